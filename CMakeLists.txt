@@ -1,0 +1,80 @@
+cmake_minimum_required(VERSION 3.20)
+project(ur5e_ik C CXX)
+
+option(UR5E_IK_ROS "Build the ROS interfaces; OFF leaves the kinematics library" ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# Take the python3 on PATH, as ROS does, and not the newest one installed.
+set(Python3_FIND_UNVERSIONED_NAMES FIRST)
+find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+
+if(UR5E_IK_ROS)
+  find_package(ament_cmake REQUIRED)
+  find_package(rosidl_default_generators REQUIRED)
+  find_package(geometry_msgs REQUIRED)
+  find_package(std_msgs REQUIRED)
+
+  file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" action/*.action msg/*.msg srv/*.srv)
+  rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
+
+  # With the ROS wheels, these targets export include folders that CMake refuses: those of the machine that
+  # built the wheels, and those of a virtual environment inside this checkout.
+  get_directory_property(targets IMPORTED_TARGETS)
+  list(FILTER targets INCLUDE REGEX "__rosidl_generator_py$")
+  foreach(target IN LISTS targets ITEMS ${PROJECT_NAME}__rosidl_generator_py)
+    get_property(folders TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+    foreach(folder IN LISTS folders)
+      cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${folder}" is_in_checkout)
+      if(is_in_checkout OR (IS_ABSOLUTE "${folder}" AND NOT EXISTS "${folder}"))
+        list(REMOVE_ITEM folders "${folder}")
+      endif()
+    endforeach()
+    set_property(TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${folders})
+  endforeach()
+endif()
+
+# After the generator, so that our __init__.py replaces its empty one.
+set(package_dir "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}")
+install(DIRECTORY ur5e_ik/ DESTINATION "${package_dir}" PATTERN "*.pyc" EXCLUDE PATTERN "__pycache__" EXCLUDE)
+install(DIRECTORY config urdf DESTINATION "${package_dir}/data")
+
+# Each kernel is a Python file, with its C declarations in the .pxd of the same name.
+file(GLOB declarations CONFIGURE_DEPENDS ur5e_ik/kernels/*.pxd)
+foreach(declaration IN LISTS declarations)
+  get_filename_component(kernel "${declaration}" NAME_WE)
+  set(source "${PROJECT_SOURCE_DIR}/ur5e_ik/kernels/${kernel}.py")
+  add_custom_command(
+    OUTPUT ${kernel}.c
+    COMMAND Python3::Interpreter -m cython -3 -I "${PROJECT_SOURCE_DIR}" -o ${kernel}.c "${source}"
+      -X boundscheck=False,wraparound=False,cdivision=True,infer_types=True,auto_pickle=False
+    DEPENDS "${source}" ${declarations}
+    VERBATIM)
+  Python3_add_library(kernel_${kernel} MODULE WITH_SOABI ${kernel}.c)
+  target_link_libraries(kernel_${kernel} PRIVATE Python3::NumPy)
+  target_compile_definitions(kernel_${kernel} PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
+  if(NOT MSVC)
+    target_compile_options(kernel_${kernel} PRIVATE -fno-math-errno)
+  endif()
+  set_target_properties(kernel_${kernel} PROPERTIES OUTPUT_NAME ${kernel} LIBRARY_OUTPUT_DIRECTORY kernels)
+  install(TARGETS kernel_${kernel} DESTINATION "${package_dir}/kernels")
+endforeach()
+
+if(UR5E_IK_ROS)
+  # `ros2 run ur5e_ik controller` is `ur5e_ik controller`.
+  foreach(command controller)
+    configure_file(resource/command.py.in commands/${command} @ONLY)
+    install(PROGRAMS "${PROJECT_BINARY_DIR}/commands/${command}" DESTINATION lib/${PROJECT_NAME})
+  endforeach()
+  install(DIRECTORY config examples launch rviz urdf DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+
+  if(BUILD_TESTING)
+    find_package(ament_cmake_pytest REQUIRED)
+    # From the build folder: in the source folder, the uncompiled package would hide the installed one.
+    ament_add_pytest_test(pytest test WORKING_DIRECTORY "${PROJECT_BINARY_DIR}" TIMEOUT 900)
+  endif()
+
+  ament_export_dependencies(rosidl_default_runtime)
+  ament_package()
+endif()

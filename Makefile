@@ -1,0 +1,48 @@
+# With ROS 2 sourced these targets use it. Otherwise they install its wheels in .venv.
+SHELL := bash
+PYTHON ?= python3
+ARGS ?=
+export ROS_AUTOMATIC_DISCOVERY_RANGE ?= LOCALHOST
+
+ifdef ROS_DISTRO
+  OUT := $(CURDIR)/build/$(ROS_DISTRO)
+  ROS := true
+else
+  OUT := $(CURDIR)/build/wheels
+  WHEELS := .venv/installed
+  ROS := source "$(CURDIR)/.venv/bin/activate" && export AMENT_PREFIX_PATH="$$VIRTUAL_ENV" CMAKE_PREFIX_PATH="$$VIRTUAL_ENV"
+endif
+WORKSPACE := source "$(OUT)/setup.bash"
+
+.PHONY: build run test lint clean
+
+build: $(WHEELS)
+	@$(ROS) && MAKEFLAGS=-j$$(nproc) colcon --log-base "$(OUT)/log" build --symlink-install --paths . \
+	  --build-base "$(OUT)/build" --install-base "$(OUT)/install" --cmake-args -Wno-dev
+	@printf '%s\n' '$(ROS)' 'source "$(OUT)/install/local_setup.bash"' \
+	  'export ROS_AUTOMATIC_DISCOVERY_RANGE=$${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}' > "$(OUT)/setup.bash"
+
+run: build
+	@$(WORKSPACE) && exec "$(OUT)/install/ur5e_ik/lib/ur5e_ik/controller" $(ARGS)
+
+# From test/: in this folder, the uncompiled sources would hide the built package.
+test: build
+	@$(WORKSPACE) && cd test && python3 -m pytest $(ARGS)
+
+lint: .venv-lint/installed
+	.venv-lint/bin/ruff check .
+	.venv-lint/bin/ruff format --check .
+	.venv-lint/bin/mypy
+
+clean:
+	rm -rf build .venv .venv-*
+
+.venv/installed: $(wildcard requirements/*.txt)
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet -r requirements/workspace.txt
+	touch $@
+
+.venv-%/installed: requirements/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	touch $@

@@ -1,0 +1,1 @@
+"""The `ur5e_ik` command."""

@@ -1,0 +1,68 @@
+"""The exception family and the result codes."""
+
+import difflib
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Code(IntEnum):
+    """How a move ended. The actions' `error_code` constants have the same names and values."""
+
+    SUCCESS = 0
+    INVALID_GOAL = 1
+    UNKNOWN_FRAME = 2
+    UNREACHABLE = 3
+    SINGULARITY = 4
+    JOINT_LIMIT = 5
+    KEEP_OUT = 6
+    TOO_FAST = 7
+    CANCELED = 8
+    PREEMPTED = 9
+    STOPPED = 10
+    PLANNER_FAILED = 11
+    ROBOT_FAULT = 12
+
+
+class Error(Exception):
+    """The root of every exception that ur5e_ik raises."""
+
+
+class ModelError(Error):
+    """A URDF, xacro or calibration file cannot be used, or the robot lacks what was asked of it."""
+
+
+class ConfigError(Error):
+    """A parameter or a configuration file cannot be used."""
+
+
+class InputError(Error, ValueError):
+    """An argument has the wrong shape or value."""
+
+
+class MoveError(Error):
+    """A move cannot be made. `code` says why."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class WaitTimeoutError(Error, TimeoutError):
+    """A wait ran out of time."""
+
+
+_MOST_NAMES_LISTED = 40
+
+
+def choices(wrong: str, valid: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the likely one, and the valid ones."""
+    names = list(valid)
+    close = difflib.get_close_matches(wrong[:200], names, n=1, cutoff=0.7)
+    listed = ", ".join(names[:_MOST_NAMES_LISTED])
+    if len(names) > _MOST_NAMES_LISTED:
+        listed += f" and {len(names) - _MOST_NAMES_LISTED} more"
+    return (f"did you mean '{close[0]}'? " if close else "") + f"valid names: {listed}"

@@ -1,0 +1,1 @@
+"""What the IK solvers are asked, and what they must know of the robot."""

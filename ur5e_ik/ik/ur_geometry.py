@@ -1,0 +1,117 @@
+"""Recognises the geometry of a Universal Robots arm from its joint axes, whatever frames its URDF uses."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ur5e_ik.errors import ModelError
+from ur5e_ik.kernels.arm import Arm
+from ur5e_ik.kernels.tree import Motion
+from ur5e_ik.model.layout import Layout
+from ur5e_ik.model.poses import from_xyz_rpy, gap, inverse
+
+# In m and rad at the tip. Calibration moves a real arm by a few thousandths.
+LARGEST_MISFIT = 0.04
+
+
+class Branch(NamedTuple):
+    """Which of a UR arm's eight solutions. Each label is +1 or -1.
+
+    shoulder: +1 when the wrist is on the side of the first axis that the arm points to with all joints at zero.
+    elbow, wrist: the signs of the sines of the third and fifth joints.
+    """
+
+    shoulder: int
+    elbow: int
+    wrist: int
+
+
+BRANCHES = tuple(Branch(*labels) for labels in itertools.product((1, -1), repeat=3))
+
+
+@dataclass(frozen=True, eq=False)
+class UrGeometry:
+    """Denavit-Hartenberg lengths, with angles of sign * q + zero.
+
+    `from_base` leads to the shoulder, where the first two axes meet, and `to_wrist` from the tip to the wrist,
+    where the last two do. `misfit` is how far this ideal arm is from the real one.
+    """
+
+    a2: float
+    a3: float
+    d4: float
+    d5: float
+    from_base: np.ndarray
+    to_wrist: np.ndarray
+    sign: np.ndarray
+    zero: np.ndarray
+    misfit: float
+
+
+def recognise(arm: Arm, layout: Layout) -> UrGeometry:
+    chain, body = [], layout.tip.body
+    while body:
+        chain.append(layout.bodies[body])
+        body = chain[-1].parent
+    if len(layout.names) != 6 or len(chain) != 6 or any(body.motion != Motion.TURN for body in chain):
+        raise _not_ur("it is not a chain of six revolute joints")
+
+    X_tip, jacobian = arm.fk(np.zeros(6)), arm.jacobian(np.zeros(6))
+    axes = jacobian[3:].T
+    points = X_tip[:3, 3] + np.cross(axes, jacobian[:3].T)
+    for first, second, cosine in ((0, 1, 0), (1, 2, 1), (2, 3, 1), (3, 4, 0), (4, 5, 0)):
+        if abs(math.acos(min(abs(axes[first] @ axes[second]), 1.0)) - math.acos(cosine)) > LARGEST_MISFIT:
+            relation = "parallel" if cosine else "at right angles"
+            raise _not_ur(f"the axes of {layout.names[first]} and {layout.names[second]} are not {relation}")
+
+    z = axes[0]
+    x = np.cross(z, axes[1]) / np.linalg.norm(np.cross(z, axes[1]))
+    X_shoulder = np.eye(4)
+    X_shoulder[:3] = np.column_stack([x, np.cross(z, x), z, _nearest(points, axes, 0, 1)])
+    from_base = inverse(X_shoulder)
+    axes, points = axes @ from_base[:3, :3].T, points @ from_base[:3, :3].T + from_base[:3, 3]
+
+    # Now the second axis is -y, and the arm's plane is x, z.
+    upper_arm, forearm_end, wrist = points[2], _nearest(points, axes, 4, 3), _nearest(points, axes, 4, 5)
+    forearm = forearm_end - upper_arm
+    a2, a3 = -math.hypot(*upper_arm[::2]), -math.hypot(*forearm[::2])
+    if max(a2, a3) > -1e-3:
+        raise _not_ur("its upper arm or forearm has no length")
+    lift, lift_and_elbow = math.atan2(-upper_arm[2], -upper_arm[0]), math.atan2(-forearm[2], -forearm[0])
+    pitch = math.atan2(axes[4, 0], -axes[4, 2])
+    bend = math.atan2(-axes[5] @ [math.cos(pitch), 0.0, math.sin(pitch)], -axes[5, 1])
+    zero = np.array([0.0, lift, lift_and_elbow - lift, pitch - lift_and_elbow, bend, 0.0])
+    sign = np.array([1.0, 1.0, -np.sign(axes[2, 1]), -np.sign(axes[3, 1]), 1.0, 1.0])
+    lengths = (a2, a3, float(-wrist[1]), float((wrist - forearm_end) @ axes[4]))
+
+    X_wrist_tip = inverse(X_shoulder @ _wrist_pose(zero, *lengths)) @ X_tip
+    to_wrist = inverse(X_wrist_tip)
+    misfit = max(
+        max(gap(arm.fk(q) @ to_wrist, X_shoulder @ _wrist_pose(sign * q + zero, *lengths)))
+        for q in np.random.default_rng(0).uniform(-math.pi, math.pi, (24, 6))
+    )
+    if misfit > LARGEST_MISFIT:
+        raise _not_ur("its axes do not meet as a UR arm's do")
+    return UrGeometry(*lengths, from_base, to_wrist, sign, zero, misfit)
+
+
+def _nearest(points: np.ndarray, axes: np.ndarray, on: int, other: int) -> np.ndarray:
+    """The point on one axis that is nearest to another."""
+    along = np.linalg.lstsq(np.column_stack([axes[on], -axes[other]]), points[other] - points[on], rcond=None)[0]
+    return points[on] + along[0] * axes[on]
+
+
+def _wrist_pose(angles: np.ndarray, a2: float, a3: float, d4: float, d5: float) -> np.ndarray:
+    right = math.pi / 2
+    rows = ((0, 0, right), (a2, 0, 0), (a3, 0, 0), (0, d4, right), (0, d5, -right), (0, 0, 0))
+    pose = np.eye(4)
+    for angle, (a, d, twist) in zip(angles, rows, strict=True):
+        pose = pose @ from_xyz_rpy(a * math.cos(angle), a * math.sin(angle), d, twist, 0.0, angle)
+    return pose
+
+
+def _not_ur(reason: str) -> ModelError:
+    return ModelError(f"the closed form needs the geometry of a UR arm, and {reason}; arm.ik solves any robot")

@@ -1,0 +1,11 @@
+cdef void copy(double* source, double* out, int size) noexcept nogil
+cdef void clear(double* out, int size) noexcept nogil
+cdef double dot(double* a, double* b, int size) noexcept nogil
+cdef double largest(double* values, int size) noexcept nogil
+cdef bint all_finite(double* values, int size) noexcept nogil
+cdef void row_products(double* matrix, int rows, int columns, double diagonal, double* out) noexcept nogil
+cdef void column_products(double* matrix, int rows, int columns, double diagonal, double* out) noexcept nogil
+cdef void transposed_times(double* matrix, int rows, int columns, double* vector, double* out) noexcept nogil
+cdef bint factor(double* matrix, int size) noexcept nogil
+cdef void solve_lower(double* factored, double* vector, int size) noexcept nogil
+cdef void solve_upper(double* factored, double* vector, int size) noexcept nogil

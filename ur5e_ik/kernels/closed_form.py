@@ -1,0 +1,181 @@
+"""Closed-form IK for the geometry of Universal Robots' arms, in Denavit-Hartenberg angles.
+
+The eight branches have fixed slots: 4 for the shoulder, plus 2 for the elbow, plus 1 for the wrist, where that
+label is -1. A set of slots is a bit mask.
+"""
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import M_PI, acos, atan2, copysign, cos, fabs, rint, sin, sqrt
+from cython.cimports.ur5e_ik.kernels.algebra import all_finite, copy
+from cython.cimports.ur5e_ik.kernels.arrays import Workspace
+from cython.cimports.ur5e_ik.kernels.solver import Solver, local_options
+from cython.cimports.ur5e_ik.kernels.spatial import compose
+
+
+class ClosedForm(Workspace):
+    def __init__(self, geometry: Any) -> None:
+        self.a2, self.a3, self.d4, self.d5 = geometry.a2, geometry.a3, geometry.d4, geometry.d5
+        self.from_base, self.to_wrist = self.keep(geometry.from_base), self.keep(geometry.to_wrist)
+        self.sign, self.zero = self.keep(geometry.sign), self.keep(geometry.zero)
+        self.exact = geometry.misfit < 1e-8
+        # How far outside the ideal arm's reach a pose may be and still be within the real one's.
+        self.slack = 1e-8 if self.exact else 2.0 * geometry.misfit
+        # Below this sine of the wrist's bend, its first and last axes count as parallel. A URDF's rounding blurs it.
+        self.singular = min(1e-8 + 500.0 * geometry.misfit, 2e-7)
+
+    def solve(self, pose: cython.p_double, seed: cython.p_double, solver: Solver, out: cython.p_double) -> cython.int:
+        """Fill 8 x 6 joints, each within a half turn of zero, and return the slots that hold a solution."""
+        slot: cython.int
+        if not (all_finite(pose, 12) and all_finite(seed, 6)):
+            return 0
+        found = self._solve_ideal(pose, seed, out)
+        if not self.exact:
+            solver.goals.aim_tip(pose, 1.0, 1.0)
+            solver.options = local_options(1e-10, 200)
+            for slot in range(8):
+                if found & (1 << slot) and not self._polish(solver, out + 6 * slot):
+                    found &= ~(1 << slot)
+        return found
+
+    def _solve_ideal(self, pose: cython.p_double, seed: cython.p_double, out: cython.p_double) -> cython.int:
+        wrist = cython.declare(cython.double[12])
+        side: cython.int
+        slot: cython.int
+        i: cython.int
+        compose(self.from_base, pose, wrist)
+        compose(wrist, self.to_wrist, wrist)
+
+        # The wrist's centre lies d4 beside the plane of the arm, which leaves two planes.
+        x, y = wrist[3], wrist[7]
+        radius_squared = x * x + y * y
+        if sqrt(radius_squared) < fabs(self.d4) - self.slack or radius_squared > 1e12:
+            return 0
+        ahead = sqrt(max(radius_squared - self.d4 * self.d4, 0.0))
+        found: cython.int = 0
+        for side in range(2):
+            along = ahead if side else -ahead
+            c1, s1 = along * x - self.d4 * y, along * y + self.d4 * x
+            length = sqrt(c1 * c1 + s1 * s1)
+            pan = atan2(s1, c1) if length > 1e-18 else self.sign[0] * seed[0] + self.zero[0] + side * M_PI
+            c1 = c1 / length if length > 1e-18 else cos(pan)
+            s1 = s1 / length if length > 1e-18 else sin(pan)
+            found |= self._solve_side(wrist, c1, s1, self.sign[5] * seed[5] + self.zero[5], out + 24 * side) << 4 * side
+            for slot in range(4 * side, 4 * side + 4):
+                out[6 * slot] = pan
+        for slot in range(8):
+            if found & (1 << slot):
+                for i in range(6):
+                    out[6 * slot + i] = wrap(self.sign[i] * (out[6 * slot + i] - self.zero[i]))
+        return found
+
+    def _solve_side(
+        self,
+        wrist: cython.p_double,
+        c1: cython.double,
+        s1: cython.double,
+        free_angle: cython.double,
+        out: cython.p_double,
+    ) -> cython.int:
+        """The four branches of one shoulder. `pitch` is the sum of the three parallel joints."""
+        flip: cython.int
+        x, y = c1 * wrist[3] + s1 * wrist[7], wrist[11]
+        tool_x, tool_y, c5 = c1 * wrist[2] + s1 * wrist[6], wrist[10], s1 * wrist[2] - c1 * wrist[6]
+        s5 = sqrt(tool_x * tool_x + tool_y * tool_y)
+        bend = atan2(s5, c5)
+        # The wrist's x and y axes, in the plane of the arm.
+        ux, uy, vx, vy = c1 * wrist[0] + s1 * wrist[4], wrist[8], c1 * wrist[1] + s1 * wrist[5], wrist[9]
+        if s5 > self.singular:
+            c, s = -tool_x / s5, -tool_y / s5
+        else:
+            c6, s6 = cos(free_angle), sin(free_angle)
+            c, s = s6 * uy + c6 * vy, -s6 * ux - c6 * vx
+        pitch, spin = atan2(s, c), atan2(c * uy - s * ux, c * vy - s * vx)
+
+        found: cython.int = 0
+        for flip in range(2):
+            if flip and s5 > self.singular:
+                c, s, pitch, spin = -c, -s, pitch + M_PI, spin + M_PI
+            slot, turn = out + 6 * flip, 0.0
+            if not self._solve_elbow(x - self.d5 * s, y + self.d5 * c, pitch, slot):
+                # Near the singularity the pitch is nearly free: spend it on reaching.
+                turn = self._turn_into_reach(x, y, pitch)
+                turned = pitch + turn
+                if s5 * fabs(turn) > 4.0 * self.slack:
+                    continue
+                if not self._solve_elbow(x - self.d5 * sin(turned), y + self.d5 * cos(turned), turned, slot):
+                    continue
+            slot[4] = slot[16] = -bend if flip else bend
+            slot[5] = slot[17] = spin - copysign(1.0, c5) * turn
+            found |= 5 << flip
+        return found
+
+    def _turn_into_reach(self, x: cython.double, y: cython.double, pitch: cython.double) -> cython.double:
+        """The least change of pitch that puts the forearm's end within reach, for the wrist's centre at x, y."""
+        radius = sqrt(x * x + y * y)
+        if radius * self.d5 == 0.0:
+            return 0.0
+        offset = wrap(pitch - atan2(self.d5 * x, -self.d5 * y))
+        both, twice = radius * radius + self.d5 * self.d5, 2.0 * radius * fabs(self.d5)
+        longest, shortest = self.a2 + self.a3, self.a2 - self.a3
+        most = acos(min(max((both - longest * longest) / twice, -1.0), 1.0))
+        least = acos(min(max((both - shortest * shortest) / twice, -1.0), 1.0))
+        return copysign(min(max(fabs(offset), least), most), offset) - offset
+
+    def _solve_elbow(
+        self, x: cython.double, y: cython.double, pitch: cython.double, out: cython.p_double
+    ) -> cython.bint:
+        """Put the forearm's end at x, y: one elbow in this slot, the other two slots on. a2 and a3 are negative."""
+        reach = sqrt(x * x + y * y)
+        if reach > -self.a2 - self.a3 + self.slack or reach < fabs(self.a2 - self.a3) - self.slack:
+            return False
+        c3 = min(max((reach * reach - self.a2 * self.a2 - self.a3 * self.a3) / (2 * self.a2 * self.a3), -1.0), 1.0)
+        if not self.exact:  # keep the two elbows apart, so that polishing can find both
+            c3 = min(c3, 0.995)
+        s3 = sqrt(1.0 - c3 * c3)
+        elbow, toward, inner = acos(c3), atan2(-y, -x), atan2(-self.a3 * s3, -self.a2 - self.a3 * c3)
+        out[1], out[2], out[3] = toward - inner, elbow, pitch - toward + inner - elbow
+        out[13], out[14], out[15] = toward + inner, -elbow, pitch - toward - inner + elbow
+        return True
+
+    def _polish(self, solver: Solver, q: cython.p_double) -> cython.bint:
+        i: cython.int
+        copy(q, solver.q, 6)
+        if not solver.descend(True):
+            return False
+        for i in range(6):
+            q[i] = wrap(solver.q[i])
+        return True
+
+    def branch_of(self, q: cython.p_double) -> cython.int:
+        """The slot that these joints belong to."""
+        angle = cython.declare(cython.double[6])
+        i: cython.int
+        for i in range(6):
+            angle[i] = self.sign[i] * q[i] + self.zero[i]
+        forearm = angle[1] + angle[2]
+        along = self.a2 * cos(angle[1]) + self.a3 * cos(forearm) + self.d5 * sin(forearm + angle[3])
+        return 4 * (along > 0.0) + 2 * (sin(angle[2]) < 0.0) + (sin(angle[4]) < 0.0)
+
+
+def wrap(angle: cython.double) -> cython.double:
+    if fabs(angle) <= M_PI:
+        return angle
+    if fabs(angle) <= 3.0 * M_PI:
+        return angle - copysign(2.0 * M_PI, angle)
+    return angle - 2.0 * M_PI * rint(angle / (2.0 * M_PI))
+
+
+def without_repeats(branches: cython.p_double, found: cython.int) -> cython.int:
+    """At a singularity branches meet: keep the first of each."""
+    slot: cython.int
+    i: cython.int
+    for slot in range(1, 8):
+        for other in range(slot if found & (1 << slot) else 0):
+            i = 0
+            while found & (1 << other) and i < 6 and fabs(wrap(branches[6 * slot + i] - branches[6 * other + i])) < 1e-6:
+                i += 1
+            if i == 6:
+                found &= ~(1 << slot)
+    return found

@@ -1,0 +1,31 @@
+from ur5e_ik.kernels.arrays cimport Workspace
+from ur5e_ik.kernels.clearance cimport Clearance
+from ur5e_ik.kernels.probe cimport Probe
+from ur5e_ik.kernels.projection cimport Projection
+
+cdef class Flow(Workspace):
+    cdef Clearance clearance
+    cdef Probe here, there
+    cdef Projection projection
+    cdef int size, rows, elbow_row, blocker
+    cdef double damping, elbow_bound, cost, travel
+    cdef double* goal
+    cdef double* error
+    cdef double* next_error
+    cdef double* jacobian
+    cdef double* stride
+    cdef double* curve
+    cdef double* forces
+    cdef double* row
+    cdef int* touched
+    cdef int* is_touched
+
+    cdef void start(self, double* q) noexcept
+    cdef bint advance(self) noexcept
+    cdef void feed_forward(self, double* upcoming, double damping, double* out) noexcept
+    cdef double _place(self, Probe probe, double* q, double* error) noexcept
+    cdef void _reset(self) noexcept
+    cdef void _head_for(self, double* error, double* out) noexcept
+    cdef bint _touch_nearest(self) noexcept
+    cdef double _try_stride(self) noexcept
+    cdef double _straighten(self, double* moved) noexcept

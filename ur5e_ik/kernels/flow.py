@@ -1,0 +1,170 @@
+"""The way from some joints to a goal, in short strides of damped least squares.
+
+Undamped, each stride shortens the error without turning it, so the tool travels a straight line. Damping is
+added only where a stride does not do what the Jacobian said, and whatever a stride would run into becomes an
+inequality, so that the way slides along it. Every stride goes downhill: the way ends, and never oscillates.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import sqrt
+from cython.cimports.ur5e_ik.kernels.algebra import clear, copy, dot, largest, transposed_times
+from cython.cimports.ur5e_ik.kernels.arrays import Workspace
+from cython.cimports.ur5e_ik.kernels.clearance import Clearance
+from cython.cimports.ur5e_ik.kernels.probe import Probe
+from cython.cimports.ur5e_ik.kernels.projection import Projection
+from cython.cimports.ur5e_ik.kernels.spatial import distance, pose_error
+
+LONGEST_STRIDE = cython.declare(cython.double, 0.08)  # rad
+STANDOFF = cython.declare(cython.double, 3e-5)  # m or rad, so that rounding never touches a limit
+LEAST_DAMPING = cython.declare(cython.double, 1e-8)
+
+
+class Flow(Workspace):
+    """Set `goal`, `rows` (3 leaves the orientation free) and the elbow's bound; then `start` and `advance`.
+
+    A stride takes `here` by `stride` + `curve`: its parts that are linear and quadratic in the distance gone.
+    """
+
+    def __init__(self, clearance: Clearance) -> None:
+        n = clearance.tree.size
+        self.clearance, self.size, self.rows, self.elbow_row = clearance, n, 6, -1
+        self.here, self.there = Probe(clearance), Probe(clearance)
+        self.projection = Projection(n, 4 * n + 8)
+        self.goal, self.error, self.next_error = self.reserve(12), self.reserve(6), self.reserve(6)
+        self.jacobian, self.row = self.reserve(6 * n), self.reserve(n)
+        self.stride, self.curve = self.reserve(n), self.reserve(n)
+        self.forces = self.reserve(self.projection.capacity)
+        self.touched = self.keep_integers(np.zeros(self.projection.capacity))
+        self.is_touched = self.keep_integers(np.zeros(clearance.count + 1))
+
+    def start(self, q: cython.p_double) -> cython.void:
+        self.cost = self._place(self.here, q, self.error)
+        self.damping, self.blocker = 0.0, -1
+
+    def advance(self) -> cython.bint:
+        """Take one stride, or return False at the end of the way."""
+        self.here.jacobian(self.jacobian)
+        self.damping = max(2e-5 * self.cost, LEAST_DAMPING, 0.1 * self.damping)
+        while self.damping < 1e3:
+            agreement = self._try_stride()
+            if agreement > 0.4:
+                self.travel = distance(self.here.tip, self.there.tip)
+                self.here, self.there = self.there, self.here
+                copy(self.next_error, self.error, 6)
+                self.cost = 0.5 * dot(self.error, self.error, self.rows)
+                return True
+            if agreement == 0.0:
+                break
+            self.damping *= 6.0
+        return False
+
+    def feed_forward(self, upcoming: cython.p_double, damping: cython.double, out: cython.p_double) -> cython.void:
+        """The step from `here` that keeps up with the goal's move to `upcoming`."""
+        error = cython.declare(cython.double[6])
+        pose_error(self.here.tip, upcoming, error)
+        self.here.jacobian(self.jacobian)
+        self.damping = damping
+        self._reset()
+        touched: cython.int = -1
+        while touched != self.projection.count:  # both steps must know the same obstacles
+            self._head_for(error, out)
+            touched = self.projection.count
+            self._head_for(self.error, self.stride)
+        for i in range(self.size):
+            out[i] -= self.stride[i]
+
+    def _place(self, probe: Probe, q: cython.p_double, error: cython.p_double) -> cython.double:
+        probe.move_to(q)
+        if self.elbow_row >= 0:
+            bent = (probe.q[self.elbow_row // 2] - self.elbow_bound) * (-1.0 if self.elbow_row % 2 else 1.0)
+            probe.distances[self.elbow_row] = min(probe.distances[self.elbow_row], bent + STANDOFF)
+        pose_error(probe.tip, self.goal, error)
+        return 0.5 * dot(error, error, self.rows)
+
+    def _reset(self) -> cython.void:
+        self.projection.reset(self.jacobian, self.rows, self.damping)
+        for i in range(self.clearance.count):
+            self.is_touched[i] = 0
+
+    def _head_for(self, error: cython.p_double, out: cython.p_double) -> cython.void:
+        """The step that closes `error`, clear of all that its first stride, left in `there`, would touch."""
+        while True:
+            for attempt in range(2):  # back out to the standoff; where that cannot be, at least go no deeper
+                for k in range(self.projection.count):
+                    missing = STANDOFF - self.here.distances[self.touched[k]]
+                    self.projection.bounds[k] = min(missing, 0.0) if attempt else missing
+                transposed_times(self.jacobian, self.rows, self.size, error, out)
+                if self.projection.solve(out):
+                    break
+                clear(out, self.size)
+            scale = LONGEST_STRIDE / max(largest(out, self.size), LONGEST_STRIDE)
+            for i in range(self.size):
+                self.row[i] = self.here.q[i] + scale * out[i]
+            self._place(self.there, self.row, self.next_error)
+            if not self._touch_nearest():
+                return
+
+    def _touch_nearest(self) -> cython.bint:
+        while True:
+            nearest: cython.int = -1
+            least = 0.9 * STANDOFF
+            for i in range(self.clearance.count):
+                if self.there.distances[i] < least and not self.is_touched[i]:
+                    nearest, least = i, self.there.distances[i]
+            if nearest < 0:
+                return False
+            self.is_touched[nearest] = 1
+            self.here.gradient(nearest, self.row)
+            if largest(self.row, self.size) > 1e-9:  # no joint moves a point on the first axis
+                index = self.projection.add(self.row, 0.0)
+                if index >= 0:
+                    self.touched[index] = nearest
+                return index >= 0
+
+    def _try_stride(self) -> cython.double:
+        """Actual over predicted descent, or 0 if there is none to be had.
+
+        Descent is of the Lagrangian, which neither rewards dipping into a plane nor punishes backing out.
+        """
+        moved = cython.declare(cython.double[6])
+        n = self.size
+        self._reset()
+        self._head_for(self.error, self.stride)
+        copy(self.projection.forces, self.forces, self.projection.count)
+        for i in range(n):
+            self.stride[i] = self.there.q[i] - self.here.q[i]
+        for i in range(self.rows):
+            moved[i] = dot(self.jacobian + n * i, self.stride, n)
+        predicted = dot(self.error, moved, self.rows) - 0.5 * dot(moved, moved, self.rows)
+        self.blocker, strongest = -1, 0.0
+        for k in range(self.projection.count):
+            index = self.touched[k]
+            self.here.gradient(index, self.row)
+            gained = dot(self.row, self.stride, n)
+            predicted += self.forces[k] * gained
+            self.projection.bounds[k] = min(STANDOFF, self.here.distances[index] + gained) - self.there.distances[index]
+            if self.forces[k] > strongest and index != self.elbow_row:
+                self.blocker, strongest = index, self.forces[k]
+        if not predicted > 2e-11 * sqrt(2.0 * self.cost) + 1e-15:
+            return 0.0
+
+        actual = self.cost - self._straighten(moved)
+        for k in range(self.projection.count):
+            actual += self.forces[k] * (self.there.distances[self.touched[k]] - self.here.distances[self.touched[k]])
+        return actual / predicted if actual > 0.0 else -1.0
+
+    def _straighten(self, moved: cython.p_double) -> cython.double:
+        """Add the `curve` that makes the stride move the tool by `moved`, as predicted. Returns the cost there."""
+        n = self.size
+        for i in range(self.rows):
+            moved[i] += self.next_error[i] - self.error[i]
+        transposed_times(self.jacobian, self.rows, n, moved, self.curve)
+        if not self.projection.solve(self.curve):
+            clear(self.curve, n)
+        most = 0.5 * largest(self.stride, n)
+        scale = most / max(largest(self.curve, n), most)
+        for i in range(n):
+            self.curve[i] *= scale
+            self.row[i] = self.there.q[i] + self.curve[i]
+        return self._place(self.there, self.row, self.next_error)

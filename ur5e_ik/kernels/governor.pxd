@@ -1,0 +1,39 @@
+from ur5e_ik.kernels.arrays cimport Workspace
+from ur5e_ik.kernels.clearance cimport Clearance
+from ur5e_ik.kernels.probe cimport Probe
+from ur5e_ik.kernels.projection cimport Projection
+
+cdef class Governor(Workspace):
+    cdef Clearance clearance
+    cdef Probe here, probe
+    cdef Projection projection
+    cdef int size, capacity, stop_length, stop_next
+    cdef int breach_row, breach_index
+    cdef readonly int blocker
+    cdef double period, max_tool_step, breach_depth, breach_floor
+    cdef readonly double tool_step
+    cdef double* max_step
+    cdef double* max_change
+    cdef double* step
+    cdef double* change
+    cdef double* stop
+    cdef double* proposal
+    cdef double* floors
+    cdef double* candidate
+    cdef double* repaired
+    cdef double* row
+    cdef double* jacobian
+
+    cpdef bint is_at_rest(self) noexcept
+    cpdef void brake(self) noexcept
+    cdef void steer(self, double* wanted) noexcept
+    cdef bint submit(self, int length) noexcept
+    cdef double speed_scale(self, double* step) noexcept
+    cdef void _shape(self, double* wanted) noexcept
+    cdef int _propose(self, double* step) noexcept
+    cdef bint _verify(self, int length) noexcept
+    cdef bint _within_joint_rates(self, int length) noexcept
+    cdef bint _swerve(self) noexcept
+    cdef bint _hold_back(self) noexcept
+    cdef void _accept(self, int length) noexcept
+    cdef void _command(self, double* q) noexcept

@@ -1,0 +1,250 @@
+"""The governor: no command is issued without a verified way to come to rest from it.
+
+All is per tick: a step is a velocity times the period, and a change is the difference of two steps.
+A proposal is rows of joints, one for each tick: the command, then the stop.
+"""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import ceil, fabs
+from cython.cimports.ur5e_ik.kernels.algebra import all_finite, clear, copy, dot, largest
+from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_vector, data, finish_pose, new_matrix, vector_from
+from cython.cimports.ur5e_ik.kernels.clearance import Clearance, shortfall
+from cython.cimports.ur5e_ik.kernels.probe import Probe
+from cython.cimports.ur5e_ik.kernels.projection import Projection
+from cython.cimports.ur5e_ik.kernels.spatial import distance
+
+# Steps are shaped to just inside a limit, so that rounding cannot take them outside.
+INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
+SWERVES = cython.declare(cython.int, 5)
+LONGEST_STOP = 20_000
+
+
+class Governor(Workspace):
+    """Holds the last command. `blocker` is the clearance that last altered one, or -1."""
+
+    def __init__(self, clearance: Clearance, limits: Any, q: Any) -> None:
+        n = clearance.tree.size
+        self.clearance, self.size, self.period = clearance, n, limits.period
+        self.max_step = self.keep(limits.speed * limits.period)
+        self.max_change = self.keep(limits.acceleration * limits.period**2)
+        self.max_tool_step = limits.tcp_speed * limits.period
+        self.capacity = int(min(64 + 4 * np.max(limits.speed / limits.acceleration) / limits.period, LONGEST_STOP))
+        self.stop, self.proposal = self.reserve(n * self.capacity), self.reserve(n * self.capacity)
+        self.step, self.change, self.row = self.reserve(n), self.reserve(n), self.reserve(n)
+        self.candidate, self.repaired, self.jacobian = self.reserve(n), self.reserve(n), self.reserve(6 * n)
+        self.floors = self.reserve(clearance.count)
+        self.here, self.probe = Probe(clearance), Probe(clearance)
+        self.projection = Projection(n, 2 * n + SWERVES)
+        self.reset(q)
+
+    def reset(self, q: Any) -> None:
+        """Start again from rest at `q`."""
+        joints = as_vector(q, self.size, "q")
+        self.here.move_to(data(joints))
+        clear(self.step, self.size)
+        clear(self.change, self.size)
+        self.stop_length, self.stop_next, self.blocker, self.tool_step = 0, 0, -1, 0.0
+
+    @property
+    def q(self) -> Any:
+        return vector_from(self.here.q, self.size)
+
+    @property
+    def velocity(self) -> Any:
+        return vector_from(self.step, self.size) / self.period
+
+    @property
+    def acceleration(self) -> Any:
+        return vector_from(self.change, self.size) / (self.period * self.period)
+
+    @property
+    def tool_pose(self) -> Any:
+        pose = new_matrix(4, 4)
+        copy(self.here.tip, data(pose), 12)
+        finish_pose(data(pose))
+        return pose
+
+    def is_at_rest(self) -> cython.bint:
+        return largest(self.step, self.size) == 0.0 and self.stop_next >= self.stop_length
+
+    def brake(self) -> cython.void:
+        """Issue the next command of the verified stop."""
+        if self.stop_next < self.stop_length:
+            self._command(self.stop + self.size * self.stop_next)
+            self.stop_next += 1
+        else:
+            self._command(self.here.q)
+
+    def take_step(self, wanted: Any) -> None:
+        step = as_vector(wanted, self.size, "the step")
+        self.steer(data(step))
+
+    def steer(self, wanted: cython.p_double) -> cython.void:
+        """Issue the command nearest to the `wanted` step that can be stopped from, straight in joint space."""
+        self.blocker = -1
+        if all_finite(wanted, self.size):
+            self._shape(wanted)
+            if self.submit(self._propose(self.candidate)) or self._swerve() or self._hold_back():
+                return
+        self.brake()
+
+    def submit(self, length: cython.int) -> cython.bint:
+        """Issue the first row of `proposal` if all its rows keep every promise."""
+        if self._verify(length):
+            self._accept(length)
+            return True
+        self.blocker = self.breach_index
+        return False
+
+    def speed_scale(self, step: cython.p_double) -> cython.double:
+        """The part of `step`, at most all, that the joint and tool speed limits allow."""
+        scale = 1.0
+        for i in range(self.size):
+            if fabs(step[i]) * scale > INSIDE * self.max_step[i]:
+                scale = INSIDE * self.max_step[i] / fabs(step[i])
+        for _ in range(4):
+            for i in range(self.size):
+                self.row[i] = self.here.q[i] + scale * step[i]
+            self.probe.move_to(self.row)
+            travel = distance(self.here.tip, self.probe.tip)
+            if travel <= self.max_tool_step:
+                break
+            scale *= 0.999 * self.max_tool_step / travel
+        return scale
+
+    def _shape(self, wanted: cython.p_double) -> cython.void:
+        """Scale all joints together: the step for the speed limits, then its change for the acceleration limit."""
+        scale, share = self.speed_scale(wanted), 1.0
+        for i in range(self.size):
+            change = fabs(scale * wanted[i] - self.step[i])
+            if change * share > INSIDE * self.max_change[i]:
+                share = INSIDE * self.max_change[i] / change
+        for i in range(self.size):
+            self.candidate[i] = scale * wanted[i] - (1.0 - share) * (scale * wanted[i] - self.step[i])
+
+    def _propose(self, step: cython.p_double) -> cython.int:
+        """Write `step` and the hardest straight stop after it. Returns the rows, or 0 if they do not fit."""
+        n, ticks = self.size, 0.0
+        for i in range(n):
+            ticks = max(ticks, fabs(step[i]) / (INSIDE * self.max_change[i]))
+        if not ticks < self.capacity:
+            return 0
+        length = max(1, cython.cast(cython.int, ceil(ticks)))
+        travelled = 0.0
+        for row in range(length):
+            travelled += 1.0 - row / ticks if row else 1.0
+            for i in range(n):
+                self.proposal[n * row + i] = self.here.q[i] + travelled * step[i]
+        return length
+
+    def _verify(self, length: cython.int) -> cython.bint:
+        """Where a clearance is at fault, leaves the deepest breach in `breach_*`."""
+        tool = cython.declare(cython.double[12])
+        self.breach_index, self.breach_depth = -1, 0.0
+        if length < 1 or not self._within_joint_rates(length):
+            return False
+        self.here.start_floors(self.floors)
+        copy(self.here.tip, tool, 12)
+        too_fast: cython.bint = False
+        for row in range(length):
+            self.probe.move_to(self.proposal + self.size * row)
+            too_fast = too_fast or not distance(tool, self.probe.tip) <= self.max_tool_step
+            copy(self.probe.tip, tool, 12)
+            for i in range(self.clearance.count):
+                depth = shortfall(self.probe.distances + i, self.floors + i)
+                if depth > self.breach_depth:
+                    self.breach_row, self.breach_index = row, i
+                    self.breach_depth, self.breach_floor = depth, self.floors[i]
+        return self.breach_index < 0 and not too_fast
+
+    def _within_joint_rates(self, length: cython.int) -> cython.bint:
+        """Written so that NaN fails."""
+        for i in range(self.size):
+            position, last_step = self.here.q[i], self.step[i]
+            for row in range(length):
+                step = self.proposal[self.size * row + i] - position
+                if not (fabs(step) <= self.max_step[i] and fabs(step - last_step) <= self.max_change[i]):
+                    return False
+                position, last_step = self.proposal[self.size * row + i], step
+            if not fabs(last_step) <= self.max_change[i]:
+                return False
+        return True
+
+    def _swerve(self) -> cython.bint:
+        """Change the candidate as little as the tool can feel, so that its stop clears what it hit."""
+        n = self.size
+        if self.breach_index < 0:
+            return False
+        self.here.jacobian(self.jacobian)
+        self.projection.reset(self.jacobian, 6, 1e-3)
+        for i in range(n):
+            fastest, change = INSIDE * self.max_step[i], INSIDE * self.max_change[i]
+            clear(self.row, n)
+            self.row[i] = 1.0
+            self.projection.add(self.row, max(-fastest, self.step[i] - change) - self.candidate[i])
+            self.row[i] = -1.0
+            self.projection.add(self.row, self.candidate[i] - min(fastest, self.step[i] + change))
+        clear(self.repaired, n)
+        for _ in range(SWERVES):
+            # The breaching row lies `lever` steps ahead, so it moves that much further than the step does.
+            breach = self.proposal + n * self.breach_row
+            self.probe.move_to(breach)
+            lever, reach = 0.0, 1e-300
+            for i in range(n):
+                lever += fabs(breach[i] - self.here.q[i])
+                reach += fabs(self.proposal[i] - self.here.q[i])
+            lever = max(lever / reach, 1.0) if self.breach_floor == 0.0 else 1.0
+            self.probe.gradient(self.breach_index, self.row)
+            self.projection.add(self.row, dot(self.row, self.repaired, n) + (1.05 * self.breach_depth + 1e-7) / lever)
+            clear(self.repaired, n)
+            if not self.projection.solve(self.repaired):
+                return False
+            for i in range(n):
+                self.row[i] = self.candidate[i] + self.repaired[i]
+            length = self._propose(self.row)
+            if self._verify(length):
+                self._accept(length)
+                return True
+            if self.breach_index < 0:
+                return False
+        return False
+
+    def _hold_back(self) -> cython.bint:
+        """Find the least braking that serves, between the candidate and the stop's own next step."""
+        n = self.size
+        for i in range(n):
+            self.repaired[i] = 0.0
+            if self.stop_next < self.stop_length:
+                self.repaired[i] = self.stop[n * self.stop_next + i] - self.here.q[i]
+        good, bad = 0.0, 1.0
+        for attempt in range(7):
+            share = 0.5 * (good + bad) if attempt < 6 else good
+            for i in range(n):
+                self.row[i] = self.repaired[i] + share * (self.candidate[i] - self.repaired[i])
+            if attempt == 6:
+                length = self._propose(self.row)
+                if good > 0.0 and self._verify(length):
+                    self._accept(length)
+                    return True
+            elif self._verify(self._propose(self.row)):
+                good = share
+            else:
+                bad = share
+        return False
+
+    def _accept(self, length: cython.int) -> cython.void:
+        self.stop, self.proposal = self.proposal, self.stop
+        self.stop_length, self.stop_next = length, 0
+        self.brake()
+
+    def _command(self, q: cython.p_double) -> cython.void:
+        tool = cython.declare(cython.double[12])
+        copy(self.here.tip, tool, 12)
+        for i in range(self.size):
+            step = q[i] - self.here.q[i]
+            self.change[i], self.step[i] = step - self.step[i], step
+        self.here.move_to(q)
+        self.tool_step = distance(tool, self.here.tip)

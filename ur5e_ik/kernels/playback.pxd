@@ -1,0 +1,23 @@
+from ur5e_ik.kernels.arrays cimport Workspace
+from ur5e_ik.kernels.governor cimport Governor
+
+cdef class Playback(Workspace):
+    cdef Governor governor
+    cdef object point_array
+    cdef int size
+    cdef Py_ssize_t count
+    cdef double spacing
+    cdef readonly double time, rate, duration
+    cdef double* points
+    cdef double* max_jolt
+    cdef double* steady
+    cdef double* slope
+    cdef double* last_step
+
+    cdef double _next_rate(self, double target) noexcept
+    cdef int _write_stop(self, double time, double rate) noexcept
+    cdef void _linearise(self, double time, double rate, double* q) noexcept
+    cdef double _within_acceleration(self, double time, double rate, double wanted, double* q, double* step, double* out) noexcept
+    cdef void _position(self, double time, double* out) noexcept
+
+cdef void evaluate(double* points, Py_ssize_t count, int size, double knot, int order, double* out) noexcept nogil

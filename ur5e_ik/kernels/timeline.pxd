@@ -1,0 +1,10 @@
+from ur5e_ik.kernels.arrays cimport Workspace
+
+cdef class Timeline(Workspace):
+    cdef int capacity
+    cdef readonly int count
+    cdef double* times
+    cdef double* poses
+    cdef double* twists
+
+    cdef void _interpolate(self, double time, double* out) noexcept nogil

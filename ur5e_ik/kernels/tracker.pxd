@@ -1,0 +1,37 @@
+from ur5e_ik.kernels.arrays cimport Workspace
+from ur5e_ik.kernels.flow cimport Flow
+from ur5e_ik.kernels.governor cimport Governor
+
+cdef class Tracker(Workspace):
+    cdef Governor governor
+    cdef Flow flow
+    cdef int size, elbow, strides, escapes_left, escape_ticks
+    cdef double straight, side, scale, reach, first_damping
+    cdef readonly int blocker
+    cdef readonly bint settled
+    cdef double* centre
+    cdef double* goal
+    cdef double* upcoming
+    cdef double* stuck_on
+    cdef double* way
+    cdef double* lengths
+    cdef double* top_speeds
+    cdef double* first_stride
+    cdef double* first_curve
+    cdef double* wanted
+    cdef double* ahead
+    cdef double* escape
+
+    cdef void _take_goal(self, double* pose, double* out) noexcept
+    cdef void _keep_elbow_side(self) noexcept
+    cdef void _look_ahead(self) noexcept
+    cdef double _speed(self) noexcept
+    cdef double _bend(self, int node) noexcept
+    cdef void _feed_forward(self) noexcept
+    cdef void _pursue(self) noexcept
+    cdef double _fastest_on_way(self, double share) noexcept
+    cdef bint _escaping(self) noexcept
+    cdef bint _find_escape(self) noexcept
+    cdef void _approach(self, double* q) noexcept
+
+cdef double braking_speed(double length, double end_speed, double braking) noexcept nogil

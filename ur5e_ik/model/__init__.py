@@ -1,0 +1,1 @@
+"""From robot descriptions to kinematic trees."""

@@ -1,0 +1,75 @@
+"""Building and checking 4x4 poses. X_AB is the pose of frame B in frame A, so X_AC = X_AB @ X_BC."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ur5e_ik.errors import InputError
+from ur5e_ik.kernels.spatial import from_quaternion, twist_between
+
+# Far beyond any arm, and small enough that squares and sums stay exact enough.
+LARGEST_VALUE = 1e6
+
+
+def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0) -> np.ndarray:
+    """URDF's convention: roll, pitch and yaw about the fixed x, y and z."""
+    cr, sr, cp, sp, cy, sy = (f(angle) for angle in (roll, pitch, yaw) for f in (math.cos, math.sin))
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, x],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, y],
+            [-sp, cp * sr, cp * cr, z],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )
+
+
+def from_position_quaternion(position: ArrayLike, quaternion: ArrayLike = (0.0, 0.0, 0.0, 1.0)) -> np.ndarray:
+    """The xyzw quaternion is normalised."""
+    rotation = finite_vector(quaternion, 4, "the orientation")
+    if rotation @ rotation < 1e-12:
+        raise InputError("the orientation is a quaternion of length zero; x, y, z, w = 0, 0, 0, 1 is no rotation")
+    pose = from_quaternion(rotation)
+    pose[:3, 3] = finite_vector(position, 3, "the position")
+    return pose
+
+
+def inverse(pose: np.ndarray) -> np.ndarray:
+    inverted = np.eye(4)
+    inverted[:3, :3] = pose[:3, :3].T
+    inverted[:3, 3] = -inverted[:3, :3] @ pose[:3, 3]
+    return inverted
+
+
+def with_z_along(axis: np.ndarray) -> np.ndarray:
+    """The least rotation whose z is this unit axis."""
+    x, y, z = axis
+    return from_quaternion([-y, x, 0.0, 1.0 + z] if z > -1.0 + 1e-15 or x or y else [1.0, 0.0, 0.0, 0.0])
+
+
+def gap(start: np.ndarray, end: np.ndarray) -> tuple[float, float]:
+    """The distance in m and the angle in rad between two poses."""
+    twist = twist_between(start, end).tolist()
+    return math.hypot(*twist[:3]), math.hypot(*twist[3:])
+
+
+def vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
+    try:
+        array = np.array(values, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be {size} numbers, not {values!r:.80}") from None
+    if array.shape != (size,):
+        raise InputError(f"{name} must be {size} numbers, not {array.size}: {values!r:.80}")
+    return array
+
+
+def finite_vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
+    array = vector(values, size, name)
+    if not all(abs(value) <= LARGEST_VALUE for value in array.tolist()):
+        raise InputError(f"{name} must be finite and within {LARGEST_VALUE:g}, not {format_vector(array)}")
+    return array
+
+
+def format_vector(values: ArrayLike) -> str:
+    return "(" + ", ".join(f"{round(value, 3) + 0.0:g}" for value in np.ravel(values).tolist()) + ")"

@@ -1,0 +1,139 @@
+"""`Robot`, the library's front door."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ur5e_ik.errors import InputError, ModelError, choices
+from ur5e_ik.ik.goals import Goal, goal_rows
+from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, recognise
+from ur5e_ik.kernels.arm import Arm, Solution
+from ur5e_ik.kernels.clearance import Clearance
+from ur5e_ik.model.calibration import calibrated
+from ur5e_ik.model.files import SHIPPED, PathLike
+from ur5e_ik.model.layout import Layout
+from ur5e_ik.model.urdf import Description
+from ur5e_ik.safety.planes import Planes, guarded_points, unit_planes
+
+__all__ = ["Robot", "Solution"]
+
+UR5E_URDF = SHIPPED / "urdf" / "ur5e.urdf"
+
+
+class Robot(Arm):
+    """The kinematics of a URDF chain or tree, in SI units, with poses as 4x4 arrays in the base.
+
+    `fk`, `jacobian`, `ik`, `solve`, `residual`, `ik_all` and the batch forms are inherited, compiled.
+    A robot never changes, and threads can share it.
+    """
+
+    BRANCHES = BRANCHES
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        self._layout = layout
+        self.joint_names = list(layout.names)
+        self.link_names = list(layout.links)
+        self.lower, self.upper, self.neutral = (_frozen(v) for v in (layout.lower, layout.upper, layout.neutral))
+
+    @classmethod
+    def from_urdf(
+        cls,
+        source: PathLike,
+        base: str | None = "base_link",
+        tip: str | None = "tool0",
+        *,
+        xacro_args: Mapping[str, object] | None = None,
+        kinematics_file: PathLike | None = None,
+    ) -> "Robot":
+        """Load a URDF or xacro file, or a string of either.
+
+        `base=None` is the URDF's root, and `tip=None` takes the whole tree in place of one chain.
+        `kinematics_file` is the calibration of a UR arm.
+        """
+        description = Description.load(source, xacro_args)
+        if kinematics_file is not None:
+            description = calibrated(description, kinematics_file, tip)
+        return cls(Layout(description, base, tip))
+
+    @classmethod
+    def ur5e(cls, *, kinematics_file: PathLike | None = None) -> "Robot":
+        """The shipped UR5e, from `base_link` to `tool0`."""
+        return cls.from_urdf(UR5E_URDF, kinematics_file=kinematics_file)
+
+    def ik_nearest(
+        self, pose: ArrayLike, seed: ArrayLike, *, branch: Branch | None = None, keep_out: Planes = ()
+    ) -> np.ndarray | None:
+        """The closed-form solution nearest to `seed` over all branches, or on one, and all windings.
+
+        It is within the joint limits and on the safe side of `keep_out`. None if there is no such solution.
+        """
+        if branch is not None and tuple(branch) not in BRANCHES:
+            raise InputError(f"a branch is three labels of +1 or -1 (shoulder, elbow, wrist), not {branch!r:.60}")
+        clearance = self._clearance(keep_out)
+        solutions = [
+            q
+            for slot, q in self._wound_branches(pose, seed).items()
+            if (branch is None or BRANCHES[slot] == tuple(branch)) and not clearance.violated(q).size
+        ]
+        return min(solutions, key=lambda q: np.linalg.norm(q - np.asarray(seed)), default=None)
+
+    def branch_of(self, q: ArrayLike) -> Branch:
+        """The closed-form branch that these joints are on."""
+        return BRANCHES[self._slot_of(q)]
+
+    def joint_centres(self, q: ArrayLike) -> np.ndarray:
+        """The origins of the moving joints, then the tool point: k x 3."""
+        joints = self._layout.description.joints
+        links = [joints[name].child for name in self._layout.centres]
+        links += [] if self._layout.tip_link is None else [self._layout.tip_link]
+        return np.array([self.fk(q, link)[:3, 3] for link in links])
+
+    def plane_distances(self, q: ArrayLike, planes: Planes) -> np.ndarray:
+        """The signed distance of each joint centre (rows) to each plane (columns). Positive is safe."""
+        clearance = self._clearance(planes)
+        return clearance.distances(q)[clearance.limit_count :].reshape(len(guarded_points(self._layout)), -1)
+
+    def is_safe(self, q: ArrayLike, keep_out: Planes = ()) -> bool:
+        """Whether the joints are within their limits, and every joint centre is on the safe side of every plane."""
+        return not self._clearance(keep_out).violated(q).size
+
+    def __repr__(self) -> str:
+        layout = self._layout
+        return f"<Robot: {len(self.joint_names)} joints from {layout.base_link} to {layout.tip_link or 'every leaf'}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._layout,)
+
+    # The compiled base class calls the rest, for arguments that are too rare to be worth compiling.
+
+    def _attachment(self, link: str) -> tuple[int, np.ndarray]:
+        attachment = self._layout.attachment(link)
+        return attachment.body, np.ascontiguousarray(attachment.offset)
+
+    def _goal_rows(self, goals: Iterable[Goal]) -> list[tuple]:
+        return goal_rows(self._layout, goals)
+
+    def _clearance(self, keep_out: Planes | Clearance) -> Clearance:
+        if isinstance(keep_out, Clearance):
+            return keep_out
+        return Clearance(self._tree, list(guarded_points(self._layout).values()), list(unit_planes(keep_out).values()))
+
+    def _freedoms_of(self, joints: Iterable[str]) -> list[int]:
+        known, freedoms = self._layout.freedoms_of, []
+        for name in [joints] if isinstance(joints, str) else joints:
+            if name not in known:
+                raise ModelError(f"cannot lock '{name}', which is no joint of this robot; {choices(str(name), known)}")
+            freedoms += list(known[name])
+        return freedoms
+
+    def _ur_geometry(self) -> UrGeometry:
+        return recognise(self, self._layout)
+
+
+def _frozen(values: list[float]) -> np.ndarray:
+    array = np.array(values, dtype=float)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,1 @@
+"""The limits and keep-outs that every command is held to."""

@@ -1,0 +1,204 @@
+"""Every parameter, declared once, and the configuration files that set them."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ur5e_ik.errors import ConfigError, choices
+from ur5e_ik.model.files import SHIPPED, read_yaml, to_number
+
+HOME = (0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0)
+MOST_NAMED = 1000
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a parameter may be, in words and as a reader that raises ValueError for anything else."""
+
+    allowed: str
+    read: Callable[[Any], Any]
+
+
+def _require(condition: bool, value: Any) -> Any:
+    if not condition:
+        raise ValueError
+    return value
+
+
+def _number(low: float, high: float) -> Kind:
+    return Kind(f"a number from {low:g} to {high:g}", lambda v: _require(low <= to_number(v) <= high, to_number(v)))
+
+
+def _list(element: Kind, allowed: str, *sizes: int) -> Kind:
+    def read(values: Any) -> tuple:
+        _require(isinstance(values, list | tuple) and (not sizes or len(values) in sizes), values)
+        return tuple(element.read(value) for value in values)
+
+    return Kind(allowed, read)
+
+
+def _per_joint(low: float, high: float) -> Kind:
+    one = _number(low, high)
+    many = _list(one, f"{one.allowed}, or a list with one for each joint")
+    return Kind(many.allowed, lambda v: many.read(v) if isinstance(v, list | tuple) else one.read(v))
+
+
+def _choice(*names: str) -> Kind:
+    return Kind(f"one of {', '.join(names)}", lambda value: _require(value in names, value))
+
+
+def _read_switch(value: Any) -> bool:
+    return _require(str(value).lower() in ("true", "false"), str(value).lower() == "true")
+
+
+def _read_plane(value: Any) -> tuple:
+    plane = _list(_COORDINATE, "", 4).read(value)
+    return _require(math.hypot(*plane[:3]) > 1e-9, plane)
+
+
+_COORDINATE = _number(-1e6, 1e6)
+_TEXT = Kind("text", lambda value: _require(isinstance(value, str), value))
+_PATH = Kind("a path", _TEXT.read)
+_SWITCH = Kind("true or false", _read_switch)
+_POSE = _list(_COORDINATE, "six numbers: x, y, z, roll, pitch, yaw", 6)
+_JOINTS = _list(_COORDINATE, "a list with a number for each joint")
+_PLANE = Kind("[a, b, c, d] with a, b and c not all zero, or false", _read_plane)
+
+
+def _parameter(default: Any, kind: Kind, meaning: str, *, live: bool = False) -> Any:
+    """A dictionary as the default makes a family, `name.<any name>`, whose members `false` removes."""
+    metadata = {"kind": kind, "meaning": meaning, "live": live, "family": isinstance(default, dict)}
+    if isinstance(default, dict):
+        return dataclasses.field(default_factory=default.copy, metadata=metadata)
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Settings:
+    rate: float = _parameter(50.0, _number(10, 500), "Ticks a second, Hz")
+    urdf: str = _parameter(
+        "", _PATH, "A URDF or xacro file; `topic` waits for the `robot_description` topic; empty is the shipped UR5e"
+    )
+    robot_description: str = _parameter("", _TEXT, "A URDF as text, in place of `urdf`")
+    kinematics_file: str = _parameter("", _PATH, "The calibration file of a UR arm")
+    base_link: str = _parameter("base_link", _TEXT, "The link that the chain starts from")
+    tip_link: str = _parameter("tool0", _TEXT, "The link that the chain ends at")
+    mount: tuple = _parameter((0.0,) * 6, _POSE, "The URDF's root in `world`, m and rad")
+    tcp_offset: tuple = _parameter((0.0,) * 6, _POSE, "The tool point, `tcp`, in the tip, m and rad")
+    initial_joints: tuple = _parameter(
+        (), _JOINTS, "Where the arm starts, rad; empty is the home pose of a UR arm, and zeros for another"
+    )
+    max_joint_step: float | tuple = _parameter(0.125, _per_joint(1e-4, 1), "The most a joint moves in a tick, rad")
+    max_joint_speed: float | tuple = _parameter((), _per_joint(1e-3, 100), "rad/s; never above the URDF's")
+    max_joint_acceleration: float | tuple = _parameter(5.0, _per_joint(0.01, 1000), "rad/s^2")
+    max_joint_jerk: float | tuple = _parameter(100.0, _per_joint(0.1, 1e9), "Of moves, rad/s^3")
+    max_tcp_speed: float = _parameter(1.0, _number(1e-3, 1000), "Of the tool point, m/s")
+    keep_out_planes: dict = _parameter(
+        {"floor": (0.0, 0.0, -1.0, 0.0)}, _PLANE, "In `world`; safe where ax + by + cz + d <= 0"
+    )
+    speed_override: float = _parameter(100.0, _number(0, 100), "Percent of every motion's speed; 0 pauses", live=True)
+    feed_forward: bool = _parameter(
+        True, _SWITCH, "Follow a stream of setpoints closely, at the price of passing its last pose", live=True
+    )
+    twist_timeout: float = _parameter(0.15, _number(0.01, 10), "Brake after this long with no twist, s", live=True)
+    tracker: str = _parameter("dls", _choice("dls", "classic"), "Damped least squares, or the textbook loop")
+    classic_gain: float = _parameter(0.01, _number(1e-4, 1), "The part of the error closed each tick", live=True)
+    classic_epsilon: float = _parameter(0.01, _number(1e-9, 1), "The finite difference, rad", live=True)
+    classic_deadband: float = _parameter(0.01, _number(0, 1), "Near enough to stop, m", live=True)
+
+    # Where each value came from, for messages.
+    sources: dict = dataclasses.field(default_factory=dict, compare=False, repr=False)
+
+    def updated(self, values: Mapping[str, Any], source: str) -> "Settings":
+        """With these values, nested or dotted, in place of the present ones."""
+        changes: dict[str, Any] = {"sources": dict(self.sources)}
+        for name, value in _flatten(values):
+            head, _, member = name.partition(".")
+            declared = PARAMETERS.get(head)
+            if declared is None or (member and not declared["family"]):
+                raise ConfigError(f"{source}: '{name:.80}' is not a parameter; {choices(name, PARAMETERS)}")
+            if declared["family"] and not member:
+                raise ConfigError(f"{source}: {name} needs names: set {name}.<name> to {declared['kind'].allowed}")
+            changes["sources"][name] = source
+            if not member:
+                changes[head] = _read(name, value, declared["kind"], source)
+                continue
+            family = changes.setdefault(head, dict(getattr(self, head)))
+            if str(value).lower() == "false":
+                family.pop(member, None)
+            else:
+                family[member] = _read(name, value, declared["kind"], source)
+            if len(family) > MOST_NAMED:
+                raise ConfigError(f"{source}: {head} has more than {MOST_NAMED} members, the most that are accepted")
+        return dataclasses.replace(self, **changes)
+
+    def flat(self) -> dict[str, Any]:
+        """Every value by its dotted name."""
+        return dict(_flatten({name: getattr(self, name) for name in PARAMETERS}))
+
+    def error(self, name: str, problem: str) -> ConfigError:
+        """For a value that is well formed but does not suit the robot."""
+        return ConfigError(f"{self.sources.get(name, 'the defaults')}: {name} is {_shown(self.flat()[name])}; {problem}")
+
+
+PARAMETERS = {field.name: field.metadata for field in dataclasses.fields(Settings) if field.metadata}
+
+
+def load_config(config: str, node_name: str = "ur5e_ik") -> Settings:
+    """Read a file, or a shipped configuration by name. Paths in it are relative to the file."""
+    shipped = {path.stem: path for path in sorted((SHIPPED / "config").glob("*.yaml"))}
+    path = Path(os.path.expanduser(config))
+    if not os.path.isfile(path):
+        if config.removesuffix(".yaml") not in shipped:
+            raise ConfigError(f"{config}: is neither a file nor a shipped configuration; {choices(config, shipped)}")
+        path = shipped[config.removesuffix(".yaml")]
+    content = read_yaml(path, ConfigError)
+    if not isinstance(content, dict | None):
+        raise ConfigError(f"{path}: must hold 'name: value' lines, not {_shown(content)}")
+    settings = Settings().updated(_own_values(content or {}, node_name, path), str(path))
+    paths = {name: getattr(settings, name) for name, declared in PARAMETERS.items() if declared["kind"] is _PATH}
+    beside = {name: str(path.parent / os.path.expanduser(v)) for name, v in paths.items() if v not in ("", "topic")}
+    return settings.updated(beside, str(path))
+
+
+def _own_values(content: dict, node_name: str, path: Path) -> dict[str, Any]:
+    """A plain file's values, or from a ROS parameter file those for this node."""
+    values = dict(_flatten(content))
+    if not any("ros__parameters" in name for name in values):
+        return values
+    own, nodes = {}, set()
+    for name, value in values.items():
+        node, found, parameter = name.partition(".ros__parameters.")
+        if not found and not name.endswith(".ros__parameters"):
+            raise ConfigError(f"{path}: '{name:.80}' is outside ros__parameters; check its indentation")
+        node = node if found else name.removesuffix(".ros__parameters")
+        nodes.add(node.replace(".", "/").rpartition("/")[2])
+        if found and node.replace(".", "/").rpartition("/")[2] in (node_name, "*", "**"):
+            own[parameter] = value
+    if not nodes & {node_name, "*", "**"}:
+        raise ConfigError(f"{path}: has parameters for {', '.join(sorted(nodes))}, but none for '{node_name}' or '/**'")
+    return own
+
+
+def _flatten(values: Mapping, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _read(name: str, value: Any, kind: Kind, source: str) -> Any:
+    try:
+        return kind.read(value)
+    except ValueError as error:
+        detail = f" ({error})" if str(error) else ""
+        raise ConfigError(f"{source}: {name} is {_shown(value)}; it must be {kind.allowed}{detail}") from None
+
+
+def _shown(value: Any) -> str:
+    return "empty" if value is None else f"{list(value) if isinstance(value, tuple) else value!r:.120}"
