@@ -8,11 +8,12 @@ cdef class Flow(Workspace):
     cdef Probe here, there
     cdef Projection projection
     cdef int size, rows, elbow_row, blocker
-    cdef double damping, elbow_bound, cost, travel
+    cdef double damping, length, elbow_bound, cost, travel
     cdef double* goal
     cdef double* error
     cdef double* next_error
     cdef double* jacobian
+    cdef double* next_jacobian
     cdef double* stride
     cdef double* curve
     cdef double* forces
@@ -28,4 +29,6 @@ cdef class Flow(Workspace):
     cdef void _head_for(self, double* error, double* out) noexcept
     cdef bint _touch_nearest(self) noexcept
     cdef double _try_stride(self) noexcept
-    cdef double _straighten(self, double* moved) noexcept
+    cdef double _descent(self) noexcept
+    cdef bint _would_turn_back(self) noexcept
+    cdef void _straighten(self, double* moved) noexcept

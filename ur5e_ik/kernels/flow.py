@@ -16,6 +16,7 @@ from cython.cimports.ur5e_ik.kernels.projection import Projection
 from cython.cimports.ur5e_ik.kernels.spatial import distance, pose_error
 
 LONGEST_STRIDE = cython.declare(cython.double, 0.08)  # rad
+SHORTEST_STRIDE = cython.declare(cython.double, 0.02)  # in tight bends
 STANDOFF = cython.declare(cython.double, 3e-5)  # m or rad, so that rounding never touches a limit
 LEAST_DAMPING = cython.declare(cython.double, 1e-8)
 
@@ -32,7 +33,7 @@ class Flow(Workspace):
         self.here, self.there = Probe(clearance), Probe(clearance)
         self.projection = Projection(n, 4 * n + 8)
         self.goal, self.error, self.next_error = self.reserve(12), self.reserve(6), self.reserve(6)
-        self.jacobian, self.row = self.reserve(6 * n), self.reserve(n)
+        self.jacobian, self.next_jacobian, self.row = self.reserve(6 * n), self.reserve(6 * n), self.reserve(n)
         self.stride, self.curve = self.reserve(n), self.reserve(n)
         self.forces = self.reserve(self.projection.capacity)
         self.touched = self.keep_integers(np.zeros(self.projection.capacity))
@@ -40,22 +41,27 @@ class Flow(Workspace):
 
     def start(self, q: cython.p_double) -> cython.void:
         self.cost = self._place(self.here, q, self.error)
-        self.damping, self.blocker = 0.0, -1
+        self.damping, self.blocker, self.length = 0.0, -1, LONGEST_STRIDE
 
     def advance(self) -> cython.bint:
         """Take one stride, or return False at the end of the way."""
         self.here.jacobian(self.jacobian)
         self.damping = max(2e-5 * self.cost, LEAST_DAMPING, 0.1 * self.damping)
+        self.length = min(2.0 * self.length, LONGEST_STRIDE)
         while self.damping < 1e3:
             agreement = self._try_stride()
+            if agreement == 0.0:
+                break
+            stride = largest(self.stride, self.size)
+            if stride > 1.5 * SHORTEST_STRIDE and largest(self.curve, self.size) > 0.08 * stride:
+                self.length = max(0.5 * stride, SHORTEST_STRIDE)
+                continue
             if agreement > 0.4:
                 self.travel = distance(self.here.tip, self.there.tip)
                 self.here, self.there = self.there, self.here
                 copy(self.next_error, self.error, 6)
                 self.cost = 0.5 * dot(self.error, self.error, self.rows)
                 return True
-            if agreement == 0.0:
-                break
             self.damping *= 6.0
         return False
 
@@ -98,7 +104,7 @@ class Flow(Workspace):
                 if self.projection.solve(out):
                     break
                 clear(out, self.size)
-            scale = LONGEST_STRIDE / max(largest(out, self.size), LONGEST_STRIDE)
+            scale = self.length / max(largest(out, self.size), self.length)
             for i in range(self.size):
                 self.row[i] = self.here.q[i] + scale * out[i]
             self._place(self.there, self.row, self.next_error)
@@ -149,13 +155,31 @@ class Flow(Workspace):
         if not predicted > 2e-11 * sqrt(2.0 * self.cost) + 1e-15:
             return 0.0
 
-        actual = self.cost - self._straighten(moved)
-        for k in range(self.projection.count):
-            actual += self.forces[k] * (self.there.distances[self.touched[k]] - self.here.distances[self.touched[k]])
-        return actual / predicted if actual > 0.0 else -1.0
+        self._straighten(moved)
+        actual = self._descent()
+        return actual / predicted if actual > 0.0 and not self._would_turn_back() else -1.0
 
-    def _straighten(self, moved: cython.p_double) -> cython.double:
-        """Add the `curve` that makes the stride move the tool by `moved`, as predicted. Returns the cost there."""
+    def _would_turn_back(self) -> cython.bint:
+        """With the goal beyond an edge of the workspace, strides hop to and fro across it unless they are damped."""
+        n, touched = self.size, self.projection.count
+        self.there.jacobian(self.next_jacobian)
+        self.projection.reset(self.next_jacobian, self.rows, self.damping)
+        for k in range(touched):
+            self.there.gradient(self.touched[k], self.row)
+            self.projection.add(self.row, min(STANDOFF - self.there.distances[self.touched[k]], 0.0))
+        transposed_times(self.next_jacobian, self.rows, n, self.next_error, self.row)
+        self.projection.solve(self.row)
+        length = sqrt(dot(self.stride, self.stride, n))
+        return dot(self.row, self.stride, n) < -0.3 * length * max(length, sqrt(dot(self.row, self.row, n)))
+
+    def _descent(self) -> cython.double:
+        descent = self.cost - 0.5 * dot(self.next_error, self.next_error, self.rows)
+        for k in range(self.projection.count):
+            descent += self.forces[k] * (self.there.distances[self.touched[k]] - self.here.distances[self.touched[k]])
+        return descent
+
+    def _straighten(self, moved: cython.p_double) -> cython.void:
+        """Add the `curve` that makes the stride move the tool by `moved`, as predicted."""
         n = self.size
         for i in range(self.rows):
             moved[i] += self.next_error[i] - self.error[i]
@@ -167,4 +191,4 @@ class Flow(Workspace):
         for i in range(n):
             self.curve[i] *= scale
             self.row[i] = self.there.q[i] + self.curve[i]
-        return self._place(self.there, self.row, self.next_error)
+        self._place(self.there, self.row, self.next_error)

@@ -61,7 +61,7 @@ def squared_speeds(grid: Any, a: Any, b: Any, limits: Any, caps: Any) -> Any:
         for k in range(count - 1):
             length = s[k + 1] - s[k]
             found = _bounds(inertia + rows * k, bend + rows * k, limit + rows * k, rows, length, room, slope, x + k)
-            floor = 1e-3 * x[k + 1]
+            floor = 1e-3 * x[k]
             for i in range(found):
                 x[k + 1] = min(x[k + 1], max(x[k] + 2.0 * length * (room[i] - slope[i] * x[k]), floor))
     return result

@@ -5,7 +5,7 @@ from ur5e_ik.kernels.governor cimport Governor
 cdef class Tracker(Workspace):
     cdef Governor governor
     cdef Flow flow
-    cdef int size, elbow, strides, escapes_left, escape_ticks
+    cdef int size, elbow, legs, escapes_left, escape_ticks
     cdef double straight, side, scale, reach, first_damping
     cdef readonly int blocker
     cdef readonly bint settled
@@ -25,11 +25,13 @@ cdef class Tracker(Workspace):
     cdef void _take_goal(self, double* pose, double* out) noexcept
     cdef void _keep_elbow_side(self) noexcept
     cdef void _look_ahead(self) noexcept
+    cdef double _add_leg(self, double travel, int merged) noexcept
     cdef double _speed(self) noexcept
     cdef double _bend(self, int node) noexcept
     cdef void _feed_forward(self) noexcept
     cdef void _pursue(self) noexcept
-    cdef double _fastest_on_way(self, double share) noexcept
+    cdef double _slope(self, int leg, int joint, double share) noexcept
+    cdef double _reachable_share(self, int leg, double most) noexcept
     cdef bint _escaping(self) noexcept
     cdef bint _find_escape(self) noexcept
     cdef void _approach(self, double* q) noexcept

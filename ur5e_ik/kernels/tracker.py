@@ -6,14 +6,15 @@ Lengths are in units of each joint's largest change per tick, so the acceleratio
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import INFINITY, M_PI, copysign, fabs, rint, sqrt
+from cython.cimports.libc.math import M_PI, copysign, fabs, rint, sqrt
 from cython.cimports.ur5e_ik.kernels.algebra import clear, copy, dot, largest
 from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_pose, as_vector, data
 from cython.cimports.ur5e_ik.kernels.flow import Flow
 from cython.cimports.ur5e_ik.kernels.governor import Governor
 from cython.cimports.ur5e_ik.kernels.spatial import distance, pose_error
 
-MOST_STRIDES = cython.declare(cython.int, 64)
+MOST_STRIDES = cython.declare(cython.int, 150)
+SHORTEST_LEG = cython.declare(cython.double, 0.015)  # rad
 # The shares of the acceleration limit that are planned for braking and for bends; the rest corrects.
 BRAKING = cython.declare(cython.double, 0.85)
 BENDING = cython.declare(cython.double, 0.55)
@@ -61,7 +62,7 @@ class Tracker(Workspace):
         self._keep_elbow_side()
         if not self._escaping():
             self._look_ahead()
-            self.settled = self.strides == 0
+            self.settled = self.legs == 0
             if self.settled and self._find_escape():
                 self.settled = False
                 self._approach(self.escape)
@@ -110,37 +111,55 @@ class Tracker(Workspace):
         horizon = (speed + 2.0) * (speed + 2.0)
         copy(governor.here.q, self.way, n)
         flow.start(self.way)
-        self.strides = 0
-        while self.strides < MOST_STRIDES and horizon > 0.0:
+        self.legs = 0
+        merged: cython.int = 0
+        travel = 0.0
+        for count in range(MOST_STRIDES):
             advanced = flow.advance()
-            k = self.strides
-            if k == 0:
+            if count == 0:
                 self.blocker, self.first_damping = flow.blocker, flow.damping
                 copy(flow.stride, self.first_stride, n)
                 copy(flow.curve, self.first_curve, n)
-            if not advanced:
-                break
-            copy(flow.here.q, self.way + n * (k + 1), n)
-            length, ticks = 1e-300, flow.travel / governor.max_tool_step
+            if advanced:
+                merged, travel = merged + 1, travel + flow.travel
+            last, moved = self.way + n * self.legs, 0.0
             for i in range(n):
-                moved = fabs(flow.here.q[i] - self.way[n * k + i])
-                length, ticks = max(length, moved / governor.max_change[i]), max(ticks, moved / governor.max_step[i])
-            self.lengths[k], self.top_speeds[k] = length, self.scale * length / ticks
-            horizon -= length if k else 0.0
-            self.strides += 1
+                moved = max(moved, fabs(flow.here.q[i] - last[i]))
+            # Heavily damped strides are short and zigzag. Taken one by one, they would read as sharp bends.
+            if merged and (moved >= SHORTEST_LEG or not advanced or count == MOST_STRIDES - 1):
+                horizon -= self._add_leg(travel, merged)
+                merged, travel = 0, 0.0
+            if not advanced or horizon <= 0.0:
+                break
+
+    def _add_leg(self, travel: cython.double, merged: cython.int) -> cython.double:
+        """Extend the way to where the flow is. Returns the length that this adds to the look-ahead."""
+        n, k, governor = self.size, self.legs, self.governor
+        last = self.way + n * k
+        copy(self.flow.here.q, last + n, n)
+        length, ticks = 1e-300, 1e-300 + travel / governor.max_tool_step
+        for i in range(n):
+            moved = last[n + i] - last[i]
+            length = max(length, fabs(moved) / governor.max_change[i])
+            ticks = max(ticks, fabs(moved) / governor.max_step[i])
+            if k == 0 and merged > 1:
+                self.first_stride[i] = moved - self.first_curve[i]
+        self.lengths[k], self.top_speeds[k] = length, self.scale * length / ticks
+        self.legs += 1
+        return length if k else 0.0
 
     def _speed(self) -> cython.double:
         """Work back from rest at the end of the way to the fastest step at its start."""
         speed, total = 0.0, self.lengths[0]
         braking = BRAKING
-        for node in range(self.strides - 1, 0, -1):
+        for node in range(self.legs - 1, 0, -1):
             bend = self._bend(node)
             limit = min(self.top_speeds[node], self.top_speeds[node - 1], sqrt(BENDING / bend))
             # Braking gets what the bend leaves, at the speed that this gives.
             speed = min(limit, sqrt((speed * speed + 2 * BRAKING * self.lengths[node]) / (1 + bend * self.lengths[node])))
             braking = BRAKING - bend * speed * speed
             total += self.lengths[node]
-        if self.strides == 1 or self.lengths[0] > 0.9 * total:
+        if self.legs == 1 or self.lengths[0] > 0.9 * total:
             braking = BRAKING - 0.1
         return min(braking_speed(self.lengths[0], speed, braking), self.top_speeds[0], total)
 
@@ -174,39 +193,46 @@ class Tracker(Workspace):
             self.ahead[i] *= share
 
     def _pursue(self) -> cython.void:
-        """Want the feed-forward, plus as much of the way as is safe."""
+        """Want the feed-forward, plus the furthest point on the way that is safe and within the acceleration limit.
+
+        Asking for more would have the governor scale the change, which cuts the bend. But an arm that is moving
+        some other way has no such point, and heads for the furthest safe one.
+        """
         n = self.size
         copy(self.ahead, self.wanted, n)
-        if self.strides == 0:
-            return
-        speed = self._speed()
-        share = self._fastest_on_way(min(speed / self.lengths[0], 1.0))
-        if share < 1.0:
-            for i in range(n):
-                self.wanted[i] += share * (self.first_stride[i] + share * self.first_curve[i])
-            return
-        k: cython.int = 0
-        while k + 1 < self.strides and speed > self.lengths[k]:
-            speed -= self.lengths[k]
-            k += 1
-        for i in range(n):
-            stride = self.way[n * (k + 1) + i] - self.way[n * k + i]
-            self.wanted[i] += self.way[n * k + i] - self.way[i] + stride * speed / self.lengths[k]
+        left = self._speed() if self.legs else 0.0
+        on_way: cython.bint = False
+        for leg in range(self.legs):
+            most = min(left / self.lengths[leg], 1.0)
+            share = self._reachable_share(leg, most)
+            if share > 0.0 or not on_way:
+                on_way = share > 0.0
+                share = share if on_way else most
+                for i in range(n):
+                    start = self.ahead[i] + self.way[n * leg + i] - self.way[i]
+                    self.wanted[i] = start + share * self._slope(leg, i, share)
+            left -= self.lengths[leg]
+            if left <= 0.0:
+                break
 
-    def _fastest_on_way(self, share: cython.double) -> cython.double:
-        """Lower `share` of the first stride to what the acceleration limit allows, if the arm is on the way at all.
+    def _slope(self, leg: cython.int, joint: cython.int, share: cython.double) -> cython.double:
+        """Of the chord from the start of a leg to a `share` of it."""
+        if leg == 0:
+            return self.first_stride[joint] + share * self.first_curve[joint]
+        return self.way[self.size * (leg + 1) + joint] - self.way[self.size * leg + joint]
 
-        Asking for more would have the governor scale the change, which cuts the bend.
-        """
-        governor, guess = self.governor, share
-        for _ in range(3):
-            least, most = 0.0, INFINITY
+    def _reachable_share(self, leg: cython.int, most: cython.double) -> cython.double:
+        """The furthest along a leg, up to `most`, that the acceleration limit lets this tick end. 0 for nowhere."""
+        governor, share = self.governor, most
+        for _ in range(1 if leg else 3):
+            least, furthest = 0.0, most
             for i in range(self.size):
-                slope = self.first_stride[i] + guess * self.first_curve[i] + 1e-300
-                middle, room = (governor.step[i] - self.ahead[i]) / slope, 0.999 * governor.max_change[i] / fabs(slope)
-                least, most = max(least, middle - room), min(most, middle + room)
-            guess = min(share, max(most, 0.0))
-        return guess if least <= most and most > 0.0 else share
+                slope = self._slope(leg, i, share) + 1e-300
+                middle = (governor.step[i] - self.ahead[i] - self.way[self.size * leg + i] + self.way[i]) / slope
+                room = 0.999 * governor.max_change[i] / fabs(slope)
+                least, furthest = max(least, middle - room), min(furthest, middle + room)
+            share = max(furthest, 0.0)
+        return share if least <= furthest else 0.0
 
     def _escaping(self) -> cython.bint:
         twist = cython.declare(cython.double[6])

@@ -13,7 +13,13 @@ class KeepOuts:
     def __init__(self, tree: Tree, layout: Layout, planes: Planes) -> None:
         self._layout = layout
         self.planes = unit_planes(planes)
-        points = guarded_points(layout)
+        tip = layout.tip
+        points = {
+            name: point
+            for name, point in guarded_points(layout).items()
+            # A bare tool point is the last joint's centre too, and is better called the tool.
+            if point is tip or point.body != tip.body or not np.array_equal(point.offset[:, 3], tip.offset[:, 3])
+        }
         self.clearance = Clearance(tree, list(points.values()), list(self.planes.values()))
         self._points, self._plane_names = list(points), list(self.planes)
 

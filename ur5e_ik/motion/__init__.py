@@ -1,0 +1,1 @@
+"""Following setpoints, and turning moves into trajectories."""

@@ -1,0 +1,119 @@
+"""The cell: one arm in its world, with its limits and keep-outs."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ur5e_ik.errors import Code, ModelError, MoveError, choices
+from ur5e_ik.kernels.probe import Probe
+from ur5e_ik.model.calibration import calibrated
+from ur5e_ik.model.layout import Layout
+from ur5e_ik.model.placement import TCP, WORLD, with_fixed_link
+from ur5e_ik.model.poses import from_xyz_rpy
+from ur5e_ik.model.urdf import SINGLE_AXIS, Description
+from ur5e_ik.robot import UR5E_URDF, Robot
+from ur5e_ik.safety.keep_outs import KeepOuts
+from ur5e_ik.safety.limits import Limits
+from ur5e_ik.settings import HOME, Settings
+
+_NUMERICAL_TRIES = 16
+
+
+class Cell:
+    """Poses and keep-outs are in the robot's base, which for the controller is `world`."""
+
+    def __init__(self, robot: Robot, settings: Settings) -> None:
+        self.robot, self.settings, self.layout = robot, settings, robot._layout
+        _check_drivable(self.layout)
+        self.limits = Limits.from_settings(settings, self.layout)
+        self.keep_outs = KeepOuts(robot._tree, self.layout, settings.keep_out_planes)
+        self.probe = Probe(self.keep_outs.clearance)
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "Cell":
+        description = load_description(settings)
+        for parent, child, xyz_rpy in _added_joints(description, settings):
+            description = with_fixed_link(description, parent, child, xyz_rpy)
+        layout = Layout(description, WORLD, TCP)
+        if layout.attachment(settings.base_link).body != 0:
+            raise settings.error("base_link", "joints move it, and it must be fixed: name a link above them")
+        return cls(Robot(layout), settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cell, (self.robot, self.settings)
+
+    @cached_property
+    def is_ur(self) -> bool:
+        try:
+            self.robot.branch_of(self.robot.neutral)
+        except ModelError:
+            return False
+        return True
+
+    def added_frames(self) -> list[tuple[str, str, np.ndarray]]:
+        """Parent, child and pose of the frames that are not the URDF's own."""
+        joints = self.layout.description.joints.values()
+        return [(joint.parent, joint.child, joint.origin) for joint in joints if joint.name.startswith("ur5e_ik/")]
+
+    def initial_joints(self) -> np.ndarray:
+        count = len(self.robot.joint_names)
+        if not self.settings.initial_joints:
+            return np.array(HOME if self.is_ur and self.robot.is_safe(HOME) else self.robot.neutral)
+        if len(self.settings.initial_joints) != count:
+            raise self.settings.error("initial_joints", f"it must have a number for each of the {count} joints")
+        return np.array(self.settings.initial_joints)
+
+    def frame_pose(self, frame: str, q: np.ndarray) -> np.ndarray:
+        """Of a link, with the arm at `q`. An empty name is the base."""
+        if not frame:
+            return from_xyz_rpy(0.0, 0.0, 0.0)
+        if frame not in self.layout.links:
+            raise MoveError(Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.layout.links)}")
+        return self.robot.fk(q, frame)
+
+    def nearest_solution(self, pose: np.ndarray, seed: np.ndarray, *, safe: bool = True) -> np.ndarray | None:
+        """Within the joint limits, and if `safe` clear of the keep-outs too."""
+        keep_out = self.keep_outs.clearance if safe else ()
+        if self.is_ur:
+            return self.robot.ik_nearest(pose, seed, keep_out=keep_out)
+        first = self.robot.ik(pose, seed, 1e-9, keep_out=keep_out)
+        if not first.converged:
+            return None
+        nearby = seed + np.random.default_rng(0).normal(0.0, 1.0, (_NUMERICAL_TRIES, len(seed)))
+        found = [first, *(self.robot.ik(pose, q, 1e-9, restarts=0, rest=seed, keep_out=keep_out) for q in nearby)]
+        return min((s.q for s in found if s.converged), key=lambda q: np.linalg.norm(q - seed))
+
+
+def load_description(settings: Settings) -> Description:
+    """The robot as its URDF and calibration give it, without `world` and `tcp`."""
+    if settings.robot_description and settings.urdf not in ("", "topic"):
+        raise settings.error("urdf", "robot_description is set too, and only one of them may be")
+    description = Description.load(settings.robot_description or settings.urdf or UR5E_URDF)
+    description.require_link(settings.base_link, "base_link")
+    description.require_link(settings.tip_link, "tip_link")
+    if settings.kinematics_file:
+        return calibrated(description, settings.kinematics_file, settings.tip_link)
+    return description
+
+
+def _added_joints(description: Description, settings: Settings) -> list[tuple[str, str, tuple]]:
+    added = []
+    if WORLD not in description.links:
+        added.append((WORLD, description.root, settings.mount))
+    elif any(settings.mount):
+        raise settings.error("mount", f"{description.label} has a link '{WORLD}' and so places itself: remove mount")
+    if TCP not in description.links:
+        added.append((settings.tip_link, TCP, settings.tcp_offset))
+    elif settings.tip_link != TCP or any(settings.tcp_offset):
+        raise settings.error("tip_link", f"{description.label} has its own '{TCP}': name that, with no tcp_offset")
+    return added
+
+
+def _check_drivable(layout: Layout) -> None:
+    label = layout.description.label
+    if layout.tip_link is None or not layout.names:
+        raise ModelError(f"{label}: there must be a tip, and a moving joint between the base and it")
+    for name in layout.freedoms_of:
+        if (kind := layout.description.joints[name].type) not in SINGLE_AXIS:
+            raise ModelError(f"{label}: joint '{name}' is {kind}; only {', '.join(SINGLE_AXIS)} joints can be driven")

@@ -1,0 +1,61 @@
+"""What can be asked of the planner. Units and defaults are URScript's."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+JOINT_SPEED, JOINT_ACCELERATION = 1.05, 1.4
+TOOL_SPEED, TOOL_ACCELERATION = 0.25, 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Joints with their velocities and accelerations; None is zero."""
+
+    position: ArrayLike
+    velocity: ArrayLike | None = None
+    acceleration: ArrayLike | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """speed, acceleration: 0 is the default. duration: in seconds, in place of a speed.
+    blend_radius: round the corner into the next move within this distance of the tool; 0 stops there.
+    frame: what poses and points are given in: a link's name, or a 4x4 pose in the base. Empty is the base.
+    keep_orientation: ignore the pose's orientation, and keep the one the tool has.
+    """
+
+    _: KW_ONLY
+    speed: float = 0.0
+    acceleration: float = 0.0
+    duration: float = 0.0
+    blend_radius: float = 0.0
+    frame: str | np.ndarray = ""
+    keep_orientation: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class MoveJ(Move):
+    """Straight in joint space, to joints, to a 4x4 pose of the tool, or, as the last move, to a moving State."""
+
+    target: ArrayLike | State
+
+
+@dataclass(frozen=True, eq=False)
+class MoveL(Move):
+    """The tool along a line to a 4x4 pose, or, if `relative`, by that offset along the frame's axes."""
+
+    pose: ArrayLike
+    _: KW_ONLY
+    relative: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class MoveC(Move):
+    """The tool along the arc through the point `via` to a 4x4 pose. If `relative`, both are offsets."""
+
+    via: ArrayLike
+    pose: ArrayLike
+    _: KW_ONLY
+    relative: bool = False

@@ -1,0 +1,181 @@
+"""Setpoints as they arrive, turned into a goal for every tick.
+
+`advance` gives the goal as it was a tick ago and as it is now, both by today's knowledge. Their difference is fed
+forward, and whatever the last tick's guess got wrong is left to the tracker's feedback.
+"""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from ur5e_ik.kernels.spatial import displaced, twist_between
+from ur5e_ik.kernels.timeline import Timeline
+
+GoalPair = tuple[np.ndarray, np.ndarray]
+
+# Counts a turn as a distance: 1 rad as 0.25 m.
+TURN_RADIUS = 0.25
+
+
+def twist_length(twist: np.ndarray) -> float:
+    x, y, z, roll, pitch, yaw = twist.tolist()
+    return math.hypot(x, y, z, TURN_RADIUS * roll, TURN_RADIUS * pitch, TURN_RADIUS * yaw)
+
+
+class _Sample(NamedTuple):
+    arrival: float
+    time: float  # with the jitter taken out
+    travelled: float
+    pose: np.ndarray
+
+
+class PoseStream:
+    """Plays setpoints back a little late, along the line through them. One that stands alone is simply the goal."""
+
+    LONGEST_GAP = 0.25
+    _DELAY = 1.25  # periods
+    _PATIENCE = 1.7  # periods of silence that end a stream
+    _AVERAGED = 0.06  # s, at least, behind a velocity
+
+    def __init__(self, position_only: bool, tick: float) -> None:
+        self.position_only, self._tick = position_only, tick
+        self.pose = np.eye(4)
+        self._samples: deque[_Sample] = deque(maxlen=8)
+        self._timeline = Timeline(16)
+        self._period = self._delay = tick
+        self._flowing = False
+
+    def add(self, pose: np.ndarray, arrival: float) -> None:
+        samples = self._samples
+        moved = twist_length(twist_between(self.pose, pose))
+        if samples and moved < 1e-9:  # a slow source, repeated by a fast publisher
+            return
+        self.pose = pose
+        if samples and (arrival - samples[-1].arrival > self.LONGEST_GAP or self._is_jump(moved, arrival)):
+            samples.clear()
+        self._timeline.drop(int(self._flowing) if samples else self._timeline.count)
+        if samples:
+            samples.append(_Sample(arrival, self._steadied(moved, arrival), samples[-1].travelled + moved, pose))
+        else:
+            samples.append(_Sample(arrival, arrival, 0.0, pose))
+        self._timeline.append(samples[-1].time, pose)
+        began, self._flowing = not self._flowing, len(samples) >= 3
+        if self._flowing:
+            self._period = max((arrival - samples[0].arrival) / (len(samples) - 1), self._tick)
+            self._delay = self._DELAY * self._period if began else self._delay
+            self._extrapolate()
+
+    def advance(self, now: float, feed_forward: bool) -> GoalPair:
+        if not (feed_forward and self._flowing) or now - self._samples[-1].arrival > self._patience():
+            return self.pose, self.pose
+        # The delay follows the period slowly, or the period's jitter would become the goal's.
+        self._delay += 0.03 * (self._DELAY * self._period - self._delay)
+        time, window = now - self._delay, max(self._period, 0.04)
+        return self._timeline.sample(time - self._tick, window), self._timeline.sample(time, window)
+
+    def _patience(self) -> float:
+        return max(self._PATIENCE * self._period, self._period + self._tick)
+
+    def _speed(self) -> float:
+        first, last = self._samples[max(len(self._samples) - 5, 0)], self._samples[-1]
+        return (last.travelled - first.travelled) / max(last.time - first.time, 1e-3)
+
+    def _is_jump(self, moved: float, arrival: float) -> bool:
+        if len(self._samples) < 2:
+            return False
+        interval = max(arrival - self._samples[-1].arrival, self._period)
+        return moved > interval * (3.0 * self._speed() + 0.25)
+
+    def _steadied(self, moved: float, arrival: float) -> float:
+        """When this pose was meant for: its distance says so better than its arrival, while the speed is steady."""
+        last, speed = self._samples[-1], self._speed()
+        if len(self._samples) >= 3 and speed > 0.0:
+            leeway = 0.4 * self._period
+            arrival += 0.8 * min(max(last.time + moved / speed - arrival, -leeway), leeway)
+        return max(arrival, last.time + 1e-3)
+
+    def _extrapolate(self) -> None:
+        last = self._samples[-1]
+        earlier = (sample for sample in reversed(self._samples) if last.time - sample.time >= self._AVERAGED)
+        first = next(earlier, self._samples[0])
+        ahead = 2.0 * self._patience()
+        pose = displaced(last.pose, twist_between(first.pose, last.pose), ahead / (last.time - first.time))
+        self._timeline.append(last.time + ahead, pose)
+
+
+class TwistStream:
+    """Integrates twists into a pose, so that errors do not add up. The twist eases in and out alike, losing no way."""
+
+    position_only = False
+    _LEASH = 0.02  # m: how far the pose may run ahead of a tool that cannot follow
+    _LEFT_BEHIND = 0.002
+
+    def __init__(self, pose: np.ndarray, twist: np.ndarray, acceleration: float, tick: float) -> None:
+        self.pose, self.arrival = pose, 0.0
+        self._twist, self._wanted = twist, twist
+        self._tick, self._easing = tick, acceleration * tick
+
+    def add(self, twist: np.ndarray, arrival: float) -> None:
+        self._wanted, self.arrival = twist, arrival
+
+    def is_ending(self) -> bool:
+        return not self._wanted.any()
+
+    def advance(self, tool: np.ndarray, scale: float) -> GoalPair | None:
+        """None once the twist is zero and the tool is too far behind to be worth catching up."""
+        change = scale * self._wanted - self._twist
+        self._twist = self._twist + change * (self._easing / max(twist_length(change), self._easing))
+        behind = twist_between(tool, self.pose)
+        lag = twist_length(behind)
+        if twist_length(self._twist) < 1e-12:
+            return None if lag > self._LEFT_BEHIND else (self.pose, self.pose)
+        before = self.pose if lag <= self._LEASH else displaced(tool, behind, self._LEASH / lag)
+        self.pose = displaced(before, self._twist, self._tick)
+        return before, self.pose
+
+
+class ChunkStream:
+    """Timed poses. Each new chunk fades in over the one before, so the velocity has no step."""
+
+    position_only = False
+    _FADE = 0.2
+    _MOST_FADING = 8
+
+    def __init__(self, pose: np.ndarray, tick: float) -> None:
+        self.pose, self._tick = pose, tick
+        self.time = 0.0
+        self._end = 0.0
+        self._chunks: deque[tuple[float, float, Timeline]] = deque(maxlen=self._MOST_FADING)
+        self._add_timeline([0.0], [pose])
+
+    def add(self, delays: list[float], poses: list[np.ndarray]) -> None:
+        """`delays` are seconds from the last tick; they increase, and may be negative."""
+        if delays[0] > 0.0:
+            delays, poses = [0.0, *delays], [self._sample(self.time), *poses]
+        self._add_timeline(delays, poses)
+
+    def advance(self, scale: float) -> GoalPair:
+        before, self.time = self.time, self.time + scale * self._tick
+        while len(self._chunks) > 1 and before >= self._chunks[1][0] + self._FADE:
+            self._chunks.popleft()
+        if before > self._end:
+            return self.pose, self.pose
+        return self._sample(before), self._sample(self.time)
+
+    def _add_timeline(self, delays: list[float], poses: list[np.ndarray]) -> None:
+        timeline = Timeline(len(poses))
+        for delay, pose in zip(delays, poses, strict=True):
+            timeline.append(self.time + delay, pose)
+        window = min(max((delays[-1] - delays[0]) / len(delays), 0.04), 0.1)
+        self._chunks.append((self.time, window, timeline))
+        self.pose, self._end = poses[-1], self.time + max(delays[-1] + window, self._FADE)
+
+    def _sample(self, time: float) -> np.ndarray:
+        pose = None
+        for began, window, timeline in self._chunks:
+            sampled = timeline.sample(time, window)
+            x = min((time - began) / self._FADE, 1.0)
+            pose = sampled if pose is None else displaced(pose, twist_between(pose, sampled), x * x * (3.0 - 2.0 * x))
+        return self.pose if pose is None else pose

@@ -1,0 +1,49 @@
+"""A planned motion: a uniform cubic B-spline of the joints over time.
+
+The differences of its control points bound its velocity, acceleration and jerk everywhere, so checking them
+checks every instant. Three equal control points are rest.
+"""
+
+import bisect
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ur5e_ik.errors import InputError
+from ur5e_ik.kernels.playback import spline_at
+from ur5e_ik.motion.moves import State
+
+SPACING = 0.004  # s between control points
+LONGEST_DURATION = 900.0
+
+
+class Trajectory:
+    def __init__(self, points: np.ndarray, step_ends: Sequence[float] = ()) -> None:
+        self._points = np.ascontiguousarray(points)
+        self._step_ends = list(step_ends)
+        self.duration = (len(points) - 3) * SPACING
+
+    def sample(self, t: float) -> State:
+        """Position, velocity and acceleration at `t` seconds. Outside the duration, those of the nearer end."""
+        if math.isnan(t):
+            raise InputError("t is NaN")
+        return State(*(spline_at(self._points, t / SPACING, order) / SPACING**order for order in range(3)))
+
+    def step_at(self, t: float) -> int:
+        """The index of the move that runs at `t`."""
+        return bisect.bisect_right(self._step_ends[:-1], t)
+
+
+def control_points(position: np.ndarray, velocity: np.ndarray, acceleration: np.ndarray) -> np.ndarray:
+    """The three that give a spline this state at the knot of the middle one."""
+    step, change = velocity * SPACING, acceleration * SPACING**2
+    return position + np.array([change / 3.0 - step, -change / 6.0, change / 3.0 + step])
+
+
+def knot_positions(points: np.ndarray) -> np.ndarray:
+    return points[1:-1] + np.diff(points, 2, axis=0) / 6.0
+
+
+def from_rest_to_rest(samples: np.ndarray) -> np.ndarray:
+    return np.concatenate([samples[:1], samples[:1], samples, samples[-1:], samples[-1:]])

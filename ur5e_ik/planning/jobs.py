@@ -1,0 +1,133 @@
+"""Jobs, and the thread that passes them to the planning process one at a time."""
+
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from multiprocessing.connection import Pipe
+
+import numpy as np
+
+from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
+from ur5e_ik.motion.cell import Cell
+from ur5e_ik.motion.moves import Move, State
+from ur5e_ik.motion.trajectory import Trajectory
+
+TIME_LIMIT = 60.0
+# A canceled job gets this long to end by itself, which is cheaper than replacing the process.
+_GRACE = 0.3
+_START_WORKER = "import sys; sys.path[:] = sys.argv[2:]; from ur5e_ik.planning.worker import serve; serve(int(sys.argv[1]))"
+
+
+class Job:
+    """A plan that may not be ready yet. Any thread may use it."""
+
+    def __init__(self) -> None:
+        self._done, self._lock = threading.Event(), threading.Lock()
+        self._answer: Trajectory | MoveError | None = None
+
+    def ready(self) -> bool:
+        """Whether `wait` would return, or raise, at once."""
+        return self._done.is_set()
+
+    def wait(self, timeout: float | None = None) -> Trajectory:
+        """The plan. Raises MoveError if there is none, and WaitTimeoutError after `timeout` seconds."""
+        self._done.wait(timeout)
+        if self._answer is None:
+            raise WaitTimeoutError(f"the plan was not ready within {timeout:g} s")
+        if isinstance(self._answer, MoveError):
+            raise self._answer
+        return self._answer
+
+    def cancel(self) -> bool:
+        """Returns False if it had already ended."""
+        return self._finish(MoveError(Code.CANCELED, "planning was canceled"))
+
+    def _finish(self, answer: Trajectory | MoveError) -> bool:
+        with self._lock:
+            if self._done.is_set():
+                return False
+            self._answer = answer
+            self._done.set()
+            return True
+
+
+class Dispatcher:
+    def __init__(self) -> None:
+        self._waiting: queue.SimpleQueue[tuple[Job, Cell, tuple] | None] = queue.SimpleQueue()
+        self._lock, self._closed = threading.Lock(), False
+        self._start_worker()
+        self._thread = threading.Thread(target=self._run, name="ur5e_ik planning", daemon=True)
+        self._thread.start()
+
+    def submit(self, cell: Cell, start: State, moves: Sequence[Move], origin: np.ndarray | None = None) -> Job:
+        job = Job()
+        with self._lock:
+            if self._closed:
+                job._finish(MoveError(Code.PLANNER_FAILED, "the planner is closed"))
+            else:
+                self._waiting.put((job, cell, (start, moves, origin)))
+        return job
+
+    def close(self) -> None:
+        """Cancel all jobs and end the process."""
+        with self._lock:
+            self._closed = True
+            self._waiting.put(None)
+        self._thread.join()
+
+    def _run(self) -> None:
+        while (waiting := self._waiting.get()) is not None:
+            job, cell, request = waiting
+            if not (self._closed or job.ready()):
+                job._finish(self._ask(job, cell, request))
+            job.cancel()
+        self._stop_worker()
+
+    def _ask(self, job: Job, cell: Cell, request: tuple) -> Trajectory | MoveError:
+        try:
+            if self._process.poll() is not None:
+                self._replace_worker()
+            self._connection.send((None if cell is self._cell_sent else cell, request))
+            self._cell_sent, began = cell, time.monotonic()
+            while not self._connection.poll(0.05):
+                waited = time.monotonic() - began
+                if self._closed:
+                    return MoveError(Code.CANCELED, "the planner was closed")
+                if waited > TIME_LIMIT or (job.ready() and waited > _GRACE and self._has_answered):
+                    self._replace_worker()
+                    return MoveError(Code.PLANNER_FAILED, f"planning took more than {TIME_LIMIT:g} s")
+            answer, self._has_answered = self._connection.recv(), True
+            return answer
+        except (EOFError, OSError):
+            self._stop_worker()
+            ending = self._process.returncode
+            return MoveError(Code.PLANNER_FAILED, f"the planning process died ({ending}); send the goal again")
+        except Exception as error:  # from pickling, before anything was sent
+            return MoveError(Code.INVALID_GOAL, f"the request cannot be passed to the planner: {error}")
+
+    def _start_worker(self) -> None:
+        self._connection, theirs = Pipe()
+        self._cell_sent: Cell | None = None
+        self._has_answered = False
+        with theirs:
+            # In a session of its own, out of Ctrl-C's reach. It ends when the pipe closes.
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START_WORKER, str(theirs.fileno()), *sys.path],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            )
+
+    def _stop_worker(self) -> None:
+        self._connection.close()
+        self._process.kill()
+        self._process.wait()
+
+    def _replace_worker(self) -> None:
+        self._stop_worker()
+        self._start_worker()

@@ -1,0 +1,205 @@
+"""Runs goals: has each planned from a point ahead on the running trajectory, and swaps it in there."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.kernels.governor import Governor
+from ur5e_ik.kernels.playback import Playback
+from ur5e_ik.motion import bends
+from ur5e_ik.motion.cell import Cell
+from ur5e_ik.motion.moves import Move, State
+from ur5e_ik.motion.plan import NeedsRestError
+from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points
+from ur5e_ik.planning.jobs import Dispatcher, Job
+
+MOST_WAITING = 16
+_FIRST_LEAD = 0.06  # s of the running trajectory that a plan may take; doubled each time that is too little
+_MOST_BENDS_TRIED = 4
+# A slowed trajectory brakes over the same distance as at full speed, so below this rate stopping first is shorter.
+_SLOWEST_BEND = 0.3
+
+Outcome = tuple[Code, str]
+
+
+@dataclass(eq=False)
+class Goal:
+    """Moves that were asked for together. `outcome` is set once, when it is over."""
+
+    moves: Sequence[Move]
+    dry_run: bool
+    origin: np.ndarray
+    outcome: Outcome | None = None
+    trajectory: Trajectory | None = None
+    elapsed: float = 0.0
+    job: Job | None = field(default=None, repr=False)
+    start: State | None = None
+    knot: int | None = None  # of the running trajectory, where `start` lies; None from rest
+    tries: int = 0
+    needs_rest: bool = False
+    ending: Outcome | None = None  # how it will end, once the arm has stopped
+
+
+class Mover:
+    def __init__(self, cell: Cell, governor: Governor, dispatcher: Dispatcher) -> None:
+        self._cell, self._governor, self._dispatcher = cell, governor, dispatcher
+        self.running: Goal | None = None
+        self.waiting: deque[Goal] = deque()
+        self._checking: list[Goal] = []
+        self._playback: Playback | None = None
+        self._points = np.empty((0, 0))
+        self._begin = 0.0  # the playback's time at which the running goal's trajectory starts
+        self._halting = False
+        self._rate = 1.0
+
+    def is_busy(self) -> bool:
+        return bool(self._playback or self.running or self.waiting)
+
+    def jobs(self) -> list[Job]:
+        return [goal.job for goal in (*self.waiting, *self._checking) if goal.job is not None]
+
+    def start(self, moves: Sequence[Move], dry_run: bool = False) -> Goal:
+        goal = Goal(moves, dry_run, self._governor.q)
+        queue = self._checking if dry_run else self.waiting
+        if len(queue) == MOST_WAITING:
+            self.cancel(queue[0], (Code.PREEMPTED, f"{MOST_WAITING} newer goals came before it was planned"))
+        queue.append(goal)
+        if dry_run:
+            goal.job = self._dispatcher.submit(self._cell, State(goal.origin), moves)
+        elif len(queue) == 1:
+            self._submit(goal)
+        return goal
+
+    def cancel(self, goal: Goal, outcome: Outcome) -> None:
+        """A goal that runs brakes on its path, and ends at rest. One that waits ends at once."""
+        if goal is self.running:
+            self._halt(outcome)
+        elif goal.outcome is None:
+            if goal.job is not None:
+                goal.job.cancel()
+            (self._checking if goal.dry_run else self.waiting).remove(goal)
+            goal.outcome = outcome
+
+    def stop(self, outcome: Outcome) -> None:
+        for goal in [*self.waiting, *self._checking]:
+            self.cancel(goal, outcome)
+        self._halt(outcome)
+
+    def poll(self) -> None:
+        """Take in the plans that are ready."""
+        for goal in [goal for goal in self._checking if goal.job and goal.job.ready()]:
+            if self._collect(goal) and goal.trajectory:
+                self.cancel(goal, (Code.SUCCESS, f"the move can be made, in {goal.trajectory.duration:.2f} s"))
+        while self.waiting:
+            goal = self.waiting[0]
+            if goal.job is None or not goal.job.ready():
+                self._submit(goal)
+                break
+            if self._collect(goal):
+                self._swap_in(goal)
+        if self._playback is not None and self.running is None and not self.waiting:
+            self._playback, self._halting = None, False  # a coast that no goal needs any more
+
+    def step(self, rate: float) -> None:
+        """Issue one command, at `rate` of the planned speed."""
+        self._rate, playback, goal = rate, self._playback, self.running
+        if playback is None:
+            self._governor.brake()
+        elif not playback.advance(0.0 if self._halting else rate):
+            self._playback = None
+            self._halt(self._veto())
+        elif goal is not None:
+            goal.elapsed = max(playback.time - self._begin, 0.0)
+        arrived = self._playback is not None and self._playback.time >= self._playback.duration
+        if (arrived or self._halting) and self._governor.is_at_rest():
+            self._end_running((Code.SUCCESS, "arrived"))
+            self._playback = None
+
+    def _halt(self, outcome: Outcome) -> None:
+        self._halting = self._playback is not None or self.running is not None
+        if self.running is not None and self.running.ending is None:
+            self.running.ending = outcome
+
+    def _end_running(self, outcome: Outcome) -> None:
+        if self.running is not None:
+            self.running.outcome = self.running.ending or outcome
+        self.running, self._halting = None, False
+
+    def _veto(self) -> Outcome:
+        if (index := self._governor.blocker) < 0:
+            return Code.TOO_FAST, "the governor stopped the move, which would have broken a speed or acceleration limit"
+        part, limit = self._cell.keep_outs.parties(index)
+        return self._cell.keep_outs.code(index), f"the governor stopped the move before {part} passed {limit}"
+
+    def _is_standing(self) -> bool:
+        return self._governor.is_at_rest() and (self._playback is None or self._playback.rate == 0.0)
+
+    def _submit(self, goal: Goal) -> None:
+        """Have it planned from where the arm will be, as soon as that is known."""
+        if goal.job is not None:
+            return
+        if self._is_standing():
+            goal.knot, goal.start = None, State(self._governor.q)
+        elif not (goal.needs_rest or self._halting) and (playback := self._playback or self._coast()):
+            ahead = playback.time + _FIRST_LEAD * 2**goal.tries
+            goal.knot = min(math.ceil(ahead / SPACING), len(self._points) - 3)
+            goal.start = Trajectory(self._points).sample(goal.knot * SPACING)
+        else:
+            return
+        goal.job = self._dispatcher.submit(self._cell, goal.start, goal.moves, goal.origin)
+
+    def _coast(self) -> Playback | None:
+        """Turn the motion of a tracking arm into a gentle stop, for the new plan to branch off."""
+        governor = self._governor
+        first = control_points(governor.q, governor.velocity, np.zeros_like(governor.q))
+        for effort in (0.45, 0.99):
+            points = bends.brake(self._cell, first, effort)
+            if not self._cell.probe.first_violation(points[1:]):
+                self._play(points, 0.0, 1.0)
+                return self._playback
+        return None
+
+    def _play(self, points: np.ndarray, time: float, rate: float) -> None:
+        self._points, self._playback = points, Playback(self._governor, self._cell.limits.jerk, SPACING, rate)
+        self._playback.load(points, time)
+
+    def _collect(self, goal: Goal) -> bool:
+        job, goal.job = goal.job, None
+        try:
+            goal.trajectory = job.wait() if job else None
+        except NeedsRestError:
+            self._try_again(goal)
+        except MoveError as error:
+            self.cancel(goal, (error.code, error.message))
+        else:
+            return True
+        return False
+
+    def _try_again(self, goal: Goal, *, from_rest: bool = False) -> None:
+        """The goal is sound, but its plan does not fit the arm's motion any more."""
+        goal.tries += 1
+        if from_rest or goal.tries >= _MOST_BENDS_TRIED:
+            goal.needs_rest = True
+            self._halt((Code.PREEMPTED, "a newer goal took over"))
+
+    def _swap_in(self, goal: Goal) -> None:
+        assert goal.trajectory is not None and goal.start is not None
+        points, playback = goal.trajectory._points, self._playback
+        if self._is_standing() and np.abs(points[:3] - self._governor.q).max() < 1e-12:
+            self._play(points, 0.0, self._rate)
+            self._begin = 0.0
+        elif goal.knot is None or playback is None or self._halting or playback.time > goal.knot * SPACING:
+            return self._try_again(goal)
+        elif playback.rate < _SLOWEST_BEND:
+            return self._try_again(goal, from_rest=True)
+        else:
+            passed = int(playback.time / SPACING)
+            spliced = np.concatenate([self._points[passed : goal.knot], points])
+            self._play(spliced, playback.time - passed * SPACING, playback.rate)
+            self._begin = (goal.knot - passed) * SPACING
+        self._end_running((Code.PREEMPTED, "a newer goal took over"))
+        self.running = self.waiting.popleft()

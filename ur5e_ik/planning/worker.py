@@ -1,0 +1,29 @@
+"""The planning process. Python work on a thread would hold the GIL, and make the controller's ticks late."""
+
+import os
+import signal
+from multiprocessing.connection import Connection
+
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.motion.plan import plan
+
+
+def serve(descriptor: int) -> None:
+    """Answer requests until the other end closes. A request leaves out the cell when it has not changed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(5)
+    connection, cell = Connection(descriptor), None
+    try:
+        while True:
+            new_cell, request = connection.recv()
+            cell = new_cell or cell
+            answer: object
+            try:
+                answer = plan(cell, *request)
+            except MoveError as error:
+                answer = error
+            except Exception as error:
+                answer = MoveError(Code.PLANNER_FAILED, f"planning failed: {type(error).__name__}: {error}")
+            connection.send(answer)
+    except (EOFError, OSError):
+        pass

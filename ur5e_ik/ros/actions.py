@@ -1,0 +1,109 @@
+"""The move actions. Every goal is accepted, because a rejected one could not say why."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.node import Node
+from rclpy.task import Future
+
+from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
+from ur5e_ik.controller import Controller
+from ur5e_ik.errors import Code, Error
+from ur5e_ik.planning.mover import Goal, Outcome
+from ur5e_ik.ros.convert import to_stamped
+from ur5e_ik.ros.frames import Frames
+from ur5e_ik.ros.requests import code_of, to_move, to_moves
+
+MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
+RESULT_SECONDS = 10
+
+
+@dataclass
+class _Active:
+    handle: ServerGoalHandle
+    action: Any
+    goal: Goal | None = None
+    ended: Future = field(default_factory=Future)
+
+
+def conclude(handle: ServerGoalHandle, action: Any, outcome: Outcome) -> Any:
+    """Put the goal in its final state, and make its result."""
+    code, message = outcome
+    if code == Code.SUCCESS:
+        handle.succeed()
+    elif code == Code.CANCELED and handle.is_cancel_requested:
+        handle.canceled()
+    else:
+        handle.abort()
+    return action.Result(error_code=int(code), message=message)
+
+
+class MoveActions:
+    def __init__(self, node: Node, controller: Controller, frames: Frames, on_ended: Callable[[Goal], None]) -> None:
+        self._node, self._controller, self._frames, self._on_ended = node, controller, frames, on_ended
+        self._active: dict[bytes, _Active] = {}
+        self._servers = [
+            ActionServer(
+                node,
+                action,
+                name,
+                self._execute,
+                handle_accepted_callback=partial(self._accept, name),
+                cancel_callback=self._cancel,
+                result_timeout=RESULT_SECONDS,
+            )
+            for name, action in MOVE_ACTIONS.items()
+        ]
+
+    def is_idle(self) -> bool:
+        return not self._active
+
+    def report(self, with_feedback: bool) -> None:
+        for active in self._active.values():
+            if active.goal is None or active.ended.done():
+                continue
+            if active.goal.outcome is not None:
+                self._on_ended(active.goal)
+                active.ended.set_result(active.goal.outcome)
+            elif with_feedback and active.goal is self._controller.mover.running:
+                active.handle.publish_feedback(self._feedback(active.action, active.goal))
+
+    def _accept(self, name: str, handle: ServerGoalHandle) -> None:
+        request = handle.request
+        active = self._active[bytes(handle.goal_id.uuid)] = _Active(handle, MOVE_ACTIONS[name])
+        try:
+            is_sequence = active.action is MoveSequence
+            moves = to_moves(request.steps, self._frames) if is_sequence else [to_move(name, request, self._frames)]
+            active.goal = self._controller.start(moves, request.dry_run)
+        except Error as error:
+            active.ended.set_result((code_of(error), str(error)))
+        handle.execute()
+
+    def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        if (active := self._active.get(bytes(handle.goal_id.uuid))) and active.goal:
+            self._controller.cancel(active.goal)
+        return CancelResponse.ACCEPT
+
+    async def _execute(self, handle: ServerGoalHandle) -> Any:
+        active = self._active[bytes(handle.goal_id.uuid)]
+        code, message = outcome = await active.ended
+        del self._active[bytes(handle.goal_id.uuid)]
+        if code not in (Code.SUCCESS, Code.CANCELED, Code.PREEMPTED):
+            self._node.get_logger().warning(f"a move failed: {message}", throttle_duration_sec=0.5)
+        return conclude(handle, active.action, outcome)
+
+    def _feedback(self, action: Any, goal: Goal) -> Any:
+        assert goal.trajectory is not None
+        feedback = action.Feedback(
+            progress=min(goal.elapsed / goal.trajectory.duration, 1.0),
+            time_remaining=self._controller.time_remaining(goal),
+            tcp_pose=to_stamped(self._controller.tool_pose()),
+        )
+        feedback.tcp_pose.header.stamp = self._node.get_clock().now().to_msg()
+        if action is MoveSequence:
+            feedback.step = goal.trajectory.step_at(goal.elapsed)
+        return feedback

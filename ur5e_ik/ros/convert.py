@@ -1,0 +1,45 @@
+"""Between ROS messages and arrays."""
+
+import numpy as np
+from builtin_interfaces.msg import Duration, Time
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3
+
+from ur5e_ik.kernels.spatial import to_quaternion
+from ur5e_ik.model.placement import WORLD
+from ur5e_ik.model.poses import from_position_quaternion
+
+
+def xyz(vector: Point | Vector3) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
+def xyzw(quaternion: Quaternion) -> tuple[float, float, float, float]:
+    return quaternion.x, quaternion.y, quaternion.z, quaternion.w
+
+
+def seconds(time: Time | Duration) -> float:
+    return time.sec + 1e-9 * time.nanosec
+
+
+def to_matrix(pose: Pose, *, position_only: bool = False) -> np.ndarray:
+    """Raises InputError for a pose that is not finite, or has no orientation."""
+    return from_position_quaternion(xyz(pose.position), (0, 0, 0, 1) if position_only else xyzw(pose.orientation))
+
+
+def to_point(position: np.ndarray) -> Point:
+    x, y, z = position.tolist()
+    return Point(x=x, y=y, z=z)
+
+
+def fill_pose(message: Pose, pose: np.ndarray) -> None:
+    """In place: building a message costs more than publishing it."""
+    position, orientation = message.position, message.orientation
+    position.x, position.y, position.z = pose[:3, 3].tolist()
+    orientation.x, orientation.y, orientation.z, orientation.w = to_quaternion(pose)
+
+
+def to_stamped(pose: np.ndarray, frame: str = WORLD) -> PoseStamped:
+    message = PoseStamped()
+    message.header.frame_id = frame
+    fill_pose(message.pose, pose)
+    return message

@@ -1,0 +1,47 @@
+"""What the launch files share. Only they import this, since it needs launch and launch_ros."""
+
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch import Action, LaunchContext
+from launch.actions import DeclareLaunchArgument, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+# Under a namespace each arm has a TF tree of its own, since both call their links by the same names.
+_OWN_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]
+
+
+def common_arguments() -> list[Action]:
+    return [
+        DeclareLaunchArgument("rviz", default_value="true", description="Open RViz2"),
+        DeclareLaunchArgument("config", default_value="", description="A configuration file, or a shipped one's name"),
+        DeclareLaunchArgument("namespace", default_value="", description="Of every node, topic and action"),
+    ]
+
+
+def is_on(context: LaunchContext, argument: str) -> bool:
+    return context.launch_configurations[argument].lower() in ("true", "1")
+
+
+def node(context: LaunchContext, package: str, executable: str, texts: dict[str, str], **options: object) -> Node:
+    """`texts` are parameters that must stay text, whatever they look like to YAML."""
+    parameters = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
+    return Node(
+        package=package,
+        executable=executable,
+        namespace=context.launch_configurations["namespace"] or None,
+        parameters=[parameters] if parameters else None,
+        remappings=_OWN_TF,
+        output="screen",
+        **options,
+    )
+
+
+def controller_and_rviz(context: LaunchContext, texts: dict[str, str]) -> list[Action]:
+    texts = {"config": context.launch_configurations["config"], **texts}
+    nodes = [node(context, "ur5e_ik", "controller", texts, on_exit=Shutdown())]
+    if is_on(context, "rviz"):
+        view = Path(get_package_share_directory("ur5e_ik"), "rviz", "ur5e_ik.rviz")
+        nodes.append(node(context, "rviz2", "rviz2", {}, arguments=["-d", str(view)]))
+    return nodes

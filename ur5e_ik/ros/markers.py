@@ -1,0 +1,87 @@
+"""What RViz draws: the tool, the goal, the keep-outs, the planned path and the tool's trail."""
+
+from collections import deque
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Vector3
+from rclpy.node import Node
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ur5e_ik.controller import Controller
+from ur5e_ik.model.placement import WORLD
+from ur5e_ik.model.poses import with_z_along
+from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.ros.convert import fill_pose, to_point
+from ur5e_ik.ros.topics import LATCHED, advertise
+
+_TRAIL_POINTS = 150
+_TRAIL_SPACING = 0.01
+_PATH_POINTS = 100
+_PLANE_SIDE = 2.4
+
+
+def _marker(name: str, kind: int, size: tuple[float, ...], colour: tuple[float, ...], number: int = 0) -> Marker:
+    marker = Marker(ns=name, id=number, type=kind)
+    marker.header.frame_id = WORLD
+    marker.scale = Vector3(**dict(zip("xyz", map(float, size), strict=False)))
+    marker.color = ColorRGBA(**dict(zip("rgba", colour, strict=True)))
+    return marker
+
+
+class Markers:
+    """`markers` is latched, so each of its messages holds everything."""
+
+    def __init__(self, node: Node, controller: Controller) -> None:
+        self._controller = controller
+        self._tool_publisher = advertise(node, Marker, "marker", LATCHED)
+        self._goal_publisher = advertise(node, Marker, "setpoint", LATCHED)
+        self._scene_publisher = advertise(node, MarkerArray, "markers", LATCHED)
+        self._tool = _marker("tool", Marker.SPHERE, (0.03,) * 3, (0.1, 0.8, 0.2, 1.0))
+        self._goal = _marker("goal", Marker.SPHERE, (0.045,) * 3, (1.0, 0.55, 0.0, 0.7))
+        self._path = _marker("path", Marker.LINE_STRIP, (0.003,), (1.0, 0.55, 0.0, 1.0))
+        self._trail = _marker("trail", Marker.LINE_STRIP, (0.003,), (0.1, 0.8, 0.2, 0.8))
+        self._keep_outs = self._draw_keep_outs()
+        self._trail_points: deque[Point] = deque(maxlen=_TRAIL_POINTS)
+        self._trail_end = np.full(3, np.inf)
+        self._drawn: Trajectory | None = None
+        self._scene_changed = True
+
+    def draw_path(self, trajectory: Trajectory) -> None:
+        if trajectory is not self._drawn:
+            joints = trajectory._points[np.linspace(0, len(trajectory._points) - 1, _PATH_POINTS).astype(int)]
+            self._path.points = [to_point(pose[:3, 3]) for pose in self._controller.cell.robot.fk_batch(joints)]
+            self._drawn, self._scene_changed = trajectory, True
+
+    def extend_trail(self, tool: np.ndarray) -> None:
+        if np.abs(tool[:3, 3] - self._trail_end).max() > _TRAIL_SPACING:
+            self._trail_end, self._scene_changed = tool[:3, 3], True
+            self._trail_points.append(to_point(self._trail_end))
+
+    def publish_tool_and_goal(self, stamp: Time, tool: np.ndarray) -> None:
+        self._tool.header.stamp = self._goal.header.stamp = stamp
+        fill_pose(self._tool.pose, tool)
+        self._tool_publisher.publish(self._tool)
+        if (target := self._controller.target()) is not None:
+            fill_pose(self._goal.pose, target)
+            self._goal_publisher.publish(self._goal)
+
+    def publish_scene(self) -> None:
+        if (goal := self._controller.mover.running) and goal.trajectory:
+            self.draw_path(goal.trajectory)
+        if self._scene_changed:
+            self._scene_changed, self._trail.points = False, list(self._trail_points)
+            lines = [line for line in (self._path, self._trail) if len(line.points) > 1]
+            self._scene_publisher.publish(MarkerArray(markers=[*self._keep_outs, *lines]))
+
+    def _draw_keep_outs(self) -> list[Marker]:
+        cell, markers = self._controller.cell, []
+        base = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
+        for name, plane in cell.keep_outs.planes.items():
+            pose = with_z_along(plane[:3])
+            pose[:3, 3] = base - (plane[:3] @ base + plane[3]) * plane[:3]
+            size = (_PLANE_SIDE, _PLANE_SIDE, 0.002)
+            markers.append(_marker(f"keep_out/{name}", Marker.CUBE, size, (0.9, 0.2, 0.2, 0.25)))
+            fill_pose(markers[-1].pose, pose)
+        return markers

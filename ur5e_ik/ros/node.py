@@ -1,0 +1,66 @@
+"""Runs the controller's node."""
+
+import contextlib
+import gc
+import threading
+import time
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from ur5e_ik.controller import Controller
+from ur5e_ik.motion.cell import Cell
+from ur5e_ik.planning.jobs import Dispatcher
+from ur5e_ik.ros.parameters import read_settings
+from ur5e_ik.ros.process import ros_running
+from ur5e_ik.ros.server import Server
+from ur5e_ik.ros.topics import LATCHED, Inbox
+from ur5e_ik.settings import Settings
+
+_DELIVERY_SECONDS = 0.3
+
+
+def run(ros_arguments: list[str]) -> None:
+    with ros_running(ros_arguments) as interrupted:
+        node = Node("ur5e_ik", automatically_declare_parameters_from_overrides=True)
+        settings = _with_description(node, read_settings(node), interrupted)
+        if interrupted.is_set():
+            return
+        cell = Cell.from_settings(settings)
+        with contextlib.closing(Dispatcher()) as dispatcher:
+            controller = Controller(cell, dispatcher)
+            server, executor = Server(node, controller), SingleThreadedExecutor()
+            executor.add_node(node)
+            node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {settings.rate:g} Hz")
+            gc.freeze()
+            while not interrupted.is_set():
+                executor.spin_once()
+            _wind_down(controller, server, executor)
+        node.destroy_node()
+
+
+def _with_description(node: Node, settings: Settings, interrupted: threading.Event) -> Settings:
+    if settings.urdf != "topic" or settings.robot_description:
+        return settings
+    inbox, began = Inbox(node, String, "robot_description", LATCHED), time.monotonic()
+    while not interrupted.wait(0.02):
+        if taken := inbox.take():
+            return settings.updated({"robot_description": taken[0].data}, "the robot_description topic")
+        if time.monotonic() - began > 1.0:
+            topic = node.resolve_topic_name(inbox.topic)
+            node.get_logger().info(f"waiting for the robot's model on {topic}", throttle_duration_sec=5.0)
+    return settings
+
+
+def _wind_down(controller: Controller, server: Server, executor: SingleThreadedExecutor) -> None:
+    """Brake, and deliver the results. Ticks come from the wall clock, since a simulated one may have stopped."""
+    server.timer.cancel()
+    controller.shut_down()
+    due = done = time.monotonic()
+    while due < done + _DELIVERY_SECONDS:
+        server.tick()
+        due = max(due + controller.cell.limits.period, time.monotonic())
+        done = done if server.is_finished() else due
+        while (left := due - time.monotonic()) > 0.0:
+            executor.spin_once(left)

@@ -1,0 +1,40 @@
+"""The life of a ROS process: start-up, signals and shutdown."""
+
+import contextlib
+import importlib.util
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+
+import rclpy
+from rclpy.signals import SignalHandlerOptions
+
+from ur5e_ik.errors import ConfigError
+from ur5e_ik.ros.parameters import with_float_lists
+
+
+def find_wheels() -> None:
+    """The ROS wheels make their virtual environment a ROS prefix, and nothing has told ROS so."""
+    if importlib.util.find_spec("ros_wheels_bootstrapper"):
+        os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
+
+
+@contextlib.contextmanager
+def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
+    """Gives an event that SIGINT and SIGTERM set. rclpy's own handlers would shut down before the arm had braked."""
+    interrupted = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    find_wheels()
+    with with_float_lists(ros_arguments) as arguments:
+        try:
+            rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            detail = str(error).partition(", at ")[0]
+            raise ConfigError(f"ROS cannot read the arguments {' '.join(ros_arguments)}: {detail}") from None
+    try:
+        yield interrupted
+    finally:
+        rclpy.try_shutdown()

@@ -1,0 +1,72 @@
+"""From action goals and service requests to what the controller understands."""
+
+from typing import Any
+
+import numpy as np
+
+from ur5e_ik.controller import Controller
+from ur5e_ik.errors import Code, Error, InputError, MoveError, choices
+from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.motion.legs import joint_goal
+from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL
+from ur5e_ik.motion.plan import blaming, check_step_count
+from ur5e_ik.msg import MoveStep
+from ur5e_ik.ros.convert import to_matrix, xyz
+from ur5e_ik.ros.frames import Frames
+from ur5e_ik.srv import SolveIK
+
+_TYPES = (MoveStep.MOVE_J, MoveStep.MOVE_L, MoveStep.MOVE_C)
+
+
+def code_of(error: Error) -> Code:
+    return error.code if isinstance(error, MoveError) else Code.INVALID_GOAL
+
+
+def to_move(kind: str, goal: Any, frames: Frames) -> Move:
+    """`goal` is a MoveStep, or the goal of the action that `kind` names."""
+    if kind not in _TYPES:
+        raise InputError(f"the type '{kind:.40}' is unknown; {choices(kind, _TYPES)}")
+    options = {name: getattr(goal, name, 0.0) for name in ("speed", "acceleration", "duration", "blend_radius")}
+    relative = getattr(goal, "relative", False)
+    if kind == MoveStep.MOVE_J and relative:
+        raise InputError("a MoveJ cannot be relative; MoveL and MoveC can")
+    if kind == MoveStep.MOVE_J and goal.joints:
+        return MoveJ(np.array(goal.joints), **options)
+    pose = to_matrix(goal.pose.pose, position_only=goal.keep_orientation)
+    in_frame: dict[str, Any] = {"frame": frames.name_or_pose(goal.pose.header), "keep_orientation": goal.keep_orientation}
+    if not (relative or goal.pose.header.frame_id or pose[:3, 3].any()) and np.array_equal(pose, np.eye(4)):
+        raise InputError("the goal is empty: give " + ("joints or a pose" if kind == MoveStep.MOVE_J else "a pose"))
+    if kind == MoveStep.MOVE_J:
+        return MoveJ(pose, **in_frame, **options)
+    if kind == MoveStep.MOVE_L:
+        return MoveL(pose, relative=relative, **in_frame, **options)
+    return MoveC(xyz(goal.via), pose, relative=relative, **in_frame, **options)
+
+
+def to_moves(steps: list[MoveStep], frames: Frames) -> list[Move]:
+    check_step_count(len(steps))
+    moves = []
+    for index, step in enumerate(steps):
+        try:
+            moves.append(to_move(step.type, step, frames))
+        except Error as error:
+            raise MoveError(code_of(error), f"step {index}: {error}") from None
+    return moves
+
+
+def solve_ik(controller: Controller, frames: Frames, request: SolveIK.Request) -> SolveIK.Response:
+    cell = controller.cell
+    response = SolveIK.Response(joint_names=cell.robot.joint_names)
+    try:
+        seed = controller.governor.q
+        seed = finite_vector(request.seed, len(seed), "the seed") if request.seed else seed
+        pose = to_matrix(request.pose.pose, position_only=request.keep_orientation)
+        move = MoveJ(pose, frame=frames.name_or_pose(request.pose.header), keep_orientation=request.keep_orientation)
+        with blaming([move], 0):
+            joints = joint_goal(cell, move, seed, seed)
+            if broken := cell.keep_outs.violation(joints, "would be"):
+                raise MoveError(*broken)
+        response.joints, response.message = joints.tolist(), "solved"
+    except Error as error:
+        response.error_code, response.message = int(code_of(error)), str(error)
+    return response

@@ -1,0 +1,104 @@
+"""Connects one controller to a node: the tick, and what goes in and out of it."""
+
+from geometry_msgs.msg import PoseStamped
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+
+from ur5e_ik.controller import Controller
+from ur5e_ik.errors import Code
+from ur5e_ik.model.placement import WORLD
+from ur5e_ik.motion.status import Status as ControllerStatus
+from ur5e_ik.msg import Status
+from ur5e_ik.planning.mover import Goal
+from ur5e_ik.ros.actions import MoveActions
+from ur5e_ik.ros.convert import fill_pose
+from ur5e_ik.ros.frames import Frames
+from ur5e_ik.ros.markers import Markers
+from ur5e_ik.ros.parameters import serve_parameters
+from ur5e_ik.ros.requests import solve_ik
+from ur5e_ik.ros.setpoints import Setpoints
+from ur5e_ik.ros.topics import LATCHED, advertise
+from ur5e_ik.srv import SolveIK
+
+_REPORT_RATE = 10.0
+_HOUSEKEEPING_PERIOD = 0.5
+
+
+class Server:
+    def __init__(self, node: Node, controller: Controller) -> None:
+        self._node, self._controller, self._clock = node, controller, node.get_clock()
+        self._joint_publisher = advertise(node, JointState, "joint_states")
+        self._joint_state = JointState(name=controller.cell.robot.joint_names)
+        self._pose_publisher = advertise(node, PoseStamped, "tcp_pose")
+        self._pose = PoseStamped()
+        self._pose.header.frame_id = WORLD
+        self._status_publisher = advertise(node, Status, "status", LATCHED)
+        self._last_status: ControllerStatus | None = None
+
+        frames = Frames(node, controller)
+        self._markers = Markers(node, controller)
+        self._setpoints = Setpoints(node, controller, frames)
+        self._actions = MoveActions(node, controller, frames, self._on_goal_ended)
+        node.create_service(Trigger, "stop", self._stop)
+        node.create_service(SolveIK, "solve_ik", lambda request, _: solve_ik(controller, frames, request))
+        serve_parameters(node, controller.settings, controller.reconfigure)
+
+        self._ticks, self._ticks_per_report = 0, max(round(controller.settings.rate / _REPORT_RATE), 1)
+        self.timer = node.create_timer(controller.cell.limits.period, self.tick)
+        # On the steady clock, so that signals are noticed even while simulated time stands still.
+        node.create_timer(_HOUSEKEEPING_PERIOD, self._keep_house, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def is_finished(self) -> bool:
+        """At rest, with every goal answered."""
+        return self._controller.governor.is_at_rest() and self._actions.is_idle()
+
+    def tick(self) -> None:
+        controller, stamp = self._controller, self._clock.now().to_msg()
+        self._setpoints.read()
+        self._joint_state.position = controller.step().tolist()
+        self._joint_state.velocity = controller.governor.velocity.tolist()
+        self._joint_state.header.stamp = self._pose.header.stamp = stamp
+        self._joint_publisher.publish(self._joint_state)
+
+        tool = controller.tool_pose()
+        fill_pose(self._pose.pose, tool)
+        self._pose_publisher.publish(self._pose)
+        self._markers.extend_trail(tool)
+
+        # The slower reports take turns, so that no tick is long.
+        self._ticks += 1
+        turn, turns = self._ticks % self._ticks_per_report, self._ticks_per_report
+        self._actions.report(with_feedback=turn == 0)
+        if turn == 1 % turns:
+            self._publish_status()
+        if turn == 2 % turns:
+            self._markers.publish_tool_and_goal(stamp, tool)
+        if self._ticks % (2 * turns) == 3 % turns:
+            self._markers.publish_scene()
+
+    def _publish_status(self) -> None:
+        if (status := self._controller.status()) == self._last_status:
+            return
+        self._last_status = status
+        message = Status(state=status.state.name.lower(), reason=status.reason.name.lower(), message=status.message)
+        message.header.stamp = self._clock.now().to_msg()
+        message.position_error, message.orientation_error = status.position_error, status.orientation_error
+        self._status_publisher.publish(message)
+
+    def _keep_house(self) -> None:
+        self._setpoints.suit_publishers()
+        self._last_status = None
+        self._publish_status()
+
+    def _on_goal_ended(self, goal: Goal) -> None:
+        if goal.dry_run and goal.trajectory and goal.outcome and goal.outcome[0] == Code.SUCCESS:
+            self._markers.draw_path(goal.trajectory)
+        self._publish_status()
+
+    def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._setpoints.read()
+        self._controller.stop()
+        response.success, response.message = True, "braking; every goal and setpoint is dropped"
+        return response

@@ -1,0 +1,97 @@
+"""The setpoint topics, read once a tick."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
+from nav_msgs.msg import Path
+from rclpy.node import Node
+from trajectory_msgs.msg import JointTrajectory
+
+from ur5e_ik.controller import Controller
+from ur5e_ik.errors import Error, InputError
+from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.motion.follower import check_point_count
+from ur5e_ik.ros.convert import seconds, to_matrix, xyz
+from ur5e_ik.ros.frames import Frames
+from ur5e_ik.ros.topics import Inbox
+
+
+class Setpoints:
+    def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
+        self._node, self._controller, self._frames = node, controller, frames
+        self._follower = controller.follower
+        self._readers: dict[Inbox, Callable[[Any, float], None]] = {
+            Inbox(node, PoseStamped, "setpoint_pose"): self._pose,
+            Inbox(node, PointStamped, "setpoint_position"): self._position,
+            Inbox(node, TwistStamped, "setpoint_twist"): self._twist,
+            Inbox(node, Path, "setpoint_trajectory"): self._chunk,
+            Inbox(node, JointTrajectory, "joint_trajectory"): self._joint_trajectory,
+        }
+
+    def read(self) -> None:
+        """Pass on the newest message of each topic, oldest first. Those that come during a move are thrown away."""
+        arrived = [(inbox, *taken) for inbox in self._readers if (taken := inbox.take())]
+        if not self._controller.takes_setpoints():
+            return
+        for inbox, message, age in sorted(arrived, key=lambda entry: -entry[2]):
+            try:
+                self._readers[inbox](message, age)
+            except Error as error:
+                complaint = f"dropped a message on {inbox.topic}: {error}"
+                self._controller.complain(complaint)
+                self._node.get_logger().warning(complaint, throttle_duration_sec=2.0)
+
+    def suit_publishers(self) -> None:
+        for inbox in self._readers:
+            inbox.suit_publishers()
+
+    def _pose(self, message: PoseStamped, age: float) -> None:
+        self._follower.set_pose(self._frames.pose(message.header) @ to_matrix(message.pose), age)
+
+    def _position(self, message: PointStamped, age: float) -> None:
+        frame = self._frames.pose(message.header)
+        point = finite_vector(xyz(message.point), 3, "the position")
+        self._follower.set_position(frame[:3, :3] @ point + frame[:3, 3], age)
+
+    def _twist(self, message: TwistStamped, age: float) -> None:
+        axes = self._frames.pose(message.header)[:3, :3]
+        twist = finite_vector([*xyz(message.twist.linear), *xyz(message.twist.angular)], 6, "the twist")
+        self._follower.set_twist((twist.reshape(2, 3) @ axes.T).ravel(), age)
+
+    def _chunk(self, message: Path, age: float) -> None:
+        if not message.poses:
+            return self._follower.clear()
+        check_point_count(len(message.poses))
+        frames = {"": self._frames.pose(message.header)}
+        for header in (pose.header for pose in message.poses):
+            if header.frame_id not in frames:
+                frames[header.frame_id] = self._frames.pose(header)
+        poses = [frames[pose.header.frame_id] @ to_matrix(pose.pose) for pose in message.poses]
+        stamps, now = np.array([seconds(pose.header.stamp) for pose in message.poses]), self._now()
+        # Stamps that are nearer to zero than to the clock count from the path's own stamp, or from its arrival.
+        origin = (seconds(message.header.stamp) or now - age) if stamps[0] < 0.5 * now else 0.0
+        self._follower.set_chunk(stamps + (origin - now), poses)
+
+    def _joint_trajectory(self, message: JointTrajectory, age: float) -> None:
+        names, points = self._controller.cell.robot.joint_names, message.points
+        if not points:
+            return self._follower.clear()
+        check_point_count(len(points))
+        given = list(message.joint_names) or names
+        if sorted(given) != sorted(names):
+            raise InputError(f"it names {', '.join(given):.300}, and must name exactly {', '.join(names)}")
+        order = [given.index(name) for name in names]
+
+        def rows(field: str) -> np.ndarray:
+            if any(len(getattr(point, field)) != len(names) for point in points):
+                raise InputError(f"each point needs {len(names)} {field}")
+            return np.array([getattr(point, field) for point in points])[:, order]
+
+        velocities = rows("velocities") if any(point.velocities for point in points) else None
+        stamp, times = seconds(message.header.stamp), [seconds(point.time_from_start) for point in points]
+        self._follower.set_joint_trajectory(times, rows("positions"), velocities, stamp - self._now() if stamp else -age)
+
+    def _now(self) -> float:
+        return 1e-9 * self._node.get_clock().now().nanoseconds

@@ -1,0 +1,59 @@
+"""Publishers and subscriptions that cost the executor nothing."""
+
+import time
+from typing import Any
+
+from rclpy.callback_groups import CallbackGroup
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def advertise(node: Node, message_type: type, topic: str, qos: QoSProfile | int = 10) -> Publisher:
+    """Without rclpy's default event handler, which the executor would visit on every wake-up."""
+    events = PublisherEventCallbacks(use_default_callbacks=False)
+    return node.create_publisher(message_type, topic, qos, event_callbacks=events)
+
+
+class _NeverExecuted(CallbackGroup):
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class Inbox:
+    """A subscription that is read when its owner likes. A callback for each message takes five times the CPU."""
+
+    def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile | None = None) -> None:
+        self._node, self._type, self.topic = node, message_type, topic
+        self._subscribe(qos or QoSProfile(depth=1))
+
+    def take(self) -> tuple[Any, float] | None:
+        """The oldest message that is kept, and the seconds since it arrived."""
+        with self._subscription.handle:
+            taken = self._subscription.handle.take_message(self._type, False)
+        if taken is None:
+            return None
+        received = taken[1]["received_timestamp"]
+        return taken[0], max(time.time() - 1e-9 * received, 0.0) if received else 0.0
+
+    def suit_publishers(self) -> None:
+        """Reliable delivery saves a message that is sent once, but shuts out a best-effort publisher."""
+        publishers = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
+        lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
+        wanted = ReliabilityPolicy.BEST_EFFORT if lossy else ReliabilityPolicy.RELIABLE
+        if wanted != self._subscription.qos_profile.reliability:
+            self._node.destroy_subscription(self._subscription)
+            self._subscribe(QoSProfile(depth=1, reliability=wanted))
+
+    def _subscribe(self, qos: QoSProfile) -> None:
+        self._subscription = self._node.create_subscription(
+            self._type,
+            self.topic,
+            lambda _: None,
+            qos,
+            callback_group=_NeverExecuted(),
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        )
