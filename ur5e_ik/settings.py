@@ -186,7 +186,7 @@ def _own_values(content: dict, node_name: str, path: Path) -> dict[str, Any]:
 
 def _flatten(values: Mapping, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in values.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and (value or name != "ros__parameters"):
             yield from _flatten(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", value

@@ -26,7 +26,7 @@ cdef class Governor(Workspace):
 
     cpdef bint is_at_rest(self) noexcept
     cpdef void brake(self) noexcept
-    cdef void steer(self, double* wanted) noexcept
+    cdef void steer(self, double* wanted, bint may_swerve) noexcept
     cdef bint submit(self, int length) noexcept
     cdef double speed_scale(self, double* step) noexcept
     cdef void _shape(self, double* wanted) noexcept

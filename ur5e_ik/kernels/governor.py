@@ -80,14 +80,14 @@ class Governor(Workspace):
 
     def take_step(self, wanted: Any) -> None:
         step = as_vector(wanted, self.size, "the step")
-        self.steer(data(step))
+        self.steer(data(step), True)
 
-    def steer(self, wanted: cython.p_double) -> cython.void:
+    def steer(self, wanted: cython.p_double, may_swerve: cython.bint) -> cython.void:
         """Issue the command nearest to the `wanted` step that can be stopped from, straight in joint space."""
         self.blocker = -1
         if all_finite(wanted, self.size):
             self._shape(wanted)
-            if self.submit(self._propose(self.candidate)) or self._swerve() or self._hold_back():
+            if self.submit(self._propose(self.candidate)) or (may_swerve and self._swerve()) or self._hold_back():
                 return
         self.brake()
 

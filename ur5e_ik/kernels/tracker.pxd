@@ -26,7 +26,7 @@ cdef class Tracker(Workspace):
     cdef void _keep_elbow_side(self) noexcept
     cdef void _look_ahead(self) noexcept
     cdef double _add_leg(self, double travel, int merged) noexcept
-    cdef double _speed(self) noexcept
+    cdef double _speed(self, double end_speed) noexcept
     cdef double _bend(self, int node) noexcept
     cdef void _feed_forward(self) noexcept
     cdef void _pursue(self) noexcept

@@ -6,7 +6,7 @@ Lengths are in units of each joint's largest change per tick, so the acceleratio
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import M_PI, copysign, fabs, rint, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, copysign, fabs, rint, sqrt
 from cython.cimports.ur5e_ik.kernels.algebra import clear, copy, dot, largest
 from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_pose, as_vector, data
 from cython.cimports.ur5e_ik.kernels.flow import Flow
@@ -70,16 +70,16 @@ class Tracker(Workspace):
                 if goal is not upcoming:
                     self._feed_forward()
                 self._pursue()
-        self.governor.steer(self.wanted)
+        self.governor.steer(self.wanted, True)
 
     def follow_joints(self, goal: Any, upcoming: Any, scale: cython.double) -> None:
-        """As `follow`, for a goal in joints."""
+        """As `follow`, for a goal in joints, which stops at what is in its way and does not slide."""
         before, after = as_vector(goal, self.size, "goal"), as_vector(upcoming, self.size, "upcoming")
         self.scale = scale
         for i in range(self.size):
             self.ahead[i] = data(after)[i] - data(before)[i]
         self._approach(data(before))
-        self.governor.steer(self.wanted)
+        self.governor.steer(self.wanted, False)
         self.blocker = self.governor.blocker
         self.settled = largest(self.governor.step, self.size) < 1e-7
 
@@ -148,20 +148,16 @@ class Tracker(Workspace):
         self.legs += 1
         return length if k else 0.0
 
-    def _speed(self) -> cython.double:
-        """Work back from rest at the end of the way to the fastest step at its start."""
-        speed, total = 0.0, self.lengths[0]
-        braking = BRAKING
+    def _speed(self, end_speed: cython.double) -> cython.double:
+        """Work back from the end of the way to the fastest step at its start."""
+        speed, braking = end_speed, BRAKING - 0.1
         for node in range(self.legs - 1, 0, -1):
-            bend = self._bend(node)
+            bend, length = self._bend(node), self.lengths[node]
             limit = min(self.top_speeds[node], self.top_speeds[node - 1], sqrt(BENDING / bend))
             # Braking gets what the bend leaves, at the speed that this gives.
-            speed = min(limit, sqrt((speed * speed + 2 * BRAKING * self.lengths[node]) / (1 + bend * self.lengths[node])))
-            braking = BRAKING - bend * speed * speed
-            total += self.lengths[node]
-        if self.legs == 1 or self.lengths[0] > 0.9 * total:
-            braking = BRAKING - 0.1
-        return min(braking_speed(self.lengths[0], speed, braking), self.top_speeds[0], total)
+            speed = min(limit, sqrt((speed * speed + 2.0 * BRAKING * length) / (1.0 + bend * length)))
+            braking = BRAKING - (bend * speed * speed if length > 0.1 * self.lengths[0] else 0.1)
+        return min(braking_speed(self.lengths[0], speed, braking), self.top_speeds[0])
 
     def _bend(self, node: cython.int) -> cython.double:
         """The change of direction for each unit of length, where two strides meet."""
@@ -200,7 +196,13 @@ class Tracker(Workspace):
         """
         n = self.size
         copy(self.ahead, self.wanted, n)
-        left = self._speed() if self.legs else 0.0
+        if self.legs == 0:
+            return
+        left, ahead = self._speed(0.0), 0.0
+        for i in range(n):
+            ahead = max(ahead, fabs(self.ahead[i]) / self.governor.max_change[i])
+        if ahead > 0.0 and self.lengths[0] > ahead:  # far enough behind for the way's bends to bind both parts
+            left = min(left, max(self._speed(INFINITY) - ahead, 0.2 * left))
         on_way: cython.bint = False
         for leg in range(self.legs):
             most = min(left / self.lengths[leg], 1.0)

@@ -34,21 +34,19 @@ class Leg:
 
 def make_leg(cell: Cell, move: Move, start: np.ndarray, origin: np.ndarray) -> Leg:
     """`origin` is where the arm was when the move was asked for: frames and offsets count from there."""
-    _check_numbers(move)
     timed = math.inf if move.duration else 0.0
     if isinstance(move, MoveJ):
         end = joint_goal(cell, move, start, origin)
         leg = Leg(move, end, Path.line(start, end) if np.abs(end - start).max() > SHORTEST else None)
         leg.joint_speed = move.speed or timed or moves.JOINT_SPEED
         leg.joint_acceleration = move.acceleration or timed or moves.JOINT_ACCELERATION
-    elif isinstance(move, MoveL | MoveC):
+    else:
+        assert isinstance(move, MoveL | MoveC)
         joints = _trace(cell, move, start, origin)
         moving = np.abs(joints - start).max() > SHORTEST
         leg = Leg(move, joints[-1] if moving else start, Path(joints) if moving else None)
         leg.tool_speed = move.speed or timed or moves.TOOL_SPEED
         leg.tool_acceleration = move.acceleration or timed or moves.TOOL_ACCELERATION
-    else:
-        raise InputError(f"a move must be a MoveJ, a MoveL or a MoveC, not {move!r:.60}")
     if leg.path is not None:
         check_clear(cell, leg.path.joints)
     return leg
@@ -82,12 +80,14 @@ def joint_goal(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
     return end
 
 
-def _check_numbers(move: Move) -> None:
+def check_move(move: Move) -> None:
+    if not isinstance(move, MoveJ | MoveL | MoveC):
+        raise InputError(f"a move must be a MoveJ, a MoveL or a MoveC, not {move!r:.60}")
     for name in ("speed", "acceleration", "duration", "blend_radius"):
-        value, most = getattr(move, name, 0.0), LONGEST_DURATION if name == "duration" else LARGEST_VALUE
+        value, most = getattr(move, name), LONGEST_DURATION if name == "duration" else LARGEST_VALUE
         if not 0.0 <= value <= most:
             raise InputError(f"{name} is {value:g}; it must be from 0 to {most:g}")
-    if getattr(move, "speed", 0.0) and move.duration:
+    if move.speed and move.duration:
         raise InputError("give a speed or a duration, not both")
 
 
@@ -151,9 +151,8 @@ def _arc(via: np.ndarray, end: np.ndarray) -> np.ndarray | None:
 def _dead_end(cell: Cell, X_start: np.ndarray, curve: np.ndarray, share: float, q: np.ndarray, shape: str) -> MoveError:
     where = f"{format_vector(cell.robot.fk(q)[:3, 3])}, {share:.0%} of the way"
     beyond = pose_on_curve(X_start, curve, min(share + 0.01, 1.0))
-    if cell.robot.ik(beyond, q, limits=False).converged:
+    end = cell.nearest_solution(pose_on_curve(X_start, curve, 1.0), q, safe=False)
+    if end is not None and cell.robot.ik(beyond, q, limits=False).converged:
         return MoveError(Code.SINGULARITY, f"the {shape} meets a singularity at {where}; MoveJ can pass it")
-    advice = ""
-    if cell.nearest_solution(pose_on_curve(X_start, curve, 1.0), q) is not None:
-        advice = "; its end is within reach, so use MoveJ"
+    advice = "" if end is None else "; its end is within reach, so use MoveJ"
     return MoveError(Code.UNREACHABLE, f"the {shape} leaves the arm's reach at {where}{advice}")

@@ -1,7 +1,6 @@
 """Plans a list of moves from a state: paths, blends, time laws, and the check of the whole."""
 
 import dataclasses
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -11,7 +10,7 @@ from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion import bends, blends
 from ur5e_ik.motion.cell import Cell
-from ur5e_ik.motion.legs import Leg, check_clear, make_leg
+from ur5e_ik.motion.legs import Leg, check_clear, check_move, make_leg
 from ur5e_ik.motion.moves import JOINT_ACCELERATION, TOOL_ACCELERATION, Move, MoveJ, State
 from ur5e_ik.motion.timing import check_duration, time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
@@ -27,6 +26,11 @@ class NeedsRestError(MoveError):
 def plan(cell: Cell, start: State, moves: Sequence[Move], origin: np.ndarray | None = None) -> Trajectory:
     """Raises MoveError for moves that cannot be made. The first one's frames and offsets count from `origin`."""
     check_step_count(len(moves))
+    for index, move in enumerate(moves):
+        with blaming(moves, index):
+            check_move(move)
+            if isinstance(getattr(move, "target", None), State) and index < len(moves) - 1:
+                raise InputError("only the last move can end in a State; use blend_radius to pass a way point")
     with blaming(moves):
         first = _control_points(cell, start, "the start")
         origin = knot_positions(first)[0] if origin is None else origin
@@ -94,11 +98,10 @@ def _from_state(cell: Cell, first: np.ndarray, moves: Sequence[Move], origin: np
 
 
 def _braking_time(cell: Cell, first: np.ndarray, move: Move) -> float:
-    asked = move.acceleration if 0.0 < getattr(move, "acceleration", 0.0) < math.inf else 0.0
     if isinstance(move, MoveJ):
-        return abs(first[2] - first[1]).max() / SPACING / (asked or JOINT_ACCELERATION)
+        return abs(first[2] - first[1]).max() / SPACING / (move.acceleration or JOINT_ACCELERATION)
     tools = cell.probe.tool_positions(first)
-    return float(np.linalg.norm(tools[2] - tools[1])) / SPACING / (asked or TOOL_ACCELERATION)
+    return float(np.linalg.norm(tools[2] - tools[1])) / SPACING / (move.acceleration or TOOL_ACCELERATION)
 
 
 def _from_rest(
@@ -108,8 +111,6 @@ def _from_rest(
     legs: list[Leg] = []
     for index, move in enumerate(moves):
         with blaming(moves, index):
-            if isinstance(move, MoveJ) and isinstance(move.target, State) and index < len(moves) - 1:
-                raise InputError("only the last move can end in a State; use blend_radius to pass a way point")
             legs.append(make_leg(cell, move, *((legs[-1].end,) * 2 if legs else (start, origin))))
     if effort < 1.0 and not moves[0].duration:
         legs[0].joint_acceleration = min(legs[0].joint_acceleration, effort * cell.limits.acceleration.min())

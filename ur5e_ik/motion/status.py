@@ -9,7 +9,7 @@ from ur5e_ik.errors import Code
 from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.motion.cell import Cell
 
-_SATURATED = 0.97
+_SATURATED = 0.9
 _SINGULAR = 0.05  # the Jacobian's least singular value
 
 

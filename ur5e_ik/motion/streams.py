@@ -131,7 +131,11 @@ class TwistStream:
         lag = twist_length(behind)
         if twist_length(self._twist) < 1e-12:
             return None if lag > self._LEFT_BEHIND else (self.pose, self.pose)
-        before = self.pose if lag <= self._LEASH else displaced(tool, behind, self._LEASH / lag)
+        before = self.pose
+        if lag > self._LEASH:  # each part on its own, so that a turn that lags does not let the position drift
+            parts = behind.reshape(2, 3)
+            lags = np.linalg.norm(parts, axis=1) * (1.0, TURN_RADIUS)
+            before = displaced(tool, (parts * (self._LEASH / np.maximum(lags, self._LEASH))[:, None]).ravel())
         self.pose = displaced(before, self._twist, self._tick)
         return before, self.pose
 

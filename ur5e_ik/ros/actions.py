@@ -8,6 +8,7 @@ from typing import Any
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
 from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
@@ -19,7 +20,11 @@ from ur5e_ik.ros.frames import Frames
 from ur5e_ik.ros.requests import code_of, to_move, to_moves
 
 MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
-RESULT_SECONDS = 10
+# ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
+SERVER_OPTIONS = {
+    "result_timeout": 10,
+    **{f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")},
+}
 
 
 @dataclass
@@ -54,7 +59,7 @@ class MoveActions:
                 self._execute,
                 handle_accepted_callback=partial(self._accept, name),
                 cancel_callback=self._cancel,
-                result_timeout=RESULT_SECONDS,
+                **SERVER_OPTIONS,
             )
             for name, action in MOVE_ACTIONS.items()
         ]

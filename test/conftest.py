@@ -1,0 +1,56 @@
+import contextlib
+import os
+
+import pytest
+
+# Before ROS loads: never reach a real robot, nor another run of these tests.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)
+os.environ.pop("ROS_STATIC_PEERS", None)
+
+from support import Bench
+
+from ur5e_ik import Robot
+from ur5e_ik.planning.jobs import Dispatcher
+
+
+@pytest.fixture(scope="session")
+def arm():
+    return Robot.ur5e()
+
+
+@pytest.fixture(scope="session")
+def dispatcher():
+    with contextlib.closing(Dispatcher()) as shared:
+        yield shared
+
+
+@pytest.fixture
+def bench(dispatcher):
+    """Makes controllers, and afterwards checks every command that they gave against the governor's promises."""
+    made = []
+
+    def make(config=None, **values):
+        made.append(Bench(dispatcher, config, **values))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.check()
+
+
+@pytest.fixture(scope="session")
+def ros():
+    rclpy = pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+    rclpy.init()
+    yield rclpy
+    rclpy.shutdown()
+
+
+@pytest.fixture
+def peer(ros, tmp_path):
+    """A node in a namespace of its own, which starts real processes there and talks to them over DDS."""
+    from live import Peer
+
+    with contextlib.closing(Peer(tmp_path)) as made:
+        yield made

@@ -1,0 +1,170 @@
+"""The other end of the wire, for tests and benchmarks of real processes."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from geometry_msgs.msg import PoseStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import JointState
+from support import DOWN, pose
+
+from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
+from ur5e_ik.msg import Status
+
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+ACTIONS = {MoveJ.Goal: (MoveJ, "move_j"), MoveL.Goal: (MoveL, "move_l"), MoveC.Goal: (MoveC, "move_c")}
+ACTIONS[MoveSequence.Goal] = (MoveSequence, "move_sequence")
+_numbers = itertools.count()
+
+
+def stamped(position, quaternion=DOWN, frame=""):
+    message = PoseStamped()
+    message.header.frame_id = frame
+    message.pose.position.x, message.pose.position.y, message.pose.position.z = map(float, position)
+    turn = message.pose.orientation
+    turn.x, turn.y, turn.z, turn.w = map(float, quaternion)
+    return message
+
+
+def matrix(message):
+    position, turn = message.position, message.orientation
+    return pose((position.x, position.y, position.z), (turn.x, turn.y, turn.z, turn.w))
+
+
+def children(process):
+    return [int(pid) for task in Path(f"/proc/{process.pid}/task").glob("*/children") for pid in task.read_text().split()]
+
+
+class Peer:
+    def __init__(self, folder):
+        self.folder, self.namespace = folder, f"/test_{os.getpid()}_{next(_numbers)}"
+        self.node = rclpy.create_node("peer", namespace=self.namespace)
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+        self._processes, self._clients, self._publishers = [], {}, {}
+
+    def spawn(self, *command):
+        log = self.folder / f"{len(self._processes)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(command, stdout=output, stderr=output, cwd=self.folder, start_new_session=True)
+        process.log = log
+        self._processes.append(process)
+        return process
+
+    def run(self, *words, **parameters):
+        """`ur5e_ik` with these words, in this namespace."""
+        overrides = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
+        remaps = ["-r", f"__ns:={self.namespace}", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
+        return self.spawn(sys.executable, "-m", "ur5e_ik", *words, "--ros-args", *remaps, *overrides)
+
+    def start(self, *words, **parameters):
+        self.process = self.run("controller", *words, **parameters)
+        return self.watch()
+
+    def watch(self):
+        self.states, self.statuses = self.listen(JointState, "joint_states"), self.listen(Status, "status", LATCHED)
+        self.poses = self.listen(PoseStamped, "tcp_pose")
+        self.until(lambda: self.states and self.statuses and self.poses)
+        return self
+
+    @property
+    def q(self):
+        return np.array(self.states[-1].position)
+
+    @property
+    def tool(self):
+        return matrix(self.poses[-1].pose)
+
+    @property
+    def status(self):
+        return self.statuses[-1]
+
+    def commands(self):
+        return np.array([state.position for state in self.states])
+
+    def listen(self, message_type, topic, qos=1000):
+        received = []
+        self.node.create_subscription(message_type, topic, lambda message: received.append(message), qos)
+        return received
+
+    def publisher(self, message_type, topic, qos=10):
+        if topic not in self._publishers:
+            self._publishers[topic] = self.node.create_publisher(message_type, topic, qos)
+            self.until(self._publishers[topic].get_subscription_count)
+        return self._publishers[topic]
+
+    def publish(self, topic, message):
+        self.publisher(type(message), topic).publish(message)
+
+    def until(self, condition, timeout=30):
+        deadline = time.monotonic() + timeout
+        while not (value := condition()):
+            logs = "" if time.monotonic() < deadline else "\n".join(p.log.read_text() for p in self._processes)
+            assert time.monotonic() < deadline, f"timed out; {getattr(self, 'statuses', [])[-1:]}\n{logs}"
+            self._executor.spin_once(0.01)
+        return value
+
+    def wait(self, seconds):
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self._executor.spin_once(left)
+
+    def resolve(self, future):
+        self.until(future.done)
+        return future.result()
+
+    def call(self, service_type, name, request):
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(service_type, name)
+            self.until(self._clients[name].service_is_ready)
+        return self.resolve(self._clients[name].call_async(request))
+
+    def set(self, name, value, node="ur5e_ik"):
+        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
+
+    def send(self, goal, feedback=None):
+        """Returns the goal's handle, with `ending`, the future of its result."""
+        action, name = ACTIONS[type(goal)]
+        if name not in self._clients:
+            self._clients[name] = ActionClient(self.node, action, name)
+            self.until(self._clients[name].server_is_ready)
+        on_feedback = None if feedback is None else lambda message: feedback.append(message.feedback)
+        handle = self.resolve(self._clients[name].send_goal_async(goal, on_feedback))
+        handle.ending = handle.get_result_async()
+        return handle
+
+    def move(self, goal, feedback=None):
+        result = self.resolve(self.send(goal, feedback).ending).result
+        self.wait(0.05)
+        return result
+
+    def close(self):
+        running = [process for process in self._processes if process.poll() is None]
+        for process in running:
+            process.send_signal(signal.SIGCONT)
+            os.killpg(process.pid, signal.SIGINT)  # as Ctrl-C does
+        for process in running:
+            try:
+                process.wait(15)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise
+        for client in self._clients.values():
+            if isinstance(client, ActionClient):
+                client.destroy()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        for process in self._processes:
+            assert "Traceback" not in process.log.read_text(), process.log.read_text()

@@ -1,0 +1,99 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import H, pose, shifted
+
+from ur5e_ik.planning import Code, MoveError, MoveJ, MoveL, Planner, State, WaitTimeoutError
+
+LONG = [MoveJ(H + 0.2 * (k % 2)) for k in range(1000)]
+
+
+@pytest.fixture(scope="module")
+def planner(arm):
+    with Planner(arm, keep_out=[[0, 0, -1, 0]]) as made:
+        yield made
+
+
+def sampled(trajectory, step=0.001):
+    states = [trajectory.sample(t) for t in np.arange(0, trajectory.duration, step)]
+    return [np.array([getattr(state, part) for state in states]) for part in ("position", "velocity", "acceleration")]
+
+
+def test_start_and_end_may_have_velocity(planner):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        start = State(H, rng.uniform(-0.6, 0.6, 6), rng.uniform(-2, 2, 6))
+        end = State(H + rng.uniform(-0.5, 0.5, 6), rng.uniform(-0.6, 0.6, 6))
+        trajectory = planner.submit(start, MoveJ(end)).wait(30)
+        for state, asked in ((trajectory.sample(0), start), (trajectory.sample(trajectory.duration), end)):
+            assert state.position == pytest.approx(asked.position, abs=1e-9)
+            assert state.velocity == pytest.approx(asked.velocity, abs=1e-9)
+        position, velocity, acceleration = sampled(trajectory)
+        assert acceleration[0] == pytest.approx(start.acceleration, abs=1e-6)
+        assert np.gradient(position, 0.001, axis=0)[1:-1] == pytest.approx(velocity[1:-1], abs=1e-4)
+        assert np.gradient(velocity, 0.001, axis=0)[1:-1] == pytest.approx(acceleration[1:-1], abs=0.06)
+        assert abs(acceleration).max() <= 5
+        assert abs(np.diff(acceleration, axis=0)).max() <= 100 * 0.001
+
+
+@pytest.mark.parametrize(("travel", "optimum"), [(4.0, 4 / 3 + 3 / 5 + 0.05), (1.0, 0.05 + (0.0025 + 0.8) ** 0.5), (0.002, 4 * 1e-5 ** (1 / 3))])
+def test_movej_takes_the_time_of_the_optimal_s_curve(planner, travel, optimum):
+    move = MoveJ(H + np.array([0, 0, 0, 0, 0, travel]), speed=3, acceleration=5)
+    assert optimum <= planner.submit(H, move).wait(30).duration <= optimum + 0.015
+
+
+def test_outside_its_duration_a_trajectory_holds_its_ends(planner):
+    trajectory = planner.submit(H, MoveJ(H + 0.1)).wait(30)
+    assert (trajectory.sample(-1).position == H).all()
+    assert (trajectory.sample(np.inf).position == H + 0.1).all()
+    assert not trajectory.sample(99).velocity.any()
+
+
+def test_a_job_can_time_out_and_be_canceled(planner):
+    job = planner.submit(H, *LONG)
+    with pytest.raises(WaitTimeoutError):
+        job.wait(0)
+    assert not job.ready()
+    assert job.cancel()
+    assert job.ready()
+    with pytest.raises(MoveError) as caught:
+        job.wait(0)
+    assert caught.value.code == Code.CANCELED
+    finished = planner.submit(H, MoveJ(H + 0.1))
+    assert finished.wait(30).duration > 0
+    assert not finished.cancel()
+
+
+def test_threads_each_get_their_own_answer(planner, arm):
+    def end_of(k):
+        trajectory = planner.submit(H, MoveL(shifted(arm.fk(H), (0, -0.01 * k, 0)))).wait(30)
+        return arm.fk(trajectory.sample(trajectory.duration).position)[1, 3]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(end_of, range(32))) == pytest.approx(0.1333 - 0.01 * np.arange(32))
+
+
+@pytest.mark.parametrize(
+    ("start", "moves", "code"),
+    [
+        (H, [MoveL(pose((0.5, 0, -0.1)))], Code.KEEP_OUT),
+        (H, [], Code.INVALID_GOAL),
+        (H, [*LONG, MoveJ(H)], Code.INVALID_GOAL),
+        (H, ["up"], Code.INVALID_GOAL),
+        (H[:3], [MoveJ(H)], Code.INVALID_GOAL),
+        (State(H, np.full(6, 9)), [MoveJ(H)], Code.INVALID_GOAL),
+        (H, [MoveJ(State(H, np.ones(6))), MoveJ(H)], Code.INVALID_GOAL),
+    ],
+)
+def test_a_refusal_is_raised_by_wait(planner, start, moves, code):
+    with pytest.raises(MoveError) as caught:
+        planner.submit(start, *moves).wait(30)
+    assert caught.value.code == code
+
+
+def test_closing_ends_the_process_and_every_job(arm):
+    with Planner(arm) as planner:
+        jobs = [planner.submit(H, *LONG) for _ in range(3)]
+    assert all(job.ready() for job in [*jobs, planner.submit(H, MoveJ(H))])
+    assert planner._dispatcher._process.poll() is not None

@@ -1,0 +1,87 @@
+"""With the ROS packages that have no wheels. Each test skips where its package is missing."""
+
+import importlib.util
+import shutil
+
+import pytest
+from support import ROOT, H, distance, pose
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from ament_index_python.packages import get_packages_with_prefixes
+from geometry_msgs.msg import TransformStamped
+from live import LATCHED, stamped
+
+from ur5e_ik.action import MoveL
+
+needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="the ros2 command is not installed")
+
+
+def launch_nodes(file, **arguments):
+    """The nodes that a launch file would start, by package."""
+    pytest.importorskip("launch_ros", reason="launch_ros is not installed")
+    from launch import LaunchContext
+    from launch.utilities import perform_substitutions
+    from launch_ros.utilities import evaluate_parameters
+
+    spec = importlib.util.spec_from_file_location("launch_file", ROOT / "launch" / file)
+    module, context = importlib.util.module_from_spec(spec), LaunchContext()
+    spec.loader.exec_module(module)
+    context.launch_configurations.update(arguments)
+    nodes = [node for entity in module.generate_launch_description().entities for node in entity.execute(context) or []]
+    return {
+        node.node_package: (
+            [perform_substitutions(context, word) for word in node.cmd[1:3]],
+            {name: v for group in evaluate_parameters(context, node._Node__parameters) for name, v in group.items()},
+        )
+        for node in nodes
+    }
+
+
+def test_the_launch_file_gives_each_node_what_it_needs():
+    nodes = launch_nodes("ur5e_ik.launch.py", config="lab")
+    assert nodes["ur5e_ik"][1] == {"config": "lab"}
+    assert '<joint name="elbow_joint"' in nodes["robot_state_publisher"][1]["robot_description"]
+    assert nodes["rviz2"][0][1].endswith("ur5e_ik.rviz")
+    assert set(launch_nodes("ur5e_ik.launch.py", rviz="false", robot_state_publisher="False")) == {"ur5e_ik"}
+
+
+@needs_ros2
+def test_launch_then_drive_from_the_command_line(peer):
+    publisher = f"robot_state_publisher:={'robot_state_publisher' in get_packages_with_prefixes()}"
+    space = peer.namespace
+    peer.spawn("ros2", "launch", "-n", "ur5e_ik", "ur5e_ik.launch.py", "rviz:=false", publisher, f"namespace:={space}")
+    peer.watch()
+    for action, kind, goal in [
+        ("move_j", "MoveJ", "{joints: [0.3, -1.57, 1.57, -1.57, -1.57, 0]}"),
+        ("move_l", "MoveL", "{pose: {pose: {position: {x: 0.4, y: 0, z: 0.4}}}, keep_orientation: true}"),
+    ]:
+        sender = peer.spawn("ros2", "action", "send_goal", f"{space}/{action}", f"ur5e_ik/action/{kind}", goal)
+        peer.until(lambda sender=sender: sender.poll() is not None)
+        assert "SUCCEEDED" in sender.log.read_text()
+    setpoint = "{pose: {position: {x: 0.4, y: -0.2, z: 0.3}, orientation: {x: 1, y: -1, w: 0}}}"
+    peer.spawn("ros2", "topic", "pub", "--once", f"{space}/setpoint_pose", "geometry_msgs/msg/PoseStamped", setpoint)
+    peer.until(lambda: abs(peer.tool - pose((0.4, -0.2, 0.3))).max() < 1e-4)
+
+
+@needs_ros2
+def test_ros2_run_starts_the_controller(peer):
+    peer.spawn("ros2", "run", "ur5e_ik", "controller", "--ros-args", "-r", f"__ns:={peer.namespace}")
+    assert peer.watch().q == pytest.approx(H)
+
+
+def test_tf_frames_are_used_and_only_the_added_ones_are_broadcast(peer):
+    pytest.importorskip("tf2_ros", reason="tf2_ros is not installed")
+    from tf2_msgs.msg import TFMessage
+
+    broadcast = peer.start(mount="[0, 0, 0.1, 0, 0, 0]").listen(TFMessage, "tf_static", LATCHED)
+    frames = peer.until(lambda: broadcast)[0].transforms
+    assert [(frame.header.frame_id, frame.child_frame_id) for frame in frames] == [("world", "base_link"), ("tool0", "tcp")]
+
+    camera = TransformStamped(child_frame_id="camera")
+    camera.header.frame_id, camera.transform.translation.x = "base_link", 0.4
+    peer.node.create_publisher(TFMessage, "tf_static", LATCHED).publish(TFMessage(transforms=[camera]))
+    peer.until(lambda: peer.move(MoveL.Goal(pose=stamped((0, 0, 0.3), frame="camera"))).error_code == 0)
+    assert distance(peer.tool, pose((0.4, 0, 0.4))) < 1e-6
+    peer.publish("setpoint_pose", stamped((0, 0.1, 0.3), frame="camera"))
+    peer.until(lambda: distance(peer.tool, pose((0.4, 0.1, 0.4))) < 1e-4)
