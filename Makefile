@@ -14,7 +14,7 @@ else
 endif
 WORKSPACE := source "$(OUT)/setup.bash"
 
-.PHONY: build run test lint clean
+.PHONY: build run test lint benchmark clean
 
 build: $(WHEELS)
 	@$(ROS) && MAKEFLAGS=-j$$(nproc) colcon --log-base "$(OUT)/log" build --symlink-install --paths . \
@@ -46,3 +46,9 @@ clean:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r $<
 	touch $@
+
+# The package goes in by pip, beside its peers. `make benchmark ONLY=ik` runs one.
+ONLY ?= ik motion node
+benchmark: .venv-peers/installed
+	.venv-peers/bin/pip install --quiet .
+	cd benchmarks && for name in $(ONLY); do PYTHONPATH=../test ../.venv-peers/bin/python $$name.py || exit; done

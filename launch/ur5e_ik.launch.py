@@ -1,8 +1,8 @@
 """The controller with an arm that exists only as its joint states, robot_state_publisher and RViz2."""
 
-from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
+from launch import Action, LaunchContext, LaunchDescription
 from ur5e_ik.motion.cell import load_description
 from ur5e_ik.ros.launching import common_arguments, controller_and_rviz, is_on, node
 from ur5e_ik.settings import Settings, load_config

@@ -18,7 +18,6 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import JointState
 from support import DOWN, pose
-
 from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
 from ur5e_ik.msg import Status
 
@@ -43,7 +42,9 @@ def matrix(message):
 
 
 def children(process):
-    return [int(pid) for task in Path(f"/proc/{process.pid}/task").glob("*/children") for pid in task.read_text().split()]
+    return [
+        int(pid) for task in Path(f"/proc/{process.pid}/task").glob("*/children") for pid in task.read_text().split()
+    ]
 
 
 class Peer:

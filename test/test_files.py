@@ -13,7 +13,8 @@ XACRO = """<robot name="x" xmlns:xacro="http://www.ros.org/wiki/xacro">
   <link name="base_link"/><link name="tool0"/><xacro:slide length="$(arg length)"/>
 </robot>"""
 PART = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:macro name="slide" params="length">
-  <joint name="j" type="continuous"><parent link="base_link"/><child link="tool0"/><origin xyz="${2*length} 0 0"/></joint>
+  <joint name="j" type="continuous"><parent link="base_link"/><child link="tool0"/>
+  <origin xyz="${2*length} 0 0"/></joint>
 </xacro:macro></robot>"""
 
 

@@ -30,7 +30,10 @@ def on_line(b):
 
 @pytest.mark.parametrize("speed", [0.1, 1.0])
 def test_cancel_and_stop_brake_on_the_line(bench, speed):
-    for halt, code in ((lambda b, g: b.controller.cancel(g), Code.CANCELED), (lambda b, _: b.controller.stop(), Code.STOPPED)):
+    for halt, code in (
+        (lambda b, g: b.controller.cancel(g), Code.CANCELED),
+        (lambda b, _: b.controller.stop(), Code.STOPPED),
+    ):
         b = bench()
         goal = under_way(b, speed)
         halt(b, goal)

@@ -8,7 +8,8 @@ from support import ROOT
 from ur5e_ik.errors import Code
 from ur5e_ik.motion.status import Activity, Reason
 
-LAYERS = "errors unity kernels model ik settings safety robot motion planning controller ros sim cli".split()
+LAYERS = ["errors", "unity", "kernels", "model", "ik", "settings", "safety", "robot", "motion", "planning"]
+LAYERS += ["controller", "ros", "sim", "cli"]
 GENERATED = ("action", "msg", "srv")
 
 

@@ -120,7 +120,10 @@ def test_a_move_out_of_violation_is_allowed_and_one_deeper_is_not(bench):
 
 def test_a_fast_line_beside_a_plane_is_not_vetoed(bench):
     b = bench(keep_out_planes={"table": [0, 0, -1, 0.15]}, initial_joints=H)
-    assert b.move(MoveL(pose((0.45, 0.45, 0.1501))), MoveL(pose((0.45, -0.45, 0.1501)), speed=1, acceleration=5)) == ARRIVED
+    assert (
+        b.move(MoveL(pose((0.45, 0.45, 0.1501))), MoveL(pose((0.45, -0.45, 0.1501)), speed=1, acceleration=5))
+        == ARRIVED
+    )
     assert b.speeds().max() > 0.9
 
 
@@ -157,7 +160,9 @@ def test_collinear_arc_points_make_a_line(bench):
     assert_on_line(b.tools(), HOME, end)
 
 
-@pytest.mark.parametrize("move", [MoveJ(H + 0.3, duration=3), MoveL(pose((0.4, 0, 0.4)), duration=3), MoveJ(H, duration=3)])
+@pytest.mark.parametrize(
+    "move", [MoveJ(H + 0.3, duration=3), MoveL(pose((0.4, 0, 0.4)), duration=3), MoveJ(H, duration=3)]
+)
 def test_a_duration_stands_in_for_a_speed(bench, move):
     b = bench()
     goal = b.controller.start([move])
@@ -190,7 +195,9 @@ def test_random_sequences_with_repeats_reversals_and_overlapping_blends(bench):
             options = {"blend_radius": rng.choice([0, 1e-4, 0.02, 0.5]), "speed": rng.choice([0, 0.1, 1.0])}
             kind = rng.integers(3 if targets[-1] is fresh else 2)
             via = (targets[-1] + targets[-2])[:3, 3] / 2 + rng.uniform(-0.01, 0.01, 3)
-            moves.append(MoveC(via, targets[-1], **options) if kind == 2 else (MoveJ, MoveL)[kind](targets[-1], **options))
+            moves.append(
+                MoveC(via, targets[-1], **options) if kind == 2 else (MoveJ, MoveL)[kind](targets[-1], **options)
+            )
         assert b.move(*moves) == ARRIVED
         assert b.tool == pytest.approx(targets[-1], abs=1e-7)
         assert jerk(b) <= 100

@@ -19,13 +19,13 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy, qos_profile_sensor_da
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
-from visualization_msgs.msg import Marker, MarkerArray
-
 from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
 from ur5e_ik.msg import MoveStep, Status
+from ur5e_ik.srv import SolveIK
+from visualization_msgs.msg import Marker, MarkerArray
+
 from ur5e_ik.ros.topics import Inbox
 from ur5e_ik.settings import Settings
-from ur5e_ik.srv import SolveIK
 
 HOME = (0.4919, 0.1333, 0.4879)
 FAR = (0.4919, -0.3667, 0.4879)
@@ -185,7 +185,9 @@ def test_the_rviz_configuration_matches_the_live_node(peer):
     for display in (display for display in view["Displays"] if display["Class"].endswith(("/Marker", "/MarkerArray"))):
         topic, is_array = display["Topic"], display["Class"].endswith("Array")
         (publisher,) = peer.node.get_publishers_info_by_topic(f"{peer.namespace}/{topic['Value']}")
-        assert publisher.qos_profile.durability == DurabilityPolicy[topic["Durability Policy"].upper().replace(" ", "_")]
+        assert (
+            publisher.qos_profile.durability == DurabilityPolicy[topic["Durability Policy"].upper().replace(" ", "_")]
+        )
         assert publisher.qos_profile.reliability == ReliabilityPolicy[topic["Reliability Policy"].upper()]
         received = peer.listen(MarkerArray if is_array else Marker, topic["Value"], LATCHED)
         peer.until(lambda received=received: received)

@@ -37,7 +37,10 @@ def test_start_and_end_may_have_velocity(planner):
         assert abs(np.diff(acceleration, axis=0)).max() <= 100 * 0.001
 
 
-@pytest.mark.parametrize(("travel", "optimum"), [(4.0, 4 / 3 + 3 / 5 + 0.05), (1.0, 0.05 + (0.0025 + 0.8) ** 0.5), (0.002, 4 * 1e-5 ** (1 / 3))])
+@pytest.mark.parametrize(
+    ("travel", "optimum"),
+    [(4.0, 4 / 3 + 3 / 5 + 0.05), (1.0, 0.05 + (0.0025 + 0.8) ** 0.5), (0.002, 4 * 1e-5 ** (1 / 3))],
+)
 def test_movej_takes_the_time_of_the_optimal_s_curve(planner, travel, optimum):
     move = MoveJ(H + np.array([0, 0, 0, 0, 0, travel]), speed=3, acceleration=5)
     assert optimum <= planner.submit(H, move).wait(30).duration <= optimum + 0.015

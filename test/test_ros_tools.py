@@ -11,7 +11,6 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from ament_index_python.packages import get_packages_with_prefixes
 from geometry_msgs.msg import TransformStamped
 from live import LATCHED, stamped
-
 from ur5e_ik.action import MoveL
 
 needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="the ros2 command is not installed")
@@ -20,9 +19,10 @@ needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="the ros2 comma
 def launch_nodes(file, **arguments):
     """The nodes that a launch file would start, by package."""
     pytest.importorskip("launch_ros", reason="launch_ros is not installed")
-    from launch import LaunchContext
     from launch.utilities import perform_substitutions
     from launch_ros.utilities import evaluate_parameters
+
+    from launch import LaunchContext
 
     spec = importlib.util.spec_from_file_location("launch_file", ROOT / "launch" / file)
     module, context = importlib.util.module_from_spec(spec), LaunchContext()
@@ -76,7 +76,10 @@ def test_tf_frames_are_used_and_only_the_added_ones_are_broadcast(peer):
 
     broadcast = peer.start(mount="[0, 0, 0.1, 0, 0, 0]").listen(TFMessage, "tf_static", LATCHED)
     frames = peer.until(lambda: broadcast)[0].transforms
-    assert [(frame.header.frame_id, frame.child_frame_id) for frame in frames] == [("world", "base_link"), ("tool0", "tcp")]
+    assert [(frame.header.frame_id, frame.child_frame_id) for frame in frames] == [
+        ("world", "base_link"),
+        ("tool0", "tcp"),
+    ]
 
     camera = TransformStamped(child_frame_id="camera")
     camera.header.frame_id, camera.transform.translation.x = "base_link", 0.4

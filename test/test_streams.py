@@ -16,7 +16,8 @@ def twist_for(b, twist, seconds):
 
 @pytest.mark.parametrize(("jitter", "sampled_on_time"), [(0, False), (0.2, False), (0.2, True)])
 @pytest.mark.parametrize(
-    ("rate", "bounds"), [(10, (0.15, 0.004, 0.15, 0.06)), (50, (0.04, 0.001, 0.15, 0.03)), (500, (0.04, 0.001, 0.15, 0.03))]
+    ("rate", "bounds"),
+    [(10, (0.15, 0.004, 0.15, 0.06)), (50, (0.04, 0.001, 0.15, 0.03)), (500, (0.04, 0.001, 0.15, 0.03))],
 )
 def test_a_circle_is_followed_closely_and_smoothly(bench, rate, bounds, jitter, sampled_on_time):
     b = bench()
@@ -118,7 +119,12 @@ def test_a_joint_trajectory_is_governed_like_all_else(bench):
 
 @pytest.mark.parametrize(
     ("times", "positions", "message"),
-    [([1, 1], [H, H], "must increase"), ([1], [H[:5]], "6 finite"), ([1], [H * np.nan], "finite"), ([1e9], [H], "3600")],
+    [
+        ([1, 1], [H, H], "must increase"),
+        ([1], [H[:5]], "6 finite"),
+        ([1], [H * np.nan], "finite"),
+        ([1e9], [H], "3600"),
+    ],
 )
 def test_a_bad_trajectory_is_refused_and_the_old_one_carries_on(bench, times, positions, message):
     b = bench()

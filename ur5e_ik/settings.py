@@ -142,7 +142,9 @@ class Settings:
 
     def error(self, name: str, problem: str) -> ConfigError:
         """For a value that is well formed but does not suit the robot."""
-        return ConfigError(f"{self.sources.get(name, 'the defaults')}: {name} is {_shown(self.flat()[name])}; {problem}")
+        return ConfigError(
+            f"{self.sources.get(name, 'the defaults')}: {name} is {_shown(self.flat()[name])}; {problem}"
+        )
 
 
 PARAMETERS = {field.name: field.metadata for field in dataclasses.fields(Settings) if field.metadata}

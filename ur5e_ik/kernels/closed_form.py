@@ -174,7 +174,9 @@ def without_repeats(branches: cython.p_double, found: cython.int) -> cython.int:
     for slot in range(1, 8):
         for other in range(slot if found & (1 << slot) else 0):
             i = 0
-            while found & (1 << other) and i < 6 and fabs(wrap(branches[6 * slot + i] - branches[6 * other + i])) < 1e-6:
+            while (
+                found & (1 << other) and i < 6 and fabs(wrap(branches[6 * slot + i] - branches[6 * other + i])) < 1e-6
+            ):
                 i += 1
             if i == 6:
                 found &= ~(1 << slot)

@@ -127,7 +127,10 @@ class Playback(Workspace):
         governor = self.governor
         least, most = -INFINITY, INFINITY
         for i in range(self.size):
-            middle, room = (step[i] - self.steady[i]) / self.slope[i], 0.98 * governor.max_change[i] / fabs(self.slope[i])
+            middle, room = (
+                (step[i] - self.steady[i]) / self.slope[i],
+                0.98 * governor.max_change[i] / fabs(self.slope[i]),
+            )
             least, most = max(least, middle - room), min(most, middle + room)
         change = min(max(wanted - rate, min(least, 0.0)), max(most, 0.0))
         for attempt in range(9):

@@ -47,7 +47,7 @@ class Solver(Workspace):
         self.step, self.bias = self.reserve(n), self.reserve(n)
         self.locked, self.held = self.keep_integers(np.zeros(n)), self.keep_integers(np.zeros(n))
         self.options = local_options(1e-6, 100)
-        self.has_rest = False
+        self.has_rest, self.clearance = False, None
 
     def guard(self, clearance: Clearance) -> cython.int:
         """Accept only answers that are clear of these keep-outs; None accepts any."""

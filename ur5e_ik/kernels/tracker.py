@@ -33,7 +33,7 @@ class Tracker(Workspace):
     """`settled` says that the way has ended, and `blocker` which clearance stands in it, or -1."""
 
     def __init__(self, governor: Governor, elbow: cython.int, straight: cython.double, centre: Any, reach: Any) -> None:
-        """Joint `elbow`, unless -1, stays on its side of the angle `straight`. The arm is within `reach` of `centre`."""
+        """Joint `elbow`, unless -1, stays on its side of the angle `straight`. `reach` is from `centre`."""
         n = governor.size
         self.governor, self.flow, self.size = governor, Flow(governor.clearance), n
         self.elbow, self.straight, self.side, self.blocker = elbow, straight, 1.0, -1
@@ -164,7 +164,10 @@ class Tracker(Workspace):
         n, turn = self.size, 1e-300
         point = self.way + n * node
         for i in range(n):
-            before, after = (point[i] - point[i - n]) / self.lengths[node - 1], (point[i + n] - point[i]) / self.lengths[node]
+            before, after = (
+                (point[i] - point[i - n]) / self.lengths[node - 1],
+                (point[i + n] - point[i]) / self.lengths[node],
+            )
             turn = max(turn, fabs(after - before) / self.governor.max_change[i])
         return 2.0 * turn / (self.lengths[node - 1] + self.lengths[node])
 

@@ -23,7 +23,9 @@ def brake(cell: Cell, first: np.ndarray, effort: float, duration: float = 0.0) -
     to_lose = step + 0.5 * (ramp - 1) * change
     span = max(math.ceil(np.max(abs(to_lose) / most_change)), round(duration / SPACING), ramp)
     braking, rising = -to_lose / span, np.arange(1, ramp + 1)[:, None] / ramp
-    changes = np.concatenate([change + rising * (braking - change), [braking] * (span - ramp + 1), (1 - rising) * braking])
+    changes = np.concatenate(
+        [change + rising * (braking - change), [braking] * (span - ramp + 1), (1 - rising) * braking]
+    )
     changes = np.delete(changes, ramp, axis=0)
     points = np.concatenate([first, first[2] + np.cumsum(step + np.cumsum(changes, axis=0), axis=0)])
     points[-2:] = points[-3]

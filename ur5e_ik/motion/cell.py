@@ -69,7 +69,9 @@ class Cell:
         if not frame:
             return from_xyz_rpy(0.0, 0.0, 0.0)
         if frame not in self.layout.links:
-            raise MoveError(Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.layout.links)}")
+            raise MoveError(
+                Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.layout.links)}"
+            )
         return self.robot.fk(q, frame)
 
     def nearest_solution(self, pose: np.ndarray, seed: np.ndarray, *, safe: bool = True) -> np.ndarray | None:

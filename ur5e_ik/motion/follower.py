@@ -112,7 +112,9 @@ class Follower:
                 return Status(state, Reason.TIMEOUT, "twists stopped arriving within twist_timeout, so the arm braked")
             if isinstance(stream, JointStream):
                 return Status(state, Reason.NONE, "waiting for the joint trajectory's stamp")
-            return Status(state, Reason.NONE, "waiting for a setpoint or a goal" if governor.is_at_rest() else "braking")
+            return Status(
+                state, Reason.NONE, "waiting for a setpoint or a goal" if governor.is_at_rest() else "braking"
+            )
 
         in_joints = isinstance(stream, JointStream)
         position_only = not isinstance(stream, JointStream) and (stream.position_only or self._classic)

@@ -8,6 +8,8 @@ from ur5e_ik.motion.streams import GoalPair
 class JointStream:
     """`times` count from the start. Until then the stream before it carries on, or the arm holds."""
 
+    _earlier: "JointStream | None"
+
     def __init__(
         self,
         times: np.ndarray,

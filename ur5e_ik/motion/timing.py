@@ -143,7 +143,9 @@ class _Profile:
         total = self._times[-1] + self._window
         count = len(_sample_times(stretch * total, duration)) - 1
         self._width = max(math.ceil(self._window / total * count), 1)
-        times = np.linspace(0.0, self._times[-1], max(count - self._width + 2, math.ceil(count * self._times[-1] / total) + 1))
+        times = np.linspace(
+            0.0, self._times[-1], max(count - self._width + 2, math.ceil(count * self._times[-1] / total) + 1)
+        )
         self._interval = times[1]
         k = np.searchsorted(self._times[1:-1], times, side="right")
         t = times - self._times[k]

@@ -19,7 +19,9 @@ from ur5e_ik.motion.trajectory import Trajectory
 TIME_LIMIT = 60.0
 # A canceled job gets this long to end by itself, which is cheaper than replacing the process.
 _GRACE = 0.3
-_START_WORKER = "import sys; sys.path[:] = sys.argv[2:]; from ur5e_ik.planning.worker import serve; serve(int(sys.argv[1]))"
+_START_WORKER = (
+    "import sys; sys.path[:] = sys.argv[2:]; from ur5e_ik.planning.worker import serve; serve(int(sys.argv[1]))"
+)
 
 
 class Job:
@@ -56,6 +58,10 @@ class Job:
 
 
 class Dispatcher:
+    _process: subprocess.Popen
+    _cell_sent: Cell | None
+    _has_answered: bool
+
     def __init__(self) -> None:
         self._waiting: queue.SimpleQueue[tuple[Job, Cell, tuple] | None] = queue.SimpleQueue()
         self._lock, self._closed = threading.Lock(), False
@@ -111,7 +117,7 @@ class Dispatcher:
 
     def _start_worker(self) -> None:
         self._connection, theirs = Pipe()
-        self._cell_sent: Cell | None = None
+        self._cell_sent = None
         self._has_answered = False
         with theirs:
             # In a session of its own, out of Ctrl-C's reach. It ends when the pipe closes.

@@ -12,11 +12,12 @@ def serve(descriptor: int) -> None:
     """Answer requests until the other end closes. A request leaves out the cell when it has not changed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(5)
-    connection, cell = Connection(descriptor), None
+    connection = Connection(descriptor)
     try:
         while True:
             new_cell, request = connection.recv()
-            cell = new_cell or cell
+            if new_cell is not None:
+                cell = new_cell
             answer: object
             try:
                 answer = plan(cell, *request)

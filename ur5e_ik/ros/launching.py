@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
-from launch import Action, LaunchContext
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import Action, LaunchContext
 
 # Under a namespace each arm has a TF tree of its own, since both call their links by the same names.
 _OWN_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]

@@ -5,6 +5,7 @@ import gc
 import threading
 import time
 
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import String
@@ -14,6 +15,7 @@ from ur5e_ik.motion.cell import Cell
 from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.ros.parameters import read_settings
 from ur5e_ik.ros.process import ros_running
+from ur5e_ik.ros.schedule import Schedule
 from ur5e_ik.ros.server import Server
 from ur5e_ik.ros.topics import LATCHED, Inbox
 from ur5e_ik.settings import Settings
@@ -34,8 +36,11 @@ def run(ros_arguments: list[str]) -> None:
             executor.add_node(node)
             node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {settings.rate:g} Hz")
             gc.freeze()
+            schedule = Schedule(executor, node.get_clock(), cell.limits.period)
             while not interrupted.is_set():
-                executor.spin_once()
+                if schedule.wait():
+                    server.tick()
+                server.keep_house()
             _wind_down(controller, server, executor)
         node.destroy_node()
 
@@ -55,12 +60,10 @@ def _with_description(node: Node, settings: Settings, interrupted: threading.Eve
 
 def _wind_down(controller: Controller, server: Server, executor: SingleThreadedExecutor) -> None:
     """Brake, and deliver the results. Ticks come from the wall clock, since a simulated one may have stopped."""
-    server.timer.cancel()
     controller.shut_down()
-    due = done = time.monotonic()
-    while due < done + _DELIVERY_SECONDS:
-        server.tick()
-        due = max(due + controller.cell.limits.period, time.monotonic())
-        done = done if server.is_finished() else due
-        while (left := due - time.monotonic()) > 0.0:
-            executor.spin_once(left)
+    schedule = Schedule(executor, Clock(clock_type=ClockType.STEADY_TIME), controller.cell.limits.period)
+    finished = time.monotonic()
+    while time.monotonic() < finished + _DELIVERY_SECONDS:
+        if schedule.wait():
+            server.tick()
+        finished = finished if server.is_finished() else time.monotonic()

@@ -1,6 +1,7 @@
 """Settings as ROS parameters."""
 
 import contextlib
+import itertools
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -62,7 +63,7 @@ def with_float_lists(arguments: list[str]) -> Iterator[list[str]]:
     """ROS refuses a list such as [0, 0, -1, 0.55]. Gives the arguments, and files they name, with such lists mended."""
     mended = list(arguments)
     with tempfile.TemporaryDirectory() as folder:
-        for index, (flag, argument) in enumerate(zip(arguments, arguments[1:], strict=False), start=1):
+        for index, (flag, argument) in enumerate(itertools.pairwise(arguments), start=1):
             if flag in ("-p", "--param"):
                 name, _, value = argument.partition(":=")
                 if (text := _mended(value)) is not None:

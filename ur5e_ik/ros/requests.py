@@ -26,14 +26,19 @@ def to_move(kind: str, goal: Any, frames: Frames) -> Move:
     """`goal` is a MoveStep, or the goal of the action that `kind` names."""
     if kind not in _TYPES:
         raise InputError(f"the type '{kind:.40}' is unknown; {choices(kind, _TYPES)}")
-    options = {name: getattr(goal, name, 0.0) for name in ("speed", "acceleration", "duration", "blend_radius")}
+    options: dict[str, Any] = {
+        name: getattr(goal, name, 0.0) for name in ("speed", "acceleration", "duration", "blend_radius")
+    }
     relative = getattr(goal, "relative", False)
     if kind == MoveStep.MOVE_J and relative:
         raise InputError("a MoveJ cannot be relative; MoveL and MoveC can")
     if kind == MoveStep.MOVE_J and goal.joints:
         return MoveJ(np.array(goal.joints), **options)
     pose = to_matrix(goal.pose.pose, position_only=goal.keep_orientation)
-    in_frame: dict[str, Any] = {"frame": frames.name_or_pose(goal.pose.header), "keep_orientation": goal.keep_orientation}
+    in_frame: dict[str, Any] = {
+        "frame": frames.name_or_pose(goal.pose.header),
+        "keep_orientation": goal.keep_orientation,
+    }
     if not (relative or goal.pose.header.frame_id or pose[:3, 3].any()) and np.array_equal(pose, np.eye(4)):
         raise InputError("the goal is empty: give " + ("joints or a pose" if kind == MoveStep.MOVE_J else "a pose"))
     if kind == MoveStep.MOVE_J:

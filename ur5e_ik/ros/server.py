@@ -1,7 +1,8 @@
 """Connects one controller to a node: the tick, and what goes in and out of it."""
 
+import time
+
 from geometry_msgs.msg import PoseStamped
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
@@ -46,9 +47,7 @@ class Server:
         serve_parameters(node, controller.settings, controller.reconfigure)
 
         self._ticks, self._ticks_per_report = 0, max(round(controller.settings.rate / _REPORT_RATE), 1)
-        self.timer = node.create_timer(controller.cell.limits.period, self.tick)
-        # On the steady clock, so that signals are noticed even while simulated time stands still.
-        node.create_timer(_HOUSEKEEPING_PERIOD, self._keep_house, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._housekeeping_due = 0.0
 
     def is_finished(self) -> bool:
         """At rest, with every goal answered."""
@@ -78,6 +77,14 @@ class Server:
         if self._ticks % (2 * turns) == 3 % turns:
             self._markers.publish_scene()
 
+    def keep_house(self) -> None:
+        """What is due by the wall clock, whether or not there are ticks."""
+        if time.monotonic() >= self._housekeeping_due:
+            self._housekeeping_due = time.monotonic() + _HOUSEKEEPING_PERIOD
+            self._setpoints.suit_publishers()
+            self._last_status = None
+            self._publish_status()
+
     def _publish_status(self) -> None:
         if (status := self._controller.status()) == self._last_status:
             return
@@ -86,11 +93,6 @@ class Server:
         message.header.stamp = self._clock.now().to_msg()
         message.position_error, message.orientation_error = status.position_error, status.orientation_error
         self._status_publisher.publish(message)
-
-    def _keep_house(self) -> None:
-        self._setpoints.suit_publishers()
-        self._last_status = None
-        self._publish_status()
 
     def _on_goal_ended(self, goal: Goal) -> None:
         if goal.dry_run and goal.trajectory and goal.outcome and goal.outcome[0] == Code.SUCCESS:

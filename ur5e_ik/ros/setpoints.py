@@ -91,7 +91,9 @@ class Setpoints:
 
         velocities = rows("velocities") if any(point.velocities for point in points) else None
         stamp, times = seconds(message.header.stamp), [seconds(point.time_from_start) for point in points]
-        self._follower.set_joint_trajectory(times, rows("positions"), velocities, stamp - self._now() if stamp else -age)
+        self._follower.set_joint_trajectory(
+            times, rows("positions"), velocities, stamp - self._now() if stamp else -age
+        )
 
     def _now(self) -> float:
         return 1e-9 * self._node.get_clock().now().nanoseconds

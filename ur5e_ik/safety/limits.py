@@ -28,6 +28,8 @@ class Limits:
                 raise settings.error(name, f"it must be one number, or one for each of the {len(layout.names)} joints")
             return np.broadcast_to(value, len(layout.names)).astype(float)
 
-        speed = np.min([layout.speed, per_joint("max_joint_speed"), per_joint("max_joint_step") * settings.rate], axis=0)
+        speed = np.min(
+            [np.array(layout.speed), per_joint("max_joint_speed"), per_joint("max_joint_step") * settings.rate], axis=0
+        )
         acceleration, jerk = per_joint("max_joint_acceleration"), per_joint("max_joint_jerk")
         return cls(1.0 / settings.rate, speed, acceleration, jerk, settings.max_tcp_speed)

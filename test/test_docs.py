@@ -1,0 +1,46 @@
+"""Run with UPDATE_DOCS=1 to rewrite the parameter reference."""
+
+import os
+import re
+
+from support import ROOT
+
+from ur5e_ik.settings import PARAMETERS, Settings
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+
+
+def shown(value):
+    if isinstance(value, dict):
+        return ", ".join(f"`{name}`: {shown(member)}" for name, member in value.items())
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(shown, value))}]" if value else ""
+    return f"{value:g}" if isinstance(value, float) else (value and f"`{value}`".replace("True", "true")) or ""
+
+
+def test_the_parameter_reference_matches_the_declarations():
+    table = "| Parameter | Default | Meaning | Allowed | Live |\n|---|---|---|---|---|\n"
+    for name, declared in PARAMETERS.items():
+        cells = (f"`{name}{'.<name>' * declared['family']}`", shown(getattr(Settings(), name)), declared["meaning"])
+        table += f"| {' | '.join(cells)} | {declared['kind'].allowed} | {'yes' * declared['live']} |\n"
+    page = ROOT / "docs" / "configuration.md"
+    expected = re.sub(r"(?<=<!-- parameters -->\n).*?(?=<!-- end -->)", table, page.read_text(), flags=re.S)
+    if os.environ.get("UPDATE_DOCS"):
+        page.write_text(expected)
+    assert table in page.read_text()
+
+
+def test_the_library_page_runs():
+    names = {}
+    exec("\n".join(blocks(ROOT / "docs" / "library.md", "python")), names)
+    assert names["trajectory"].duration > 0
+
+
+def test_links_lead_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    assert links
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
