@@ -63,7 +63,7 @@ endforeach()
 
 if(UR5E_IK_ROS)
   # `ros2 run ur5e_ik controller` is `ur5e_ik controller`.
-  foreach(command controller)
+  foreach(command controller sim demo)
     configure_file(resource/command.py.in commands/${command} @ONLY)
     install(PROGRAMS "${PROJECT_BINARY_DIR}/commands/${command}" DESTINATION lib/${PROJECT_NAME})
   endforeach()

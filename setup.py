@@ -66,6 +66,7 @@ setup(
     data_files=[("lib", [])],
     cmdclass={"build_ext": CMakeBuild},
     install_requires=requirements("library") + requirements("ros", HAS_ROS_WHEELS),
+    extras_require={extra: requirements(extra) for extra in ("sim", "view")},
     setup_requires=requirements("library-build")
     + requirements("ros", HAS_ROS_WHEELS)
     + requirements("ros-build", HAS_ROS_WHEELS),

@@ -11,6 +11,7 @@ os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="93")
 
 import circle
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from live import LATCHED, Peer, children, matrix, stamped
 from report import publish
 from support import pose
@@ -101,6 +102,15 @@ def planning(peer):
     return measure(peer)
 
 
+def with_robot(peer):
+    peer.run("sim")
+    peer.process = peer.run("controller", output="position_controller")
+    peer.poses = peer.listen(PoseStamped, "tcp_pose")
+    peer.until(lambda: peer.poses)
+    send_circle(peer, 50)
+    return measure(peer)
+
+
 def live_circle(peer, rate):
     began, timer = send_circle(peer.start(), rate)
     peer.wait(circle.SECONDS - 0.5 / rate - (time.time() - began))
@@ -128,6 +138,7 @@ def main(folder):
     runs = {"An empty rclpy timer": empty_timer(folder)}
     runs["Tracking a 50 Hz stream"] = with_peer(folder, tracking)
     runs["Planning without pause"] = with_peer(folder, planning)
+    runs["Tracking on `ur5e_ik sim`, 500 Hz in and out"] = with_peer(folder, with_robot)
     base = runs["An empty rclpy timer"][1]
     rows = [
         (name, *timing(ticks), f"{cpu:.1%}", f"{cpu / base:.1f}", f"{memory:.0f}")

@@ -2,6 +2,7 @@
 string MOVE_J=move_j
 string MOVE_L=move_l
 string MOVE_C=move_c
+string GRIPPER=gripper
 string type
 float64[] joints
 geometry_msgs/Point via
@@ -12,3 +13,6 @@ float64 speed
 float64 acceleration
 float64 duration
 float64 blend_radius                  # m; round the corner into the next step within this distance. 0 stops there
+string command                        # these three are for the gripper
+float64 width
+float64 force

@@ -18,12 +18,12 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import JointState
 from support import DOWN, pose
-from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
+from ur5e_ik.action import Gripper, MoveC, MoveJ, MoveL, MoveSequence
 from ur5e_ik.msg import Status
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ACTIONS = {MoveJ.Goal: (MoveJ, "move_j"), MoveL.Goal: (MoveL, "move_l"), MoveC.Goal: (MoveC, "move_c")}
-ACTIONS[MoveSequence.Goal] = (MoveSequence, "move_sequence")
+ACTIONS |= {MoveSequence.Goal: (MoveSequence, "move_sequence"), Gripper.Goal: (Gripper, "gripper")}
 _numbers = itertools.count()
 
 
@@ -69,12 +69,15 @@ class Peer:
         remaps = ["-r", f"__ns:={self.namespace}", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
         return self.spawn(sys.executable, "-m", "ur5e_ik", *words, "--ros-args", *remaps, *overrides)
 
-    def start(self, *words, **parameters):
+    def start(self, *words, depth=1000, **parameters):
         self.process = self.run("controller", *words, **parameters)
-        return self.watch()
+        return self.watch(depth)
 
-    def watch(self):
-        self.states, self.statuses = self.listen(JointState, "joint_states"), self.listen(Status, "status", LATCHED)
+    def watch(self, depth=1000):
+        self.states, self.statuses = (
+            self.listen(JointState, "joint_states", depth),
+            self.listen(Status, "status", LATCHED),
+        )
         self.poses = self.listen(PoseStamped, "tcp_pose")
         self.until(lambda: self.states and self.statuses and self.poses)
         return self

@@ -46,6 +46,12 @@ def test_the_launch_file_gives_each_node_what_it_needs():
     assert set(launch_nodes("ur5e_ik.launch.py", rviz="false", robot_state_publisher="False")) == {"ur5e_ik"}
 
 
+def test_the_launch_file_for_the_driver_leaves_the_model_to_it():
+    nodes = launch_nodes("ur_driver.launch.py", joint_prefix="left_")
+    assert set(nodes) == {"ur5e_ik", "rviz2"}
+    assert nodes["ur5e_ik"][1] == {"output": "trajectory_controller", "joint_prefix": "left_"}
+
+
 @needs_ros2
 def test_launch_then_drive_from_the_command_line(peer):
     publisher = f"robot_state_publisher:={'robot_state_publisher' in get_packages_with_prefixes()}"

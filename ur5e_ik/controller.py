@@ -11,8 +11,10 @@ from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.follower import Follower
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.status import Activity, Reason, Status, reason_for, slowed_by
+from ur5e_ik.planning.goal import Goal
 from ur5e_ik.planning.jobs import Dispatcher
-from ur5e_ik.planning.mover import Goal, Mover
+from ur5e_ik.planning.mover import Mover
+from ur5e_ik.safety.feedback import Feedback, Report
 from ur5e_ik.settings import Settings
 
 _COMPLAINT_SECONDS = 2.0
@@ -29,9 +31,18 @@ class Controller:
         self.mover = Mover(cell, self.governor, dispatcher)
         self._scale, self._shutting_down = 1.0, False
         self._complaint, self._complaint_ticks = "", 0
+        self.feedback = (
+            Feedback(cell.settings, cell.limits, cell.robot.joint_names) if cell.settings.has_robot() else None
+        )
+        self._engaged = self.feedback is None  # whether commands are being sent
+        self._slider = 1.0
+        # Why the robot cannot be given anything to do, until control has resumed from its measured joints.
+        self._fault = None if self.feedback is None else self.feedback.problem
+        self._last_fault: str | None = None
+        self._after_fault = False
 
     def takes_setpoints(self) -> bool:
-        return not (self.mover.is_busy() or self._shutting_down)
+        return not (self.mover.is_busy() or self._shutting_down or self._fault)
 
     def complain(self, message: str) -> None:
         """Show in the status, for a while, that an input was dropped."""
@@ -40,6 +51,8 @@ class Controller:
     def start(self, moves: Sequence[Move], dry_run: bool = False) -> Goal:
         if self._shutting_down:
             raise MoveError(Code.STOPPED, _SHUTTING_DOWN)
+        if self._fault:
+            raise MoveError(Code.ROBOT_FAULT, self._fault)
         return self.mover.start(moves, dry_run)
 
     def cancel(self, goal: Goal) -> None:
@@ -59,22 +72,36 @@ class Controller:
         """Take the settings that may change while running."""
         self.settings = settings
 
-    def step(self, speed_scale: float = 1.0) -> np.ndarray:
-        """The next command. It is one period on from the last, however late it is asked for."""
-        mover = self.mover
-        self._scale = speed_scale * self.settings.speed_override / 100.0
+    def step(self, report: Report | None = None, speed_scale: float = 1.0) -> np.ndarray | None:
+        """The next command, one period on from the last however late it is asked for. None is silence.
+
+        With a robot, `report` is what it has sent, and `speed_scale` its slider, which is 0 while it is paused.
+        """
+        mover, feedback = self.mover, self.feedback
+        self._slider = speed_scale
         self._complaint_ticks -= 1
-        mover.poll()
+        if feedback is not None:
+            self._heed(feedback, report or Report())
+        self._scale = speed_scale * self.settings.speed_override / 100.0 if self._engaged else 0.0
+        if self._engaged:
+            mover.poll()
         if mover.running is not None:
             self.follower.clear()
         if mover.is_busy():
-            mover.step(self._scale)
+            mover.step(self._scale, feedback is None or feedback.is_at(self.governor.q))
         else:
             self.follower.step(self.settings, self._scale)
-        return self.governor.q
+        if feedback is not None and self._engaged:
+            feedback.commanded(self.governor.q)
+        return self.governor.q if self._engaged else None
+
+    def joints(self) -> np.ndarray | None:
+        """Where the arm is: as measured if there is a robot, and None until it has said."""
+        return self.governor.q if self.feedback is None else self.feedback.joints
 
     def tool_pose(self) -> np.ndarray:
-        return self.governor.tool_pose
+        joints = None if self.feedback is None else self.feedback.joints
+        return self.governor.tool_pose if joints is None else self.cell.robot.fk(joints)
 
     def time_remaining(self, goal: Goal) -> float:
         left = 0.0 if goal.trajectory is None else goal.trajectory.duration - goal.elapsed
@@ -85,10 +112,17 @@ class Controller:
         goal = self.mover.running
         if goal is None or goal.trajectory is None:
             return self.follower.target()
-        return self.cell.robot.fk(goal.trajectory.sample(goal.trajectory.duration).position)
+        return self.cell.robot.fk(goal.trajectory.position(goal.trajectory.duration))
 
     def status(self) -> Status:
+        if self._fault:
+            return Status(Activity.STOPPING if self._engaged else Activity.BLOCKED, Reason.ROBOT, self._fault)
         status = self._goal_status() or self.follower.status()
+        if not self._engaged:
+            cause = "the robot is paused" if self._slider == 0.0 else "waiting for the robot to settle after a break"
+            return status._replace(state=Activity.PAUSED, reason=Reason.ROBOT, message=cause)
+        if self._last_fault:
+            return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self._last_fault}")
         if self._scale == 0.0 and status.state in (Activity.MOVING, Activity.TRACKING, Activity.BLOCKED):
             message = "paused, because the speed override is 0"
             status = status._replace(state=Activity.PAUSED, reason=Reason.SPEED_OVERRIDE, message=message)
@@ -102,6 +136,27 @@ class Controller:
             status = status._replace(reason=Reason.BAD_INPUT, message=f"{self._complaint}; {status.message}")
         return status
 
+    def _heed(self, feedback: Feedback, report: Report) -> None:
+        """Stop sending when the robot cannot follow, and start again from where it comes to rest."""
+        feedback.observe(report)
+        if self.mover.is_busy() or self.follower.target() is not None:
+            self._last_fault = None
+        if problem := feedback.problem or (None if self._fault else feedback.straying()):
+            if not self._fault:
+                self.mover.stop((Code.ROBOT_FAULT, problem))
+                self.follower.clear()
+                self._after_fault = True
+            self._fault = problem
+        interrupted = report.late or self._slider == 0.0 or not report.program_running
+        if interrupted or (self._engaged and self._fault and self.governor.is_at_rest()):
+            self._engaged = False
+            self.mover.freeze()
+            feedback.wait_anew()
+        elif not self._engaged and feedback.joints is not None and feedback.is_still():
+            self.mover.rejoin(feedback.joints)
+            self._last_fault = self._fault if self._after_fault else None
+            self._engaged, self._fault = True, None
+
     def _goal_status(self) -> Status | None:
         goal, target = self.mover.running, self.target()
         if goal is None or target is None:
@@ -109,6 +164,8 @@ class Controller:
         errors = gap(self.governor.tool_pose, target)
         if goal.ending is not None:
             return Status(Activity.STOPPING, Reason.NONE, f"braking on the path: {goal.ending[1]}", *errors)
+        if goal.grip is not None:
+            return Status(Activity.MOVING, Reason.NONE, "waiting for the gripper", *errors)
         reason, detail = slowed_by(self.cell, self.governor)
         message = "running a move, and ignoring setpoints until it ends" + (detail and f"; {detail}")
         return Status(Activity.MOVING, reason, message, *errors)

@@ -21,6 +21,7 @@ class Code(IntEnum):
     STOPPED = 10
     PLANNER_FAILED = 11
     ROBOT_FAULT = 12
+    GRIPPER_FAULT = 13
 
 
 class Error(Exception):

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,10 @@ from ur5e_ik.model.files import SHIPPED, read_yaml, to_number
 
 HOME = (0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0)
 MOST_NAMED = 1000
+_COMMAND_TOPICS = {
+    "position_controller": "forward_position_controller/commands",
+    "trajectory_controller": "scaled_joint_trajectory_controller/joint_trajectory",
+}
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,10 @@ def _read_plane(value: Any) -> tuple:
 
 _COORDINATE = _number(-1e6, 1e6)
 _TEXT = Kind("text", lambda value: _require(isinstance(value, str), value))
+_TOPIC = Kind(
+    "a ROS name",
+    lambda v: _require(bool(re.fullmatch(r"(~?/)?(?!.*__)\b[A-Z_]\w*(/[A-Z_]\w*)*", _TEXT.read(v), re.I | re.A)), v),
+)
 _PATH = Kind("a path", _TEXT.read)
 _SWITCH = Kind("true or false", _read_switch)
 _POSE = _list(_COORDINATE, "six numbers: x, y, z, roll, pitch, yaw", 6)
@@ -81,7 +90,9 @@ def _parameter(default: Any, kind: Kind, meaning: str, *, live: bool = False) ->
 class Settings:
     rate: float = _parameter(50.0, _number(10, 500), "Ticks a second, Hz")
     urdf: str = _parameter(
-        "", _PATH, "A URDF or xacro file; `topic` waits for the `robot_description` topic; empty is the shipped UR5e"
+        "",
+        _PATH,
+        "A URDF or xacro file, or `topic` for `robot_description`. Empty is the UR5e, or with a robot the topic",
     )
     robot_description: str = _parameter("", _TEXT, "A URDF as text, in place of `urdf`")
     kinematics_file: str = _parameter("", _PATH, "The calibration file of a UR arm")
@@ -110,6 +121,28 @@ class Settings:
     classic_epsilon: float = _parameter(0.01, _number(1e-9, 1), "The finite difference, rad", live=True)
     classic_deadband: float = _parameter(0.01, _number(0, 1), "Near enough to stop, m", live=True)
 
+    output: str = _parameter("joint_states", _choice("joint_states", *_COMMAND_TOPICS), "Where commands go")
+    command_topic: str = _parameter(
+        "",
+        Kind("a ROS name, or empty", lambda v: v if v == "" else _TOPIC.read(v)),
+        "The robot controller's input; empty is the UR driver's for `output`",
+    )
+    joint_states_topic: str = _parameter("joint_states", _TOPIC, "Published without a robot, and read with one")
+    speed_scaling_topic: str = _parameter(
+        "speed_scaling_state_broadcaster/speed_scaling", _TOPIC, "The robot's speed slider, from 0 to 100"
+    )
+    program_topic: str = _parameter(
+        "io_and_status_controller/robot_program_running", _TOPIC, "Whether the robot's program runs"
+    )
+    joint_prefix: str = _parameter("", _TEXT, "The driver's `tf_prefix`, before joint and link names")
+    feedback_timeout: float = _parameter(0.15, _number(0.01, 10), "Brake after this long with no joint state, s")
+    max_following_error: float = _parameter(0.03, _number(1e-3, 1), "From the last 0.25 s of commands, rad")
+    goal_tolerance: float = _parameter(1e-3, _number(1e-6, 1), "How near a robot must get for a move to succeed, rad")
+    gripper_action: str = _parameter("robotiq_gripper_controller/gripper_cmd", _TOPIC, "The gripper's own action")
+    gripper_joint: str = _parameter("robotiq_85_left_knuckle_joint", _TEXT, "The joint that it drives")
+    gripper_closed_position: float = _parameter(0.7929, _number(1e-3, 100), "Of that joint, which is open at 0")
+    gripper_stroke: float = _parameter(0.085, _number(1e-3, 1), "The open width, m")
+
     # Where each value came from, for messages.
     sources: dict = dataclasses.field(default_factory=dict, compare=False, repr=False)
 
@@ -135,6 +168,12 @@ class Settings:
             if len(family) > MOST_NAMED:
                 raise ConfigError(f"{source}: {head} has more than {MOST_NAMED} members, the most that are accepted")
         return dataclasses.replace(self, **changes)
+
+    def has_robot(self) -> bool:
+        return self.output != "joint_states"
+
+    def commands(self) -> str:
+        return self.command_topic or _COMMAND_TOPICS[self.output]
 
     def flat(self) -> dict[str, Any]:
         """Every value by its dotted name."""

@@ -67,6 +67,11 @@ class Governor(Workspace):
         finish_pose(data(pose))
         return pose
 
+    def stop_rows(self) -> Any:
+        """The commands that would bring the arm to rest from here."""
+        count = self.stop_length - self.stop_next
+        return vector_from(self.stop + self.size * self.stop_next, self.size * count).reshape(count, self.size)
+
     def is_at_rest(self) -> cython.bint:
         return largest(self.step, self.size) == 0.0 and self.stop_next >= self.stop_length
 

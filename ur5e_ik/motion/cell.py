@@ -33,6 +33,7 @@ class Cell:
     @classmethod
     def from_settings(cls, settings: Settings) -> "Cell":
         description = load_description(settings)
+        settings = _with_prefixed_links(settings, description)
         for parent, child, xyz_rpy in _added_joints(description, settings):
             description = with_fixed_link(description, parent, child, xyz_rpy)
         layout = Layout(description, WORLD, TCP)
@@ -51,10 +52,18 @@ class Cell:
             return False
         return True
 
+    def urdf(self) -> str:
+        """The robot's own description, without the frames that we add."""
+        return load_description(self.settings).xml()
+
     def added_frames(self) -> list[tuple[str, str, np.ndarray]]:
         """Parent, child and pose of the frames that are not the URDF's own."""
         joints = self.layout.description.joints.values()
         return [(joint.parent, joint.child, joint.origin) for joint in joints if joint.name.startswith("ur5e_ik/")]
+
+    def joint_names_on_the_wire(self) -> list[str]:
+        prefix = self.settings.joint_prefix
+        return [prefix + name.removeprefix(prefix) for name in self.robot.joint_names]
 
     def initial_joints(self) -> np.ndarray:
         count = len(self.robot.joint_names)
@@ -92,11 +101,20 @@ def load_description(settings: Settings) -> Description:
     if settings.robot_description and settings.urdf not in ("", "topic"):
         raise settings.error("urdf", "robot_description is set too, and only one of them may be")
     description = Description.load(settings.robot_description or settings.urdf or UR5E_URDF)
+    settings = _with_prefixed_links(settings, description)
     description.require_link(settings.base_link, "base_link")
     description.require_link(settings.tip_link, "tip_link")
     if settings.kinematics_file:
         return calibrated(description, settings.kinematics_file, settings.tip_link)
     return description
+
+
+def _with_prefixed_links(settings: Settings, description: Description) -> Settings:
+    prefixed = {name: settings.joint_prefix + getattr(settings, name) for name in ("base_link", "tip_link")}
+    return settings.updated(
+        {name: link for name, link in prefixed.items() if link in description.links and settings.joint_prefix},
+        "joint_prefix",
+    )
 
 
 def _added_joints(description: Description, settings: Settings) -> list[tuple[str, str, tuple]]:

@@ -65,7 +65,7 @@ class Follower:
         self._use(stream)
 
     def set_joint_trajectory(
-        self, times: Sequence[float], positions: ArrayLike, velocities: ArrayLike | None = None, delay: float = 0.0
+        self, times: np.ndarray, positions: ArrayLike, velocities: ArrayLike | None = None, delay: float = 0.0
     ) -> None:
         """Joints for so many seconds after its start, which is `delay` from now."""
         knots = _checked_times(times, len(times))

@@ -31,7 +31,9 @@ class JointStream:
             return None if self._earlier is None else self._earlier.advance(q, velocity, tick, scale)
         if not self._begun:
             self._begin(q, velocity, before)
-        return self._sample(before), self._sample(self._time)
+        assert self._velocities is not None
+        curve = self._times, self._positions, self._velocities
+        return hermite(*curve, before), hermite(*curve, self._time)
 
     def _begin(self, q: np.ndarray, velocity: np.ndarray, now: float) -> None:
         """Lead to the first point from where the arm is, if there is time before it."""
@@ -43,15 +45,16 @@ class JointStream:
         if self._velocities is None:
             self._velocities = _monotone_slopes(self._times, self._positions)
 
-    def _sample(self, time: float) -> np.ndarray:
-        k = int(np.searchsorted(self._times, time, side="right")) - 1
-        if k < 0 or k == len(self._times) - 1 or self._velocities is None:
-            return self._positions[max(k, 0)]
-        span = self._times[k + 1] - self._times[k]
-        u = (time - self._times[k]) / span
-        start, end = self._positions[k : k + 2]
-        leaving, arriving = self._velocities[k : k + 2]
-        return start + u * u * (3 - 2 * u) * (end - start) + span * u * (1 - u) * ((1 - u) * leaving - u * arriving)
+
+def hermite(times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, time: float) -> np.ndarray:
+    """The cubics through these points, held at both ends."""
+    k = int(np.searchsorted(times, time, side="right")) - 1
+    if k < 0 or k == len(times) - 1:
+        return positions[max(k, 0)]
+    span = times[k + 1] - times[k]
+    u = (time - times[k]) / span
+    (start, end), (leaving, arriving) = positions[k : k + 2], velocities[k : k + 2]
+    return start + u * u * (3 - 2 * u) * (end - start) + span * u * (1 - u) * ((1 - u) * leaving - u * arriving)
 
 
 def _monotone_slopes(times: np.ndarray, positions: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from ur5e_ik.kernels.spatial import twist_between
 from ur5e_ik.model.poses import LARGEST_VALUE, finite_vector, format_vector, gap
 from ur5e_ik.motion import moves
 from ur5e_ik.motion.cell import Cell
-from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
+from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.path import SHORTEST, Path
 from ur5e_ik.motion.trajectory import LONGEST_DURATION
 
@@ -35,6 +35,8 @@ class Leg:
 def make_leg(cell: Cell, move: Move, start: np.ndarray, origin: np.ndarray) -> Leg:
     """`origin` is where the arm was when the move was asked for: frames and offsets count from there."""
     timed = math.inf if move.duration else 0.0
+    if isinstance(move, Grip):
+        return Leg(move, start, None)
     if isinstance(move, MoveJ):
         end = joint_goal(cell, move, start, origin)
         leg = Leg(move, end, Path.line(start, end) if np.abs(end - start).max() > SHORTEST else None)
@@ -81,7 +83,7 @@ def joint_goal(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
 
 
 def check_move(move: Move) -> None:
-    if not isinstance(move, MoveJ | MoveL | MoveC):
+    if not isinstance(move, MoveJ | MoveL | MoveC | Grip):
         raise InputError(f"a move must be a MoveJ, a MoveL or a MoveC, not {move!r:.60}")
     for name in ("speed", "acceleration", "duration", "blend_radius"):
         value, most = getattr(move, name), LONGEST_DURATION if name == "duration" else LARGEST_VALUE

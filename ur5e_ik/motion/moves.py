@@ -59,3 +59,13 @@ class MoveC(Move):
     pose: ArrayLike
     _: KW_ONLY
     relative: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Grip(Move):
+    """A halt in a sequence, at which the controller waits for the gripper."""
+
+    width: float
+    force: float
+    _: KW_ONLY
+    duration: float = 0.02

@@ -11,7 +11,7 @@ from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion import bends, blends
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.legs import Leg, check_clear, check_move, make_leg
-from ur5e_ik.motion.moves import JOINT_ACCELERATION, TOOL_ACCELERATION, Move, MoveJ, State
+from ur5e_ik.motion.moves import JOINT_ACCELERATION, TOOL_ACCELERATION, Grip, Move, MoveJ, State
 from ur5e_ik.motion.timing import check_duration, time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
 
@@ -85,6 +85,8 @@ def _from_state(cell: Cell, first: np.ndarray, moves: Sequence[Move], origin: np
             continue
         for delay, total in bends.overlaps(cell, braking, points):
             option = total, [end + delay * SPACING for end in ends]
+            if any(isinstance(m, Grip) and t < len(braking) * SPACING for m, t in zip(moves, option[1], strict=True)):
+                continue  # the arm must be at rest for the gripper
             if delay <= 0.6 * len(braking):
                 return option
             best = option if best is None or len(total) < len(best[0]) else best

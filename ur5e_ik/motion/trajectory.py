@@ -30,6 +30,9 @@ class Trajectory:
             raise InputError("t is NaN")
         return State(*(spline_at(self._points, t / SPACING, order) / SPACING**order for order in range(3)))
 
+    def position(self, t: float) -> np.ndarray:
+        return spline_at(self._points, t / SPACING, 0)
+
     def step_at(self, t: float) -> int:
         """The index of the move that runs at `t`."""
         return bisect.bisect_right(self._step_ends[:-1], t)

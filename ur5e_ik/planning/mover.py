@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.kernels.playback import Playback
 from ur5e_ik.motion import bends
 from ur5e_ik.motion.cell import Cell
-from ur5e_ik.motion.moves import Move, State
+from ur5e_ik.motion.moves import Grip, Move, State
 from ur5e_ik.motion.plan import NeedsRestError
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points
+from ur5e_ik.planning.goal import Goal, Outcome
 from ur5e_ik.planning.jobs import Dispatcher, Job
 
 MOST_WAITING = 16
@@ -23,25 +24,8 @@ _MOST_BENDS_TRIED = 4
 # A slowed trajectory brakes over the same distance as at full speed, so below this rate stopping first is shorter.
 _SLOWEST_BEND = 0.3
 
-Outcome = tuple[Code, str]
-
-
-@dataclass(eq=False)
-class Goal:
-    """Moves that were asked for together. `outcome` is set once, when it is over."""
-
-    moves: Sequence[Move]
-    dry_run: bool
-    origin: np.ndarray
-    outcome: Outcome | None = None
-    trajectory: Trajectory | None = None
-    elapsed: float = 0.0
-    job: Job | None = field(default=None, repr=False)
-    start: State | None = None
-    knot: int | None = None  # of the running trajectory, where `start` lies; None from rest
-    tries: int = 0
-    needs_rest: bool = False
-    ending: Outcome | None = None  # how it will end, once the arm has stopped
+_SETTLING_SECONDS = 2.0
+_REJOIN_SECONDS, _REJOIN_DISTANCE = 2.0, 0.005
 
 
 class Mover:
@@ -54,7 +38,7 @@ class Mover:
         self._points = np.empty((0, 0))
         self._begin = 0.0  # the playback's time at which the running goal's trajectory starts
         self._halting = False
-        self._rate = 1.0
+        self._rate, self._settling = 1.0, 0.0
 
     def is_busy(self) -> bool:
         return bool(self._playback or self.running or self.waiting)
@@ -104,8 +88,8 @@ class Mover:
         if self._playback is not None and self.running is None and not self.waiting:
             self._playback, self._halting = None, False  # a coast that no goal needs any more
 
-    def step(self, rate: float) -> None:
-        """Issue one command, at `rate` of the planned speed."""
+    def step(self, rate: float, caught_up: bool = True) -> None:
+        """Issue one command, at `rate` of the planned speed. `caught_up` says that a robot is at the last one."""
         self._rate, playback, goal = rate, self._playback, self.running
         if playback is None:
             self._governor.brake()
@@ -115,9 +99,51 @@ class Mover:
         elif goal is not None:
             goal.elapsed = max(playback.time - self._begin, 0.0)
         arrived = self._playback is not None and self._playback.time >= self._playback.duration
-        if (arrived or self._halting) and self._governor.is_at_rest():
+        if not ((arrived or self._halting) and self._governor.is_at_rest()):
+            self._settling = 0.0
+        elif goal is None or self._halting or (caught_up and goal.halt == len(goal.moves)):
             self._end_running((Code.SUCCESS, "arrived"))
             self._playback = None
+        elif caught_up:
+            goal.grip = cast(Grip, goal.moves[goal.halt])
+        elif rate > 0.0 and goal.grip is None:
+            self._settling += self._cell.limits.period
+            if self._settling > _SETTLING_SECONDS:
+                self._halt((Code.ROBOT_FAULT, "the robot stopped short of goal_tolerance; is its controller active?"))
+
+    def end_grip(self, goal: Goal, outcome: Outcome) -> None:
+        goal.grip = None
+        if goal is not self.running or self._halting:
+            return
+        if outcome[0] != Code.SUCCESS:
+            return self._halt((outcome[0], f"step {goal.halt}: {outcome[1]}"))
+        begins, points = goal.next_stage()
+        self._play(points, 0.0, self._rate)
+        self._begin = -begins
+
+    def freeze(self) -> None:
+        """The arm has stopped dead, through no command of ours."""
+        self._governor.reset(self._governor.q)
+        if self._playback is not None:
+            self._play(self._points, self._playback.time, 0.0)
+
+    def rejoin(self, q: np.ndarray) -> None:
+        """Start again from rest at `q`: on the running move if it passes there, and otherwise without it."""
+        self._governor.reset(q)
+        if self._playback is None or self.running is None:
+            self._playback = None
+            return
+        trajectory, now = Trajectory(self._points), self._playback.time
+        for reach, count in ((_REJOIN_SECONDS, 501), (2.0 * SPACING, 41)):
+            times = np.clip(now + np.linspace(-reach, reach, count), 0.0, trajectory.duration)
+            # The small cost of time picks the nearer pass of a path that crosses itself.
+            now = min(times, key=lambda t: np.abs(trajectory.position(t) - q).max() + 0.01 * abs(t - now))
+        if np.abs(trajectory.position(now) - q).max() <= _REJOIN_DISTANCE:
+            self._governor.reset(trajectory.position(now))
+            self._play(self._points, now, 0.0)
+        else:
+            self._playback = None
+            self._halt((Code.ROBOT_FAULT, "the robot left the move's path while it was interrupted"))
 
     def _halt(self, outcome: Outcome) -> None:
         self._halting = self._playback is not None or self.running is not None
@@ -136,7 +162,8 @@ class Mover:
         return self._cell.keep_outs.code(index), f"the governor stopped the move before {part} passed {limit}"
 
     def _is_standing(self) -> bool:
-        return self._governor.is_at_rest() and (self._playback is None or self._playback.rate == 0.0)
+        playback = self._playback
+        return self._governor.is_at_rest() and (not playback or not playback.rate or playback.time >= playback.duration)
 
     def _submit(self, goal: Goal) -> None:
         """Have it planned from where the arm will be, as soon as that is known."""
@@ -186,13 +213,19 @@ class Mover:
             goal.needs_rest = True
             self._halt((Code.PREEMPTED, "a newer goal took over"))
 
+    def _leads_to(self, knot: int, points: np.ndarray) -> bool:
+        """Whether the playback has yet to reach the knot, and will be at the start of these points when it does."""
+        ahead = self._points[knot : knot + 3]
+        in_time = self._playback is not None and self._playback.time <= knot * SPACING
+        return in_time and len(ahead) == 3 and np.abs(ahead - points[:3]).max() < 1e-12
+
     def _swap_in(self, goal: Goal) -> None:
-        assert goal.trajectory is not None and goal.start is not None
-        points, playback = goal.trajectory._points, self._playback
+        goal.halt = -1
+        points, playback = goal.next_stage()[1], self._playback
         if self._is_standing() and np.abs(points[:3] - self._governor.q).max() < 1e-12:
             self._play(points, 0.0, self._rate)
             self._begin = 0.0
-        elif goal.knot is None or playback is None or self._halting or playback.time > goal.knot * SPACING:
+        elif goal.knot is None or playback is None or self._halting or not self._leads_to(goal.knot, points):
             return self._try_again(goal)
         elif playback.rate < _SLOWEST_BEND:
             return self._try_again(goal, from_rest=True)

@@ -14,7 +14,7 @@ from rclpy.task import Future
 from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, Error
-from ur5e_ik.planning.mover import Goal, Outcome
+from ur5e_ik.planning.goal import Goal, Outcome
 from ur5e_ik.ros.convert import to_stamped
 from ur5e_ik.ros.frames import Frames
 from ur5e_ik.ros.requests import code_of, to_move, to_moves
@@ -82,7 +82,11 @@ class MoveActions:
         active = self._active[bytes(handle.goal_id.uuid)] = _Active(handle, MOVE_ACTIONS[name])
         try:
             is_sequence = active.action is MoveSequence
-            moves = to_moves(request.steps, self._frames) if is_sequence else [to_move(name, request, self._frames)]
+            moves = (
+                to_moves(request.steps, self._frames, self._controller.settings)
+                if is_sequence
+                else [to_move(name, request, self._frames)]
+            )
             active.goal = self._controller.start(moves, request.dry_run)
         except Error as error:
             active.ended.set_result((code_of(error), str(error)))
@@ -110,5 +114,5 @@ class MoveActions:
         )
         feedback.tcp_pose.header.stamp = self._node.get_clock().now().to_msg()
         if action is MoveSequence:
-            feedback.step = goal.trajectory.step_at(goal.elapsed)
+            feedback.step = goal.step()
         return feedback

@@ -42,11 +42,12 @@ def run(ros_arguments: list[str]) -> None:
                     server.tick()
                 server.keep_house()
             _wind_down(controller, server, executor)
+            server.output.close()
         node.destroy_node()
 
 
 def _with_description(node: Node, settings: Settings, interrupted: threading.Event) -> Settings:
-    if settings.urdf != "topic" or settings.robot_description:
+    if settings.robot_description or (settings.urdf or ("topic" if settings.has_robot() else "")) != "topic":
         return settings
     inbox, began = Inbox(node, String, "robot_description", LATCHED), time.monotonic()
     while not interrupted.wait(0.02):
@@ -60,7 +61,7 @@ def _with_description(node: Node, settings: Settings, interrupted: threading.Eve
 
 def _wind_down(controller: Controller, server: Server, executor: SingleThreadedExecutor) -> None:
     """Brake, and deliver the results. Ticks come from the wall clock, since a simulated one may have stopped."""
-    controller.shut_down()
+    server.shut_down()
     schedule = Schedule(executor, Clock(clock_type=ClockType.STEADY_TIME), controller.cell.limits.period)
     finished = time.monotonic()
     while time.monotonic() < finished + _DELIVERY_SECONDS:

@@ -8,14 +8,16 @@ from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, Error, InputError, MoveError, choices
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.legs import joint_goal
-from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL
+from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.motion.plan import blaming, check_step_count
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.ros.convert import to_matrix, xyz
 from ur5e_ik.ros.frames import Frames
+from ur5e_ik.settings import Settings
 from ur5e_ik.srv import SolveIK
 
-_TYPES = (MoveStep.MOVE_J, MoveStep.MOVE_L, MoveStep.MOVE_C)
+_TYPES = (MoveStep.MOVE_J, MoveStep.MOVE_L, MoveStep.MOVE_C, MoveStep.GRIPPER)
+_GRIP_FORCE, _MOST_FORCE = 40.0, 1000.0
 
 
 def code_of(error: Error) -> Code:
@@ -48,12 +50,24 @@ def to_move(kind: str, goal: Any, frames: Frames) -> Move:
     return MoveC(xyz(goal.via), pose, relative=relative, **in_frame, **options)
 
 
-def to_moves(steps: list[MoveStep], frames: Frames) -> list[Move]:
+def to_grip(goal: Any, settings: Settings) -> Grip:
+    """`goal` is a MoveStep, or the gripper action's."""
+    widths = {"open": settings.gripper_stroke, "close": 0.0, "": goal.width}
+    if goal.command not in widths:
+        raise InputError(f"the command '{goal.command:.40}' is unknown; {choices(goal.command, ('open', 'close'))}")
+    if not 0.0 <= widths[goal.command] <= settings.gripper_stroke:
+        raise InputError(f"width is {goal.width:g}; it must be from 0 to {settings.gripper_stroke:g} m")
+    if not 0.0 <= goal.force <= _MOST_FORCE:
+        raise InputError(f"force is {goal.force:g}; it must be from 0 to {_MOST_FORCE:g} N")
+    return Grip(widths[goal.command], goal.force or _GRIP_FORCE)
+
+
+def to_moves(steps: list[MoveStep], frames: Frames, settings: Settings) -> list[Move]:
     check_step_count(len(steps))
     moves = []
     for index, step in enumerate(steps):
         try:
-            moves.append(to_move(step.type, step, frames))
+            moves.append(to_grip(step, settings) if step.type == MoveStep.GRIPPER else to_move(step.type, step, frames))
         except Error as error:
             raise MoveError(code_of(error), f"step {index}: {error}") from None
     return moves
@@ -61,7 +75,7 @@ def to_moves(steps: list[MoveStep], frames: Frames) -> list[Move]:
 
 def solve_ik(controller: Controller, frames: Frames, request: SolveIK.Request) -> SolveIK.Response:
     cell = controller.cell
-    response = SolveIK.Response(joint_names=cell.robot.joint_names)
+    response = SolveIK.Response(joint_names=cell.joint_names_on_the_wire())
     try:
         seed = controller.governor.q
         seed = finite_vector(request.seed, len(seed), "the seed") if request.seed else seed

@@ -1,10 +1,10 @@
 """Connects one controller to a node: the tick, and what goes in and out of it."""
 
+import math
 import time
 
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
-from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from ur5e_ik.controller import Controller
@@ -12,13 +12,17 @@ from ur5e_ik.errors import Code
 from ur5e_ik.model.placement import WORLD
 from ur5e_ik.motion.status import Status as ControllerStatus
 from ur5e_ik.msg import Status
-from ur5e_ik.planning.mover import Goal
+from ur5e_ik.planning.goal import Goal
 from ur5e_ik.ros.actions import MoveActions
-from ur5e_ik.ros.convert import fill_pose
+from ur5e_ik.ros.convert import fill_pose, seconds
+from ur5e_ik.ros.diagnostics import Diagnostics
 from ur5e_ik.ros.frames import Frames
+from ur5e_ik.ros.gripper import GripperAction
 from ur5e_ik.ros.markers import Markers
+from ur5e_ik.ros.outputs import make_output
 from ur5e_ik.ros.parameters import serve_parameters
 from ur5e_ik.ros.requests import solve_ik
+from ur5e_ik.ros.robot_topics import RobotTopics
 from ur5e_ik.ros.setpoints import Setpoints
 from ur5e_ik.ros.topics import LATCHED, advertise
 from ur5e_ik.srv import SolveIK
@@ -30,8 +34,11 @@ _HOUSEKEEPING_PERIOD = 0.5
 class Server:
     def __init__(self, node: Node, controller: Controller) -> None:
         self._node, self._controller, self._clock = node, controller, node.get_clock()
-        self._joint_publisher = advertise(node, JointState, "joint_states")
-        self._joint_state = JointState(name=controller.cell.robot.joint_names)
+        self.output = make_output(node, controller)
+        self._robot = RobotTopics(node, controller.cell, self.output.publisher) if controller.feedback else None
+        self._diagnostics = Diagnostics(node, controller)
+        self._gripper = GripperAction(node, controller)
+        self._ticked_at, self._late_ticks = math.inf, 0
         self._pose_publisher = advertise(node, PoseStamped, "tcp_pose")
         self._pose = PoseStamped()
         self._pose.header.frame_id = WORLD
@@ -51,17 +58,24 @@ class Server:
 
     def is_finished(self) -> bool:
         """At rest, with every goal answered."""
-        return self._controller.governor.is_at_rest() and self._actions.is_idle()
+        return self._controller.governor.is_at_rest() and self._actions.is_idle() and self._gripper.is_idle()
+
+    def shut_down(self) -> None:
+        self._controller.shut_down()
+        self._gripper.stop((Code.STOPPED, "the controller is shutting down"))
 
     def tick(self) -> None:
         controller, stamp = self._controller, self._clock.now().to_msg()
+        late = seconds(stamp) - self._ticked_at > 2.0 * controller.cell.limits.period
+        self._ticked_at, self._late_ticks = seconds(stamp), self._late_ticks + late
+        report = None if self._robot is None else self._robot.read(late)
         self._setpoints.read()
-        self._joint_state.position = controller.step().tolist()
-        self._joint_state.velocity = controller.governor.velocity.tolist()
-        self._joint_state.header.stamp = self._pose.header.stamp = stamp
-        self._joint_publisher.publish(self._joint_state)
+        self.output.send(controller.step(report, self._slider()), stamp, self._slider())
+        self._gripper.tick()
+        if controller.joints() is None:
+            return
 
-        tool = controller.tool_pose()
+        tool, self._pose.header.stamp = controller.tool_pose(), stamp
         fill_pose(self._pose.pose, tool)
         self._pose_publisher.publish(self._pose)
         self._markers.extend_trail(tool)
@@ -84,6 +98,10 @@ class Server:
             self._setpoints.suit_publishers()
             self._last_status = None
             self._publish_status()
+            self._diagnostics.publish(self._late_ticks, self._slider())
+
+    def _slider(self) -> float:
+        return 1.0 if self._robot is None else self._robot.speed_scale
 
     def _publish_status(self) -> None:
         if (status := self._controller.status()) == self._last_status:
@@ -102,5 +120,6 @@ class Server:
     def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._setpoints.read()
         self._controller.stop()
+        self._gripper.stop((Code.STOPPED, "stopped on request"))
         response.success, response.message = True, "braking; every goal and setpoint is dropped"
         return response

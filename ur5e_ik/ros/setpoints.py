@@ -10,10 +10,10 @@ from rclpy.node import Node
 from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.controller import Controller
-from ur5e_ik.errors import Error, InputError
+from ur5e_ik.errors import Error
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.follower import check_point_count
-from ur5e_ik.ros.convert import seconds, to_matrix, xyz
+from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, to_matrix, xyz
 from ur5e_ik.ros.frames import Frames
 from ur5e_ik.ros.topics import Inbox
 
@@ -75,25 +75,11 @@ class Setpoints:
         self._follower.set_chunk(stamps + (origin - now), poses)
 
     def _joint_trajectory(self, message: JointTrajectory, age: float) -> None:
-        names, points = self._controller.cell.robot.joint_names, message.points
-        if not points:
+        if not message.points:
             return self._follower.clear()
-        check_point_count(len(points))
-        given = list(message.joint_names) or names
-        if sorted(given) != sorted(names):
-            raise InputError(f"it names {', '.join(given):.300}, and must name exactly {', '.join(names)}")
-        order = [given.index(name) for name in names]
-
-        def rows(field: str) -> np.ndarray:
-            if any(len(getattr(point, field)) != len(names) for point in points):
-                raise InputError(f"each point needs {len(names)} {field}")
-            return np.array([getattr(point, field) for point in points])[:, order]
-
-        velocities = rows("velocities") if any(point.velocities for point in points) else None
-        stamp, times = seconds(message.header.stamp), [seconds(point.time_from_start) for point in points]
-        self._follower.set_joint_trajectory(
-            times, rows("positions"), velocities, stamp - self._now() if stamp else -age
-        )
+        rows = joint_trajectory_rows(message, self._controller.cell.joint_names_on_the_wire())
+        stamp = seconds(message.header.stamp)
+        self._follower.set_joint_trajectory(*rows, delay=stamp - self._now() if stamp else -age)
 
     def _now(self) -> float:
         return 1e-9 * self._node.get_clock().now().nanoseconds

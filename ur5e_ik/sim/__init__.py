@@ -1,0 +1,1 @@
+"""A simulated robot behind the topics of the UR driver, and the can-pick cell."""
