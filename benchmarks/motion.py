@@ -10,8 +10,8 @@ import toppra
 from report import publish, save
 from support import Bench, H, distance, off_segment, pose, shifted
 
-from ur5e_ik.motion.plan import plan
 from ur5e_ik.planning import MoveError, MoveJ, MoveL, State
+from ur5e_ik.planning.plan import plan
 
 rng = np.random.default_rng(0)
 HOME = pose((0.4919, 0.1333, 0.4879))

@@ -6,3 +6,12 @@
     keep_out_planes:
       floor: false
       table: [0.0, 0.0, -1.0, 0.55]
+    keep_out_boxes:
+      bench: [0.0, -0.1, 0.305, 0.7, 0.6, 0.61]
+      belt: [0.3, -0.82, 0.56, 1.6, 0.5, 0.08]
+    link_capsules:
+      # A gripper of the size of a Robotiq 2F-85: palm, crossbar and open fingers.
+      tcp: [0.0, 0.0, 0.0, 0.0, 0.0, 0.07, 0.038,
+            -0.055, 0.0, 0.08, 0.055, 0.0, 0.08, 0.023,
+            -0.046, 0.0, 0.09, -0.046, 0.0, 0.176, 0.014,
+            0.046, 0.0, 0.09, 0.046, 0.0, 0.176, 0.014]

@@ -13,6 +13,10 @@ float64 speed
 float64 acceleration
 float64 duration
 float64 blend_radius                  # m; round the corner into the next step within this distance. 0 stops there
+bool plan_around
+float64 max_tilt
+float64 planning_time
+uint32 seed
 string command                        # these three are for the gripper
 float64 width
 float64 force

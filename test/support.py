@@ -170,7 +170,7 @@ class Bench:
         return self.controller.status()
 
     def set(self, **values):
-        self.controller.settings = self.controller.settings.updated(values, "the test")
+        self.controller.reconfigure(self.controller.settings.updated(values, "the test"))
 
     def tick(self, count=1):
         for _ in range(count):

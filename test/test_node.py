@@ -231,3 +231,25 @@ def test_an_inbox_keeps_the_newest_message_from_the_executor(peer):
     assert message.data == "new"
     assert age > 0.1
     assert inbox.take() is None
+
+
+def test_obstacles_are_added_moved_and_removed_at_run_time(peer):
+    scenes = peer.start().listen(MarkerArray, "markers", LATCHED)
+
+    def drawn(name):
+        return [marker for marker in scenes[-1].markers if marker.ns == name] if scenes else []
+
+    across = MoveJ.Goal(joints=[-1.1, *H[1:]], speed=3.0, acceleration=5.0)
+    assert peer.set("keep_out_boxes.wall", "[0.6, -0.15, 0.3, 0.7, 0.02, 0.6]").successful  # as ros2 param set sends it
+    assert peer.until(lambda: drawn("keep_out/wall"))[0].scale.z == 0.6
+    assert "the keep-out box 'wall'" in peer.move(across).message
+    across.plan_around = True
+    assert peer.move(across).error_code == 0
+
+    assert peer.set("keep_out_boxes.wall", [0.6, 0.5, 0.3, 0.7, 0.02, 0.6]).successful
+    peer.until(lambda: drawn("keep_out/wall")[0].pose.position.y == 0.5)
+    assert peer.set("held_objects.can", [0.0, 0.0, 0.1, 0.0, 0.0, 0.2, 0.03]).successful
+    assert {marker.header.frame_id for marker in peer.until(lambda: drawn("tool/can"))} == {"tcp"}
+    assert peer.set("keep_out_boxes.wall", False).successful
+    peer.until(lambda: drawn("keep_out/wall")[0].action == Marker.DELETE)
+    assert "did you mean 'keep_out_boxes'" in peer.set("keep_out_box.wall", [1.0] * 6).reason

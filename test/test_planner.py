@@ -11,7 +11,7 @@ LONG = [MoveJ(H + 0.2 * (k % 2)) for k in range(1000)]
 
 @pytest.fixture(scope="module")
 def planner(arm):
-    with Planner(arm, keep_out=[[0, 0, -1, 0]]) as made:
+    with Planner(arm, keep_out_planes={"floor": [0, 0, -1, 0]}) as made:
         yield made
 
 

@@ -168,7 +168,7 @@ def test_the_can_is_picked_through_the_wrist_singularity(peer, tmp_path):
     assert (code, result["outcome"], result["guard_trips"]) == (0, "success", 0)
     assert result["can_displacement"] == pytest.approx([0, 0, 0.22], abs=0.005)
     assert result["descent_drift"] < 1e-3
-    assert result["least_clearance"] == pytest.approx(0.111, abs=0.002)
+    assert result["least_clearance"] == pytest.approx(0.008, abs=0.001)
     assert (tmp_path / "end.png").stat().st_size > 1000
 
 

@@ -1,5 +1,6 @@
 """The state machine: one `step` a tick, with no clock and no I/O of its own."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from ur5e_ik.planning.goal import Goal
 from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.planning.mover import Mover
 from ur5e_ik.safety.feedback import Feedback, Report
+from ur5e_ik.safety.keep_outs import KeepOuts
 from ur5e_ik.settings import Settings
 
 _COMPLAINT_SECONDS = 2.0
@@ -30,6 +32,7 @@ class Controller:
         self.follower = Follower(cell, self.governor)
         self.mover = Mover(cell, self.governor, dispatcher)
         self._scale, self._shutting_down = 1.0, False
+        self._limits, self._within_limits = cell.limits, False
         self._complaint, self._complaint_ticks = "", 0
         self.feedback = (
             Feedback(cell.settings, cell.limits, cell.robot.joint_names) if cell.settings.has_robot() else None
@@ -40,6 +43,12 @@ class Controller:
         self._fault = None if self.feedback is None else self.feedback.problem
         self._last_fault: str | None = None
         self._after_fault = False
+        # A start beyond a joint's limit and inside the arm itself has no way back but through. Until the arm is
+        # out, these keep-outs wait, and ones without self-collision stand in.
+        self._postponed: KeepOuts | None = None
+        if cell.keep_outs.touches_itself(self.governor.q) and not cell.robot.is_safe(self.governor.q):
+            self._postponed = cell.keep_outs
+            self.reconfigure(self.settings)
 
     def takes_setpoints(self) -> bool:
         return not (self.mover.is_busy() or self._shutting_down or self._fault)
@@ -69,8 +78,14 @@ class Controller:
         self.stop(_SHUTTING_DOWN)
 
     def reconfigure(self, settings: Settings) -> None:
-        """Take the settings that may change while running."""
+        """Take the settings that may change while running. Unfit ones raise ConfigError, and change nothing."""
+        in_force = settings if self._postponed is None else dataclasses.replace(settings, self_collision=False)
+        before, self.cell = self.cell, self.cell.updated(in_force)
         self.settings = settings
+        if self.cell.keep_outs is not before.keep_outs:
+            self.governor.set_clearance(self.cell.keep_outs.clearance)
+        self.follower.use(self.cell)
+        self.mover.use(self.cell)
 
     def step(self, report: Report | None = None, speed_scale: float = 1.0) -> np.ndarray | None:
         """The next command, one period on from the last however late it is asked for. None is silence.
@@ -83,6 +98,10 @@ class Controller:
         if feedback is not None:
             self._heed(feedback, report or Report())
         self._scale = speed_scale * self.settings.speed_override / 100.0 if self._engaged else 0.0
+        self._ramp_limits()
+        if self._postponed is not None and not self._postponed.touches_itself(self.governor.q):
+            self._postponed = None
+            self.reconfigure(self.settings)
         if self._engaged:
             mover.poll()
         if mover.running is not None:
@@ -135,6 +154,14 @@ class Controller:
         if self._complaint_ticks > 0:
             status = status._replace(reason=Reason.BAD_INPUT, message=f"{self._complaint}; {status.message}")
         return status
+
+    def _ramp_limits(self) -> None:
+        """The governor gets new limits once a running move has slowed to them, and held that pace for a tick."""
+        if self._limits is not self.cell.limits:
+            was_within, self._within_limits = self._within_limits, self.mover.is_within_limits()
+            if self._within_limits and (was_within or self.mover.running is None):
+                self._limits, self._within_limits = self.cell.limits, False
+                self.governor.set_limits(self._limits)
 
     def _heed(self, feedback: Feedback, report: Report) -> None:
         """Stop sending when the robot cannot follow, and start again from where it comes to rest."""

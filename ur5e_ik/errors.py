@@ -22,6 +22,7 @@ class Code(IntEnum):
     PLANNER_FAILED = 11
     ROBOT_FAULT = 12
     GRIPPER_FAULT = 13
+    NO_PATH = 14
 
 
 class Error(Exception):

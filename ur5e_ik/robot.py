@@ -1,6 +1,7 @@
 """`Robot`, the library's front door."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from ur5e_ik.errors import InputError, ModelError, choices
 from ur5e_ik.ik.goals import Goal, goal_rows
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, recognise
 from ur5e_ik.kernels.arm import Arm, Solution
-from ur5e_ik.kernels.clearance import Clearance
+from ur5e_ik.kernels.probe import Probe
 from ur5e_ik.model.calibration import calibrated
 from ur5e_ik.model.files import SHIPPED, PathLike
 from ur5e_ik.model.layout import Layout
+from ur5e_ik.model.shapes import Part
 from ur5e_ik.model.urdf import Description
-from ur5e_ik.safety.planes import Planes, guarded_points, unit_planes
+from ur5e_ik.safety.planes import Planes, guarded_points, plane_probe
 
 __all__ = ["Robot", "Solution"]
 
@@ -72,11 +74,11 @@ class Robot(Arm):
         """
         if branch is not None and tuple(branch) not in BRANCHES:
             raise InputError(f"a branch is three labels of +1 or -1 (shoulder, elbow, wrist), not {branch!r:.60}")
-        clearance = self._clearance(keep_out)
+        probe = self._probe(keep_out)
         solutions = [
             q
             for slot, q in self._wound_branches(pose, seed).items()
-            if (branch is None or BRANCHES[slot] == tuple(branch)) and not clearance.violated(q).size
+            if (branch is None or BRANCHES[slot] == tuple(branch)) and not probe.violations(q)
         ]
         return min(solutions, key=lambda q: np.linalg.norm(q - np.asarray(seed)), default=None)
 
@@ -93,12 +95,11 @@ class Robot(Arm):
 
     def plane_distances(self, q: ArrayLike, planes: Planes) -> np.ndarray:
         """The signed distance of each joint centre (rows) to each plane (columns). Positive is safe."""
-        clearance = self._clearance(planes)
-        return clearance.distances(q)[clearance.limit_count :].reshape(len(guarded_points(self._layout)), -1)
+        return self._probe(planes).pair_distances(q).reshape(len(self._points), -1)
 
     def is_safe(self, q: ArrayLike, keep_out: Planes = ()) -> bool:
         """Whether the joints are within their limits, and every joint centre is on the safe side of every plane."""
-        return not self._clearance(keep_out).violated(q).size
+        return not self._probe(keep_out).violations(q)
 
     def __repr__(self) -> str:
         layout = self._layout
@@ -116,10 +117,12 @@ class Robot(Arm):
     def _goal_rows(self, goals: Iterable[Goal]) -> list[tuple]:
         return goal_rows(self._layout, goals)
 
-    def _clearance(self, keep_out: Planes | Clearance) -> Clearance:
-        if isinstance(keep_out, Clearance):
-            return keep_out
-        return Clearance(self._tree, list(guarded_points(self._layout).values()), list(unit_planes(keep_out).values()))
+    @cached_property
+    def _points(self) -> list[Part]:
+        return guarded_points(self._layout)
+
+    def _probe(self, keep_out: Planes | Probe) -> Probe:
+        return keep_out if isinstance(keep_out, Probe) else plane_probe(self._tree, self._points, keep_out)
 
     def _freedoms_of(self, joints: Iterable[str]) -> list[int]:
         known, freedoms = self._layout.freedoms_of, []

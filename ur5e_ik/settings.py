@@ -3,14 +3,15 @@
 import dataclasses
 import math
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ur5e_ik.errors import ConfigError, choices
-from ur5e_ik.model.files import SHIPPED, read_yaml, to_number
+from ur5e_ik.model import kinds
+from ur5e_ik.model.files import SHIPPED, read_yaml
+from ur5e_ik.model.kinds import Kind
 
 HOME = (0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0)
 MOST_NAMED = 1000
@@ -18,64 +19,6 @@ _COMMAND_TOPICS = {
     "position_controller": "forward_position_controller/commands",
     "trajectory_controller": "scaled_joint_trajectory_controller/joint_trajectory",
 }
-
-
-@dataclass(frozen=True)
-class Kind:
-    """What a parameter may be, in words and as a reader that raises ValueError for anything else."""
-
-    allowed: str
-    read: Callable[[Any], Any]
-
-
-def _require(condition: bool, value: Any) -> Any:
-    if not condition:
-        raise ValueError
-    return value
-
-
-def _number(low: float, high: float) -> Kind:
-    return Kind(f"a number from {low:g} to {high:g}", lambda v: _require(low <= to_number(v) <= high, to_number(v)))
-
-
-def _list(element: Kind, allowed: str, *sizes: int) -> Kind:
-    def read(values: Any) -> tuple:
-        _require(isinstance(values, list | tuple) and (not sizes or len(values) in sizes), values)
-        return tuple(element.read(value) for value in values)
-
-    return Kind(allowed, read)
-
-
-def _per_joint(low: float, high: float) -> Kind:
-    one = _number(low, high)
-    many = _list(one, f"{one.allowed}, or a list with one for each joint")
-    return Kind(many.allowed, lambda v: many.read(v) if isinstance(v, list | tuple) else one.read(v))
-
-
-def _choice(*names: str) -> Kind:
-    return Kind(f"one of {', '.join(names)}", lambda value: _require(value in names, value))
-
-
-def _read_switch(value: Any) -> bool:
-    return _require(str(value).lower() in ("true", "false"), str(value).lower() == "true")
-
-
-def _read_plane(value: Any) -> tuple:
-    plane = _list(_COORDINATE, "", 4).read(value)
-    return _require(math.hypot(*plane[:3]) > 1e-9, plane)
-
-
-_COORDINATE = _number(-1e6, 1e6)
-_TEXT = Kind("text", lambda value: _require(isinstance(value, str), value))
-_TOPIC = Kind(
-    "a ROS name",
-    lambda v: _require(bool(re.fullmatch(r"(~?/)?(?!.*__)\b[A-Z_]\w*(/[A-Z_]\w*)*", _TEXT.read(v), re.I | re.A)), v),
-)
-_PATH = Kind("a path", _TEXT.read)
-_SWITCH = Kind("true or false", _read_switch)
-_POSE = _list(_COORDINATE, "six numbers: x, y, z, roll, pitch, yaw", 6)
-_JOINTS = _list(_COORDINATE, "a list with a number for each joint")
-_PLANE = Kind("[a, b, c, d] with a, b and c not all zero, or false", _read_plane)
 
 
 def _parameter(default: Any, kind: Kind, meaning: str, *, live: bool = False) -> Any:
@@ -86,62 +29,81 @@ def _parameter(default: Any, kind: Kind, meaning: str, *, live: bool = False) ->
     return dataclasses.field(default=default, metadata=metadata)
 
 
+def _live(default: Any, kind: Kind, meaning: str) -> Any:
+    """One that may change under a running arm."""
+    return _parameter(default, kind, meaning, live=True)
+
+
 @dataclass(frozen=True)
 class Settings:
-    rate: float = _parameter(50.0, _number(10, 500), "Ticks a second, Hz")
+    rate: float = _parameter(50.0, kinds.number(10, 500), "Ticks a second, Hz")
     urdf: str = _parameter(
         "",
-        _PATH,
+        kinds.PATH,
         "A URDF or xacro file, or `topic` for `robot_description`. Empty is the UR5e, or with a robot the topic",
     )
-    robot_description: str = _parameter("", _TEXT, "A URDF as text, in place of `urdf`")
-    kinematics_file: str = _parameter("", _PATH, "The calibration file of a UR arm")
-    base_link: str = _parameter("base_link", _TEXT, "The link that the chain starts from")
-    tip_link: str = _parameter("tool0", _TEXT, "The link that the chain ends at")
-    mount: tuple = _parameter((0.0,) * 6, _POSE, "The URDF's root in `world`, m and rad")
-    tcp_offset: tuple = _parameter((0.0,) * 6, _POSE, "The tool point, `tcp`, in the tip, m and rad")
+    robot_description: str = _parameter("", kinds.TEXT, "A URDF as text, in place of `urdf`")
+    kinematics_file: str = _parameter("", kinds.PATH, "The calibration file of a UR arm")
+    base_link: str = _parameter("base_link", kinds.TEXT, "The link that the chain starts from")
+    tip_link: str = _parameter("tool0", kinds.TEXT, "The link that the chain ends at")
+    mount: tuple = _parameter((0.0,) * 6, kinds.POSE, "The URDF's root in `world`, m and rad")
+    tcp_offset: tuple = _parameter((0.0,) * 6, kinds.POSE, "The tool point, `tcp`, in the tip, m and rad")
     initial_joints: tuple = _parameter(
-        (), _JOINTS, "Where the arm starts, rad; empty is the home pose of a UR arm, and zeros for another"
+        (), kinds.JOINTS, "Where the arm starts, rad; empty is the home pose of a UR arm, and zeros for another"
     )
-    max_joint_step: float | tuple = _parameter(0.125, _per_joint(1e-4, 1), "The most a joint moves in a tick, rad")
-    max_joint_speed: float | tuple = _parameter((), _per_joint(1e-3, 100), "rad/s; never above the URDF's")
-    max_joint_acceleration: float | tuple = _parameter(5.0, _per_joint(0.01, 1000), "rad/s^2")
-    max_joint_jerk: float | tuple = _parameter(100.0, _per_joint(0.1, 1e9), "Of moves, rad/s^3")
-    max_tcp_speed: float = _parameter(1.0, _number(1e-3, 1000), "Of the tool point, m/s")
-    keep_out_planes: dict = _parameter(
-        {"floor": (0.0, 0.0, -1.0, 0.0)}, _PLANE, "In `world`; safe where ax + by + cz + d <= 0"
-    )
-    speed_override: float = _parameter(100.0, _number(0, 100), "Percent of every motion's speed; 0 pauses", live=True)
-    feed_forward: bool = _parameter(
-        True, _SWITCH, "Follow a stream of setpoints closely, at the price of passing its last pose", live=True
-    )
-    twist_timeout: float = _parameter(0.15, _number(0.01, 10), "Brake after this long with no twist, s", live=True)
-    tracker: str = _parameter("dls", _choice("dls", "classic"), "Damped least squares, or the textbook loop")
-    classic_gain: float = _parameter(0.01, _number(1e-4, 1), "The part of the error closed each tick", live=True)
-    classic_epsilon: float = _parameter(0.01, _number(1e-9, 1), "The finite difference, rad", live=True)
-    classic_deadband: float = _parameter(0.01, _number(0, 1), "Near enough to stop, m", live=True)
+    max_joint_step: float | tuple = _live(0.125, kinds.per_joint(1e-4, 1), "The most a joint moves in a tick, rad")
+    max_joint_speed: float | tuple = _live((), kinds.per_joint(1e-3, 100), "rad/s; never above the URDF's")
+    max_joint_acceleration: float | tuple = _live(5.0, kinds.per_joint(0.01, 1000), "rad/s^2")
+    max_joint_jerk: float | tuple = _live(100.0, kinds.per_joint(0.1, 1e9), "Of moves, rad/s^3")
+    max_tcp_speed: float = _live(1.0, kinds.number(1e-3, 1000), "Of the tool point, m/s")
 
-    output: str = _parameter("joint_states", _choice("joint_states", *_COMMAND_TOPICS), "Where commands go")
+    keep_out_planes: dict = _live(
+        {"floor": (0.0, 0.0, -1.0, 0.0)}, kinds.PLANE, "In `world`; safe where ax + by + cz + d <= 0"
+    )
+    keep_out_boxes: dict = _live({}, kinds.BOX, "In `world`")
+    keep_out_spheres: dict = _live({}, kinds.SPHERE, "In `world`")
+    keep_out_capsules: dict = _live({}, kinds.CAPSULE, "In `world`")
+    whole_body_planes: tuple = _live((), kinds.NAMES, "Planes that guard the shapes, not just the joint centres")
+    keep_out_margin: float = _live(0.005, kinds.number(0, 10), "Kept between shapes and obstacles, m")
+    keep_out_margins: dict = _live({}, kinds.number(0, 10), "An obstacle's own margin, m")
+    link_capsules: dict = _live({}, kinds.CAPSULES, "A link's shape, in its frame; `tcp` for the tool's")
+    held_objects: dict = _live({}, kinds.CAPSULES, "What moves with the tool, in `tcp`")
+    allowed_contacts: dict = _live({}, kinds.NAMES, "What a link, held object or obstacle may touch")
+    self_collision: bool = _live(True, kinds.SWITCH, "Keep the links clear of each other")
+
+    speed_override: float = _live(100.0, kinds.number(0, 100), "Percent of every motion's speed; 0 pauses")
+    feed_forward: bool = _live(
+        True, kinds.SWITCH, "Follow a stream of setpoints closely, at the price of passing its last pose"
+    )
+    twist_timeout: float = _live(0.15, kinds.number(0.01, 10), "Brake after this long with no twist, s")
+    tracker: str = _parameter("dls", kinds.choice("dls", "classic"), "Damped least squares, or the textbook loop")
+    classic_gain: float = _live(0.01, kinds.number(1e-4, 1), "The part of the error closed each tick")
+    classic_epsilon: float = _live(0.01, kinds.number(1e-9, 1), "The finite difference, rad")
+    classic_deadband: float = _live(0.01, kinds.number(0, 1), "Near enough to stop, m")
+
+    output: str = _parameter("joint_states", kinds.choice("joint_states", *_COMMAND_TOPICS), "Where commands go")
     command_topic: str = _parameter(
         "",
-        Kind("a ROS name, or empty", lambda v: v if v == "" else _TOPIC.read(v)),
+        Kind("a ROS name, or empty", lambda v: v if v == "" else kinds.TOPIC.read(v)),
         "The robot controller's input; empty is the UR driver's for `output`",
     )
-    joint_states_topic: str = _parameter("joint_states", _TOPIC, "Published without a robot, and read with one")
+    joint_states_topic: str = _parameter("joint_states", kinds.TOPIC, "Published without a robot, and read with one")
     speed_scaling_topic: str = _parameter(
-        "speed_scaling_state_broadcaster/speed_scaling", _TOPIC, "The robot's speed slider, from 0 to 100"
+        "speed_scaling_state_broadcaster/speed_scaling", kinds.TOPIC, "The robot's speed slider, from 0 to 100"
     )
     program_topic: str = _parameter(
-        "io_and_status_controller/robot_program_running", _TOPIC, "Whether the robot's program runs"
+        "io_and_status_controller/robot_program_running", kinds.TOPIC, "Whether the robot's program runs"
     )
-    joint_prefix: str = _parameter("", _TEXT, "The driver's `tf_prefix`, before joint and link names")
-    feedback_timeout: float = _parameter(0.15, _number(0.01, 10), "Brake after this long with no joint state, s")
-    max_following_error: float = _parameter(0.03, _number(1e-3, 1), "From the last 0.25 s of commands, rad")
-    goal_tolerance: float = _parameter(1e-3, _number(1e-6, 1), "How near a robot must get for a move to succeed, rad")
-    gripper_action: str = _parameter("robotiq_gripper_controller/gripper_cmd", _TOPIC, "The gripper's own action")
-    gripper_joint: str = _parameter("robotiq_85_left_knuckle_joint", _TEXT, "The joint that it drives")
-    gripper_closed_position: float = _parameter(0.7929, _number(1e-3, 100), "Of that joint, which is open at 0")
-    gripper_stroke: float = _parameter(0.085, _number(1e-3, 1), "The open width, m")
+    joint_prefix: str = _parameter("", kinds.TEXT, "The driver's `tf_prefix`, before joint and link names")
+    feedback_timeout: float = _parameter(0.15, kinds.number(0.01, 10), "Brake after this long with no joint state, s")
+    max_following_error: float = _parameter(0.03, kinds.number(1e-3, 1), "From the last 0.25 s of commands, rad")
+    goal_tolerance: float = _parameter(
+        1e-3, kinds.number(1e-6, 1), "How near a robot must get for a move to succeed, rad"
+    )
+    gripper_action: str = _parameter("robotiq_gripper_controller/gripper_cmd", kinds.TOPIC, "The gripper's own action")
+    gripper_joint: str = _parameter("robotiq_85_left_knuckle_joint", kinds.TEXT, "The joint that it drives")
+    gripper_closed_position: float = _parameter(0.7929, kinds.number(1e-3, 100), "Of that joint, which is open at 0")
+    gripper_stroke: float = _parameter(0.085, kinds.number(1e-3, 1), "The open width, m")
 
     # Where each value came from, for messages.
     sources: dict = dataclasses.field(default_factory=dict, compare=False, repr=False)
@@ -169,6 +131,9 @@ class Settings:
                 raise ConfigError(f"{source}: {head} has more than {MOST_NAMED} members, the most that are accepted")
         return dataclasses.replace(self, **changes)
 
+    def differs(self, other: "Settings", names: Iterable[str]) -> bool:
+        return any(getattr(self, name) != getattr(other, name) for name in names)
+
     def has_robot(self) -> bool:
         return self.output != "joint_states"
 
@@ -186,6 +151,15 @@ class Settings:
         )
 
 
+LIMITS = ("max_joint_step", "max_joint_speed", "max_joint_acceleration", "max_joint_jerk", "max_tcp_speed")
+ARM_SHAPES = ("link_capsules", "held_objects", "self_collision")
+OBSTACLES = {
+    "keep_out_planes": "plane",
+    "keep_out_boxes": "box",
+    "keep_out_spheres": "sphere",
+    "keep_out_capsules": "capsule",
+}
+KEEP_OUTS = (*OBSTACLES, "whole_body_planes", "keep_out_margin", "keep_out_margins", "allowed_contacts", *ARM_SHAPES)
 PARAMETERS = {field.name: field.metadata for field in dataclasses.fields(Settings) if field.metadata}
 
 
@@ -201,7 +175,7 @@ def load_config(config: str, node_name: str = "ur5e_ik") -> Settings:
     if not isinstance(content, dict | None):
         raise ConfigError(f"{path}: must hold 'name: value' lines, not {_shown(content)}")
     settings = Settings().updated(_own_values(content or {}, node_name, path), str(path))
-    paths = {name: getattr(settings, name) for name, declared in PARAMETERS.items() if declared["kind"] is _PATH}
+    paths = {name: getattr(settings, name) for name, declared in PARAMETERS.items() if declared["kind"] is kinds.PATH}
     beside = {name: str(path.parent / os.path.expanduser(v)) for name, v in paths.items() if v not in ("", "topic")}
     return settings.updated(beside, str(path))
 

@@ -9,3 +9,6 @@ cdef void transposed_times(double* matrix, int rows, int columns, double* vector
 cdef bint factor(double* matrix, int size) noexcept nogil
 cdef void solve_lower(double* factored, double* vector, int size) noexcept nogil
 cdef void solve_upper(double* factored, double* vector, int size) noexcept nogil
+cdef double uniform(unsigned long long* state) noexcept nogil
+cdef double separation(double* a, double* b, int size) noexcept nogil
+cdef void blend(double* a, double* b, double share, double* out, int size) noexcept nogil

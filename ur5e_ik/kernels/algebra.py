@@ -94,3 +94,25 @@ def solve_upper(factored: cython.p_double, vector: cython.p_double, size: cython
         vector[i] *= factored[i * size + i]
         for j in range(i):
             vector[j] -= factored[i * size + j] * vector[i]
+
+
+def separation(a: cython.p_double, b: cython.p_double, size: cython.int) -> cython.double:
+    total = 0.0
+    for i in range(size):
+        total += (a[i] - b[i]) * (a[i] - b[i])
+    return sqrt(total)
+
+
+def blend(
+    a: cython.p_double, b: cython.p_double, share: cython.double, out: cython.p_double, size: cython.int
+) -> cython.void:
+    for i in range(size):
+        out[i] = a[i] + share * (b[i] - a[i])
+
+
+def uniform(state: cython.p_ulonglong) -> cython.double:
+    """In [0, 1), from Knuth's 64-bit linear congruential generator."""
+    multiplier: cython.ulonglong = 6364136223846793005
+    increment: cython.ulonglong = 1442695040888963407
+    state[0] = state[0] * multiplier + increment
+    return (state[0] >> 11) / 9007199254740992.0

@@ -1,5 +1,4 @@
 from ur5e_ik.kernels.arrays cimport Workspace
-from ur5e_ik.kernels.clearance cimport Clearance
 from ur5e_ik.kernels.closed_form cimport ClosedForm
 from ur5e_ik.kernels.solver cimport Options, Solver
 from ur5e_ik.kernels.tree cimport Tree

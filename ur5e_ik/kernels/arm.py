@@ -310,5 +310,5 @@ class Arm(Workspace):
             copy(data(posture), solver.rest, self._tree.size)
             solver.has_rest = True
         if keep_out is not None:
-            solver.guard(self._clearance(keep_out))
+            solver.guard = self._probe(keep_out)
         return 0

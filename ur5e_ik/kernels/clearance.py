@@ -1,83 +1,146 @@
-"""Everything the arm must keep clear of, as one list of signed distances with gradients."""
+"""Everything the arm must keep clear of, as numbered signed distances with gradients. Positive is safe.
+
+The first numbers are each coordinate's lower and upper limit, and the rest are contacts. A contact is a shape of
+each part of a pair, in one of three views: the whole of the first shape, or either of its ends. A capsule that lies
+flat on a box has one distance but two ways to get worse, and the ends give the tracker both.
+"""
 
 from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.ur5e_ik.kernels.algebra import clear, transposed_times
-from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_vector, data, new_vector
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.ur5e_ik.kernels.algebra import clear
+from cython.cimports.ur5e_ik.kernels.arrays import Workspace
+from cython.cimports.ur5e_ik.kernels.clearance import MOST_SHAPES, SLOTS, VIEWS
+from cython.cimports.ur5e_ik.kernels.geometry import CORE_SIZE, Core, point_gap, segment_gap
 from cython.cimports.ur5e_ik.kernels.spatial import transform_point
 from cython.cimports.ur5e_ik.kernels.tree import Tree
 
-ROUNDING = cython.declare(cython.double, 1e-12)
-
 
 class Clearance(Workspace):
-    """Positive is safe. First each coordinate's lower and upper limit, then each guarded point against each plane."""
+    """Never changes. A part is shapes on one body; where it has several, one that encloses them comes first."""
 
-    def __init__(self, tree: Tree, points: Any, planes: Any) -> None:
-        self.tree = tree
-        self.point_count, self.plane_count = len(points), len(planes)
-        self.point_body = self.keep_integers([point.body for point in points])
-        self.point_offset = self.keep([point.offset[:3, 3] for point in points])
-        self.planes = self.keep(planes)
-        self.limit_count = 2 * tree.size
-        self.count = self.limit_count + self.point_count * self.plane_count
+    def __init__(self, tree: Tree, parts: Any, obstacles: Any, pairs: Any, margins: Any) -> None:
+        """`parts` are the arm's, and are capsules. A pair is the index of one, then of any part or obstacle."""
+        every = [*parts, *obstacles]
+        self.tree, self.limit_count, self.pair_count = tree, 2 * tree.size, len(pairs)
+        self.part_count, self.moving_parts = len(every), len(parts)
+        counts = [len(part.cores) for part in every]
+        self.moving_shapes = sum(counts[: len(parts)])
+        self.first_shape = self.keep_integers(np.cumsum([0, *counts]))
+        self.body = self.keep_integers([part.body for part in every])
+        self.kind = self.keep_integers([part.kind for part in every])
+        cores = np.concatenate([np.zeros((0, CORE_SIZE)), *[part.cores for part in every]])
+        self.cores, self.radii = self.keep(cores), self.keep(cores[:, CORE_SIZE - 1])
+        self.has_solids = any([part.kind != Core.PLANE for part in obstacles])
+        self.spheres = self.keep([part.sphere for part in parts])
+        self.extents = self.keep([part.extent for part in every])
+        self.pairs, self.margins = self.keep_integers(pairs), self.keep(margins)
+        self.most_contacts = np.take(counts, np.reshape(pairs, (-1, 2)).astype(int)).prod(axis=1).sum()
 
-    def measure(self, q: cython.p_double, frames: cython.p_double, out: cython.p_double) -> cython.void:
+
+class Placement(Workspace):
+    """The arm's shapes at some `frames`, each moved there only when it is near something."""
+
+    def __init__(self, clearance: Clearance) -> None:
+        self.clearance = clearance
+        self.frames, self.scratch = self.reserve(12 * clearance.tree.bodies), self.reserve(3 * clearance.tree.freedoms)
+        self.segments = self.reserve(6 * clearance.moving_shapes)
+        self.centres = self.reserve(3 * clearance.moving_parts)
+        self.is_placed = self.keep_integers(np.zeros(clearance.moving_shapes + 1))
+
+    def update(self) -> cython.void:
+        """After `frames` has changed."""
+        for part in range(self.clearance.moving_parts):
+            frame = self.frames + 12 * self.clearance.body[part]
+            transform_point(frame, self.clearance.spheres + 4 * part, 1, self.centres + 3 * part)
+        for shape in range(self.clearance.moving_shapes):
+            self.is_placed[shape] = 0
+
+    def next_near(self, pair: cython.int, within: cython.double) -> cython.int:
+        """The first pair from this one on that is nearer than `within`, or the number of pairs."""
+        pairs, count = self.clearance.pairs, self.clearance.pair_count
+        while pair < count:
+            centre, extent = self.centres + 3 * pairs[2 * pair], self.clearance.extents + 6 * pairs[2 * pair + 1]
+            reach = self.clearance.spheres[4 * pairs[2 * pair] + 3] + self.clearance.margins[pair] + within
+            apart = max(fabs(centre[0] - extent[0]) - extent[3], fabs(centre[1] - extent[1]) - extent[4])
+            apart = max(apart, fabs(centre[2] - extent[2]) - extent[5])
+            if not (apart >= reach or self.pair_gap(pair, within) >= within):
+                break
+            pair += 1
+        return pair
+
+    def pair_gap(self, pair: cython.int, enough: cython.double) -> cython.double:
+        """The pair's least distance, and its contact in `nearest`; or a lower bound, if one reaches `enough`."""
+        witness = cython.declare(cython.double[4])
+        i: cython.int
+        j: cython.int
+        part, party = self.clearance.pairs[2 * pair], self.clearance.pairs[2 * pair + 1]
+        first, other = self.clearance.first_shape[part], self.clearance.first_shape[party]
+        least = point_gap(self.centres + 3 * part, self.clearance.kind[party], self.core(party, other))
+        least -= self.clearance.spheres[4 * part + 3] + self.clearance.radii[other] + self.clearance.margins[pair]
+        if least >= enough:
+            return least
+        least, self.nearest = self._gap(pair, 0, 0, 0, witness), SLOTS * pair
+        count, others = self.clearance.first_shape[part + 1] - first, self.clearance.first_shape[party + 1] - other
+        if least >= enough or count + others == 2:
+            return least
+        least = INFINITY
+        for i in range(count > 1, count):
+            for j in range(others > 1, others):
+                gap = self._gap(pair, i, j, 0, witness)
+                if not gap >= least:
+                    least, self.nearest = gap, SLOTS * pair + VIEWS * (MOST_SHAPES * i + j)
+        return least
+
+    def contact_gap(self, contact: cython.int, gradient: cython.p_double) -> cython.double:
+        """Also fills the `gradient`, unless it is NULL."""
+        witness = cython.declare(cython.double[4])
         point = cython.declare(cython.double[3])
-        for i in range(self.tree.size):
-            out[2 * i], out[2 * i + 1] = q[i] - self.tree.lower[i], self.tree.upper[i] - q[i]
-        out += self.limit_count
-        for i in range(self.point_count):
-            transform_point(frames + 12 * self.point_body[i], self.point_offset + 3 * i, 1, point)
-            for j in range(self.plane_count):
-                plane = self.planes + 4 * j
-                out[j] = -(plane[0] * point[0] + plane[1] * point[1] + plane[2] * point[2] + plane[3])
-            out += self.plane_count
+        side: cython.int
+        k: cython.int
+        pair: cython.int = contact // SLOTS
+        shapes: cython.int = contact % SLOTS // VIEWS
+        gap = self._gap(pair, shapes // MOST_SHAPES, shapes % MOST_SHAPES, contact % VIEWS, witness)
+        if not gradient:
+            return gap
+        n, part = self.clearance.tree.freedoms, self.clearance.pairs[2 * pair]
+        segment = self.core(part, self.clearance.first_shape[part] + shapes // MOST_SHAPES)
+        for k in range(3):
+            point[k] = segment[k] + witness[0] * (segment[3 + k] - segment[k])
+        clear(gradient, n)
+        for side in range(2):  # one point serves both, since all on a line move alike along it
+            body = self.clearance.body[self.clearance.pairs[2 * pair + side]]
+            self.clearance.tree.jacobian(self.frames, body, point, self.scratch, cython.NULL)
+            for k in range(3 * n):
+                gradient[k % n] += (1 - 2 * side) * witness[1 + k // n] * self.scratch[k]
+        return gap
 
-    def gradient(
-        self, frames: cython.p_double, index: cython.int, scratch: cython.p_double, out: cython.p_double
-    ) -> cython.void:
-        """Of one distance, for a tree without balls. `scratch` holds 3 x freedoms."""
-        point = cython.declare(cython.double[3])
-        n = self.tree.freedoms
-        if index < self.limit_count:
-            clear(out, n)
-            out[index // 2] = -1.0 if index % 2 else 1.0
-            return
-        i, j = (index - self.limit_count) // self.plane_count, (index - self.limit_count) % self.plane_count
-        transform_point(frames + 12 * self.point_body[i], self.point_offset + 3 * i, 1, point)
-        self.tree.jacobian(frames, self.point_body[i], point, scratch, cython.NULL)
-        transposed_times(scratch, 3, n, self.planes + 4 * j, out)
-        for k in range(n):
-            out[k] = -out[k]
+    def core(self, part: cython.int, shape: cython.int) -> cython.p_double:
+        given = self.clearance.cores + CORE_SIZE * shape
+        if self.clearance.body[part] == 0:
+            return given
+        placed = self.segments + 6 * shape
+        if not self.is_placed[shape]:
+            self.is_placed[shape] = 1
+            transform_point(self.frames + 12 * self.clearance.body[part], given, 1, placed)
+            transform_point(self.frames + 12 * self.clearance.body[part], given + 3, 1, placed + 3)
+        return placed
 
-    def is_clear(self, q: cython.p_double, frames: cython.p_double, scratch: cython.p_double) -> cython.bint:
-        """Of the keep-outs, whatever the joint limits say. `scratch` holds `count`."""
-        self.measure(q, frames, scratch)
-        is_clear: cython.bint = True
-        for i in range(self.limit_count, self.count):
-            is_clear = is_clear and scratch[i] >= -ROUNDING
-        return is_clear
-
-    def distances(self, q: object) -> Any:
-        joints = as_vector(q, self.tree.size, "q")
-        frames, out = new_vector(12 * self.tree.bodies), new_vector(self.count)
-        self.tree.place(data(joints), data(frames))
-        self.measure(data(joints), data(frames), data(out))
-        return out
-
-    def violated(self, q: object) -> Any:
-        """The indices of the distances that `q` breaks."""
-        return np.flatnonzero(~(self.distances(q) >= -ROUNDING))
-
-
-def shortfall(distance: cython.p_double, floor: cython.p_double) -> cython.double:
-    """The one rule of motion: stay safe, or, while in violation, never get worse than the best so far.
-
-    Returns how far `distance` falls below `floor`, and raises `floor`, which starts at min(distance, 0).
-    """
-    missing = floor[0] - distance[0]
-    floor[0] = max(floor[0], min(distance[0], 0.0))
-    return missing if missing > ROUNDING else 0.0
+    def _gap(
+        self, pair: cython.int, shape: cython.int, other: cython.int, view: cython.int, witness: cython.p_double
+    ) -> cython.double:
+        end = cython.declare(cython.double[6])
+        k: cython.int
+        part, party = self.clearance.pairs[2 * pair], self.clearance.pairs[2 * pair + 1]
+        shape, other = self.clearance.first_shape[part] + shape, self.clearance.first_shape[party] + other
+        segment = self.core(part, shape)
+        if view:
+            for k in range(6):
+                end[k] = segment[3 * (view - 1) + k % 3]
+            segment = end
+        gap = segment_gap(segment, self.clearance.kind[party], self.core(party, other), witness)
+        if view:
+            witness[0] = view - 1.0
+        return gap - self.clearance.radii[shape] - self.clearance.radii[other] - self.clearance.margins[pair]

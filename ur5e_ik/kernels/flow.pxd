@@ -19,14 +19,13 @@ cdef class Flow(Workspace):
     cdef double* forces
     cdef double* row
     cdef int* touched
-    cdef int* is_touched
 
     cdef void start(self, double* q) noexcept
     cdef bint advance(self) noexcept
     cdef void feed_forward(self, double* upcoming, double damping, double* out) noexcept
     cdef double _place(self, Probe probe, double* q, double* error) noexcept
-    cdef void _reset(self) noexcept
     cdef void _head_for(self, double* error, double* out) noexcept
+    cdef bint _is_touched(self, int index) noexcept
     cdef bint _touch_nearest(self) noexcept
     cdef double _try_stride(self) noexcept
     cdef double _descent(self) noexcept

@@ -10,7 +10,7 @@ import numpy as np
 from cython.cimports.libc.math import sqrt
 from cython.cimports.ur5e_ik.kernels.algebra import clear, copy, dot, largest, transposed_times
 from cython.cimports.ur5e_ik.kernels.arrays import Workspace
-from cython.cimports.ur5e_ik.kernels.clearance import Clearance
+from cython.cimports.ur5e_ik.kernels.clearance import VIEWS, Clearance
 from cython.cimports.ur5e_ik.kernels.probe import Probe
 from cython.cimports.ur5e_ik.kernels.projection import Projection
 from cython.cimports.ur5e_ik.kernels.spatial import distance, pose_error
@@ -31,13 +31,12 @@ class Flow(Workspace):
         n = clearance.tree.size
         self.clearance, self.size, self.rows, self.elbow_row = clearance, n, 6, -1
         self.here, self.there = Probe(clearance), Probe(clearance)
-        self.projection = Projection(n, 4 * n + 8)
+        self.projection = Projection(n, 4 * n + 24)
         self.goal, self.error, self.next_error = self.reserve(12), self.reserve(6), self.reserve(6)
         self.jacobian, self.next_jacobian, self.row = self.reserve(6 * n), self.reserve(6 * n), self.reserve(n)
         self.stride, self.curve = self.reserve(n), self.reserve(n)
         self.forces = self.reserve(self.projection.capacity)
         self.touched = self.keep_integers(np.zeros(self.projection.capacity))
-        self.is_touched = self.keep_integers(np.zeros(clearance.count + 1))
 
     def start(self, q: cython.p_double) -> cython.void:
         self.cost = self._place(self.here, q, self.error)
@@ -71,7 +70,7 @@ class Flow(Workspace):
         pose_error(self.here.tip, upcoming, error)
         self.here.jacobian(self.jacobian)
         self.damping = damping
-        self._reset()
+        self.projection.reset(self.jacobian, self.rows, self.damping)
         touched: cython.int = -1
         while touched != self.projection.count:  # both steps must know the same obstacles
             self._head_for(error, out)
@@ -81,24 +80,21 @@ class Flow(Workspace):
             out[i] -= self.stride[i]
 
     def _place(self, probe: Probe, q: cython.p_double, error: cython.p_double) -> cython.double:
+        if self.elbow_row >= 0:  # the elbow's bound takes the place of its limit on that side
+            joint, tree = self.elbow_row // 2, self.clearance.tree
+            lower, upper = tree.lower[joint], tree.upper[joint]
+            probe.bounds[2 * joint] = lower if self.elbow_row % 2 else max(lower, self.elbow_bound - STANDOFF)
+            probe.bounds[2 * joint + 1] = min(upper, self.elbow_bound + STANDOFF) if self.elbow_row % 2 else upper
         probe.move_to(q)
-        if self.elbow_row >= 0:
-            bent = (probe.q[self.elbow_row // 2] - self.elbow_bound) * (-1.0 if self.elbow_row % 2 else 1.0)
-            probe.distances[self.elbow_row] = min(probe.distances[self.elbow_row], bent + STANDOFF)
         pose_error(probe.tip, self.goal, error)
         return 0.5 * dot(error, error, self.rows)
-
-    def _reset(self) -> cython.void:
-        self.projection.reset(self.jacobian, self.rows, self.damping)
-        for i in range(self.clearance.count):
-            self.is_touched[i] = 0
 
     def _head_for(self, error: cython.p_double, out: cython.p_double) -> cython.void:
         """The step that closes `error`, clear of all that its first stride, left in `there`, would touch."""
         while True:
             for attempt in range(2):  # back out to the standoff; where that cannot be, at least go no deeper
                 for k in range(self.projection.count):
-                    missing = STANDOFF - self.here.distances[self.touched[k]]
+                    missing = STANDOFF - self.here.distance(self.touched[k])
                     self.projection.bounds[k] = min(missing, 0.0) if attempt else missing
                 transposed_times(self.jacobian, self.rows, self.size, error, out)
                 if self.projection.solve(out):
@@ -111,22 +107,30 @@ class Flow(Workspace):
             if not self._touch_nearest():
                 return
 
+    def _is_touched(self, index: cython.int) -> cython.bint:
+        touched: cython.bint = False
+        for k in range(self.projection.count):
+            touched = touched or self.touched[k] == index
+        return touched
+
     def _touch_nearest(self) -> cython.bint:
-        while True:
-            nearest: cython.int = -1
-            least = 0.9 * STANDOFF
-            for i in range(self.clearance.count):
-                if self.there.distances[i] < least and not self.is_touched[i]:
-                    nearest, least = i, self.there.distances[i]
-            if nearest < 0:
-                return False
-            self.is_touched[nearest] = 1
-            self.here.gradient(nearest, self.row)
-            if largest(self.row, self.size) > 1e-9:  # no joint moves a point on the first axis
-                index = self.projection.add(self.row, 0.0)
-                if index >= 0:
-                    self.touched[index] = nearest
-                return index >= 0
+        nearest: cython.int = -1
+        least = 0.9 * STANDOFF
+        for k in range(self.there.near_count):
+            contact = self.there.near[k]
+            for index in range(contact, contact + (VIEWS if contact >= self.clearance.limit_count else 1)):
+                distance = self.there.near_distances[k] if index == contact else self.there.distance(index) + 1e-9
+                if distance < least and not self._is_touched(index):
+                    self.here.gradient(index, self.row)
+                    if largest(self.row, self.size) > 1e-9:  # no joint moves a point on the first axis
+                        nearest, least = index, distance
+        if nearest < 0:
+            return False
+        self.here.gradient(nearest, self.row)
+        row = self.projection.add(self.row, 0.0)
+        if row >= 0:
+            self.touched[row] = nearest
+        return row >= 0
 
     def _try_stride(self) -> cython.double:
         """Actual over predicted descent, or 0 if there is none to be had.
@@ -135,7 +139,7 @@ class Flow(Workspace):
         """
         moved = cython.declare(cython.double[6])
         n = self.size
-        self._reset()
+        self.projection.reset(self.jacobian, self.rows, self.damping)
         self._head_for(self.error, self.stride)
         copy(self.projection.forces, self.forces, self.projection.count)
         for i in range(n):
@@ -149,7 +153,7 @@ class Flow(Workspace):
             self.here.gradient(index, self.row)
             gained = dot(self.row, self.stride, n)
             predicted += self.forces[k] * gained
-            self.projection.bounds[k] = min(STANDOFF, self.here.distances[index] + gained) - self.there.distances[index]
+            self.projection.bounds[k] = min(STANDOFF, self.here.distance(index) + gained) - self.there.distance(index)
             if self.forces[k] > strongest and index != self.elbow_row:
                 self.blocker, strongest = index, self.forces[k]
         if not predicted > 2e-11 * sqrt(2.0 * self.cost) + 1e-15:
@@ -166,7 +170,7 @@ class Flow(Workspace):
         self.projection.reset(self.next_jacobian, self.rows, self.damping)
         for k in range(touched):
             self.there.gradient(self.touched[k], self.row)
-            self.projection.add(self.row, min(STANDOFF - self.there.distances[self.touched[k]], 0.0))
+            self.projection.add(self.row, min(STANDOFF - self.there.distance(self.touched[k]), 0.0))
         transposed_times(self.next_jacobian, self.rows, n, self.next_error, self.row)
         self.projection.solve(self.row)
         length = sqrt(dot(self.stride, self.stride, n))
@@ -175,7 +179,7 @@ class Flow(Workspace):
     def _descent(self) -> cython.double:
         descent = self.cost - 0.5 * dot(self.next_error, self.next_error, self.rows)
         for k in range(self.projection.count):
-            descent += self.forces[k] * (self.there.distances[self.touched[k]] - self.here.distances[self.touched[k]])
+            descent += self.forces[k] * (self.there.distance(self.touched[k]) - self.here.distance(self.touched[k]))
         return descent
 
     def _straighten(self, moved: cython.p_double) -> cython.void:

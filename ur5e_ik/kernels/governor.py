@@ -8,37 +8,59 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import ceil, fabs
-from cython.cimports.ur5e_ik.kernels.algebra import all_finite, clear, copy, dot, largest
+from cython.cimports.libc.math import INFINITY, ceil, fabs, sqrt
+from cython.cimports.ur5e_ik.kernels.algebra import all_finite, blend, clear, copy, dot, largest
 from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_vector, data, finish_pose, new_matrix, vector_from
-from cython.cimports.ur5e_ik.kernels.clearance import Clearance, shortfall
-from cython.cimports.ur5e_ik.kernels.probe import Probe
+from cython.cimports.ur5e_ik.kernels.clearance import Clearance
+from cython.cimports.ur5e_ik.kernels.probe import Floors, Probe
 from cython.cimports.ur5e_ik.kernels.projection import Projection
 from cython.cimports.ur5e_ik.kernels.spatial import distance
 
 # Steps are shaped to just inside a limit, so that rounding cannot take them outside.
 INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
 SWERVES = cython.declare(cython.int, 5)
+MOST_LOOKS = cython.declare(cython.double, 200.0)
 LONGEST_STOP = 20_000
 
 
 class Governor(Workspace):
     """Holds the last command. `blocker` is the clearance that last altered one, or -1."""
 
+    capacity: cython.int
+    stop: cython.p_double
+
     def __init__(self, clearance: Clearance, limits: Any, q: Any) -> None:
-        n = clearance.tree.size
-        self.clearance, self.size, self.period = clearance, n, limits.period
-        self.max_step = self.keep(limits.speed * limits.period)
-        self.max_change = self.keep(limits.acceleration * limits.period**2)
-        self.max_tool_step = limits.tcp_speed * limits.period
-        self.capacity = int(min(64 + 4 * np.max(limits.speed / limits.acceleration) / limits.period, LONGEST_STOP))
-        self.stop, self.proposal = self.reserve(n * self.capacity), self.reserve(n * self.capacity)
+        self.size = n = clearance.tree.size
         self.step, self.change, self.row = self.reserve(n), self.reserve(n), self.reserve(n)
         self.candidate, self.repaired, self.jacobian = self.reserve(n), self.reserve(n), self.reserve(6 * n)
-        self.floors = self.reserve(clearance.count)
-        self.here, self.probe = Probe(clearance), Probe(clearance)
-        self.projection = Projection(n, 2 * n + SWERVES)
+        self.max_step, self.max_change, self.between = self.reserve(n), self.reserve(n), self.reserve(n)
+        self.projection, self.here = Projection(n, 2 * n + SWERVES), Probe(clearance)
+        self.set_limits(limits)
+        self.set_clearance(clearance)
         self.reset(q)
+
+    def set_limits(self, limits: Any) -> None:
+        """The verified stop stands, so lowered limits ramp in: the arm brakes along it until it can keep them."""
+        self.period, self.max_tool_step = limits.period, limits.tcp_speed * limits.period
+        for i in range(self.size):
+            self.max_step[i] = limits.speed[i] * limits.period
+            self.max_change[i] = limits.acceleration[i] * limits.period**2
+        capacity = int(min(64 + 4 * np.max(limits.speed / limits.acceleration) / limits.period, LONGEST_STOP))
+        if capacity > self.capacity:
+            stop, self.capacity = self.stop, min(2 * capacity, LONGEST_STOP)
+            self.stop, self.proposal = self.reserve(self.size * self.capacity), self.reserve(self.size * self.capacity)
+            copy(stop, self.stop, self.size * self.stop_length)
+
+    def set_clearance(self, clearance: Clearance) -> None:
+        """The verified stop stands here too: if something new is in its way, no other could do better."""
+        here = Probe(clearance)
+        here.move_to(self.here.q)
+        self.clearance, self.here, self.floors, self.blocker = clearance, here, Floors(clearance), -1
+        self.probe, self.last, self.midway = Probe(clearance), Probe(clearance), Probe(clearance)
+        self.thinnest = INFINITY
+        for shape in range(clearance.moving_shapes):
+            if clearance.radii[shape] > 0.0:
+                self.thinnest = min(self.thinnest, clearance.radii[shape])
 
     def reset(self, q: Any) -> None:
         """Start again from rest at `q`."""
@@ -113,7 +135,7 @@ class Governor(Workspace):
         for _ in range(4):
             for i in range(self.size):
                 self.row[i] = self.here.q[i] + scale * step[i]
-            self.probe.move_to(self.row)
+            self.probe.place(self.row)
             travel = distance(self.here.tip, self.probe.tip)
             if travel <= self.max_tool_step:
                 break
@@ -137,7 +159,7 @@ class Governor(Workspace):
             ticks = max(ticks, fabs(step[i]) / (INSIDE * self.max_change[i]))
         if not ticks < self.capacity:
             return 0
-        length = max(1, cython.cast(cython.int, ceil(ticks)))
+        length: cython.int = max(1, cython.cast(cython.int, ceil(ticks)))
         travelled = 0.0
         for row in range(length):
             travelled += 1.0 - row / ticks if row else 1.0
@@ -147,23 +169,49 @@ class Governor(Workspace):
 
     def _verify(self, length: cython.int) -> cython.bint:
         """Where a clearance is at fault, leaves the deepest breach in `breach_*`."""
-        tool = cython.declare(cython.double[12])
         self.breach_index, self.breach_depth = -1, 0.0
         if length < 1 or not self._within_joint_rates(length):
             return False
-        self.here.start_floors(self.floors)
-        copy(self.here.tip, tool, 12)
-        too_fast: cython.bint = False
+        self.floors.start(self.here)
+        before = self.here
         for row in range(length):
+            self.probe, self.last = self.last, self.probe
             self.probe.move_to(self.proposal + self.size * row)
-            too_fast = too_fast or not distance(tool, self.probe.tip) <= self.max_tool_step
-            copy(self.probe.tip, tool, 12)
-            for i in range(self.clearance.count):
-                depth = shortfall(self.probe.distances + i, self.floors + i)
-                if depth > self.breach_depth:
-                    self.breach_row, self.breach_index = row, i
-                    self.breach_depth, self.breach_floor = depth, self.floors[i]
-        return self.breach_index < 0 and not too_fast
+            if not self.floors.passes(self.probe) and not self.floors.depth <= self.breach_depth:
+                self.breach_row, self.breach_index = row, self.floors.index
+                self.breach_depth, self.breach_floor = self.floors.depth, self.floors.floor
+            if self.breach_index >= 0:
+                if self.breach_row < row:  # past the deepest point of the first thing in the way
+                    return False
+            elif not distance(before.tip, self.probe.tip) <= self.max_tool_step:
+                return False
+            elif self._leaps(before, self.probe):
+                self.breach_row = row
+                return False
+            before = self.probe
+        return self.breach_index < 0
+
+    def _leaps(self, start: Probe, end: Probe) -> cython.bint:
+        """Whether a capsule passes through something between two ticks. One that moves under its radius cannot."""
+        k: cython.int
+        clearance, looks = self.clearance, 0.0
+        for part in range(clearance.moving_parts if clearance.has_solids else 0):
+            first, last = clearance.first_shape[part], clearance.first_shape[part + 1]
+            old, new = start.placement.core(part, first), end.placement.core(part, first)
+            for k in range(0, 6, 3):
+                x, y, z = new[k] - old[k], new[k + 1] - old[k + 1], new[k + 2] - old[k + 2]
+                for shape in range(first, last if clearance.radii[first] > 0.0 else first):
+                    looks = max(looks, sqrt(x * x + y * y + z * z) / clearance.radii[shape])
+        count: cython.int = cython.cast(cython.int, min(ceil(looks), MOST_LOOKS))
+        for look in range(1, count):
+            blend(start.q, end.q, look / cython.cast(cython.double, count), self.between, self.size)
+            self.midway.move_to(self.between)
+            for k in range(self.midway.near_count):
+                index, gap = self.midway.near[k], self.midway.near_distances[k]
+                if gap < min(start.distance(index), 0.0) - 0.4 * self.thinnest:
+                    self.breach_index, self.breach_depth, self.breach_floor = index, -gap, 0.0
+                    return True
+        return False
 
     def _within_joint_rates(self, length: cython.int) -> cython.bint:
         """Written so that NaN fails."""
@@ -196,7 +244,7 @@ class Governor(Workspace):
         for _ in range(SWERVES):
             # The breaching row lies `lever` steps ahead, so it moves that much further than the step does.
             breach = self.proposal + n * self.breach_row
-            self.probe.move_to(breach)
+            self.probe.place(breach)
             lever, reach = 0.0, 1e-300
             for i in range(n):
                 lever += fabs(breach[i] - self.here.q[i])

@@ -1,6 +1,6 @@
 from ur5e_ik.kernels.arrays cimport Workspace
-from ur5e_ik.kernels.clearance cimport Clearance
 from ur5e_ik.kernels.goals cimport Goals
+from ur5e_ik.kernels.probe cimport Probe
 from ur5e_ik.kernels.tree cimport Tree
 
 cdef struct Options:
@@ -11,7 +11,7 @@ cdef struct Options:
 cdef class Solver(Workspace):
     cdef Tree tree
     cdef Goals goals
-    cdef Clearance clearance
+    cdef Probe guard
     cdef Options options
     cdef bint has_rest
     cdef int iterations
@@ -31,12 +31,9 @@ cdef class Solver(Workspace):
     cdef double* right_side
     cdef double* step
     cdef double* bias
-    cdef double* distances
-    cdef object distance_array
     cdef int* locked
     cdef int* held
 
-    cdef int guard(self, Clearance clearance) except -1
     cdef bint solve(self, double* seed) noexcept nogil
     cdef bint descend(self, bint patient) noexcept nogil
     cdef void evaluate(self) noexcept nogil

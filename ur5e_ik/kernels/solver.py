@@ -14,9 +14,9 @@ from cython.cimports.ur5e_ik.kernels.algebra import (
     solve_lower,
     solve_upper,
     transposed_times,
+    uniform,
 )
-from cython.cimports.ur5e_ik.kernels.arrays import Workspace, data, new_vector
-from cython.cimports.ur5e_ik.kernels.clearance import Clearance
+from cython.cimports.ur5e_ik.kernels.arrays import Workspace
 from cython.cimports.ur5e_ik.kernels.goals import Goals
 from cython.cimports.ur5e_ik.kernels.solver import Options
 from cython.cimports.ur5e_ik.kernels.tree import Motion
@@ -47,15 +47,7 @@ class Solver(Workspace):
         self.step, self.bias = self.reserve(n), self.reserve(n)
         self.locked, self.held = self.keep_integers(np.zeros(n)), self.keep_integers(np.zeros(n))
         self.options = local_options(1e-6, 100)
-        self.has_rest, self.clearance = False, None
-
-    def guard(self, clearance: Clearance) -> cython.int:
-        """Accept only answers that are clear of these keep-outs; None accepts any."""
-        if clearance is not None and clearance is not self.clearance:
-            self.distance_array = new_vector(clearance.count)
-            self.distances = data(self.distance_array)
-        self.clearance = clearance
-        return 0
+        self.has_rest, self.guard = False, None
 
     def solve(self, seed: cython.p_double) -> cython.bint:
         self.iterations = 0
@@ -248,10 +240,11 @@ class Solver(Workspace):
         self.evaluate()
 
     def _is_clear(self) -> cython.bint:
-        if self.clearance is None:
+        """Of the keep-outs of `guard`, if there is one, whatever the joint limits say."""
+        if self.guard is None:
             return True
-        self.tree.place(self.q, self.frames)
-        return self.clearance.is_clear(self.q, self.frames, self.distances)
+        self.guard.move_to(self.q)
+        return self.guard.is_clear(self.guard.clearance.limit_count)
 
     def _scatter(self, seed: cython.p_double) -> cython.void:
         """Draw the unlocked joints anew. An unbounded slide keeps the seed's value."""
@@ -275,8 +268,4 @@ class Solver(Workspace):
         self._bring_within_limits(self.q)
 
     def _random(self) -> cython.double:
-        """Uniform in [0, 1), from Knuth's 64-bit linear congruential generator."""
-        multiplier: cython.ulonglong = 6364136223846793005
-        increment: cython.ulonglong = 1442695040888963407
-        self.random_state = self.random_state * multiplier + increment
-        return (self.random_state >> 11) / 9007199254740992.0
+        return uniform(cython.address(self.random_state))

@@ -52,9 +52,16 @@ class Tracker(Workspace):
             bend -= 2.0 * M_PI * rint(bend / (2.0 * M_PI))
             self.side = -1.0 if bend < -1e-3 else 1.0
 
+    def forget_blocker(self) -> None:
+        """The keep-outs have changed, and their numbers with them."""
+        self.blocker = -1
+
     def follow(self, goal: Any, upcoming: Any, position_only: cython.bint, scale: cython.double) -> None:
         """Issue one command. The goal was at `goal` a tick ago, and is at `upcoming` now. `scale` lowers the speed."""
         before, after = as_pose(goal, "goal"), as_pose(upcoming, "upcoming")
+        if self.flow.clearance is not self.governor.clearance:
+            self.flow, self.escapes_left = Flow(self.governor.clearance), 3
+            self.goal = self.flow.goal
         self._take_goal(data(before), self.goal)
         self._take_goal(data(after), self.upcoming)
         self.flow.rows, self.scale = 3 if position_only else 6, scale
@@ -264,10 +271,8 @@ class Tracker(Workspace):
             for _ in range(5):
                 if not flow.advance():
                     break
-                clear_of_all: cython.bint = True
-                for i in range(self.governor.clearance.count):
-                    clear_of_all = clear_of_all and flow.here.distances[i] >= min(here.distances[i], 0.0)
-                if clear_of_all and sqrt(2.0 * flow.cost) < error - 5e-5:
+                self.governor.floors.start(here)
+                if self.governor.floors.passes(flow.here) and sqrt(2.0 * flow.cost) < error - 5e-5:
                     copy(flow.here.q, self.escape, n)
                     self.escapes_left -= 1
                     self.escape_ticks = cython.cast(cython.int, 2.0 / self.governor.period)

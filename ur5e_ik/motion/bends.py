@@ -33,7 +33,7 @@ def brake(cell: Cell, first: np.ndarray, effort: float, duration: float = 0.0) -
 
 
 def is_sound(cell: Cell, points: np.ndarray) -> bool:
-    return overload(cell, points).max() <= 1.0 + 1e-4 and not cell.probe.first_violation(knot_positions(points))
+    return overload(cell, points).max() <= 1.0 + 1e-4 and not cell.keep_outs.first_breach(knot_positions(points))
 
 
 def overlaps(cell: Cell, braking: np.ndarray, points: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ur5e_ik.errors import Code, ModelError, MoveError, choices
-from ur5e_ik.kernels.probe import Probe
 from ur5e_ik.model.calibration import calibrated
 from ur5e_ik.model.layout import Layout
 from ur5e_ik.model.placement import TCP, WORLD, with_fixed_link
@@ -15,7 +14,7 @@ from ur5e_ik.model.urdf import SINGLE_AXIS, Description
 from ur5e_ik.robot import UR5E_URDF, Robot
 from ur5e_ik.safety.keep_outs import KeepOuts
 from ur5e_ik.safety.limits import Limits
-from ur5e_ik.settings import HOME, Settings
+from ur5e_ik.settings import HOME, KEEP_OUTS, LIMITS, Settings
 
 _NUMERICAL_TRIES = 16
 
@@ -23,12 +22,19 @@ _NUMERICAL_TRIES = 16
 class Cell:
     """Poses and keep-outs are in the robot's base, which for the controller is `world`."""
 
-    def __init__(self, robot: Robot, settings: Settings) -> None:
+    def __init__(self, robot: Robot, settings: Settings, before: "Cell | None" = None) -> None:
+        """What the settings leave as it was in `before` is shared with it, and so is the same object."""
         self.robot, self.settings, self.layout = robot, settings, robot._layout
         _check_drivable(self.layout)
-        self.limits = Limits.from_settings(settings, self.layout)
-        self.keep_outs = KeepOuts(robot._tree, self.layout, settings.keep_out_planes)
-        self.probe = Probe(self.keep_outs.clearance)
+        if before and not settings.differs(before.settings, LIMITS):
+            self.limits: Limits = before.limits
+        else:
+            self.limits = Limits.from_settings(settings, self.layout)
+        if before and not settings.differs(before.settings, KEEP_OUTS):
+            self.keep_outs: KeepOuts = before.keep_outs
+        else:
+            self.keep_outs = KeepOuts(robot._tree, self.layout, settings, before.keep_outs if before else None)
+        self.probe = self.keep_outs.probe
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Cell":
@@ -39,7 +45,15 @@ class Cell:
         layout = Layout(description, WORLD, TCP)
         if layout.attachment(settings.base_link).body != 0:
             raise settings.error("base_link", "joints move it, and it must be fixed: name a link above them")
-        return cls(Robot(layout), settings)
+        cell = cls(Robot(layout), settings)
+        cell.keep_outs.check_names(Settings())
+        return cell
+
+    def updated(self, settings: Settings) -> "Cell":
+        """With other values of the parameters that may change while running."""
+        cell = Cell(self.robot, settings, self)
+        cell.keep_outs.check_names(self.settings)
+        return cell
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cell, (self.robot, self.settings)
@@ -85,7 +99,7 @@ class Cell:
 
     def nearest_solution(self, pose: np.ndarray, seed: np.ndarray, *, safe: bool = True) -> np.ndarray | None:
         """Within the joint limits, and if `safe` clear of the keep-outs too."""
-        keep_out = self.keep_outs.clearance if safe else ()
+        keep_out = self.probe if safe else ()
         if self.is_ur:
             return self.robot.ik_nearest(pose, seed, keep_out=keep_out)
         first = self.robot.ik(pose, seed, 1e-9, keep_out=keep_out)

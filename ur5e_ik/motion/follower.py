@@ -77,6 +77,10 @@ class Follower:
         earlier = self._stream if isinstance(self._stream, JointStream) else None
         self._use(JointStream(knots, rows, slopes, delay + self._tick, earlier))
 
+    def use(self, cell: Cell) -> None:
+        self._cell = cell
+        self._tracker.forget_blocker()
+
     def clear(self) -> None:
         self._stream, self._goal, self._timed_out = None, None, False
 
@@ -170,8 +174,7 @@ class Follower:
         short = f"stopped {distance * 1000:.1f} mm" + (f" and {angle:.3f} rad" if angle > REACHED_ANGLE else "")
         short += f" from the setpoint {format_vector(goal[:3, 3])}"
         if position_only:
-            keep_out = cell.keep_outs.clearance
-            reachable = cell.robot.ik(goal, q, orientation_weight=0.0, restarts=10, keep_out=keep_out).converged
+            reachable = cell.robot.ik(goal, q, orientation_weight=0.0, restarts=10, keep_out=cell.probe).converged
         else:
             reachable = cell.nearest_solution(goal, q) is not None
         advice = "; the arm cannot get there from here, but another posture can: use MoveJ" if reachable else ""

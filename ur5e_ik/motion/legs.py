@@ -34,35 +34,55 @@ class Leg:
 
 def make_leg(cell: Cell, move: Move, start: np.ndarray, origin: np.ndarray) -> Leg:
     """`origin` is where the arm was when the move was asked for: frames and offsets count from there."""
-    timed = math.inf if move.duration else 0.0
     if isinstance(move, Grip):
         return Leg(move, start, None)
     if isinstance(move, MoveJ):
         end = joint_goal(cell, move, start, origin)
-        leg = Leg(move, end, Path.line(start, end) if np.abs(end - start).max() > SHORTEST else None)
-        leg.joint_speed = move.speed or timed or moves.JOINT_SPEED
-        leg.joint_acceleration = move.acceleration or timed or moves.JOINT_ACCELERATION
-    else:
-        assert isinstance(move, MoveL | MoveC)
-        joints = _trace(cell, move, start, origin)
-        moving = np.abs(joints - start).max() > SHORTEST
-        leg = Leg(move, joints[-1] if moving else start, Path(joints) if moving else None)
-        leg.tool_speed = move.speed or timed or moves.TOOL_SPEED
-        leg.tool_acceleration = move.acceleration or timed or moves.TOOL_ACCELERATION
-    if leg.path is not None:
-        check_clear(cell, leg.path.joints)
-    return leg
+        path = Path.line(start, end) if np.abs(end - start).max() > SHORTEST else None
+        if path is not None and (found := cell.keep_outs.first_breach(path.joints)):
+            error = breach_error(cell, path.joints, *found)
+            advice = "; set plan_around to search for a way around" if error.code == Code.KEEP_OUT else ""
+            raise MoveError(error.code, error.message + advice)
+        return joint_leg(move, end, path)
+    assert isinstance(move, MoveL | MoveC)
+    joints = _trace(cell, move, start, origin)
+    if np.abs(joints - start).max() <= SHORTEST:
+        return Leg(move, start, None)
+    check_clear(cell, joints)
+    timed = math.inf if move.duration else 0.0
+    speed, acceleration = move.speed or timed or moves.TOOL_SPEED, move.acceleration or timed or moves.TOOL_ACCELERATION
+    return Leg(move, joints[-1], Path(joints), tool_speed=speed, tool_acceleration=acceleration)
+
+
+def joint_leg(move: MoveJ, end: np.ndarray, path: Path | None) -> Leg:
+    timed = math.inf if move.duration else 0.0
+    return Leg(
+        move,
+        end,
+        path,
+        move.speed or timed or moves.JOINT_SPEED,
+        move.acceleration or timed or moves.JOINT_ACCELERATION,
+    )
 
 
 def check_clear(cell: Cell, joints: np.ndarray) -> None:
     """Refuse a motion that breaks a joint limit or a keep-out, or goes deeper into one that it starts in."""
-    if found := cell.probe.first_violation(joints):
-        row, index = found
-        part, limit = cell.keep_outs.parties(index)
-        already = index in cell.keep_outs.clearance.violated(joints[0])
-        action = "is already past, and would go further past" if already else "would pass"
-        where = format_vector(cell.robot.fk(joints[row])[:3, 3])
-        raise MoveError(cell.keep_outs.code(index), f"{part} {action} {limit} when the tool is at {where}")
+    if found := cell.keep_outs.first_breach(joints):
+        raise breach_error(cell, joints, *found)
+
+
+def breach_error(cell: Cell, joints: np.ndarray, row: int, index: int) -> MoveError:
+    part, limit = cell.keep_outs.parties(index)
+    action = "would hit" if cell.keep_outs.is_solid(index) else "would pass"
+    if index in cell.probe.violations(joints[0]):
+        solid = cell.keep_outs.is_solid(index)
+        action = (
+            "is already too close to, and would get closer to"
+            if solid
+            else "is already past, and would go further past"
+        )
+    where = format_vector(cell.robot.fk(joints[row])[:3, 3])
+    return MoveError(cell.keep_outs.code(index), f"{part} {action} {limit} when the tool is at {where}")
 
 
 def joint_goal(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -> np.ndarray:
@@ -70,7 +90,7 @@ def joint_goal(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
     if np.ndim(target) != 2:
         end = finite_vector(target, len(start), "the joints")
     else:
-        pose = _goal_pose(cell, move, target, origin)
+        pose = goal_pose(cell, move, target, origin)
         found = cell.nearest_solution(pose, start)
         found = cell.nearest_solution(pose, start, safe=False) if found is None else found
         if found is None:
@@ -89,6 +109,10 @@ def check_move(move: Move) -> None:
         value, most = getattr(move, name), LONGEST_DURATION if name == "duration" else LARGEST_VALUE
         if not 0.0 <= value <= most:
             raise InputError(f"{name} is {value:g}; it must be from 0 to {most:g}")
+    if isinstance(move, MoveJ):
+        for name, most in (("planning_time", moves.LONGEST_PLANNING), ("max_tilt", math.pi), ("seed", 2**32)):
+            if not 0 <= getattr(move, name) <= most:
+                raise InputError(f"{name} is {getattr(move, name):g}; it must be from 0 to {most:g}")
     if move.speed and move.duration:
         raise InputError("give a speed or a duration, not both")
 
@@ -105,7 +129,7 @@ def _as_pose(given: object, name: str) -> np.ndarray:
     return pose
 
 
-def _goal_pose(cell: Cell, move: Move, given: object, origin: np.ndarray) -> np.ndarray:
+def goal_pose(cell: Cell, move: Move, given: object, origin: np.ndarray) -> np.ndarray:
     X_frame, X_tool, X_given = _frame_pose(cell, move, origin), cell.robot.fk(origin), _as_pose(given, "the pose")
     goal = X_frame @ X_given
     if getattr(move, "relative", False):
@@ -117,7 +141,7 @@ def _goal_pose(cell: Cell, move: Move, given: object, origin: np.ndarray) -> np.
 
 
 def _trace(cell: Cell, move: MoveL | MoveC, start: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    X_start, X_goal = cell.robot.fk(start), _goal_pose(cell, move, move.pose, origin)
+    X_start, X_goal = cell.robot.fk(start), goal_pose(cell, move, move.pose, origin)
     curve = np.r_[twist_between(X_start, X_goal), np.zeros(7)]
     if isinstance(move, MoveC):
         X_frame = _frame_pose(cell, move, origin)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 JOINT_SPEED, JOINT_ACCELERATION = 1.05, 1.4
 TOOL_SPEED, TOOL_ACCELERATION = 0.25, 1.2
+PLANNING_TIME, LONGEST_PLANNING = 5.0, 50.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +38,18 @@ class Move:
 
 @dataclass(frozen=True, eq=False)
 class MoveJ(Move):
-    """Straight in joint space, to joints, to a 4x4 pose of the tool, or, as the last move, to a moving State."""
+    """Straight in joint space, to joints, to a 4x4 pose of the tool, or, as the last move, to a moving State.
+
+    plan_around: if the line is blocked, search for a way around, for `planning_time` s (0 is 5), from `seed`.
+    max_tilt: above 0, keep the tool within this angle of how it stands to the vertical now. It searches too.
+    """
 
     target: ArrayLike | State
+    _: KW_ONLY
+    plan_around: bool = False
+    max_tilt: float = 0.0
+    planning_time: float = 0.0
+    seed: int = 0
 
 
 @dataclass(frozen=True, eq=False)

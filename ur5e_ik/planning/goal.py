@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur5e_ik.errors import Code
+from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.moves import Grip, Move, State
 from ur5e_ik.motion.trajectory import SPACING, Trajectory
 from ur5e_ik.planning.jobs import Job
@@ -24,6 +25,7 @@ class Goal:
     ending: Outcome | None = None  # how it will end, once the arm has stopped
 
     job: Job | None = None
+    cell: Cell | None = None  # that it was planned in
     start: State | None = None
     knot: int | None = None  # of the running trajectory, where `start` lies; None from rest
     tries: int = 0

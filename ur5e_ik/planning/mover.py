@@ -12,11 +12,13 @@ from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.kernels.playback import Playback
 from ur5e_ik.motion import bends
 from ur5e_ik.motion.cell import Cell
+from ur5e_ik.motion.legs import breach_error
 from ur5e_ik.motion.moves import Grip, Move, State
-from ur5e_ik.motion.plan import NeedsRestError
-from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points
+from ur5e_ik.motion.timing import overload
+from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
 from ur5e_ik.planning.goal import Goal, Outcome
 from ur5e_ik.planning.jobs import Dispatcher, Job
+from ur5e_ik.planning.plan import NeedsRestError
 
 MOST_WAITING = 16
 _FIRST_LEAD = 0.06  # s of the running trajectory that a plan may take; doubled each time that is too little
@@ -24,6 +26,7 @@ _MOST_BENDS_TRIED = 4
 # A slowed trajectory brakes over the same distance as at full speed, so below this rate stopping first is shorter.
 _SLOWEST_BEND = 0.3
 
+_LOOK_AHEAD = round(30.0 / SPACING)
 _SETTLING_SECONDS = 2.0
 _REJOIN_SECONDS, _REJOIN_DISTANCE = 2.0, 0.005
 
@@ -39,9 +42,26 @@ class Mover:
         self._begin = 0.0  # the playback's time at which the running goal's trajectory starts
         self._halting = False
         self._rate, self._settling = 1.0, 0.0
+        self._pace = 1.0  # the fastest rate at which the running goal keeps limits that were lowered since its plan
 
     def is_busy(self) -> bool:
         return bool(self._playback or self.running or self.waiting)
+
+    def is_within_limits(self) -> bool:
+        return self._playback is None or self._playback.rate <= self._pace
+
+    def use(self, cell: Cell) -> None:
+        """Slow the running goal to new limits, and abort it if something has come into its way."""
+        before, self._cell, goal = self._cell, cell, self.running
+        if cell.limits is not before.limits:
+            for waiting in self.waiting:
+                if waiting.job is not None:
+                    waiting.job.cancel()
+                waiting.job = None
+            if goal is not None and goal.trajectory is not None:
+                self._pace = 1.0 / max(float(overload(cell, goal.trajectory._points).max()), 1.0)
+        if cell.keep_outs is not before.keep_outs and goal is not None and (hit := self._obstruction(goal)):
+            self._halt(hit)
 
     def jobs(self) -> list[Job]:
         return [goal.job for goal in (*self.waiting, *self._checking) if goal.job is not None]
@@ -83,7 +103,7 @@ class Mover:
             if goal.job is None or not goal.job.ready():
                 self._submit(goal)
                 break
-            if self._collect(goal):
+            if self._collect(goal) and self._still_fits(goal):
                 self._swap_in(goal)
         if self._playback is not None and self.running is None and not self.waiting:
             self._playback, self._halting = None, False  # a coast that no goal needs any more
@@ -93,7 +113,7 @@ class Mover:
         self._rate, playback, goal = rate, self._playback, self.running
         if playback is None:
             self._governor.brake()
-        elif not playback.advance(0.0 if self._halting else rate):
+        elif not playback.advance(0.0 if self._halting else min(rate, self._pace)):
             self._playback = None
             self._halt(self._veto())
         elif goal is not None:
@@ -118,7 +138,7 @@ class Mover:
         if outcome[0] != Code.SUCCESS:
             return self._halt((outcome[0], f"step {goal.halt}: {outcome[1]}"))
         begins, points = goal.next_stage()
-        self._play(points, 0.0, self._rate)
+        self._play(points, 0.0, min(self._rate, self._pace))
         self._begin = -begins
 
     def freeze(self) -> None:
@@ -153,13 +173,32 @@ class Mover:
     def _end_running(self, outcome: Outcome) -> None:
         if self.running is not None:
             self.running.outcome = self.running.ending or outcome
-        self.running, self._halting = None, False
+        self.running, self._halting, self._pace = None, False, 1.0
 
     def _veto(self) -> Outcome:
         if (index := self._governor.blocker) < 0:
             return Code.TOO_FAST, "the governor stopped the move, which would have broken a speed or acceleration limit"
         part, limit = self._cell.keep_outs.parties(index)
-        return self._cell.keep_outs.code(index), f"the governor stopped the move before {part} passed {limit}"
+        return self._cell.keep_outs.code(index), f"the governor stopped the move before {part} reached {limit}"
+
+    def _obstruction(self, goal: Goal) -> Outcome | None:
+        """On the next stretch of its path. What lies beyond is left to the governor, so that no tick is late."""
+        assert goal.trajectory is not None
+        first = int(goal.elapsed / SPACING)
+        ahead = knot_positions(goal.trajectory._points[first : first + _LOOK_AHEAD])
+        if (found := self._cell.keep_outs.first_hit(ahead)) is None:
+            return None
+        error = breach_error(self._cell, ahead, *found)
+        return error.code, f"the keep-outs changed, and now {error.message}"
+
+    def _still_fits(self, goal: Goal) -> bool:
+        """If the keep-outs changed while it was planned and are in its way, it is planned again, a few times."""
+        if goal.cell is None or goal.cell.keep_outs is self._cell.keep_outs or not (hit := self._obstruction(goal)):
+            return True
+        goal.tries += 1
+        if goal.tries > 2 * _MOST_BENDS_TRIED:
+            self.cancel(goal, hit)
+        return False
 
     def _is_standing(self) -> bool:
         playback = self._playback
@@ -169,7 +208,8 @@ class Mover:
         """Have it planned from where the arm will be, as soon as that is known."""
         if goal.job is not None:
             return
-        if self._is_standing():
+        over_limits = self._pace < 1.0 or (abs(self._governor.velocity) > self._cell.limits.speed).any()
+        if self._is_standing() or (over_limits and not goal.needs_rest):
             goal.knot, goal.start = None, State(self._governor.q)
         elif not (goal.needs_rest or self._halting) and (playback := self._playback or self._coast()):
             ahead = playback.time + _FIRST_LEAD * 2**goal.tries
@@ -177,7 +217,7 @@ class Mover:
             goal.start = Trajectory(self._points).sample(goal.knot * SPACING)
         else:
             return
-        goal.job = self._dispatcher.submit(self._cell, goal.start, goal.moves, goal.origin)
+        goal.job, goal.cell = self._dispatcher.submit(self._cell, goal.start, goal.moves, goal.origin), self._cell
 
     def _coast(self) -> Playback | None:
         """Turn the motion of a tracking arm into a gentle stop, for the new plan to branch off."""
@@ -185,7 +225,7 @@ class Mover:
         first = control_points(governor.q, governor.velocity, np.zeros_like(governor.q))
         for effort in (0.45, 0.99):
             points = bends.brake(self._cell, first, effort)
-            if not self._cell.probe.first_violation(points[1:]):
+            if not self._cell.keep_outs.first_breach(points[1:]):
                 self._play(points, 0.0, 1.0)
                 return self._playback
         return None

@@ -5,7 +5,7 @@ import signal
 from multiprocessing.connection import Connection
 
 from ur5e_ik.errors import Code, MoveError
-from ur5e_ik.motion.plan import plan
+from ur5e_ik.planning.plan import plan
 
 
 def serve(descriptor: int) -> None:

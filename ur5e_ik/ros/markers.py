@@ -1,6 +1,7 @@
 """What RViz draws: the tool, the goal, the keep-outs, the planned path and the tool's trail."""
 
 from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -10,16 +11,20 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ur5e_ik.controller import Controller
-from ur5e_ik.model.placement import WORLD
-from ur5e_ik.model.poses import with_z_along
+from ur5e_ik.kernels.geometry import Core
+from ur5e_ik.model.placement import TCP, WORLD
+from ur5e_ik.model.poses import from_xyz_rpy, inverse, with_z_along
+from ur5e_ik.model.shapes import Part
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.ros.convert import fill_pose, to_point
 from ur5e_ik.ros.topics import LATCHED, advertise
+from ur5e_ik.safety.keep_outs import KeepOuts
 
 _TRAIL_POINTS = 150
 _TRAIL_SPACING = 0.01
 _PATH_POINTS = 100
 _PLANE_SIDE = 2.4
+_RED, _BLUE = (0.9, 0.2, 0.2, 0.3), (0.2, 0.4, 0.9, 0.4)
 
 
 def _marker(name: str, kind: int, size: tuple[float, ...], colour: tuple[float, ...], number: int = 0) -> Marker:
@@ -42,7 +47,9 @@ class Markers:
         self._goal = _marker("goal", Marker.SPHERE, (0.045,) * 3, (1.0, 0.55, 0.0, 0.7))
         self._path = _marker("path", Marker.LINE_STRIP, (0.003,), (1.0, 0.55, 0.0, 1.0))
         self._trail = _marker("trail", Marker.LINE_STRIP, (0.003,), (0.1, 0.8, 0.2, 0.8))
-        self._keep_outs = self._draw_keep_outs()
+        self._keep_outs: KeepOuts | None = None
+        self._shapes: dict[Part, list[Marker]] = {}
+        self._erased: list[Marker] = []
         self._trail_points: deque[Point] = deque(maxlen=_TRAIL_POINTS)
         self._trail_end = np.full(3, np.inf)
         self._drawn: Trajectory | None = None
@@ -70,18 +77,57 @@ class Markers:
     def publish_scene(self) -> None:
         if (goal := self._controller.mover.running) and goal.trajectory:
             self.draw_path(goal.trajectory)
+        if self._keep_outs is not self._controller.cell.keep_outs:
+            self._draw_keep_outs()
         if self._scene_changed:
             self._scene_changed, self._trail.points = False, list(self._trail_points)
             lines = [line for line in (self._path, self._trail) if len(line.points) > 1]
-            self._scene_publisher.publish(MarkerArray(markers=[*self._keep_outs, *lines]))
+            shapes = [marker for markers in self._shapes.values() for marker in markers]
+            self._scene_publisher.publish(MarkerArray(markers=[*self._erased, *shapes, *lines]))
 
-    def _draw_keep_outs(self) -> list[Marker]:
+    def _draw_keep_outs(self) -> None:
+        """The obstacles, and the shapes at the tool, which the robot's own model does not show."""
+        cell, before = self._controller.cell, self._shapes
+        self._keep_outs, self._scene_changed = cell.keep_outs, True
+        carried = [part for part in cell.keep_outs.arm.solids if part.name in (TCP, *cell.settings.held_objects)]
+        self._shapes = {part: before.get(part) or self._draw(part) for part in (*cell.keep_outs.obstacles, *carried)}
+        old, new = ({(m.ns, m.id) for markers in drawn.values() for m in markers} for drawn in (before, self._shapes))
+        # Erasures are repeated for a while, since a slow subscriber may skip a message.
+        gone = [*((marker.ns, marker.id) for marker in self._erased[-100:]), *(old - new)]
+        self._erased = [Marker(ns=key[0], id=key[1], action=Marker.DELETE) for key in gone if key not in new]
+
+    def _draw(self, part: Part) -> list[Marker]:
         cell, markers = self._controller.cell, []
+        name, colour = (f"tool/{part.name}", _BLUE) if part.body else (f"keep_out/{part.name}", _RED)
         base = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
-        for name, plane in cell.keep_outs.planes.items():
-            pose = with_z_along(plane[:3])
-            pose[:3, 3] = base - (plane[:3] @ base + plane[3]) * plane[:3]
-            size = (_PLANE_SIDE, _PLANE_SIDE, 0.002)
-            markers.append(_marker(f"keep_out/{name}", Marker.CUBE, size, (0.9, 0.2, 0.2, 0.25)))
-            fill_pose(markers[-1].pose, pose)
+        for number, (kind, size, pose) in enumerate(_solids(part, base)):
+            # A plane may share its name with another obstacle.
+            marker = _marker(name, kind, tuple(np.maximum(size, 0.002)), colour, number + (part.kind != Core.PLANE))
+            fill_pose(marker.pose, inverse(cell.layout.tip.offset) @ pose if part.body else pose)
+            if part.body:
+                marker.header.frame_id, marker.frame_locked = TCP, True
+            markers.append(marker)
         return markers
+
+
+def _solids(part: Part, base: np.ndarray) -> Iterator[tuple[int, tuple, np.ndarray]]:
+    """The kind, size and pose of each marker that makes up a part. A plane is drawn under `base`."""
+    core, pose = part.cores[0], np.eye(4)
+    if part.kind == Core.PLANE:
+        pose = with_z_along(core[:3])
+        pose[:3, 3] = base - (core[:3] @ base + core[3]) * core[:3]
+        yield Marker.CUBE, (_PLANE_SIDE, _PLANE_SIDE, 0.0), pose
+    elif part.kind == Core.BOX:
+        pose[:3, 3], pose[:3, :3] = core[:3], core[3:12].reshape(3, 3).T
+        yield Marker.CUBE, tuple(2.0 * core[12:15]), pose
+    else:
+        for capsule in part.capsules():
+            start, end, width = capsule[:3], capsule[3:6], 2.0 * capsule[6]
+            yield Marker.SPHERE, (width,) * 3, from_xyz_rpy(*start)
+            if (length := np.linalg.norm(end - start)) > 1e-6:
+                yield Marker.SPHERE, (width,) * 3, from_xyz_rpy(*end)
+                yield (
+                    Marker.CYLINDER,
+                    (width, width, length),
+                    from_xyz_rpy(*(start + end) / 2) @ with_z_along((end - start) / length),
+                )

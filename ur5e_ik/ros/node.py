@@ -11,6 +11,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from ur5e_ik.controller import Controller
+from ur5e_ik.model.placement import TCP
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.ros.parameters import read_settings
@@ -25,7 +26,7 @@ _DELIVERY_SECONDS = 0.3
 
 def run(ros_arguments: list[str]) -> None:
     with ros_running(ros_arguments) as interrupted:
-        node = Node("ur5e_ik", automatically_declare_parameters_from_overrides=True)
+        node = Node("ur5e_ik", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True)
         settings = _with_description(node, read_settings(node), interrupted)
         if interrupted.is_set():
             return
@@ -35,6 +36,8 @@ def run(ros_arguments: list[str]) -> None:
             server, executor = Server(node, controller), SingleThreadedExecutor()
             executor.add_node(node)
             node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {settings.rate:g} Hz")
+            if bare := [part.name for part in cell.keep_outs.arm.sticks if part.name != TCP]:
+                node.get_logger().info(f"{', '.join(bare)} have no shape, so count as thin rods: set link_capsules")
             gc.freeze()
             schedule = Schedule(executor, node.get_clock(), cell.limits.period)
             while not interrupted.is_set():

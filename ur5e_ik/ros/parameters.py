@@ -43,6 +43,7 @@ def serve_parameters(node: Node, settings: Settings, apply: Callable[[Settings],
     def on_set(parameters: list[Parameter]) -> SetParametersResult:
         nonlocal settings
         values = {p.name: _plain(p.value) for p in parameters if not p.name.startswith(_ROS_OWN)}
+        values |= {name: False for name, value in values.items() if value is None and "." in name}  # a deletion
         try:
             changed = settings.updated(values, "refused")
             for name in values:

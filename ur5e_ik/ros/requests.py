@@ -9,8 +9,8 @@ from ur5e_ik.errors import Code, Error, InputError, MoveError, choices
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.legs import joint_goal
 from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
-from ur5e_ik.motion.plan import blaming, check_step_count
 from ur5e_ik.msg import MoveStep
+from ur5e_ik.planning.plan import blaming, check_step_count
 from ur5e_ik.ros.convert import to_matrix, xyz
 from ur5e_ik.ros.frames import Frames
 from ur5e_ik.settings import Settings
@@ -34,6 +34,10 @@ def to_move(kind: str, goal: Any, frames: Frames) -> Move:
     relative = getattr(goal, "relative", False)
     if kind == MoveStep.MOVE_J and relative:
         raise InputError("a MoveJ cannot be relative; MoveL and MoveC can")
+    if kind == MoveStep.MOVE_J:
+        options |= {name: getattr(goal, name) for name in ("plan_around", "max_tilt", "planning_time", "seed")}
+    elif getattr(goal, "plan_around", False) or getattr(goal, "max_tilt", 0.0):
+        raise InputError("only a MoveJ can have plan_around or max_tilt")
     if kind == MoveStep.MOVE_J and goal.joints:
         return MoveJ(np.array(goal.joints), **options)
     pose = to_matrix(goal.pose.pose, position_only=goal.keep_orientation)

@@ -1,27 +1,41 @@
-"""Gives names and words to the distances that the kernels keep positive."""
+"""Pairs the arm's parts with the obstacles and with each other, and gives words to the distances between them."""
+
+import functools
+from collections.abc import Iterator
 
 import numpy as np
 
-from ur5e_ik.errors import Code
-from ur5e_ik.kernels.clearance import Clearance
+from ur5e_ik.errors import Code, choices
+from ur5e_ik.kernels.clearance import SLOTS, Clearance
+from ur5e_ik.kernels.geometry import Core
+from ur5e_ik.kernels.probe import Probe
+from ur5e_ik.kernels.sweep import Sweep
 from ur5e_ik.kernels.tree import Tree
 from ur5e_ik.model.layout import Layout
-from ur5e_ik.safety.planes import Planes, guarded_points, unit_planes
+from ur5e_ik.model.shapes import IN_BASE, Part, box_part, capsule_part, plane_part
+from ur5e_ik.safety.arm_shapes import ArmShapes
+from ur5e_ik.settings import OBSTACLES, Settings
+
+MOST_PAIRS = 200_000
+# Between two samples a motion may cut this far into a margin, since the chords of a curve along it do.
+_TOLERANCE = 1e-4
 
 
 class KeepOuts:
-    def __init__(self, tree: Tree, layout: Layout, planes: Planes) -> None:
-        self._layout = layout
-        self.planes = unit_planes(planes)
-        tip = layout.tip
-        points = {
-            name: point
-            for name, point in guarded_points(layout).items()
-            # A bare tool point is the last joint's centre too, and is better called the tool.
-            if point is tip or point.body != tip.body or not np.array_equal(point.offset[:, 3], tip.offset[:, 3])
-        }
-        self.clearance = Clearance(tree, list(points.values()), list(self.planes.values()))
-        self._points, self._plane_names = list(points), list(self.planes)
+    """`before` are those of the settings that these replace. What has not changed is taken from them."""
+
+    def __init__(self, tree: Tree, layout: Layout, settings: Settings, before: "KeepOuts | None" = None) -> None:
+        self._layout, self._settings = layout, settings
+        self.arm: ArmShapes = before.arm if before and before.arm.suits(settings) else ArmShapes(tree, layout, settings)
+        self.obstacles = [
+            _obstacle(kind, name, tuple(values))
+            for family, kind in OBSTACLES.items()
+            for name, values in getattr(settings, family).items()
+        ]
+        self._parts = self.arm.parts + self.obstacles
+        self._pairs, margins = self._pair_up()
+        self.clearance = Clearance(tree, self.arm.parts, self.obstacles, self._pairs, margins)
+        self.probe = Probe(self.clearance)
 
     def code(self, index: int) -> Code:
         return Code.JOINT_LIMIT if index < self.clearance.limit_count else Code.KEEP_OUT
@@ -32,20 +46,102 @@ class KeepOuts:
             joint, is_upper = divmod(index, 2)
             side, limit = ("upper", self._layout.upper[joint]) if is_upper else ("lower", self._layout.lower[joint])
             return self._layout.names[joint], f"its {side} limit of {limit:.4g}"
-        point, plane = divmod(index - self.clearance.limit_count, len(self.planes))
-        return self._points[point], f"the keep-out plane '{self._plane_names[plane]}'"
+        part, party = self._pair_of(index)
+        return part.label, party.label
+
+    def is_solid(self, index: int) -> bool:
+        """Whether the distance is to something that is hit, and not passed."""
+        return index >= self.clearance.limit_count and self._pair_of(index)[1].kind != Core.PLANE
+
+    def touches_itself(self, q: np.ndarray) -> bool:
+        contacts = [index for index in self.probe.violations(q) if index >= self.clearance.limit_count]
+        return any(self._pair_of(index)[1] in self.arm.solids for index in contacts)
 
     def violation(self, q: np.ndarray, verb: str = "is") -> tuple[Code, str] | None:
         """What `q` breaks, deepest first, or None."""
-        violated = self.clearance.violated(q)
-        if not violated.size:
+        distances = self.probe.violations(q)
+        if not distances:
             return None
-        distances = self.clearance.distances(q)
-        ordered = sorted(violated.tolist(), key=lambda index: (self.code(index), distances[index]))
-        sentences = []
-        for index in ordered[:4]:
+        ordered = sorted(distances, key=lambda index: (self.code(index), distances[index]))
+        sentences: dict[tuple[str, str], str] = {}
+        for index in ordered[:32]:
             part, limit = self.parties(index)
             depth = -distances[index]
             amount = f"{depth:.3g}" if self.code(index) == Code.JOINT_LIMIT else f"{depth * 1000:.3g} mm"
-            sentences.append(f"{part} {verb} {amount} past {limit}")
-        return self.code(ordered[0]), ", and ".join(sentences)
+            relation = "too close to" if self.is_solid(index) else "past"
+            sentences.setdefault((part, limit), f"{part} {verb} {amount} {relation} {limit}")
+        return self.code(ordered[0]), ", and ".join(list(sentences.values())[:4])
+
+    def first_breach(self, joints: np.ndarray) -> tuple[int, int] | None:
+        """The row and the distance at which a motion first breaks the rule, at a row or between two."""
+        at_row = self.probe.first_violation(joints)
+        return self.first_hit(joints[: at_row[0] if at_row else None]) or at_row
+
+    def first_hit(self, joints: np.ndarray) -> tuple[int, int] | None:
+        """As `first_breach`, but quick on long motions: without the joint limits, and to within the tolerance."""
+        self._sweep.require(-_TOLERANCE, joints[:1])
+        found = self._sweep.first_breach(joints)
+        return found and (int(found[0]) + 1, found[1])
+
+    @functools.cached_property
+    def _sweep(self) -> Sweep:
+        return Sweep(self.clearance)
+
+    def _pair_of(self, index: int) -> tuple[Part, Part]:
+        part, party = self._pairs[(index - self.clearance.limit_count) // SLOTS]
+        return self._parts[part], self._parts[party]
+
+    def _pair_up(self) -> tuple[np.ndarray, np.ndarray]:
+        arm, settings, count = self.arm, self._settings, len(self.arm.parts)
+        if count * len(self._parts) > MOST_PAIRS:
+            raise settings.error("self_collision", f"the links and obstacles make over {MOST_PAIRS} pairs to check")
+        is_point = np.arange(count)[:, None] >= count - len(arm.points)
+        is_plane = np.array([part.kind == Core.PLANE for part in self.obstacles], bool)
+        is_whole = ~is_plane | np.array([part.name in settings.whole_body_planes for part in self.obstacles], bool)
+        checked, margins = np.zeros((count, len(self._parts)), bool), np.zeros((count, len(self._parts)))
+        checked[:, count:] = np.where(is_point, is_plane, is_whole) & [[part.body > 0] for part in arm.parts]
+        for pair in arm.self_pairs:
+            checked[pair] = True
+        own = np.array([settings.keep_out_margins.get(part.name, np.nan) for part in self.obstacles])
+        margins[:, count:] = np.where(np.isnan(own), np.where(is_point, 0.0, settings.keep_out_margin), own)
+
+        numbers: dict[str, list[int]] = {}
+        for number, part in enumerate(self._parts if settings.allowed_contacts else ()):
+            numbers.setdefault(part.name, []).append(number)
+        for name, others in settings.allowed_contacts.items():
+            for one in numbers.get(name, ()):
+                for other in (number for each in others for number in numbers.get(each, ())):
+                    checked[one : one + 1, other] = checked[other : other + 1, one] = False
+        return np.argwhere(checked), margins[checked]
+
+    def check_names(self, old: Settings) -> None:
+        """A name must exist when it is set. It may outlive its obstacle, so that removing one is never refused."""
+        settings, known = self._settings, dict.fromkeys(self.arm.names)
+        for family in OBSTACLES:
+            for name in getattr(settings, family):
+                if name in known and family != "keep_out_planes":
+                    raise settings.error(f"{family}.{name}", "a link, a held object or another obstacle has that name")
+                known[name] = None
+        for parameter, name, valid in self._references(old, known):
+            if name not in valid:
+                raise settings.error(parameter, f"'{name}' is unknown; {choices(name, sorted(valid))}")
+
+    def _references(self, old: Settings, known: dict) -> Iterator[tuple[str, str, dict]]:
+        settings = self._settings
+        for name in set(settings.whole_body_planes) - set(old.whole_body_planes):
+            yield "whole_body_planes", name, settings.keep_out_planes
+        for name in settings.keep_out_margins.keys() - old.keep_out_margins.keys():
+            yield f"keep_out_margins.{name}", name, dict.fromkeys(part.name for part in self.obstacles)
+        for name, others in settings.allowed_contacts.items():
+            if others != old.allowed_contacts.get(name):
+                yield from ((f"allowed_contacts.{name}", each, known) for each in (name, *others))
+
+
+@functools.lru_cache(maxsize=4096)
+def _obstacle(kind: str, name: str, values: tuple[float, ...]) -> Part:
+    label = f"the keep-out {kind} '{name}'"
+    if kind == "plane":
+        return plane_part(name, label, values)
+    if kind == "box":
+        return box_part(name, label, values)
+    return capsule_part(name, label, IN_BASE, values if kind == "capsule" else (*values[:3], *values))

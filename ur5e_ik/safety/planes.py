@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.model.layout import Attachment, Layout
+from ur5e_ik.kernels.clearance import Clearance
+from ur5e_ik.kernels.probe import Probe
+from ur5e_ik.kernels.tree import Tree
+from ur5e_ik.model.layout import Layout
 from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.model.shapes import Part, plane_part, point_part
 
 Planes = Mapping[str, ArrayLike] | Iterable[ArrayLike]
 
@@ -28,6 +32,14 @@ def unit_planes(planes: Planes) -> dict[str, np.ndarray]:
     return scaled
 
 
-def guarded_points(layout: Layout) -> dict[str, Attachment]:
+def guarded_points(layout: Layout) -> list[Part]:
     """What planes keep out: the origin of each moving joint, and the tool point."""
-    return {**layout.centres, **({"the tool": layout.tip} if layout.tip_link is not None else {})}
+    frames = {**layout.centres, **({"the tool": layout.tip} if layout.tip_link is not None else {})}
+    return [point_part(name, frame) for name, frame in frames.items()]
+
+
+def plane_probe(tree: Tree, points: list[Part], planes: Planes) -> Probe:
+    """Its pairs are each point with each plane."""
+    parts = [plane_part(name, name, plane) for name, plane in unit_planes(planes).items()]
+    pairs = [(point, len(points) + plane) for point in range(len(points)) for plane in range(len(parts))]
+    return Probe(Clearance(tree, points, parts, pairs, np.zeros(len(pairs))))

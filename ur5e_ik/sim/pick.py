@@ -88,9 +88,8 @@ class _Pick:
             self._begin_when_ready()
             return False
         body, robot, elapsed = self._body, self._cell.robot, self.robot.driver.time - self._began
-        clearance = self._cell.keep_outs.clearance
         self.supervisor.watch_can(elapsed, *body.can())
-        least = float(clearance.distances(body.q)[clearance.limit_count :].min())
+        least = float(self._cell.probe.pair_distances(body.q).min())
         self.supervisor.watch_arm(least, robot.fk(body.q)[:3, 3], self._step in _DESCENT)
         if elapsed >= len(self.frames) * _FRAME_SECONDS:
             self.frames.append(body.data.qpos.copy())

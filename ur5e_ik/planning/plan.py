@@ -14,6 +14,7 @@ from ur5e_ik.motion.legs import Leg, check_clear, check_move, make_leg
 from ur5e_ik.motion.moves import JOINT_ACCELERATION, TOOL_ACCELERATION, Grip, Move, MoveJ, State
 from ur5e_ik.motion.timing import check_duration, time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
+from ur5e_ik.planning.detours import detour_leg
 
 MOST_STEPS = 1000
 _GENTLEST_BRAKING = 0.75  # s
@@ -81,6 +82,8 @@ def _from_state(cell: Cell, first: np.ndarray, moves: Sequence[Move], origin: np
         try:
             points, ends = _from_rest(cell, braking[-1], moves, origin, move_effort)
         except MoveError as error:
+            if error.code == Code.NO_PATH:  # the search has had its time
+                raise
             refusal = refusal or error
             continue
         for delay, total in bends.overlaps(cell, braking, points):
@@ -113,7 +116,11 @@ def _from_rest(
     legs: list[Leg] = []
     for index, move in enumerate(moves):
         with blaming(moves, index):
-            legs.append(make_leg(cell, move, *((legs[-1].end,) * 2 if legs else (start, origin))))
+            begin, anchor = (legs[-1].end,) * 2 if legs else (start, origin)
+            if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
+                legs.append(detour_leg(cell, move, begin, anchor))
+            else:
+                legs.append(make_leg(cell, move, begin, anchor))
     if effort < 1.0 and not moves[0].duration:
         legs[0].joint_acceleration = min(legs[0].joint_acceleration, effort * cell.limits.acceleration.min())
 

@@ -1,0 +1,171 @@
+"""Planning around obstacles against OMPL, distances against coal, and the cost of obstacles to a tick."""
+
+import time
+
+import coal
+import numpy as np
+from ompl import base, geometric, util
+from problems import BOUNDS, GRIPPER, SHELVES, WALL, Capsules, blocked_pairs, resampled
+from report import publish
+from scipy.spatial.transform import Rotation
+from support import UR5E, Bench, shifted
+
+from ur5e_ik import Robot
+from ur5e_ik.kernels.sweep import Sweep
+from ur5e_ik.kernels.walk import Mapping, Walk
+from ur5e_ik.planning import MoveError, Scene
+from ur5e_ik.planning.search import SEARCH_STANDOFF, Pathfinder
+
+PROBLEMS_EACH, SECONDS = 100, 10.0
+
+
+def length(rows):
+    return np.linalg.norm(np.diff(rows, axis=0), axis=1).sum()
+
+
+def ours(scene, start, goal):
+    """The time to a first path, the time to the finished one, and that path."""
+    keep_outs, ends = scene._cell.keep_outs, (np.r_[start, start], [np.r_[goal, goal]])
+    began = time.perf_counter()
+    try:
+        rows = Pathfinder(keep_outs, Mapping(*BOUNDS), 0).find(*ends, SECONDS).joints
+    except MoveError:
+        return np.inf, np.inf, None
+    total, began = time.perf_counter() - began, time.perf_counter()
+    finder = Pathfinder(keep_outs, Mapping(*BOUNDS), 0)
+    finder._sweep.require(SEARCH_STANDOFF, [start, goal])
+    found = finder._search.run(*ends, 20_000, np.inf)
+    return total if found is None else time.perf_counter() - began, total, rows
+
+
+def rrt_connect(scene, start, goal):
+    sweep = Sweep(scene._cell.keep_outs.clearance)
+    sweep.require(SEARCH_STANDOFF, [start, goal])
+    walk = Walk(Mapping(*BOUNDS), sweep, 0)
+
+    class Motions(base.MotionValidator):
+        def checkMotion(self, one, other):
+            return sweep.admits(end := other[0:6]) and walk.is_open(one[0:6] * 2, end * 2)
+
+    space, bounds = base.RealVectorStateSpace(6), base.RealVectorBounds(6)
+    bounds.low, bounds.high = BOUNDS.tolist()
+    space.setBounds(bounds)
+    setup = geometric.SimpleSetup(space)
+    information = setup.getSpaceInformation()
+    setup.setStateValidityChecker(lambda state: sweep.admits(state[0:6]))
+    information.setMotionValidator(motions := Motions(information))
+    states = space.allocState(), space.allocState()
+    for state, q in zip(states, (start, goal), strict=True):
+        state[0:6] = q.tolist()
+    setup.setStartAndGoalStates(*states)
+    setup.setPlanner(geometric.RRTConnect(information))
+    setup.setup()
+    began = time.perf_counter()
+    setup.solve(SECONDS)
+    first = time.perf_counter() - began
+    if not setup.haveExactSolutionPath():
+        return np.inf, np.inf, None
+    setup.simplifySolution()
+    total = time.perf_counter() - began
+    del motions
+    return first, total, np.array([state[0:6] for state in setup.getSolutionPath().getStates()])
+
+
+def planning():
+    util.setLogLevel(util.LOG_NONE)
+    util.RNG.setSeed(1)
+    rows = []
+    for name, boxes in (("Walls", WALL), ("Shelves", SHELVES)):
+        scene, runs, dropped = Scene(Robot.ur5e(), keep_out_boxes=boxes, link_capsules=GRIPPER), [], 0
+        for start, goal in blocked_pairs(scene, np.random.default_rng(0)):
+            run = ours(scene, start, goal), rrt_connect(scene, start, goal)
+            if any(path is not None for _, _, path in run):
+                runs.append(run)
+            else:
+                dropped += 1
+            if len(runs) == PROBLEMS_EACH:
+                break
+        both = [(length(mine[2]), length(theirs[2])) for mine, theirs in runs if max(mine[1], theirs[1]) < np.inf]
+        for index, planner in enumerate(("ur5e_ik", "OMPL RRTConnect")):
+            first, total = np.array([run[index][:2] for run in runs]).T
+            placed = (Capsules(resampled(run[index][2])) for run in runs if run[index][2] is not None)
+            least = min(min(each.to_boxes(boxes).min() - 0.005, each.to_each_other().min()) for each in placed)
+            times = [f"{1e3 * value:.2f}" for value in (np.median(first), np.median(total), np.sort(total)[-2])]
+            mean = np.mean(both, axis=0)[index]
+            solved = f"{np.mean(total < 1):.0%}"
+            rows.append([f"{name} ({dropped} dropped)", planner, solved, *times, f"{mean:.2f}", f"{1e3 * least:.2f}"])
+    header = ["Scene", "Planner", "Within 1 s", "First path, ms", "Finished, ms", "p99, ms", "Mean length, rad"]
+    publish("planning", [*header, "Least clearance, mm"], rows)
+
+
+def distances(count=100_000):
+    """Each case is a capsule on a free body against one obstacle, through the same kernels as the governor's."""
+    urdf = """<robot name="free"><link name="base_link"/><link name="tool0"/><joint name="turn" type="continuous">
+        <parent link="base_link"/><child link="tool0"/></joint></robot>"""
+    robot, rng, errors = Robot.from_urdf(urdf), np.random.default_rng(0), {}
+    request = coal.DistanceRequest()
+    request.gjk_tolerance = request.epa_tolerance = 1e-10
+    request.gjk_max_iterations, request.epa_max_iterations = 1000, 1000
+
+    def capsule(least_length):
+        turn, centre = Rotation.random(random_state=rng).as_matrix(), rng.uniform(-0.3, 0.3, 3)
+        radius, half = rng.uniform(0.002, 0.1), rng.uniform(least_length, 0.3)
+        values = [*(centre - half * turn[:, 2]), *(centre + half * turn[:, 2]), radius]
+        return values, coal.Capsule(radius, 2 * half), coal.Transform3s(turn, centre)
+
+    for case in range(count):
+        kind, (mine, *first) = ("boxes", "spheres", "capsules", "planes")[case % 4], capsule(0.0)
+        values, *second = capsule(0.0)
+        centre, turn = second[1].getTranslation(), second[1].getRotation()
+        if kind == "boxes":
+            size = rng.uniform(0.001, 0.6, 3)
+            values, second[0] = [*centre, *size, *Rotation.from_matrix(turn).as_euler("xyz")], coal.Box(*size)
+        elif kind == "spheres":
+            values, second[0] = [*centre, values[6]], coal.Sphere(values[6])
+        elif kind == "planes":
+            values, second[0] = [*-turn[:, 2], turn[:, 2] @ centre], coal.Halfspace(np.array([0.0, 0.0, 1.0]), 0.0)
+        whole = {"whole_body_planes": ["it"]} if kind == "planes" else {}
+        scene = Scene(
+            robot, link_capsules={"tool0": mine}, keep_out_margin=0, **{f"keep_out_{kind}": {"it": values}}, **whole
+        )
+        expected = coal.distance(*first, *second, request, coal.DistanceResult())
+        errors.setdefault(kind, []).append((abs(scene._cell.probe.pair_distances([0.0])[0] - expected), expected < 0))
+    rows = [[kind, len(e), f"{np.mean(e, axis=0)[1]:.0%}", f"{np.max(e, axis=0)[0]:.1e}"] for kind, e in errors.items()]
+    publish("distances", ["A capsule against", "Cases", "Overlapping", "Largest difference, m"], rows)
+
+
+def steps():
+    rows, first = [], None
+    for count in (0, 50, 100, 200, 500):
+        rng, obstacles, scene = np.random.default_rng(0), {}, Scene(Robot.from_urdf(UR5E))
+        home = Bench(None).q
+        while len(obstacles) < count:
+            centre, size = rng.uniform((-1, -1, 0), (1, 1, 1.2)).tolist(), rng.uniform(0.02, 0.08, 3).tolist()
+            family, values = [
+                ("keep_out_boxes", [*centre, *size, *rng.uniform(-3, 3, 3).tolist()]),
+                ("keep_out_spheres", [*centre, size[0] / 2]),
+                ("keep_out_capsules", [*centre, *np.add(centre, size).tolist(), 0.01]),
+            ][len(obstacles) % 3]
+            if Scene(scene.robot, self_collision=False, **{family: {"it": values}}).clearance(home) > 0.02:
+                obstacles[f"{family}.number {len(obstacles)}"] = values
+        b, times, held = Bench(None, **obstacles), [], 0
+        centre = b.tool
+        for tick in range(3000):
+            if tick % 60 == 0:
+                b.follower.set_pose(shifted(centre, rng.uniform(-0.3, 0.3, 3), rng.normal(0, 0.3, 3)))
+            began = time.perf_counter()
+            b.controller.step()
+            times.append(1e6 * (time.perf_counter() - began))
+            held += "keep-out" in b.status().message
+        first = first or (np.mean(times) if count else None)
+        figures = [f"{value:.0f}" for value in (np.median(times), np.mean(times), np.percentile(times, 99))]
+        rows.append([count, *figures, f"{np.mean(times) / first:.1f}" if count else "", f"{held / len(times):.0%}"])
+    publish(
+        "obstacles", ["Obstacles", "Median step, µs", "Mean", "p99", "Mean over that with 50", "Ticks held back"], rows
+    )
+
+
+if __name__ == "__main__":
+    distances()
+    steps()
+    planning()

@@ -1,0 +1,23 @@
+from ur5e_ik.kernels.arrays cimport Workspace
+from ur5e_ik.kernels.clearance cimport Clearance
+from ur5e_ik.kernels.probe cimport Probe
+
+cdef class Sweep(Workspace):
+    cdef Clearance clearance
+    cdef Probe probe
+    cdef int size, blocker
+    cdef double cleared, standoff, turning
+    cdef int* shared_body
+    cdef double* levers
+    cdef double* speeds
+    cdef double* needs
+    cdef double* due
+    cdef double* bluntness
+    cdef double* rates
+    cdef double* q
+
+    cdef void _find_levers(self) noexcept
+    cdef bint is_free(self, double* q) noexcept nogil
+    cdef bint is_clear(self, double* rows, int count) noexcept nogil
+    cdef void _bound_speeds(self, double* rows, int count) noexcept nogil
+    cdef double _next_look(self, double now, double end) noexcept nogil

@@ -1,0 +1,47 @@
+"""`Scene`: a robot among obstacles, for the library's users."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ur5e_ik.errors import ConfigError, choices
+from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.motion.cell import Cell
+from ur5e_ik.robot import Robot
+from ur5e_ik.settings import KEEP_OUTS, LIMITS, Settings
+
+
+class Scene:
+    """The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor.
+
+    A scene has scratch memory, so each thread needs its own.
+    """
+
+    def __init__(self, robot: Robot, **parameters: Any) -> None:
+        for name in parameters.keys() - {*LIMITS, *KEEP_OUTS}:
+            raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, (*LIMITS, *KEEP_OUTS))}")
+        settings = Settings(keep_out_planes={}, max_joint_step=1.0).updated(_plain(parameters), "the scene")
+        self.robot, self._cell = robot, Cell(robot, settings)
+        self._cell.keep_outs.check_names(Settings())
+
+    def clearance(self, q: ArrayLike) -> float:
+        """The least distance to anything that must be kept clear of, beyond its margin. Negative is too close."""
+        return float(self._cell.probe.pair_distances(self._joints(q)).min(initial=np.inf))
+
+    def violation(self, q: ArrayLike) -> str | None:
+        """In words, the joint limits and keep-outs that `q` breaks."""
+        broken = self._cell.keep_outs.violation(self._joints(q))
+        return None if broken is None else broken[1]
+
+    def _joints(self, q: ArrayLike) -> np.ndarray:
+        return finite_vector(q, len(self.robot.joint_names), "q")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _plain(member) for name, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(member) for member in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
