@@ -48,7 +48,7 @@ clean:
 	touch $@
 
 # The package goes in by pip, beside its peers. `make benchmark ONLY=ik` runs one.
-ONLY ?= ik motion planning node pick
+ONLY ?= ik motion planning charts node pick
 benchmark: .venv-peers/installed
 	.venv-peers/bin/pip install --quiet .
 	cd benchmarks && for name in $(ONLY); do PYTHONPATH=../test ../.venv-peers/bin/python $$name.py || exit; done

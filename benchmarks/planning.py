@@ -14,7 +14,7 @@ from ur5e_ik import Robot
 from ur5e_ik.kernels.sweep import Sweep
 from ur5e_ik.kernels.walk import Mapping, Walk
 from ur5e_ik.planning import MoveError, Scene
-from ur5e_ik.planning.search import SEARCH_STANDOFF, Pathfinder
+from ur5e_ik.planning.search import SEARCH_STANDOFF, Pathfinder, find_curve
 
 PROBLEMS_EACH, SECONDS = 100, 10.0
 
@@ -28,13 +28,13 @@ def ours(scene, start, goal):
     keep_outs, ends = scene._cell.keep_outs, (np.r_[start, start], [np.r_[goal, goal]])
     began = time.perf_counter()
     try:
-        rows = Pathfinder(keep_outs, Mapping(*BOUNDS), 0).find(*ends, SECONDS).joints
+        rows = find_curve([(Pathfinder(keep_outs, Mapping(*BOUNDS), 0), *ends)], SECONDS).joints
     except MoveError:
         return np.inf, np.inf, None
     total, began = time.perf_counter() - began, time.perf_counter()
     finder = Pathfinder(keep_outs, Mapping(*BOUNDS), 0)
     finder._sweep.require(SEARCH_STANDOFF, [start, goal])
-    found = finder._search.run(*ends, 20_000, np.inf)
+    found = finder._search.run(*ends, 10_000, np.inf)
     return total if found is None else time.perf_counter() - began, total, rows
 
 

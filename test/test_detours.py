@@ -48,8 +48,10 @@ def test_a_clear_line_is_left_alone(bench):
 def test_a_pose_is_reached_on_another_branch_when_the_nearest_is_shut_off(bench, arm):
     target = arm.fk(RIGHT)
     beside_the_elbow = arm.fk(RIGHT, "forearm_link") @ (0, 0, 0.2, 1)
-    b = bench(keep_out_spheres={"ball": [*beside_the_elbow[:3], 0.02]}, keep_out_boxes=WALL, initial_joints=LEFT)
-    assert b.move(MoveJ(target, plan_around=True))[0] == Code.SUCCESS
+    b = bench(
+        keep_out_spheres={"ball": [*beside_the_elbow[:3], 0.02]}, keep_out_boxes=WALL, initial_joints=[1.2, *H[1:]]
+    )
+    assert b.move(MoveJ(target, plan_around=True)) == (Code.SUCCESS, "arrived")
     assert max(distance(b.tool, target), angle(b.tool, target)) < 1e-8
     assert arm.branch_of(b.q) != arm.branch_of(RIGHT)
 

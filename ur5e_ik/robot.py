@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.errors import InputError, ModelError, choices
+from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.ik.goals import Goal, goal_rows
-from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, recognise
+from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, recognise, slot_of
 from ur5e_ik.kernels.arm import Arm, Solution
 from ur5e_ik.kernels.probe import Probe
 from ur5e_ik.model.calibration import calibrated
@@ -36,6 +36,7 @@ class Robot(Arm):
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
         self._layout = layout
+        self._geometry: UrGeometry | None = None
         self.joint_names = list(layout.names)
         self.link_names = list(layout.links)
         self.lower, self.upper, self.neutral = (_frozen(v) for v in (layout.lower, layout.upper, layout.neutral))
@@ -72,13 +73,11 @@ class Robot(Arm):
 
         It is within the joint limits and on the safe side of `keep_out`. None if there is no such solution.
         """
-        if branch is not None and tuple(branch) not in BRANCHES:
-            raise InputError(f"a branch is three labels of +1 or -1 (shoulder, elbow, wrist), not {branch!r:.60}")
-        probe = self._probe(keep_out)
+        wanted, probe = None if branch is None else slot_of(branch), self._probe(keep_out)
         solutions = [
             q
             for slot, q in self._wound_branches(pose, seed).items()
-            if (branch is None or BRANCHES[slot] == tuple(branch)) and not probe.violations(q)
+            if wanted in (None, slot) and not probe.violations(q)
         ]
         return min(solutions, key=lambda q: np.linalg.norm(q - np.asarray(seed)), default=None)
 
@@ -133,7 +132,9 @@ class Robot(Arm):
         return freedoms
 
     def _ur_geometry(self) -> UrGeometry:
-        return recognise(self, self._layout)
+        if self._geometry is None:
+            self._geometry = recognise(self, self._layout)
+        return self._geometry
 
 
 def _frozen(values: list[float]) -> np.ndarray:

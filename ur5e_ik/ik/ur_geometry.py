@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.errors import ModelError
+from ur5e_ik.errors import InputError, ModelError
 from ur5e_ik.kernels.arm import Arm
 from ur5e_ik.kernels.tree import Motion
 from ur5e_ik.model.layout import Layout
@@ -49,6 +49,38 @@ class UrGeometry:
     sign: np.ndarray
     zero: np.ndarray
     misfit: float
+
+
+def slot_of(branch: Branch) -> int:
+    if not isinstance(branch, tuple | list) or tuple(branch) not in BRANCHES:
+        raise InputError(f"a branch is three labels of +1 or -1 (shoulder, elbow, wrist), not {branch!r:.60}")
+    return BRANCHES.index(Branch(*branch))
+
+
+def reach_probes(ur: UrGeometry, branch: Branch, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How far inside their domains the closed form's square root and arc cosine are, and the gradients by a twist."""
+    X_wrist, turn = ur.from_base @ pose @ ur.to_wrist, ur.from_base[:3, :3]
+    centre, axis = X_wrist[:3, 3], X_wrist[:3, 2]
+    d_centre = np.hstack([turn, -turn @ _cross(pose[:3, :3] @ ur.to_wrist[:3, 3])])
+    d_axis = np.hstack([np.zeros((3, 3)), -_cross(axis) @ turn])
+
+    x, y, _ = centre.tolist()
+    spare, d_spare = x * x + y * y - ur.d4**2, 2.0 * (x * d_centre[0] + y * d_centre[1])
+    along = -branch[0] * math.sqrt(max(spare, 0.0))
+    pan = math.atan2(along * y + ur.d4 * x, along * x - ur.d4 * y)
+    d_pan = x * d_centre[1] - y * d_centre[0] - (ur.d4 * d_spare / (2.0 * along) if spare > 1e-12 else 0.0)
+    second, ahead = np.array([math.sin(pan), -math.cos(pan), 0.0]), np.array([math.cos(pan), math.sin(pan), 0.0])
+
+    # The fifth axis is at right angles to the second and the sixth, and the forearm ends d5 back along it.
+    normal = _cross(second) @ axis
+    length = branch[2] * max(math.hypot(*normal), 1e-9)
+    d_normal = np.outer(_cross(ahead) @ axis, d_pan / (x * x + y * y + 1e-12)) + _cross(second) @ d_axis
+    fifth = normal / length
+    d_fifth = (d_normal - np.outer(fifth, fifth @ d_normal)) / length
+    span = centre @ centre - 2.0 * ur.d5 * centre @ fifth + ur.d5**2 - ur.d4**2
+    cosine = (span - ur.a2**2 - ur.a3**2) / (2.0 * ur.a2 * ur.a3)
+    d_cosine = ((centre - ur.d5 * fifth) @ d_centre - ur.d5 * centre @ d_fifth) / (ur.a2 * ur.a3)
+    return np.array([spare, 1.0 - cosine, 1.0 + cosine]), np.array([d_spare, -d_cosine, d_cosine])
 
 
 def recognise(arm: Arm, layout: Layout) -> UrGeometry:
@@ -111,6 +143,11 @@ def _wrist_pose(angles: np.ndarray, a2: float, a3: float, d4: float, d5: float) 
     for angle, (a, d, twist) in zip(angles, rows, strict=True):
         pose = pose @ from_xyz_rpy(a * math.cos(angle), a * math.sin(angle), d, twist, 0.0, angle)
     return pose
+
+
+def _cross(vector: np.ndarray) -> np.ndarray:
+    x, y, z = vector.tolist()
+    return np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
 
 
 def _not_ur(reason: str) -> ModelError:

@@ -230,7 +230,7 @@ class Arm(Workspace):
         target, joints, out = data(targets), data(rows), data(branches)
         with cython.nogil:
             for i in range(count):
-                found = closed_form.solve(target + 16 * i, joints + 6 * i, solver, out + 48 * i)
+                found = closed_form.solve(target + 16 * i, joints + 6 * i, solver, 255, out + 48 * i)
                 for slot in range(8):
                     for j in range(0 if found & (1 << slot) else 6):
                         out[48 * i + 6 * slot + j] = NAN
@@ -288,7 +288,9 @@ class Arm(Workspace):
         closed_form = self._ur()
         target = as_pose(pose, "pose")
         start = None if seed is None else as_vector(seed, 6, "seed")
-        return closed_form.solve(data(target), self._neutral if start is None else data(start), self._tip_solver, out)
+        return closed_form.solve(
+            data(target), self._neutral if start is None else data(start), self._tip_solver, 255, out
+        )
 
     def _configure(
         self, solver: Solver, options: Options, locked: object, rest: object, keep_out: object

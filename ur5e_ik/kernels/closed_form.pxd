@@ -3,13 +3,13 @@ from ur5e_ik.kernels.solver cimport Solver
 
 cdef class ClosedForm(Workspace):
     cdef double a2, a3, d4, d5, slack, singular
-    cdef bint exact
+    cdef bint exact, clips
     cdef double* from_base
     cdef double* to_wrist
     cdef double* sign
     cdef double* zero
 
-    cdef int solve(self, double* pose, double* seed, Solver solver, double* out) noexcept nogil
+    cdef int solve(self, double* pose, double* seed, Solver solver, int wanted, double* out) noexcept nogil
     cdef int _solve_ideal(self, double* pose, double* seed, double* out) noexcept nogil
     cdef int _solve_side(self, double* wrist, double c1, double s1, double free_angle, double* out) noexcept nogil
     cdef double _turn_into_reach(self, double x, double y, double pitch) noexcept nogil

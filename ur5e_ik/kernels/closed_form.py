@@ -7,7 +7,7 @@ label is -1. A set of slots is a bit mask.
 from typing import Any
 
 import cython
-from cython.cimports.libc.math import M_PI, acos, atan2, copysign, cos, fabs, rint, sin, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, acos, atan2, copysign, cos, fabs, rint, sin, sqrt
 from cython.cimports.ur5e_ik.kernels.algebra import all_finite, copy
 from cython.cimports.ur5e_ik.kernels.arrays import Workspace
 from cython.cimports.ur5e_ik.kernels.solver import Solver, local_options
@@ -15,22 +15,26 @@ from cython.cimports.ur5e_ik.kernels.spatial import compose
 
 
 class ClosedForm(Workspace):
-    def __init__(self, geometry: Any) -> None:
+    def __init__(self, geometry: Any, clips: cython.bint = False) -> None:
+        """With `clips`, a pose out of reach gets what the formulas give with their arguments clipped."""
         self.a2, self.a3, self.d4, self.d5 = geometry.a2, geometry.a3, geometry.d4, geometry.d5
         self.from_base, self.to_wrist = self.keep(geometry.from_base), self.keep(geometry.to_wrist)
         self.sign, self.zero = self.keep(geometry.sign), self.keep(geometry.zero)
         self.exact = geometry.misfit < 1e-8
         # How far outside the ideal arm's reach a pose may be and still be within the real one's.
         self.slack = 1e-8 if self.exact else 2.0 * geometry.misfit
+        self.slack, self.clips = INFINITY if clips else self.slack, clips
         # Below this sine of the wrist's bend, its first and last axes count as parallel. A URDF's rounding blurs it.
         self.singular = min(1e-8 + 500.0 * geometry.misfit, 2e-7)
 
-    def solve(self, pose: cython.p_double, seed: cython.p_double, solver: Solver, out: cython.p_double) -> cython.int:
-        """Fill 8 x 6 joints, each within a half turn of zero, and return the slots that hold a solution."""
+    def solve(
+        self, pose: cython.p_double, seed: cython.p_double, solver: Solver, wanted: cython.int, out: cython.p_double
+    ) -> cython.int:
+        """Fill 8 x 6 joints, each within a half turn of zero, and return the `wanted` slots that hold a solution."""
         slot: cython.int
         if not (all_finite(pose, 12) and all_finite(seed, 6)):
             return 0
-        found = self._solve_ideal(pose, seed, out)
+        found = self._solve_ideal(pose, seed, out) & wanted
         if not self.exact:
             solver.goals.aim_tip(pose, 1.0, 1.0)
             solver.options = local_options(1e-10, 200)
@@ -142,7 +146,7 @@ class ClosedForm(Workspace):
     def _polish(self, solver: Solver, q: cython.p_double) -> cython.bint:
         i: cython.int
         copy(q, solver.q, 6)
-        if not solver.descend(True):
+        if not (solver.descend(True) or self.clips):
             return False
         for i in range(6):
             q[i] = wrap(solver.q[i])

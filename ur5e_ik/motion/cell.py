@@ -146,8 +146,8 @@ def _added_joints(description: Description, settings: Settings) -> list[tuple[st
 
 def _check_drivable(layout: Layout) -> None:
     label = layout.description.label
-    if layout.tip_link is None or not layout.names:
-        raise ModelError(f"{label}: there must be a tip, and a moving joint between the base and it")
+    if not layout.names:
+        raise ModelError(f"{label}: there must be a moving joint between the base and the tip")
     for name in layout.freedoms_of:
         if (kind := layout.description.joints[name].type) not in SINGLE_AXIS:
             raise ModelError(f"{label}: joint '{name}' is {kind}; only {', '.join(SINGLE_AXIS)} joints can be driven")

@@ -1,14 +1,22 @@
-"""Planning moves in the background, without ROS."""
+"""Planning without ROS: moves in the background, paths on charts, and grasps."""
 
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
 from ur5e_ik.motion.moves import MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.planning.chart_paths import find_path, optimise_path
+from ur5e_ik.planning.charts import Chart, Upright
+from ur5e_ik.planning.differentiable import DifferentiableIK
+from ur5e_ik.planning.grasps import Grasps, choose_grasp
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.planner import Planner
 from ur5e_ik.planning.scene import Scene
+from ur5e_ik.planning.two_arms import TwoArms
 
 __all__ = [
+    "Chart",
     "Code",
+    "DifferentiableIK",
+    "Grasps",
     "Job",
     "MoveC",
     "MoveError",
@@ -18,5 +26,10 @@ __all__ = [
     "Scene",
     "State",
     "Trajectory",
+    "TwoArms",
+    "Upright",
     "WaitTimeoutError",
+    "choose_grasp",
+    "find_path",
+    "optimise_path",
 ]

@@ -5,14 +5,18 @@ import math
 
 import numpy as np
 
-from ur5e_ik.errors import MoveError
+from ur5e_ik.errors import InputError
+from ur5e_ik.ik.goals import AxisGoal
+from ur5e_ik.kernels.charts import ConeMapping
 from ur5e_ik.kernels.walk import Mapping
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.legs import Leg, goal_pose, joint_goal, joint_leg
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ, State
 from ur5e_ik.motion.path import SHORTEST, Path
-from ur5e_ik.planning.search import Pathfinder
+from ur5e_ik.planning.charts import Upright, tilts
+from ur5e_ik.planning.search import Pathfinder, check_ends, find_curve
 
+_TILT_USED = 0.95
 _MOST_GOALS = 24
 _NUMERICAL_GOALS = 32
 
@@ -21,16 +25,30 @@ def detour_leg(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
     nearest = joint_goal(cell, move, start, origin)
     if np.abs(nearest - start).max() <= SHORTEST:
         return joint_leg(move, nearest, None)
-    line = Path.line(start, nearest)
-    if not cell.keep_outs.first_breach(line.joints):
+    line, robot = Path.line(start, nearest), cell.robot
+    tilt = tilts(robot, line.joints) if move.max_tilt else np.zeros(1)
+    if tilt[-1] > move.max_tilt:
+        raise InputError(f"the goal tilts the tool by {tilt[-1]:.3g} rad, and max_tilt is {move.max_tilt:g}")
+    # The rest of the limit is for the spline between the points that are checked.
+    limit = max(_TILT_USED * move.max_tilt, 0.5 * (tilt[-1] + move.max_tilt))
+    if tilt.max() <= limit and not cell.keep_outs.first_breach(line.joints):
         return joint_leg(move, nearest, line)
-    if broken := cell.keep_outs.violation(nearest, "would be"):
-        raise MoveError(broken[0], f"at the goal, {broken[1]}")
-    if broken := cell.keep_outs.violation(start):
-        raise MoveError(broken[0], f"{broken[1]}; back out with a plain move or a setpoint before planning around")
-    goals = [np.r_[q, q] for q in _goals(cell, move, start, origin, nearest)]
-    finder = Pathfinder(cell.keep_outs, Mapping(cell.robot.lower, cell.robot.upper), move.seed)
-    joints = finder.find(np.r_[start, start], goals, move.planning_time or PLANNING_TIME).joints
+    check_ends(cell.keep_outs, start, nearest)
+
+    goals, problems = _goals(cell, move, start, origin, nearest), []
+    mapping = Mapping(robot.lower, robot.upper)
+    if move.max_tilt:
+        # One branch's chart is quick however small the tilt. Joint space reaches the other branches, and any arm.
+        if cell.is_ur and robot.branch_of(goals[0]) == robot.branch_of(start):
+            chart = Upright(robot, start, limit)
+            ends = [
+                np.r_[chart.coordinates(q), q] for q in (start, *goals) if robot.branch_of(q) == robot.branch_of(start)
+            ]
+            problems.append((Pathfinder(cell.keep_outs, chart._mapping(6), move.seed), ends[0], ends[1:]))
+        upright = robot._goal_rows([AxisGoal(str(cell.layout.tip_link), (0, 0, 1), robot.fk(start)[2, :3])])[0]
+        mapping = ConeMapping(robot.lower, robot.upper, robot, upright, limit)
+    problems.append((Pathfinder(cell.keep_outs, mapping, move.seed), np.r_[start, start], [np.r_[q, q] for q in goals]))
+    joints = find_curve(problems, move.planning_time or PLANNING_TIME).joints
     return joint_leg(move, joints[-1], Path(joints))
 
 

@@ -14,6 +14,7 @@ from ur5e_ik.motion.legs import Leg, check_clear, check_move, make_leg
 from ur5e_ik.motion.moves import JOINT_ACCELERATION, TOOL_ACCELERATION, Grip, Move, MoveJ, State
 from ur5e_ik.motion.timing import check_duration, time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
+from ur5e_ik.planning.charts import tilts
 from ur5e_ik.planning.detours import detour_leg
 
 MOST_STEPS = 1000
@@ -40,6 +41,8 @@ def plan(cell: Cell, start: State, moves: Sequence[Move], origin: np.ndarray | N
     if last is None or not np.diff(last, axis=0).any():
         return Trajectory(*_from_state(cell, first, moves, origin))
 
+    if _keeps_tilt(moves[-1]):
+        raise MoveError(Code.INVALID_GOAL, "a move with max_tilt must end at rest")
     for effort in (0.5, 0.99):
         run_up = bends.brake(cell, last[::-1], effort)
         if not bends.is_sound(cell, run_up):
@@ -71,6 +74,9 @@ def _control_points(cell: Cell, state: State, name: str) -> np.ndarray:
 def _from_state(cell: Cell, first: np.ndarray, moves: Sequence[Move], origin: np.ndarray) -> tuple[np.ndarray, list]:
     if not np.diff(first, axis=0).any():
         return _from_rest(cell, first[0], moves, origin)
+    if _keeps_tilt(moves[0]):
+        _from_rest(cell, knot_positions(first)[0], moves, origin)
+        raise NeedsRestError(Code.TOO_FAST, "a move with max_tilt must start from rest")
     # Brake as gently as the move starts, so that one in the same direction keeps its speed. If the two together
     # are too much, share the limits between them. Last, brake hard.
     gentle = min(_braking_time(cell, first, moves[0]), _GENTLEST_BRAKING)
@@ -100,6 +106,11 @@ def _from_state(cell: Cell, first: np.ndarray, moves: Sequence[Move], origin: np
         raise refusal
     _from_rest(cell, knot_positions(first)[0], moves, origin)
     raise NeedsRestError(Code.TOO_FAST, "the start is moving too fast to turn within the limits and keep-outs")
+
+
+def _keeps_tilt(move: Move) -> float:
+    """Its limit, or 0. Such a move is never mixed with another motion, which could tip it."""
+    return move.max_tilt if isinstance(move, MoveJ) else 0.0
 
 
 def _braking_time(cell: Cell, first: np.ndarray, move: Move) -> float:
@@ -147,7 +158,8 @@ def _runs(legs: list[Leg]) -> Iterator[list[int]]:
             continue
         if run:
             before = legs[run[-1]]
-            if not (before.move.blend_radius and before.path and leg.path and blends.can_blend(before.path, leg.path)):
+            may_blend = before.move.blend_radius and not (_keeps_tilt(before.move) or _keeps_tilt(leg.move))
+            if not (may_blend and before.path and leg.path and blends.can_blend(before.path, leg.path)):
                 yield run
                 run = []
         run.append(index)
@@ -169,6 +181,8 @@ def _time_run(cell: Cell, legs: list[Leg]) -> tuple[np.ndarray, np.ndarray]:
         path, handovers = blends.join(cell, paths, [leg.move.blend_radius for leg in legs[:-1]])
         points, times = time_path(cell, path, legs, handovers)
     check_clear(cell, knot_positions(points))
+    if (most := _keeps_tilt(legs[0].move)) and (tilt := tilts(cell.robot, knot_positions(points)).max()) > most:
+        raise MoveError(Code.NO_PATH, f"the way that was found tilts by {tilt:.3g} rad; raise max_tilt a little")
     return points, times
 
 

@@ -1,6 +1,7 @@
 """Finds a clear, short and smooth curve between states of a chart. A state is its coordinates, then its joints."""
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from ur5e_ik.safety.keep_outs import KeepOuts
 
 # Beyond the margins. The difference is the room in which corners are rounded.
 SEARCH_STANDOFF, CURVE_STANDOFF = 3e-3, 4e-4
-_FIRST_DRAWS = 20_000
-_SHORTCUTS = 60
+_FIRST_DRAWS = 10_000
+_SHORTCUTS, _CURVED_SHORTCUTS = 60, 200
 
 
 class Curve(NamedTuple):
@@ -34,19 +35,12 @@ class Pathfinder:
         self.walk = Walk(mapping, self._sweep, int(seed))
         self._search = Search(self.walk)
 
-    def find(self, start: np.ndarray, goals: list[np.ndarray], seconds: float) -> Curve:
-        """To whichever goal serves; they come in order of preference. Raises MoveError when the time is up."""
-        deadline, draws = time.monotonic() + seconds, _FIRST_DRAWS
-        ends = [state[self.walk.mapping.dimension :] for state in (start, *goals)]
-        is_first = True
-        while is_first or time.monotonic() < deadline:
-            self._sweep.require(SEARCH_STANDOFF, ends)
-            is_direct = is_first and self.walk.is_open(start, goals[0])
-            states = np.array([start, goals[0]]) if is_direct else self._shortest(start, goals, draws, deadline)
-            if states is not None and (curve := self.round(states)):
-                return curve
-            draws, is_first = 2 * draws, False
-        raise MoveError(Code.NO_PATH, f"no way was found within {seconds:g} s; if there is one, raise planning_time")
+    def attempt(self, start: np.ndarray, goals: list[np.ndarray], draws: int, deadline: float) -> Curve | None:
+        """To whichever goal serves; they come in order of preference."""
+        self._sweep.require(SEARCH_STANDOFF, [state[self.walk.mapping.dimension :] for state in (start, *goals)])
+        is_direct = draws == _FIRST_DRAWS and self.walk.is_open(start, goals[0])
+        states = np.array([start, goals[0]]) if is_direct else self._shortest(start, goals, draws, deadline)
+        return None if states is None else self.round(states)
 
     def round(self, states: np.ndarray) -> Curve | None:
         self._sweep.require(CURVE_STANDOFF, states[[0, -1], self.walk.mapping.dimension :])
@@ -58,4 +52,23 @@ class Pathfinder:
         if (found := self._search.run(start, goals, draws, deadline)) is None:
             return None
         lines = [Shortener(self.walk, [start, goal], 0) for goal in goals[1:] if self.walk.is_open(start, goal)]
-        return min([Shortener(self.walk, found, _SHORTCUTS), *lines], key=lambda rival: rival.length).path
+        cuts = _SHORTCUTS if type(self.walk.mapping) is Mapping else _CURVED_SHORTCUTS
+        return min([Shortener(self.walk, found, cuts), *lines], key=lambda rival: rival.length).path
+
+
+def find_curve(problems: Sequence[tuple[Pathfinder, np.ndarray, list[np.ndarray]]], seconds: float) -> Curve:
+    """From whichever finder, start and goals first gives one, taking turns. Raises MoveError when the time is up."""
+    deadline, draws = time.monotonic() + seconds, _FIRST_DRAWS
+    while draws == _FIRST_DRAWS or time.monotonic() < deadline:
+        for finder, start, goals in problems:
+            if curve := finder.attempt(start, goals, draws, deadline):
+                return curve
+        draws = min(2 * draws, 100 * _FIRST_DRAWS)
+    raise MoveError(Code.NO_PATH, f"no way was found within {seconds:g} s; if there is one, raise planning_time")
+
+
+def check_ends(keep_outs: KeepOuts, start: np.ndarray, goal: np.ndarray) -> None:
+    if broken := keep_outs.violation(goal, "would be"):
+        raise MoveError(broken[0], f"at the goal, {broken[1]}")
+    if broken := keep_outs.violation(start):
+        raise MoveError(broken[0], f"{broken[1]}; back out with a plain move or a setpoint before planning around")

@@ -1,0 +1,138 @@
+import itertools
+
+import numpy as np
+import pytest
+from carries import BETWEEN, MOUNTS, tilt_of, two_arms, upright_problems
+from problems import GRIPPER, WALL, Capsules, resampled, to_segments
+from support import SEVEN, UR5E, H, Oracle, pose, shifted, xyz_rpy
+
+from ur5e_ik import InputError
+from ur5e_ik.planning import Chart, Code, MoveError, MoveJ, MoveL, Scene, Upright, find_path, optimise_path
+
+LEFT, RIGHT = H + np.array([0.5, 0, 0, 0, 0, 0]), H - np.array([1.1, 0, 0, 0, 0, 0])
+WORLD = {"keep_out_boxes": WALL, "link_capsules": GRIPPER}
+
+
+def length(rows):
+    return np.linalg.norm(np.diff(rows, axis=0), axis=1).sum()
+
+
+def assert_derivative(chart, y):
+    slopes = [(chart.joints(y + nudge) - chart.joints(y - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(y))]
+    assert chart.derivative(y) == pytest.approx(np.transpose(slopes), abs=1e-4)
+    slopes = [(chart.domain(y + nudge)[0] - chart.domain(y - nudge)[0]) / 2e-6 for nudge in 1e-6 * np.eye(len(y))]
+    assert chart.domain(y)[1] == pytest.approx(np.transpose(slopes), abs=1e-4)
+
+
+def test_the_upright_charts_coordinates_and_derivative(arm):
+    chart = Upright(arm, H + 0.2, 0.3)
+    for y in np.array([0.4, 0.2, 0.4, 0, 0, 0]) + np.random.default_rng(0).uniform(-1, 1, (5, 6)) * (
+        0.1,
+        0.1,
+        0.1,
+        3,
+        0.2,
+        0.2,
+    ):
+        assert chart.coordinates(chart.joints(y)) == pytest.approx(y, abs=1e-9)
+        assert tilt_of(arm.fk_batch([H + 0.2, chart.joints(y)]))[1] == pytest.approx(np.hypot(*y[4:]))
+        assert_derivative(chart, y)
+
+
+@pytest.mark.parametrize("most", [0.002, 0.1])
+def test_carries_keep_their_tilt_at_every_tick(bench, arm, most):
+    for start, goal in itertools.islice(upright_problems(Scene(arm, **WORLD), np.random.default_rng(3)), 2):
+        b = bench(initial_joints=start, keep_out_planes={"floor": False}, **WORLD)
+        assert b.move(MoveJ(goal, max_tilt=most)) == (Code.SUCCESS, "arrived")
+        assert b.q == pytest.approx(goal, abs=1e-9)
+        assert tilt_of(b.tools()).max() <= most
+        assert Capsules(b.commands).to_boxes(WALL).min() > 0.005 - 1e-7
+
+
+def test_the_can_goes_round_a_wall_through_the_wrist_singularity(bench):
+    lifted = [0.0172, -1.0, 1.3, -0.3, 0.0172, 0]
+    b = bench("lab", initial_joints=lifted, keep_out_boxes={"wall": [0.75, -0.55, 0.9, 0.5, 0.02, 0.6]})
+    assert b.move(MoveJ([1.5, -1.0, 1.3, -0.3, -0.4, 0], max_tilt=0.05)) == (Code.SUCCESS, "arrived")
+    assert tilt_of(b.tools()).max() <= 0.05
+    assert abs(np.array(b.commands)[:, 5]).max() < 1.6
+
+
+def test_any_arm_can_carry_upright(bench):
+    b = bench(urdf=SEVEN, initial_joints=[0.8, 0.6, 0, -1.5, 0, 2, 0], keep_out_boxes=WALL)
+    assert b.move(MoveJ([-0.8, 0.6, 0, -1.5, 0, 2, 0], max_tilt=0.03))[0] == Code.SUCCESS
+    assert tilt_of(b.tools()).max() <= 0.03
+
+
+def test_a_carry_is_mixed_with_no_other_motion_and_a_tipped_goal_is_refused(bench):
+    b = bench(initial_joints=LEFT, **WORLD)
+    assert "tilts the tool by 0.3 rad" in b.move(MoveJ(shifted(b.tool, turn=(0.3, 0, 0)), max_tilt=0.1))[1]
+    b.controller.start([MoveL(shifted(b.tool, (0, 0, 0.3)))])
+    b.tick(20)
+    tipped = shifted(b.robot.fk(RIGHT), (0, -0.05, 0), (0.5, 0, 0))
+    goal = b.controller.start([MoveJ(RIGHT, max_tilt=0.01, blend_radius=0.1), MoveJ(tipped)])
+    while goal.step() == 0:
+        assert goal.outcome is None
+        b.tick()
+    assert tilt_of(b.tools()[:-1]).max() <= 0.01
+    assert b.finish(goal)[0] == Code.SUCCESS
+
+
+class Level(Chart):
+    """A user's own: the tool points down, by two joints that follow the others."""
+
+    lower, upper = np.array([-3, -3, -3]), np.array([3, 0, 3])
+    MATRIX = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, -1, -1], [0, 0, 0], [0, 0, 0]], float)
+
+    def joints(self, y):
+        return self.MATRIX @ y - np.array([0, 0, 0, np.pi / 2, np.pi / 2, 0])
+
+    def derivative(self, y):
+        return self.MATRIX
+
+
+@pytest.mark.parametrize("is_shipped", [True, False])
+def test_the_planner_and_the_optimiser_work_on_any_chart(arm, is_shipped):
+    scene, chart = Scene(arm, **WORLD), Upright(arm, LEFT, 0.05) if is_shipped else Level()
+    start, goal = (chart.coordinates(q) if is_shipped else q[:3] for q in (LEFT, RIGHT))
+    found = find_path(scene, chart, start, goal)
+    best = optimise_path(scene, chart, found)
+    assert length(best.joints) < length(found.joints)
+    for path in (found, best):
+        assert path.joints[[0, -1]] == pytest.approx(np.array([LEFT, RIGHT]), abs=1e-6)
+        assert tilt_of(arm.fk_batch(path.joints)).max() <= (0.05 if is_shipped else 1e-7)
+        assert Capsules(resampled(path.joints)).to_boxes(WALL).min() > 0.0048
+    with pytest.raises(MoveError, match="goal is outside the chart's domain"):
+        find_path(scene, chart, start, goal + 5)
+
+
+@pytest.mark.parametrize("optimise", [False, True])
+def test_two_arms_carry_a_box_over_a_hurdle(arm, optimise):
+    arms, first = two_arms(arm, keep_out_boxes=BETWEEN)
+    assert_derivative(arms, first[:6] + 0.05)
+    goal = shifted(arms.leader.fk(first[:6]), (-0.7, 0, 0))
+    times, positions, velocities = arms.plan(goal, optimise=optimise)
+    halves = np.split(positions, 2, axis=1)
+    hands = [xyz_rpy(mount) @ Oracle(UR5E).fk(arm.joint_names, q) for mount, q in zip(MOUNTS, halves, strict=True)]
+    assert positions[0] == pytest.approx(first)
+    assert hands[0][-1] == pytest.approx(goal, abs=1e-8)
+    assert np.ptp(np.linalg.solve(*hands), axis=0).max() < 1e-9
+    assert abs(np.gradient(positions, times, axis=0) - velocities).max() < 0.03
+    assert abs(np.diff(positions, 2, axis=0)).max() * 2500 < 5
+
+    box = {"tool0": [0, 0, 0.08, 0.34, 0, 0.08, 0.06]}
+    leader, follower = Capsules(halves[0], box, mount=MOUNTS[0]), Capsules(halves[1], {}, mount=MOUNTS[1])
+    assert min(leader.to_boxes(BETWEEN).min(), follower.to_boxes(BETWEEN).min()) > 0.005
+    for (link, _, ends, radius), (other, _, others, size) in itertools.product(leader.each, follower.each):
+        assert (link, other) == ("tool0", "wrist_3_link") or to_segments(ends, others, 0.2).min() > radius + size
+
+
+def test_two_arms_know_of_each_other_and_of_their_grip(arm):
+    arms, first = two_arms(arm)
+    touching = np.r_[first[:6], arm.ik_nearest(pose((0.35, 0.78, 0.25)), first[6:])]
+    assert "follower/" in arms.scene.violation(touching)
+    assert "leader/" in arms.scene.violation(touching)
+    with pytest.raises(InputError, match="hands are not as they were"):
+        arms.plan(first[:6], touching)
+    with pytest.raises(MoveError, match="goal is outside"):
+        arms.plan([1.57, *first[1:6]])
+    assert len(arms.plan(first[:6]).times) == 1
