@@ -62,11 +62,14 @@ foreach(declaration IN LISTS declarations)
 endforeach()
 
 if(UR5E_IK_ROS)
-  # `ros2 run ur5e_ik controller` is `ur5e_ik controller`.
-  foreach(command controller sim demo)
+  # `ros2 run ur5e_ik controller` is `ur5e_ik controller`, and likewise for every command.
+  foreach(command controller sim demo view handle movej movel run status stop record plot fk ik check)
     configure_file(resource/command.py.in commands/${command} @ONLY)
     install(PROGRAMS "${PROJECT_BINARY_DIR}/commands/${command}" DESTINATION lib/${PROJECT_NAME})
   endforeach()
+  set(command "")
+  configure_file(resource/command.py.in commands/ur5e_ik @ONLY)
+  install(PROGRAMS "${PROJECT_BINARY_DIR}/commands/ur5e_ik" DESTINATION bin)
   install(DIRECTORY config examples launch rviz urdf DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
   if(BUILD_TESTING)

@@ -23,7 +23,7 @@ build: $(WHEELS)
 	  'export ROS_AUTOMATIC_DISCOVERY_RANGE=$${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}' > "$(OUT)/setup.bash"
 
 run: build
-	@$(WORKSPACE) && exec "$(OUT)/install/ur5e_ik/lib/ur5e_ik/controller" $(ARGS)
+	@$(WORKSPACE) && exec "$(OUT)/install/ur5e_ik/lib/ur5e_ik/controller" --view $(ARGS)
 
 # From test/: in this folder, the uncompiled sources would hide the built package.
 test: build

@@ -69,6 +69,18 @@ class Peer:
         remaps = ["-r", f"__ns:={self.namespace}", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
         return self.spawn(sys.executable, "-m", "ur5e_ik", *words, "--ros-args", *remaps, *overrides)
 
+    def command(self, *words):
+        """`ur5e_ik` to its end: the exit code, and all that it printed."""
+        return self.finish(self.run(*words))
+
+    def script(self, path):
+        return self.spawn(sys.executable, path, "--ros-args", "-r", f"__ns:={self.namespace}")
+
+    def finish(self, process):
+        self.until(lambda: process.poll() is not None, 60)
+        self.wait(0.05)
+        return process.returncode, process.log.read_text()
+
     def start(self, *words, depth=1000, **parameters):
         self.process = self.run("controller", *words, **parameters)
         return self.watch(depth)

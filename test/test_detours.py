@@ -66,6 +66,15 @@ def test_a_detour_can_start_from_where_tracking_was_stopped(bench):
         assert b.move(MoveJ(LEFT, plan_around=True))[0] == Code.SUCCESS
 
 
+@pytest.mark.parametrize("max_tilt", [0.0, 0.1])
+def test_a_detour_backs_out_of_a_margin_first(bench, max_tilt):
+    b = bench(keep_out_boxes=WALL, initial_joints=H - np.array([0.13, 0, 0, 0, 0, 0]))
+    assert "too close to the keep-out box 'wall'" in b.status().message
+    assert b.move(MoveJ(RIGHT, plan_around=True, max_tilt=max_tilt)) == (Code.SUCCESS, "arrived")
+    gaps = Capsules(b.commands, {}).to_boxes(WALL) - 0.005
+    assert (gaps >= np.minimum(np.maximum.accumulate(gaps, axis=1), 0) - 1e-6).all()
+
+
 def test_a_detour_takes_over_from_a_moving_arm(bench):
     b = bench(keep_out_boxes=WALL, initial_joints=LEFT)
     b.controller.start([MoveJ(LEFT + np.array([1, 0, 0, 0, 0, 0]))])

@@ -192,6 +192,9 @@ def test_the_rviz_configuration_matches_the_live_node(peer):
         received = peer.listen(MarkerArray if is_array else Marker, topic["Value"], LATCHED)
         peer.until(lambda received=received: received)
         drawn |= {marker.ns: marker for marker in (received[-1].markers if is_array else received[-1:])}
+    (clicks,) = (tool["Topic"]["Value"] for tool in view["Tools"] if tool["Class"].endswith("PublishPoint"))
+    (listener,) = peer.node.get_subscriptions_info_by_topic(f"{peer.namespace}/{clicks}")
+    assert listener.topic_type == "geometry_msgs/msg/PointStamped"
     assert set(drawn) == {"tool", "goal", "path", "trail", "keep_out/floor"}
     assert {marker.header.frame_id for marker in drawn.values()} == {view["Global Options"]["Fixed Frame"]}
     assert 0 < drawn["keep_out/floor"].color.a < 1

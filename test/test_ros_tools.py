@@ -17,7 +17,7 @@ needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="the ros2 comma
 
 
 def launch_nodes(file, **arguments):
-    """The nodes that a launch file would start, by package."""
+    """The nodes that a launch file would start, by executable."""
     pytest.importorskip("launch_ros", reason="launch_ros is not installed")
     from launch.utilities import perform_substitutions
     from launch_ros.utilities import evaluate_parameters
@@ -30,7 +30,7 @@ def launch_nodes(file, **arguments):
     context.launch_configurations.update(arguments)
     nodes = [node for entity in module.generate_launch_description().entities for node in entity.execute(context) or []]
     return {
-        node.node_package: (
+        node.node_executable: (
             [perform_substitutions(context, word) for word in node.cmd[1:3]],
             {name: v for group in evaluate_parameters(context, node._Node__parameters) for name, v in group.items()},
         )
@@ -40,16 +40,16 @@ def launch_nodes(file, **arguments):
 
 def test_the_launch_file_gives_each_node_what_it_needs():
     nodes = launch_nodes("ur5e_ik.launch.py", config="lab")
-    assert nodes["ur5e_ik"][1] == {"config": "lab"}
+    assert nodes["controller"][1] == {"config": "lab"}
     assert '<joint name="elbow_joint"' in nodes["robot_state_publisher"][1]["robot_description"]
     assert nodes["rviz2"][0][1].endswith("ur5e_ik.rviz")
-    assert set(launch_nodes("ur5e_ik.launch.py", rviz="false", robot_state_publisher="False")) == {"ur5e_ik"}
+    assert set(launch_nodes("ur5e_ik.launch.py", rviz="false", robot_state_publisher="False")) == {"controller"}
 
 
 def test_the_launch_file_for_the_driver_leaves_the_model_to_it():
     nodes = launch_nodes("ur_driver.launch.py", joint_prefix="left_")
-    assert set(nodes) == {"ur5e_ik", "rviz2"}
-    assert nodes["ur5e_ik"][1] == {"output": "trajectory_controller", "joint_prefix": "left_"}
+    assert set(nodes) == {"controller", "handle", "rviz2"}
+    assert nodes["controller"][1] == {"output": "trajectory_controller", "joint_prefix": "left_"}
 
 
 @needs_ros2
@@ -94,3 +94,35 @@ def test_tf_frames_are_used_and_only_the_added_ones_are_broadcast(peer):
     assert distance(peer.tool, pose((0.4, 0, 0.4))) < 1e-6
     peer.publish("setpoint_pose", stamped((0, 0.1, 0.3), frame="camera"))
     peer.until(lambda: distance(peer.tool, pose((0.4, 0.1, 0.4))) < 1e-4)
+
+
+def test_the_interactive_marker_rides_on_the_tool_and_sends_setpoints(peer):
+    pytest.importorskip("interactive_markers", reason="interactive_markers is not installed")
+    from visualization_msgs.msg import InteractiveMarkerFeedback
+    from visualization_msgs.srv import GetInteractiveMarkers
+
+    def markers():
+        return peer.call(
+            GetInteractiveMarkers, "handle/get_interactive_markers", GetInteractiveMarkers.Request()
+        ).markers
+
+    peer.start().run("handle")
+    (marker,) = peer.until(markers)
+    assert len(marker.controls) == 6
+    assert peer.move(MoveL.Goal(pose=stamped((0.45, 0.1, 0.45)))).error_code == 0
+    peer.until(lambda: markers()[0].pose.position.x == pytest.approx(0.45))
+    dragged = InteractiveMarkerFeedback(header=marker.header, marker_name=marker.name, pose=stamped((0.4, 0, 0.4)).pose)
+    dragged.event_type = dragged.POSE_UPDATE
+    peer.publish("handle/feedback", dragged)
+    peer.until(lambda: distance(peer.tool, pose((0.4, 0, 0.4))) < 1e-4)
+
+
+@needs_ros2
+def test_the_commands_and_parameters_are_reachable_through_ros2(peer):
+    node = f"{peer.start().namespace}/ur5e_ik"
+    wall = peer.spawn(
+        "ros2", "param", "set", "--no-daemon", node, "keep_out_boxes.wall", "[0.5, 0.13, 0.5, 1, 0.02, 1]"
+    )
+    assert "successful" in peer.finish(wall)[1]
+    status = peer.spawn("ros2", "run", "ur5e_ik", "status", "--namespace", peer.namespace)
+    assert "the keep-out box 'wall'" in peer.finish(status)[1]

@@ -1,19 +1,50 @@
 """Kinematics and safe motion for the UR5e and any other URDF robot. Importing this package needs no ROS."""
 
-from ur5e_ik.errors import ConfigError, Error, InputError, ModelError
+from typing import TYPE_CHECKING, Any
+
+from ur5e_ik.errors import (
+    Code,
+    ConfigError,
+    Error,
+    InputError,
+    ModelError,
+    MoveError,
+    NoControllerError,
+    WaitTimeoutError,
+    need_ros,
+)
 from ur5e_ik.ik.goals import AxisGoal, OrientationGoal, PositionGoal
 from ur5e_ik.ik.ur_geometry import Branch
 from ur5e_ik.robot import Robot, Solution
 
+if TYPE_CHECKING:
+    from ur5e_ik.ros.client import Client
+
 __all__ = [
     "AxisGoal",
     "Branch",
+    "Code",
     "ConfigError",
     "Error",
     "InputError",
     "ModelError",
+    "MoveError",
+    "NoControllerError",
     "OrientationGoal",
     "PositionGoal",
     "Robot",
     "Solution",
+    "WaitTimeoutError",
+    "connect",
 ]
+
+
+def connect(namespace: str = "", *, node: Any = None, timeout: float = 5.0) -> "Client":
+    """A client of the controller in `namespace`, which counts from that of your own rclpy `node`, if you give one.
+
+    `timeout` is how long the controller may take to answer, now and later. Raises NoControllerError.
+    """
+    need_ros()
+    from ur5e_ik.ros.client import Client
+
+    return Client(namespace, node, timeout).connected()

@@ -93,7 +93,7 @@ class Controller:
         With a robot, `report` is what it has sent, and `speed_scale` its slider, which is 0 while it is paused.
         """
         mover, feedback = self.mover, self.feedback
-        self._slider = speed_scale
+        self._slider = speed_scale = min(speed_scale, 1.0) if speed_scale >= 0.0 else 0.0  # NaN pauses
         self._complaint_ticks -= 1
         if feedback is not None:
             self._heed(feedback, report or Report())

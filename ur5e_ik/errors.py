@@ -1,6 +1,7 @@
 """The exception family and the result codes."""
 
 import difflib
+import importlib.util
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -55,6 +56,15 @@ class MoveError(Error):
 
 class WaitTimeoutError(Error, TimeoutError):
     """A wait ran out of time."""
+
+
+class NoControllerError(WaitTimeoutError):
+    """No controller answers."""
+
+
+def need_ros() -> None:
+    if importlib.util.find_spec("rclpy") is None:
+        raise Error("this needs ROS 2 Jazzy, which has wheels only for Linux x86-64; the library works without it")
 
 
 _MOST_NAMES_LISTED = 40

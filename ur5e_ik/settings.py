@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ur5e_ik.errors import ConfigError, choices
+from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.model import kinds
 from ur5e_ik.model.files import SHIPPED, read_yaml
 from ur5e_ik.model.kinds import Kind
@@ -147,7 +147,7 @@ class Settings:
     def error(self, name: str, problem: str) -> ConfigError:
         """For a value that is well formed but does not suit the robot."""
         return ConfigError(
-            f"{self.sources.get(name, 'the defaults')}: {name} is {_shown(self.flat()[name])}; {problem}"
+            f"{self.sources.get(name, 'the defaults')}: {name} is {kinds.shown(self.flat()[name])}; {problem}"
         )
 
 
@@ -173,7 +173,7 @@ def load_config(config: str, node_name: str = "ur5e_ik") -> Settings:
         path = shipped[config.removesuffix(".yaml")]
     content = read_yaml(path, ConfigError)
     if not isinstance(content, dict | None):
-        raise ConfigError(f"{path}: must hold 'name: value' lines, not {_shown(content)}")
+        raise ConfigError(f"{path}: must hold 'name: value' lines, not {kinds.shown(content)}")
     settings = Settings().updated(_own_values(content or {}, node_name, path), str(path))
     paths = {name: getattr(settings, name) for name, declared in PARAMETERS.items() if declared["kind"] is kinds.PATH}
     beside = {name: str(path.parent / os.path.expanduser(v)) for name, v in paths.items() if v not in ("", "topic")}
@@ -209,11 +209,6 @@ def _flatten(values: Mapping, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 def _read(name: str, value: Any, kind: Kind, source: str) -> Any:
     try:
-        return kind.read(value)
-    except ValueError as error:
-        detail = f" ({error})" if str(error) else ""
-        raise ConfigError(f"{source}: {name} is {_shown(value)}; it must be {kind.allowed}{detail}") from None
-
-
-def _shown(value: Any) -> str:
-    return "empty" if value is None else f"{list(value) if isinstance(value, tuple) else value!r:.120}"
+        return kind.checked(name, value)
+    except InputError as error:
+        raise ConfigError(f"{source}: {error}") from None

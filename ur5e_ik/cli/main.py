@@ -1,52 +1,40 @@
-"""The `ur5e_ik` command."""
+"""The `ur5e_ik` command. Each subcommand's module loads only when it is used, so that none waits for the others'."""
 
-import argparse
-import importlib.util
+import importlib
 import json
+import signal
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
-from ur5e_ik.errors import Error
+from ur5e_ik.cli.arguments import parse
+from ur5e_ik.errors import Error, MoveError, need_ros
+
+_INTERRUPTED = 128 + signal.SIGINT
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    split = words.index("--ros-args") if "--ros-args" in words else len(words)
-    parser = argparse.ArgumentParser(prog="ur5e_ik", description="Moves a UR5e. ROS arguments follow --ros-args.")
-    commands = parser.add_subparsers(dest="command", required=True)
-    controller = commands.add_parser("controller", help="run the controller")
-    controller.add_argument("--config", help="a configuration file, or a shipped one: default, lab, classic")
-    simulator = commands.add_parser("sim", help="run a simulated robot, with the UR driver's topics")
-    simulator.add_argument("--config", help="as for the controller: gives the model, its place and its first joints")
-    simulator.add_argument("--physics", action="store_true", help="use MuJoCo")
-    demo = commands.add_parser("demo", help="pick a can in physics, and print the result as JSON")
-    demo.add_argument("name", choices=["pick"])
-    demo.add_argument("--can", nargs=2, type=float, default=(0, 0), metavar=("X", "Y"), help="move the can, m")
-    demo.add_argument("--miss", nargs=2, type=float, default=(0, 0), metavar=("X", "Y"), help="aim beside it, m")
-    demo.add_argument(
-        "--output", choices=["position_controller", "trajectory_controller"], default="position_controller"
-    )
-    demo.add_argument("--record", type=Path, metavar="FILE", help="a .gif of the run, or a .png of its end")
-    options = parser.parse_args(words[:split])
+    """A subcommand gives what --json prints and what people read, or nothing."""
+    options = parse(list(sys.argv[1:] if arguments is None else arguments))
+    as_json = getattr(options, "json", False)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        if importlib.util.find_spec("rclpy") is None:
-            raise Error("this needs ROS 2 Jazzy, which has wheels only for Linux x86-64; the library works without it")
-        if options.command == "sim":
-            from ur5e_ik.sim import node as sim
+        if options.module not in ("offline", "plots"):
+            need_ros()
+        answer = getattr(importlib.import_module(f"ur5e_ik.cli.{options.module}"), options.command)(options)
+    except (Error, KeyboardInterrupt) as error:
+        message = str(error) or "interrupted"
+        if as_json:
+            code = {"error_code": int(error.code)} if isinstance(error, MoveError) else {}
+            print(json.dumps({"ok": False, "message": message, **code}))
+        print(f"ur5e_ik: {_printable(message)}", file=sys.stderr)
+        return 1 if isinstance(error, Error) else _INTERRUPTED
+    if answer is None:
+        return 0
+    facts, text = answer
+    print(json.dumps({"ok": True, **facts}) if as_json else _printable(text))
+    return 0 if facts.get("ok", True) else 1
 
-            sim.run(options.config, options.physics, words[split:])
-        elif options.command == "demo":
-            from ur5e_ik.sim.pick import run_pick
 
-            result = run_pick(options.can, options.miss, options.output, options.record)
-            print(json.dumps(result))
-            return result["outcome"] != "success"
-        else:
-            from ur5e_ik.ros.node import run
-
-            run(words[split:] + (["--ros-args", "-p", f"config:='{options.config}'"] if options.config else []))
-    except Error as error:
-        print(f"ur5e_ik: {error}", file=sys.stderr)
-        return 1
-    return 0
+def _printable(text: str) -> str:
+    """Names from files and messages must not drive the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else repr(letter)[1:-1] for letter in text)

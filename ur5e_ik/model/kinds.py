@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ur5e_ik.errors import InputError
 from ur5e_ik.model.files import to_number
 from ur5e_ik.model.link_capsules import THINNEST
 from ur5e_ik.model.shapes import MOST_CAPSULES
@@ -17,6 +18,17 @@ class Kind:
 
     allowed: str
     read: Callable[[Any], Any]
+
+    def checked(self, name: str, value: Any) -> Any:
+        try:
+            return self.read(value)
+        except ValueError as error:
+            detail = f" ({error})" if str(error) else ""
+            raise InputError(f"{name} is {shown(value)}; it must be {self.allowed}{detail}") from None
+
+
+def shown(value: Any) -> str:
+    return "empty" if value is None else f"{list(value) if isinstance(value, tuple) else value!r:.120}"
 
 
 def require(condition: bool, value: Any) -> Any:
@@ -43,6 +55,10 @@ def _list(element: Kind, allowed: str, *sizes: int) -> Kind:
         return tuple(element.read(value) for value in values)
 
     return Kind(allowed, read)
+
+
+def numbers(count: int) -> Kind:
+    return _list(_COORDINATE, f"{count} numbers", count)
 
 
 def per_joint(low: float, high: float) -> Kind:

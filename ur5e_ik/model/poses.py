@@ -1,12 +1,13 @@
 """Building and checking 4x4 poses. X_AB is the pose of frame B in frame A, so X_AC = X_AB @ X_BC."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.kernels.spatial import from_quaternion, twist_between
+from ur5e_ik.kernels.spatial import displaced, from_quaternion, twist_between
 
 # Far beyond any arm, and small enough that squares and sums stay exact enough.
 LARGEST_VALUE = 1e6
@@ -33,6 +34,30 @@ def from_position_quaternion(position: ArrayLike, quaternion: ArrayLike = (0.0, 
     pose = from_quaternion(rotation)
     pose[:3, 3] = finite_vector(position, 3, "the position")
     return pose
+
+
+def from_position_turn(position: ArrayLike, **turn: ArrayLike) -> np.ndarray:
+    """With at most one of `quaternion`, `rotvec` and `rpy`."""
+    if len(turn) > 1:
+        raise InputError(f"give one orientation, not {' and '.join(turn)}")
+    pose = from_position_quaternion(position, turn.get("quaternion", (0.0, 0.0, 0.0, 1.0)))
+    pose = displaced(pose, np.r_[0.0, 0.0, 0.0, finite_vector(turn.get("rotvec", (0.0,) * 3), 3, "rotvec")])
+    return pose @ from_xyz_rpy(0.0, 0.0, 0.0, *finite_vector(turn.get("rpy", (0.0,) * 3), 3, "rpy"))
+
+
+def checked_pose(given: Any, name: str) -> np.ndarray:
+    if shape_of(given) != (4, 4):
+        raise InputError(f"{name} must be a 4x4 array")
+    pose = finite_vector(np.ravel(given), 16, name).reshape(4, 4)
+    gap(pose, pose)  # refuses a matrix that is not a rigid motion
+    return pose
+
+
+def shape_of(given: Any) -> tuple[int, ...]:
+    try:
+        return np.shape(given)
+    except ValueError:
+        raise InputError(f"the rows of {given!r:.60} differ in length") from None
 
 
 def inverse(pose: np.ndarray) -> np.ndarray:

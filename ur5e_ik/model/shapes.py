@@ -1,8 +1,9 @@
 """Parts: rigid shapes, in the form that the kernels measure."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +12,10 @@ from ur5e_ik.errors import ModelError
 from ur5e_ik.kernels.clearance import MOST_SHAPES
 from ur5e_ik.kernels.geometry import Core
 from ur5e_ik.model.layout import Attachment
-from ur5e_ik.model.poses import from_xyz_rpy
+from ur5e_ik.model.poses import from_xyz_rpy, with_z_along
 
 MOST_CAPSULES = MOST_SHAPES - 1
+_PLANE_SIDE = 2.4
 IN_BASE = Attachment(0, np.eye(4))
 
 
@@ -71,6 +73,36 @@ def plane_part(name: str, label: str, plane: ArrayLike) -> Part:
     cores = np.zeros((1, 16))
     cores[0, :4] = np.divide(plane, np.linalg.norm(np.asarray(plane)[:3]))
     return Part(name, label, 0, Core.PLANE, cores)
+
+
+class Solid(NamedTuple):
+    """For drawing: a box, a sphere or a cylinder along z, with its full size on each axis."""
+
+    shape: str
+    size: tuple
+    pose: np.ndarray
+
+
+def solids_of(part: Part, near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
+    """A plane becomes a square about the point `near`."""
+    core, pose = part.cores[0], np.eye(4)
+    if part.kind == Core.PLANE:
+        pose = with_z_along(core[:3])
+        pose[:3, 3] = near - (core[:3] @ near + core[3]) * core[:3]
+        yield Solid("box", (_PLANE_SIDE, _PLANE_SIDE, 0.0), pose)
+    elif part.kind == Core.BOX:
+        pose[:3, 3], pose[:3, :3] = core[:3], core[3:12].reshape(3, 3).T
+        yield Solid("box", tuple(2.0 * core[12:15]), pose)
+    for capsule in part.capsules() if part.kind == Core.SEGMENT else ():
+        start, end, width = capsule[:3], capsule[3:6], 2.0 * capsule[6]
+        yield Solid("sphere", (width,) * 3, from_xyz_rpy(*start))
+        if (length := np.linalg.norm(end - start)) > 1e-6:
+            yield Solid("sphere", (width,) * 3, from_xyz_rpy(*end))
+            yield Solid(
+                "cylinder",
+                (width, width, length),
+                from_xyz_rpy(*(start + end) / 2) @ with_z_along((end - start) / length),
+            )
 
 
 def _enclosing_capsule(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ class Follower:
 
     def set_chunk(self, delays: ArrayLike, poses: Sequence[np.ndarray]) -> None:
         """Poses for so many seconds from now."""
-        times = _checked_times(delays, len(poses)) + self._tick
+        times = checked_times(delays, len(poses)) + self._tick
         checked = [_checked(pose) for pose in poses]
         stream = self._stream
         if not isinstance(stream, ChunkStream):
@@ -68,10 +68,10 @@ class Follower:
         self, times: np.ndarray, positions: ArrayLike, velocities: ArrayLike | None = None, delay: float = 0.0
     ) -> None:
         """Joints for so many seconds after its start, which is `delay` from now."""
-        knots = _checked_times(times, len(times))
+        knots = checked_times(times, len(times))
         shape = (len(knots), len(self._cell.robot.joint_names))
-        rows = _checked_rows(positions, shape, "positions")
-        slopes = None if velocities is None else _checked_rows(velocities, shape, "velocities")
+        rows = checked_rows(positions, shape, "positions")
+        slopes = None if velocities is None else checked_rows(velocities, shape, "velocities")
         if not abs(delay) <= LATEST_TIME:
             raise InputError(f"its stamp is {delay:.4g} s from now, and at most {LATEST_TIME:g} s is accepted")
         earlier = self._stream if isinstance(self._stream, JointStream) else None
@@ -197,7 +197,7 @@ def check_point_count(count: int) -> None:
         raise InputError(f"it has {count} points, and from 1 to {MOST_TIMED_POINTS} are accepted")
 
 
-def _checked_times(times: ArrayLike, count: int) -> np.ndarray:
+def checked_times(times: ArrayLike, count: int) -> np.ndarray:
     check_point_count(count)
     knots = np.array(times, dtype=float)
     if knots.shape != (count,) or not np.abs(knots).max() <= LATEST_TIME:
@@ -207,7 +207,7 @@ def _checked_times(times: ArrayLike, count: int) -> np.ndarray:
     return knots
 
 
-def _checked_rows(values: ArrayLike, shape: tuple[int, int], name: str) -> np.ndarray:
+def checked_rows(values: ArrayLike, shape: tuple[int, int], name: str) -> np.ndarray:
     try:
         rows = np.array(values, dtype=float)
     except ValueError:

@@ -8,7 +8,7 @@ import numpy as np
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.kernels.paths import pose_on_curve, trace
 from ur5e_ik.kernels.spatial import twist_between
-from ur5e_ik.model.poses import LARGEST_VALUE, finite_vector, format_vector, gap
+from ur5e_ik.model.poses import LARGEST_VALUE, checked_pose, finite_vector, format_vector
 from ur5e_ik.motion import moves
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
@@ -102,6 +102,13 @@ def joint_goal(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
     return end
 
 
+def safe_goal(cell: Cell, move: MoveJ, seed: np.ndarray) -> np.ndarray:
+    joints = joint_goal(cell, move, seed, seed)
+    if broken := cell.keep_outs.violation(joints, "would be"):
+        raise MoveError(*broken)
+    return joints
+
+
 def check_move(move: Move) -> None:
     if not isinstance(move, MoveJ | MoveL | MoveC | Grip):
         raise InputError(f"a move must be a MoveJ, a MoveL or a MoveC, not {move!r:.60}")
@@ -118,19 +125,11 @@ def check_move(move: Move) -> None:
 
 
 def _frame_pose(cell: Cell, move: Move, origin: np.ndarray) -> np.ndarray:
-    return cell.frame_pose(move.frame, origin) if isinstance(move.frame, str) else _as_pose(move.frame, "the frame")
-
-
-def _as_pose(given: object, name: str) -> np.ndarray:
-    if np.shape(given) != (4, 4):  # type: ignore[call-overload]
-        raise InputError(f"{name} must be a 4x4 array")
-    pose = finite_vector(np.ravel(given), 16, name).reshape(4, 4)  # type: ignore[call-overload]
-    gap(pose, pose)  # refuses a matrix that is not a rigid motion
-    return pose
+    return cell.frame_pose(move.frame, origin) if isinstance(move.frame, str) else checked_pose(move.frame, "the frame")
 
 
 def goal_pose(cell: Cell, move: Move, given: object, origin: np.ndarray) -> np.ndarray:
-    X_frame, X_tool, X_given = _frame_pose(cell, move, origin), cell.robot.fk(origin), _as_pose(given, "the pose")
+    X_frame, X_tool, X_given = _frame_pose(cell, move, origin), cell.robot.fk(origin), checked_pose(given, "the pose")
     goal = X_frame @ X_given
     if getattr(move, "relative", False):
         goal[:3, 3] += X_tool[:3, 3] - X_frame[:3, 3]

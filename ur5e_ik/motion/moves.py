@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 JOINT_SPEED, JOINT_ACCELERATION = 1.05, 1.4
 TOOL_SPEED, TOOL_ACCELERATION = 0.25, 1.2
+MOST_STEPS = 1000
 PLANNING_TIME, LONGEST_PLANNING = 5.0, 50.0
 
 
@@ -73,9 +74,9 @@ class MoveC(Move):
 
 @dataclass(frozen=True, eq=False)
 class Grip(Move):
-    """A halt in a sequence, at which the controller waits for the gripper."""
+    """A halt in a sequence, at which the controller waits for the gripper. `width` may be infinite: fully open."""
 
     width: float
-    force: float
+    force: float = 0.0
     _: KW_ONLY
     duration: float = 0.02

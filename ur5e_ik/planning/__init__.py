@@ -1,7 +1,7 @@
 """Planning without ROS: moves in the background, paths on charts, and grasps."""
 
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
-from ur5e_ik.motion.moves import MoveC, MoveJ, MoveL, State
+from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.planning.chart_paths import find_path, optimise_path
 from ur5e_ik.planning.charts import Chart, Upright
@@ -17,6 +17,7 @@ __all__ = [
     "Code",
     "DifferentiableIK",
     "Grasps",
+    "Grip",
     "Job",
     "MoveC",
     "MoveError",

@@ -17,6 +17,7 @@ from ur5e_ik.planning.charts import Upright, tilts
 from ur5e_ik.planning.search import Pathfinder, check_ends, find_curve
 
 _TILT_USED = 0.95
+_OUTSIDE, _STEPS_OUT = 0.005, 10
 _MOST_GOALS = 24
 _NUMERICAL_GOALS = 32
 
@@ -33,13 +34,15 @@ def detour_leg(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
     limit = max(_TILT_USED * move.max_tilt, 0.5 * (tilt[-1] + move.max_tilt))
     if tilt.max() <= limit and not cell.keep_outs.first_breach(line.joints):
         return joint_leg(move, nearest, line)
-    check_ends(cell.keep_outs, start, nearest)
+    lead = np.r_[start, start] if cell.probe.violations(start) else None
+    outside = start if lead is None else _way_out(cell, start)
+    check_ends(cell.keep_outs, outside, nearest)
 
     goals, problems = _goals(cell, move, start, origin, nearest), []
     mapping = Mapping(robot.lower, robot.upper)
     if move.max_tilt:
         # One branch's chart is quick however small the tilt. Joint space reaches the other branches, and any arm.
-        if cell.is_ur and robot.branch_of(goals[0]) == robot.branch_of(start):
+        if lead is None and cell.is_ur and robot.branch_of(goals[0]) == robot.branch_of(start):
             chart = Upright(robot, start, limit)
             ends = [
                 np.r_[chart.coordinates(q), q] for q in (start, *goals) if robot.branch_of(q) == robot.branch_of(start)
@@ -47,9 +50,25 @@ def detour_leg(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
             problems.append((Pathfinder(cell.keep_outs, chart._mapping(6), move.seed), ends[0], ends[1:]))
         upright = robot._goal_rows([AxisGoal(str(cell.layout.tip_link), (0, 0, 1), robot.fk(start)[2, :3])])[0]
         mapping = ConeMapping(robot.lower, robot.upper, robot, upright, limit)
-    problems.append((Pathfinder(cell.keep_outs, mapping, move.seed), np.r_[start, start], [np.r_[q, q] for q in goals]))
+    problems.append(
+        (Pathfinder(cell.keep_outs, mapping, move.seed, lead), np.r_[outside, outside], [np.r_[q, q] for q in goals])
+    )
     joints = find_curve(problems, move.planning_time or PLANNING_TIME).joints
     return joint_leg(move, joints[-1], Path(joints))
+
+
+def _way_out(cell: Cell, start: np.ndarray) -> np.ndarray:
+    """Joints near these that are clear, and that a line reaches without getting worse; or these, if there are none."""
+    q = start
+    for _ in range(_STEPS_OUT):
+        (distances,), (gradients,) = cell.probe.part_distances(q[None], _OUTSIDE)
+        step = gradients.T @ np.linalg.solve(
+            gradients @ gradients.T + 1e-4 * np.eye(len(distances)), _OUTSIDE - distances
+        )
+        q = np.clip(q + step, cell.robot.lower + 1e-3, cell.robot.upper - 1e-3)
+        if not (cell.probe.violations(q) or cell.keep_outs.first_breach(np.linspace(start, q, 20))):
+            return q
+    return start
 
 
 def _goals(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray, nearest: np.ndarray) -> list[np.ndarray]:

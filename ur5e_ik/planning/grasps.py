@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch
-from ur5e_ik.model.poses import finite_vector, from_xyz_rpy
+from ur5e_ik.model.poses import checked_pose, finite_vector, from_xyz_rpy
 from ur5e_ik.planning.charts import PoseChart
 from ur5e_ik.planning.differentiable import DifferentiableIK
 from ur5e_ik.planning.minimise import Evaluation, minimise
@@ -40,7 +40,7 @@ class Grasps:
 
         The grasp may `slide` along the axis, `tilt` toward it and `roll` about the approach, each way, by so much.
         """
-        X_object, X_back = finite_vector(np.ravel(pose), 16, "the pose").reshape(4, 4), from_xyz_rpy(0, 0, -depth)
+        X_object, X_back = checked_pose(pose, "the pose"), from_xyz_rpy(0, 0, -depth)
         spans = finite_vector([slide, math.pi, tilt, roll], 4, "slide, tilt and roll")
         if spans.min() < 0.0:
             raise InputError("slide, tilt and roll must be at least 0")

@@ -11,13 +11,12 @@ from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion import bends, blends
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.legs import Leg, check_clear, check_move, make_leg
-from ur5e_ik.motion.moves import JOINT_ACCELERATION, TOOL_ACCELERATION, Grip, Move, MoveJ, State
+from ur5e_ik.motion.moves import JOINT_ACCELERATION, MOST_STEPS, TOOL_ACCELERATION, Grip, Move, MoveJ, State
 from ur5e_ik.motion.timing import check_duration, time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
 from ur5e_ik.planning.charts import tilts
 from ur5e_ik.planning.detours import detour_leg
 
-MOST_STEPS = 1000
 _GENTLEST_BRAKING = 0.75  # s
 
 

@@ -30,7 +30,9 @@ class Curve(NamedTuple):
 class Pathfinder:
     """The same seed gives the same curves: the clock only ever ends a search without one."""
 
-    def __init__(self, keep_outs: KeepOuts, mapping: Mapping, seed: int) -> None:
+    def __init__(self, keep_outs: KeepOuts, mapping: Mapping, seed: int, lead: np.ndarray | None = None) -> None:
+        """Curves begin at the state `lead`, if there is one, and go straight from there to their start."""
+        self._lead = lead
         self._keep_outs, self._sweep = keep_outs, Sweep(keep_outs.clearance)
         self.walk = Walk(mapping, self._sweep, int(seed))
         self._search = Search(self.walk)
@@ -40,7 +42,9 @@ class Pathfinder:
         self._sweep.require(SEARCH_STANDOFF, [state[self.walk.mapping.dimension :] for state in (start, *goals)])
         is_direct = draws == _FIRST_DRAWS and self.walk.is_open(start, goals[0])
         states = np.array([start, goals[0]]) if is_direct else self._shortest(start, goals, draws, deadline)
-        return None if states is None else self.round(states)
+        if states is None:
+            return None
+        return self.round(states if self._lead is None else np.vstack([self._lead, states]))
 
     def round(self, states: np.ndarray) -> Curve | None:
         self._sweep.require(CURVE_STANDOFF, states[[0, -1], self.walk.mapping.dimension :])
@@ -71,4 +75,4 @@ def check_ends(keep_outs: KeepOuts, start: np.ndarray, goal: np.ndarray) -> None
     if broken := keep_outs.violation(goal, "would be"):
         raise MoveError(broken[0], f"at the goal, {broken[1]}")
     if broken := keep_outs.violation(start):
-        raise MoveError(broken[0], f"{broken[1]}; back out with a plain move or a setpoint before planning around")
+        raise MoveError(broken[0], f"{broken[1]}; back out with a plain move or a setpoint first")

@@ -1,9 +1,12 @@
 """Between ROS messages and arrays."""
 
+from typing import Any
+
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3
-from trajectory_msgs.msg import JointTrajectory
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.kernels.spatial import to_quaternion
@@ -22,6 +25,28 @@ def xyzw(quaternion: Quaternion) -> tuple[float, float, float, float]:
 
 def seconds(time: Time | Duration) -> float:
     return time.sec + 1e-9 * time.nanosec
+
+
+def to_time(time: float, kind: type = Time) -> Any:
+    whole, part = divmod(round(1e9 * time), 10**9)
+    return kind(sec=whole, nanosec=part)
+
+
+def joints_in(state: JointState, names: list[str], field: str = "position") -> list[float] | None:
+    """In the order of `names`, or None if the message is another device's."""
+    values = dict(zip(state.name, getattr(state, field), strict=False))
+    return [values[name] for name in names] if all(name in values for name in names) else None
+
+
+def to_joint_trajectory(
+    names: list[str], times: np.ndarray, positions: np.ndarray, velocities: np.ndarray | None
+) -> JointTrajectory:
+    slopes = [[]] * len(times) if velocities is None else velocities.tolist()
+    points = [
+        JointTrajectoryPoint(positions=row, velocities=slope, time_from_start=to_time(time, Duration))
+        for time, row, slope in zip(times.tolist(), positions.tolist(), slopes, strict=True)
+    ]
+    return JointTrajectory(joint_names=names, points=points)
 
 
 def to_matrix(pose: Pose, *, position_only: bool = False) -> np.ndarray:

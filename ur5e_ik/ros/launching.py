@@ -44,5 +44,6 @@ def controller_and_rviz(context: LaunchContext, texts: dict[str, str]) -> list[A
     nodes = [node(context, "ur5e_ik", "controller", texts, on_exit=Shutdown())]
     if is_on(context, "rviz"):
         view = Path(get_package_share_directory("ur5e_ik"), "rviz", "ur5e_ik.rviz")
+        nodes.append(node(context, "ur5e_ik", "handle", {}))
         nodes.append(node(context, "rviz2", "rviz2", {}, arguments=["-d", str(view)]))
     return nodes

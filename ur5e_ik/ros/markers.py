@@ -1,7 +1,6 @@
 """What RViz draws: the tool, the goal, the keep-outs, the planned path and the tool's trail."""
 
 from collections import deque
-from collections.abc import Iterator
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -13,8 +12,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ur5e_ik.controller import Controller
 from ur5e_ik.kernels.geometry import Core
 from ur5e_ik.model.placement import TCP, WORLD
-from ur5e_ik.model.poses import from_xyz_rpy, inverse, with_z_along
-from ur5e_ik.model.shapes import Part
+from ur5e_ik.model.poses import inverse
+from ur5e_ik.model.shapes import Part, solids_of
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.ros.convert import fill_pose, to_point
 from ur5e_ik.ros.topics import LATCHED, advertise
@@ -23,7 +22,7 @@ from ur5e_ik.safety.keep_outs import KeepOuts
 _TRAIL_POINTS = 150
 _TRAIL_SPACING = 0.01
 _PATH_POINTS = 100
-_PLANE_SIDE = 2.4
+MARKER_TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}
 _RED, _BLUE = (0.9, 0.2, 0.2, 0.3), (0.2, 0.4, 0.9, 0.4)
 
 
@@ -100,34 +99,13 @@ class Markers:
         cell, markers = self._controller.cell, []
         name, colour = (f"tool/{part.name}", _BLUE) if part.body else (f"keep_out/{part.name}", _RED)
         base = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
-        for number, (kind, size, pose) in enumerate(_solids(part, base)):
+        for number, (shape, size, pose) in enumerate(solids_of(part, base)):
             # A plane may share its name with another obstacle.
-            marker = _marker(name, kind, tuple(np.maximum(size, 0.002)), colour, number + (part.kind != Core.PLANE))
+            marker = _marker(
+                name, MARKER_TYPES[shape], tuple(np.maximum(size, 0.002)), colour, number + (part.kind != Core.PLANE)
+            )
             fill_pose(marker.pose, inverse(cell.layout.tip.offset) @ pose if part.body else pose)
             if part.body:
                 marker.header.frame_id, marker.frame_locked = TCP, True
             markers.append(marker)
         return markers
-
-
-def _solids(part: Part, base: np.ndarray) -> Iterator[tuple[int, tuple, np.ndarray]]:
-    """The kind, size and pose of each marker that makes up a part. A plane is drawn under `base`."""
-    core, pose = part.cores[0], np.eye(4)
-    if part.kind == Core.PLANE:
-        pose = with_z_along(core[:3])
-        pose[:3, 3] = base - (core[:3] @ base + core[3]) * core[:3]
-        yield Marker.CUBE, (_PLANE_SIDE, _PLANE_SIDE, 0.0), pose
-    elif part.kind == Core.BOX:
-        pose[:3, 3], pose[:3, :3] = core[:3], core[3:12].reshape(3, 3).T
-        yield Marker.CUBE, tuple(2.0 * core[12:15]), pose
-    else:
-        for capsule in part.capsules():
-            start, end, width = capsule[:3], capsule[3:6], 2.0 * capsule[6]
-            yield Marker.SPHERE, (width,) * 3, from_xyz_rpy(*start)
-            if (length := np.linalg.norm(end - start)) > 1e-6:
-                yield Marker.SPHERE, (width,) * 3, from_xyz_rpy(*end)
-                yield (
-                    Marker.CYLINDER,
-                    (width, width, length),
-                    from_xyz_rpy(*(start + end) / 2) @ with_z_along((end - start) / length),
-                )

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import threading
 import time
+from collections.abc import Callable
 
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
@@ -24,14 +25,15 @@ from ur5e_ik.settings import Settings
 _DELIVERY_SECONDS = 0.3
 
 
-def run(ros_arguments: list[str]) -> None:
+def run(ros_arguments: list[str], companion: Callable[[str], contextlib.AbstractContextManager]) -> None:
+    """`companion`, given the node's namespace, lasts as long as the controller runs."""
     with ros_running(ros_arguments) as interrupted:
         node = Node("ur5e_ik", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True)
         settings = _with_description(node, read_settings(node), interrupted)
         if interrupted.is_set():
             return
         cell = Cell.from_settings(settings)
-        with contextlib.closing(Dispatcher()) as dispatcher:
+        with contextlib.closing(Dispatcher()) as dispatcher, companion(node.get_namespace()):
             controller = Controller(cell, dispatcher)
             server, executor = Server(node, controller), SingleThreadedExecutor()
             executor.add_node(node)

@@ -14,6 +14,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ur5e_ik.controller import Controller
 from ur5e_ik.motion.upsampling import INTERVAL, Upsampler
+from ur5e_ik.ros.convert import to_time
 from ur5e_ik.ros.topics import advertise
 
 _MOST_POINTS = 40
@@ -101,6 +102,5 @@ class _Trajectories(Output):
         chosen = np.unique(np.r_[0:3, np.linspace(2, len(rows) - 1, _MOST_POINTS - 3).round()].astype(int))
         for point, index in zip(self._points, chosen.tolist(), strict=False):
             point.positions, point.velocities = rows[index].tolist(), velocities[index].tolist()
-            whole, part = divmod(round(1e9 * tick * index), 10**9)
-            point.time_from_start = Duration(sec=whole, nanosec=part)
+            point.time_from_start = to_time(tick * index, Duration)
         self.publisher.publish(JointTrajectory(joint_names=self._names, points=self._points[: len(chosen)]))

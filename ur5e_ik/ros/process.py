@@ -12,6 +12,7 @@ import rclpy
 from rclpy.signals import SignalHandlerOptions
 
 from ur5e_ik.errors import ConfigError
+from ur5e_ik.model.files import SHIPPED
 from ur5e_ik.ros.parameters import with_float_lists
 
 
@@ -21,6 +22,13 @@ def find_wheels() -> None:
         os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
 
 
+def _announce_often() -> None:
+    """Unless the user has a Fast DDS profile of their own."""
+    has_own = any(f"{name}_DEFAULT_PROFILES_FILE" in os.environ for name in ("FASTRTPS", "FASTDDS"))
+    if not (has_own or os.path.exists("DEFAULT_FASTRTPS_PROFILES.xml")):
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(SHIPPED / "config" / "fastdds.xml")
+
+
 @contextlib.contextmanager
 def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
     """Gives an event that SIGINT and SIGTERM set. rclpy's own handlers would shut down before the arm had braked."""
@@ -28,6 +36,7 @@ def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())
     find_wheels()
+    _announce_often()
     with with_float_lists(ros_arguments) as arguments:
         try:
             rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)

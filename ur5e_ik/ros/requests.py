@@ -7,7 +7,7 @@ import numpy as np
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, Error, InputError, MoveError, choices
 from ur5e_ik.model.poses import finite_vector
-from ur5e_ik.motion.legs import joint_goal
+from ur5e_ik.motion.legs import safe_goal
 from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.planning.plan import blaming, check_step_count
@@ -86,9 +86,7 @@ def solve_ik(controller: Controller, frames: Frames, request: SolveIK.Request) -
         pose = to_matrix(request.pose.pose, position_only=request.keep_orientation)
         move = MoveJ(pose, frame=frames.name_or_pose(request.pose.header), keep_orientation=request.keep_orientation)
         with blaming([move], 0):
-            joints = joint_goal(cell, move, seed, seed)
-            if broken := cell.keep_outs.violation(joints, "would be"):
-                raise MoveError(*broken)
+            joints = safe_goal(cell, move, seed)
         response.joints, response.message = joints.tolist(), "solved"
     except Error as error:
         response.error_code, response.message = int(code_of(error)), str(error)

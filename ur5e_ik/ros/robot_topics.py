@@ -10,6 +10,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 
 from ur5e_ik.motion.cell import Cell
+from ur5e_ik.ros.convert import joints_in
 from ur5e_ik.ros.topics import LATCHED, Inbox
 from ur5e_ik.safety.feedback import Report
 
@@ -42,7 +43,6 @@ class RobotTopics:
     def _newest_joints(self) -> np.ndarray | None:
         messages = [taken[0] for _ in range(_JOINT_QUEUE) if (taken := self._joints.take())]
         for message in reversed(messages):
-            positions = dict(zip(message.name, message.position, strict=False))
-            if all(name in positions for name in self._names):
-                return np.array([positions[name] for name in self._names])
+            if positions := joints_in(message, self._names):
+                return np.array(positions)
         return None

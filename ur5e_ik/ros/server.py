@@ -5,6 +5,7 @@ import time
 
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from ur5e_ik.controller import Controller
@@ -45,6 +46,7 @@ class Server:
         self._status_publisher = advertise(node, Status, "status", LATCHED)
         self._last_status: ControllerStatus | None = None
 
+        advertise(node, String, "model", LATCHED).publish(String(data=controller.cell.layout.description.xml()))
         frames = Frames(node, controller)
         self._markers = Markers(node, controller)
         self._setpoints = Setpoints(node, controller, frames)

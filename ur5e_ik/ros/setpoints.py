@@ -17,18 +17,22 @@ from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, to_matrix, xyz
 from ur5e_ik.ros.frames import Frames
 from ur5e_ik.ros.topics import Inbox
 
+SETPOINT_TYPES = {
+    "setpoint_pose": PoseStamped,
+    "setpoint_position": PointStamped,
+    "setpoint_twist": TwistStamped,
+    "setpoint_trajectory": Path,
+    "joint_trajectory": JointTrajectory,
+}
+
 
 class Setpoints:
     def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
         self._node, self._controller, self._frames = node, controller, frames
         self._follower = controller.follower
-        self._readers: dict[Inbox, Callable[[Any, float], None]] = {
-            Inbox(node, PoseStamped, "setpoint_pose"): self._pose,
-            Inbox(node, PointStamped, "setpoint_position"): self._position,
-            Inbox(node, TwistStamped, "setpoint_twist"): self._twist,
-            Inbox(node, Path, "setpoint_trajectory"): self._chunk,
-            Inbox(node, JointTrajectory, "joint_trajectory"): self._joint_trajectory,
-        }
+        readers = (self._pose, self._position, self._twist, self._chunk, self._joint_trajectory)
+        inboxes = (Inbox(node, kind, topic) for topic, kind in SETPOINT_TYPES.items())
+        self._readers: dict[Inbox, Callable[[Any, float], None]] = dict(zip(inboxes, readers, strict=True))
 
     def read(self) -> None:
         """Pass on the newest message of each topic, oldest first. Those that come during a move are thrown away."""

@@ -1,0 +1,16 @@
+"""Stream a circle at 50 Hz, as a teleoperator or a policy would. Start a controller first: `make run`."""
+
+import time
+
+import numpy as np
+
+import ur5e_ik
+
+with ur5e_ik.connect() as arm:
+    pose = arm.tool_pose
+    centre = pose[:3, 3] - [0.05, 0, 0]
+    for angle in np.linspace(0, 2 * np.pi, 100):
+        pose[:3, 3] = centre + 0.05 * np.array([np.cos(angle), np.sin(angle), 0])
+        arm.set_pose(pose)
+        time.sleep(0.02)
+    print(arm.status.message)

@@ -1,0 +1,105 @@
+import signal
+
+import numpy as np
+import pytest
+from support import H, distance, pose, shifted
+
+import ur5e_ik
+from ur5e_ik import Code, ConfigError, InputError, MoveError, NoControllerError, WaitTimeoutError
+from ur5e_ik.planning import Grip, MoveJ, MoveL
+
+TURNED = [1, *H[1:].tolist()]
+
+
+def test_every_action_and_service(peer):
+    peer.start()
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        assert arm.joints == pytest.approx(H)
+        assert arm.move_j(H + 0.1, speed=2, acceleration=5).message == "arrived"
+        assert arm.joints == pytest.approx(H + 0.1, abs=1e-12)
+        arm.move_j(pose((0.45, 0.1, 0.45)), acceleration=5)
+        arm.move_l([0, 0, 0.03], relative=True, frame="tcp")
+        arm.move_c([0.47, 0.08, 0.42], [0.45, 0.06, 0.42, 1, -1, 0, 0])
+        assert arm.tool_pose == pytest.approx(pose((0.45, 0.06, 0.42)), abs=1e-6)
+        assert arm.solve_ik([0.4919, 0.1333, 0.4879]) == pytest.approx(H, abs=1e-6)
+        assert "can be made" in arm.move_l([0.3, 0.3, 0.3], dry_run=True).message
+        assert (arm.gripper("open").width, arm.gripper(0.02).width) == (0.085, 0.02)
+        motion = arm.move_sequence([MoveL(pose((0.45, 0.1, 0.45))), Grip(np.inf), MoveJ(H)], wait=False)
+        peer.until(lambda: motion.step == 2 and 0 < motion.progress < 1)
+        motion.wait(20)
+        assert arm.joints == pytest.approx(H, abs=1e-12)
+
+        arm.configure(
+            {"keep_out_spheres": {"ball": [0.3, 0.4, 0.4, 0.05]}, "whole_body_planes": [], "max_tcp_speed": 1}
+        )
+        with pytest.raises(MoveError, match="keep-out sphere 'ball'") as refusal:
+            arm.move_l([0.3, 0.4, 0.4])
+        assert refusal.value.code == Code.KEEP_OUT
+        arm.configure({"keep_out_spheres.ball": False})
+        arm.move_l([0.3, 0.4, 0.4], dry_run=True)
+        with pytest.raises(ConfigError, match="restart"):
+            arm.configure({"rate": 100})
+        for bad in (
+            lambda: arm.move_j([1, 2]),
+            lambda: arm.move_l([1, 2, np.nan]),
+            lambda: arm.move_l([0, 0, 1], sped=1),
+        ):
+            with pytest.raises(InputError):
+                bad()
+
+
+def test_every_stream_from_inside_the_callers_own_node(peer):
+    peer.start()
+    with ur5e_ik.connect(node=peer.node, timeout=20) as arm:
+        home = arm.tool_pose
+        targets = [shifted(home, (0, 0, -0.02 * k)) for k in range(4)]
+        for target, send in [
+            (targets[1], lambda: arm.set_pose(targets[1])),
+            (targets[3], lambda: arm.follow_poses([0.2, 0.4], targets[2:])),
+            (home, lambda: arm.follow_joints([0.5], [H], start=arm.now() + 0.1)),
+            (targets[1], lambda: arm.set_pose(targets[1][:3, 3])),
+        ]:
+            send()
+            peer.until(lambda target=target: distance(arm.tool_pose, target) < 1e-4)
+        peer.until(lambda: arm.set_twist([0, 0.1, 0, 0, 0, 0]) or arm.tool_pose[1, 3] > 0.15)
+        results = []
+        timer = peer.node.create_timer(0.01, lambda: timer.cancel() or results.append(arm.move_j(H)))
+        assert peer.until(lambda: results)[0].error_code == 0
+
+
+def test_waits_end(peer):
+    with pytest.raises(NoControllerError, match="ur5e_ik controller"):
+        ur5e_ik.connect(peer.namespace, timeout=0.3)
+    peer.start()
+    with ur5e_ik.connect(peer.namespace, timeout=3) as arm:
+        with pytest.raises(WaitTimeoutError):
+            arm.move_j(TURNED, timeout=0.3)
+        peer.until(lambda: arm.status.state == "idle" and arm.joints[0] > 0)
+        assert arm.joints[0] < 0.9
+        motion = arm.move_j(TURNED, wait=False, speed=0.05)
+        with pytest.raises(WaitTimeoutError):
+            motion.wait(0.1)
+        arm.stop()
+        with pytest.raises(MoveError, match="stopped"):
+            motion.wait()
+        motion = arm.move_j(TURNED, wait=False, speed=0.05)
+        peer.process.kill()
+        with pytest.raises(NoControllerError):
+            motion.wait()
+
+
+@pytest.mark.parametrize("own_rclpy", ["", "import rclpy; rclpy.init()"])
+@pytest.mark.parametrize("wait", [True, False])
+def test_ctrl_c_cancels_the_move(peer, tmp_path, own_rclpy, wait):
+    (tmp_path / "script.py").write_text(
+        f"import time, ur5e_ik\n{own_rclpy}\ntry:\n"
+        f"  with ur5e_ik.connect(timeout=20) as arm:\n    arm.move_j({TURNED}, speed=0.1, wait={wait})\n"
+        "    time.sleep(30)\n"
+        "except KeyboardInterrupt: print('interrupted')"
+    )
+    script = peer.start().script("script.py")
+    peer.until(lambda: peer.q[0] > 0.05)
+    script.send_signal(signal.SIGINT)
+    assert peer.finish(script) == (0, "interrupted\n")
+    peer.until(lambda: peer.status.state == "idle")
+    assert peer.q[0] < 0.9

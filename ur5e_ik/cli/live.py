@@ -1,0 +1,75 @@
+"""The commands that talk to a running controller."""
+
+import contextlib
+import sys
+from argparse import Namespace
+
+from ur5e_ik.cli.readout import Answer, angles, move_from, pose_facts, table
+from ur5e_ik.errors import NoControllerError, WaitTimeoutError
+from ur5e_ik.model.poses import inverse
+from ur5e_ik.motion.program import load_program
+from ur5e_ik.ros.client import Client
+from ur5e_ik.ros.motions import Motion
+
+
+def connect(options: Namespace) -> Client:
+    return Client(options.namespace, None, options.timeout).connected()
+
+
+def movej(options: Namespace) -> Answer:
+    return _move("move_j", options)
+
+
+def movel(options: Namespace) -> Answer:
+    return _move("move_l", options)
+
+
+def run(options: Namespace) -> Answer:
+    moves = load_program(options.program)
+    with connect(options) as arm:
+        return _follow(arm, arm.move_sequence(moves, dry_run=options.dry_run, wait=False), len(moves), options)
+
+
+def status(options: Namespace) -> Answer:
+    with connect(options) as arm:
+        now = arm.status
+        facts = {"state": now.state, "reason": now.reason, "message": now.message}
+        with contextlib.suppress(WaitTimeoutError):  # a robot may not have reported yet
+            pose, q = arm.tool_pose, arm.joints
+            if options.frame:
+                pose = inverse(arm._robot().fk(q, options.frame)) @ pose
+            facts |= {"joints": angles(q, options), **pose_facts(pose, options)}
+        return table(facts)
+
+
+def stop(options: Namespace) -> Answer:
+    with connect(options) as arm:
+        arm.stop()
+    return {}, "braking; every goal and setpoint is dropped"
+
+
+def _move(kind: str, options: Namespace) -> Answer:
+    move = move_from(kind, options)
+    with connect(options) as arm:
+        return _follow(arm, arm._send_one(move, options.dry_run, wait=False), 1, options)
+
+
+def _follow(arm: Client, motion: Motion, steps: int, options: Namespace) -> Answer:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    hidden = options.json or not sys.stderr.isatty()
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
+        task = bar.add_task("checking", total=1.0)
+        while True:
+            try:
+                result = motion.wait(0.1)
+            except NoControllerError:
+                raise
+            except WaitTimeoutError:
+                now = arm.status
+                doing = f"{motion.time_remaining:.1f} s left" if now.state == now.MOVING else now.message
+                bar.update(task, completed=motion.progress, description=f"step {motion.step}: " * (steps > 1) + doing)
+            else:
+                return {"error_code": 0, "message": result.message}, result.message

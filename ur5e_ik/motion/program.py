@@ -1,0 +1,112 @@
+"""Programs: lists of moves and gripper steps, in YAML."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ur5e_ik.errors import ConfigError, InputError, choices
+from ur5e_ik.model import kinds
+from ur5e_ik.model.files import PathLike, read_yaml
+from ur5e_ik.model.poses import from_position_turn
+from ur5e_ik.motion.legs import check_move
+from ur5e_ik.motion.moves import MOST_STEPS, Grip, Move, MoveC, MoveJ, MoveL
+
+VERSION = 1
+_AMOUNT = kinds.number(0, 1e6)
+_POSE = {
+    "position": kinds.numbers(3),
+    "quaternion": kinds.numbers(4),
+    "rotvec": kinds.numbers(3),
+    "rpy": kinds.numbers(3),
+}
+_MOVE = {**_POSE, "frame": kinds.TEXT, **dict.fromkeys(("speed", "acceleration", "duration", "blend_radius"), _AMOUNT)}
+_SEARCH = {
+    "plan_around": kinds.SWITCH,
+    "max_tilt": _AMOUNT,
+    "planning_time": _AMOUNT,
+    "seed": kinds.number(0, 2**32 - 1),
+}
+FIELDS = {
+    "move_j": {"joints": kinds.JOINTS, **_MOVE, **_SEARCH},
+    "move_l": {**_MOVE, "relative": kinds.SWITCH},
+    "move_c": {"via": kinds.numbers(3), **_MOVE, "relative": kinds.SWITCH},
+    "gripper": {"command": kinds.choice("open", "close"), "width": _AMOUNT, "force": _AMOUNT},
+}
+_HEAD = {
+    "version": kinds.number(1, 1e6),
+    "degrees": kinds.SWITCH,
+    "steps": kinds.Kind("a list", lambda v: kinds.require(isinstance(v, list), v)),
+}
+_ANGLES = ("joints", "rotvec", "rpy", "max_tilt")
+
+
+def load_program(path: PathLike) -> list[Move]:
+    content = read_yaml(path, ConfigError)
+    head = _blaming(str(path), _read_head, {"steps": content} if isinstance(content, list) else content)
+    return [
+        _blaming(f"{path}: step {i}", _read_step, step, head.get("degrees", False))
+        for i, step in enumerate(head["steps"])
+    ]
+
+
+def make_move(kind: str, fields: Mapping[str, Any], degrees: bool = False) -> Move:
+    """From the fields of a step. `degrees` covers all angles, and a MoveJ's speed and acceleration."""
+    given = dict(fields)
+    if kind == "gripper":
+        if ("command" in given) == ("width" in given):
+            raise InputError("give open, close or a width")
+        return Grip(given.get("width", math.inf if given.get("command") == "open" else 0.0), given.get("force", 0.0))
+    for name in given.keys() & {*_ANGLES, *(("speed", "acceleration") if kind == "move_j" else ())} if degrees else ():
+        given[name] = np.radians(given[name]).tolist()
+    turn = {name: given.pop(name) for name in ("quaternion", "rotvec", "rpy") if name in given}
+    if ("joints" in given) == ("position" in given) or ("joints" in given and (turn or given.get("frame"))):
+        raise InputError("give joints alone, or a position" if kind == "move_j" else "give a position")
+    if "seed" in given:
+        given["seed"] = int(given["seed"])
+    if "joints" in given:
+        return MoveJ(np.array(given.pop("joints")), **given)
+    pose = from_position_turn(given.pop("position"), **turn)
+    if kind == "move_c" and "via" not in given:
+        raise InputError("give via, a point on the arc")
+    places = [given.pop("via"), pose] if kind == "move_c" else [pose]
+    return {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC}[kind](*places, keep_orientation=not turn, **given)
+
+
+def _blaming(place: str, read: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return read(*arguments)
+    except InputError as error:
+        raise ConfigError(f"{place}: {error}") from None
+
+
+def _read_head(content: Any) -> dict:
+    if isinstance(content, dict) and _read({"version": content.get("version", 1)}, _HEAD)["version"] > VERSION:
+        raise InputError(f"it is of a newer version than {VERSION}; upgrade ur5e_ik")
+    head = _read(content, _HEAD)
+    if not 0 < len(head.get("steps", ())) <= MOST_STEPS:
+        raise InputError(f"it must have from 1 to {MOST_STEPS} steps")
+    return head
+
+
+def _read_step(step: Any, degrees: bool) -> Move:
+    if not isinstance(step, dict) or len(step) != 1:
+        raise InputError(f"it must be one of {', '.join(FIELDS)}, with its fields indented under it")
+    ((kind, fields),) = step.items()
+    if kind not in FIELDS:
+        raise InputError(f"'{kind!s:.40}' is unknown; {choices(str(kind), FIELDS)}")
+    if not isinstance(fields, dict):  # the short form
+        short = {"move_j": "joints", "gripper": "command" if str(fields).isalpha() else "width"}
+        fields = {short.get(kind, "position"): fields}
+    move = make_move(kind, _read(fields, FIELDS[kind]), degrees)
+    check_move(move)
+    return move
+
+
+def _read(values: Any, allowed: Mapping[str, kinds.Kind]) -> dict:
+    if not isinstance(values, dict):
+        raise InputError(f"it must hold 'name: value' lines, of {', '.join(allowed)}")
+    for name in values.keys() - allowed.keys():
+        raise InputError(f"'{name!s:.40}' is unknown; {choices(str(name), allowed)}")
+    return {name: allowed[name].checked(name, value) for name, value in values.items()}

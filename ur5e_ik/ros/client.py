@@ -1,0 +1,273 @@
+"""What `ur5e_ik.connect()` returns."""
+
+import contextlib
+import math
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped, Vector3
+from nav_msgs.msg import Path
+from numpy.typing import ArrayLike
+from rcl_interfaces.srv import GetParameters, SetParametersAtomically
+from rclpy.action import ActionClient
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from ur5e_ik.action import Gripper
+from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, WaitTimeoutError, choices
+from ur5e_ik.model.placement import TCP, WORLD
+from ur5e_ik.model.poses import checked_pose, finite_vector, from_position_quaternion, shape_of
+from ur5e_ik.motion.follower import checked_rows, checked_times
+from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
+from ur5e_ik.msg import Status
+from ur5e_ik.robot import Robot
+from ur5e_ik.ros.actions import MOVE_ACTIONS
+from ur5e_ik.ros.convert import joints_in, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
+from ur5e_ik.ros.link import Latest, Link
+from ur5e_ik.ros.motions import LONGEST_WAIT, Motion, to_step
+from ur5e_ik.ros.setpoints import SETPOINT_TYPES
+from ur5e_ik.ros.topics import LATCHED, advertise
+from ur5e_ik.settings import Settings
+from ur5e_ik.srv import SolveIK
+
+_STALE = 1.5  # s; the status comes twice a second at least
+
+
+class Client:
+    """A pose is a 4x4 array, x y z and a quaternion, or x y z alone, which keeps the tool's orientation.
+
+    Moves take the fields of their action as keywords, and `frame`. They wait, for at most `timeout` seconds, after
+    which they are canceled, and return the action's result; with `wait=False` they return a `Motion` at once.
+    """
+
+    def __init__(self, namespace: str, node: Node | None, timeout: float) -> None:
+        link = self._link = Link(namespace, node, timeout)
+        self.joint_names: list[str] = []
+        self._status = Latest(link, Status, "status", LATCHED)
+        self._tool = Latest(link, PoseStamped, "tcp_pose", QoSProfile(depth=1))
+        self._model = Latest(link, String, "model", LATCHED)
+        self._joints: Latest | None = None
+        self._actions = {
+            name: ActionClient(link.node, kind, name) for name, kind in {**MOVE_ACTIONS, "gripper": Gripper}.items()
+        }
+        self._publishers = {kind: advertise(link.node, kind, topic) for topic, kind in SETPOINT_TYPES.items()}
+        self._motions: list[Motion] = []
+        self._moved_at = -math.inf
+
+    def connected(self) -> "Client":
+        try:
+            self._greet()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    @property
+    def status(self) -> Status:
+        return self._status.get(time.monotonic() - _STALE)
+
+    @property
+    def tool_pose(self) -> np.ndarray:
+        """In `world`."""
+        return to_matrix(self._fresh(self._tool).pose)
+
+    @property
+    def joints(self) -> np.ndarray:
+        return np.array(joints_in(self._fresh(self._joint_states()), self.joint_names))
+
+    def now(self) -> float:
+        """ROS time, in seconds."""
+        return 1e-9 * self._link.node.get_clock().now().nanoseconds
+
+    def move_j(self, target: ArrayLike, **options: Any) -> Any:
+        """To joints, or to a pose."""
+        if shape_of(target) in ((4, 4), (3,), (7,)) and shape_of(target) != (len(self.joint_names),):
+            return self._move(MoveJ, [], target, options)
+        return self._move(MoveJ, [finite_vector(target, len(self.joint_names), "the joints")], None, options)
+
+    def move_l(self, pose: ArrayLike, **options: Any) -> Any:
+        return self._move(MoveL, [], pose, options)
+
+    def move_c(self, via: ArrayLike, pose: ArrayLike, **options: Any) -> Any:
+        return self._move(MoveC, [via], pose, options)
+
+    def move_sequence(
+        self, moves: Sequence[Move], *, dry_run: bool = False, wait: bool = True, timeout: float = LONGEST_WAIT
+    ) -> Any:
+        """Of the `MoveJ`, `MoveL`, `MoveC` and `Grip` of `ur5e_ik.planning`."""
+        goal = MOVE_ACTIONS["move_sequence"].Goal(steps=[to_step(move) for move in moves], dry_run=bool(dry_run))
+        return self._start("move_sequence", goal, wait, timeout)
+
+    def gripper(
+        self, width: str | float, *, force: float = 0.0, wait: bool = True, timeout: float = LONGEST_WAIT
+    ) -> Any:
+        """`width` is in m, or "open" or "close". The result has `width` and `holding`."""
+        opening = {"command": width or "?"} if isinstance(width, str) else {"width": float(width)}
+        return self._start("gripper", Gripper.Goal(force=float(force), **opening), wait, timeout)
+
+    def stop(self) -> None:
+        """Brake, and drop every goal and setpoint, whoever sent it."""
+        self._link.call(Trigger, "stop", Trigger.Request())
+
+    def solve_ik(self, pose: ArrayLike, seed: ArrayLike = (), *, frame: str = "") -> np.ndarray:
+        matrix, keep = _to_pose(pose)
+        joints = finite_vector(seed, np.size(seed), "the seed").tolist()
+        request = SolveIK.Request(pose=to_stamped(matrix, frame), keep_orientation=keep, seed=joints)
+        answer = self._link.call(SolveIK, "solve_ik", request)
+        if answer.error_code:
+            raise MoveError(Code(answer.error_code), answer.message)
+        return np.array(answer.joints)
+
+    def set_pose(self, pose: ArrayLike, *, frame: str = "") -> None:
+        """A position alone leaves the orientation free here."""
+        matrix, is_position = _to_pose(pose)
+        self._publish(PointStamped(point=to_point(matrix[:3, 3])) if is_position else to_stamped(matrix), frame)
+
+    def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
+        """Linear, then angular. Send it again within `twist_timeout`, or the arm brakes."""
+        message, values = TwistStamped(), finite_vector(twist, 6, "the twist").reshape(2, 3).tolist()
+        message.twist.linear, message.twist.angular = (Vector3(x=x, y=y, z=z) for x, y, z in values)
+        self._publish(message, frame)
+
+    def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
+        """Whole poses, at seconds from now."""
+        message, start = Path(), self.now()
+        for delay, pose in zip(checked_times(times, len(poses)), poses, strict=True):
+            matrix, is_position = _to_pose(pose)
+            if is_position:
+                raise InputError("timed poses need their orientations")
+            message.poses.append(to_stamped(matrix, frame))
+            message.poses[-1].header.stamp = to_time(max(start + delay, 0.0))
+        self._publish(message, frame)
+
+    def follow_joints(
+        self, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None = None, *, start: float = 0.0
+    ) -> None:
+        """Joints at seconds after `start`, which is a ROS time as from `now`; 0 is at once."""
+        knots = checked_times(times, np.size(times))
+        shape = (len(knots), len(self.joint_names))
+        slopes = None if velocities is None else checked_rows(velocities, shape, "velocities")
+        message = to_joint_trajectory(self.joint_names, knots, checked_rows(positions, shape, "positions"), slopes)
+        message.header.stamp = to_time(start)
+        self._publish(message, "")
+
+    def configure(self, values: Mapping[str, Any]) -> None:
+        """Set live parameters, all or none: limits, obstacles, held objects. `False` removes a named one."""
+        checked, parameters = Settings().updated(values, "configure"), []
+        for name in checked.sources:
+            value = checked.flat().get(name, False)
+            value = (list(value) or "[]") if isinstance(value, tuple) else value
+            parameters.append(Parameter(name, value=value).to_parameter_msg())
+        request = SetParametersAtomically.Request(parameters=parameters)
+        answer = self._link.call(SetParametersAtomically, "ur5e_ik/set_parameters_atomically", request).result
+        if not answer.successful:
+            raise ConfigError(answer.reason)
+
+    def close(self) -> None:
+        """Moves that were not waited for go on."""
+        if self._link.is_open():
+            for publisher in self._publishers.values():
+                publisher.wait_for_all_acked(Duration(seconds=0.5))
+        self._link.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, failure: type | None, *_: object) -> None:
+        """An exception, Ctrl-C included, cancels this client's moves."""
+        for motion in self._motions if failure else ():
+            with contextlib.suppress(Error):
+                motion.cancel()
+        self.close()
+
+    def _greet(self) -> None:
+        self.joint_names = list(self._link.call(SolveIK, "solve_ik", SolveIK.Request()).joint_names)
+
+    def _parameter(self, name: str) -> Any:
+        answer = self._link.call(GetParameters, "ur5e_ik/get_parameters", GetParameters.Request(names=[name]))
+        return parameter_value_to_python(answer.values[0])
+
+    def _robot(self) -> Robot:
+        return Robot.from_urdf(self._model.get(-math.inf).data, WORLD, TCP)
+
+    def _joint_states(self) -> Latest:
+        if self._joints is None:
+            topic, qos = (
+                self._parameter("joint_states_topic"),
+                QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT),
+            )
+            self._joints = Latest(
+                self._link, JointState, topic, qos, lambda state: bool(joints_in(state, self.joint_names))
+            )
+        return self._joints
+
+    def _fresh(self, latest: Latest) -> Any:
+        """From after the last move ended, since its result can overtake its last command."""
+        self._forget_ended()
+        try:
+            return latest.get(max(time.monotonic() - _STALE, self._moved_at))
+        except WaitTimeoutError:
+            raise WaitTimeoutError(f"the controller does not know where the arm is: {self.status.message}") from None
+
+    def _forget_ended(self) -> None:
+        running = [motion for motion in self._motions if not motion.done()]
+        if len(running) < len(self._motions):
+            self._motions, self._moved_at = running, time.monotonic()
+
+    def _move(self, kind: Any, places: list, pose: ArrayLike | None, options: dict[str, Any]) -> Any:
+        wait, timeout, dry_run = (
+            options.pop("wait", True),
+            options.pop("timeout", LONGEST_WAIT),
+            options.pop("dry_run", False),
+        )
+        valid = [name for name, field in kind.__dataclass_fields__.items() if field.kw_only and name != "blend_radius"]
+        for name in options.keys() - valid:
+            raise InputError(f"'{name}' is not an option; {choices(name, [*valid, 'wait', 'timeout', 'dry_run'])}")
+        if pose is not None:
+            matrix, is_position = _to_pose(pose)
+            places, options = [*places, matrix], {"keep_orientation": is_position, **options}
+        return self._send_one(kind(*places, **options), dry_run, wait, timeout)
+
+    def _send_one(self, move: Move, dry_run: bool, wait: bool, timeout: float = LONGEST_WAIT) -> Any:
+        assert not isinstance(move, Grip)
+        step = to_step(move)
+        goal = MOVE_ACTIONS[step.type].Goal(dry_run=bool(dry_run))
+        for name in goal.get_fields_and_field_types().keys() - {"dry_run"}:
+            setattr(goal, name, getattr(step, name))
+        return self._start(step.type, goal, wait, timeout)
+
+    def _start(self, name: str, goal: Any, wait: bool, timeout: float) -> Any:
+        self._forget_ended()
+        motion = Motion(self._link, self._actions[name], name, goal, lambda: bool(self._status.peek(_STALE)))
+        self._motions.append(motion)
+        motion._send()
+        if not wait:
+            return motion
+        try:
+            return motion.wait(timeout)
+        except WaitTimeoutError:
+            with contextlib.suppress(Error):
+                motion.cancel()
+            raise
+
+    def _publish(self, message: Any, frame: str) -> None:
+        message.header.frame_id, publisher = frame, self._publishers[type(message)]
+        self._link.until(publisher.get_subscription_count)
+        publisher.publish(message)
+
+
+def _to_pose(given: Any) -> tuple[np.ndarray, bool]:
+    """The matrix, and whether only a position was given."""
+    shape = shape_of(given)
+    if shape not in ((4, 4), (3,), (7,)):
+        raise InputError(f"a pose is a 4x4 array, x y z, or x y z and a quaternion, not {given!r:.60}")
+    if shape == (4, 4):
+        return checked_pose(given, "the pose"), False
+    return from_position_quaternion(given[:3], *([given[3:]] if shape == (7,) else [])), shape == (3,)

@@ -1,0 +1,127 @@
+"""A client's goals: from moves to messages, and from there to their results."""
+
+import contextlib
+import math
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from action_msgs.srv import CancelGoal
+from rclpy import signals
+from rclpy.action import ActionClient
+from rclpy.task import Future
+from unique_identifier_msgs.msg import UUID
+
+from ur5e_ik.errors import Code, InputError, MoveError, WaitTimeoutError
+from ur5e_ik.model.poses import checked_pose, finite_vector, shape_of
+from ur5e_ik.motion.legs import check_move
+from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
+from ur5e_ik.msg import MoveStep
+from ur5e_ik.ros.convert import to_point, to_stamped
+from ur5e_ik.ros.link import POLL, Link
+
+LONGEST_WAIT = 1000.0  # s; the longest move, and its planning
+
+
+def to_step(move: Move) -> MoveStep:
+    check_move(move)
+    if isinstance(move, Grip):
+        opening = {"command": "open"} if move.width == math.inf else {"width": float(move.width)}
+        return MoveStep(type=MoveStep.GRIPPER, force=float(move.force), **opening)
+    assert isinstance(move, MoveJ | MoveL | MoveC)
+    step = MoveStep(type=f"move_{type(move).__name__[-1].lower()}")
+    for name, value in vars(move).items():
+        if name not in ("pose", "via") and hasattr(step, name):
+            setattr(step, name, type(getattr(step, name))(value))
+    target = move.target if isinstance(move, MoveJ) else move.pose
+    if isinstance(target, State) or not isinstance(move.frame, str):
+        raise InputError("the controller takes frames by name, and ends its moves at rest")
+    if isinstance(move, MoveJ) and len(shape_of(target)) == 1:
+        step.joints = finite_vector(target, np.size(target), "the joints").tolist()
+    else:
+        step.pose = to_stamped(checked_pose(target, "the pose"), move.frame or "world")
+    if isinstance(move, MoveC):
+        step.via = to_point(finite_vector(move.via, 3, "via"))
+    return step
+
+
+class Motion:
+    """A goal that the controller has. `progress`, `time_remaining` and `step` follow its feedback."""
+
+    def __init__(self, link: Link, client: ActionClient, name: str, goal: Any, is_alive: Callable[[], bool]) -> None:
+        self._link, self._client, self._name, self._goal, self._is_alive = link, client, name, goal, is_alive
+        self._id = UUID(uuid=list(uuid.uuid4().bytes))
+        self._ended: Future | None = None
+        self._accepted: Future | None = None
+        self.progress, self.time_remaining, self.step = 0.0, math.inf, 0
+
+    def done(self) -> bool:
+        return self._ended is not None and self._ended.done()
+
+    def wait(self, timeout: float = LONGEST_WAIT) -> Any:
+        """The action's result. Raises MoveError if it failed, and WaitTimeoutError, which leaves it running.
+
+        Ctrl-C cancels it.
+        """
+        deadline = time.monotonic() + timeout
+        with self._canceled_by_interrupt():
+            while not self.done():
+                if not time.monotonic() < deadline:
+                    raise WaitTimeoutError(f"the move did not end within {timeout:g} s")
+                self._link.until(lambda: self.done() or self._is_alive())
+                time.sleep(POLL)
+        assert self._ended is not None
+        result = self._ended.result().result
+        if result.error_code:
+            raise MoveError(Code(result.error_code), result.message)
+        self.progress, self.time_remaining = 1.0, 0.0
+        return result
+
+    def cancel(self) -> None:
+        """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
+        if self.done() or self._accepted is None:
+            return
+        request = CancelGoal.Request()
+        request.goal_info.goal_id = self._id
+        with contextlib.ExitStack() as stack:
+            link = self._link
+            if link.is_open():
+                link.until(self._accepted.done)
+            else:  # rclpy's own Ctrl-C handler shuts down every context
+                link = stack.enter_context(contextlib.closing(link.reopened()))
+            link.call(CancelGoal, f"{self._name}/_action/cancel_goal", request)
+
+    def _send(self) -> None:
+        self._link.until(self._client.server_is_ready)
+        with self._canceled_by_interrupt():
+            self._accepted = self._client.send_goal_async(self._goal, self._on_feedback, self._id)
+            self._link.until(self._accepted.done)
+            self._ended = self._accepted.result().get_result_async()
+
+    def _on_feedback(self, message: Any) -> None:
+        if not self.done():
+            self.progress, self.time_remaining = message.feedback.progress, message.feedback.time_remaining
+            self.step = getattr(message.feedback, "step", 0)
+
+    @contextlib.contextmanager
+    def _canceled_by_interrupt(self) -> Iterator[None]:
+        """rclpy's handlers stand aside meanwhile, or they would cut the link before the cancel could use it."""
+        handlers = signals.get_current_signal_handlers_options()
+        stand_aside = (
+            threading.current_thread() is threading.main_thread() and handlers != signals.SignalHandlerOptions.NO
+        )
+        if stand_aside:
+            signals.uninstall_signal_handlers()
+        try:
+            yield
+        except KeyboardInterrupt:
+            with contextlib.suppress(WaitTimeoutError):
+                self.cancel()
+                self._link.until(lambda: self._ended is None or self.done())
+            raise
+        finally:
+            if stand_aside:
+                signals.install_signal_handlers(handlers)
