@@ -14,7 +14,7 @@ else
 endif
 WORKSPACE := source "$(OUT)/setup.bash"
 
-.PHONY: build run test lint benchmark clean
+.PHONY: build run test lint benchmark endure clean
 
 build: $(WHEELS)
 	@$(ROS) && MAKEFLAGS=-j$$(nproc) colcon --log-base "$(OUT)/log" build --symlink-install --paths . \
@@ -51,4 +51,7 @@ clean:
 ONLY ?= ik motion planning charts node pick
 benchmark: .venv-peers/installed
 	.venv-peers/bin/pip install --quiet .
-	cd benchmarks && for name in $(ONLY); do PYTHONPATH=../test ../.venv-peers/bin/python $$name.py || exit; done
+	cd benchmarks && for name in $(ONLY); do OPENBLAS_NUM_THREADS=1 PYTHONPATH=../test ../.venv-peers/bin/python $$name.py || exit; done
+
+endure:
+	$(MAKE) benchmark ONLY="storm_at_scale soak two_hosts"

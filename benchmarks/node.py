@@ -12,7 +12,7 @@ os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="93")
 import circle
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from live import LATCHED, Peer, children, matrix, stamped
+from live import LATCHED, Peer, children, matrix, megabytes, stamped
 from report import publish
 from support import pose
 from ur5e_ik.action import MoveSequence
@@ -39,10 +39,6 @@ except KeyboardInterrupt:
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def megabytes(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def cpu_share(peer, pid):

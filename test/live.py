@@ -47,6 +47,10 @@ def children(process):
     ]
 
 
+def megabytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
 class Peer:
     def __init__(self, folder):
         self.folder, self.namespace = folder, f"/test_{os.getpid()}_{next(_numbers)}"

@@ -1,5 +1,8 @@
 """Seeded planning problems, and a check of clearance that shares no code with the package's."""
 
+import functools
+import math
+
 import numpy as np
 from support import UR5E, Oracle, xyz_rpy
 
@@ -53,42 +56,60 @@ def _least_along(ends, distance):
     """Of a convex function on each segment, by golden-section search."""
     low, high = np.zeros(len(ends)), np.ones(len(ends))
     for _ in range(30):
-        left, right = high - 0.618 * (high - low), low + 0.618 * (high - low)
-        values = [distance(ends[:, 0] + share[:, None] * (ends[:, 1] - ends[:, 0])) for share in (left, right)]
+        left, right = shares = low + np.array([[0.382], [0.618]]) * (high - low)
+        values = distance(ends[:, 0] + shares[:, :, None] * (ends[:, 1] - ends[:, 0]))
         low, high = np.where(values[0] > values[1], left, low), np.where(values[0] > values[1], high, right)
     return np.minimum(*values)
 
 
-def _gaps(ends, distance, far, *others):
+def _gaps(ends, distance, far):
     """Exact up to `far`, and a lower bound beyond. Inside a box it is negative, but not the depth."""
     key = np.arange(len(ends)) // 16 * 16
-    moved = sum(np.sqrt(((e - e[key]) ** 2).sum(axis=(1, 2))) for e in (ends, *others))
-    spots = [distance(ends[::16, 0] + s * (ends[::16, 1] - ends[::16, 0]), slice(None, None, 16)) for s in SPOTS]
+    moved = np.sqrt(_dot(ends - ends[key], ends - ends[key]).sum(axis=1))
+    spots = distance(ends[::16, 0] + SPOTS[:, None, None] * (ends[::16, 1] - ends[::16, 0]))
     gaps = np.min(spots, axis=0)[key // 16] - np.linalg.norm(ends[0, 1] - ends[0, 0]) / (2 * len(SPOTS)) - moved
     if (near := gaps < far).any():
-        gaps[near] = _least_along(ends[near], lambda points: distance(points, near))
+        gaps[near] = _least_along(ends[near], distance)
     return gaps
 
 
 def to_box(ends, box, far=np.inf):
     X = xyz_rpy([*box[:3], *(box[6:] or (0, 0, 0))])
 
-    def distance(points, _):
+    def distance(points):
         beyond = abs((points - X[:3, 3]) @ X[:3, :3]) - np.divide(box[3:6], 2)
-        return np.linalg.norm(beyond.clip(0), axis=1) + beyond.max(axis=1).clip(None, 0)
+        return np.sqrt(_dot(outside := np.maximum(beyond, 0), outside)) + np.minimum(beyond.max(axis=-1), 0)
 
     return _gaps(ends, distance, far)
 
 
+def _dot(one, other):
+    return np.einsum("...i,...i->...", one, other)
+
+
+def _to_points(points, start, along):
+    off = points - start - (_dot(points - start, along) / (_dot(along, along) + 1e-30)).clip(0, 1)[:, None] * along
+    return _dot(off, off)
+
+
 def to_segments(ends, others, far=np.inf):
+    """The least of each end's distance to the other segment, and that of the point where the lines are nearest."""
     others = np.broadcast_to(others, ends.shape)
+    apart = 0.5 * (ends[:, 0] + ends[:, 1] - others[:, 0] - others[:, 1])
+    gaps = np.sqrt(_dot(apart, apart)) - 0.5 * (math.dist(*ends[0]) + math.dist(*others[0]))
+    if (near := gaps < far).any():
+        (a, b), (c, d) = ends[near].transpose(1, 0, 2), others[near].transpose(1, 0, 2)
+        u, v = b - a, d - c
+        across = u * _dot(v, v)[:, None] - v * _dot(u, v)[:, None]
+        crossing = a + (_dot(c - a, across) / (_dot(u, across) + 1e-30)).clip(0, 1)[:, None] * u
+        squares = [*(_to_points(point, c, v) for point in (a, b, crossing)), _to_points(c, a, u), _to_points(d, a, u)]
+        gaps[near] = np.sqrt(np.min(squares, axis=0))
+    return gaps
 
-    def distance(points, rows):
-        start, along = others[rows, 0], others[rows, 1] - others[rows, 0]
-        share = (((points - start) * along).sum(axis=1) / ((along * along).sum(axis=1) + 1e-30)).clip(0, 1)
-        return np.linalg.norm(points - start - share[:, None] * along, axis=1)
 
-    return _gaps(ends, distance, far, others)
+@functools.cache
+def _shapes(urdf):
+    return link_capsules(Description.load(urdf))
 
 
 class Capsules:
@@ -99,7 +120,7 @@ class Capsules:
         names = [joint.get("name") for joint in oracle.chain("tool0") if joint.get("type") != "fixed"]
         frames = oracle.frames(dict(zip(names, np.transpose(rows), strict=True)), "tool0")
         self.each = []
-        for link, capsules in {**link_capsules(Description.load(urdf)), **extra}.items():
+        for link, capsules in {**_shapes(urdf), **extra}.items():
             X = np.broadcast_to(xyz_rpy(mount) @ frames[link], (len(rows), 4, 4))
             depth = sum(joint.get("type") != "fixed" for joint in oracle.chain(link))
             for capsule in np.reshape(capsules, (-1, 7)):

@@ -10,6 +10,7 @@ from problems import Capsules
 from support import UR5E, Oracle
 
 RAMP_SECONDS = 4.0  # in which lowered limits must have taken hold
+REJOIN = 0.005  # rad from where a robot stands to where its move goes on
 WORLD = ("keep_out_planes", "keep_out_boxes", "keep_out_spheres", "keep_out_capsules", "whole_body_planes")
 WORLD += ("keep_out_margin", "held_objects")
 
@@ -18,8 +19,8 @@ def check_history(ticks):
     """A tick is its settings, its command or None, and the last joints that a robot truly had, or None."""
     for is_silent, run in itertools.groupby(enumerate(ticks), lambda tick: tick[1][1] is None):
         if not is_silent:
-            numbers, run = zip(*run, strict=True)
-            _check_run(numbers[0], *zip(*run, strict=True))
+            numbers, entries = zip(*run, strict=True)
+            _check_run(numbers[0], *zip(*entries, strict=True))
 
 
 def _require(holds, first, what):
@@ -36,7 +37,6 @@ def _check_run(first, settings, commands, measured):
     )
     _require(np.isfinite(commands), first, "not finite")
     _require(_never_worse(np.minimum(commands - lower, upper - commands)), first, "beyond a joint limit")
-    assert measured[0] is None or abs(commands[0] - measured[0]).max() < 0.01, f"tick {first}: resumed with a jump"
 
     def limit(of):
         """The highest that was in force within the ramp, and the lowest."""
@@ -56,6 +56,8 @@ def _check_run(first, settings, commands, measured):
     travel = np.linalg.norm(np.diff(points[0], axis=0, prepend=points[0, :1]), axis=1)
     _require(abs(steps) <= speed + 1e-12, first, "too fast")
     # The first command of a run may already be a step from rest, and nothing shows how long a one.
+    if measured[0] is not None:
+        _require(abs(commands[:1] - measured[0]) <= hardest[0] + REJOIN, first, "resumed with a jump")
     hardest[:2] *= 2
     _require(abs(changes) <= hardest + 1e-12, first, "too hard")
     _require(travel <= limit(lambda s: s.max_tcp_speed / rate)[0][:, 0] + 1e-12, first, "the tool is too fast")
@@ -81,7 +83,7 @@ def _never_worse(gaps):
 
 
 def _gaps(settings, rows, points):
-    """A column for each distance. Depth counts only until a capsule's axis is in, beyond which it is another measure."""
+    """A column for each distance. Depth in a box counts only until a capsule's axis is in."""
     margin, held = settings.keep_out_margin, [v for values in settings.held_objects.values() for v in values]
     placed = Capsules(rows, {**settings.link_capsules, **({"tool0": held} if held else {})}, settings.urdf or UR5E)
     moving = [(ends, radius) for _, depth, ends, radius in placed.each if depth]

@@ -67,8 +67,9 @@ def test_a_detour_can_start_from_where_tracking_was_stopped(bench):
 
 
 @pytest.mark.parametrize("max_tilt", [0.0, 0.1])
-def test_a_detour_backs_out_of_a_margin_first(bench, max_tilt):
-    b = bench(keep_out_boxes=WALL, initial_joints=H - np.array([0.13, 0, 0, 0, 0, 0]))
+def test_a_detour_backs_out_of_a_margin_first(bench, arm, max_tilt):
+    scene = Scene(arm, keep_out_boxes=WALL)
+    b = bench(keep_out_boxes=WALL, initial_joints=next(q for q in np.linspace(LEFT, H) if scene.clearance(q) < -0.003))
     assert "too close to the keep-out box 'wall'" in b.status().message
     assert b.move(MoveJ(RIGHT, plan_around=True, max_tilt=max_tilt)) == (Code.SUCCESS, "arrived")
     gaps = Capsules(b.commands, {}).to_boxes(WALL) - 0.005

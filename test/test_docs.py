@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 
 from support import ROOT
 
@@ -37,7 +39,20 @@ def test_the_parameter_reference_matches_the_declarations():
 def test_the_library_page_runs():
     names = {}
     exec("\n".join(blocks(ROOT / "docs" / "library.md", "python")), names)
+    assert names["elbow_down"].shape == (6,)
+
+
+def test_the_planning_page_runs():
+    names = {}
+    exec("\n".join(blocks(ROOT / "docs" / "planning.md", "python")), names)
     assert names["trajectory"].duration > 0
+
+
+def test_the_program_and_the_configuration_shown_are_sound(tmp_path):
+    for page in ("commands", "configuration"):
+        (tmp_path / "shown.yaml").write_text(blocks(ROOT / "docs" / f"{page}.md", "yaml")[0])
+        command = [sys.executable, "-m", "ur5e_ik", "check", "shown.yaml"]
+        assert subprocess.run(command, cwd=tmp_path).returncode == 0
 
 
 def test_links_lead_somewhere():

@@ -20,8 +20,9 @@ def test_library_examples(number, tmp_path):
     assert subprocess.run([sys.executable, EXAMPLES[number]], cwd=tmp_path, capture_output=True, check=True).stdout
 
 
-def test_moves_and_streams_and_the_readmes_commands(peer):
-    peer.start()
+def test_moves_and_streams_and_the_manuals_commands(peer, tmp_path):
+    (tmp_path / "page.py").write_text(blocks(ROOT / "docs" / "client.md", "python")[0])
+    assert peer.finish(peer.start().script("page.py"))[0] == 0
     assert "refused with UNREACHABLE" in peer.finish(peer.script(EXAMPLES["02"]))[1]
     assert peer.finish(peer.script(EXAMPLES["03"]))[0] == 0
     pages = ROOT / "README.md", ROOT / "docs" / "commands.md"

@@ -1,5 +1,6 @@
 """The real node, in a process of its own, over DDS."""
 
+import contextlib
 import signal
 from pathlib import Path
 
@@ -12,10 +13,11 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import Point, PointStamped, PoseStamped, TwistStamped
-from live import LATCHED, children, matrix, stamped
+from live import LATCHED, Peer, children, matrix, stamped
 from nav_msgs.msg import Path as PathMessage
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy, qos_profile_sensor_data
+from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -24,6 +26,7 @@ from ur5e_ik.msg import MoveStep, Status
 from ur5e_ik.srv import SolveIK
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ur5e_ik.ros.convert import to_time
 from ur5e_ik.ros.topics import Inbox
 from ur5e_ik.settings import Settings
 
@@ -184,7 +187,7 @@ def test_the_rviz_configuration_matches_the_live_node(peer):
     drawn = {}
     for display in (display for display in view["Displays"] if display["Class"].endswith(("/Marker", "/MarkerArray"))):
         topic, is_array = display["Topic"], display["Class"].endswith("Array")
-        (publisher,) = peer.node.get_publishers_info_by_topic(f"{peer.namespace}/{topic['Value']}")
+        publisher, *_ = peer.node.get_publishers_info_by_topic(f"{peer.namespace}/{topic['Value']}")
         assert (
             publisher.qos_profile.durability == DurabilityPolicy[topic["Durability Policy"].upper().replace(" ", "_")]
         )
@@ -256,3 +259,52 @@ def test_obstacles_are_added_moved_and_removed_at_run_time(peer):
     assert peer.set("keep_out_boxes.wall", False).successful
     peer.until(lambda: drawn("keep_out/wall")[0].action == Marker.DELETE)
     assert "did you mean 'keep_out_boxes'" in peer.set("keep_out_box.wall", [1.0] * 6).reason
+
+
+def test_many_obstacles_are_not_sent_again_with_the_trail_and_are_still_latched(peer, tmp_path):
+    (tmp_path / "many.yaml").write_text("".join(f"keep_out_spheres.s{k}: [{k}, 3, 0, 0.1]\n" for k in range(100)))
+    assert peer.start("--config", "many.yaml").move(MoveL.Goal(pose=stamped((0.45, 0.1, 0.4)))).error_code == SUCCESS
+    scenes = peer.listen(MarkerArray, "markers", LATCHED)
+    peer.until(lambda: {len(scene.markers) for scene in scenes} == {101, 2})
+
+
+def test_a_simulated_clock_that_pauses_or_jumps_does_not_jump_the_arm(peer):
+    from rosgraph_msgs.msg import Clock
+
+    peer.process, now = peer.run("controller", use_sim_time=True), 1000.0
+    clock = peer.publisher(Clock, "/clock")
+
+    def run_clock(seconds):
+        nonlocal now
+        for _ in range(round(seconds / 0.01)):
+            now += 0.01
+            clock.publish(Clock(clock=to_time(now)))
+            peer.wait(0.005)
+
+    peer.states = peer.listen(JointState, "joint_states")
+    peer.until(lambda: run_clock(0.1) or peer.states)
+    goal = peer.send(MoveJ.Goal(joints=[2.0, *H[1:]]))
+    peer.until(lambda: run_clock(0.1) or peer.q[0] > 0.3)
+    peer.wait(0.3)
+    count = len(peer.states)
+    peer.wait(0.3)
+    assert len(peer.states) == count
+    for jump in (100.0, -500.0, 0.5, -0.5):
+        now, before = now + jump, peer.q[0]
+        peer.until(lambda before=before: run_clock(0.06) or peer.q[0] > before + 0.02)
+    peer.until(lambda: run_clock(0.1) or goal.ending.done())
+    assert goal.ending.result().result.error_code == SUCCESS
+    check_promises(Settings(), peer.commands())
+
+
+def test_two_controllers_in_two_namespaces_do_not_disturb_each_other(peer, tmp_path):
+    (tmp_path / "other").mkdir()
+    with contextlib.closing(Peer(tmp_path / "other")) as other:
+        other.process = other.run("controller")
+        moving = peer.start().send(MoveJ.Goal(joints=[0.5, *H[1:]], speed=0.3))
+        other.watch().call(Trigger, "stop", Trigger.Request())
+        assert other.set("speed_override", 0.0).successful
+        assert other.set("keep_out_planes.wall", [0.0, 1.0, 0.0, -0.2]).successful
+        assert peer.resolve(moving.ending).result.error_code == SUCCESS
+        other.wait(0.2)
+        assert np.array_equal(np.unique(other.commands(), axis=0), [H])

@@ -47,12 +47,12 @@ class Stage:
                 frame.wxyz, frame.position = placed(self.robot.fk(q, link)).values()
 
     def show_markers(self, message: MarkerArray) -> None:
-        """Each message holds them all."""
-        wanted = {(marker.ns, marker.id): marker for marker in message.markers if marker.action == Marker.ADD}
-        for key in [key for key, (marker, _) in self._markers.items() if wanted.get(key) != marker]:
-            self._markers.pop(key)[1].remove()
-        for key in wanted.keys() - self._markers.keys():
-            marker, parent = wanted[key], self._links.get(wanted[key].header.frame_id, self._root)
+        for marker in message.markers:
+            key, parent = (marker.ns, marker.id), self._links.get(marker.header.frame_id, self._root)
+            if key in self._markers and self._markers[key][0] != marker:
+                self._markers.pop(key)[1].remove()
+            if key in self._markers or marker.action != Marker.ADD:
+                continue
             colour = (marker.color.r, marker.color.g, marker.color.b, marker.color.a)
             if marker.type in _SHAPES:
                 solid = Solid(_SHAPES[marker.type], xyz(marker.scale), to_matrix(marker.pose))

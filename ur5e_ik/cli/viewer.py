@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import viser
+from rclpy.qos import QoSProfile
 from visualization_msgs.msg import MarkerArray
 from websockets.asyncio import server as websocket_server
 
@@ -21,9 +22,8 @@ from ur5e_ik.model.poses import from_position_quaternion
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.ros.client import Client
 from ur5e_ik.ros.convert import joints_in
-from ur5e_ik.ros.link import Latest
 from ur5e_ik.ros.motions import Motion
-from ur5e_ik.ros.topics import LATCHED
+from ur5e_ik.ros.topics import LATCHED, Inbox
 from ur5e_ik.settings import Settings
 
 _PERIOD, _TIMEOUT, _STALE = 1 / 30, 1.0, 2.0
@@ -77,8 +77,10 @@ class Panel:
 
     def __init__(self, server: viser.ViserServer, client: Client, *, is_first: bool) -> None:
         self._server, self._client, self._is_first = server, client, is_first
-        self._markers = Latest(client._link, MarkerArray, "markers", LATCHED)
-        self._model = self._drawn = None
+        self._markers = Inbox(
+            client._link.node, MarkerArray, "markers", QoSProfile(depth=50, durability=LATCHED.durability)
+        )
+        self._model = None
         self._stage: Stage | None = None
         self._motion: Motion | None = None
         self._asked: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -130,7 +132,7 @@ class Panel:
             client._greet()
             if self._stage is not None:
                 self._stage.remove()
-            self._stage, self._model, self._drawn = Stage(self._server.scene, client._robot()), model, None
+            self._stage, self._model = Stage(self._server.scene, client._robot()), model
             if self._is_first:
                 centre = self._stage.robot.joint_centres(self._stage.robot.neutral)[0]
                 camera = self._server.initial_camera
@@ -145,9 +147,8 @@ class Panel:
         if not (self._is_held or self._is_dragged or self._is_parked):
             self._handle.wxyz, self._handle.position = placed(self._stage.robot.fk(q)).values()
             self._handle.visible = True
-        if (markers := self._markers.peek()) is not self._drawn:
-            self._drawn = markers
-            self._stage.show_markers(markers)
+        while taken := self._markers.take():
+            self._stage.show_markers(taken[0])
 
     def _handle_pose(self) -> np.ndarray:
         w, x, y, z = self._handle.wxyz

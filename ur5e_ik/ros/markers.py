@@ -22,6 +22,7 @@ from ur5e_ik.safety.keep_outs import KeepOuts
 _TRAIL_POINTS = 150
 _TRAIL_SPACING = 0.01
 _PATH_POINTS = 100
+_MOST_REPEATED = 60
 MARKER_TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}
 _RED, _BLUE = (0.9, 0.2, 0.2, 0.3), (0.2, 0.4, 0.9, 0.4)
 
@@ -35,13 +36,17 @@ def _marker(name: str, kind: int, size: tuple[float, ...], colour: tuple[float, 
 
 
 class Markers:
-    """`markers` is latched, so each of its messages holds everything."""
+    """`markers` is latched, so each of its messages holds everything.
+
+    Repeating many shapes would make ticks late, so beside those the lines come from a publisher of their own.
+    """
 
     def __init__(self, node: Node, controller: Controller) -> None:
         self._controller = controller
         self._tool_publisher = advertise(node, Marker, "marker", LATCHED)
         self._goal_publisher = advertise(node, Marker, "setpoint", LATCHED)
         self._scene_publisher = advertise(node, MarkerArray, "markers", LATCHED)
+        self._line_publisher = advertise(node, MarkerArray, "markers", LATCHED)
         self._tool = _marker("tool", Marker.SPHERE, (0.03,) * 3, (0.1, 0.8, 0.2, 1.0))
         self._goal = _marker("goal", Marker.SPHERE, (0.045,) * 3, (1.0, 0.55, 0.0, 0.7))
         self._path = _marker("path", Marker.LINE_STRIP, (0.003,), (1.0, 0.55, 0.0, 1.0))
@@ -53,6 +58,7 @@ class Markers:
         self._trail_end = np.full(3, np.inf)
         self._drawn: Trajectory | None = None
         self._scene_changed = True
+        self.publish_scene()
 
     def draw_path(self, trajectory: Trajectory) -> None:
         if trajectory is not self._drawn:
@@ -76,13 +82,17 @@ class Markers:
     def publish_scene(self) -> None:
         if (goal := self._controller.mover.running) and goal.trajectory:
             self.draw_path(goal.trajectory)
-        if self._keep_outs is not self._controller.cell.keep_outs:
+        is_new = self._keep_outs is not self._controller.cell.keep_outs
+        if is_new:
             self._draw_keep_outs()
         if self._scene_changed:
             self._scene_changed, self._trail.points = False, list(self._trail_points)
             lines = [line for line in (self._path, self._trail) if len(line.points) > 1]
             shapes = [marker for markers in self._shapes.values() for marker in markers]
-            self._scene_publisher.publish(MarkerArray(markers=[*self._erased, *shapes, *lines]))
+            if is_new or len(shapes) <= _MOST_REPEATED:
+                self._scene_publisher.publish(MarkerArray(markers=[*self._erased, *shapes, *lines]))
+            else:
+                self._line_publisher.publish(MarkerArray(markers=lines))
 
     def _draw_keep_outs(self) -> None:
         """The obstacles, and the shapes at the tool, which the robot's own model does not show."""
