@@ -6,7 +6,7 @@ from carries import BETWEEN, MOUNTS, tilt_of, two_arms, upright_problems
 from problems import GRIPPER, WALL, Capsules, resampled, to_segments
 from support import SEVEN, UR5E, H, Oracle, pose, shifted, xyz_rpy
 
-from ur5e_ik import InputError
+from ur5e_ik import ConfigError, InputError
 from ur5e_ik.planning import Chart, Code, MoveError, MoveJ, MoveL, Scene, Upright, find_path, optimise_path
 
 LEFT, RIGHT = H + np.array([0.5, 0, 0, 0, 0, 0]), H - np.array([1.1, 0, 0, 0, 0, 0])
@@ -136,3 +136,20 @@ def test_two_arms_know_of_each_other_and_of_their_grip(arm):
     with pytest.raises(MoveError, match="goal is outside"):
         arms.plan([1.57, *first[1:6]])
     assert len(arms.plan(first[:6]).times) == 1
+
+
+def test_mistakes_raise_our_errors(arm):
+    scene, chart = Scene(arm), Upright(arm, LEFT, 0.05)
+    ends = chart.coordinates(LEFT), chart.coordinates(RIGHT)
+    path, ball = find_path(scene, chart, *ends, planning_time=0), {"ball": [*arm.fk(LEFT)[:3, 3], 0.1]}
+    for mistake in [
+        lambda: optimise_path(Scene(arm, keep_out_spheres=ball), chart, path),
+        lambda: optimise_path(scene, chart, path.joints),
+        lambda: chart.coordinates(-LEFT),
+        lambda: Upright(arm, LEFT, None),
+        lambda: find_path(scene, chart, *ends, seed=-1),
+        lambda: find_path(scene, chart, *ends, planning_time=np.nan),
+        lambda: Scene(arm, held_objects={"forearm_link": [0.1] * 7}),
+    ]:
+        with pytest.raises((InputError, MoveError, ConfigError)):
+            mistake()

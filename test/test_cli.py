@@ -63,6 +63,8 @@ def test_check_tells_files_apart_and_names_faults(cli, tmp_path):
     assert "belt" in cli("check", "lab")["obstacles"]
     assert cli("check", ROOT / "examples" / "05_pick.yaml", "--config", "lab")["steps"] == 5
     assert "step 1" in cli("check", ROOT / "examples" / "05_pick.yaml", code=1)["message"]
+    (tmp_path / "p.yaml").write_text("- gripper: 5")
+    assert "from 0 to 0.085" in cli("check", tmp_path / "p.yaml", code=1)["message"]
     (tmp_path / "c.yaml").write_text("max_tcp_sped: 1")
     assert "did you mean 'max_tcp_speed'" in cli("check", tmp_path / "c.yaml", code=1)["message"]
     (tmp_path / "r.urdf").write_text(SEVEN.read_text().replace("tool0", "hand").replace("base_link", "foot"))

@@ -103,3 +103,38 @@ def test_ctrl_c_cancels_the_move(peer, tmp_path, own_rclpy, wait):
     assert peer.finish(script) == (0, "interrupted\n")
     peer.until(lambda: peer.status.state == "idle")
     assert peer.q[0] < 0.9
+
+
+def test_a_mistake_raises_our_error_before_anything_moves(peer):
+    peer.start()
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        for mistake in [
+            lambda: arm.move_j(TURNED, timeout=np.nan),
+            lambda: arm.move_j(TURNED, speed=None),
+            lambda: arm.move_j(TURNED, max_tilt="0.1"),
+            lambda: arm.move_l(None),
+            lambda: arm.move_l([0.4, 0, 0.4], frame=None),
+            lambda: arm.move_sequence([Grip("open")]),
+            lambda: arm.gripper(None),
+            lambda: arm.set_twist([0.1] * 6, frame=None),
+            lambda: arm.follow_poses([1], None),
+            lambda: arm.follow_joints([1], [TURNED], start=np.nan),
+            lambda: arm.configure(None),
+        ]:
+            with pytest.raises(ur5e_ik.Error):
+                mistake()
+        arm.configure({"keep_out_spheres.far": np.array([2, 2, 2, 0.1], np.float32)})
+        assert arm.move_sequence([MoveL([0.4, 0, 0.4]), MoveJ([0.4, 0, 0.3, 1, 0, 0, 0])], dry_run=True, timeout=None)
+        assert arm.joints == pytest.approx(H)
+
+
+def test_a_restart_ends_the_wait_and_a_script_need_not_close(peer, tmp_path):
+    peer.start()
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        motion = arm.move_j(TURNED, speed=0.01, wait=False)
+        peer.process.kill()
+        peer.run("controller")
+        with pytest.raises(NoControllerError, match="restarted"):
+            motion.wait(30)
+    (tmp_path / "script.py").write_text("import ur5e_ik; ur5e_ik.connect(timeout=20).set_twist([0] * 6)")
+    assert [peer.finish(script) for script in [peer.script("script.py") for _ in range(3)]] == [(0, "")] * 3

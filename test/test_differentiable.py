@@ -113,3 +113,7 @@ def test_no_grasp_says_why(arm):
     with pytest.raises(MoveError, match="keep-out sphere 'all'") as buried:
         choose_grasp(Scene(arm, keep_out_spheres={"all": [0.5, 0, 0.3, 0.2]}), Grasps.cylinder(pose((0.5, 0, 0.3))), H)
     assert (far.value.code, buried.value.code) == (Code.UNREACHABLE, Code.KEEP_OUT)
+
+
+def test_a_single_fixed_grasp(arm):
+    assert choose_grasp(Scene(arm), Grasps(lambda _: arm.fk(H), [], []), H + 0.1).q == pytest.approx(H)

@@ -110,6 +110,8 @@ class Settings:
 
     def updated(self, values: Mapping[str, Any], source: str) -> "Settings":
         """With these values, nested or dotted, in place of the present ones."""
+        if not isinstance(values, Mapping):
+            raise ConfigError(f"{source}: give parameters by name, not {kinds.shown(values)}")
         changes: dict[str, Any] = {"sources": dict(self.sources)}
         for name, value in _flatten(values):
             head, _, member = name.partition(".")
@@ -204,7 +206,14 @@ def _flatten(values: Mapping, prefix: str = "") -> Iterator[tuple[str, Any]]:
         if isinstance(value, Mapping) and (value or name != "ros__parameters"):
             yield from _flatten(value, f"{prefix}{name}.")
         else:
-            yield f"{prefix}{name}", value
+            yield f"{prefix}{name}", _plain(value)
+
+
+def _plain(value: Any) -> Any:
+    """Without the arrays and numbers of numpy and ROS."""
+    if isinstance(value, list | tuple):
+        return (tuple if isinstance(value, tuple) else list)(map(_plain, value))
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _read(name: str, value: Any, kind: Kind, source: str) -> Any:

@@ -86,7 +86,9 @@ def _add_live(commands: Any) -> None:
     movej.add_argument("joints", nargs="*", type=_number)
     movej.add_argument("--position", nargs=3, type=_number, metavar=("X", "Y", "Z"), help="in place of joints, m")
     movej.add_argument("--plan-around", action="store_true", help="if the line is blocked, search for a way around")
-    movej.add_argument("--max-tilt", type=_number, help="keep the tool this near to how it stands to the vertical")
+    movej.add_argument(
+        "--max-tilt", type=_number, help="keep the tool this near to how it stands to the vertical; 0 is no limit"
+    )
     movel = _command(
         commands, "movel", "live", "move the tool along a line; with no orientation given, it keeps its own"
     )

@@ -18,6 +18,7 @@ _NEEDED = ("time", "x", "y", "z", "position_error", "orientation_error")
 
 def plot(options: Namespace) -> Answer:
     columns, output = read_recording(options.file), options.output or options.file.with_suffix(".png")
+    output = output if output.suffix else output.with_suffix(".png")
     time, figure = columns["time"] - columns["time"][0], Figure(figsize=(12, 8), layout="constrained")
     path = figure.add_subplot(2, 2, 1, projection="3d", title="Tool path", xlabel="x, m", ylabel="y, m", zlabel="z, m")
     points = np.array([columns[axis] for axis in "xyz"])
@@ -44,7 +45,7 @@ def plot(options: Namespace) -> Answer:
         raise InputError(f"{output}: is the recording itself; give another --output")
     try:
         figure.savefig(output, dpi=100)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"{output}: cannot be written: {error}") from None
     return {"file": str(output), "rows": len(time)}, f"wrote {output}"
 

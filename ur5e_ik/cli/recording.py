@@ -16,6 +16,7 @@ from sensor_msgs.msg import JointState
 from ur5e_ik.cli.live import connect
 from ur5e_ik.cli.readout import Answer
 from ur5e_ik.errors import InputError
+from ur5e_ik.model.poses import amount
 from ur5e_ik.msg import Status
 from ur5e_ik.ros.client import Client
 from ur5e_ik.ros.convert import joints_in, seconds, xyz, xyzw
@@ -26,10 +27,11 @@ _STATUS = ("position_error", "orientation_error", "state", "reason")
 
 
 def record(options: Namespace) -> Answer:
+    amount(options.seconds or 0.0, "--seconds")
     with connect(options) as arm:
         try:
             with open(options.file, "w" if options.force else "x", newline="", buffering=1) as file:
-                count = _write(csv.writer(file), arm, options.seconds or math.inf)
+                count = _write(csv.writer(file), arm, math.inf if options.seconds is None else options.seconds)
         except FileExistsError:
             raise InputError(f"{options.file}: exists; give --force to overwrite it") from None
         except OSError as error:

@@ -1,6 +1,7 @@
 """Building and checking 4x4 poses. X_AB is the pose of frame B in frame A, so X_AC = X_AB @ X_BC."""
 
 import math
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -94,6 +95,15 @@ def finite_vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
     if not all(abs(value) <= LARGEST_VALUE for value in array.tolist()):
         raise InputError(f"{name} must be finite and within {LARGEST_VALUE:g}, not {format_vector(array)}")
     return array
+
+
+def amount(value: Any, name: str, most: float = LARGEST_VALUE) -> float:
+    """A number from 0 to `most`."""
+    if not isinstance(value, Real):
+        raise InputError(f"{name} is {value!r:.60}; it must be a number")
+    if not 0.0 <= float(value) <= most:
+        raise InputError(f"{name} is {float(value):g}; it must be from 0 to {most:.10g}")
+    return float(value)
 
 
 def format_vector(values: ArrayLike) -> str:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.kernels.governor import Governor
-from ur5e_ik.model.poses import LARGEST_VALUE, finite_vector, format_vector, from_position_quaternion, gap
+from ur5e_ik.model.poses import LARGEST_VALUE, finite_vector, format_vector, from_position_quaternion, gap, vector
 from ur5e_ik.motion.anatomy import make_tracker
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.classic import classic_step
@@ -199,8 +199,8 @@ def check_point_count(count: int) -> None:
 
 def checked_times(times: ArrayLike, count: int) -> np.ndarray:
     check_point_count(count)
-    knots = np.array(times, dtype=float)
-    if knots.shape != (count,) or not np.abs(knots).max() <= LATEST_TIME:
+    knots = vector(times, count, "the times")
+    if not np.abs(knots).max() <= LATEST_TIME:
         raise InputError(f"each point needs a time within {LATEST_TIME:g} s of now")
     if (unordered := np.flatnonzero(np.diff(knots) < 1e-6)).size:
         raise InputError(f"times must increase, and that of point {unordered[0] + 1} does not")
@@ -210,7 +210,7 @@ def checked_times(times: ArrayLike, count: int) -> np.ndarray:
 def checked_rows(values: ArrayLike, shape: tuple[int, int], name: str) -> np.ndarray:
     try:
         rows = np.array(values, dtype=float)
-    except ValueError:
+    except (TypeError, ValueError):
         rows = np.empty(0)
     if rows.shape != shape or not np.abs(rows).max() <= LARGEST_VALUE:
         raise InputError(f"each point needs {shape[1]} finite {name}")

@@ -8,7 +8,7 @@ import numpy as np
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.kernels.paths import pose_on_curve, trace
 from ur5e_ik.kernels.spatial import twist_between
-from ur5e_ik.model.poses import LARGEST_VALUE, checked_pose, finite_vector, format_vector
+from ur5e_ik.model.poses import LARGEST_VALUE, amount, checked_pose, finite_vector, format_vector
 from ur5e_ik.motion import moves
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
@@ -16,6 +16,14 @@ from ur5e_ik.motion.path import SHORTEST, Path
 from ur5e_ik.motion.trajectory import LONGEST_DURATION
 
 _SAME_POINT = 1e-6  # m
+_MOST = dict.fromkeys(("speed", "acceleration", "blend_radius"), LARGEST_VALUE) | {
+    "duration": LONGEST_DURATION,
+    "planning_time": moves.LONGEST_PLANNING,
+    "max_tilt": math.pi,
+    "seed": moves.LARGEST_SEED,
+    "width": math.inf,
+    "force": 1000.0,
+}
 
 
 @dataclass(eq=False)
@@ -35,6 +43,8 @@ class Leg:
 def make_leg(cell: Cell, move: Move, start: np.ndarray, origin: np.ndarray) -> Leg:
     """`origin` is where the arm was when the move was asked for: frames and offsets count from there."""
     if isinstance(move, Grip):
+        if move.width < math.inf:
+            amount(move.width, "width", cell.settings.gripper_stroke)
         return Leg(move, start, None)
     if isinstance(move, MoveJ):
         end = joint_goal(cell, move, start, origin)
@@ -112,14 +122,9 @@ def safe_goal(cell: Cell, move: MoveJ, seed: np.ndarray) -> np.ndarray:
 def check_move(move: Move) -> None:
     if not isinstance(move, MoveJ | MoveL | MoveC | Grip):
         raise InputError(f"a move must be a MoveJ, a MoveL or a MoveC, not {move!r:.60}")
-    for name in ("speed", "acceleration", "duration", "blend_radius"):
-        value, most = getattr(move, name), LONGEST_DURATION if name == "duration" else LARGEST_VALUE
-        if not 0.0 <= value <= most:
-            raise InputError(f"{name} is {value:g}; it must be from 0 to {most:g}")
-    if isinstance(move, MoveJ):
-        for name, most in (("planning_time", moves.LONGEST_PLANNING), ("max_tilt", math.pi), ("seed", 2**32)):
-            if not 0 <= getattr(move, name) <= most:
-                raise InputError(f"{name} is {getattr(move, name):g}; it must be from 0 to {most:g}")
+    for name, value in vars(move).items():
+        if name in _MOST:
+            amount(value, name, _MOST[name])
     if move.speed and move.duration:
         raise InputError("give a speed or a duration, not both")
 

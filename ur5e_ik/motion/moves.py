@@ -1,13 +1,13 @@
 """What can be asked of the planner. Units and defaults are URScript's."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 JOINT_SPEED, JOINT_ACCELERATION = 1.05, 1.4
 TOOL_SPEED, TOOL_ACCELERATION = 0.25, 1.2
-MOST_STEPS = 1000
+MOST_STEPS, LARGEST_SEED = 1000, 2**32 - 1
 PLANNING_TIME, LONGEST_PLANNING = 5.0, 50.0
 
 
@@ -78,5 +78,4 @@ class Grip(Move):
 
     width: float
     force: float = 0.0
-    _: KW_ONLY
-    duration: float = 0.02
+    duration: float = field(default=0.02, init=False)

@@ -11,7 +11,7 @@ from ur5e_ik.model import kinds
 from ur5e_ik.model.files import PathLike, read_yaml
 from ur5e_ik.model.poses import from_position_turn
 from ur5e_ik.motion.legs import check_move
-from ur5e_ik.motion.moves import MOST_STEPS, Grip, Move, MoveC, MoveJ, MoveL
+from ur5e_ik.motion.moves import LARGEST_SEED, MOST_STEPS, Grip, Move, MoveC, MoveJ, MoveL
 
 VERSION = 1
 _AMOUNT = kinds.number(0, 1e6)
@@ -26,7 +26,7 @@ _SEARCH = {
     "plan_around": kinds.SWITCH,
     "max_tilt": _AMOUNT,
     "planning_time": _AMOUNT,
-    "seed": kinds.number(0, 2**32 - 1),
+    "seed": kinds.number(0, LARGEST_SEED),
 }
 FIELDS = {
     "move_j": {"joints": kinds.JOINTS, **_MOVE, **_SEARCH},

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.motion.legs import breach_error
 from ur5e_ik.motion.moves import PLANNING_TIME
 from ur5e_ik.planning.charts import Chart
 from ur5e_ik.planning.minimise import Evaluation, minimise
@@ -37,7 +38,7 @@ def find_path(
     finder, states = Pathfinder(keep_outs, chart._mapping(size), seed), []
     for name, given in (("start", start), ("goal", goal)):
         y = finite_vector(given, len(chart.lower), f"the {name}")
-        near = chart.joints(y) if near is None else near
+        near = chart.joints(y) if near is None else finite_vector(near, size, "near")
         if (state := finder.walk.state(y, near)) is None:
             raise MoveError(Code.UNREACHABLE, f"the {name} is outside the chart's domain or the joint limits")
         near = state[-size:]
@@ -52,8 +53,11 @@ def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "lin
     It is a cubic B-spline in the chart, held to the constraints at samples and then checked at every instant.
     Where that check fails, the place becomes a sample too.
     """
-    if np.shape(path.coordinates)[1:] != np.shape(chart.lower):
-        raise InputError("the path is not one of this chart")
+    if not isinstance(path, Curve) or np.shape(path.coordinates)[1:] != np.shape(chart.lower):
+        raise InputError("the path must be one that find_path gave for this chart")
+    if breach := scene._cell.keep_outs.first_breach(path.joints):
+        raise breach_error(scene._cell, path.joints, *breach)
+    check_ends(scene._cell.keep_outs, *path.joints[[0, -1]])
     if _length(path.joints) < 1e-6:
         return path
     spline, places = _Spline(scene, chart, path), np.linspace(0.0, 1.0, _SAMPLES)

@@ -12,7 +12,7 @@ from ur5e_ik.ik.ur_geometry import slot_of
 from ur5e_ik.kernels.charts import BranchSolver, CalledMapping, UprightMapping
 from ur5e_ik.kernels.spatial import twist_between
 from ur5e_ik.kernels.walk import Mapping
-from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.model.poses import amount, finite_vector
 from ur5e_ik.planning.differentiable import Constraint, DifferentiableIK, Linearised
 from ur5e_ik.robot import Robot
 
@@ -68,7 +68,10 @@ class PoseChart(Chart):
         return Constraint(values, gradient @ twists)
 
     def _twists(self, y: np.ndarray, pose: np.ndarray) -> np.ndarray:
-        return np.array([twist_between(pose, self.pose(near)) for near in y + _NUDGE * np.eye(len(y))]).T / _NUDGE
+        return (
+            np.reshape([twist_between(pose, self.pose(near)) for near in y + _NUDGE * np.eye(len(y))], (-1, 6)).T
+            / _NUDGE
+        )
 
     def _at(self, y: np.ndarray) -> tuple[Linearised, np.ndarray]:
         """Optimisers ask all three questions at each point."""
@@ -88,12 +91,12 @@ class Upright(PoseChart):
     periodic = (3,)
 
     def __init__(self, robot: Robot, q: ArrayLike, max_tilt: float) -> None:
-        if not 0.0 < max_tilt <= math.pi:
-            raise InputError(f"max_tilt is {max_tilt:g}; it must be above 0 and at most pi")
+        if not amount(max_tilt, "max_tilt", math.pi):
+            raise InputError("max_tilt must be above 0")
         joints = finite_vector(q, len(robot.joint_names), "q")
         branch, centres = robot.branch_of(joints), robot.joint_centres(joints)
         super().__init__(DifferentiableIK(robot, branch))
-        self._robot, self._level = robot, robot.fk(joints)
+        self._robot, self._level, self._branch = robot, robot.fk(joints), branch
         reach = np.linalg.norm(np.diff(centres, axis=0), axis=1).sum()
         self.lower = np.r_[centres[0] - reach, -math.pi, -max_tilt, -max_tilt]
         self.upper = np.r_[centres[0] + reach, math.pi, max_tilt, max_tilt]
@@ -104,6 +107,8 @@ class Upright(PoseChart):
         return self._compiled.pose(y)
 
     def coordinates(self, q: ArrayLike) -> np.ndarray:
+        if (branch := self._robot.branch_of(q)) != self._branch:
+            raise InputError(f"the joints are on {branch}, and the chart is on {self._branch}")
         pose = self._robot.fk(q)
         x, y, z = pose[:3, :3] @ self._level[2, :3]
         tilt = np.array([-y, x]) * math.atan2(math.hypot(x, y), z) / (math.hypot(x, y) + 1e-300)

@@ -11,7 +11,7 @@ from ur5e_ik.kernels.charts import ConeMapping
 from ur5e_ik.kernels.walk import Mapping
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.legs import Leg, goal_pose, joint_goal, joint_leg
-from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ, State
+from ur5e_ik.motion.moves import MoveJ, State
 from ur5e_ik.motion.path import SHORTEST, Path
 from ur5e_ik.planning.charts import Upright, tilts
 from ur5e_ik.planning.search import Pathfinder, check_ends, find_curve
@@ -53,7 +53,7 @@ def detour_leg(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
     problems.append(
         (Pathfinder(cell.keep_outs, mapping, move.seed, lead), np.r_[outside, outside], [np.r_[q, q] for q in goals])
     )
-    joints = find_curve(problems, move.planning_time or PLANNING_TIME).joints
+    joints = find_curve(problems, move.planning_time).joints
     return joint_leg(move, joints[-1], Path(joints))
 
 

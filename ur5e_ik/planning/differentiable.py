@@ -13,7 +13,7 @@ from ur5e_ik.ik.regularisation import CONSTANTS, check_regularisation, jacobian_
 from ur5e_ik.ik.ur_geometry import Branch, reach_probes, slot_of
 from ur5e_ik.kernels.charts import BranchSolver
 from ur5e_ik.kernels.spatial import twist_between
-from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.model.poses import amount, finite_vector
 from ur5e_ik.robot import Robot
 
 REACHABILITY = ("direct", "probing", "boundary")
@@ -45,7 +45,10 @@ class DifferentiableIK:
         check_regularisation(regularisation)
         self._robot, self._branch = robot, None if callable(ik) else ik
         self._ik = ik if callable(ik) else BranchSolver(robot, robot._ur_geometry(), slot_of(ik), True)
-        self._regularisation = regularisation, CONSTANTS[regularisation] if constant is None else constant
+        self._regularisation = (
+            regularisation,
+            CONSTANTS[regularisation] if constant is None else amount(constant, "constant"),
+        )
 
     def __call__(self, pose: ArrayLike) -> "Linearised":
         if (q := self._ik(np.asarray(pose, dtype=float))) is None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch
-from ur5e_ik.model.poses import checked_pose, finite_vector, from_xyz_rpy
+from ur5e_ik.model.poses import amount, checked_pose, finite_vector, format_vector, from_xyz_rpy
 from ur5e_ik.planning.charts import PoseChart
 from ur5e_ik.planning.differentiable import DifferentiableIK
 from ur5e_ik.planning.minimise import Evaluation, minimise
@@ -40,7 +40,7 @@ class Grasps:
 
         The grasp may `slide` along the axis, `tilt` toward it and `roll` about the approach, each way, by so much.
         """
-        X_object, X_back = checked_pose(pose, "the pose"), from_xyz_rpy(0, 0, -depth)
+        X_object, X_back = checked_pose(pose, "the pose"), from_xyz_rpy(0, 0, -amount(depth, "depth"))
         spans = finite_vector([slide, math.pi, tilt, roll], 4, "slide, tilt and roll")
         if spans.min() < 0.0:
             raise InputError("slide, tilt and roll must be at least 0")
@@ -67,7 +67,7 @@ def choose_grasp(
 
     It draws grasps, and optimises the best few on different branches. Raises MoveError if none serves.
     """
-    search, rng = GraspSearch(scene, grasps, near, cost), np.random.default_rng(seed)
+    search, rng = GraspSearch(scene, grasps, near, cost), np.random.default_rng(int(amount(seed, "seed", 2**64)))
     for count in _DRAWS:
         drawn = rng.uniform(search.lower, search.upper, (count, len(search.lower)))
         joints = search.wound(scene.robot.ik_all_batch([grasps.pose(y) for y in drawn]))
@@ -148,7 +148,12 @@ class GraspSearch:
 
         free = np.isin(np.arange(len(first)), self._grasps.periodic)
         bounds = np.where(free, -np.inf, self.lower), np.where(free, np.inf, self.upper)
-        y = minimise(evaluate, first, bounds, iterations=iterations, solver=solver, accepts=accepts)
+        is_fixed = (bounds[0] == bounds[1]).all()
+        y = (
+            None
+            if is_fixed
+            else minimise(evaluate, first, bounds, iterations=iterations, solver=solver, accepts=accepts)
+        )
         y = first if y is None else y
         if not accepts(y):
             return None
@@ -158,5 +163,6 @@ class GraspSearch:
     def _cost_and_gradient(self, q: np.ndarray) -> tuple[float, np.ndarray]:
         if self._cost is None:
             return float((q - self.near) @ (q - self.near)), 2.0 * (q - self.near)
-        cost = float(self._cost(q))
+        if not math.isfinite(cost := float(self._cost(q))):
+            raise InputError(f"the cost is {cost} at {format_vector(q)}; it must be finite")
         return cost, (np.array([self._cost(nudged) for nudged in q + 1e-6 * np.eye(len(q))]) - cost) / 1e-6

@@ -62,7 +62,7 @@ def check_step_count(count: int) -> None:
 def _control_points(cell: Cell, state: State, name: str) -> np.ndarray:
     count = len(cell.robot.joint_names)
     position, velocity, acceleration = (
-        np.zeros(count) if values is None else finite_vector(values, count, f"{name}'s {part}")
+        np.zeros(count) if values is None and part != "position" else finite_vector(values, count, f"{name}'s {part}")
         for part, values in vars(state).items()
     )
     if (abs(velocity) > cell.limits.speed).any() or (abs(acceleration) > cell.limits.acceleration).any():

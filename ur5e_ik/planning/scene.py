@@ -1,6 +1,5 @@
 """`Scene`: a robot among obstacles, for the library's users."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ class Scene:
     def __init__(self, robot: Robot, **parameters: Any) -> None:
         for name in parameters.keys() - {*LIMITS, *KEEP_OUTS}:
             raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, (*LIMITS, *KEEP_OUTS))}")
-        settings = Settings(keep_out_planes={}, max_joint_step=1.0).updated(_plain(parameters), "the scene")
+        settings = Settings(keep_out_planes={}, max_joint_step=1.0).updated(parameters, "the scene")
         self.robot, self._cell = robot, Cell(robot, settings)
         self._cell.keep_outs.check_names(Settings())
 
@@ -37,11 +36,3 @@ class Scene:
 
     def _joints(self, q: ArrayLike) -> np.ndarray:
         return finite_vector(q, len(self.robot.joint_names), "q")
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {name: _plain(member) for name, member in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(member) for member in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -12,6 +12,8 @@ from ur5e_ik.kernels.search import Search
 from ur5e_ik.kernels.shortcuts import Shortener
 from ur5e_ik.kernels.sweep import Sweep
 from ur5e_ik.kernels.walk import Mapping, Walk
+from ur5e_ik.model.poses import amount
+from ur5e_ik.motion.moves import LARGEST_SEED, PLANNING_TIME
 from ur5e_ik.safety.keep_outs import KeepOuts
 
 # Beyond the margins. The difference is the room in which corners are rounded.
@@ -34,7 +36,7 @@ class Pathfinder:
         """Curves begin at the state `lead`, if there is one, and go straight from there to their start."""
         self._lead = lead
         self._keep_outs, self._sweep = keep_outs, Sweep(keep_outs.clearance)
-        self.walk = Walk(mapping, self._sweep, int(seed))
+        self.walk = Walk(mapping, self._sweep, int(amount(seed, "seed", LARGEST_SEED)))
         self._search = Search(self.walk)
 
     def attempt(self, start: np.ndarray, goals: list[np.ndarray], draws: int, deadline: float) -> Curve | None:
@@ -62,6 +64,7 @@ class Pathfinder:
 
 def find_curve(problems: Sequence[tuple[Pathfinder, np.ndarray, list[np.ndarray]]], seconds: float) -> Curve:
     """From whichever finder, start and goals first gives one, taking turns. Raises MoveError when the time is up."""
+    seconds = amount(seconds, "planning_time") or PLANNING_TIME
     deadline, draws = time.monotonic() + seconds, _FIRST_DRAWS
     while draws == _FIRST_DRAWS or time.monotonic() < deadline:
         for finder, start, goals in problems:

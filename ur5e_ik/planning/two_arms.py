@@ -48,7 +48,7 @@ class TwoArms(PoseChart):
     def __init__(
         self, robots: Sequence[Robot], mounts: Sequence[ArrayLike], joints: ArrayLike, **parameters: Any
     ) -> None:
-        if len(robots) != 2 or len(mounts) != 2:
+        if not (isinstance(robots, Sequence) and len(robots) == 2 == len(mounts)):
             raise InputError("give two robots and two mounts: the leader's, then the follower's")
         layouts = dict(zip(("leader", "follower"), (robot._layout for robot in robots), strict=True))
         if any(layout.tip_link is None for layout in layouts.values()):

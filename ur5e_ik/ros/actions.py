@@ -21,10 +21,8 @@ from ur5e_ik.ros.requests import code_of, to_move, to_moves
 
 MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
 # ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
-SERVER_OPTIONS = {
-    "result_timeout": 10,
-    **{f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")},
-}
+DEEP_QUEUES = {f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")}
+SERVER_OPTIONS = {"result_timeout": 10, **DEEP_QUEUES}
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -20,18 +20,18 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from ur5e_ik.action import Gripper
-from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, WaitTimeoutError, choices
+from ur5e_ik.action import Gripper, MoveSequence
+from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, NoControllerError, WaitTimeoutError, choices
 from ur5e_ik.model.placement import TCP, WORLD
-from ur5e_ik.model.poses import checked_pose, finite_vector, from_position_quaternion, shape_of
+from ur5e_ik.model.poses import amount, finite_vector
 from ur5e_ik.motion.follower import checked_rows, checked_times
-from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
+from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import Status
 from ur5e_ik.robot import Robot
-from ur5e_ik.ros.actions import MOVE_ACTIONS
+from ur5e_ik.ros.actions import DEEP_QUEUES, MOVE_ACTIONS
 from ur5e_ik.ros.convert import joints_in, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
 from ur5e_ik.ros.link import Latest, Link
-from ur5e_ik.ros.motions import LONGEST_WAIT, Motion, to_step
+from ur5e_ik.ros.motions import Motion, frame_name, patience, to_pose, to_step
 from ur5e_ik.ros.setpoints import SETPOINT_TYPES
 from ur5e_ik.ros.topics import LATCHED, advertise
 from ur5e_ik.settings import Settings
@@ -55,7 +55,8 @@ class Client:
         self._model = Latest(link, String, "model", LATCHED)
         self._joints: Latest | None = None
         self._actions = {
-            name: ActionClient(link.node, kind, name) for name, kind in {**MOVE_ACTIONS, "gripper": Gripper}.items()
+            name: ActionClient(link.node, kind, name, **DEEP_QUEUES)
+            for name, kind in {**MOVE_ACTIONS, "gripper": Gripper}.items()
         }
         self._publishers = {kind: advertise(link.node, kind, topic) for topic, kind in SETPOINT_TYPES.items()}
         self._motions: list[Motion] = []
@@ -88,38 +89,36 @@ class Client:
 
     def move_j(self, target: ArrayLike, **options: Any) -> Any:
         """To joints, or to a pose."""
-        if shape_of(target) in ((4, 4), (3,), (7,)) and shape_of(target) != (len(self.joint_names),):
-            return self._move(MoveJ, [], target, options)
-        return self._move(MoveJ, [finite_vector(target, len(self.joint_names), "the joints")], None, options)
+        return self._move(MoveJ, [target], **options)
 
     def move_l(self, pose: ArrayLike, **options: Any) -> Any:
-        return self._move(MoveL, [], pose, options)
+        return self._move(MoveL, [pose], **options)
 
     def move_c(self, via: ArrayLike, pose: ArrayLike, **options: Any) -> Any:
-        return self._move(MoveC, [via], pose, options)
+        return self._move(MoveC, [via, pose], **options)
 
     def move_sequence(
-        self, moves: Sequence[Move], *, dry_run: bool = False, wait: bool = True, timeout: float = LONGEST_WAIT
+        self, moves: Iterable[Move], *, dry_run: bool = False, wait: bool = True, timeout: float | None = None
     ) -> Any:
         """Of the `MoveJ`, `MoveL`, `MoveC` and `Grip` of `ur5e_ik.planning`."""
-        goal = MOVE_ACTIONS["move_sequence"].Goal(steps=[to_step(move) for move in moves], dry_run=bool(dry_run))
-        return self._start("move_sequence", goal, wait, timeout)
+        steps = [to_step(move, len(self.joint_names)) for move in (moves if isinstance(moves, Iterable) else [moves])]
+        return self._start("move_sequence", MoveSequence.Goal(steps=steps, dry_run=bool(dry_run)), wait, timeout)
 
     def gripper(
-        self, width: str | float, *, force: float = 0.0, wait: bool = True, timeout: float = LONGEST_WAIT
+        self, width: str | float, *, force: float = 0.0, wait: bool = True, timeout: float | None = None
     ) -> Any:
         """`width` is in m, or "open" or "close". The result has `width` and `holding`."""
-        opening = {"command": width or "?"} if isinstance(width, str) else {"width": float(width)}
-        return self._start("gripper", Gripper.Goal(force=float(force), **opening), wait, timeout)
+        opening = {"command": width or "?"} if isinstance(width, str) else {"width": amount(width, "width")}
+        return self._start("gripper", Gripper.Goal(force=amount(force, "force"), **opening), wait, timeout)
 
     def stop(self) -> None:
         """Brake, and drop every goal and setpoint, whoever sent it."""
         self._link.call(Trigger, "stop", Trigger.Request())
 
-    def solve_ik(self, pose: ArrayLike, seed: ArrayLike = (), *, frame: str = "") -> np.ndarray:
-        matrix, keep = _to_pose(pose)
-        joints = finite_vector(seed, np.size(seed), "the seed").tolist()
-        request = SolveIK.Request(pose=to_stamped(matrix, frame), keep_orientation=keep, seed=joints)
+    def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str = "") -> np.ndarray:
+        matrix, keep = to_pose(pose)
+        joints = [] if seed is None else finite_vector(seed, len(self.joint_names), "the seed").tolist()
+        request = SolveIK.Request(pose=to_stamped(matrix, frame_name(frame)), keep_orientation=keep, seed=joints)
         answer = self._link.call(SolveIK, "solve_ik", request)
         if answer.error_code:
             raise MoveError(Code(answer.error_code), answer.message)
@@ -127,7 +126,7 @@ class Client:
 
     def set_pose(self, pose: ArrayLike, *, frame: str = "") -> None:
         """A position alone leaves the orientation free here."""
-        matrix, is_position = _to_pose(pose)
+        matrix, is_position = to_pose(pose)
         self._publish(PointStamped(point=to_point(matrix[:3, 3])) if is_position else to_stamped(matrix), frame)
 
     def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
@@ -139,11 +138,11 @@ class Client:
     def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
         """Whole poses, at seconds from now."""
         message, start = Path(), self.now()
-        for delay, pose in zip(checked_times(times, len(poses)), poses, strict=True):
-            matrix, is_position = _to_pose(pose)
+        for delay, pose in zip(checked_times(times, len(poses) if isinstance(poses, Sized) else 0), poses, strict=True):
+            matrix, is_position = to_pose(pose)
             if is_position:
                 raise InputError("timed poses need their orientations")
-            message.poses.append(to_stamped(matrix, frame))
+            message.poses.append(to_stamped(matrix, frame_name(frame)))
             message.poses[-1].header.stamp = to_time(max(start + delay, 0.0))
         self._publish(message, frame)
 
@@ -155,7 +154,7 @@ class Client:
         shape = (len(knots), len(self.joint_names))
         slopes = None if velocities is None else checked_rows(velocities, shape, "velocities")
         message = to_joint_trajectory(self.joint_names, knots, checked_rows(positions, shape, "positions"), slopes)
-        message.header.stamp = to_time(start)
+        message.header.stamp = to_time(amount(start, "start", 2**31 - 1))
         self._publish(message, "")
 
     def configure(self, values: Mapping[str, Any]) -> None:
@@ -172,8 +171,8 @@ class Client:
 
     def close(self) -> None:
         """Moves that were not waited for go on."""
-        if self._link.is_open():
-            for publisher in self._publishers.values():
+        with contextlib.suppress(RuntimeError):  # from a context that rclpy's Ctrl-C handler has shut down
+            for publisher in self._publishers.values() if self._link.is_open() else ():
                 publisher.wait_for_all_acked(Duration(seconds=0.5))
         self._link.close()
 
@@ -221,31 +220,37 @@ class Client:
         if len(running) < len(self._motions):
             self._motions, self._moved_at = running, time.monotonic()
 
-    def _move(self, kind: Any, places: list, pose: ArrayLike | None, options: dict[str, Any]) -> Any:
-        wait, timeout, dry_run = (
-            options.pop("wait", True),
-            options.pop("timeout", LONGEST_WAIT),
-            options.pop("dry_run", False),
-        )
+    def _move(
+        self,
+        kind: Any,
+        places: list,
+        dry_run: bool = False,
+        wait: bool = True,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> Any:
         valid = [name for name, field in kind.__dataclass_fields__.items() if field.kw_only and name != "blend_radius"]
         for name in options.keys() - valid:
             raise InputError(f"'{name}' is not an option; {choices(name, [*valid, 'wait', 'timeout', 'dry_run'])}")
-        if pose is not None:
-            matrix, is_position = _to_pose(pose)
-            places, options = [*places, matrix], {"keep_orientation": is_position, **options}
         return self._send_one(kind(*places, **options), dry_run, wait, timeout)
 
-    def _send_one(self, move: Move, dry_run: bool, wait: bool, timeout: float = LONGEST_WAIT) -> Any:
-        assert not isinstance(move, Grip)
-        step = to_step(move)
+    def _send_one(self, move: Move, dry_run: bool, wait: bool, timeout: float | None = None) -> Any:
+        step = to_step(move, len(self.joint_names))
         goal = MOVE_ACTIONS[step.type].Goal(dry_run=bool(dry_run))
         for name in goal.get_fields_and_field_types().keys() - {"dry_run"}:
             setattr(goal, name, getattr(step, name))
         return self._start(step.type, goal, wait, timeout)
 
-    def _start(self, name: str, goal: Any, wait: bool, timeout: float) -> Any:
+    def _start(self, name: str, goal: Any, wait: bool, timeout: float | None) -> Any:
+        timeout, model = patience(timeout), self._model.get(-math.inf)
+
+        def is_alive() -> bool:
+            if self._model.peek() is not model:  # each controller publishes it once
+                raise NoControllerError("the controller was restarted, and has forgotten the goal")
+            return bool(self._status.peek(_STALE))
+
         self._forget_ended()
-        motion = Motion(self._link, self._actions[name], name, goal, lambda: bool(self._status.peek(_STALE)))
+        motion = Motion(self._link, self._actions[name], name, goal, is_alive)
         self._motions.append(motion)
         motion._send()
         if not wait:
@@ -258,16 +263,6 @@ class Client:
             raise
 
     def _publish(self, message: Any, frame: str) -> None:
-        message.header.frame_id, publisher = frame, self._publishers[type(message)]
+        message.header.frame_id, publisher = frame_name(frame), self._publishers[type(message)]
         self._link.until(publisher.get_subscription_count)
         publisher.publish(message)
-
-
-def _to_pose(given: Any) -> tuple[np.ndarray, bool]:
-    """The matrix, and whether only a position was given."""
-    shape = shape_of(given)
-    if shape not in ((4, 4), (3,), (7,)):
-        raise InputError(f"a pose is a 4x4 array, x y z, or x y z and a quaternion, not {given!r:.60}")
-    if shape == (4, 4):
-        return checked_pose(given, "the pose"), False
-    return from_position_quaternion(given[:3], *([given[3:]] if shape == (7,) else [])), shape == (3,)

@@ -1,7 +1,9 @@
 """A client's own way into ROS: a node that spins on its own thread, so that a caller may block anywhere."""
 
+import atexit
 import contextlib
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -16,7 +18,8 @@ from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
 from ur5e_ik.errors import Error, InputError, NoControllerError
-from ur5e_ik.ros.process import find_wheels
+from ur5e_ik.model.poses import amount
+from ur5e_ik.ros.process import find_wheels, readable
 from ur5e_ik.ros.topics import Inbox
 
 POLL = 0.002
@@ -26,13 +29,15 @@ class Link:
     """With the caller's `node`, it takes that node's domain, namespace and clock; without, the command line's."""
 
     def __init__(self, namespace: str, node: Node | None, timeout: float) -> None:
-        if not 0.0 < timeout < 1e6:
-            raise InputError(f"timeout is {timeout:g}; it must be a number of seconds above 0")
+        if not (amount(timeout, "timeout") and isinstance(namespace, str)):
+            raise InputError("the timeout must be above 0, and the namespace must be text")
         find_wheels()
         self.timeout, self._arguments, self._context = timeout, (namespace, node, timeout), Context()
-        self._context.init(
-            None if node is None else [], domain_id=None if node is None else _domain_of(node), initialize_logging=False
-        )
+        own = sys.argv[sys.argv.index("--ros-args") :] if node is None and "--ros-args" in sys.argv else []
+        with readable(own) as arguments:
+            self._context.init(
+                arguments, domain_id=None if node is None else _domain_of(node), initialize_logging=False
+            )
         namespace = os.path.join("/" if node is None else node.get_namespace(), namespace).rstrip("/")
         clock = [] if node is None else [Parameter("use_sim_time", value=node.get_clock().ros_time_is_active)]
         options = {"start_parameter_services": False, "enable_rosout": False, "parameter_overrides": clock}
@@ -48,6 +53,7 @@ class Link:
         self._closing = Future()
         self._thread = threading.Thread(target=self._spin, name="ur5e_ik client", daemon=True)
         self._thread.start()
+        atexit.register(self.close)  # a thread that is still inside ROS when Python ends would abort the process
 
     def is_open(self) -> bool:
         return self._context.ok()
@@ -80,9 +86,14 @@ class Link:
         self.until(answer.done)
         return answer.result()
 
+    def spawn(self, work: Callable[[], Any]) -> Future:
+        """Run a function or coroutine on the spinning thread."""
+        return self._executor.create_task(work)
+
     def close(self) -> None:
         if not self._closing.done():
             self._closing.set_result(None)
+            atexit.unregister(self.close)
             with contextlib.suppress(RuntimeError):
                 self._executor.wake()
             self._thread.join()

@@ -15,18 +15,36 @@ from rclpy.action import ActionClient
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
-from ur5e_ik.errors import Code, InputError, MoveError, WaitTimeoutError
-from ur5e_ik.model.poses import checked_pose, finite_vector, shape_of
+from ur5e_ik.errors import Code, Error, InputError, MoveError, WaitTimeoutError
+from ur5e_ik.model.placement import WORLD
+from ur5e_ik.model.poses import amount, checked_pose, finite_vector, from_position_quaternion, shape_of
 from ur5e_ik.motion.legs import check_move
-from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
+from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.ros.convert import to_point, to_stamped
 from ur5e_ik.ros.link import POLL, Link
 
 LONGEST_WAIT = 1000.0  # s; the longest move, and its planning
+_POSE_SHAPES = ((4, 4), (3,), (7,))
 
 
-def to_step(move: Move) -> MoveStep:
+def to_pose(given: Any) -> tuple[np.ndarray, bool]:
+    """The matrix, and whether only a position was given."""
+    shape = shape_of(given)
+    if shape not in _POSE_SHAPES:
+        raise InputError(f"a pose is a 4x4 array, x y z, or x y z and a quaternion, not {given!r:.60}")
+    if shape == (4, 4):
+        return checked_pose(given, "the pose"), False
+    return from_position_quaternion(given[:3], *([given[3:]] if shape == (7,) else [])), shape == (3,)
+
+
+def frame_name(frame: Any) -> str:
+    if not isinstance(frame, str):
+        raise InputError(f"a frame is given by its name, not as {frame!r:.60}")
+    return frame
+
+
+def to_step(move: Move, joint_count: int) -> MoveStep:
     check_move(move)
     if isinstance(move, Grip):
         opening = {"command": "open"} if move.width == math.inf else {"width": float(move.width)}
@@ -36,16 +54,22 @@ def to_step(move: Move) -> MoveStep:
     for name, value in vars(move).items():
         if name not in ("pose", "via") and hasattr(step, name):
             setattr(step, name, type(getattr(step, name))(value))
-    target = move.target if isinstance(move, MoveJ) else move.pose
-    if isinstance(target, State) or not isinstance(move.frame, str):
-        raise InputError("the controller takes frames by name, and ends its moves at rest")
-    if isinstance(move, MoveJ) and len(shape_of(target)) == 1:
-        step.joints = finite_vector(target, np.size(target), "the joints").tolist()
+    target: Any = move.target if isinstance(move, MoveJ) else move.pose
+    if isinstance(move, MoveJ) and (shape_of(target) == (joint_count,) or shape_of(target) not in _POSE_SHAPES):
+        step.joints = finite_vector(target, joint_count, "the joints").tolist()
     else:
-        step.pose = to_stamped(checked_pose(target, "the pose"), move.frame or "world")
+        pose, is_position = to_pose(target)
+        step.pose, step.keep_orientation = (
+            to_stamped(pose, frame_name(move.frame) or WORLD),
+            step.keep_orientation or is_position,
+        )
     if isinstance(move, MoveC):
         step.via = to_point(finite_vector(move.via, 3, "via"))
     return step
+
+
+def patience(timeout: float | None) -> float:
+    return LONGEST_WAIT if timeout is None else amount(timeout, "timeout", math.inf)
 
 
 class Motion:
@@ -61,11 +85,12 @@ class Motion:
     def done(self) -> bool:
         return self._ended is not None and self._ended.done()
 
-    def wait(self, timeout: float = LONGEST_WAIT) -> Any:
+    def wait(self, timeout: float | None = None) -> Any:
         """The action's result. Raises MoveError if it failed, and WaitTimeoutError, which leaves it running.
 
         Ctrl-C cancels it.
         """
+        timeout = patience(timeout)
         deadline = time.monotonic() + timeout
         with self._canceled_by_interrupt():
             while not self.done():
@@ -86,20 +111,27 @@ class Motion:
             return
         request = CancelGoal.Request()
         request.goal_info.goal_id = self._id
-        with contextlib.ExitStack() as stack:
-            link = self._link
-            if link.is_open():
-                link.until(self._accepted.done)
-            else:  # rclpy's own Ctrl-C handler shuts down every context
-                link = stack.enter_context(contextlib.closing(link.reopened()))
-            link.call(CancelGoal, f"{self._name}/_action/cancel_goal", request)
+        service = f"{self._name}/_action/cancel_goal"
+        try:
+            self._link.until(self._accepted.done)
+            self._link.call(CancelGoal, service, request)
+        except (Error, RuntimeError):
+            if self._link.is_open():
+                raise
+            # rclpy's own Ctrl-C handler shuts down every context, a moment after the interrupt.
+            with contextlib.closing(self._link.reopened()) as link:
+                link.call(CancelGoal, service, request)
 
     def _send(self) -> None:
         self._link.until(self._client.server_is_ready)
         with self._canceled_by_interrupt():
-            self._accepted = self._client.send_goal_async(self._goal, self._on_feedback, self._id)
+            self._accepted = self._link.spawn(self._request)
             self._link.until(self._accepted.done)
-            self._ended = self._accepted.result().get_result_async()
+
+    async def _request(self) -> None:
+        """On the link's thread: rclpy's action client has no lock, and drops a reply that overtakes its request."""
+        handle = await self._client.send_goal_async(self._goal, self._on_feedback, self._id)
+        self._ended = handle.get_result_async()
 
     def _on_feedback(self, message: Any) -> None:
         if not self.done():

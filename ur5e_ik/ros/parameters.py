@@ -5,7 +5,6 @@ import itertools
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import yaml
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -22,7 +21,7 @@ _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 def read_settings(node: Node) -> Settings:
     """The file that `config` names, and over it the node's parameters, which it must have declared automatically."""
     given = {name: parameter.value for name, parameter in node.get_parameters_by_prefix("").items()}
-    values = {name: _plain(value) for name, value in given.items() if not name.startswith(_ROS_OWN)}
+    values = {name: value for name, value in given.items() if not name.startswith(_ROS_OWN)}
     for name in values:
         node.undeclare_parameter(name)
     config = str(values.pop("config", None) or "")
@@ -42,7 +41,7 @@ def serve_parameters(node: Node, settings: Settings, apply: Callable[[Settings],
 
     def on_set(parameters: list[Parameter]) -> SetParametersResult:
         nonlocal settings
-        values = {p.name: _plain(p.value) for p in parameters if not p.name.startswith(_ROS_OWN)}
+        values = {p.name: p.value for p in parameters if not p.name.startswith(_ROS_OWN)}
         values |= {name: False for name, value in values.items() if value is None and "." in name}  # a deletion
         try:
             changed = settings.updated(values, "refused")
@@ -91,7 +90,3 @@ def _mended(text: str) -> str | None:
     for end in reversed(integers):
         text = f"{text[:end]}.0{text[end:]}"
     return text if integers else None
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else value

@@ -30,6 +30,17 @@ def _announce_often() -> None:
 
 
 @contextlib.contextmanager
+def readable(ros_arguments: list[str]) -> Iterator[list[str]]:
+    """Gives them mended, and turns ROS's refusal of them into ours."""
+    with with_float_lists(ros_arguments) as arguments:
+        try:
+            yield arguments
+        except RuntimeError as error:
+            detail = str(error).partition(", at ")[0]
+            raise ConfigError(f"ROS cannot read the arguments {' '.join(ros_arguments)}: {detail}") from None
+
+
+@contextlib.contextmanager
 def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
     """Gives an event that SIGINT and SIGTERM set. rclpy's own handlers would shut down before the arm had braked."""
     interrupted = threading.Event()
@@ -37,12 +48,8 @@ def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
         signal.signal(number, lambda *_: interrupted.set())
     find_wheels()
     _announce_often()
-    with with_float_lists(ros_arguments) as arguments:
-        try:
-            rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-        except RuntimeError as error:
-            detail = str(error).partition(", at ")[0]
-            raise ConfigError(f"ROS cannot read the arguments {' '.join(ros_arguments)}: {detail}") from None
+    with readable(ros_arguments) as arguments:
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     try:
         yield interrupted
     finally:

@@ -39,7 +39,7 @@ class ArmShapes:
         self.solids, self.sticks = links + held, self._sticks(links)
         self.points = _without_twin(guarded_points(layout))
         self.parts = self.solids + self.sticks + self.points
-        self.names = {*frames, *settings.held_objects}
+        self.link_names = list(frames)
         self.self_pairs = self._self_pairs(tree, len(links)) if settings.self_collision else []
 
     def suits(self, settings: Settings) -> bool:

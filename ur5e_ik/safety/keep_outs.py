@@ -116,8 +116,8 @@ class KeepOuts:
 
     def check_names(self, old: Settings) -> None:
         """A name must exist when it is set. It may outlive its obstacle, so that removing one is never refused."""
-        settings, known = self._settings, dict.fromkeys(self.arm.names)
-        for family in OBSTACLES:
+        settings, known = self._settings, dict.fromkeys(self.arm.link_names)
+        for family in ("held_objects", *OBSTACLES):
             for name in getattr(settings, family):
                 if name in known and family != "keep_out_planes":
                     raise settings.error(f"{family}.{name}", "a link, a held object or another obstacle has that name")
