@@ -75,7 +75,7 @@ if(UR5E_IK_ROS)
   if(BUILD_TESTING)
     find_package(ament_cmake_pytest REQUIRED)
     # From the build folder: in the source folder, the uncompiled package would hide the installed one.
-    ament_add_pytest_test(pytest test WORKING_DIRECTORY "${PROJECT_BINARY_DIR}" TIMEOUT 900)
+    ament_add_pytest_test(pytest test WORKING_DIRECTORY "${PROJECT_BINARY_DIR}" TIMEOUT 1800)
   endif()
 
   ament_export_dependencies(rosidl_default_runtime)

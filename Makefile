@@ -27,7 +27,11 @@ run: build
 
 # From test/: in this folder, the uncompiled sources would hide the built package.
 test: build
+ifeq ($(ARGS),)
+	@$(WORKSPACE) && cd test && python3 -m pytest -n 3 --dist worksteal -m "not alone" && python3 -m pytest -m alone
+else
 	@$(WORKSPACE) && cd test && python3 -m pytest $(ARGS)
+endif
 
 lint: .venv-lint/installed
 	.venv-lint/bin/ruff check .

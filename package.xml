@@ -45,9 +45,12 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-xdist</test_depend>
   <test_depend>ros2action</test_depend>
+  <test_depend>ros2param</test_depend>
   <test_depend>ros2run</test_depend>
   <test_depend>ros2topic</test_depend>
+  <test_depend>rosgraph_msgs</test_depend>
   <test_depend>tf2_msgs</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>

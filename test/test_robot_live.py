@@ -21,6 +21,8 @@ from ur5e_ik.msg import MoveStep, Status
 OUTPUTS = ["position_controller", "trajectory_controller"]
 FAR = MoveJ.Goal(joints=(H + np.array([0, 0, 0, 0, 0, 6.0])).tolist(), speed=3.0, acceleration=5.0)
 
+pytestmark = pytest.mark.alone
+
 
 def wrist(peer):
     return peer.states[-1].position[5]

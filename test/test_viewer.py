@@ -13,6 +13,8 @@ from support import H, distance
 
 pytest.importorskip("viser", reason="the view extra is not installed")
 
+pytestmark = pytest.mark.alone
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
