@@ -40,6 +40,10 @@ set(package_dir "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}")
 install(DIRECTORY ur5e_ik/ DESTINATION "${package_dir}" PATTERN "*.pyc" EXCLUDE PATTERN "__pycache__" EXCLUDE)
 install(DIRECTORY config urdf DESTINATION "${package_dir}/data")
 
+# Without Cython's warnings: 3.0 gives a false one for every annotated argument that the .pxd declares too.
+set(cython "import Cython.Compiler.Errors as errors, Cython.Compiler.Main as main\nerrors.LEVEL = 3\nmain.setuptools_main()")
+file(CONFIGURE OUTPUT quiet_cython.py CONTENT "${cython}")
+
 # Each kernel is a Python file, with its C declarations in the .pxd of the same name.
 file(GLOB declarations CONFIGURE_DEPENDS ur5e_ik/kernels/*.pxd)
 foreach(declaration IN LISTS declarations)
@@ -47,7 +51,7 @@ foreach(declaration IN LISTS declarations)
   set(source "${PROJECT_SOURCE_DIR}/ur5e_ik/kernels/${kernel}.py")
   add_custom_command(
     OUTPUT ${kernel}.c
-    COMMAND Python3::Interpreter -m cython -3 -I "${PROJECT_SOURCE_DIR}" -o ${kernel}.c "${source}"
+    COMMAND Python3::Interpreter "${PROJECT_BINARY_DIR}/quiet_cython.py" -3 -I "${PROJECT_SOURCE_DIR}" -o ${kernel}.c "${source}"
       -X boundscheck=False,wraparound=False,cdivision=True,infer_types=True,auto_pickle=False
     DEPENDS "${source}" ${declarations}
     VERBATIM)

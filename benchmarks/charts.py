@@ -24,9 +24,9 @@ MAX_TILT, ITERATIONS = 0.05, 100
 
 
 def timed(work, *arguments, **options):
-    began = time.perf_counter()
+    began = time.process_time()
     try:
-        return work(*arguments, **options), time.perf_counter() - began
+        return work(*arguments, **options), time.process_time() - began
     except MoveError:
         return None, np.inf
 

@@ -97,7 +97,7 @@ def test_the_arm_is_shown_and_moves_only_when_the_user_acts(peer, page):
     page.get_by_text("stopped on request").wait_for()
 
     name = "<img src=x onerror=alert(1)>"
-    assert peer.set(f"keep_out_spheres.{name}", [*peer.tool[:3, 3].tolist(), 0.05]).successful
+    assert peer.set(f"keep_out_spheres.{name}", [0.0, 0.0, 0.2, 0.1]).successful
     page.get_by_text(name).wait_for()
     assert page.locator("img[src=x]").count() == 0
     picture(page, "obstacle")

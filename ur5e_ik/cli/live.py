@@ -59,8 +59,8 @@ def _follow(arm: Client, motion: Motion, steps: int, options: Namespace) -> Answ
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    hidden = options.json or not sys.stderr.isatty()
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
+    console = Console(stderr=True, quiet=options.json or not sys.stderr.isatty())
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("checking", total=1.0)
         while True:
             try:
