@@ -160,7 +160,10 @@ def mugs():
         for name in CONSTANTS
     ]
     publish("regularisations", ["Regularisation", "Direct", "Boundary", "Probing"], rows)
-    rows = [[solver, *experiment(problems, through_ik(solver=solver), 3)] for solver in ("line_search", "trust_region")]
+    rows = [
+        [solver, *experiment(problems, through_ik(solver=solver, reachability="probing"), 3)]
+        for solver in ("line_search", "trust_region")
+    ]
     publish("solvers", ["Solver", *header], rows)
 
 

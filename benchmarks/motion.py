@@ -18,7 +18,7 @@ HOME = pose((0.4919, 0.1333, 0.4879))
 
 
 def cell(**values):
-    return Bench(None, keep_out_planes={"floor": False}, **values).controller.cell
+    return Bench(None, keep_out_planes={"floor": False}, self_collision=False, **values).controller.cell
 
 
 def tool_path(world, trajectory):

@@ -11,14 +11,17 @@ os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="93")
 
 import circle
 import numpy as np
+from carries import BETWEEN, MOUNTS, two_arms
 from geometry_msgs.msg import PoseStamped
 from live import LATCHED, Peer, children, matrix, megabytes, stamped
 from report import publish
-from support import pose
+from scipy.interpolate import CubicSpline
+from support import angle, distance, pose, shifted
 from ur5e_ik.action import MoveSequence
 from ur5e_ik.msg import MoveStep
 from visualization_msgs.msg import Marker, MarkerArray
 
+import ur5e_ik
 from ur5e_ik.ros.convert import seconds
 from ur5e_ik.ros.process import ros_running
 
@@ -119,6 +122,26 @@ def live_circle(peer, rate):
     return f"{rate} Hz", f"{1000 * lag:.0f}", f"{1000 * off:.2f}", f"{ripple:.1%}", f"{1000 * passed:.0f}"
 
 
+def two_arm_playback(folder):
+    """The controllers tick at different moments, so their commands are compared along cubics through them."""
+    arms, first = two_arms(ur5e_ik.Robot.ur5e(), keep_out_boxes=BETWEEN)
+    times, positions, velocities = arms.plan(shifted(arms.leader.fk(first[:6]), (-0.7, 0, 0)))
+    halves = slice(0, 6), slice(6, 12)
+    with contextlib.ExitStack() as stack:
+        peers = [stack.enter_context(contextlib.closing(Peer(folder))) for _ in halves]
+        for peer, mount, half in zip(peers, MOUNTS, halves, strict=True):
+            peer.start(mount=list(mount), initial_joints=first[half].tolist())
+        clients = [stack.enter_context(ur5e_ik.connect(peer.namespace)) for peer in peers]
+        start = clients[0].now() + 1.0
+        for client, half in zip(clients, halves, strict=True):
+            client.follow_joints(times, positions[:, half], velocities[:, half], start=start)
+        peers[0].wait(times[-1] + 2.0)
+        peers[1].wait(1.0)
+        played = [CubicSpline(stamps(peer.states) - start, peer.commands())(times) for peer in peers]
+    grips = np.linalg.solve(arms.leader.fk_batch(played[0]), arms.follower.fk_batch(played[1]))
+    return f"{1000 * distance(grips, grips[0]).max():.2f}", f"{1000 * angle(grips, grips[0]).max():.2f}"
+
+
 def start_up(peer):
     began = time.monotonic()
     peer.start()
@@ -149,6 +172,7 @@ def main(folder):
     )
     header = ("Sender, over DDS", "Behind, ms", "Off the circle, mm", "Speed ripple", "Past the end, mm")
     publish("live streams", header, [with_peer(folder, live_circle, rate) for rate in (50, 10)])
+    publish("playback", ("Most shift between the hands, mm", "Most turn, mrad"), [two_arm_playback(folder)])
 
 
 if __name__ == "__main__":

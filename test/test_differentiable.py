@@ -44,7 +44,9 @@ def test_probes_and_their_gradients_hold_out_of_reach_too(arm):
         values, gradient = ik(X).reachability("probing")
         is_reached = np.isfinite(arm.ik_all_batch([X])[0, arm.BRANCHES.index(branch), 0])
         assert (values >= 0).all() == (ik(X).reachability("direct").values >= 0).all() == is_reached
-        assert gradient == pytest.approx(by_differences(lambda Y, ik=ik: ik(Y).reachability().values, X), abs=1e-5)
+        assert gradient == pytest.approx(
+            by_differences(lambda Y, ik=ik: ik(Y).reachability("probing").values, X), abs=1e-5
+        )
         seen |= set(np.flatnonzero(values < 0))
     assert {0, 1} <= seen
 

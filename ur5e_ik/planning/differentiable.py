@@ -69,7 +69,7 @@ class Linearised:
         """dq/dX, n x 6, by the inverse function theorem."""
         return regularised_inverse(self._jacobian, self.residual, *self._solver._regularisation)
 
-    def reachability(self, kind: str = "probing") -> Constraint:
+    def reachability(self, kind: str = "direct") -> Constraint:
         """direct: the residual is zero. probing: nothing was clipped. boundary: the arm is far from singular."""
         if kind == "direct":
             length = math.hypot(*self.residual)

@@ -124,7 +124,7 @@ class GraspSearch:
         branch: Branch,
         first: np.ndarray,
         *,
-        reachability: str = "probing",
+        reachability: str = "direct",
         regularisation: str = "residual",
         solver: str = "line_search",
         iterations: int = 15,
