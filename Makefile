@@ -14,6 +14,13 @@ else
 endif
 WORKSPACE := source "$(OUT)/setup.bash"
 
+# uv is several times faster than pip. It ignores pip's settings, so pip takes over where those are needed.
+define fill_environment
+$(PYTHON) -m venv $(@D)
+$(@D)/bin/pip install --quiet uv && $(@D)/bin/uv pip install --quiet --python $(@D) -r $< || $(@D)/bin/pip install --quiet -r $<
+touch $@
+endef
+
 .PHONY: build run test lint benchmark endure clean
 
 build: $(WHEELS)
@@ -28,7 +35,7 @@ run: build
 # From test/: in this folder, the uncompiled sources would hide the built package.
 test: build
 ifeq ($(ARGS),)
-	@$(WORKSPACE) && cd test && python3 -m pytest -n 3 --dist worksteal -m "not alone" && python3 -m pytest -m alone
+	@$(WORKSPACE) && cd test && python3 -m pytest -n 4 --dist worksteal -m "not alone" && python3 -m pytest -m alone
 else
 	@$(WORKSPACE) && cd test && python3 -m pytest $(ARGS)
 endif
@@ -41,15 +48,11 @@ lint: .venv-lint/installed
 clean:
 	rm -rf build .venv .venv-*
 
-.venv/installed: $(wildcard requirements/*.txt)
-	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet -r requirements/workspace.txt
-	touch $@
+.venv/installed: requirements/workspace.txt $(wildcard requirements/*.txt)
+	$(fill_environment)
 
 .venv-%/installed: requirements/%.txt
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet -r $<
-	touch $@
+	$(fill_environment)
 
 # The package goes in by pip, beside its peers. `make benchmark ONLY=ik` runs one.
 ONLY ?= ik motion planning charts node pick
