@@ -143,7 +143,7 @@ class Controller:
         if self._last_fault:
             return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self._last_fault}")
         if self._scale == 0.0 and status.state in (Activity.MOVING, Activity.TRACKING, Activity.BLOCKED):
-            message = "paused, because the speed override is 0"
+            message = "the speed override is 0"
             status = status._replace(state=Activity.PAUSED, reason=Reason.SPEED_OVERRIDE, message=message)
         elif self._scale < 1.0 and status.reason == Reason.NONE and status.state != Activity.IDLE:
             message = f"{status.message}, at {self._scale:.0%} speed"
