@@ -64,7 +64,10 @@ class NoControllerError(WaitTimeoutError):
 
 def need_ros() -> None:
     if importlib.util.find_spec("rclpy") is None:
-        raise Error("this needs ROS 2 Jazzy, which has wheels only for Linux x86-64; the library works without it")
+        raise Error(
+            "this needs ROS 2 Jazzy, which has wheels only for Linux x86-64 with Python 3.10 to 3.13; "
+            "the library works without it"
+        )
 
 
 _MOST_NAMES_LISTED = 40
