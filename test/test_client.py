@@ -72,8 +72,9 @@ def test_waits_end(peer):
         ur5e_ik.connect(peer.namespace, timeout=0.3)
     peer.start()
     with ur5e_ik.connect(peer.namespace, timeout=3) as arm:
+        arm.move_j(TURNED, dry_run=True)  # the planning process may still be starting
         with pytest.raises(WaitTimeoutError):
-            arm.move_j(TURNED, timeout=0.3)
+            arm.move_j(TURNED, speed=0.1, timeout=1.5)
         peer.until(lambda: arm.status.state == "idle" and arm.joints[0] > 0)
         assert arm.joints[0] < 0.9
         motion = arm.move_j(TURNED, wait=False, speed=0.05)
