@@ -71,29 +71,42 @@ def rrt_connect(scene, start, goal):
     return first, total, np.array([state[0:6] for state in setup.getSolutionPath().getStates()])
 
 
+def attempts(boxes):
+    """For each problem and planner: the two times, the length and the least clearance. Then how many were dropped."""
+
+    def judged(first, total, path):
+        if path is None:
+            return first, total, np.nan, np.nan
+        placed = Capsules(resampled(path))
+        return first, total, length(path), min(placed.to_boxes(boxes).min() - 0.005, placed.to_each_other().min())
+
+    scene, runs, dropped = Scene(Robot.ur5e(), keep_out_boxes=boxes, link_capsules=GRIPPER), [], 0
+    for start, goal in blocked_pairs(scene, np.random.default_rng(0)):
+        run = ours(scene, start, goal), rrt_connect(scene, start, goal)
+        if any(path is not None for _, _, path in run):
+            runs.append(run)
+        else:
+            dropped += 1
+        if len(runs) == PROBLEMS_EACH:
+            break
+    return np.array([[judged(*answer) for answer in run] for run in runs]), dropped
+
+
 def planning():
     util.setLogLevel(util.LOG_NONE)
     util.RNG.setSeed(1)
-    rows = []
+    scenes, rows = {}, []
     for name, boxes in (("Walls", WALL), ("Shelves", SHELVES)):
-        scene, runs, dropped = Scene(Robot.ur5e(), keep_out_boxes=boxes, link_capsules=GRIPPER), [], 0
-        for start, goal in blocked_pairs(scene, np.random.default_rng(0)):
-            run = ours(scene, start, goal), rrt_connect(scene, start, goal)
-            if any(path is not None for _, _, path in run):
-                runs.append(run)
-            else:
-                dropped += 1
-            if len(runs) == PROBLEMS_EACH:
-                break
-        both = [(length(mine[2]), length(theirs[2])) for mine, theirs in runs if max(mine[1], theirs[1]) < np.inf]
+        runs, dropped = attempts(boxes)
+        scenes[f"{name} ({dropped} dropped)"] = runs
+    scenes["Both"] = np.concatenate(list(scenes.values()))
+    for name, runs in scenes.items():
+        by_both = np.isfinite(runs).all(axis=(1, 2))
         for index, planner in enumerate(("ur5e_ik", "OMPL RRTConnect")):
-            first, total = np.array([run[index][:2] for run in runs]).T
-            placed = (Capsules(resampled(run[index][2])) for run in runs if run[index][2] is not None)
-            least = min(min(each.to_boxes(boxes).min() - 0.005, each.to_each_other().min()) for each in placed)
-            times = [f"{1e3 * value:.2f}" for value in (np.median(first), np.median(total), np.sort(total)[-2])]
-            mean = np.mean(both, axis=0)[index]
-            solved = f"{np.mean(total < 1):.0%}"
-            rows.append([f"{name} ({dropped} dropped)", planner, solved, *times, f"{mean:.2f}", f"{1e3 * least:.2f}"])
+            first, total, lengths, clearances = runs[:, index].T
+            times = np.median(first), np.median(total), np.percentile(total, 99, method="lower")
+            figures = [*(1e3 * value for value in times), lengths[by_both].mean(), 1e3 * np.nanmin(clearances)]
+            rows.append([name, planner, f"{np.mean(total < 1):.0%}", *(f"{value:.2f}" for value in figures)])
     header = ["Scene", "Planner", "Within 1 s", "First path, ms", "Finished, ms", "p99, ms", "Mean length, rad"]
     publish("planning", [*header, "Least clearance, mm"], rows)
 
