@@ -3,6 +3,8 @@ SHELL := bash
 PYTHON ?= python3
 ARGS ?=
 export ROS_AUTOMATIC_DISCOVERY_RANGE ?= LOCALHOST
+# Containers often set this. uv writes no bytecode either, so every process would compile numpy again.
+unexport PYTHONDONTWRITEBYTECODE
 
 ifdef ROS_DISTRO
   OUT := $(CURDIR)/build/$(ROS_DISTRO)
