@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 from carries import BETWEEN, holds_mug, mug_targets, tilt_of, two_arm_problems, two_arms, upright_problems
-from problems import GRIPPER, SHELVES, WALL, free_joints
+from problems import GRIPPER, SHELVES, WALL, free_joints, length
 from report import publish
 from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
@@ -58,9 +58,9 @@ def both_arms():
         carries = [carry.positions for carry, _ in runs if carry is not None]
         grips = [np.linalg.solve(arms.leader.fk_batch(q[:, :6]), arms.follower.fk_batch(q[:, 6:])) for q in carries]
         drift = max(abs(grip - grip[0]).max() for grip in grips)
-        length = np.mean([np.linalg.norm(np.diff(q, axis=0), axis=1).sum() for q in carries])
+        mean = np.mean([length(q) for q in carries])
         name = f"Two arms, {len(runs)} problems" + ", optimised" * optimise
-        rows.append([name, *summary([seconds for _, seconds in runs]), f"{length:.2f}", f"grip {drift:.0e} m"])
+        rows.append([name, *summary([seconds for _, seconds in runs]), f"{mean:.2f}", f"grip {drift:.0e} m"])
     return rows
 
 

@@ -5,7 +5,7 @@ import time
 import coal
 import numpy as np
 from ompl import base, geometric, util
-from problems import BOUNDS, GRIPPER, SHELVES, WALL, Capsules, blocked_pairs, resampled
+from problems import BOUNDS, GRIPPER, SHELVES, WALL, Capsules, blocked_pairs, length, resampled
 from report import publish
 from scipy.spatial.transform import Rotation
 from support import UR5E, Bench, shifted
@@ -17,10 +17,6 @@ from ur5e_ik.planning import MoveError, Scene
 from ur5e_ik.planning.search import SEARCH_STANDOFF, Pathfinder, find_curve
 
 PROBLEMS_EACH, SECONDS = 100, 10.0
-
-
-def length(rows):
-    return np.linalg.norm(np.diff(rows, axis=0), axis=1).sum()
 
 
 def ours(scene, start, goal):

@@ -46,6 +46,10 @@ def blocked_pairs(scene, rng):
             yield start, goal
 
 
+def length(rows):
+    return np.linalg.norm(np.diff(rows, axis=0), axis=1).sum()
+
+
 def resampled(rows, step=1e-3):
     along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(rows, axis=0), axis=1))]
     places = np.linspace(0, along[-1], int(along[-1] / step) + 2)

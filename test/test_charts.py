@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from carries import BETWEEN, MOUNTS, tilt_of, two_arms, upright_problems
-from problems import GRIPPER, WALL, Capsules, resampled, to_segments
+from problems import GRIPPER, WALL, Capsules, length, resampled, to_segments
 from support import SEVEN, UR5E, H, Oracle, pose, shifted, xyz_rpy
 
 from ur5e_ik import ConfigError, InputError
@@ -11,10 +11,6 @@ from ur5e_ik.planning import Chart, Code, MoveError, MoveJ, MoveL, Scene, Uprigh
 
 LEFT, RIGHT = H + np.array([0.5, 0, 0, 0, 0, 0]), H - np.array([1.1, 0, 0, 0, 0, 0])
 WORLD = {"keep_out_boxes": WALL, "link_capsules": GRIPPER}
-
-
-def length(rows):
-    return np.linalg.norm(np.diff(rows, axis=0), axis=1).sum()
 
 
 def assert_derivative(chart, y):

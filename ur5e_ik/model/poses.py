@@ -80,6 +80,10 @@ def gap(start: np.ndarray, end: np.ndarray) -> tuple[float, float]:
     return math.hypot(*twist[:3]), math.hypot(*twist[3:])
 
 
+def polyline_length(points: np.ndarray) -> float:
+    return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
+
+
 def vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
     try:
         array = np.array(values, dtype=float)

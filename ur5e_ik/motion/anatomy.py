@@ -8,6 +8,7 @@ import numpy as np
 from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.kernels.tracker import Tracker
 from ur5e_ik.kernels.tree import Motion
+from ur5e_ik.model.poses import polyline_length
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.robot import Robot
 
@@ -15,7 +16,7 @@ from ur5e_ik.robot import Robot
 def make_tracker(cell: Cell, governor: Governor) -> Tracker:
     robot = cell.robot
     centres = robot.joint_centres(robot.neutral)
-    reach = float(np.linalg.norm(np.diff(centres, axis=0), axis=1).sum())
+    reach = polyline_length(centres)
     for body in cell.layout.bodies:
         if body.motion == Motion.SLIDE:
             reach += abs(body.multiplier) * (robot.upper[body.coordinate] - robot.lower[body.coordinate])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
-from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.model.poses import finite_vector, polyline_length
 from ur5e_ik.motion.legs import breach_error
 from ur5e_ik.motion.moves import PLANNING_TIME
 from ur5e_ik.planning.charts import Chart
@@ -58,7 +58,7 @@ def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "lin
     if breach := scene._cell.keep_outs.first_breach(path.joints):
         raise breach_error(scene._cell, path.joints, *breach)
     check_ends(scene._cell.keep_outs, *path.joints[[0, -1]])
-    if _length(path.joints) < 1e-6:
+    if polyline_length(path.joints) < 1e-6:
         return path
     spline, places = _Spline(scene, chart, path), np.linspace(0.0, 1.0, _SAMPLES)
     finder = Pathfinder(scene._cell.keep_outs, chart._mapping(path.joints.shape[1]), 0)
@@ -69,13 +69,9 @@ def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "lin
             break
         free, (curve, fault) = found, spline.trace(found, finder)
         if curve is not None:
-            return curve if _length(curve.joints) < _length(path.joints) else path
+            return curve if polyline_length(curve.joints) < polyline_length(path.joints) else path
         places = np.r_[places, np.clip(fault + np.array([-0.003, 0.007, 0.017]), 0.002, 0.998)]
     return path
-
-
-def _length(rows: np.ndarray) -> float:
-    return float(np.linalg.norm(np.diff(rows, axis=0), axis=1).sum())
 
 
 class _Spline:

@@ -12,7 +12,7 @@ from ur5e_ik.ik.ur_geometry import slot_of
 from ur5e_ik.kernels.charts import BranchSolver, CalledMapping, UprightMapping
 from ur5e_ik.kernels.spatial import twist_between
 from ur5e_ik.kernels.walk import Mapping
-from ur5e_ik.model.poses import amount, finite_vector
+from ur5e_ik.model.poses import amount, finite_vector, polyline_length
 from ur5e_ik.planning.differentiable import Constraint, DifferentiableIK, Linearised
 from ur5e_ik.robot import Robot
 
@@ -97,7 +97,7 @@ class Upright(PoseChart):
         branch, centres = robot.branch_of(joints), robot.joint_centres(joints)
         super().__init__(DifferentiableIK(robot, branch))
         self._robot, self._level, self._branch = robot, robot.fk(joints), branch
-        reach = np.linalg.norm(np.diff(centres, axis=0), axis=1).sum()
+        reach = polyline_length(centres)
         self.lower = np.r_[centres[0] - reach, -math.pi, -max_tilt, -max_tilt]
         self.upper = np.r_[centres[0] + reach, math.pi, max_tilt, max_tilt]
         solver = BranchSolver(robot, robot._ur_geometry(), slot_of(branch), False)
