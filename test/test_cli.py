@@ -185,3 +185,36 @@ def test_with_no_controller_each_command_says_how_to_start_one(peer):
     for process in [peer.run(*words, "--timeout", "0.2") for words in commands]:
         code, output = peer.finish(process)
         assert (code, "start one with `ur5e_ik controller`" in output) == (1, True)
+
+
+# The collector may finalise an executor's guard first. An executor that was never shut down then prints a traceback.
+GUARDS_FIRST = """
+import atexit, gc, runpy
+from rclpy.executors import Executor
+from rclpy.signals import SignalHandlerGuardCondition
+
+@atexit.register
+def finalise():
+    gc.unfreeze()
+    for kind in (SignalHandlerGuardCondition, Executor):
+        for each in gc.get_objects():
+            if issubclass(type(each), kind):
+                each.__del__()
+    print("finalised")
+
+gc.disable()
+runpy.run_module("ur5e_ik", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize("command", ["controller", "sim", "status"])
+def test_a_command_ends_quietly_in_any_order_of_finalising(peer, command):
+    from sensor_msgs.msg import JointState
+
+    states = peer.start().states if command == "status" else peer.listen(JointState, "joint_states")
+    process = peer.spawn(sys.executable, "-c", GUARDS_FIRST, command, "--ros-args", "-r", f"__ns:={peer.namespace}")
+    if command != "status":
+        peer.until(lambda: states)
+        process.terminate()
+    code, output = peer.finish(process)
+    assert (code, output.splitlines()[-1]) == (0, "finalised")

@@ -98,6 +98,7 @@ class Link:
                 self._executor.wake()
             self._thread.join()
             self.node.destroy_node()
+            self._executor.shutdown()
             self._context.try_shutdown()
 
     def _spin(self) -> None:

@@ -33,9 +33,13 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
         if interrupted.is_set():
             return
         cell = Cell.from_settings(settings)
-        with contextlib.closing(Dispatcher()) as dispatcher, companion(node.get_namespace()):
+        with (
+            SingleThreadedExecutor() as executor,
+            contextlib.closing(Dispatcher()) as dispatcher,
+            companion(node.get_namespace()),
+        ):
             controller = Controller(cell, dispatcher)
-            server, executor = Server(node, controller), SingleThreadedExecutor()
+            server = Server(node, controller)
             executor.add_node(node)
             node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {settings.rate:g} Hz")
             if bare := [part.name for part in cell.keep_outs.arm.sticks if part.name != TCP]:

@@ -65,19 +65,19 @@ class SimulatedRobot:
                 node.declare_parameter(name, default, ParameterDescriptor(description=meaning, dynamic_typing=True))
             except Exception as error:
                 raise ConfigError(f"the simulator's parameter {name}: {error}") from None
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(node)
 
     def run(self, is_over: Callable[[], bool]) -> None:
         """In real time. After a delay it catches up, but not by more than a moment."""
-        due = time.monotonic()
-        while not is_over():
-            self._step()
-            if self._steps % _STEPS_PER_SPIN == 0:
-                self._executor.spin_once(0.0)
-                self._executor.spin_once(0.0)
-            due = max(due + PERIOD, time.monotonic() - 0.05)
-            time.sleep(max(due - time.monotonic(), 0.0))
+        with SingleThreadedExecutor() as executor:
+            executor.add_node(self._node)
+            due = time.monotonic()
+            while not is_over():
+                self._step()
+                if self._steps % _STEPS_PER_SPIN == 0:
+                    executor.spin_once(0.0)
+                    executor.spin_once(0.0)
+                due = max(due + PERIOD, time.monotonic() - 0.05)
+                time.sleep(max(due - time.monotonic(), 0.0))
 
     def _step(self) -> None:
         driver = self.driver
