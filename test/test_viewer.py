@@ -72,6 +72,8 @@ def test_the_arm_is_shown_and_moves_only_when_the_user_acts(peer, page):
     peer.wait(1)
     assert setpoints == []
     assert peer.q == pytest.approx(H)
+    stop = page.get_by_role("button", name="Stop")
+    place = stop.bounding_box()
 
     drag_the_handle(page, peer, "start")
     peer.until(lambda: setpoints and abs(peer.q - H).max() > 0.02)
@@ -79,8 +81,9 @@ def test_the_arm_is_shown_and_moves_only_when_the_user_acts(peer, page):
     page.get_by_role("button", name="Home").click()
     peer.until(lambda: abs(peer.q - H).max() < 1e-9)
     page.get_by_text("arrived").wait_for()
+    assert stop.bounding_box() == place  # a control that moves with the words loses clicks
 
-    page.get_by_role("checkbox").click()
+    page.get_by_role("checkbox").uncheck()
     for label in ("MoveL to the handle", "MoveJ to the handle"):
         peer.wait(0.5)
         before, count = peer.tool, len(setpoints)
@@ -93,13 +96,14 @@ def test_the_arm_is_shown_and_moves_only_when_the_user_acts(peer, page):
     assert peer.set("speed_override", 0.0).successful
     page.get_by_role("button", name="Home").click()
     page.get_by_text("speed override is 0").wait_for()
-    page.get_by_role("button", name="Stop").click()
+    stop.click()
     page.get_by_text("stopped on request").wait_for()
 
     name = "<img src=x onerror=alert(1)>"
     assert peer.set(f"keep_out_spheres.{name}", [0.0, 0.0, 0.2, 0.1]).successful
     page.get_by_text(name).wait_for()
     assert page.locator("img[src=x]").count() == 0
+    assert stop.bounding_box() == place
     picture(page, "obstacle")
 
 

@@ -90,7 +90,6 @@ class Panel:
         self._handle = server.scene.add_transform_controls(f"/handle_{id(self)}", 0.25, visible=False, depth_test=False)
         self._handle.on_update(self._on_drag)
         with server.gui.add_folder(client._link.node.get_namespace().strip("/") or "Arm"):
-            self._words = server.gui.add_html("")
             self._follows = server.gui.add_checkbox("Follow", True, hint="The arm follows the handle as you drag it")
             buttons: dict[str, Callable[[], None]] = {
                 "MoveJ to the handle": lambda: self._go(client.move_j, self._handle_pose(), plan_around=True),
@@ -101,6 +100,7 @@ class Panel:
             for label, act in buttons.items():
                 button = server.gui.add_button(label, color="red" if label == "Stop" else None)
                 button.on_click(lambda _, act=act: self._asked.put(act))
+            self._words = server.gui.add_html("")  # last, so that its changing height moves no control
 
     def update(self) -> None:
         status = self._client._status.peek(_STALE)
