@@ -100,6 +100,18 @@ def test_a_refused_goal_leaves_the_running_move_alone(bench):
     assert np.array_equal(disturbed.commands, undisturbed.commands)
 
 
+@pytest.mark.parametrize(("dry_run", "most"), [(False, 5), (True, 16)])
+def test_a_burst_of_goals_pushes_out_the_oldest(bench, dry_run, most):
+    b = bench()
+    goals = [b.controller.start([MoveJ(H + 0.01 * k)], dry_run) for k in range(20)]
+    assert {goal.outcome for goal in goals[:-most]} == {
+        (Code.PREEMPTED, f"{most} newer goals came before it was planned")
+    }
+    assert all(goal.outcome is None for goal in goals[-most:])
+    assert b.finish(goals[-1])[0] == Code.SUCCESS
+    assert b.commands[-1] == pytest.approx(H if dry_run else H + 0.19)
+
+
 def test_a_new_goal_replaces_a_paused_one_from_where_the_arm_stands(bench):
     b = bench()
     old = under_way(b)

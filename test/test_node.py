@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -130,7 +131,11 @@ def test_every_action_moves_reports_and_refuses(peer):
 
 def test_two_hundred_short_goals_all_get_their_result(peer):
     peer.start()
-    handles = [peer.send(MoveJ.Goal(joints=(H + 1e-4 * (k % 2)).tolist())) for k in range(200)]
+    handles = []
+    for k in range(200):
+        handles.append(peer.send(MoveJ.Goal(joints=(H + 1e-4 * (k % 2)).tolist())))
+        if k % 50 == 49:
+            time.sleep(0.5)  # a busy client: the results pile up in its queue, which has ROS's default depth
     results = [peer.resolve(handle.ending).result for handle in handles]
     assert all(result.message and result.error_code in (SUCCESS, MoveJ.Result.PREEMPTED) for result in results)
     assert results[-1].error_code == SUCCESS

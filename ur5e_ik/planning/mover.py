@@ -20,7 +20,9 @@ from ur5e_ik.planning.goal import Goal, Outcome
 from ur5e_ik.planning.jobs import Dispatcher, Job
 from ur5e_ik.planning.plan import NeedsRestError
 
-MOST_WAITING = 16
+# Waiting goals can all end at once, and a ROS client silently drops all but ten unread results by default.
+MOST_WAITING = 5
+MOST_DRY_RUNS = 16
 _FIRST_LEAD = 0.06  # s of the running trajectory that a plan may take; doubled each time that is too little
 _MOST_BENDS_TRIED = 4
 # A slowed trajectory brakes over the same distance as at full speed, so below this rate stopping first is shorter.
@@ -68,9 +70,9 @@ class Mover:
 
     def start(self, moves: Sequence[Move], dry_run: bool = False) -> Goal:
         goal = Goal(moves, dry_run, self._governor.q)
-        queue = self._checking if dry_run else self.waiting
-        if len(queue) == MOST_WAITING:
-            self.cancel(queue[0], (Code.PREEMPTED, f"{MOST_WAITING} newer goals came before it was planned"))
+        queue, most = (self._checking, MOST_DRY_RUNS) if dry_run else (self.waiting, MOST_WAITING)
+        if len(queue) == most:
+            self.cancel(queue[0], (Code.PREEMPTED, f"{most} newer goals came before it was planned"))
         queue.append(goal)
         if dry_run:
             goal.job = self._dispatcher.submit(self._cell, State(goal.origin), moves)

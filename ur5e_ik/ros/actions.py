@@ -89,6 +89,8 @@ class MoveActions:
         except Error as error:
             active.ended.set_result((code_of(error), str(error)))
         handle.execute()
+        # Answer a goal that this one pushed out now. By the next tick, more results may be due than a client keeps.
+        self.report(with_feedback=False)
 
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
         if (active := self._active.get(bytes(handle.goal_id.uuid))) and active.goal:
