@@ -16,6 +16,7 @@ from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from support import DOWN, pose
 from ur5e_ik.action import Gripper, MoveC, MoveJ, MoveL, MoveSequence
@@ -139,6 +140,11 @@ class Peer:
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             self._executor.spin_once(left)
+
+    def catch_up(self):
+        """Read what piled up while the test was busy elsewhere. `wait` may end with old messages still unread."""
+        now = self.node.get_clock().now()
+        self.until(lambda: Time.from_msg(self.poses[-1].header.stamp) > now)
 
     def resolve(self, future):
         self.until(future.done)

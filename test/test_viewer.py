@@ -70,6 +70,7 @@ def test_the_arm_is_shown_and_moves_only_when_the_user_acts(peer, page):
     page.goto(url)
     page.get_by_text("waiting for a setpoint or a goal").wait_for()
     peer.wait(1)
+    peer.catch_up()
     assert setpoints == []
     assert peer.q == pytest.approx(H)
     stop = page.get_by_role("button", name="Stop")
@@ -86,9 +87,11 @@ def test_the_arm_is_shown_and_moves_only_when_the_user_acts(peer, page):
     page.get_by_role("checkbox").uncheck()
     for label in ("MoveL to the handle", "MoveJ to the handle"):
         peer.wait(0.5)
+        peer.catch_up()
         before, count = peer.tool, len(setpoints)
         drag_the_handle(page, peer, "moved")
         peer.wait(0.5)
+        peer.catch_up()
         assert (distance(peer.tool, before), len(setpoints)) == (0, count)
         page.get_by_role("button", name=label).click()
         peer.until(lambda before=before: abs(peer.tool - before).max() > 0.01 and peer.status.state == "idle")
