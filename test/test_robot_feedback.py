@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support import Bench, H, distance, off_segment, pose, shifted
 
+from ur5e_ik.motion.pieces import next_piece
 from ur5e_ik.motion.status import Activity, Reason
 from ur5e_ik.motion.upsampling import Upsampler
 from ur5e_ik.planning import Code, MoveError, MoveJ, MoveL
@@ -191,6 +192,25 @@ def test_no_timing_makes_the_upsampler_step_over_its_bound():
             now += rng.choice([1e-5, 0.002, 0.1])
             sent.append(upsampler.sample(now))
     assert 0.009 < abs(np.diff(sent, axis=0)).max() <= 0.01
+
+
+@pytest.mark.parametrize("catches_up", [False, True])
+def test_late_and_early_ticks_make_no_step_between_trajectories(catches_up):
+    rng, driver, piece, aims = np.random.default_rng(0), Driver(KinematicBody(np.zeros(1))), None, []
+    stop, late = np.cumsum(0.02 * np.linspace(3, 0, 30)), 0
+    for tick in range(200):  # at 3 rad/s
+        rows = 0.06 * tick + np.r_[0.0, 0.06, 0.06 + stop][:, None]
+        assert piece is None or not piece.is_overrun(driver.time)
+        piece = next_piece(piece, rows, 0.02, driver.time)
+        driver.command_trajectory(piece.times, piece.positions, piece.velocities)
+        was_late, late = late, rng.choice([0, 0, 0, 2, 7, 9])
+        for _ in range(10 + late - catches_up * was_late):
+            driver.step()
+            aims.append(driver._target[0])
+    # A cubic that leaves from rest, as after a late tick, peaks at 4/3 of its mean speed.
+    assert 0 <= np.diff(aims).min() <= np.diff(aims).max() <= 4 / 3 * 0.006
+    assert aims[-1] == pytest.approx(200 * 0.06, abs=0.06)
+    assert piece.is_overrun(piece.start + 0.06)
 
 
 def test_the_simulated_robot_lags_and_guards_as_the_real_one_does():

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ def ready(peer):
 
 @pytest.fixture(params=OUTPUTS)
 def robot(peer, request):
-    peer.run("sim")
+    peer.simulator = peer.run("sim")
     trips = peer.listen(UInt32, "ur5e_sim/guard_trips", LATCHED)
     peer.output = request.param
     ready(peer.start(output=request.param, depth=1))
@@ -67,6 +68,19 @@ def test_a_move_survives_a_stall_the_slider_and_a_pause(robot):
     assert result.error_code == MoveJ.Result.SUCCESS, result.message
     robot.wait(0.05)
     assert wrist(robot) == pytest.approx(6.0, abs=1e-3)
+
+
+@pytest.mark.parametrize("robot", ["trajectory_controller"], indirect=True)
+@pytest.mark.parametrize("held_up", ["process", "simulator"])
+def test_short_stalls_at_full_speed_neither_trip_the_guard_nor_end_the_move(robot, held_up):
+    handle, process = under_way(robot), getattr(robot, held_up)
+    for seconds in (0.02, 0.025, 0.03, 0.035) * 2:
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(seconds)
+        process.send_signal(signal.SIGCONT)
+        robot.wait(0.11)
+    result = robot.resolve(handle.ending).result
+    assert result.error_code == MoveJ.Result.SUCCESS, result.message
 
 
 def test_faults_fail_the_goal_and_control_resumes(robot):

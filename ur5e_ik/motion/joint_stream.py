@@ -43,7 +43,7 @@ class JointStream:
             if self._velocities is not None:
                 self._velocities = np.vstack([velocity, self._velocities])
         if self._velocities is None:
-            self._velocities = _monotone_slopes(self._times, self._positions)
+            self._velocities = monotone_slopes(self._times, self._positions)
 
 
 def hermite(times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, time: float) -> np.ndarray:
@@ -57,7 +57,7 @@ def hermite(times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, ti
     return start + u * u * (3 - 2 * u) * (end - start) + span * u * (1 - u) * ((1 - u) * leaving - u * arriving)
 
 
-def _monotone_slopes(times: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def monotone_slopes(times: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """At rest at both ends, and never so steep that a joint passes a point and comes back."""
     secants = np.diff(positions, axis=0) / np.diff(times)[:, None]
     before, after = secants[:-1], secants[1:]

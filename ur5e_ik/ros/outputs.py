@@ -8,22 +8,25 @@ from abc import ABC, abstractmethod
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from rclpy.node import Node
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ur5e_ik.controller import Controller
+from ur5e_ik.motion.pieces import MOST_POINTS, Piece, next_piece
 from ur5e_ik.motion.upsampling import INTERVAL, Upsampler
 from ur5e_ik.ros.convert import to_time
 from ur5e_ik.ros.topics import advertise
 
-_MOST_POINTS = 40
+_FRESH_SECONDS = 0.006  # at full speed, half of the step that the robot ignores
 
 
 class Output(ABC):
     def __init__(self, node: Node, controller: Controller, message_type: type, topic: str) -> None:
         self._controller, self._names = controller, controller.cell.joint_names_on_the_wire()
         self.publisher = advertise(node, message_type, topic)
+        self.missed = False  # the last command came too late to be sent
 
     @abstractmethod
     def send(self, q: np.ndarray | None, stamp: Time, speed_scale: float) -> None:
@@ -83,24 +86,38 @@ class _Trajectories(Output):
 
     def __init__(self, node: Node, controller: Controller) -> None:
         super().__init__(node, controller, JointTrajectory, controller.settings.commands())
+        self._clock = node.get_clock()
         self._last: np.ndarray | None = None
-        self._points = [JointTrajectoryPoint() for _ in range(_MOST_POINTS)]
+        self._running: Piece | None = None
+        self._points = [JointTrajectoryPoint() for _ in range(MOST_POINTS)]
 
     def send(self, q: np.ndarray | None, stamp: Time, speed_scale: float) -> None:
-        last, self._last = self._last, q
+        last, running = self._last, self._running
+        self._last, self._running, self.missed = q, None, False
         if q is None:
             return
         stop = self._controller.governor.stop_rows()
         if last is not None and not len(stop) and np.array_equal(q, last):
             return
-        # The first point is the last command, at time zero. Without it the controller would start from the
-        # measured joints, which lag. It will slow all by the slider, as we already have, so that is undone here.
         rows = np.vstack([q if last is None else last, q, stop, stop[-1] if len(stop) else q])
-        tick = self._controller.cell.limits.period * speed_scale
-        velocities = np.gradient(rows, tick, axis=0)
-        velocities[-1] = 0.0
-        chosen = np.unique(np.r_[0:3, np.linspace(2, len(rows) - 1, _MOST_POINTS - 3).round()].astype(int))
-        for point, index in zip(self._points, chosen.tolist(), strict=False):
-            point.positions, point.velocities = rows[index].tolist(), velocities[index].tolist()
-            point.time_from_start = to_time(tick * index, Duration)
-        self.publisher.publish(JointTrajectory(joint_names=self._names, points=self._points[: len(chosen)]))
+        while True:
+            now = self._now()
+            if running is not None and running.is_overrun(now):
+                self.missed = True
+                return
+            self._running = next_piece(running, rows, self._controller.cell.limits.period, now)
+            message = self._serialized(self._running, speed_scale)
+            # The robot moves on while we are held up, and the first point would then lie behind it.
+            if running is None or self._now() - now < _FRESH_SECONDS:
+                self.publisher.publish(message)
+                return
+
+    def _serialized(self, piece: Piece, speed_scale: float) -> bytes:
+        """The controller will slow all by the slider, as we already have, so that is undone here."""
+        rows = (piece.times * speed_scale).tolist(), piece.positions.tolist(), (piece.velocities / speed_scale).tolist()
+        for point, delay, positions, velocities in zip(self._points, *rows, strict=False):
+            point.time_from_start, point.positions, point.velocities = to_time(delay, Duration), positions, velocities
+        return serialize_message(JointTrajectory(joint_names=self._names, points=self._points[: len(piece.times)]))
+
+    def _now(self) -> float:
+        return 1e-9 * self._clock.now().nanoseconds

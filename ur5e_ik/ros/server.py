@@ -68,7 +68,7 @@ class Server:
 
     def tick(self) -> None:
         controller, stamp = self._controller, self._clock.now().to_msg()
-        late = seconds(stamp) - self._ticked_at > 2.0 * controller.cell.limits.period
+        late = self.output.missed or seconds(stamp) - self._ticked_at > 2.0 * controller.cell.limits.period
         self._ticked_at, self._late_ticks = seconds(stamp), self._late_ticks + late
         report = None if self._robot is None else self._robot.read(late)
         self._setpoints.read()

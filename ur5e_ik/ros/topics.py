@@ -30,14 +30,14 @@ class Inbox:
         self._node, self._type, self.topic = node, message_type, topic
         self._subscribe(qos or QoSProfile(depth=1))
 
-    def take(self) -> tuple[Any, float] | None:
-        """The oldest message that is kept, and the seconds since it arrived."""
+    def take(self, *, since_sent: bool = False) -> tuple[Any, float] | None:
+        """The oldest message that is kept, and the seconds since it arrived, or since it was sent."""
         with self._subscription.handle:
             taken = self._subscription.handle.take_message(self._type, False)
         if taken is None:
             return None
-        received = taken[1]["received_timestamp"]
-        return taken[0], max(time.time() - 1e-9 * received, 0.0) if received else 0.0
+        stamp = taken[1]["source_timestamp" if since_sent else "received_timestamp"]
+        return taken[0], max(time.time() - 1e-9 * stamp, 0.0) if stamp else 0.0
 
     def suit_publishers(self) -> None:
         """Reliable delivery saves a message that is sent once, but shuts out a best-effort publisher."""

@@ -16,7 +16,7 @@ _PLAUSIBLE_JUMP = 0.05  # rad, beyond what twice the speed limit explains
 
 @dataclass(frozen=True)
 class Report:
-    """What has come from the robot since the last tick. `late` says that over two ticks have passed since then."""
+    """What has come from the robot since the last tick. `late` says that it got no command for two ticks."""
 
     joints: np.ndarray | None = None
     program_running: bool = True

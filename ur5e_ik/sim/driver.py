@@ -70,8 +70,10 @@ class Driver:
             self._trajectory = None
             self._offer(q)
 
-    def command_trajectory(self, times: np.ndarray, positions: np.ndarray, velocities: np.ndarray | None) -> None:
-        """Starts now. Refused, as by the real controller, unless times increase and it ends at rest."""
+    def command_trajectory(
+        self, times: np.ndarray, positions: np.ndarray, velocities: np.ndarray | None, age: float = 0.0
+    ) -> None:
+        """Started `age` seconds ago. As on the real controller, its times must increase and it must end at rest."""
         if (np.diff(times) <= 0.0).any() or (velocities is not None and velocities[-1].any()):
             raise InputError("a trajectory's times must increase, and its last velocity must be zero")
         if self.program_running:
@@ -79,7 +81,7 @@ class Driver:
             if times[0] > 0.0:
                 times, positions = np.r_[0.0, times], np.vstack([self.body.q, positions])
                 slopes = np.vstack([self.velocity, slopes])
-            self._trajectory, self._trajectory_time = (times, positions, slopes), 0.0
+            self._trajectory, self._trajectory_time = (times, positions, slopes), age * self.speed_scaling() / 100.0
 
     def grip(self, width: float, force: float) -> None:
         self.wanted_width, self.force = min(max(width, 0.0), STROKE), force

@@ -1,6 +1,7 @@
 """The simulated robot as a node, with the topics of the UR driver. Its parameters are the pendant and the faults."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -38,6 +39,7 @@ _PARAMETERS = {
 }
 _STEPS_PER_SPIN = 10
 _ABSURD_EVERY = 23
+_LONGEST_CATCH_UP = 0.15  # s
 
 
 class SimulatedRobot:
@@ -51,10 +53,11 @@ class SimulatedRobot:
         self._program = advertise(node, Bool, settings.program_topic, LATCHED)
         self._trips = advertise(node, UInt32, "~/guard_trips", LATCHED)
         advertise(node, String, "robot_description", LATCHED).publish(String(data=cell.urdf()))
-        # A deep queue: if this process is late, the guard must still see every command.
+        # Deep queues: if this process is late, the guard must still see every command.
         topics = (Settings(output=output).commands() for output in ("position_controller", "trajectory_controller"))
         self._positions = Inbox(node, Float64MultiArray, next(topics), QoSProfile(depth=1000))
-        self._trajectories = Inbox(node, JointTrajectory, next(topics))
+        self._trajectories = Inbox(node, JointTrajectory, next(topics), QoSProfile(depth=100))
+        self._sent: deque[tuple[float, JointTrajectory]] = deque()
         self._gripper = ActionServer(node, Gripper, settings.gripper_action, self._grip, **SERVER_OPTIONS)
         self._gripped = Future()
         self._fault, self._steps, self._trips_told = "none", 0, -1
@@ -72,23 +75,19 @@ class SimulatedRobot:
             executor.add_node(self._node)
             due = time.monotonic()
             while not is_over():
-                self._step()
+                self._step(due)
                 if self._steps % _STEPS_PER_SPIN == 0:
                     executor.spin_once(0.0)
                     executor.spin_once(0.0)
-                due = max(due + PERIOD, time.monotonic() - 0.05)
+                due = max(due + PERIOD, time.monotonic() - _LONGEST_CATCH_UP)
                 time.sleep(max(due - time.monotonic(), 0.0))
 
-    def _step(self) -> None:
+    def _step(self, due: float) -> None:
         driver = self.driver
         self._steps += 1
         while taken := self._positions.take():
             driver.command_position(np.array(taken[0].data))
-        if taken := self._trajectories.take():
-            try:
-                driver.command_trajectory(*joint_trajectory_rows(taken[0], self._names))
-            except Error as error:
-                self._node.get_logger().error(f"refused a trajectory: {error}", throttle_duration_sec=1.0)
+        self._start_trajectories(due)
         driver.step()
 
         if self._fault != "silent":
@@ -104,6 +103,17 @@ class SimulatedRobot:
             self._trips.publish(UInt32(data=int(driver.guard_trips)))
         if driver.fingers_have_stopped() and not self._gripped.done():
             self._gripped.set_result((Code.SUCCESS, "stopped"))
+
+    def _start_trajectories(self, due: float) -> None:
+        """Each from when it was sent, or a delay of this process would look like a step in the commands."""
+        while taken := self._trajectories.take(since_sent=True):
+            self._sent.append((time.monotonic() - min(taken[1], _LONGEST_CATCH_UP), taken[0]))
+        while self._sent and self._sent[0][0] <= due:
+            sent, message = self._sent.popleft()
+            try:
+                self.driver.command_trajectory(*joint_trajectory_rows(message, self._names), age=due - sent)
+            except Error as error:
+                self._node.get_logger().error(f"refused a trajectory: {error}", throttle_duration_sec=1.0)
 
     async def _grip(self, handle: ServerGoalHandle) -> Any:
         if not self._gripped.done():
