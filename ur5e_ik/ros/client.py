@@ -29,7 +29,7 @@ from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import Status
 from ur5e_ik.robot import Robot
 from ur5e_ik.ros.actions import DEEP_QUEUES, MOVE_ACTIONS
-from ur5e_ik.ros.convert import joints_in, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
+from ur5e_ik.ros.convert import joints_in, seconds_on, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
 from ur5e_ik.ros.link import Latest, Link
 from ur5e_ik.ros.motions import Motion, frame_name, patience, to_pose, to_step
 from ur5e_ik.ros.setpoints import SETPOINT_TYPES
@@ -85,7 +85,7 @@ class Client:
 
     def now(self) -> float:
         """ROS time, in seconds."""
-        return 1e-9 * self._link.node.get_clock().now().nanoseconds
+        return seconds_on(self._link.node.get_clock())
 
     def move_j(self, target: ArrayLike, **options: Any) -> Any:
         """To joints, or to a pose."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3
+from rclpy.clock import Clock
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -25,6 +26,10 @@ def xyzw(quaternion: Quaternion) -> tuple[float, float, float, float]:
 
 def seconds(time: Time | Duration) -> float:
     return time.sec + 1e-9 * time.nanosec
+
+
+def seconds_on(clock: Clock) -> float:
+    return 1e-9 * clock.now().nanoseconds
 
 
 def to_time(time: float, kind: type = Time) -> Any:

@@ -16,7 +16,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from ur5e_ik.controller import Controller
 from ur5e_ik.motion.pieces import MOST_POINTS, Piece, next_piece
 from ur5e_ik.motion.upsampling import INTERVAL, Upsampler
-from ur5e_ik.ros.convert import to_time
+from ur5e_ik.ros.convert import seconds_on, to_time
 from ur5e_ik.ros.topics import advertise
 
 _FRESH_SECONDS = 0.006  # at full speed, half of the step that the robot ignores
@@ -101,14 +101,14 @@ class _Trajectories(Output):
             return
         rows = np.vstack([q if last is None else last, q, stop, stop[-1] if len(stop) else q])
         while True:
-            now = self._now()
+            now = seconds_on(self._clock)
             if running is not None and running.is_overrun(now):
                 self.missed = True
                 return
             self._running = next_piece(running, rows, self._controller.cell.limits.period, now)
             message = self._serialized(self._running, speed_scale)
             # The robot moves on while we are held up, and the first point would then lie behind it.
-            if running is None or self._now() - now < _FRESH_SECONDS:
+            if running is None or seconds_on(self._clock) - now < _FRESH_SECONDS:
                 self.publisher.publish(message)
                 return
 
@@ -118,6 +118,3 @@ class _Trajectories(Output):
         for point, delay, positions, velocities in zip(self._points, *rows, strict=False):
             point.time_from_start, point.positions, point.velocities = to_time(delay, Duration), positions, velocities
         return serialize_message(JointTrajectory(joint_names=self._names, points=self._points[: len(piece.times)]))
-
-    def _now(self) -> float:
-        return 1e-9 * self._clock.now().nanoseconds

@@ -6,6 +6,8 @@ from rclpy.clock import Clock
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.task import Future
 
+from ur5e_ik.ros.convert import seconds_on
+
 # The end of each period is kept free, so that a long callback, such as a large goal's, ends before the tick is due.
 _QUIET_SHARE = 0.4
 _SIMULATED_POLL = 0.004
@@ -16,17 +18,17 @@ class Schedule:
 
     def __init__(self, executor: SingleThreadedExecutor, clock: Clock, period: float) -> None:
         self._executor, self._clock, self._period = executor, clock, period
-        self._due = self._now()
+        self._due = seconds_on(self._clock)
 
     def wait(self) -> bool:
         """Serve the executor for up to a period. Returns whether a tick is due: a simulated clock may stand still."""
-        left = self._due - self._now()
+        left = self._due - seconds_on(self._clock)
         if getattr(self._clock, "ros_time_is_active", False):
             self._serve(min(left, _SIMULATED_POLL))
         else:
             self._serve(min(left, self._period) - _QUIET_SHARE * self._period)
-            time.sleep(min(max(self._due - self._now(), 0.0), self._period))
-        late = self._now() - self._due
+            time.sleep(min(max(self._due - seconds_on(self._clock), 0.0), self._period))
+        late = seconds_on(self._clock) - self._due
         if -1.5 * self._period < late < -1e-4:
             return False
         self._due += self._period + (0.0 if abs(late) < 0.5 * self._period else late)
@@ -35,6 +37,3 @@ class Schedule:
     def _serve(self, seconds: float) -> None:
         # Not `spin_once`, which with a changing time-out runs one waiting goal's task over and over.
         self._executor.spin_until_future_complete(Future(), max(seconds, 0.001))
-
-    def _now(self) -> float:
-        return 1e-9 * self._clock.now().nanoseconds

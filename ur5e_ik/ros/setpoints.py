@@ -13,7 +13,7 @@ from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Error
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.follower import check_point_count
-from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, to_matrix, xyz
+from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, seconds_on, to_matrix, xyz
 from ur5e_ik.ros.frames import Frames
 from ur5e_ik.ros.topics import Inbox
 
@@ -73,7 +73,10 @@ class Setpoints:
             if header.frame_id not in frames:
                 frames[header.frame_id] = self._frames.pose(header)
         poses = [frames[pose.header.frame_id] @ to_matrix(pose.pose) for pose in message.poses]
-        stamps, now = np.array([seconds(pose.header.stamp) for pose in message.poses]), self._now()
+        stamps, now = (
+            np.array([seconds(pose.header.stamp) for pose in message.poses]),
+            seconds_on(self._node.get_clock()),
+        )
         # Stamps that are nearer to zero than to the clock count from the path's own stamp, or from its arrival.
         origin = (seconds(message.header.stamp) or now - age) if stamps[0] < 0.5 * now else 0.0
         self._follower.set_chunk(stamps + (origin - now), poses)
@@ -83,7 +86,4 @@ class Setpoints:
             return self._follower.clear()
         rows = joint_trajectory_rows(message, self._controller.cell.joint_names_on_the_wire())
         stamp = seconds(message.header.stamp)
-        self._follower.set_joint_trajectory(*rows, delay=stamp - self._now() if stamp else -age)
-
-    def _now(self) -> float:
-        return 1e-9 * self._node.get_clock().now().nanoseconds
+        self._follower.set_joint_trajectory(*rows, delay=stamp - seconds_on(self._node.get_clock()) if stamp else -age)
