@@ -7,12 +7,12 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.joint_stream import hermite
+from ur5e_ik.sim.fingers import STROKE, Fingers
 
 PERIOD = 0.002
 STEP_GUARD = 0.04
 # Together they lag by 34 ms.
 DELAY_STEPS, SERVO_SECONDS = 7, 0.02
-STROKE, FINGER_SPEED = 0.085, 0.15
 
 
 class Body(Protocol):
@@ -49,8 +49,7 @@ class Driver:
         self.body, self.time, self.guard_trips = body, 0.0, 0
         self.slider, self.paused, self.blocked, self.program_running = 1.0, False, False, True
         self.velocity = np.zeros_like(body.q)
-        self.wanted_width, self.force, self._width = STROKE, 40.0, STROKE
-        self._widths: deque[float] = deque(maxlen=50)
+        self.fingers = Fingers()
         self._restart()
 
     def set_program(self, running: bool) -> None:
@@ -83,13 +82,6 @@ class Driver:
                 slopes = np.vstack([self.velocity, slopes])
             self._trajectory, self._trajectory_time = (times, positions, slopes), age * self.speed_scaling() / 100.0
 
-    def grip(self, width: float, force: float) -> None:
-        self.wanted_width, self.force = min(max(width, 0.0), STROKE), force
-        self._widths.clear()
-
-    def fingers_have_stopped(self) -> bool:
-        return len(self._widths) == self._widths.maxlen and abs(self._widths[-1] - self._widths[0]) < 1e-4
-
     def speed_scaling(self) -> float:
         return 100.0 * self.slider * (self.program_running and not self.paused)
 
@@ -100,14 +92,10 @@ class Driver:
             self._offer(hermite(*self._trajectory, self._trajectory_time))
         if not (self.paused or self.blocked):
             self._delayed.append(self._target)
-        self._width = min(
-            max(self.wanted_width, self._width - FINGER_SPEED * PERIOD), self._width + FINGER_SPEED * PERIOD
-        )
+        self.fingers.advance(self.body.width, PERIOD)
         before = self.body.q
-        self.body.advance(self._delayed[0], self._width, self.force)
+        self.body.advance(self._delayed[0], self.fingers.target, self.fingers.force)
         self.velocity = (self.body.q - before) / PERIOD
-        if self._width == self.wanted_width:
-            self._widths.append(self.body.width)
 
     def _offer(self, q: np.ndarray) -> None:
         """The robot ignores a target that is far from both the last one and the arm, and tells nobody."""

@@ -7,27 +7,23 @@ from typing import Any
 
 import numpy as np
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rclpy.action import ActionServer
-from rclpy.action.server import ServerGoalHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
-from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, Float64MultiArray, String, UInt32
 from trajectory_msgs.msg import JointTrajectory
 
-from ur5e_ik.action import Gripper
-from ur5e_ik.errors import Code, ConfigError, Error, InputError, choices
+from ur5e_ik.errors import ConfigError, Error, InputError, choices
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.cell import Cell
-from ur5e_ik.ros.actions import SERVER_OPTIONS, conclude
 from ur5e_ik.ros.convert import joint_trajectory_rows
 from ur5e_ik.ros.process import ros_running
 from ur5e_ik.ros.topics import LATCHED, Inbox, advertise
 from ur5e_ik.settings import Settings, load_config
 from ur5e_ik.sim.driver import PERIOD, Body, Driver, KinematicBody
+from ur5e_ik.sim.gripper_server import GripperServer
 
 FAULTS = ("none", "silent", "blocked", "absurd")
 _PARAMETERS = {
@@ -58,8 +54,7 @@ class SimulatedRobot:
         self._positions = Inbox(node, Float64MultiArray, next(topics), QoSProfile(depth=1000))
         self._trajectories = Inbox(node, JointTrajectory, next(topics), QoSProfile(depth=100))
         self._sent: deque[tuple[float, JointTrajectory]] = deque()
-        self._gripper = ActionServer(node, Gripper, settings.gripper_action, self._grip, **SERVER_OPTIONS)
-        self._gripped = Future()
+        self._gripper = GripperServer(node, settings, self.driver.fingers)
         self._fault, self._steps, self._trips_told = "none", 0, -1
 
         node.add_on_set_parameters_callback(self._on_set)
@@ -101,8 +96,7 @@ class SimulatedRobot:
         if driver.guard_trips != self._trips_told:
             self._trips_told = driver.guard_trips
             self._trips.publish(UInt32(data=int(driver.guard_trips)))
-        if driver.fingers_have_stopped() and not self._gripped.done():
-            self._gripped.set_result((Code.SUCCESS, "stopped"))
+        self._gripper.step(driver.body.width)
 
     def _start_trajectories(self, due: float) -> None:
         """Each from when it was sent, or a delay of this process would look like a step in the commands."""
@@ -114,16 +108,6 @@ class SimulatedRobot:
                 self.driver.command_trajectory(*joint_trajectory_rows(message, self._names), age=due - sent)
             except Error as error:
                 self._node.get_logger().error(f"refused a trajectory: {error}", throttle_duration_sec=1.0)
-
-    async def _grip(self, handle: ServerGoalHandle) -> Any:
-        if not self._gripped.done():
-            self._gripped.set_result((Code.PREEMPTED, "a newer goal took over"))
-        self._gripped = Future()
-        self.driver.grip(handle.request.width, handle.request.force or 40.0)
-        result = conclude(handle, Gripper, await self._gripped)
-        result.width = max(self.driver.body.width, 0.0)
-        result.holding = result.width > self.driver.wanted_width + 0.002
-        return result
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
