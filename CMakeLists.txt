@@ -18,21 +18,7 @@ if(UR5E_IK_ROS)
 
   file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" action/*.action msg/*.msg srv/*.srv)
   rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
-
-  # With the ROS wheels, these targets export include folders that CMake refuses: those of the machine that
-  # built the wheels, and those of a virtual environment inside this checkout.
-  get_directory_property(targets IMPORTED_TARGETS)
-  list(FILTER targets INCLUDE REGEX "__rosidl_generator_py$")
-  foreach(target IN LISTS targets ITEMS ${PROJECT_NAME}__rosidl_generator_py)
-    get_property(folders TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
-    foreach(folder IN LISTS folders)
-      cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${folder}" is_in_checkout)
-      if(is_in_checkout OR (IS_ABSOLUTE "${folder}" AND NOT EXISTS "${folder}"))
-        list(REMOVE_ITEM folders "${folder}")
-      endif()
-    endforeach()
-    set_property(TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES ${folders})
-  endforeach()
+  include(cmake/mend_wheel_includes.cmake)
 endif()
 
 # After the generator, so that our __init__.py replaces its empty one.

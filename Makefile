@@ -9,10 +9,14 @@ unexport PYTHONDONTWRITEBYTECODE
 ifdef ROS_DISTRO
   OUT := $(CURDIR)/build/$(ROS_DISTRO)
   ROS := true
+  TEST_INTERFACES := true
 else
   OUT := $(CURDIR)/build/wheels
   WHEELS := .venv/installed
   ROS := source "$(CURDIR)/.venv/bin/activate" && export AMENT_PREFIX_PATH="$$VIRTUAL_ENV" CMAKE_PREFIX_PATH="$$VIRTUAL_ENV"
+  # What the tests need of the interface packages that have no wheel, in a prefix that only they source.
+  INTERFACES := build/wheels/interfaces/installed
+  TEST_INTERFACES := source "$(OUT)/interfaces/install/local_setup.bash"
 endif
 WORKSPACE := source "$(OUT)/setup.bash"
 
@@ -35,12 +39,17 @@ run: build
 	@$(WORKSPACE) && exec "$(OUT)/install/ur5e_ik/lib/ur5e_ik/controller" --view $(ARGS)
 
 # From test/: in this folder, the uncompiled sources would hide the built package.
-test: build
+test: build $(INTERFACES)
 ifeq ($(ARGS),)
-	@$(WORKSPACE) && cd test && python3 -m pytest -n 4 --dist worksteal -m "not alone" && python3 -m pytest -m alone
+	@$(WORKSPACE) && $(TEST_INTERFACES) && cd test && python3 -m pytest -n 4 --dist worksteal -m "not alone" && python3 -m pytest -m alone
 else
-	@$(WORKSPACE) && cd test && python3 -m pytest $(ARGS)
+	@$(WORKSPACE) && $(TEST_INTERFACES) && cd test && python3 -m pytest $(ARGS)
 endif
+
+build/wheels/interfaces/installed: $(WHEELS) $(wildcard cmake/* test/interfaces/*.cmake test/interfaces/*/*.* test/interfaces/*/*/*)
+	@$(ROS) && MAKEFLAGS=-j$$(nproc) colcon --log-base $(@D)/log build --merge-install --paths test/interfaces/*_msgs \
+	  --build-base $(@D)/build --install-base $(@D)/install --cmake-args -Wno-dev
+	@touch $@
 
 lint: .venv-lint/installed
 	.venv-lint/bin/ruff check .

@@ -1,0 +1,81 @@
+"""The declarations in interfaces/ are the real types, so that what passes with them holds on a robot."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from ament_index_python.packages import get_package_share_directory
+
+OUR_VERSION = "0.0.0"
+# The Jazzy releases that the hashes and constants are from.
+REAL_VERSIONS = {"control_msgs": "5.9.0", "controller_manager_msgs": "4.46.0", "ur_dashboard_msgs": "3.8.0"}
+# RIHS01. Each covers the names, types and order of the fields, nested ones too, but not the constants.
+REAL_HASHES = {
+    "control_msgs/action/GripperCommand": "e17c0e644eccf14bea84a0a93e0977182872c2eb7873ca6694900059b46dbc84",
+    "control_msgs/action/ParallelGripperCommand": "adfd3c1ebe8abc38ebcc0e454b6423d291d4010dd5697d14eca5b9be4726ae18",
+    "control_msgs/msg/JointTrajectoryControllerState": (
+        "51d8dd89cc624cbe9daaeeb4d80d6de9b86168ffdc3be41fefc0953e3c26e480"
+    ),
+    "controller_manager_msgs/srv/ConfigureController": (
+        "b5de498113f4eabc7b932e019ca0498d67304b1ca465fe8a426ea89644865ff9"
+    ),
+    "controller_manager_msgs/srv/ListControllers": "4f8e36bb1fa5afdeba45c2d56ae6a2097b1493a253f961dd6290c085033bd189",
+    "controller_manager_msgs/srv/LoadController": "e37f7596c50c88cf8cb7a10cd376ff7579850cc63b5e787e9c8f11981f9ab4d2",
+    "controller_manager_msgs/srv/SwitchController": "d4ad10aa5da7808bc522d55d4123d8ef79de73d049d165639d7663ac37cc9895",
+    "ur_dashboard_msgs/msg/SafetyMode": "9eb2716e6905f06e4eb60af26712660486e909026aa89c553dd633f1fb22f592",
+}
+REAL_STRICTNESS = {"BEST_EFFORT": 1, "STRICT": 2, "AUTO": 3, "FORCE_AUTO": 4}
+REAL_SAFETY_MODES = {
+    "NORMAL": 1,
+    "REDUCED": 2,
+    "PROTECTIVE_STOP": 3,
+    "RECOVERY": 4,
+    "SAFEGUARD_STOP": 5,
+    "SYSTEM_EMERGENCY_STOP": 6,
+    "ROBOT_EMERGENCY_STOP": 7,
+    "VIOLATION": 8,
+    "FAULT": 9,
+    "VALIDATE_JOINT_ID": 10,
+    "UNDEFINED_SAFETY_MODE": 11,
+    "AUTOMATIC_MODE_SAFEGUARD_STOP": 12,
+    "SYSTEM_THREE_POSITION_ENABLING_STOP": 13,
+}
+
+
+def our_build(package):
+    """The share folder of our stand-in for a package. Skips where the real one, or none, is installed."""
+    pytest.importorskip(package, reason=f"{package} is not built; `make test` does that")
+    share = Path(get_package_share_directory(package))
+    if ElementTree.parse(share / "package.xml").findtext("version") != OUR_VERSION:
+        pytest.skip(f"the real {package} is installed")
+    return share
+
+
+def constants(message):
+    return {name: getattr(message, name) for name in dir(type(message)) if name.isupper() and name[0] != "_"}
+
+
+@pytest.mark.parametrize("name", REAL_HASHES)
+def test_a_type_has_the_real_ones_hash(name):
+    package, _, path = name.partition("/")
+    description = json.loads((our_build(package) / f"{path}.json").read_text())
+    hashes = {entry["type_name"]: entry["hash_string"] for entry in description["type_hashes"]}
+    assert hashes[name] == f"RIHS01_{REAL_HASHES[name]}", f"differs from {package} {REAL_VERSIONS[package]}"
+
+
+def test_the_safety_modes_are_the_real_ones():
+    our_build("ur_dashboard_msgs")
+    from ur_dashboard_msgs.msg import SafetyMode
+
+    assert constants(SafetyMode) == REAL_SAFETY_MODES
+
+
+def test_the_strictness_of_a_switch_is_the_real_one():
+    our_build("controller_manager_msgs")
+    from controller_manager_msgs.srv import SwitchController
+
+    assert constants(SwitchController.Request) == REAL_STRICTNESS
