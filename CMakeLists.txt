@@ -13,11 +13,12 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 if(UR5E_IK_ROS)
   find_package(ament_cmake REQUIRED)
   find_package(rosidl_default_generators REQUIRED)
+  find_package(builtin_interfaces REQUIRED)
   find_package(geometry_msgs REQUIRED)
   find_package(std_msgs REQUIRED)
 
   file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" action/*.action msg/*.msg srv/*.srv)
-  rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
+  rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
   include(cmake/mend_wheel_includes.cmake)
 endif()
 
@@ -30,19 +31,32 @@ install(DIRECTORY config urdf DESTINATION "${package_dir}/data")
 set(cython "import Cython.Compiler.Errors as errors, Cython.Compiler.Main as main\nerrors.LEVEL = 3\nmain.setuptools_main()")
 file(CONFIGURE OUTPUT quiet_cython.py CONTENT "${cython}")
 
+add_library(stream_player INTERFACE)
+target_include_directories(stream_player INTERFACE controller/include)
+target_compile_features(stream_player INTERFACE cxx_std_17)
+
 # Each kernel is a Python file, with its C declarations in the .pxd of the same name.
 file(GLOB declarations CONFIGURE_DEPENDS ur5e_ik/kernels/*.pxd)
 foreach(declaration IN LISTS declarations)
   get_filename_component(kernel "${declaration}" NAME_WE)
   set(source "${PROJECT_SOURCE_DIR}/ur5e_ik/kernels/${kernel}.py")
+  file(STRINGS "${declaration}" wraps_cpp REGEX "^# distutils: language = c\\+\\+")
+  if(wraps_cpp)
+    set(generated ${kernel}.cpp)
+    set(language --cplus)
+  else()
+    set(generated ${kernel}.c)
+    set(language "")
+  endif()
   add_custom_command(
-    OUTPUT ${kernel}.c
-    COMMAND Python3::Interpreter "${PROJECT_BINARY_DIR}/quiet_cython.py" -3 -I "${PROJECT_SOURCE_DIR}" -o ${kernel}.c "${source}"
+    OUTPUT ${generated}
+    COMMAND Python3::Interpreter "${PROJECT_BINARY_DIR}/quiet_cython.py" -3 ${language} -I "${PROJECT_SOURCE_DIR}"
+      -o ${generated} "${source}"
       -X boundscheck=False,wraparound=False,cdivision=True,infer_types=True,auto_pickle=False
     DEPENDS "${source}" ${declarations}
     VERBATIM)
-  Python3_add_library(kernel_${kernel} MODULE WITH_SOABI ${kernel}.c)
-  target_link_libraries(kernel_${kernel} PRIVATE Python3::NumPy)
+  Python3_add_library(kernel_${kernel} MODULE WITH_SOABI ${generated})
+  target_link_libraries(kernel_${kernel} PRIVATE Python3::NumPy stream_player)
   target_compile_definitions(kernel_${kernel} PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
   if(NOT MSVC)
     target_compile_options(kernel_${kernel} PRIVATE -fno-math-errno)
@@ -61,6 +75,15 @@ if(UR5E_IK_ROS)
   configure_file(resource/command.py.in commands/ur5e_ik @ONLY)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/commands/ur5e_ik" DESTINATION bin)
   install(DIRECTORY config examples launch rviz urdf DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+
+  find_package(controller_interface QUIET)
+  if(controller_interface_FOUND)
+    find_package(pluginlib REQUIRED)
+    add_subdirectory(controller)
+    pluginlib_export_plugin_description_file(controller_interface controller/plugin.xml)
+  else()
+    message(STATUS "ros2_control is not installed, so the stream controller is not built")
+  endif()
 
   if(BUILD_TESTING)
     find_package(ament_cmake_pytest REQUIRED)

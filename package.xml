@@ -13,13 +13,16 @@
   <build_depend>python3-dev</build_depend>
 
   <depend>action_msgs</depend>
+  <depend>builtin_interfaces</depend>
+  <depend>controller_interface</depend>
   <depend>geometry_msgs</depend>
+  <depend>pluginlib</depend>
   <depend>python3-numpy</depend>
   <depend>std_msgs</depend>
 
   <exec_depend>ament_index_python</exec_depend>
-  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>control_msgs</exec_depend>
+  <exec_depend>controller_manager_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>interactive_markers</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -35,11 +38,13 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>rviz2</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>unique_identifier_msgs</exec_depend>
+  <exec_depend>ur_dashboard_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
@@ -50,7 +55,6 @@
   <test_depend>ros2param</test_depend>
   <test_depend>ros2run</test_depend>
   <test_depend>ros2topic</test_depend>
-  <test_depend>rosgraph_msgs</test_depend>
   <test_depend>tf2_msgs</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
