@@ -22,6 +22,7 @@ string SPEED_OVERRIDE=speed_override
 string BAD_INPUT=bad_input
 string TIMEOUT=timeout
 string ROBOT=robot
+string LATE_TICKS=late_ticks
 string reason
 
 string message                        # the same in plain words, with names and numbers

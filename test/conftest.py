@@ -8,6 +8,7 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)
 os.environ.pop("ROS_STATIC_PEERS", None)
 
+from rig import CONTROLLERS, Rig
 from support import Bench
 
 from ur5e_ik import Robot
@@ -37,6 +38,14 @@ def bench(dispatcher):
     yield make
     for each in made:
         each.check()
+
+
+@pytest.fixture(params=CONTROLLERS)
+def rig(dispatcher, request):
+    """A controller behind each output in turn, on the simulated driver, whose step guard must never trip."""
+    made = Rig(dispatcher, request.param)
+    yield made
+    assert made.driver.guard_trips == 0
 
 
 @pytest.fixture(scope="session")

@@ -104,7 +104,12 @@ class Storm:
         if fault == "absurd" and self.fault_ticks % 3 == 0:
             measured = measured + self.rng.choice(ABSURD[:6])
         joints = None if fault == "lost" else measured
-        return Report(joints, fault != "stopped", fault != "unheard", fault == "late"), self.slider
+        return Report(
+            joints,
+            program_running=fault != "stopped",
+            controller_problem="nobody listens" if fault == "unheard" else None,
+            interrupted=fault == "late",
+        ), self.slider
 
     def recover(self):
         """With the world as it began, every goal ends, and a new one and then a setpoint are reached."""

@@ -9,7 +9,7 @@ from ur5e_ik.errors import Code
 from ur5e_ik.motion.status import Activity, Reason
 
 LAYERS = ["errors", "unity", "kernels", "model", "ik", "settings", "safety", "robot", "motion", "planning"]
-LAYERS += ["controller", "ros", "sim", "cli"]
+LAYERS += ["controller", "control", "ros", "sim", "cli"]
 GENERATED = ("action", "msg", "srv")
 
 

@@ -1,70 +1,16 @@
-"""The controller against the simulated driver, in simulated time."""
+"""What the controller does when the robot fails, pauses or is moved. In simulated time, behind each output."""
 
 import numpy as np
 import pytest
-from support import Bench, H, distance, off_segment, pose, shifted
+from hardware_log import largest_step, largest_step_back
+from rig import FAST, START, WRIST, Rig
+from support import H, distance, off_segment, pose, shifted
 
-from ur5e_ik.motion.pieces import next_piece
+from ur5e_ik.control.joint_merger import JointMerger
 from ur5e_ik.motion.status import Activity, Reason
-from ur5e_ik.motion.upsampling import Upsampler
 from ur5e_ik.planning import Code, MoveError, MoveJ, MoveL
-from ur5e_ik.safety.feedback import Report
-from ur5e_ik.sim.can_cell import Supervisor
-from ur5e_ik.sim.driver import Driver, KinematicBody
-
-START = H + 0.1
-FAST = MoveJ(START + np.array([0, 0, 0, 0, 0, 6.0]), speed=3.14, acceleration=5)
-
-
-class Rig(Bench):
-    def __init__(self, dispatcher):
-        super().__init__(dispatcher, output="position_controller")
-        self.driver, self.upsampler = Driver(KinematicBody(START)), Upsampler(0.02)
-        self.commands, self.sent, self.measured = [], [], []
-        self.heard, self.error, self.late, self.has_listener = True, 0.0, False, True
-
-    @property
-    def q(self):
-        return self.driver.body.q
-
-    def tick(self, count=1):
-        driver = self.driver
-        for _ in range(count):
-            for job in self.controller.mover.jobs():
-                assert job._done.wait(60)
-            report = Report(
-                self.q + self.error if self.heard else None, driver.program_running, self.has_listener, self.late
-            )
-            self.late = False
-            self.upsampler.add(self.controller.step(report, driver.speed_scaling() / 100), driver.time)
-            for _ in range(10):
-                if (q := self.upsampler.sample(driver.time)) is not None:
-                    self.sent.append(q)
-                    driver.command_position(q)
-                driver.step()
-            self.measured.append(self.q)
-
-    def stall(self, seconds):
-        for _ in range(round(seconds / 0.002)):
-            self.driver.step()
-        self.late = seconds > 0.02
-
-    def largest_step(self):
-        return abs(np.diff(self.sent, axis=0)).max()
-
-
-@pytest.fixture
-def rig(dispatcher):
-    made = Rig(dispatcher)
-    yield made
-    assert made.driver.guard_trips == 0
-
-
-def under_way(rig, move=FAST):
-    rig.tick(10)
-    goal = rig.controller.start([move])
-    rig.tick(40)
-    return goal
+from ur5e_ik.sim.controllers import Trajectory
+from ur5e_ik.sim.driver import NONE, TRAJECTORY
 
 
 def test_silence_until_the_first_state_then_a_command_equal_to_it(rig):
@@ -78,64 +24,102 @@ def test_silence_until_the_first_state_then_a_command_equal_to_it(rig):
     rig.tick()
     rig.error = 0.0
     rig.tick(10)
-    assert (np.array(rig.sent) == START).all()
+    assert (rig.since(0) == START).all()
     assert rig.status()[:2] == (Activity.IDLE, Reason.NONE)
-
-
-def test_a_move_at_full_speed_is_smooth_and_succeeds_where_the_robot_is(rig):
-    assert rig.finish(under_way(rig))[0] == Code.SUCCESS
-    assert rig.q == pytest.approx(FAST.target, abs=1e-3)
-    assert 0.006 < rig.largest_step() < 0.0065
-    assert abs(np.diff(rig.sent, 2, axis=0)).max() < 3e-4
-
-
-@pytest.mark.parametrize("seconds", [0.016, 0.06, 2.0])
-def test_a_stall_is_not_caught_up_and_the_move_goes_on(rig, seconds):
-    goal = under_way(rig)
-    rig.stall(seconds)
-    assert rig.finish(goal)[0] == Code.SUCCESS
-    assert rig.largest_step() < 0.008
 
 
 def test_the_slider_and_pause_act_along_the_path(rig):
     start = rig.robot.fk(START)
     end = shifted(start, (0, -0.5, 0))
-    goal = under_way(rig, MoveL(end))
+    goal = rig.under_way(MoveL(end))
     rig.driver.slider = 0.4
     rig.tick(25)
-    assert 50 * distance(*rig.robot.fk_batch(rig.measured[-2:])) == pytest.approx(0.1, rel=0.02)
+    assert 500 * distance(*rig.robot.fk_batch(rig.measured[-2:])) == pytest.approx(0.1, rel=0.02)
     rig.driver.paused, rig.driver.slider = True, 1.0
     rig.tick(50)
-    assert rig.status()[:2] == (Activity.PAUSED, Reason.ROBOT)
+    assert rig.status()[:3] == (Activity.PAUSED, Reason.ROBOT, "the robot is paused")
     rig.driver.paused = False
     assert rig.finish(goal)[0] == Code.SUCCESS
     assert off_segment(rig.robot.fk_batch(rig.measured)[:, :3, 3], start[:3, 3], end[:3, 3]).max() < 1e-4
-    assert rig.largest_step() <= 0.01
+    assert largest_step(rig.hardware) <= 0.01
 
 
-def test_a_goal_can_be_canceled_while_the_robot_is_paused(rig):
-    goal = under_way(rig)
+@pytest.mark.parametrize("ending", ["cancel", "stop", "shut_down"])
+def test_nothing_moves_on_play_after_a_goal_has_ended_in_a_pause(rig, ending):
+    goal = rig.under_way()
     rig.driver.paused = True
-    rig.tick(5)
-    rig.controller.cancel(goal)
-    assert rig.finish(goal, most=5)[0] == Code.CANCELED
+    rig.tick(3)
+    getattr(rig.controller, ending)(*[goal] * (ending == "cancel"))
+    assert rig.finish(goal, most=5)[0] == (Code.CANCELED if ending == "cancel" else Code.STOPPED)
+    rig.tick(20)
+    assert rig.output.is_finished()
+    paused_at = rig.q
+    rig.driver.paused = False
+    rig.stall(2.0) if ending == "shut_down" else rig.tick(100)
+    assert rig.q == pytest.approx(paused_at, abs=1e-4)
 
 
-@pytest.mark.parametrize("fault", ["stale", "blocked", "no listener"])
+@pytest.mark.parametrize(("mode", "words"), [(3, "protective stop"), (7, "emergency stop")])
+@pytest.mark.parametrize("source", ["move", "setpoint"])
+def test_a_safety_stop_drops_what_the_arm_was_doing_and_it_stays_on_play(rig, mode, words, source):
+    goal = rig.under_way() if source == "move" else None
+    if goal is None:
+        rig.tick(10)
+        rig.follower.set_pose(pose((0.3, -0.4, 0.3)))
+        rig.tick(15)
+    rig.driver.set_safety_mode(mode)
+    stopped_at = rig.q
+    rig.tick(25)
+    assert goal is None or (goal.outcome[0] == Code.ROBOT_FAULT and words in goal.outcome[1])
+    assert rig.status()[:2] == (Activity.BLOCKED, Reason.ROBOT)
+    assert words in rig.status().message
+    rig.driver.set_safety_mode(1)
+    rig.tick(10)
+    rig.driver.set_paused(False)
+    rig.tick(100)
+    assert rig.q == pytest.approx(stopped_at, abs=1e-9)
+    assert rig.status().state == Activity.IDLE
+    assert rig.move(MoveJ(H))[0] == Code.SUCCESS
+
+
+def test_a_safeguard_stop_is_a_pause_with_a_name(rig):
+    goal = rig.under_way()
+    rig.driver.set_safety_mode(5)
+    rig.tick(200)
+    assert rig.status()[:3] == (Activity.PAUSED, Reason.ROBOT, "the robot is paused by a safeguard stop")
+    rig.driver.set_safety_mode(1)
+    assert rig.finish(goal)[0] == Code.SUCCESS
+
+
+@pytest.mark.parametrize(("seconds", "code"), [(1.5, Code.SUCCESS), (2.5, Code.ROBOT_FAULT)])
+def test_without_the_safety_mode_a_long_pause_fails_the_goal(rig, seconds, code):
+    rig.overrides["safety_mode"] = None
+    goal = rig.under_way()
+    rig.driver.paused = True
+    rig.run(seconds)
+    rig.driver.paused = False
+    assert rig.finish(goal)[0] == code
+    assert code == Code.SUCCESS or "ur_dashboard_msgs" in goal.outcome[1]
+
+
+@pytest.mark.parametrize("fault", ["stale", "blocked", "inactive"])
 def test_a_fault_fails_the_goal_with_its_cause_and_control_resumes(rig, fault):
-    goal = under_way(rig)
-    rig.heard, rig.driver.blocked, rig.has_listener = fault != "stale", fault == "blocked", fault != "no listener"
+    goal = rig.under_way()
+    rig.heard, rig.driver.blocked = fault != "stale", fault == "blocked"
+    if fault == "inactive":
+        rig.driver.choose(NONE)
     code, message = rig.finish(goal, most=70)
     assert code == Code.ROBOT_FAULT
-    assert ("feedback_timeout" if fault == "stale" else "--activate forward_position_controller") in message
-    rig.tick(20)
+    assert {"stale": "feedback_timeout", "blocked": f"--activate {rig.name}", "inactive": "inactive"}[fault] in message
+    rig.tick(50)
     stopped_at = rig.q
-    rig.heard, rig.driver.blocked, rig.has_listener = True, False, True
+    rig.heard, rig.driver.blocked = True, False
+    rig.driver.choose(rig.name)
     rig.tick(30)
     assert rig.q == pytest.approx(stopped_at, abs=1e-3)
     assert rig.status().message.startswith("ready again")
     assert rig.move(MoveJ(H))[0] == Code.SUCCESS
-    assert fault == "blocked" or rig.largest_step() <= 0.01
+    assert fault != "stale" or largest_step(rig.hardware) <= 0.01
 
 
 def test_after_stop_jog_and_play_the_old_target_is_gone(rig):
@@ -143,26 +127,70 @@ def test_after_stop_jog_and_play_the_old_target_is_gone(rig):
     rig.follower.set_pose(pose((0.3, -0.4, 0.3)))
     rig.tick(15)
     rig.driver.set_program(False)
-    rig.tick(5)
+    rig.tick(10)
     assert "program is stopped" in rig.status().message
-    jogged, count = rig.q + np.array([0.5, 0, 0, 0, 0, 0]), len(rig.sent)
+    jogged, count = rig.q + np.array([0.5, 0, 0, 0, 0, 0]), len(rig.hardware)
     rig.driver.jog(jogged)
     rig.tick(5)
     rig.driver.set_program(True)
     rig.tick(50)
-    assert len(rig.sent) > count
-    assert (np.array(rig.sent[count:]) == jogged).all()
+    assert rig.status().state == Activity.IDLE
+    assert (rig.since(count) == jogged).all()
+
+
+@pytest.mark.parametrize(("slider", "words"), [(0.0, "press play"), (1.0, "waiting for a setpoint or a goal")])
+def test_no_program_message_means_press_play_unless_the_scaling_is_up_as_on_mock_hardware(rig, slider, words):
+    rig.overrides["program_running"] = None
+    rig.driver.slider = slider
+    rig.stall(0.02)
+    rig.tick(20)
+    assert words in rig.status().message
+    rig.driver.slider = 1.0
+    rig.tick(20)
+    assert rig.status()[:2] == (Activity.IDLE, Reason.NONE)
+
+
+def test_a_robot_that_is_paused_from_the_start_is_called_paused(rig):
+    rig.driver.paused = True
+    rig.stall(0.02)
+    rig.tick(20)
+    assert rig.status().message == "the robot is paused"
+
+
+@pytest.mark.parametrize("far", [0.003, 0.025, 0.5])
+@pytest.mark.parametrize("rig", ["trajectory", "unreported"], indirect=True)
+def test_after_another_client_has_moved_the_idle_arm_a_move_starts_from_there(rig, far):
+    rig.tick(10)
+    rig.follower.set_pose(rig.tool)
+    rig.tick(20)
+    points = np.array([START, START + far * WRIST])
+    rig.driver.send(TRAJECTORY, Trajectory(0.0, np.array([0.0, 0.3]), points, 0 * points), rig.driver.time)
+    rig.tick(50)
+    assert rig.q == pytest.approx(points[1], abs=1e-4)
+    assert "something else moved the arm" in rig.status().message
+    assert rig.move(MoveJ(START + WRIST))[0] == Code.SUCCESS
+    assert largest_step_back(rig.hardware, WRIST) < 1e-4
+
+
+def test_a_robot_that_stands_a_little_off_its_commands_does_not_sink(rig):
+    rig.tick(10)
+    rig.error = -0.0015
+    for _ in range(10):
+        rig.driver.paused = True
+        rig.tick(10)
+        rig.driver.paused = False
+        rig.tick(15)
+    assert rig.q == pytest.approx(START, abs=1e-9)
 
 
 @pytest.mark.parametrize("error", [0.1, 3.0, 1e300, np.nan])
+@pytest.mark.parametrize("rig", ["stream", "position"], indirect=True)
 def test_a_single_absurd_state_changes_nothing(rig, dispatcher, error):
-    undisturbed = Rig(dispatcher)
-    goals = under_way(rig), under_way(undisturbed)
-    rig.error = error
-    rig.tick()
-    rig.error = 0.0
+    undisturbed = Rig(dispatcher, rig.kind)
+    goals = rig.under_way(), undisturbed.under_way()
+    rig.glitch(error)
     assert rig.finish(goals[0]) == undisturbed.finish(goals[1])
-    assert np.array_equal(rig.sent, undisturbed.sent)
+    assert np.array_equal(rig.hardware, undisturbed.hardware)
 
 
 def test_a_robot_that_stops_short_fails_the_move(rig):
@@ -183,60 +211,42 @@ def test_a_twist_on_a_lagging_robot_travels_its_integral(rig):
     assert distance(rig.tool, start) == pytest.approx(0.1, rel=0.002)
 
 
-def test_no_timing_makes_the_upsampler_step_over_its_bound():
-    rng, upsampler, now, q, sent = np.random.default_rng(0), Upsampler(0.02), 0.0, np.zeros(6), []
-    for _ in range(500):
-        q = q + rng.uniform(-0.125, 0.125, 6)
-        upsampler.add(q, now)
-        for _ in range(rng.integers(0, 25)):
-            now += rng.choice([1e-5, 0.002, 0.1])
-            sent.append(upsampler.sample(now))
-    assert 0.009 < abs(np.diff(sent, axis=0)).max() <= 0.01
+def test_a_fast_move_arrives_after_the_speed_limit_was_raised(dispatcher):
+    rig = Rig(dispatcher, "stream", max_joint_speed=0.1)
+    rig.tick(10)
+    rig.set(max_joint_speed=3.14)
+    assert rig.move(FAST)[0] == Code.SUCCESS
 
 
-@pytest.mark.parametrize("catches_up", [False, True])
-def test_late_and_early_ticks_make_no_step_between_trajectories(catches_up):
-    rng, driver, piece, aims = np.random.default_rng(0), Driver(KinematicBody(np.zeros(1))), None, []
-    stop, late = np.cumsum(0.02 * np.linspace(3, 0, 30)), 0
-    for tick in range(200):  # at 3 rad/s
-        rows = 0.06 * tick + np.r_[0.0, 0.06, 0.06 + stop][:, None]
-        assert piece is None or not piece.is_overrun(driver.time)
-        piece = next_piece(piece, rows, 0.02, driver.time)
-        driver.command_trajectory(piece.times, piece.positions, piece.velocities)
-        was_late, late = late, rng.choice([0, 0, 0, 2, 7, 9])
-        for _ in range(10 + late - catches_up * was_late):
-            driver.step()
-            aims.append(driver._target[0])
-    # A cubic that leaves from rest, as after a late tick, peaks at 4/3 of its mean speed.
-    assert 0 <= np.diff(aims).min() <= np.diff(aims).max() <= 4 / 3 * 0.006
-    assert aims[-1] == pytest.approx(200 * 0.06, abs=0.06)
-    assert piece.is_overrun(piece.start + 0.06)
+def test_on_a_busy_computer_the_status_says_how_late_ticks_are_and_a_move_arrives_or_fails_soon(rig):
+    rng = np.random.default_rng(0)
+    rig.tick(10)
+    goal = rig.controller.start([MoveJ(START + 2 * WRIST)])
+    statuses = []
+    while goal.outcome is None and rig.now < 10:
+        rig.stall(rng.uniform(0.04, 0.09))
+        rig.tick()
+        statuses.append(rig.status())
+    assert statuses[-2].reason == Reason.LATE_TICKS
+    assert any(f"ticks are late by up to {worst} ms" in statuses[-2].message for worst in range(60, 75))
+    if rig.kind == "position":  # whose commands stall with the tick
+        assert goal.outcome[0] == Code.ROBOT_FAULT
+        assert "no headway: ticks are late" in goal.outcome[1]
+    else:
+        assert goal.outcome[0] == Code.SUCCESS
+        assert rig.now < 0.6 + goal.trajectory.duration
+    rig.run(2.1)
+    assert "late by" not in rig.status().message
 
 
-def test_the_simulated_robot_lags_and_guards_as_the_real_one_does():
-    driver = Driver(KinematicBody(np.zeros(6)))
-    for step in range(1, 300):
-        driver.command_position(np.full(6, 0.002 * step))
-        driver.step()
-    assert 0.002 * step - driver.body.q == pytest.approx(0.034, abs=0.003)
-    for _ in range(200):
-        driver.command_position(np.full(6, 0.002 * step + 0.05))
-        driver.step()
-    assert driver.guard_trips == 1
-    assert driver.body.q == pytest.approx(0.002 * step)
-
-
-@pytest.mark.parametrize(
-    ("moved", "tilt", "outcome", "when"),
-    [
-        ((0, 0, 0.11), 0, "success", 1),
-        ((0, 0, 0.09), 0, "timeout", 40),
-        ((0.16, 0, 0), 0, "pushed", 0),
-        ((0, 0, -0.03), 1.5, "tipped", 0),
-    ],
-)
-def test_the_supervisor_applies_the_rules(moved, tilt, outcome, when):
-    supervisor = Supervisor(np.zeros(3))
-    for time in np.arange(0, 50, 0.25):
-        supervisor.watch_can(time, np.array(moved), tilt)
-    assert (supervisor.outcome, supervisor.time) == (outcome, when)
+def test_joints_that_come_in_separate_messages_are_merged_and_a_missing_one_is_named():
+    merger, names = JointMerger(["lift", "pan"], max_silent_ticks=3), {"lift", "pan"}
+    assert merger.tick() == (None, ())
+    merger.add(["finger", "pan"], [9.0, 0.5], 0.0, names)
+    assert merger.tick() == (None, ("lift",))
+    merger.add(["lift"], [0.2], 0.0, names)
+    for pan in (0.6, 0.7, 0.8):
+        merger.add(["pan"], [pan], 0.0, names)
+        assert merger.tick()[0].tolist() == [0.2, pan]
+    merger.add(["pan"], [0.9], 0.0, names)
+    assert merger.tick() == (None, ("lift",))

@@ -7,6 +7,7 @@ import numpy as np
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.kernels.governor import Governor
+from ur5e_ik.kernels.stream_player import HOLD_TOLERANCE
 from ur5e_ik.model.poses import gap
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.follower import Follower
@@ -15,8 +16,10 @@ from ur5e_ik.motion.status import Activity, Reason, Status, reason_for, slowed_b
 from ur5e_ik.planning.goal import Goal
 from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.planning.mover import Mover
+from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.feedback import Feedback, Report
 from ur5e_ik.safety.keep_outs import KeepOuts
+from ur5e_ik.safety.late_ticks import LateTicks
 from ur5e_ik.settings import Settings
 
 _COMPLAINT_SECONDS = 2.0
@@ -43,6 +46,10 @@ class Controller:
         self._fault = None if self.feedback is None else self.feedback.problem
         self._last_fault: str | None = None
         self._after_fault = False
+        self._has_engaged = False
+        self._has_previewed_move = False
+        self._was_at_rest = False  # when the present break began
+        self.late_ticks = LateTicks(cell.limits.period)
         # A start beyond a joint's limit and inside the arm itself has no way back but through. Until the arm is
         # out, these keep-outs wait, and ones without self-collision stand in.
         self._postponed: KeepOuts | None = None
@@ -87,17 +94,28 @@ class Controller:
         self.follower.use(self.cell)
         self.mover.use(self.cell)
 
-    def step(self, report: Report | None = None, speed_scale: float = 1.0) -> np.ndarray | None:
-        """The next command, one period on from the last however late it is asked for. None is silence.
+    def step(self, report: Report | None = None, speed_scale: float = 1.0, gap: float = 0.0) -> np.ndarray | None:
+        """One whole tick: `observe`, then `advance`."""
+        self.observe(report, speed_scale, gap)
+        return self.advance()
+
+    def observe(self, report: Report | None, speed_scale: float, gap: float) -> None:
+        """Begin a tick, `gap` seconds after the last.
 
         With a robot, `report` is what it has sent, and `speed_scale` its slider, which is 0 while it is paused.
         """
-        mover, feedback = self.mover, self.feedback
-        self._slider = speed_scale = min(speed_scale, 1.0) if speed_scale >= 0.0 else 0.0  # NaN pauses
+        self._slider = min(speed_scale, 1.0) if speed_scale >= 0.0 else 0.0  # NaN pauses
         self._complaint_ticks -= 1
-        if feedback is not None:
-            self._heed(feedback, report or Report())
-        self._scale = speed_scale * self.settings.speed_override / 100.0 if self._engaged else 0.0
+        gap = gap or self._limits.period
+        self.late_ticks.observe(gap)
+        if self.feedback is not None:
+            self._heed(self.feedback, report or Report(), gap)
+            self._fail_without_headway()
+        self._scale = self._wanted_scale() if self._engaged else 0.0
+
+    def advance(self) -> np.ndarray | None:
+        """The next command, one period on from the last however late it is asked for. None is silence."""
+        mover, feedback = self.mover, self.feedback
         self._ramp_limits()
         if self._postponed is not None and not self._postponed.touches_itself(self.governor.q):
             self._postponed = None
@@ -113,6 +131,39 @@ class Controller:
         if feedback is not None and self._engaged:
             feedback.commanded(self.governor.q)
         return self.governor.q if self._engaged else None
+
+    def skip(self) -> None:
+        """In place of `advance`, while the robot has not yet played the last command."""
+        self.follower.skip()
+
+    def is_engaged(self) -> bool:
+        """Whether commands are to be sent."""
+        return self._engaged
+
+    def preview(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        """What the robot may play if it hears no more: the commands that are expected next, and the stop from there.
+
+        Both are rows of joints, a period apart, and verified by the governor. Of a move, there are up to `seconds`.
+        """
+        self._has_previewed_move = self.mover.is_busy()
+        previewed = self.mover.preview(seconds) if self._has_previewed_move else self.follower.preview()
+        if previewed is not None:
+            return previewed
+        stop = self.governor.stop_rows()
+        return stop[:0], stop
+
+    def catch_up(self) -> None:
+        """Issue the next previewed command, which the robot has already played."""
+        if self._has_previewed_move:
+            self.mover.catch_up()
+        else:
+            self.follower.catch_up(self.settings, self._scale)
+        if self.feedback is not None:
+            self.feedback.commanded(self.governor.q)
+
+    def retime(self, factor: float) -> None:
+        """The robot's controller has multiplied the arm's speed by `factor`, because the slider moved."""
+        self.governor.retime(self.mover.retime(factor))
 
     def joints(self) -> np.ndarray | None:
         """Where the arm is: as measured if there is a robot, and None until it has said."""
@@ -134,12 +185,19 @@ class Controller:
         return self.cell.robot.fk(goal.trajectory.position(goal.trajectory.duration))
 
     def status(self) -> Status:
+        status = self._motion_status()
+        if (lateness := self.late_ticks.description()) and not self._fault:
+            has_own_reason = status.reason != Reason.NONE and (self._engaged or self._slider == 0.0)
+            reason = status.reason if has_own_reason else Reason.LATE_TICKS
+            status = status._replace(reason=reason, message=f"{status.message}; {lateness}")
+        return status
+
+    def _motion_status(self) -> Status:
         if self._fault:
             return Status(Activity.STOPPING if self._engaged else Activity.BLOCKED, Reason.ROBOT, self._fault)
         status = self._goal_status() or self.follower.status()
         if not self._engaged:
-            cause = "the robot is paused" if self._slider == 0.0 else "waiting for the robot to settle after a break"
-            return status._replace(state=Activity.PAUSED, reason=Reason.ROBOT, message=cause)
+            return status._replace(state=Activity.PAUSED, reason=Reason.ROBOT, message=self._cause_of_break())
         if self._last_fault:
             return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self._last_fault}")
         if self._scale == 0.0 and status.state in (Activity.MOVING, Activity.TRACKING, Activity.BLOCKED):
@@ -162,27 +220,62 @@ class Controller:
             if self._within_limits and (was_within or self.mover.running is None):
                 self._limits, self._within_limits = self.cell.limits, False
                 self.governor.set_limits(self._limits)
+                if self.feedback is not None:
+                    self.feedback.limits = self._limits
 
-    def _heed(self, feedback: Feedback, report: Report) -> None:
+    def _wanted_scale(self) -> float:
+        return self._slider * self.settings.speed_override / 100.0
+
+    def _heed(self, feedback: Feedback, report: Report, gap: float) -> None:
         """Stop sending when the robot cannot follow, and start again from where it comes to rest."""
-        feedback.observe(report)
-        if self.mover.is_busy() or self.follower.target() is not None:
+        is_paused = self._slider == 0.0
+        feedback.observe(report, is_paused, gap)
+        has_work = self.mover.is_busy() or self.follower.target() is not None
+        if has_work:
             self._last_fault = None
-        if problem := feedback.problem or (None if self._fault else feedback.straying()):
-            if not self._fault:
-                self.mover.stop((Code.ROBOT_FAULT, problem))
-                self.follower.clear()
-                self._after_fault = True
+        is_interrupted = report.interrupted or is_paused or report.program_running is False or feedback.was_moved()
+
+        problem = feedback.problem
+        if problem is None and not self._fault:
+            problem = (feedback.blind_pause() if has_work else None) if is_interrupted else feedback.straying()
+        if problem and not self._fault:
+            self.mover.stop((Code.ROBOT_FAULT, problem))
+            self.follower.clear()
+            self._after_fault = self._has_engaged
+        if problem or (is_paused and not self._after_fault):
             self._fault = problem
-        interrupted = report.late or self._slider == 0.0 or not report.program_running
-        if interrupted or (self._engaged and self._fault and self.governor.is_at_rest()):
+
+        if is_interrupted or (self._engaged and self._fault and self.governor.is_at_rest()):
+            if self._engaged:
+                self._was_at_rest = self.governor.is_at_rest()
             self._engaged = False
             self.mover.freeze()
             feedback.wait_anew()
-        elif not self._engaged and feedback.joints is not None and feedback.is_still():
-            self.mover.rejoin(feedback.joints)
-            self._last_fault = self._fault if self._after_fault else None
-            self._engaged, self._fault = True, None
+        elif not self._engaged and feedback.has_settled():
+            self._engage(feedback.start_joints(report.held))
+
+    def _engage(self, q: np.ndarray) -> None:
+        self._last_fault = self._fault if self._after_fault else None
+        if self._was_at_rest and np.abs(q - self.governor.q).max() > HOLD_TOLERANCE:
+            # Going back to the old setpoint now would be a motion that nobody asked for.
+            self.follower.clear()
+            self._last_fault = self._last_fault or "something else moved the arm"
+        self.mover.rejoin(q)
+        self._engaged = True
+        self._has_engaged = True
+        self._fault = None
+        self._after_fault = False
+
+    def _fail_without_headway(self) -> None:
+        headway, pace = self.mover.take_headway()
+        if self.late_ticks.is_stuck(headway, min(pace, self._wanted_scale())):
+            self.mover.stop((Code.ROBOT_FAULT, f"the move makes no headway: {self.late_ticks.description()}"))
+
+    def _cause_of_break(self) -> str:
+        mode = None if self.feedback is None else self.feedback.safety_mode
+        if mode in safety_modes.PAUSES:
+            return f"the robot is paused by {safety_modes.PAUSES[mode]}"
+        return "the robot is paused" if self._slider == 0.0 else "waiting for the robot to settle after a break"
 
     def _goal_status(self) -> Status | None:
         goal, target = self.mover.running, self.target()

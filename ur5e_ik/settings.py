@@ -18,7 +18,9 @@ MOST_NAMED = 1000
 _COMMAND_TOPICS = {
     "position_controller": "forward_position_controller/commands",
     "trajectory_controller": "scaled_joint_trajectory_controller/joint_trajectory",
+    "stream_controller": "stream_controller/commands",
 }
+ROBOT_OUTPUTS = tuple(_COMMAND_TOPICS)
 
 
 def _parameter(default: Any, kind: Kind, meaning: str, *, live: bool = False) -> Any:
@@ -85,7 +87,7 @@ class Settings:
     command_topic: str = _parameter(
         "",
         Kind("a ROS name, or empty", lambda v: v if v == "" else kinds.TOPIC.read(v)),
-        "The robot controller's input; empty is the UR driver's for `output`",
+        "The robot controller's input; empty is the usual one for `output`",
     )
     joint_states_topic: str = _parameter("joint_states", kinds.TOPIC, "Published without a robot, and read with one")
     speed_scaling_topic: str = _parameter(
@@ -93,6 +95,24 @@ class Settings:
     )
     program_topic: str = _parameter(
         "io_and_status_controller/robot_program_running", kinds.TOPIC, "Whether the robot's program runs"
+    )
+    safety_mode_topic: str = _parameter(
+        "io_and_status_controller/safety_mode", kinds.TOPIC, "The robot's safety mode, which tells a protective stop"
+    )
+    controller_manager: str = _parameter("controller_manager", kinds.TOPIC, "The name of ros2_control's node")
+    activate_controller: bool = _parameter(
+        True, kinds.SWITCH, "With `stream_controller`: load it and switch to it, once, when the robot's program plays"
+    )
+    jitter_buffer: float = _parameter(
+        0.003,
+        kinds.number(0, 0.1),
+        "How early each command is made, s. More rides out more jitter, and adds to the lag",
+    )
+    driver_rate: float = _parameter(
+        500.0, kinds.number(10, 2000), "With `trajectory_controller`: the update rate of ros2_control, Hz"
+    )
+    max_servo_lag: float = _parameter(
+        0.05, kinds.number(0, 1), "With `position_controller`: how far behind its commands the robot may be, s"
     )
     joint_prefix: str = _parameter("", kinds.TEXT, "The driver's `tf_prefix`, before joint and link names")
     feedback_timeout: float = _parameter(0.15, kinds.number(0.01, 10), "Brake after this long with no joint state, s")
@@ -141,6 +161,15 @@ class Settings:
 
     def commands(self) -> str:
         return self.command_topic or _COMMAND_TOPICS[self.output]
+
+    def robot_controller(self) -> str:
+        """The name of the controller that `commands` belongs to; empty if the topic does not show it."""
+        return ["", *self.commands().split("/")][-2]
+
+    def beside_commands(self, name: str) -> str:
+        """Another topic or service of the controller that `commands` belongs to."""
+        controller, slash, _ = self.commands().rpartition("/")
+        return controller + slash + name
 
     def flat(self) -> dict[str, Any]:
         """Every value by its dotted name."""

@@ -75,9 +75,8 @@ def _add_nodes(commands: Any) -> None:
     demo.add_argument("name", choices=["pick"])
     demo.add_argument("--can", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="move the can, m")
     demo.add_argument("--miss", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="aim beside it, m")
-    demo.add_argument(
-        "--output", choices=["position_controller", "trajectory_controller"], default="position_controller"
-    )
+    outputs = ["stream_controller", "trajectory_controller", "position_controller"]
+    demo.add_argument("--output", choices=outputs, default=outputs[0], help="as the parameter")
     demo.add_argument("--record", type=Path, metavar="FILE", help="a .gif of the run, or a .png of its end")
 
 

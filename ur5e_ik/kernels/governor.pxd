@@ -32,10 +32,12 @@ cdef class Governor(Workspace):
     cdef double speed_scale(self, double* step) noexcept
     cdef void _shape(self, double* wanted) noexcept
     cdef int _propose(self, double* step) noexcept
-    cdef bint _verify(self, int length) noexcept
+    cdef int _propose_at(self, int first, double* step) noexcept
+    cdef bint verify(self, int length) noexcept
     cdef bint _within_joint_rates(self, int length) noexcept
     cdef bint _leaps(self, Probe start, Probe end) noexcept
     cdef bint _swerve(self) noexcept
     cdef bint _hold_back(self) noexcept
-    cdef void _accept(self, int length) noexcept
+    cdef void _slow_stop(self, double rate) noexcept
+    cdef void accept(self, int length) noexcept
     cdef void _command(self, double* q) noexcept

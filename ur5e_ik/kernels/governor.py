@@ -10,7 +10,15 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, ceil, fabs, sqrt
 from cython.cimports.ur5e_ik.kernels.algebra import all_finite, blend, clear, copy, dot, largest
-from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_vector, data, finish_pose, new_matrix, vector_from
+from cython.cimports.ur5e_ik.kernels.arrays import (
+    Workspace,
+    as_rows,
+    as_vector,
+    data,
+    finish_pose,
+    new_matrix,
+    vector_from,
+)
 from cython.cimports.ur5e_ik.kernels.clearance import Clearance
 from cython.cimports.ur5e_ik.kernels.probe import Floors, Probe
 from cython.cimports.ur5e_ik.kernels.projection import Projection
@@ -21,6 +29,7 @@ INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
 SWERVES = cython.declare(cython.int, 5)
 MOST_LOOKS = cython.declare(cython.double, 200.0)
 LONGEST_STOP = 20_000
+COASTING_FADE = 0.5  # of the acceleration, kept from one tick to the next
 
 
 class Governor(Workspace):
@@ -94,6 +103,45 @@ class Governor(Workspace):
         count = self.stop_length - self.stop_next
         return vector_from(self.stop + self.size * self.stop_next, self.size * count).reshape(count, self.size)
 
+    def preview_coasting(self, count: cython.int) -> Any:
+        """Rows that carry the present motion on for `count` ticks, and then stop. They are verified, and not issued.
+
+        The acceleration fades, and no joint turns back. If that breaks a promise, the velocity is kept as it is
+        instead. None if that does too.
+        """
+        n = self.size
+        for kept in (COASTING_FADE, 0.0):
+            fade: cython.double = kept
+            weight = 1.0 if fade > 0.0 else 0.0
+            length: cython.int = 0
+            copy(self.step, self.candidate, n)
+            for row in range(count):
+                for i in range(n):
+                    step = self.candidate[i] + INSIDE * weight * self.change[i]
+                    self.candidate[i] = step if step * self.step[i] > 0.0 else 0.0
+                weight *= fade
+                length = self._propose_at(row, self.candidate)
+                if length == 0:
+                    return None
+            if self.verify(length):
+                return vector_from(self.proposal, n * length).reshape(length, n)
+        return None
+
+    def issue_previewed(self, rows: Any) -> None:
+        """Issue the first of these verified rows, which the robot has played. The rest become the stop."""
+        previewed = as_rows(rows, self.size, "rows")
+        copy(data(previewed), self.proposal, self.size * len(previewed))
+        self.accept(len(previewed))
+
+    def retime(self, factor: cython.double) -> None:
+        """The robot has multiplied its speed along the path by `factor`, through no command of ours."""
+        if factor < 1.0:
+            self._slow_stop(factor)
+        for i in range(self.size):
+            self.step[i] *= factor
+            self.change[i] *= factor * factor
+        self.tool_step *= factor
+
     def is_at_rest(self) -> cython.bint:
         return largest(self.step, self.size) == 0.0 and self.stop_next >= self.stop_length
 
@@ -120,8 +168,8 @@ class Governor(Workspace):
 
     def submit(self, length: cython.int) -> cython.bint:
         """Issue the first row of `proposal` if all its rows keep every promise."""
-        if self._verify(length):
-            self._accept(length)
+        if self.verify(length):
+            self.accept(length)
             return True
         self.blocker = self.breach_index
         return False
@@ -154,20 +202,25 @@ class Governor(Workspace):
 
     def _propose(self, step: cython.p_double) -> cython.int:
         """Write `step` and the hardest straight stop after it. Returns the rows, or 0 if they do not fit."""
+        return self._propose_at(0, step)
+
+    def _propose_at(self, first: cython.int, step: cython.p_double) -> cython.int:
+        """The same, after the `first` rows of the proposal."""
         n, ticks = self.size, 0.0
         for i in range(n):
             ticks = max(ticks, fabs(step[i]) / (INSIDE * self.max_change[i]))
-        if not ticks < self.capacity:
+        if not first + ticks < self.capacity:
             return 0
         length: cython.int = max(1, cython.cast(cython.int, ceil(ticks)))
+        start = self.proposal + n * (first - 1) if first > 0 else self.here.q
         travelled = 0.0
         for row in range(length):
             travelled += 1.0 - row / ticks if row else 1.0
             for i in range(n):
-                self.proposal[n * row + i] = self.here.q[i] + travelled * step[i]
-        return length
+                self.proposal[n * (first + row) + i] = start[i] + travelled * step[i]
+        return first + length
 
-    def _verify(self, length: cython.int) -> cython.bint:
+    def verify(self, length: cython.int) -> cython.bint:
         """Where a clearance is at fault, leaves the deepest breach in `breach_*`."""
         self.breach_index, self.breach_depth = -1, 0.0
         if length < 1 or not self._within_joint_rates(length):
@@ -258,8 +311,8 @@ class Governor(Workspace):
             for i in range(n):
                 self.row[i] = self.candidate[i] + self.repaired[i]
             length = self._propose(self.row)
-            if self._verify(length):
-                self._accept(length)
+            if self.verify(length):
+                self.accept(length)
                 return True
             if self.breach_index < 0:
                 return False
@@ -279,16 +332,43 @@ class Governor(Workspace):
                 self.row[i] = self.repaired[i] + share * (self.candidate[i] - self.repaired[i])
             if attempt == 6:
                 length = self._propose(self.row)
-                if good > 0.0 and self._verify(length):
-                    self._accept(length)
+                if good > 0.0 and self.verify(length):
+                    self.accept(length)
                     return True
-            elif self._verify(self._propose(self.row)):
+            elif self.verify(self._propose(self.row)):
                 good = share
             else:
                 bad = share
         return False
 
-    def _accept(self, length: cython.int) -> cython.void:
+    def _slow_stop(self, rate: cython.double) -> cython.void:
+        """Play the stop along its own path, from `rate` of its speed, and end it as soon as that allows."""
+        n = self.size
+        rows = self.stop + n * self.stop_next
+        count: cython.int = self.stop_length - self.stop_next
+        length: cython.int = 0
+        played = 0.0  # in rows of the old stop
+        while count > 0 and played < count and length < self.capacity:
+            # The old stop's own braking takes up to `rate` of the acceleration limit. The rest lowers the rate.
+            row: cython.int = cython.cast(cython.int, played)
+            start = rows + n * (row - 1) if row > 0 else self.here.q
+            ticks = 1.0
+            for i in range(n):
+                ticks = max(ticks, fabs(rows[n * row + i] - start[i]) / self.max_change[i])
+            rate -= INSIDE * (1.0 - rate) / (ticks + 1.0)
+            if rate <= 0.0:
+                break
+            played = min(played + rate, count)
+            row = min(cython.cast(cython.int, played), count - 1)
+            start = rows + n * (row - 1) if row > 0 else self.here.q
+            blend(start, rows + n * row, played - row, self.proposal + n * length, n)
+            length += 1
+        self.stop, self.proposal = self.proposal, self.stop
+        self.stop_length = length
+        self.stop_next = 0
+
+    def accept(self, length: cython.int) -> cython.void:
+        """Issue the first row of `proposal`, and keep the rest as the stop. They must have been verified."""
         self.stop, self.proposal = self.proposal, self.stop
         self.stop_length, self.stop_next = length, 0
         self.brake()

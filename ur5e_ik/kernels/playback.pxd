@@ -13,9 +13,11 @@ cdef class Playback(Workspace):
     cdef double* steady
     cdef double* slope
     cdef double* last_step
+    cdef double* preview_step
+    cdef double* preview_change
 
-    cdef double _next_rate(self, double target) noexcept
-    cdef int _write_stop(self, double time, double rate) noexcept
+    cdef double _next_rate(self, double target, double time, double rate, double* q, double* step, double* last_change) noexcept
+    cdef int _write_stop(self, double time, double rate, int row) noexcept
     cdef void _linearise(self, double time, double rate, double* q) noexcept
     cdef double _within_acceleration(self, double time, double rate, double wanted, double* q, double* step, double* out) noexcept
     cdef void _position(self, double time, double* out) noexcept

@@ -7,7 +7,8 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import INFINITY, copysign, fabs
-from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_rows, data, new_vector
+from cython.cimports.ur5e_ik.kernels.algebra import copy
+from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_rows, data, new_vector, vector_from
 from cython.cimports.ur5e_ik.kernels.governor import Governor
 from cython.cimports.ur5e_ik.kernels.tracker import braking_speed
 
@@ -50,6 +51,8 @@ class Playback(Workspace):
         self.governor, self.size, self.spacing, self.rate = governor, n, spacing, rate
         self.max_jolt = self.keep(jerk * governor.period**3)
         self.steady, self.slope, self.last_step = self.reserve(n), self.reserve(n), self.reserve(n)
+        self.preview_step = self.reserve(n)
+        self.preview_change = self.reserve(n)
 
     def load(self, points: Any, time: cython.double) -> None:
         """Carry on at the same rate, from `time` on these control points."""
@@ -57,42 +60,87 @@ class Playback(Workspace):
         self.points, self.count = data(self.point_array), len(self.point_array)
         self.time, self.duration = time, (self.count - 3) * self.spacing
 
-    def advance(self, target_rate: cython.double) -> bool:
-        """Issue one command. If the governor refuses it, brake instead and return False."""
+    def advance(self, target_rate: cython.double, was_previewed: cython.bint = False) -> bool:
+        """Issue one command. If the governor refuses it, brake instead and return False.
+
+        One that `was_previewed` was verified then, and the robot has played it, so it cannot be refused now.
+        """
         governor = self.governor
         q = governor.here.q
-        rate = self._next_rate(target_rate)
+        rate = self._next_rate(target_rate, self.time, self.rate, q, governor.step, governor.change)
         rate = self._within_acceleration(self.time, self.rate, rate, q, governor.step, governor.proposal)
         time = min(self.time + rate * governor.period, self.duration)
         governor.blocker = -1
-        if not governor.submit(self._write_stop(time, rate)):
+        length = self._write_stop(time, rate, 0)
+        if was_previewed and length > 0:
+            governor.accept(length)
+        elif not governor.submit(length):
             governor.brake()
             return False
         self.time, self.rate = time, rate
         return True
 
-    def _next_rate(self, target: cython.double) -> cython.double:
-        """Toward `target`, easing in and out within the jerk limit."""
+    def preview(self, target_rate: cython.double, most: cython.int) -> Any:
+        """Up to `most` of the commands that `advance` would issue next, and the stop from the last: two arrays of rows.
+
+        The governor verifies them as one proposal, and issues none. None if it refuses, or if the arm will not move.
+        """
         governor = self.governor
-        self._linearise(self.time, self.rate, governor.here.q)
+        n = self.size
+        q = governor.here.q
+        time = self.time
+        rate = self.rate
+        copy(governor.step, self.preview_step, n)
+        copy(governor.change, self.preview_change, n)
+        count: cython.int = 0
+        while count < min(most, governor.capacity // 2) and time < self.duration and max(rate, target_rate) > 0.0:
+            row = governor.proposal + n * count
+            wanted = self._next_rate(target_rate, time, rate, q, self.preview_step, self.preview_change)
+            rate = self._within_acceleration(time, rate, wanted, q, self.preview_step, row)
+            time = min(time + rate * governor.period, self.duration)
+            for i in range(n):
+                self.preview_change[i] = (row[i] - q[i]) - self.preview_step[i]
+                self.preview_step[i] = row[i] - q[i]
+            q = row
+            count += 1
+        if count == 0:
+            return None
+        length = self._write_stop(time, rate, count - 1)
+        if not governor.verify(length):
+            return None
+        rows = vector_from(governor.proposal, n * length).reshape(length, n)
+        return rows[:count], rows[count:]
+
+    def _next_rate(
+        self,
+        target: cython.double,
+        time: cython.double,
+        rate: cython.double,
+        q: cython.p_double,
+        step: cython.p_double,
+        last_change: cython.p_double,
+    ) -> cython.double:
+        """From `rate` toward `target`, easing in and out within the jerk limit."""
+        self._linearise(time, rate, q)
         least, most, easing = -INFINITY, INFINITY, 1.0
         for i in range(self.size):
-            middle = (governor.step[i] + governor.change[i] - self.steady[i]) / self.slope[i]
+            middle = (step[i] + last_change[i] - self.steady[i]) / self.slope[i]
             room = 0.999 * self.max_jolt[i] / fabs(self.slope[i])
             least, most, easing = max(least, middle - room), min(most, middle + room), min(easing, 0.4 * room)
-        gap = target - self.rate
-        if gap == 0.0 and (self.rate == 0.0 or least - 1e-3 * easing <= 0.0 <= most + 1e-3 * easing):
+        gap = target - rate
+        if gap == 0.0 and (rate == 0.0 or least - 1e-3 * easing <= 0.0 <= most + 1e-3 * easing):
             return target
         change = copysign(min(fabs(gap), braking_speed(fabs(gap), 0.0, easing)), gap)
         if least <= most:
             change = min(max(change, least), most)
-        return target if change == gap else min(max(self.rate + change, 0.0), 1.0)
+        return target if change == gap else min(max(rate + change, 0.0), 1.0)
 
-    def _write_stop(self, time: cython.double, rate: cython.double) -> cython.int:
-        """After the proposal's first row, the hardest stop along the path. Returns the rows, or 0 if too many."""
+    def _write_stop(self, time: cython.double, rate: cython.double, row: cython.int) -> cython.int:
+        """After this row of the proposal, the hardest stop along the path. Returns all rows, or 0 if too many."""
         governor, n = self.governor, self.size
-        before, q = governor.here.q, governor.proposal
-        for length in range(1, governor.capacity):
+        q = governor.proposal + n * row
+        before = q - n if row > 0 else governor.here.q
+        for length in range(row + 1, governor.capacity):
             can_rest: cython.bint = True
             for i in range(n):
                 self.last_step[i] = q[i] - before[i]

@@ -1,5 +1,6 @@
 """Follows whichever kind of setpoint came last."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +23,8 @@ MOST_TIMED_POINTS = 10_000
 LATEST_TIME = 3600.0
 # The tool's acceleration in a twist, in m/s^2 for each rad/s^2 that the joints have.
 _TWIST_EASING = 0.25
+# How long a robot carries a stream's motion on when our commands are late, before it brakes.
+_COASTING_SECONDS = 0.06
 
 
 class Follower:
@@ -35,6 +38,9 @@ class Follower:
         self._stream: PoseStream | TwistStream | ChunkStream | JointStream | None = None
         self._goal: np.ndarray | None = None
         self._timed_out = self._classic = False
+        self._is_steering = False
+        self._previewed = np.empty(0)
+        self._lateness = 0.0
 
     def set_pose(self, pose: np.ndarray, age: float = 0.0) -> None:
         self._add_pose(_checked(pose), False, age)
@@ -51,7 +57,7 @@ class Follower:
             present = self._cell.robot.jacobian(self._governor.q) @ self._governor.velocity
             easing = _TWIST_EASING * limits.acceleration.min()
             stream = TwistStream(self._governor.tool_pose, present, easing, self._tick)
-        stream.add(wanted * (fastest / max(twist_length(wanted), fastest)), self._now - age)
+        stream.add(wanted * (fastest / max(twist_length(wanted), fastest)), self._now + self._lateness - age)
         self._use(stream)
 
     def set_chunk(self, delays: ArrayLike, poses: Sequence[np.ndarray]) -> None:
@@ -96,6 +102,7 @@ class Follower:
         goals = self._advance(settings, scale)
         self._now += self._tick
         self._classic = settings.tracker == "classic"
+        self._is_steering = stream is not None and goals is not None and scale > 0.0
         if stream is None or goals is None or scale == 0.0:
             governor.brake()
         elif isinstance(stream, JointStream):
@@ -107,6 +114,35 @@ class Follower:
         else:
             self._goal = goals[1]
             self._tracker.follow(goals[0], goals[1], stream.position_only, scale)
+
+    def preview(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """A guess at the next few commands, for the robot to play if we are late, and the stop from the last.
+
+        None unless the arm is freely following a setpoint.
+        """
+        governor = self._governor
+        if self._stream is None or not self._is_steering or governor.blocker >= 0 or governor.is_at_rest():
+            return None
+        count = math.ceil(_COASTING_SECONDS / self._tick - 1e-9)
+        if (rows := governor.preview_coasting(count)) is None:
+            return None
+        self._previewed = rows
+        return rows[:count], rows[count:]
+
+    def catch_up(self, settings: Settings, scale: float) -> None:
+        """Issue the next previewed command, whatever has changed since."""
+        self._governor.issue_previewed(self._previewed)
+        self._previewed = self._previewed[1:]
+        self._advance(settings, scale)
+        self._now += self._tick
+
+    def set_lateness(self, seconds: float) -> None:
+        """The tick to come is this late, so a setpoint is that much younger than its age says."""
+        self._lateness = min(max(seconds, 0.0), _COASTING_SECONDS + self._tick)
+
+    def skip(self) -> None:
+        """Let a tick pass without a command."""
+        self._now += self._tick
 
     def status(self) -> Status:
         stream, governor = self._stream, self._governor
@@ -142,7 +178,7 @@ class Follower:
         stream = self._stream
         if not (isinstance(stream, PoseStream) and stream.position_only == position_only):
             stream = PoseStream(position_only, self._tick)
-        stream.add(pose, self._now - age)
+        stream.add(pose, self._now + self._lateness - age)
         self._use(stream)
 
     def _use(self, stream: PoseStream | TwistStream | ChunkStream | JointStream) -> None:

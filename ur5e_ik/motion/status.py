@@ -36,6 +36,7 @@ class Reason(Enum):
     BAD_INPUT = auto()
     TIMEOUT = auto()
     ROBOT = auto()
+    LATE_TICKS = auto()
 
 
 class Status(NamedTuple):

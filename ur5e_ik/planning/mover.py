@@ -44,6 +44,8 @@ class Mover:
         self._begin = 0.0  # the playback's time at which the running goal's trajectory starts
         self._halting = False
         self._rate, self._settling = 1.0, 0.0
+        self._previewed_rate = 1.0
+        self._headway = 0.0
         self._pace = 1.0  # the fastest rate at which the running goal keeps limits that were lowered since its plan
 
     def is_busy(self) -> bool:
@@ -115,11 +117,13 @@ class Mover:
         self._rate, playback, goal = rate, self._playback, self.running
         if playback is None:
             self._governor.brake()
-        elif not playback.advance(0.0 if self._halting else min(rate, self._pace)):
+        elif not playback.advance(self._target_rate()):
             self._playback = None
             self._halt(self._veto())
         elif goal is not None:
-            goal.elapsed = max(playback.time - self._begin, 0.0)
+            elapsed = max(playback.time - self._begin, 0.0)
+            self._headway += elapsed - goal.elapsed
+            goal.elapsed = elapsed
         arrived = self._playback is not None and self._playback.time >= self._playback.duration
         if not ((arrived or self._halting) and self._governor.is_at_rest()):
             self._settling = 0.0
@@ -132,6 +136,38 @@ class Mover:
             self._settling += self._cell.limits.period
             if self._settling > _SETTLING_SECONDS:
                 self._halt((Code.ROBOT_FAULT, "the robot stopped short of goal_tolerance; is its controller active?"))
+
+    def preview(self, seconds: float) -> tuple[np.ndarray, np.ndarray] | None:
+        """The commands that would come next if nothing changed, and the stop from the last. None without a move."""
+        if self._playback is None:
+            return None
+        self._previewed_rate = self._target_rate()
+        return self._playback.preview(self._previewed_rate, round(seconds / self._cell.limits.period))
+
+    def catch_up(self) -> None:
+        """Issue the next previewed command, whatever has changed since."""
+        if self._playback is None:
+            self._governor.brake()
+        else:
+            self._playback.advance(self._previewed_rate, True)
+
+    def retime(self, factor: float) -> float:
+        """Multiply the playback's rate by `factor`, or by less if the limits need that. Returns what was used."""
+        playback = self._playback
+        if playback is None or playback.rate == 0.0:
+            return min(factor, 1.0)
+        factor = min(factor, max(self._pace / playback.rate, 1.0))
+        self._play(self._points, playback.time, playback.rate * factor)
+        return factor
+
+    def take_headway(self) -> tuple[float, float]:
+        """The seconds of its trajectory that the goal has gained since the last call, and the fastest rate at which
+        it may gain them: 0 if it is not meant to move."""
+        headway = self._headway
+        self._headway = 0.0
+        playback = self._playback
+        is_under_way = self.running is not None and playback is not None and playback.time < playback.duration
+        return headway, self._pace if is_under_way and not self._halting else 0.0
 
     def end_grip(self, goal: Goal, outcome: Outcome) -> None:
         goal.grip = None
@@ -156,7 +192,7 @@ class Mover:
             self._playback = None
             return
         trajectory, now = Trajectory(self._points), self._playback.time
-        for reach, count in ((_REJOIN_SECONDS, 501), (2.0 * SPACING, 41)):
+        for reach, count in ((_REJOIN_SECONDS, 501), (2.0 * SPACING, 41), (0.1 * SPACING, 41), (0.005 * SPACING, 21)):
             times = np.clip(now + np.linspace(-reach, reach, count), 0.0, trajectory.duration)
             # The small cost of time picks the nearer pass of a path that crosses itself.
             now = min(times, key=lambda t: np.abs(trajectory.position(t) - q).max() + 0.01 * abs(t - now))
@@ -166,6 +202,9 @@ class Mover:
         else:
             self._playback = None
             self._halt((Code.ROBOT_FAULT, "the robot left the move's path while it was interrupted"))
+
+    def _target_rate(self) -> float:
+        return 0.0 if self._halting else min(self._rate, self._pace)
 
     def _halt(self, outcome: Outcome) -> None:
         self._halting = self._playback is not None or self.running is not None

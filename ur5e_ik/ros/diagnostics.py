@@ -13,17 +13,17 @@ class Diagnostics:
         self._node, self._controller = node, controller
         self._publisher = advertise(node, DiagnosticArray, "/diagnostics")
 
-    def publish(self, late_ticks: int, speed_scale: float) -> None:
+    def publish(self, speed_scale: float) -> None:
         status, feedback = self._controller.status(), self._controller.feedback
         level = DiagnosticStatus.OK
         if status.state == Activity.BLOCKED and status.reason == Reason.ROBOT:
             level = DiagnosticStatus.ERROR
-        elif status.state == Activity.BLOCKED or status.reason in (Reason.BAD_INPUT, Reason.ROBOT):
+        elif status.state == Activity.BLOCKED or status.reason in (Reason.BAD_INPUT, Reason.ROBOT, Reason.LATE_TICKS):
             level = DiagnosticStatus.WARN
         values = {
             "state": status.state.name.lower(),
             "output": self._controller.settings.output,
-            "late ticks": late_ticks,
+            "late ticks": self._controller.late_ticks.count,
         }
         if feedback is not None:
             values |= {"speed slider": f"{speed_scale:.0%}", "following error": f"{feedback.following_error:.4f}"}

@@ -2,10 +2,12 @@
 
 import contextlib
 import gc
+import math
 import threading
 import time
 from collections.abc import Callable
 
+import numpy as np
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -23,6 +25,7 @@ from ur5e_ik.ros.topics import LATCHED, Inbox
 from ur5e_ik.settings import Settings
 
 _DELIVERY_SECONDS = 0.3
+_SPARE_SECONDS = 5.0  # beyond the longest stop, for a robot that will never confirm that it is at rest
 
 
 def run(ros_arguments: list[str], companion: Callable[[str], contextlib.AbstractContextManager]) -> None:
@@ -47,11 +50,10 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
             gc.freeze()
             schedule = Schedule(executor, node.get_clock(), cell.limits.period)
             while not interrupted.is_set():
-                if schedule.wait():
-                    server.tick()
+                _tick_when_due(schedule, server)
                 server.keep_house()
             _wind_down(controller, server, executor)
-            server.output.close()
+            server.close()
         node.destroy_node()
 
 
@@ -68,12 +70,20 @@ def _with_description(node: Node, settings: Settings, interrupted: threading.Eve
     return settings
 
 
+def _tick_when_due(schedule: Schedule, server: Server) -> None:
+    if schedule.wait() and (delay := server.tick()) is not None:
+        schedule.tick_in(delay)
+
+
 def _wind_down(controller: Controller, server: Server, executor: SingleThreadedExecutor) -> None:
     """Brake, and deliver the results. Ticks come from the wall clock, since a simulated one may have stopped."""
     server.shut_down()
-    schedule = Schedule(executor, Clock(clock_type=ClockType.STEADY_TIME), controller.cell.limits.period)
+    limits = controller.cell.limits
+    schedule = Schedule(executor, Clock(clock_type=ClockType.STEADY_TIME), limits.period)
     finished = time.monotonic()
-    while time.monotonic() < finished + _DELIVERY_SECONDS:
-        if schedule.wait():
-            server.tick()
+    deadline = math.inf
+    if server.robot is not None:
+        deadline = finished + float(np.max(limits.speed / limits.acceleration)) + _SPARE_SECONDS
+    while time.monotonic() < min(finished + _DELIVERY_SECONDS, deadline):
+        _tick_when_due(schedule, server)
         finished = finished if server.is_finished() else time.monotonic()

@@ -1,120 +1,217 @@
-"""Where commands go: to `joint_states` as if they were the arm, or to a controller of ros2_control."""
+"""The messages of each kind of robot controller. What they should say is decided in `ur5e_ik.control`."""
 
 import sys
 import threading
 import time
-from abc import ABC, abstractmethod
+from array import array
+from typing import Any
 
 import numpy as np
-from builtin_interfaces.msg import Duration, Time
 from rclpy.node import Node
 from rclpy.serialization import serialize_message
-from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from ur5e_ik.controller import Controller
-from ur5e_ik.motion.pieces import MOST_POINTS, Piece, next_piece
-from ur5e_ik.motion.upsampling import INTERVAL, Upsampler
-from ur5e_ik.ros.convert import seconds_on, to_time
-from ur5e_ik.ros.topics import advertise
+from ur5e_ik.control.output import Output
+from ur5e_ik.control.piece import MAX_POINTS, Piece
+from ur5e_ik.control.position_output import CYCLE, PositionOutput
+from ur5e_ik.control.stream_output import StreamOutput
+from ur5e_ik.control.trajectory_output import ControllerState, TrajectoryOutput
+from ur5e_ik.kernels.stream_player import Mode, Packet, PlayerState
+from ur5e_ik.motion.cell import Cell
+from ur5e_ik.msg import CommandWindow, StreamState
+from ur5e_ik.ros.convert import seconds, seconds_on, to_time
+from ur5e_ik.ros.robot_topics import RobotTopics
+from ur5e_ik.ros.topics import Inbox, advertise, lossy, optional_interface
 
-_FRESH_SECONDS = 0.006  # at full speed, half of the step that the robot ignores
-
-
-class Output(ABC):
-    def __init__(self, node: Node, controller: Controller, message_type: type, topic: str) -> None:
-        self._controller, self._names = controller, controller.cell.joint_names_on_the_wire()
-        self.publisher = advertise(node, message_type, topic)
-        self.missed = False  # the last command came too late to be sent
-
-    @abstractmethod
-    def send(self, q: np.ndarray | None, stamp: Time, speed_scale: float) -> None:
-        """Once a tick. None is silence."""
-
-    def close(self) -> None:  # noqa: B027
-        """Stop sending."""
+_GIL_SWITCH_INTERVAL = 0.0005  # s; by default, a thread that wakes may wait 5 ms for its turn
+_MAX_CYCLES_AT_ONCE = 20
+_STATES_PER_TICK = 2
+_NANOSECONDS = 10**9
 
 
-def make_output(node: Node, controller: Controller) -> Output:
-    kinds = {"joint_states": _JointStates, "position_controller": _Positions, "trajectory_controller": _Trajectories}
-    return kinds[controller.settings.output](node, controller)  # type: ignore[abstract]
+class OutputTopics:
+    """Connects an `Output` to its controller's topics."""
 
+    output: Output
 
-class _JointStates(Output):
-    def __init__(self, node: Node, controller: Controller) -> None:
-        super().__init__(node, controller, JointState, controller.settings.joint_states_topic)
-        self._message = JointState(name=self._names)
+    def __init__(self, node: Node, cell: Cell, robot: RobotTopics, command_type: type) -> None:
+        self.publisher = advertise(node, command_type, cell.settings.commands())
+        self._robot = robot
+        self._names = cell.joint_names_on_the_wire()
+        self._clock = node.get_clock()
+        self._is_simulated = bool(node.get_parameter("use_sim_time").value)
 
-    def send(self, q: np.ndarray | None, stamp: Time, speed_scale: float) -> None:
-        if q is not None:
-            self._message.header.stamp, self._message.position = stamp, q.tolist()
-            self._message.velocity = self._controller.governor.velocity.tolist()
-            self.publisher.publish(self._message)
+    def read(self) -> None:
+        """Pass on what the controller has reported."""
 
+    def is_silent(self) -> bool:
+        """Whether the controller offers a report, and has never sent one."""
+        return False
 
-class _Positions(Output):
-    """From a sleeping thread, which takes a third of the CPU that a 500 Hz timer would."""
+    def start(self) -> None:
+        """Start any thread."""
 
-    def __init__(self, node: Node, controller: Controller) -> None:
-        super().__init__(node, controller, Float64MultiArray, controller.settings.commands())
-        self._upsampler, self._closed = Upsampler(controller.cell.limits.period), False
-        sys.setswitchinterval(0.0005)  # or the thread would wait up to 5 ms for the GIL
-        self._thread = threading.Thread(target=self._run, name="ur5e_ik commands", daemon=True)
-        self._thread.start()
-
-    def send(self, q: np.ndarray | None, stamp: Time, speed_scale: float) -> None:
-        self._upsampler.add(q, time.monotonic())
+    def cycle(self) -> None:
+        """What that thread does each time it wakes."""
 
     def close(self) -> None:
-        self._closed = True
-        self._thread.join()
+        """End any thread."""
+
+    def _now(self) -> float:
+        return seconds_on(self._clock) if self._is_simulated else time.monotonic()
+
+    def _age(self, wall_seconds: float) -> float:
+        """How long ago a message arrived, on the clock of `_now`."""
+        return 0.0 if self._is_simulated else wall_seconds
+
+
+class StreamTopics(OutputTopics):
+    """Of our stream controller."""
+
+    output: StreamOutput
+
+    def __init__(self, node: Node, cell: Cell, robot: RobotTopics) -> None:
+        super().__init__(node, cell, robot, CommandWindow)
+        self.output = StreamOutput(cell.settings, self._publish, self._now)
+        self._states = Inbox(node, StreamState, cell.settings.beside_commands("state"), lossy(1))
+        self._message = CommandWindow(joint_names=self._names)
+
+    def read(self) -> None:
+        if taken := self._states.take():
+            message, age = taken
+            # A controller with other joints refuses our windows, and says so.
+            positions = np.resize(message.positions, len(self._names))
+            state = PlayerState(
+                Mode(min(message.mode, Mode.PAUSED)),
+                message.stream,
+                message.cursor,
+                message.has_rows_left,
+                message.scaling,
+                positions,
+                message.refusal,
+            )
+            self.output.receive(state, seconds(message.stamp), self._age(age))
+
+    def _publish(self, packet: Packet) -> None:
+        message = self._message
+        message.stream = packet.stream
+        message.sequence = packet.sequence
+        message.period = packet.period
+        message.stop_begins = packet.stop_begins
+        message.numbers = array("Q", packet.numbers.tolist())
+        message.scalings = _to_doubles(packet.scalings)
+        message.positions = _to_doubles(packet.positions)
+        self.publisher.publish(message)
+
+
+class TrajectoryTopics(OutputTopics):
+    """Of a joint trajectory controller. Its state is read where control_msgs is installed."""
+
+    output: TrajectoryOutput
+
+    def __init__(self, node: Node, cell: Cell, robot: RobotTopics) -> None:
+        super().__init__(node, cell, robot, JointTrajectory)
+        self.output = TrajectoryOutput(cell.settings, self._encode, self.publisher.publish, self._now, time.sleep)
+        self._points = [JointTrajectoryPoint() for _ in range(MAX_POINTS)]
+        state_type = optional_interface("control_msgs.msg", "JointTrajectoryControllerState")
+        state_topic = cell.settings.beside_commands("controller_state")
+        self._states = None if state_type is None else Inbox(node, state_type, state_topic, lossy(_STATES_PER_TICK))
+        self._has_reported = False
+        self._has_state = False
+
+    def read(self) -> None:
+        for _ in range(_STATES_PER_TICK):
+            if self._states is not None and (taken := self._states.take()):
+                self._has_reported = True
+                self._receive(*taken)
+        if not self._has_state and self._robot.last_stamp is not None:
+            stamp, age = self._robot.last_stamp
+            self.output.clock.observe(stamp, self._age(age))
+
+    def is_silent(self) -> bool:
+        return self._states is not None and not self._has_reported and self._states.has_publisher()
+
+    def _receive(self, message: Any, age: float) -> None:
+        """One that is not of exactly our joints' positions is ignored."""
+        positions = np.array(message.output.positions)
+        velocities = np.array(message.reference.velocities)
+        if sorted(message.joint_names) != sorted(self._names) or not len(positions) == len(velocities) == len(
+            self._names
+        ):
+            return
+        order = [message.joint_names.index(name) for name in self._names]
+        state = ControllerState(
+            seconds(message.header.stamp),
+            positions[order],
+            velocities[order],
+            seconds(message.reference.time_from_start),
+            seconds(message.feedback.time_from_start),
+        )
+        self.output.receive(state, self._age(age))
+        self._has_state = True
+
+    def _encode(self, piece: Piece, stamp: float) -> bytes:
+        """Bytes, so that little time passes between the last look at the clock and the sending."""
+        points = self._points[: len(piece.times)]
+        nanoseconds = np.rint(piece.times * _NANOSECONDS).astype(int).tolist()
+        for point, delay, positions, velocities in zip(
+            points, nanoseconds, piece.positions, piece.velocities, strict=True
+        ):
+            point.time_from_start.sec, point.time_from_start.nanosec = divmod(delay, _NANOSECONDS)
+            point.positions = _to_doubles(positions)
+            point.velocities = _to_doubles(velocities)
+        message = JointTrajectory(joint_names=self._names, points=points)
+        message.header.stamp = to_time(max(stamp, 0.0))
+        return serialize_message(message)
+
+
+class PositionTopics(OutputTopics):
+    """Of a forward position controller. A sleeping thread sends, which takes a third of the CPU of a 500 Hz timer."""
+
+    output: PositionOutput
+
+    def __init__(self, node: Node, cell: Cell, robot: RobotTopics) -> None:
+        super().__init__(node, cell, robot, Float64MultiArray)
+        self.output = PositionOutput(cell.settings, self._names, robot.read_motion, self._now)
+        self._message = Float64MultiArray()
+        self._due = self._now()
+        self._is_closed = False
+        self._thread = threading.Thread(target=self._run, name="ur5e_ik commands", daemon=True)
+
+    def start(self) -> None:
+        sys.setswitchinterval(_GIL_SWITCH_INTERVAL)
+        self._thread.start()
+
+    def cycle(self) -> None:
+        """A late cycle is not made up for, unless the clock is simulated, and so may come in coarse steps."""
+        now = self._now()
+        most_behind = CYCLE * (_MAX_CYCLES_AT_ONCE if self._is_simulated else 0.5)
+        self._due = min(max(self._due, now - most_behind), now + CYCLE)
+        while self._due <= now + 0.1 * CYCLE:
+            self._due += CYCLE
+            if (q := self.output.cycle()) is not None:
+                self._message.data = _to_doubles(q)
+                self.publisher.publish(self._message)
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._thread.is_alive():
+            self._thread.join()
 
     def _run(self) -> None:
-        message, due = Float64MultiArray(), time.monotonic()
-        while not self._closed:
-            now = time.monotonic()
-            if (q := self._upsampler.sample(now)) is not None:
-                message.data = q.tolist()
-                self.publisher.publish(message)
-            due = max(due, now - INTERVAL) + INTERVAL
-            time.sleep(max(due - time.monotonic(), 0.0))
+        while not self._is_closed:
+            self.cycle()
+            time.sleep(min(max(self._due - self._now(), 0.0), CYCLE))
 
 
-class _Trajectories(Output):
-    """Each command goes with the governor's stop from it, which the robot makes if no other message follows."""
+OUTPUT_TOPICS = {
+    "stream_controller": StreamTopics,
+    "trajectory_controller": TrajectoryTopics,
+    "position_controller": PositionTopics,
+}
 
-    def __init__(self, node: Node, controller: Controller) -> None:
-        super().__init__(node, controller, JointTrajectory, controller.settings.commands())
-        self._clock = node.get_clock()
-        self._last: np.ndarray | None = None
-        self._running: Piece | None = None
-        self._points = [JointTrajectoryPoint() for _ in range(MOST_POINTS)]
 
-    def send(self, q: np.ndarray | None, stamp: Time, speed_scale: float) -> None:
-        last, running = self._last, self._running
-        self._last, self._running, self.missed = q, None, False
-        if q is None:
-            return
-        stop = self._controller.governor.stop_rows()
-        if last is not None and not len(stop) and np.array_equal(q, last):
-            return
-        rows = np.vstack([q if last is None else last, q, stop, stop[-1] if len(stop) else q])
-        while True:
-            now = seconds_on(self._clock)
-            if running is not None and running.is_overrun(now):
-                self.missed = True
-                return
-            self._running = next_piece(running, rows, self._controller.cell.limits.period, now)
-            message = self._serialized(self._running, speed_scale)
-            # The robot moves on while we are held up, and the first point would then lie behind it.
-            if running is None or seconds_on(self._clock) - now < _FRESH_SECONDS:
-                self.publisher.publish(message)
-                return
-
-    def _serialized(self, piece: Piece, speed_scale: float) -> bytes:
-        """The controller will slow all by the slider, as we already have, so that is undone here."""
-        rows = (piece.times * speed_scale).tolist(), piece.positions.tolist(), (piece.velocities / speed_scale).tolist()
-        for point, delay, positions, velocities in zip(self._points, *rows, strict=False):
-            point.time_from_start, point.positions, point.velocities = to_time(delay, Duration), positions, velocities
-        return serialize_message(JointTrajectory(joint_names=self._names, points=self._points[: len(piece.times)]))
+def _to_doubles(values: np.ndarray) -> array:
+    """The one type that a message takes without looking at each element."""
+    return array("d", values.tobytes())

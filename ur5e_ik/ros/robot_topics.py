@@ -1,48 +1,91 @@
-"""What the robot's driver publishes, read once a tick."""
+"""What the robot's driver publishes."""
 
 import math
+import threading
+import time
 
-import numpy as np
 from rclpy.node import Node
-from rclpy.publisher import Publisher
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 
+from ur5e_ik.control.joint_merger import JointMerger
+from ur5e_ik.control.output import Slider
+from ur5e_ik.control.position_output import RobotMotion
+from ur5e_ik.kernels.stream_player import MIN_SCALING
 from ur5e_ik.motion.cell import Cell
-from ur5e_ik.ros.convert import joints_in
-from ur5e_ik.ros.topics import LATCHED, Inbox
+from ur5e_ik.ros.convert import seconds
+from ur5e_ik.ros.topics import LATCHED, Inbox, lossy, optional_interface
 from ur5e_ik.safety.feedback import Report
 
-# Other publishers may share the topic, and at depth 1 would hide the arm's message.
-_JOINT_QUEUE = 5
-_LEAST_SCALE = 1e-3
+# Deep enough that the arm's 500 Hz do not push out a slow lift's message between two ticks.
+_JOINT_QUEUE = 64
+_SCALING_QUEUE = 5
+_HALF_SCALING_PERIOD = 0.005  # s; the driver publishes it at 100 Hz
+_CHANGES = QoSProfile(depth=10, durability=LATCHED.durability)
 
 
 class RobotTopics:
-    """A driver that sends no speed scaling or program state counts as running at full speed."""
+    """Reads them when asked. A driver that sends no speed scaling counts as running at full speed."""
 
-    def __init__(self, node: Node, cell: Cell, commands: Publisher) -> None:
-        settings, lossy = cell.settings, ReliabilityPolicy.BEST_EFFORT
-        self._names, self._commands = cell.joint_names_on_the_wire(), commands
-        self._joints = Inbox(
-            node, JointState, settings.joint_states_topic, QoSProfile(depth=_JOINT_QUEUE, reliability=lossy)
-        )
-        self._scaling = Inbox(node, Float64, settings.speed_scaling_topic, QoSProfile(depth=1, reliability=lossy))
-        self._program = Inbox(node, Bool, settings.program_topic, QoSProfile(depth=10, durability=LATCHED.durability))
-        self.speed_scale, self._running = 1.0, True
+    def __init__(self, node: Node, cell: Cell) -> None:
+        settings = cell.settings
+        self.last_stamp: tuple[float, float] | None = None  # of the arm's joints in this tick, and their age; s
+        self._names = cell.joint_names_on_the_wire()
+        self._joint_states = Inbox(node, JointState, settings.joint_states_topic, lossy(_JOINT_QUEUE))
+        self._merger = JointMerger(self._names, settings.feedback_timeout * settings.rate)
+        self._lock = threading.Lock()
+        self._scalings = Inbox(node, Float64, settings.speed_scaling_topic, lossy(_SCALING_QUEUE))
+        self._scaling = 1.0
+        self._programs = Inbox(node, Bool, settings.program_topic, _CHANGES)
+        self._program_running: bool | None = None
+        mode_type = optional_interface("ur_dashboard_msgs.msg", "SafetyMode")
+        self._safety_modes = None if mode_type is None else Inbox(node, mode_type, settings.safety_mode_topic, _CHANGES)
+        self._safety_mode: int | None = None
 
-    def read(self, late: bool) -> Report:
-        if (taken := self._scaling.take()) and math.isfinite(percent := taken[0].data):
-            self.speed_scale = min(percent / 100.0, 1.0) if percent / 100.0 >= _LEAST_SCALE else 0.0
+    def read(self) -> Report:
+        """Call it once a tick."""
         # One change a tick, so that a stop is seen even if play followed at once.
-        if taken := self._program.take():
-            self._running = taken[0].data
-        return Report(self._newest_joints(), self._running, self._commands.get_subscription_count() > 0, late)
+        if taken := self._programs.take():
+            self._program_running = taken[0].data
+        if self._safety_modes is not None and (taken := self._safety_modes.take()):
+            self._safety_mode = taken[0].mode
+        with self._lock:
+            self.last_stamp = None
+            self._take_joint_states()
+            joints, missing = self._merger.tick()
+        return Report(joints, missing, self._program_running, self._safety_mode)
 
-    def _newest_joints(self) -> np.ndarray | None:
-        messages = [taken[0] for _ in range(_JOINT_QUEUE) if (taken := self._joints.take())]
-        for message in reversed(messages):
-            if positions := joints_in(message, self._names):
-                return np.array(positions)
-        return None
+    def read_slider(self) -> Slider:
+        age = 0.0
+        for _ in range(_SCALING_QUEUE):
+            if not (taken := self._scalings.take()):
+                break
+            fraction = taken[0].data / 100.0
+            scaling = min(fraction, 1.0) if fraction >= MIN_SCALING else 0.0
+            if math.isfinite(fraction) and scaling != self._scaling:
+                self._scaling = scaling
+                age = taken[1] + _HALF_SCALING_PERIOD
+        return Slider(self._scaling, age)
+
+    def read_motion(self) -> RobotMotion:
+        """The newest measurement. Any thread may ask."""
+        with self._lock:
+            self._take_joint_states()
+            return RobotMotion(self._merger.positions(), self._merger.velocities())
+
+    def _take_joint_states(self) -> None:
+        """Newest first, and only as many are decoded as it takes to find every joint."""
+        arrived: list[tuple[bytes, float]] = []
+        while len(arrived) < _JOINT_QUEUE and (taken := self._joint_states.take(raw=True)):
+            arrived.append(taken)
+        wanted = set(self._names)
+        while arrived and wanted:
+            data, age = arrived.pop()
+            message = deserialize_message(data, JointState)
+            stamp = seconds(message.header.stamp)
+            found = self._merger.add(message.name, message.position, stamp or time.time() - age, wanted)
+            wanted -= found
+            if stamp and self._names[-1] in found:
+                self.last_stamp = stamp, age

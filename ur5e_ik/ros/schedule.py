@@ -34,6 +34,10 @@ class Schedule:
         self._due += self._period + (0.0 if abs(late) < 0.5 * self._period else late)
         return True
 
+    def tick_in(self, seconds: float) -> None:
+        """Move the next tick, and so all later ones."""
+        self._due = seconds_on(self._clock) + seconds
+
     def _serve(self, seconds: float) -> None:
         # Not `spin_once`, which with a changing time-out runs one waiting goal's task over and over.
         self._executor.spin_until_future_complete(Future(), max(seconds, 0.001))

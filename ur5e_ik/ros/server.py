@@ -3,6 +3,7 @@
 import math
 import time
 
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from std_msgs.msg import String
@@ -15,15 +16,15 @@ from ur5e_ik.motion.status import Status as ControllerStatus
 from ur5e_ik.msg import Status
 from ur5e_ik.planning.goal import Goal
 from ur5e_ik.ros.actions import MoveActions
-from ur5e_ik.ros.convert import fill_pose, seconds
+from ur5e_ik.ros.convert import fill_pose, seconds, seconds_on
 from ur5e_ik.ros.diagnostics import Diagnostics
 from ur5e_ik.ros.frames import Frames
 from ur5e_ik.ros.gripper import GripperAction
+from ur5e_ik.ros.imaginary_arm import ImaginaryArm
 from ur5e_ik.ros.markers import Markers
-from ur5e_ik.ros.outputs import make_output
 from ur5e_ik.ros.parameters import serve_parameters
 from ur5e_ik.ros.requests import solve_ik
-from ur5e_ik.ros.robot_topics import RobotTopics
+from ur5e_ik.ros.robot_connection import RobotConnection
 from ur5e_ik.ros.setpoints import Setpoints
 from ur5e_ik.ros.topics import LATCHED, advertise
 from ur5e_ik.srv import SolveIK
@@ -33,13 +34,16 @@ _HOUSEKEEPING_PERIOD = 0.5
 
 
 class Server:
-    def __init__(self, node: Node, controller: Controller) -> None:
+    """Everything that the node publishes and serves. With `lock_step`, the caller runs `robot.cycle` too."""
+
+    def __init__(self, node: Node, controller: Controller, *, lock_step: bool = False) -> None:
         self._node, self._controller, self._clock = node, controller, node.get_clock()
-        self.output = make_output(node, controller)
-        self._robot = RobotTopics(node, controller.cell, self.output.publisher) if controller.feedback else None
+        self.robot = RobotConnection(node, controller, lock_step) if controller.feedback else None
+        self._imaginary_arm = None if self.robot else ImaginaryArm(node, controller)
         self._diagnostics = Diagnostics(node, controller)
         self._gripper = GripperAction(node, controller)
-        self._ticked_at, self._late_ticks = math.inf, 0
+        self._ticked_at = math.inf
+        self._due: float | None = None  # the time of the next tick, if a robot sets the pace
         self._pose_publisher = advertise(node, PoseStamped, "tcp_pose")
         self._pose = PoseStamped()
         self._pose.header.frame_id = WORLD
@@ -60,23 +64,36 @@ class Server:
 
     def is_finished(self) -> bool:
         """At rest, with every goal answered."""
-        return self._controller.governor.is_at_rest() and self._actions.is_idle() and self._gripper.is_idle()
+        is_at_rest = self._controller.governor.is_at_rest() and (self.robot is None or self.robot.is_finished())
+        return is_at_rest and self._actions.is_idle() and self._gripper.is_idle()
 
     def shut_down(self) -> None:
         self._controller.shut_down()
         self._gripper.stop((Code.STOPPED, "the controller is shutting down"))
 
-    def tick(self) -> None:
-        controller, stamp = self._controller, self._clock.now().to_msg()
-        late = self.output.missed or seconds(stamp) - self._ticked_at > 2.0 * controller.cell.limits.period
-        self._ticked_at, self._late_ticks = seconds(stamp), self._late_ticks + late
-        report = None if self._robot is None else self._robot.read(late)
-        self._setpoints.read()
-        self.output.send(controller.step(report, self._slider()), stamp, self._slider())
-        self._gripper.tick()
-        if controller.joints() is None:
-            return
+    def close(self) -> None:
+        if self.robot is not None:
+            self.robot.close()
 
+    def tick(self) -> float | None:
+        """Returns the seconds until the next tick should come, if a robot sets the pace."""
+        stamp = self._clock.now().to_msg()
+        gap = max(seconds(stamp) - self._ticked_at, 0.0)
+        self._ticked_at = seconds(stamp)
+        if self._due is not None:
+            self._controller.follower.set_lateness(seconds(stamp) - self._due)
+        self._setpoints.read()
+        if self.robot is not None:
+            self._due = self.robot.tick(gap)
+        elif self._imaginary_arm is not None:
+            self._imaginary_arm.tick(gap, stamp)
+        self._gripper.tick()
+        if self._controller.joints() is not None:
+            self._report(stamp)
+        return None if self._due is None else max(self._due - seconds_on(self._clock), 0.0)
+
+    def _report(self, stamp: Time) -> None:
+        controller = self._controller
         tool, self._pose.header.stamp = controller.tool_pose(), stamp
         fill_pose(self._pose.pose, tool)
         self._pose_publisher.publish(self._pose)
@@ -100,10 +117,7 @@ class Server:
             self._setpoints.suit_publishers()
             self._last_status = None
             self._publish_status()
-            self._diagnostics.publish(self._late_ticks, self._slider())
-
-    def _slider(self) -> float:
-        return 1.0 if self._robot is None else self._robot.speed_scale
+            self._diagnostics.publish(1.0 if self.robot is None else self.robot.slider.scaling)
 
     def _publish_status(self) -> None:
         if (status := self._controller.status()) == self._last_status:

@@ -1,5 +1,6 @@
 """Publishers and subscriptions that cost the executor nothing."""
 
+import importlib
 import time
 from typing import Any
 
@@ -10,6 +11,19 @@ from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def lossy(depth: int) -> QoSProfile:
+    """Best effort, which as a subscription matches any publisher."""
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def optional_interface(module: str, name: str) -> Any:
+    """A message or service type from a package that need not be installed, or None."""
+    try:
+        return getattr(importlib.import_module(module), name)
+    except ImportError:
+        return None
 
 
 def advertise(node: Node, message_type: type, topic: str, qos: QoSProfile | int = 10) -> Publisher:
@@ -30,20 +44,26 @@ class Inbox:
         self._node, self._type, self.topic = node, message_type, topic
         self._subscribe(qos or QoSProfile(depth=1))
 
-    def take(self, *, since_sent: bool = False) -> tuple[Any, float] | None:
-        """The oldest message that is kept, and the seconds since it arrived, or since it was sent."""
+    def take(self, *, since_sent: bool = False, raw: bool = False) -> tuple[Any, float] | None:
+        """The oldest message that is kept, and the seconds since it arrived, or since it was sent.
+
+        A `raw` one is its bytes, which is far cheaper if it may not be needed.
+        """
         with self._subscription.handle:
-            taken = self._subscription.handle.take_message(self._type, False)
+            taken = self._subscription.handle.take_message(self._type, raw)
         if taken is None:
             return None
         stamp = taken[1]["source_timestamp" if since_sent else "received_timestamp"]
         return taken[0], max(time.time() - 1e-9 * stamp, 0.0) if stamp else 0.0
 
+    def has_publisher(self) -> bool:
+        return self._subscription.get_publisher_count() > 0
+
     def suit_publishers(self) -> None:
         """Reliable delivery saves a message that is sent once, but shuts out a best-effort publisher."""
         publishers = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
-        lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
-        wanted = ReliabilityPolicy.BEST_EFFORT if lossy else ReliabilityPolicy.RELIABLE
+        is_lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
+        wanted = ReliabilityPolicy.BEST_EFFORT if is_lossy else ReliabilityPolicy.RELIABLE
         if wanted != self._subscription.qos_profile.reliability:
             self._node.destroy_subscription(self._subscription)
             self._subscribe(QoSProfile(depth=1, reliability=wanted))

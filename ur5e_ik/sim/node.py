@@ -1,61 +1,76 @@
 """The simulated robot as a node, with the topics of the UR driver. Its parameters are the pendant and the faults."""
 
 import time
-from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool, Float64, Float64MultiArray, String, UInt32
-from trajectory_msgs.msg import JointTrajectory
+from std_msgs.msg import Bool, Float64, String, UInt32
 
 from ur5e_ik.errors import ConfigError, Error, InputError, choices
+from ur5e_ik.model import kinds
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.cell import Cell
-from ur5e_ik.ros.convert import joint_trajectory_rows
+from ur5e_ik.ros.convert import seconds_on, to_time
 from ur5e_ik.ros.process import ros_running
-from ur5e_ik.ros.topics import LATCHED, Inbox, advertise
+from ur5e_ik.ros.topics import LATCHED, advertise, optional_interface
+from ur5e_ik.safety import safety_modes
 from ur5e_ik.settings import Settings, load_config
-from ur5e_ik.sim.driver import PERIOD, Body, Driver, KinematicBody
+from ur5e_ik.sim.controller_topics import ControllerTopics
+from ur5e_ik.sim.controllers import PERIOD
+from ur5e_ik.sim.delivery import DEFAULT_JITTER
+from ur5e_ik.sim.driver import ANY, Body, Driver, KinematicBody
 from ur5e_ik.sim.gripper_server import GripperServer
 
 FAULTS = ("none", "silent", "blocked", "absurd")
 _PARAMETERS = {
     "speed_slider": (100.0, "Percent"),
     "paused": (False, "The pendant's pause"),
-    "program_running": (True, "The pendant's play and stop"),
+    "program_running": (True, "The pendant's play and stop. Start with false for a robot that has never played"),
+    "safety_mode": (safety_modes.NORMAL, "1 is normal, 3 a protective stop, 5 a safeguard stop, 7 an emergency stop"),
     "jog": ([], "Joints to put the arm at, while the program is stopped"),
+    "active_controller": (ANY, "A controller's name, none, or any: whichever was last sent a command"),
+    "delivery_jitter": (DEFAULT_JITTER, "The most by which a command is delayed, at random, s"),
+    "delivery_gap": (0.0, "Setting it holds all commands back for this long, once, s"),
     "fault": ("none", "silent: no joint states. blocked: the arm does not move. absurd: wrong states, one at a time"),
 }
-_STEPS_PER_SPIN = 10
+_DELAY = kinds.number(0, 10)
+_LAST_SAFETY_MODE = 13
+_CYCLES_PER_SPIN = 10
+_CYCLES_PER_SCALING = 5
 _ABSURD_EVERY = 23
 _LONGEST_CATCH_UP = 0.15  # s
 
 
 class SimulatedRobot:
+    """A `Driver` with its topics. `run` steps it in real time."""
+
     def __init__(self, node: Node, cell: Cell, body: Body) -> None:
         settings = cell.settings
-        self._node, self.driver, self._names = node, Driver(body), cell.joint_names_on_the_wire()
+        self.driver = Driver(body)
+        self._node = node
+        self._names = cell.joint_names_on_the_wire()
         self._alphabetical = np.argsort(self._names)
         self._state = JointState(name=sorted(self._names))
         self._states = advertise(node, JointState, settings.joint_states_topic)
         self._scaling = advertise(node, Float64, settings.speed_scaling_topic)
         self._program = advertise(node, Bool, settings.program_topic, LATCHED)
         self._trips = advertise(node, UInt32, "~/guard_trips", LATCHED)
+        self._mode_type = optional_interface("ur_dashboard_msgs.msg", "SafetyMode")
+        self._modes = self._mode_type and advertise(node, self._mode_type, settings.safety_mode_topic, LATCHED)
         advertise(node, String, "robot_description", LATCHED).publish(String(data=cell.urdf()))
-        # Deep queues: if this process is late, the guard must still see every command.
-        topics = (Settings(output=output).commands() for output in ("position_controller", "trajectory_controller"))
-        self._positions = Inbox(node, Float64MultiArray, next(topics), QoSProfile(depth=1000))
-        self._trajectories = Inbox(node, JointTrajectory, next(topics), QoSProfile(depth=100))
-        self._sent: deque[tuple[float, JointTrajectory]] = deque()
+        self._controllers = ControllerTopics(node, self.driver, self._names)
         self._gripper = GripperServer(node, settings, self.driver.fingers)
-        self._fault, self._steps, self._trips_told = "none", 0, -1
+        self._fault = "none"
+        self._cycles = 0
+        self._trips_told = -1
+        self._has_played = False
 
         node.add_on_set_parameters_callback(self._on_set)
         for name, (default, meaning) in _PARAMETERS.items():
@@ -65,49 +80,54 @@ class SimulatedRobot:
                 raise ConfigError(f"the simulator's parameter {name}: {error}") from None
 
     def run(self, is_over: Callable[[], bool]) -> None:
-        """In real time. After a delay it catches up, but not by more than a moment."""
+        """After a delay of this process it catches up, but not by more than a moment.
+
+        Each cycle keeps its proper time, and gets the commands that had arrived by then. Otherwise, our own delays
+        would look like steps in the commands.
+        """
         with SingleThreadedExecutor() as executor:
             executor.add_node(self._node)
-            due = time.monotonic()
+            due = time.time()
             while not is_over():
-                self._step(due)
-                if self._steps % _STEPS_PER_SPIN == 0:
+                self._controllers.read(time.time(), _LONGEST_CATCH_UP)
+                self._cycle(due)
+                if self._cycles % _CYCLES_PER_SPIN == 0:
                     executor.spin_once(0.0)
                     executor.spin_once(0.0)
-                due = max(due + PERIOD, time.monotonic() - _LONGEST_CATCH_UP)
-                time.sleep(max(due - time.monotonic(), 0.0))
+                now = time.time()
+                due = min(max(due + PERIOD, now - _LONGEST_CATCH_UP), now + 2.0 * PERIOD)
+                time.sleep(max(due - now, 0.0))
 
-    def _step(self, due: float) -> None:
+    def step(self) -> None:
+        """One cycle, at the time on the node's clock, which somebody else has advanced by a period."""
+        now = seconds_on(self._node.get_clock())
+        self._controllers.read(now - PERIOD, max_age=0.0)
+        self._cycle(now)
+
+    def _cycle(self, now: float) -> None:
         driver = self.driver
-        self._steps += 1
-        while taken := self._positions.take():
-            driver.command_position(np.array(taken[0].data))
-        self._start_trajectories(due)
-        driver.step()
-
+        self._cycles += 1
+        driver.step(now)
+        stamp = to_time(now)
+        self._controllers.publish(stamp)
         if self._fault != "silent":
-            absurd = self._fault == "absurd" and self._steps % _ABSURD_EVERY == 0
-            self._state.header.stamp = self._node.get_clock().now().to_msg()
-            self._state.position = (driver.body.q[self._alphabetical] + absurd).tolist()
-            self._state.velocity = driver.velocity[self._alphabetical].tolist()
-            self._states.publish(self._state)
-        if self._steps % 5 == 0:
-            self._scaling.publish(Float64(data=driver.speed_scaling()))
+            self._publish_joints(stamp)
+        if self._cycles % _CYCLES_PER_SCALING == 0:
+            self._scaling.publish(Float64(data=100.0 * driver.scaling))
         if driver.guard_trips != self._trips_told:
             self._trips_told = driver.guard_trips
-            self._trips.publish(UInt32(data=int(driver.guard_trips)))
+            self._trips.publish(UInt32(data=driver.guard_trips))
+        if driver.refusal is not None:
+            self._node.get_logger().error(driver.refusal, throttle_duration_sec=1.0)
+            driver.refusal = None
         self._gripper.step(driver.body.width)
 
-    def _start_trajectories(self, due: float) -> None:
-        """Each from when it was sent, or a delay of this process would look like a step in the commands."""
-        while taken := self._trajectories.take(since_sent=True):
-            self._sent.append((time.monotonic() - min(taken[1], _LONGEST_CATCH_UP), taken[0]))
-        while self._sent and self._sent[0][0] <= due:
-            sent, message = self._sent.popleft()
-            try:
-                self.driver.command_trajectory(*joint_trajectory_rows(message, self._names), age=due - sent)
-            except Error as error:
-                self._node.get_logger().error(f"refused a trajectory: {error}", throttle_duration_sec=1.0)
+    def _publish_joints(self, stamp: Time) -> None:
+        error = 1.0 if self._fault == "absurd" and self._cycles % _ABSURD_EVERY == 0 else 0.0
+        self._state.header.stamp = stamp
+        self._state.position = (self.driver.body.q[self._alphabetical] + error).tolist()
+        self._state.velocity = self.driver.velocity[self._alphabetical].tolist()
+        self._states.publish(self._state)
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
@@ -120,22 +140,35 @@ class SimulatedRobot:
     def _set(self, name: str, value: Any) -> None:
         driver = self.driver
         if name == "speed_slider":
-            if not (isinstance(value, int | float) and 0 <= value <= 100):
-                raise InputError("speed_slider must be from 0 to 100")
-            driver.slider = value / 100.0
-        elif name in ("paused", "program_running") and not isinstance(value, bool):
-            raise InputError(f"{name} must be true or false")
+            driver.slider = kinds.number(0, 100).checked(name, value) / 100.0
         elif name == "paused":
-            driver.paused = value
+            driver.set_paused(kinds.SWITCH.checked(name, value))
         elif name == "program_running":
-            driver.set_program(value)
-            self._program.publish(Bool(data=value))
+            self._set_program(kinds.SWITCH.checked(name, value))
+        elif name == "safety_mode":
+            driver.set_safety_mode(round(kinds.number(1, _LAST_SAFETY_MODE).checked(name, value)))
+            if self._modes is not None:
+                self._modes.publish(self._mode_type(mode=driver.safety_mode))
         elif name == "jog" and value:
             driver.jog(finite_vector(value, len(self._names), "jog"))
+        elif name == "active_controller":
+            driver.choose(value)
+        elif name == "delivery_jitter":
+            driver.delivery.jitter = _DELAY.checked(name, value)
+        elif name == "delivery_gap":
+            driver.delivery.block(driver.time + _DELAY.checked(name, value))
         elif name == "fault":
             if value not in FAULTS:
                 raise InputError(f"the fault '{value}' is unknown; {choices(str(value), FAULTS)}")
-            self._fault, driver.blocked = value, value == "blocked"
+            self._fault = value
+            driver.blocked = value == "blocked"
+
+    def _set_program(self, running: bool) -> None:
+        """Like the real driver, it says nothing before the first play."""
+        self.driver.set_program(running)
+        self._has_played = self._has_played or running
+        if self._has_played:
+            self._program.publish(Bool(data=running))
 
 
 def run(config: str | None, physics: bool, ros_arguments: list[str]) -> None:

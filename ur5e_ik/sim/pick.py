@@ -1,9 +1,7 @@
-"""The can pick from end to end: physics in this process, and the real controller in another."""
+"""The can pick from end to end: the real node and the simulated robot in physics, in lock-step."""
 
+import contextlib
 import os
-import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -13,15 +11,18 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import MoveSequence
+from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Error
 from ur5e_ik.model.poses import from_position_quaternion
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.msg import MoveStep, Status
+from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.ros.convert import to_stamped
 from ur5e_ik.ros.process import ros_running
 from ur5e_ik.ros.topics import LATCHED, Inbox
 from ur5e_ik.settings import load_config
 from ur5e_ik.sim import can_cell
+from ur5e_ik.sim.lock_step import LockStep, simulated_node
 from ur5e_ik.sim.node import SimulatedRobot
 from ur5e_ik.sim.physics import PhysicalBody
 
@@ -43,21 +44,17 @@ def run_pick(offset: tuple[float, float], miss: tuple[float, float], output: str
     """The can stands `offset` from its usual place, and the arm is told a place that is off by `miss`."""
     # A namespace of its own, on this machine only: the demo must never reach a real driver.
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    arguments = ["--ros-args", "-r", f"__ns:=/pick_{os.getpid()}", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
+    arguments = ["--ros-args", "--log-level", "warn", "-r", f"__ns:=/pick_{os.getpid()}"]
+    for topic in ("tf", "tf_static", "clock"):
+        arguments += ["-r", f"/{topic}:={topic}"]
     can = np.add(can_cell.CAN_PLACE, (*offset, 0.0))
-    cell = Cell.from_settings(load_config("lab"))
+    cell = Cell.from_settings(load_config("lab").updated({"output": output}, "--output"))
     body = PhysicalBody(cell, tuple(can))
-    with ros_running(arguments) as interrupted:
-        options = ["-p", f"output:={output}", "--log-level", "warn"]
-        command = [sys.executable, "-m", "ur5e_ik", "controller", "--config", "lab", *arguments, *options]
-        # From /, since a checkout as the working folder would hide the built package.
-        controller = subprocess.Popen(command, cwd="/", start_new_session=True)
-        try:
-            pick = _Pick(Node("ur5e_sim"), cell, body, pick_steps(np.add(can, (*miss, 0.0))))
-            pick.robot.run(lambda: pick.is_over() or interrupted.is_set() or controller.poll() is not None)
-        finally:
-            controller.send_signal(signal.SIGINT)
-            controller.wait()
+    with ros_running(arguments) as interrupted, contextlib.closing(Dispatcher()) as dispatcher:
+        robot_node = simulated_node("ur5e_sim")
+        pick = _Pick(robot_node, cell, body, pick_steps(np.add(can, (*miss, 0.0))))
+        both = LockStep(robot_node, pick.robot, Controller(cell, dispatcher))
+        both.run(lambda: pick.is_over() or interrupted.is_set())
     if recording is not None and pick.frames:
         from ur5e_ik.sim.camera import record
 
@@ -96,7 +93,8 @@ class _Pick:
         return bool(self.supervisor.outcome or self.refusal)
 
     def _begin_when_ready(self) -> None:
-        if time.monotonic() > self._deadline:
+        # Both must have passed, since a busy computer slows the simulated time, and a fast one outruns discovery.
+        if time.monotonic() > self._deadline and self.robot.driver.time > _START_SECONDS:
             raise Error(f"the controller was not ready within {_START_SECONDS:g} s")
         if (taken := self._statuses.take()) and taken[0].state == Status.IDLE and self._client.server_is_ready():
             self._began = self.robot.driver.time

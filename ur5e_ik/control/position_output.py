@@ -1,0 +1,148 @@
+"""The output to a forward position controller, which passes on whichever position it got last.
+
+The stream controller's player runs here instead, in our own process, and each of its commands is a message.
+"""
+
+import dataclasses
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ur5e_ik.control.output import Progress, Slider
+from ur5e_ik.control.stream_output import StreamOutput
+from ur5e_ik.control.window import CommandWindow
+from ur5e_ik.kernels.stream_player import HOLD_TOLERANCE, StreamPlayer
+from ur5e_ik.safety.feedback import not_following
+from ur5e_ik.settings import Settings
+
+CYCLE = 0.002  # s
+# The robot ignores a step over 0.04 rad. This holds between our messages, whatever the timing.
+LARGEST_STEP = 0.0099  # rad
+_SLEWED_DISTANCE = 0.03  # rad; from further, a restart goes to the measured joints in one step
+_MAX_STALL = 0.04  # s; after a longer one the arm has stopped, and must not be thrown back to its speed
+_MAX_RESTRAINED_SECONDS = 0.25
+_MAX_PLAUSIBLE_SPEED = 12.0  # rad/s; more comes from an absurd state
+_REPEATS = 25  # of a command at rest, in case some are lost
+
+
+class RobotMotion(NamedTuple):
+    """The measured joints, in rad, and their velocities, in rad/s."""
+
+    positions: np.ndarray
+    velocities: np.ndarray
+
+
+class PositionOutput(StreamOutput):
+    """Another thread calls `cycle` every CYCLE seconds. `read_robot` gives it the newest measurement."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        names: list[str],
+        read_robot: Callable[[], RobotMotion | None],
+        local_time: Callable[[], float],
+    ) -> None:
+        self._player = StreamPlayer(np.zeros(len(names)), np.inf, np.inf)
+        super().__init__(settings, self._player.submit, local_time)
+        self._settings = settings
+        self._names = names
+        self._read_robot = read_robot
+        self._local_time = local_time
+        self._lock = threading.Lock()
+        self._scaling = 1.0
+        self._cycled_at = local_time()
+        self._wanted: np.ndarray | None = None  # the player's command
+        self._sent: np.ndarray | None = None
+        self._repeats_left = 0
+        self._restrained_cycles = 0
+
+    def progress(self, slider: Slider) -> Progress:
+        with self._lock:
+            self._scaling = slider.scaling
+            self._notice_stall()
+            state = self._player.state()._replace(scaling=slider.scaling)
+            self.receive(state, self._cycled_at, self._local_time() - self._cycled_at)
+            progress = dataclasses.replace(super().progress(slider), held=self._sent, is_active=None)
+            if self._restrained_cycles * CYCLE <= _MAX_RESTRAINED_SECONDS:
+                return progress
+            errors = np.abs(state.positions - self._sent)
+            problem = not_following(self._settings, self._names[int(errors.argmax())], float(errors.max()))
+            return dataclasses.replace(progress, is_interrupted=True, problem=problem)
+
+    def begin(self, window: CommandWindow) -> None:
+        with self._lock:
+            self._go_to(window.positions[0])
+            super().begin(window)
+
+    def interrupt(self) -> None:
+        with self._lock:
+            super().interrupt()
+            self._fall_silent()
+
+    def hold(self, measured: np.ndarray) -> None:
+        with self._lock:
+            if self._sent is not None and np.abs(measured - self._sent).max() > HOLD_TOLERANCE:
+                self._sent = None
+                self._go_to(measured)
+
+    def is_finished(self) -> bool:
+        return self._repeats_left == 0
+
+    def cycle(self) -> np.ndarray | None:
+        """The position to publish now, or None."""
+        with self._lock:
+            self._notice_stall()
+            self._cycled_at = self._local_time()
+            if self._wanted is None or self._sent is None:
+                return None
+            is_restrained = np.abs(self._wanted - self._sent).max() > LARGEST_STEP
+            self._restrained_cycles = self._restrained_cycles + 1 if is_restrained else 0
+            if not is_restrained:
+                self._wanted = self._player.update(self._sent, self._scaling, CYCLE)
+            if not np.array_equal(self._wanted, self._sent):
+                self._sent = _toward(self._sent, self._within_reach(self._wanted), LARGEST_STEP)
+                self._repeats_left = _REPEATS
+            if self._repeats_left == 0:
+                return None
+            self._repeats_left -= 1
+            return self._sent
+
+    def _within_reach(self, wanted: np.ndarray) -> np.ndarray:
+        """As much of the way from the arm to `wanted` as its servos' lag explains.
+
+        A robot that is not getting our messages slows down, and this then draws the commands back to it. So the
+        first message that reaches it again is no jump.
+        """
+        robot = self._read_robot()
+        if robot is None or not np.abs(robot.velocities).max() < _MAX_PLAUSIBLE_SPEED:
+            return wanted
+        lead = wanted - robot.positions
+        lag = self._settings.max_servo_lag * np.maximum(robot.velocities * np.sign(lead), 0.0)
+        excess = (np.abs(lead) / (lag + 0.5 * self._settings.max_following_error)).max()
+        return robot.positions + lead / excess if excess > 1.0 else wanted
+
+    def _notice_stall(self) -> None:
+        is_moving = self._window is not None and not self._window.is_at_rest()
+        if is_moving and self._local_time() - self._cycled_at > _MAX_STALL:
+            self._fall_silent()
+
+    def _go_to(self, q: np.ndarray) -> None:
+        self._player.hold(q)
+        self._wanted = q
+        self._repeats_left = _REPEATS
+        if self._sent is None or np.abs(q - self._sent).max() > _SLEWED_DISTANCE:
+            self._sent = q
+
+    def _fall_silent(self) -> None:
+        if self._sent is not None:
+            self._player.hold(self._sent)
+        self._wanted = None
+        self._repeats_left = 0
+        self._restrained_cycles = 0
+
+
+def _toward(start: np.ndarray, end: np.ndarray, largest_step: float) -> np.ndarray:
+    distance = np.abs(end - start).max()
+    return end if distance <= largest_step else start + (end - start) * (largest_step / distance)

@@ -1,0 +1,66 @@
+"""Notices when the computer is too busy for the tick, and when a move gets nowhere because of it."""
+
+from collections import deque
+
+_LATE_PERIODS = 2.0
+_MIN_LATE_GAP = 0.04  # s; at a high rate, less is ordinary scheduling
+_MEMORY_SECONDS = 2.0
+_LATE_TICKS_WORTH_A_WORD = 3
+_HEADWAY_SECONDS = 4.0
+_MIN_HEADWAY = 0.1  # of what was due
+_MAX_COUNTED_GAP = 0.5  # s, so that one long suspension fails no move
+
+
+class LateTicks:
+    """The recent ticks that came late. `count` is of all since the start."""
+
+    def __init__(self, period: float) -> None:
+        self.count = 0
+        self._period = period
+        self._time = 0.0
+        self._gap = period
+        self._recent: deque[tuple[float, float]] = deque()  # when, and the gap before it; s
+        self._watched_seconds = 0.0
+        self._due = 0.0
+        self._made = 0.0
+
+    def observe(self, gap: float) -> None:
+        """A tick has come, `gap` seconds after the last."""
+        self._gap = gap
+        self._time += gap
+        if gap > max(_LATE_PERIODS * self._period, _MIN_LATE_GAP):
+            self.count += 1
+            self._recent.append((self._time, gap))
+        while self._recent and self._recent[0][0] < self._time - _MEMORY_SECONDS:
+            self._recent.popleft()
+
+    def description(self) -> str | None:
+        """None while ticks are on time."""
+        if len(self._recent) < _LATE_TICKS_WORTH_A_WORD:
+            return None
+        worst = max(gap for _, gap in self._recent) - self._period
+        return f"ticks are late by up to {1000 * worst:.0f} ms, so this computer is too busy"
+
+    def is_stuck(self, headway: float, rate: float) -> bool:
+        """Whether late ticks have all but stopped a move. Call it on each tick.
+
+        `headway` is how many seconds of its trajectory it gained in this tick, and `rate` how many it should gain in
+        each second: 0 if no move is meant to be under way.
+        """
+        if rate == 0.0 or self.description() is None:
+            self._restart_watch()
+            return False
+        counted = min(self._gap, _MAX_COUNTED_GAP)
+        self._watched_seconds += counted
+        self._due += rate * counted
+        self._made += headway
+        if self._watched_seconds < _HEADWAY_SECONDS:
+            return False
+        is_stuck = self._made < _MIN_HEADWAY * self._due
+        self._restart_watch()
+        return is_stuck
+
+    def _restart_watch(self) -> None:
+        self._watched_seconds = 0.0
+        self._due = 0.0
+        self._made = 0.0
