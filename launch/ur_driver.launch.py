@@ -4,19 +4,30 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
 from ur5e_ik.ros.launching import common_arguments, controller_and_rviz
+from ur5e_ik.settings import ROBOT_OUTPUTS, Settings, load_config
+
+# It works with the driver as that starts, and switches no controller.
+DEFAULT_OUTPUT = "trajectory_controller"
 
 
 def start(context: LaunchContext) -> list[Action]:
-    texts = {name: context.launch_configurations[name] for name in ("output", "joint_prefix")}
-    return controller_and_rviz(context, texts)
+    arguments = context.launch_configurations
+    settings = load_config(arguments["config"]) if arguments["config"] else Settings()
+    output = arguments["output"] or (settings.output if settings.has_robot() else DEFAULT_OUTPUT)
+    # The driver publishes on /tf whatever its namespace, and tells arms apart by their prefix.
+    return controller_and_rviz(context, {"output": output, "joint_prefix": arguments["joint_prefix"]}, own_tf=False)
 
 
 def generate_launch_description() -> LaunchDescription:
-    outputs = ["trajectory_controller", "position_controller"]
     return LaunchDescription(
         [
             *common_arguments(),
-            DeclareLaunchArgument("output", default_value=outputs[0], choices=outputs, description="Where commands go"),
+            DeclareLaunchArgument(
+                "output",
+                default_value="",
+                choices=["", *ROBOT_OUTPUTS],
+                description=f"stream_controller is recommended. Empty is the configuration's, or {DEFAULT_OUTPUT}",
+            ),
             DeclareLaunchArgument("joint_prefix", default_value="", description="The driver's tf_prefix"),
             OpaqueFunction(function=start),
         ]

@@ -25,25 +25,34 @@ def is_on(context: LaunchContext, argument: str) -> bool:
     return context.launch_configurations[argument].lower() in ("true", "1")
 
 
-def node(context: LaunchContext, package: str, executable: str, texts: dict[str, str], **options: object) -> Node:
-    """`texts` are parameters that must stay text, whatever they look like to YAML."""
+def node(
+    context: LaunchContext,
+    package: str,
+    executable: str,
+    texts: dict[str, str],
+    *,
+    own_tf: bool = True,
+    **options: object,
+) -> Node:
+    """`texts` are parameters that must stay text, whatever they look like to YAML. `own_tf` moves TF's topics into
+    the namespace."""
     parameters = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
     return Node(
         package=package,
         executable=executable,
         namespace=context.launch_configurations["namespace"] or None,
         parameters=[parameters] if parameters else None,
-        remappings=_OWN_TF,
+        remappings=_OWN_TF if own_tf else None,
         output="screen",
         **options,
     )
 
 
-def controller_and_rviz(context: LaunchContext, texts: dict[str, str]) -> list[Action]:
+def controller_and_rviz(context: LaunchContext, texts: dict[str, str], *, own_tf: bool = True) -> list[Action]:
     texts = {"config": context.launch_configurations["config"], **texts}
-    nodes = [node(context, "ur5e_ik", "controller", texts, on_exit=Shutdown())]
+    nodes = [node(context, "ur5e_ik", "controller", texts, own_tf=own_tf, on_exit=Shutdown())]
     if is_on(context, "rviz"):
         view = Path(get_package_share_directory("ur5e_ik"), "rviz", "ur5e_ik.rviz")
-        nodes.append(node(context, "ur5e_ik", "handle", {}))
-        nodes.append(node(context, "rviz2", "rviz2", {}, arguments=["-d", str(view)]))
+        nodes.append(node(context, "ur5e_ik", "handle", {}, own_tf=own_tf))
+        nodes.append(node(context, "rviz2", "rviz2", {}, own_tf=own_tf, arguments=["-d", str(view)]))
     return nodes
