@@ -53,6 +53,9 @@ class Settings:
     initial_joints: tuple = _parameter(
         (), kinds.JOINTS, "Where the arm starts, rad; empty is the home pose of a UR arm, and zeros for another"
     )
+    soft_joint_limits: bool = _parameter(
+        False, kinds.SWITCH, "If true, the URDF's `<safety_controller>` narrows the limits of bounded joints"
+    )
     max_joint_step: float | tuple = _live(0.125, kinds.per_joint(1e-4, 1), "The most a joint moves in a tick, rad")
     max_joint_speed: float | tuple = _live((), kinds.per_joint(1e-3, 100), "rad/s; never above the URDF's")
     max_joint_acceleration: float | tuple = _live(5.0, kinds.per_joint(0.01, 1000), "rad/s^2")

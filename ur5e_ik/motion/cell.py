@@ -10,6 +10,7 @@ from ur5e_ik.model.calibration import calibrated
 from ur5e_ik.model.layout import Layout
 from ur5e_ik.model.placement import TCP, WORLD, with_fixed_link
 from ur5e_ik.model.poses import from_xyz_rpy
+from ur5e_ik.model.soft_limits import with_soft_limits
 from ur5e_ik.model.urdf import SINGLE_AXIS, Description
 from ur5e_ik.robot import UR5E_URDF, Robot
 from ur5e_ik.safety.keep_outs import KeepOuts
@@ -45,6 +46,8 @@ class Cell:
         layout = Layout(description, WORLD, TCP)
         if layout.attachment(settings.base_link).body != 0:
             raise settings.error("base_link", "joints move it, and it must be fixed: name a link above them")
+        if settings.soft_joint_limits:
+            layout = with_soft_limits(layout)
         cell = cls(Robot(layout), settings)
         cell.keep_outs.check_names(Settings())
         return cell

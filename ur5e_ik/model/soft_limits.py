@@ -1,0 +1,57 @@
+"""The soft joint limits that a URDF gives in <safety_controller>."""
+
+import copy
+from xml.etree.ElementTree import Element
+
+from ur5e_ik.errors import ModelError
+from ur5e_ik.model.layout import Layout
+from ur5e_ik.model.urdf import Description, Joint, numbers
+
+_BOUNDED_TYPES = ("revolute", "prismatic")
+
+
+def with_soft_limits(hard: Layout) -> Layout:
+    """The same chain, with the <limit> of each joint that it moves narrowed to that joint's soft limits.
+
+    The description itself is rewritten, so that whoever is given the model has the same limits. A continuous joint
+    stays unbounded, as it does whatever its <limit> says.
+    """
+    description = hard.description
+    robot = copy.deepcopy(description.element)
+    for element in robot.findall("joint"):
+        joint = description.joints[element.attrib["name"].strip()]
+        if joint.name in hard.centres and joint.type in _BOUNDED_TYPES:
+            try:
+                _narrow(element, joint)
+            except ModelError as error:
+                raise _refusal(description, joint.name, str(error)) from None
+    soft = Layout(Description(robot, description.label), hard.base_link, hard.tip_link)
+
+    # A layout disregards a mimic joint whose range misses its leader's, and that would free the leader.
+    for index, name in enumerate(soft.names):
+        if soft.lower[index] < hard.lower[index] or soft.upper[index] > hard.upper[index]:
+            raise _refusal(description, name, "the soft limits leave it no range in common with a joint that mimics it")
+    return soft
+
+
+def _narrow(element: Element, joint: Joint) -> None:
+    """A side that has no soft limit keeps its hard one."""
+    safety = element.find("safety_controller")
+    (soft_lower,) = numbers(safety, "soft_lower_limit", (joint.lower,))
+    (soft_upper,) = numbers(safety, "soft_upper_limit", (joint.upper,))
+    lower = max(joint.lower, soft_lower)
+    upper = min(joint.upper, soft_upper)
+    if lower >= upper and (lower, upper) != (joint.lower, joint.upper):
+        raise ModelError(
+            f"<safety_controller> gives {soft_lower:g} to {soft_upper:g}, "
+            f"which leaves no range within its <limit> of {joint.lower:g} to {joint.upper:g}"
+        )
+    limit = element.findall("limit")[0]
+    if lower > joint.lower:
+        limit.set("lower", repr(lower))
+    if upper < joint.upper:
+        limit.set("upper", repr(upper))
+
+
+def _refusal(description: Description, joint: str, problem: str) -> ModelError:
+    return ModelError(f"{description.label}: joint '{joint}': {problem}; mend it, or turn soft_joint_limits off")
