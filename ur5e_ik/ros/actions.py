@@ -33,15 +33,20 @@ class _Active:
     ended: Future = field(default_factory=Future)
 
 
-def conclude(handle: ServerGoalHandle, action: Any, outcome: Outcome) -> Any:
-    """Put the goal in its final state, and make its result."""
-    code, message = outcome
+def finish(handle: ServerGoalHandle, code: Code) -> None:
+    """Put the goal in the final state that goes with this code."""
     if code == Code.SUCCESS:
         handle.succeed()
     elif code == Code.CANCELED and handle.is_cancel_requested:
         handle.canceled()
     else:
         handle.abort()
+
+
+def conclude(handle: ServerGoalHandle, action: Any, outcome: Outcome) -> Any:
+    """Put the goal in its final state, and make its result."""
+    code, message = outcome
+    finish(handle, code)
     return action.Result(error_code=int(code), message=message)
 
 

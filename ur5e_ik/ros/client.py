@@ -38,6 +38,8 @@ from ur5e_ik.settings import Settings
 from ur5e_ik.srv import SolveIK
 
 _STALE = 1.5  # s; the status comes twice a second at least
+# A gripper may share the topic at 500 Hz, and its messages must not push out the arm's.
+_JOINT_QUEUE = 100
 
 
 class Client:
@@ -198,10 +200,8 @@ class Client:
 
     def _joint_states(self) -> Latest:
         if self._joints is None:
-            topic, qos = (
-                self._parameter("joint_states_topic"),
-                QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT),
-            )
+            topic = self._parameter("joint_states_topic")
+            qos = QoSProfile(depth=_JOINT_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
             self._joints = Latest(
                 self._link, JointState, topic, qos, lambda state: bool(joints_in(state, self.joint_names))
             )

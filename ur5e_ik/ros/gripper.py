@@ -20,8 +20,12 @@ _UNKNOWN = Gripped(float("nan"), False)
 
 
 class GripperAction:
+    """Gives the gripper to one owner at a time: a goal of the action, or the sequence that runs."""
+
     def __init__(self, node: Node, controller: Controller) -> None:
-        self._controller, self._driver = controller, GripperDriver(node, controller.settings)
+        self._controller = controller
+        self._driver = GripperDriver(node, controller.settings)
+        # A grip that has no owner is being halted.
         self._gripping: Gripping | None = None
         self._owner: ServerGoalHandle | Goal | None = None
         self._ended = Future()
@@ -32,13 +36,11 @@ class GripperAction:
     def is_idle(self) -> bool:
         return self._gripping is None
 
-    def stop(self, outcome: Outcome, gripped: Gripped = _UNKNOWN) -> None:
-        gripping, owner, self._gripping, self._owner = self._gripping, self._owner, None, None
-        if gripping is not None:
-            gripping.close()
-            self._ended.set_result((outcome, gripped))
-        if isinstance(owner, Goal):
-            self._controller.mover.end_grip(owner, outcome)
+    def stop(self, outcome: Outcome) -> None:
+        """End the grip that is under way, and stop its fingers where they are."""
+        if self._gripping is not None and self._owner is not None:
+            self._gripping.halt()
+            self._answer(outcome)
 
     def tick(self) -> None:
         running = self._controller.mover.running
@@ -49,19 +51,33 @@ class GripperAction:
         if running is not None and running.grip is not None and self._owner is not running:
             self._start(running.grip, running)
         try:
-            if self._gripping is not None:
-                next(self._gripping)
-        except StopIteration as finished:
-            width, holding = gripped = finished.value
-            self.stop(
-                (Code.SUCCESS, f"{'holding an object' if holding else 'empty'} at {1000 * width:.1f} mm"), gripped
-            )
+            if self._gripping is None or not self._gripping.advance():
+                return
         except MoveError as error:
             self.stop((error.code, error.message))
+            return
+        if (gripped := self._gripping.gripped) is not None:
+            contents = "holding an object" if gripped.holding else "empty"
+            self._answer((Code.SUCCESS, f"{contents} at {1000 * gripped.width:.1f} mm"), gripped)
+        self._gripping.close()
+        self._gripping = None
+
+    def _answer(self, outcome: Outcome, gripped: Gripped = _UNKNOWN) -> None:
+        """Tell the owner, if there is one, how its grip ended."""
+        owner = self._owner
+        self._owner = None
+        if isinstance(owner, Goal):
+            self._controller.mover.end_grip(owner, outcome)
+        elif owner is not None:
+            self._ended.set_result((outcome, gripped))
 
     def _start(self, grip: Grip, owner: ServerGoalHandle | Goal) -> Future:
-        self.stop((Code.PREEMPTED, "a newer goal took over the gripper"))
-        self._gripping, self._owner, self._ended = self._driver.grip(grip), owner, Future()
+        self._answer((Code.PREEMPTED, "a newer goal took over the gripper"))
+        if self._gripping is not None:
+            self._gripping.close()
+        self._gripping = Gripping(self._driver, grip)
+        self._owner = owner
+        self._ended = Future()
         return self._ended
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:

@@ -20,7 +20,7 @@ from rclpy.task import Future
 from ur5e_ik.errors import Error, InputError, NoControllerError
 from ur5e_ik.model.poses import amount
 from ur5e_ik.ros.process import find_wheels, readable
-from ur5e_ik.ros.topics import Inbox
+from ur5e_ik.ros.raw_inbox import RawInbox
 
 POLL = 0.002
 
@@ -115,15 +115,18 @@ class Latest:
     def __init__(
         self, link: Link, message_type: type, topic: str, qos: QoSProfile, accepts: Callable[[Any], bool] = bool
     ) -> None:
-        self._link, self._inbox, self._accepts = link, Inbox(link.node, message_type, topic, qos), accepts
+        self._link, self._inbox, self._accepts = link, RawInbox(link.node, message_type, topic, qos), accepts
         self._message, self._arrived, self._lock = None, -float("inf"), threading.Lock()
 
     def peek(self, max_age: float = float("inf")) -> Any:
         """None if there is none that young."""
         with self._lock:
-            while taken := self._inbox.take():
-                if self._accepts(taken[0]):
-                    self._message, self._arrived = taken[0], time.monotonic() - taken[1]
+            now = time.monotonic()
+            for data, age in reversed(self._inbox.take_all_raw()):
+                if self._accepts(message := self._inbox.decode(data)):
+                    self._message = message
+                    self._arrived = now - age
+                    break
             return self._message if time.monotonic() - self._arrived <= max_age else None
 
     def get(self, since: float) -> Any:

@@ -1,40 +1,62 @@
-"""The simulated gripper's action."""
+"""The simulated gripper as ROS sees it: an action, and a joint on `joint_states`."""
 
 from typing import Any
 
-from rclpy.action import ActionServer
-from rclpy.action.server import ServerGoalHandle
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
-from rclpy.task import Future
+from sensor_msgs.msg import JointState
 
 from ur5e_ik.action import Gripper
-from ur5e_ik.errors import Code
-from ur5e_ik.ros.actions import SERVER_OPTIONS, conclude
+from ur5e_ik.errors import ConfigError, choices
+from ur5e_ik.model.finger_linkage import linkage_of
+from ur5e_ik.ros.gripper_driver import ACTION_TYPES, action_type
+from ur5e_ik.ros.topics import advertise
 from ur5e_ik.settings import Settings
-from ur5e_ik.sim.fingers import DEFAULT_FORCE, Fingers
+from ur5e_ik.sim.fingers import Fingers
+from ur5e_ik.sim.gripper_actions import FingerAction, OwnAction, RobotiqAction
+
+_CYCLES_PER_STATE = 5
+_POSITION_STEPS = 227  # in which Robotiq's driver reports the joint's range
 
 
 class GripperServer:
-    """Serves `gripper_action` with the simulated fingers."""
+    """Serves `gripper_action` with the simulated fingers, by the type that the node's `gripper_type` names.
+
+    Their joint comes in a message of its own, with no velocity.
+    """
 
     def __init__(self, node: Node, settings: Settings, fingers: Fingers) -> None:
-        self._fingers = fingers
-        self._width = fingers.target
-        self._gripped = Future()
-        self._server = ActionServer(node, Gripper, settings.gripper_action, self._grip, **SERVER_OPTIONS)
+        self._clock = node.get_clock()
+        self._linkage = linkage_of(settings.gripper_stroke, settings.gripper_closed_position)
+        self._action: FingerAction
+        if (action := _chosen_action(node)) is Gripper:
+            self._action = OwnAction(node, settings.gripper_action, fingers)
+        else:
+            self._action = RobotiqAction(node, action, settings.gripper_action, fingers, self._linkage)
+        prefix = settings.joint_prefix
+        self._state = JointState(name=[prefix + settings.gripper_joint.removeprefix(prefix)])
+        self._states = advertise(node, JointState, settings.joint_states_topic)
+        self._cycles = 0
 
     def step(self, width: float) -> None:
         """Call after each cycle of the robot, with the measured width in m."""
-        self._width = width
-        if self._fingers.have_stopped() and not self._gripped.done():
-            self._gripped.set_result((Code.SUCCESS, "stopped"))
+        self._action.step(width)
+        self._cycles += 1
+        if self._cycles % _CYCLES_PER_STATE == 0:
+            resolution = self._linkage.closed_position / _POSITION_STEPS
+            self._state.header.stamp = self._clock.now().to_msg()
+            self._state.position = [resolution * round(self._linkage.position(width) / resolution)]
+            self._states.publish(self._state)
 
-    async def _grip(self, handle: ServerGoalHandle) -> Any:
-        if not self._gripped.done():
-            self._gripped.set_result((Code.PREEMPTED, "a newer goal took over"))
-        self._gripped = Future()
-        self._fingers.grip(handle.request.width, handle.request.force or DEFAULT_FORCE)
-        result = conclude(handle, Gripper, await self._gripped)
-        result.width = max(self._width, 0.0)
-        result.holding = result.width > self._fingers.wanted_width + 0.002
-        return result
+
+def _chosen_action(node: Node) -> Any:
+    types = {name.rpartition("/")[2]: name for name in ACTION_TYPES}
+    descriptor = ParameterDescriptor(
+        description=f"The type of the gripper's action: {', '.join(types)}", read_only=True, dynamic_typing=True
+    )
+    chosen = str(node.declare_parameter("gripper_type", "Gripper", descriptor).value)
+    if chosen not in types:
+        raise ConfigError(f"the simulator's gripper_type '{chosen:.80}' is unknown; {choices(chosen, types)}")
+    if (action := action_type(types[chosen])) is None:
+        raise ConfigError(f"the simulator's gripper_type needs {types[chosen]}, which is not installed")
+    return action
