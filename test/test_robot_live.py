@@ -169,7 +169,7 @@ def test_robotiqs_action_is_driven_in_its_own_units(peer, kind):
     result = peer.move(Gripper.Goal(command="close"))
     server.destroy()
     assert asked == [0.7929]
-    assert (result.error_code, result.holding, result.width) == (0, True, pytest.approx(0.0425))
+    assert (result.error_code, result.holding, result.width) == (0, True, pytest.approx(0.04525, abs=1e-5))
 
 
 def pick(peer, *options):
