@@ -16,21 +16,28 @@ from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, Error
 from ur5e_ik.planning.goal import Goal, Outcome
 from ur5e_ik.ros.convert import to_stamped
-from ur5e_ik.ros.frames import Frames
+from ur5e_ik.ros.frames import FrameAwaitedError, Frames
 from ur5e_ik.ros.requests import code_of, to_move, to_moves
 
 MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
 # ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
 DEEP_QUEUES = {f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")}
 SERVER_OPTIONS = {"result_timeout": 10, **DEEP_QUEUES}
+_SHUTTING_DOWN = (Code.STOPPED, "the controller is shutting down")
 
 
 @dataclass
 class _Active:
+    """A goal that has not been answered. The controller has it once `goal` is set."""
+
+    name: str
     handle: ServerGoalHandle
     action: Any
     goal: Goal | None = None
     ended: Future = field(default_factory=Future)
+
+    def awaits_a_frame(self) -> bool:
+        return self.goal is None and not self.ended.done()
 
 
 def finish(handle: ServerGoalHandle, code: Code) -> None:
@@ -54,6 +61,7 @@ class MoveActions:
     def __init__(self, node: Node, controller: Controller, frames: Frames, on_ended: Callable[[Goal], None]) -> None:
         self._node, self._controller, self._frames, self._on_ended = node, controller, frames, on_ended
         self._active: dict[bytes, _Active] = {}
+        self._is_shutting_down = False
         self._servers = [
             ActionServer(
                 node,
@@ -70,6 +78,17 @@ class MoveActions:
     def is_idle(self) -> bool:
         return not self._active
 
+    def stop(self, outcome: Outcome) -> None:
+        """End the goals that wait for a frame, which the controller's own stop cannot reach."""
+        for active in self._active.values():
+            if active.awaits_a_frame():
+                active.ended.set_result(outcome)
+
+    def shut_down(self) -> None:
+        """Let no goal wait for a frame from now on, since that would keep the process from ending."""
+        self._is_shutting_down = True
+        self.stop(_SHUTTING_DOWN)
+
     def report(self, with_feedback: bool) -> None:
         for active in self._active.values():
             if active.goal is None or active.ended.done():
@@ -81,25 +100,48 @@ class MoveActions:
                 active.handle.publish_feedback(self._feedback(active.action, active.goal))
 
     def _accept(self, name: str, handle: ServerGoalHandle) -> None:
-        request = handle.request
-        active = self._active[bytes(handle.goal_id.uuid)] = _Active(handle, MOVE_ACTIONS[name])
-        try:
-            is_sequence = active.action is MoveSequence
-            moves = (
-                to_moves(request.steps, self._frames, self._controller.settings)
-                if is_sequence
-                else [to_move(name, request, self._frames)]
-            )
-            active.goal = self._controller.start(moves, request.dry_run)
-        except Error as error:
-            active.ended.set_result((code_of(error), str(error)))
+        active = self._active[bytes(handle.goal_id.uuid)] = _Active(name, handle, MOVE_ACTIONS[name])
+        self._start(active)
         handle.execute()
         # Answer a goal that this one pushed out now. By the next tick, more results may be due than a client keeps.
         self.report(with_feedback=False)
 
+    def _start(self, active: _Active) -> None:
+        """Give the goal to the controller, or refuse it, or try again when its frame has come."""
+        if active.ended.done():
+            return
+        request = active.handle.request
+        try:
+            if active.action is MoveSequence:
+                moves = to_moves(request.steps, self._frames, self._controller.settings)
+            else:
+                moves = [to_move(active.name, request, self._frames)]
+            active.goal = self._controller.start(moves, request.dry_run)
+        except FrameAwaitedError as awaited:
+            if self._is_shutting_down:
+                active.ended.set_result(_SHUTTING_DOWN)
+            else:
+                self._frames.wait_for(awaited.frame, partial(self._start, active))
+        except Error as error:
+            active.ended.set_result((code_of(error), str(error)))
+        else:
+            if not request.dry_run:
+                self._preempt_older_than(active)
+
+    def _preempt_older_than(self, newer: _Active) -> None:
+        """Or one that still waits for its frame would take over from a goal that came after it."""
+        for active in self._active.values():
+            if active is newer:
+                return
+            if active.awaits_a_frame() and not active.handle.request.dry_run:
+                active.ended.set_result((Code.PREEMPTED, "a newer goal came before its frame did"))
+
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
-        if (active := self._active.get(bytes(handle.goal_id.uuid))) and active.goal:
+        active = self._active.get(bytes(handle.goal_id.uuid))
+        if active is not None and active.goal is not None:
             self._controller.cancel(active.goal)
+        elif active is not None and active.awaits_a_frame():
+            active.ended.set_result((Code.CANCELED, "canceled"))
         return CancelResponse.ACCEPT
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:

@@ -1,57 +1,92 @@
 """Frames: those of the robot's own model, and through tf2_ros, where it is installed, any other."""
 
+from collections.abc import Callable
+
 import numpy as np
 from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
-from rclpy.time import Time
 from std_msgs.msg import Header
 
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, MoveError, choices
 from ur5e_ik.kernels.spatial import to_quaternion
 from ur5e_ik.model.placement import WORLD
-from ur5e_ik.model.poses import from_position_quaternion
-from ur5e_ik.ros.convert import xyz, xyzw
 
 try:
     import tf2_ros
+
+    from ur5e_ik.ros.tf_listener import TfListener
 except ImportError:
     tf2_ros = None
 
 
+class FrameAwaitedError(MoveError):
+    """A frame that TF may be about to bring, since listening has only just begun. Ask again when it is not awaited."""
+
+    def __init__(self, frame: str) -> None:
+        super().__init__(Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' has not come on TF yet")
+        self.frame = frame
+
+
 class Frames:
+    """Finds the frames that messages name, and broadcasts those that the controller adds to the robot's."""
+
     def __init__(self, node: Node, controller: Controller) -> None:
         self._controller = controller
+        self._tf: TfListener | None = None
+        self._waiting: list[tuple[str, Callable[[], None]]] = []
         if tf2_ros is None:
             return
-        self._buffer = tf2_ros.Buffer()
-        self._listener = tf2_ros.TransformListener(self._buffer, node)
+        self._tf = TfListener(node, controller.cell.limits.period)
         self._broadcaster = tf2_ros.StaticTransformBroadcaster(node)
         if added := controller.cell.added_frames():
             self._broadcaster.sendTransform([_to_transform(node, *frame) for frame in added])
 
+    def read(self) -> None:
+        """Take in what TF has sent, and resume whatever waited for it. Call about once a tick."""
+        if self._tf is None:
+            return
+        self._tf.keep_up()
+        awaited = {frame for frame in dict(self._waiting) if self.is_awaited(frame)}
+        due = [resume for frame, resume in self._waiting if frame not in awaited]
+        self._waiting = [(frame, resume) for frame, resume in self._waiting if frame in awaited]
+        for resume in due:
+            resume()
+
+    def is_awaited(self, frame: str) -> bool:
+        return self._tf is not None and self._tf.is_warming_up() and not self._tf.connects(frame)
+
+    def wait_for(self, frame: str, resume: Callable[[], None]) -> None:
+        """Have `read` call `resume` once the frame has come, or has had its time."""
+        self._waiting.append((frame, resume))
+
     def name_or_pose(self, header: Header) -> str | np.ndarray:
-        """A link's name, since the model knows where that is at any time; for another frame, its pose in `world`."""
-        frame, links = header.frame_id.lstrip("/"), self._controller.cell.layout.links
-        if not frame or frame in links:
+        """A link's name, since the model knows where that is at any time; for another frame, its pose in `world`.
+
+        Raises MoveError for a frame that is unknown, and FrameAwaitedError for one that it is too early to call so.
+        """
+        frame = header.frame_id.lstrip("/")
+        if not frame or frame in self._controller.cell.layout.links:
             return frame
-        source = "tf2_ros, which would know others, is not installed"
-        if tf2_ros is not None:
-            source = f"TF does not connect it to '{WORLD}'"
-            # A stamp that is newer than the last transform is usual, and the latest is then the best there is.
-            for time in (Time.from_msg(header.stamp) if header.stamp.sec >= 0 else Time(), Time()):
-                try:
-                    transform = self._buffer.lookup_transform(WORLD, frame, time).transform
-                except tf2_ros.TransformException:
-                    continue
-                return from_position_quaternion(xyz(transform.translation), xyzw(transform.rotation))
-        message = f"the frame '{frame:.80}' is not in the robot's model, and {source}; {choices(frame, links)}"
-        raise MoveError(Code.UNKNOWN_FRAME, message)
+        if self._tf is None:
+            raise self._unknown(frame, "tf2_ros, which would know others, is not installed")
+        self._tf.read()
+        if (pose := self._tf.pose(frame, header.stamp)) is not None:
+            return pose
+        self._tf.listen_to_moving_frames()
+        if self._tf.is_warming_up():
+            raise FrameAwaitedError(frame)
+        raise self._unknown(frame, f"TF does not connect it to '{WORLD}'")
 
     def pose(self, header: Header) -> np.ndarray:
         """Of the frame in `world`, now."""
         frame = self.name_or_pose(header)
         return self._controller.cell.frame_pose(frame, self._controller.governor.q) if isinstance(frame, str) else frame
+
+    def _unknown(self, frame: str, why: str) -> MoveError:
+        links = self._controller.cell.layout.links
+        message = f"the frame '{frame:.80}' is not in the robot's model, and {why}; {choices(frame, links)}"
+        return MoveError(Code.UNKNOWN_FRAME, message)
 
 
 def _to_transform(node: Node, parent: str, child: str, pose: np.ndarray) -> TransformStamped:

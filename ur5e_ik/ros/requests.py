@@ -1,8 +1,13 @@
 """From action goals and service requests to what the controller understands."""
 
+import contextlib
+from functools import partial
 from typing import Any
 
 import numpy as np
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.task import Future
 
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, Error, InputError, MoveError, choices
@@ -12,7 +17,7 @@ from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.planning.plan import blaming, check_step_count
 from ur5e_ik.ros.convert import to_matrix, xyz
-from ur5e_ik.ros.frames import Frames
+from ur5e_ik.ros.frames import FrameAwaitedError, Frames
 from ur5e_ik.settings import Settings
 from ur5e_ik.srv import SolveIK
 
@@ -72,9 +77,29 @@ def to_moves(steps: list[MoveStep], frames: Frames, settings: Settings) -> list[
     for index, step in enumerate(steps):
         try:
             moves.append(to_grip(step, settings) if step.type == MoveStep.GRIPPER else to_move(step.type, step, frames))
+        except FrameAwaitedError:
+            raise
         except Error as error:
             raise MoveError(code_of(error), f"step {index}: {error}") from None
     return moves
+
+
+def serve_solve_ik(node: Node, controller: Controller, frames: Frames) -> None:
+    """Offer the service `solve_ik`. A request waits for a frame that TF is about to bring."""
+
+    async def answer(request: SolveIK.Request, _: SolveIK.Response) -> SolveIK.Response:
+        # A frame that is unknown is reported by solve_ik.
+        with contextlib.suppress(Error):
+            try:
+                frames.name_or_pose(request.pose.header)
+            except FrameAwaitedError as awaited:
+                heard = Future()
+                frames.wait_for(awaited.frame, partial(heard.set_result, None))
+                await heard
+        return solve_ik(controller, frames, request)
+
+    # In a group of its own, or a request that waits would hold up `stop`.
+    node.create_service(SolveIK, "solve_ik", answer, callback_group=ReentrantCallbackGroup())
 
 
 def solve_ik(controller: Controller, frames: Frames, request: SolveIK.Request) -> SolveIK.Response:

@@ -1,7 +1,8 @@
 """The setpoint topics, read once a tick."""
 
+import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
@@ -14,7 +15,7 @@ from ur5e_ik.errors import Error
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.follower import check_point_count
 from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, seconds_on, to_matrix, xyz
-from ur5e_ik.ros.frames import Frames
+from ur5e_ik.ros.frames import FrameAwaitedError, Frames
 from ur5e_ik.ros.topics import Inbox
 
 SETPOINT_TYPES = {
@@ -26,6 +27,15 @@ SETPOINT_TYPES = {
 }
 
 
+class _Held(NamedTuple):
+    """A setpoint that waits for its frame. `arrived` is on the monotonic clock."""
+
+    inbox: Inbox
+    message: Any
+    arrived: float
+    frame: str
+
+
 class Setpoints:
     def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
         self._node, self._controller, self._frames = node, controller, frames
@@ -33,23 +43,41 @@ class Setpoints:
         readers = (self._pose, self._position, self._twist, self._chunk, self._joint_trajectory)
         inboxes = (Inbox(node, kind, topic) for topic, kind in SETPOINT_TYPES.items())
         self._readers: dict[Inbox, Callable[[Any, float], None]] = dict(zip(inboxes, readers, strict=True))
+        self._held: _Held | None = None
 
     def read(self) -> None:
         """Pass on the newest message of each topic, oldest first. Those that come during a move are thrown away."""
         arrived = [(inbox, *taken) for inbox in self._readers if (taken := inbox.take())]
         if not self._controller.takes_setpoints():
+            self._held = None
             return
+        if (held := self._held) is not None and not self._frames.is_awaited(held.frame):
+            self._held = None
+            arrived.append((held.inbox, held.message, time.monotonic() - held.arrived))
         for inbox, message, age in sorted(arrived, key=lambda entry: -entry[2]):
-            try:
-                self._readers[inbox](message, age)
-            except Error as error:
-                complaint = f"dropped a message on {inbox.topic}: {error}"
-                self._controller.complain(complaint)
-                self._node.get_logger().warning(complaint, throttle_duration_sec=2.0)
+            self._pass_on(inbox, message, age)
+
+    def discard(self) -> None:
+        """Throw away every setpoint that has come and not been passed on."""
+        self._held = None
+        for inbox in self._readers:
+            inbox.take()
 
     def suit_publishers(self) -> None:
         for inbox in self._readers:
             inbox.suit_publishers()
+
+    def _pass_on(self, inbox: Inbox, message: Any, age: float) -> None:
+        try:
+            self._readers[inbox](message, age)
+        except FrameAwaitedError as awaited:
+            self._held = _Held(inbox, message, time.monotonic() - age, awaited.frame)
+        except Error as error:
+            complaint = f"dropped a message on {inbox.topic}: {error}"
+            self._controller.complain(complaint)
+            self._node.get_logger().warning(complaint, throttle_duration_sec=2.0)
+        else:
+            self._held = None
 
     def _pose(self, message: PoseStamped, age: float) -> None:
         self._follower.set_pose(self._frames.pose(message.header) @ to_matrix(message.pose), age)
