@@ -23,11 +23,10 @@ from ur5e_ik.ros.gripper import GripperAction
 from ur5e_ik.ros.imaginary_arm import ImaginaryArm
 from ur5e_ik.ros.markers import Markers
 from ur5e_ik.ros.parameters import serve_parameters
-from ur5e_ik.ros.requests import solve_ik
+from ur5e_ik.ros.requests import serve_solve_ik
 from ur5e_ik.ros.robot_connection import RobotConnection
 from ur5e_ik.ros.setpoints import Setpoints
 from ur5e_ik.ros.topics import LATCHED, advertise
-from ur5e_ik.srv import SolveIK
 
 _REPORT_RATE = 10.0
 _HOUSEKEEPING_PERIOD = 0.5
@@ -51,12 +50,12 @@ class Server:
         self._last_status: ControllerStatus | None = None
 
         advertise(node, String, "model", LATCHED).publish(String(data=controller.cell.layout.description.xml()))
-        frames = Frames(node, controller)
+        frames = self._frames = Frames(node, controller)
         self._markers = Markers(node, controller)
         self._setpoints = Setpoints(node, controller, frames)
         self._actions = MoveActions(node, controller, frames, self._on_goal_ended)
         node.create_service(Trigger, "stop", self._stop)
-        node.create_service(SolveIK, "solve_ik", lambda request, _: solve_ik(controller, frames, request))
+        serve_solve_ik(node, controller, frames)
         serve_parameters(node, controller.settings, controller.reconfigure)
 
         self._ticks, self._ticks_per_report = 0, max(round(controller.settings.rate / _REPORT_RATE), 1)
@@ -69,6 +68,7 @@ class Server:
 
     def shut_down(self) -> None:
         self._controller.shut_down()
+        self._actions.shut_down()
         self._gripper.stop((Code.STOPPED, "the controller is shutting down"))
 
     def close(self) -> None:
@@ -112,6 +112,7 @@ class Server:
 
     def keep_house(self) -> None:
         """What is due by the wall clock, whether or not there are ticks."""
+        self._frames.read()
         if time.monotonic() >= self._housekeeping_due:
             self._housekeeping_due = time.monotonic() + _HOUSEKEEPING_PERIOD
             self._setpoints.suit_publishers()
@@ -134,8 +135,9 @@ class Server:
         self._publish_status()
 
     def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._setpoints.read()
+        self._setpoints.discard()
         self._controller.stop()
+        self._actions.stop((Code.STOPPED, "stopped on request"))
         self._gripper.stop((Code.STOPPED, "stopped on request"))
         response.success, response.message = True, "braking; every goal and setpoint is dropped"
         return response
