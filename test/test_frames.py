@@ -1,5 +1,6 @@
 """Frames that come by TF, and those that the node broadcasts."""
 
+import re
 import signal
 
 import pytest
@@ -162,3 +163,57 @@ def test_a_setpoint_whose_frame_never_comes_is_dropped_with_a_complaint(peer):
     peer.start().publish("setpoint_pose", IN_CAMERA)
     peer.until(lambda: peer.status.reason == Status.BAD_INPUT)
     assert "TF does not connect it" in peer.status.message
+
+
+def publish_once(peer, child, **options):
+    """On /tf, to a node that is made to listen first."""
+    solve(peer)
+    publisher = peer.publisher(TFMessage, "tf")
+    publisher.publish(transform(peer, child, **options))
+    peer.until(lambda: publisher.wait_for_all_acked(Duration(seconds=1)))
+
+
+def stated_age(message):
+    return float(re.search(r"frame 'camera' is ([\d.]+) s old", message)[1])
+
+
+@pytest.mark.parametrize("silent", ["camera", "stand"])
+def test_a_frame_whose_publisher_fell_silent_is_used_with_a_warning(peer, silent):
+    publish_once(peer.start(), silent, age=13.0)
+    if silent == "stand":
+        broadcast_static(peer, "camera", parent="stand")
+    target = stamped((-0.4 * (silent == "stand"), 0, 0.3), frame="camera")
+    result = peer.move(MoveL.Goal(pose=target))
+    assert (result.error_code, result.message.partition(";")[0]) == (0, "arrived")
+    assert 13.0 <= stated_age(result.message) < 60.0
+    assert stated_age(peer.process.log.read_text()) >= 13.0
+    assert stated_age(solve(peer, target).message) >= 13.0
+    assert peer.move(MoveJ.Goal(joints=H.tolist())).message == "arrived"
+
+
+def test_setpoints_in_such_a_frame_are_followed_with_few_warnings(peer):
+    publish_once(peer.start(), "camera", age=13.0)
+    for _ in range(20):
+        peer.publish("setpoint_pose", IN_CAMERA)
+        peer.wait(0.03)
+    peer.until(lambda: any("s old" in status.message for status in peer.statuses))
+    peer.until(lambda: distance(peer.tool, IN_WORLD) < 1e-4)
+    assert 1 <= peer.process.log.read_text().count("s old") < 10
+
+
+def test_a_frame_too_old_to_be_placed_is_refused_with_its_age(peer):
+    publish_once(peer.start(), "camera", parent="wrist", age=13.0)
+    broadcast(peer, "wrist", 50)
+    peer.wait(0.2)
+    result = peer.move(MoveL.Goal(pose=IN_CAMERA))
+    assert result.error_code == Code.UNKNOWN_FRAME
+    assert stated_age(result.message) >= 13.0
+
+
+def test_static_and_live_frames_bring_no_warning(peer):
+    broadcast_static(peer.start(), "fixture", age=1000.0)
+    broadcast(peer, "camera", 50)
+    for frame in ("fixture", "camera"):
+        assert peer.move(MoveL.Goal(pose=stamped((0, 0, 0.3), frame=frame), dry_run=True)).error_code == 0
+        assert solve(peer, stamped((0, 0, 0.3), frame=frame)).message == "solved"
+    assert "s old" not in peer.process.log.read_text()

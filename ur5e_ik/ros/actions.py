@@ -16,13 +16,14 @@ from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, Error
 from ur5e_ik.planning.goal import Goal, Outcome
 from ur5e_ik.ros.convert import to_stamped
-from ur5e_ik.ros.frames import FrameAwaitedError, Frames
+from ur5e_ik.ros.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.requests import code_of, to_move, to_moves
 
 MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
 # ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
 DEEP_QUEUES = {f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")}
 SERVER_OPTIONS = {"result_timeout": 10, **DEEP_QUEUES}
+_LOG_SECONDS = 0.5  # between two warnings of a kind
 _SHUTTING_DOWN = (Code.STOPPED, "the controller is shutting down")
 
 
@@ -35,6 +36,7 @@ class _Active:
     action: Any
     goal: Goal | None = None
     ended: Future = field(default_factory=Future)
+    warnings: dict[str, str] = field(default_factory=dict)
 
     def awaits_a_frame(self) -> bool:
         return self.goal is None and not self.ended.done()
@@ -112,10 +114,11 @@ class MoveActions:
             return
         request = active.handle.request
         try:
-            if active.action is MoveSequence:
-                moves = to_moves(request.steps, self._frames, self._controller.settings)
-            else:
-                moves = [to_move(active.name, request, self._frames)]
+            with self._frames.noting_stale() as active.warnings:
+                if active.action is MoveSequence:
+                    moves = to_moves(request.steps, self._frames, self._controller.settings)
+                else:
+                    moves = [to_move(active.name, request, self._frames)]
             active.goal = self._controller.start(moves, request.dry_run)
         except FrameAwaitedError as awaited:
             if self._is_shutting_down:
@@ -125,6 +128,10 @@ class MoveActions:
         except Error as error:
             active.ended.set_result((code_of(error), str(error)))
         else:
+            if active.warnings:
+                self._node.get_logger().warning(
+                    with_warnings(f"took a {active.name} goal", active.warnings), throttle_duration_sec=_LOG_SECONDS
+                )
             if not request.dry_run:
                 self._preempt_older_than(active)
 
@@ -146,11 +153,11 @@ class MoveActions:
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
         active = self._active[bytes(handle.goal_id.uuid)]
-        code, message = outcome = await active.ended
+        code, message = await active.ended
         del self._active[bytes(handle.goal_id.uuid)]
         if code not in (Code.SUCCESS, Code.CANCELED, Code.PREEMPTED):
-            self._node.get_logger().warning(f"a move failed: {message}", throttle_duration_sec=0.5)
-        return conclude(handle, active.action, outcome)
+            self._node.get_logger().warning(f"a move failed: {message}", throttle_duration_sec=_LOG_SECONDS)
+        return conclude(handle, active.action, (code, with_warnings(message, active.warnings)))
 
     def _feedback(self, action: Any, goal: Goal) -> Any:
         assert goal.trajectory is not None

@@ -1,6 +1,7 @@
 """Frames: those of the robot's own model, and through tf2_ros, where it is installed, any other."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from geometry_msgs.msg import TransformStamped
@@ -19,6 +20,9 @@ try:
 except ImportError:
     tf2_ros = None
 
+# Long enough for a publisher of 1 Hz, with some delay.
+_STALE_SECONDS = 2.0
+
 
 class FrameAwaitedError(MoveError):
     """A frame that TF may be about to bring, since listening has only just begun. Ask again when it is not awaited."""
@@ -35,6 +39,7 @@ class Frames:
         self._controller = controller
         self._tf: TfListener | None = None
         self._waiting: list[tuple[str, Callable[[], None]]] = []
+        self._warnings: dict[str, str] = {}
         if tf2_ros is None:
             return
         self._tf = TfListener(node, controller.cell.limits.period)
@@ -60,6 +65,15 @@ class Frames:
         """Have `read` call `resume` once the frame has come, or has had its time."""
         self._waiting.append((frame, resume))
 
+    @contextlib.contextmanager
+    def noting_stale(self) -> Iterator[dict[str, str]]:
+        """Gives a dictionary that gains a warning for each stale frame that is looked up meanwhile."""
+        self._warnings = {}
+        try:
+            yield self._warnings
+        finally:
+            self._warnings = {}
+
     def name_or_pose(self, header: Header) -> str | np.ndarray:
         """A link's name, since the model knows where that is at any time; for another frame, its pose in `world`.
 
@@ -71,12 +85,18 @@ class Frames:
         if self._tf is None:
             raise self._unknown(frame, "tf2_ros, which would know others, is not installed")
         self._tf.read()
-        if (pose := self._tf.pose(frame, header.stamp)) is not None:
+        pose = self._tf.pose(frame, header.stamp)
+        age = self._tf.age(frame)
+        if pose is not None:
+            if age > _STALE_SECONDS:
+                self._warnings[frame] = _staleness(frame, age)
             return pose
         self._tf.listen_to_moving_frames()
         if self._tf.is_warming_up():
             raise FrameAwaitedError(frame)
-        raise self._unknown(frame, f"TF does not connect it to '{WORLD}'")
+        if age > _STALE_SECONDS:  # tf2 no longer knows where its parent was then
+            raise MoveError(Code.UNKNOWN_FRAME, _staleness(frame, age))
+        raise self._unknown(frame, f"TF does not connect it to '{WORLD}' (is its publisher running?)")
 
     def pose(self, header: Header) -> np.ndarray:
         """Of the frame in `world`, now."""
@@ -87,6 +107,15 @@ class Frames:
         links = self._controller.cell.layout.links
         message = f"the frame '{frame:.80}' is not in the robot's model, and {why}; {choices(frame, links)}"
         return MoveError(Code.UNKNOWN_FRAME, message)
+
+
+def with_warnings(message: str, warnings: dict[str, str]) -> str:
+    """The message, followed by what `Frames.noting_stale` gave."""
+    return "; warning: ".join([message, *warnings.values()])
+
+
+def _staleness(frame: str, age: float) -> str:
+    return f"the newest transform of the frame '{frame:.80}' is {age:.1f} s old: is its publisher running?"
 
 
 def _to_transform(node: Node, parent: str, child: str, pose: np.ndarray) -> TransformStamped:

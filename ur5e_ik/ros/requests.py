@@ -17,7 +17,7 @@ from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.planning.plan import blaming, check_step_count
 from ur5e_ik.ros.convert import to_matrix, xyz
-from ur5e_ik.ros.frames import FrameAwaitedError, Frames
+from ur5e_ik.ros.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.settings import Settings
 from ur5e_ik.srv import SolveIK
 
@@ -96,7 +96,10 @@ def serve_solve_ik(node: Node, controller: Controller, frames: Frames) -> None:
                 heard = Future()
                 frames.wait_for(awaited.frame, partial(heard.set_result, None))
                 await heard
-        return solve_ik(controller, frames, request)
+        with frames.noting_stale() as warnings:
+            response = solve_ik(controller, frames, request)
+        response.message = with_warnings(response.message, warnings)
+        return response
 
     # In a group of its own, or a request that waits would hold up `stop`.
     node.create_service(SolveIK, "solve_ik", answer, callback_group=ReentrantCallbackGroup())

@@ -15,7 +15,7 @@ from ur5e_ik.errors import Error
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.follower import check_point_count
 from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, seconds_on, to_matrix, xyz
-from ur5e_ik.ros.frames import FrameAwaitedError, Frames
+from ur5e_ik.ros.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.topics import Inbox
 
 SETPOINT_TYPES = {
@@ -25,6 +25,7 @@ SETPOINT_TYPES = {
     "setpoint_trajectory": Path,
     "joint_trajectory": JointTrajectory,
 }
+_LOG_SECONDS = 2.0  # between two warnings of a kind
 
 
 class _Held(NamedTuple):
@@ -69,15 +70,20 @@ class Setpoints:
 
     def _pass_on(self, inbox: Inbox, message: Any, age: float) -> None:
         try:
-            self._readers[inbox](message, age)
+            with self._frames.noting_stale() as warnings:
+                self._readers[inbox](message, age)
         except FrameAwaitedError as awaited:
             self._held = _Held(inbox, message, time.monotonic() - age, awaited.frame)
         except Error as error:
             complaint = f"dropped a message on {inbox.topic}: {error}"
             self._controller.complain(complaint)
-            self._node.get_logger().warning(complaint, throttle_duration_sec=2.0)
+            self._node.get_logger().warning(complaint, throttle_duration_sec=_LOG_SECONDS)
         else:
             self._held = None
+            if warnings:
+                complaint = with_warnings(f"took a message on {inbox.topic}", warnings)
+                self._controller.complain(complaint)
+                self._node.get_logger().warning(complaint, throttle_duration_sec=_LOG_SECONDS)
 
     def _pose(self, message: PoseStamped, age: float) -> None:
         self._follower.set_pose(self._frames.pose(message.header) @ to_matrix(message.pose), age)

@@ -15,7 +15,7 @@ from tf2_msgs.msg import TFMessage
 
 from ur5e_ik.model.placement import WORLD
 from ur5e_ik.model.poses import from_position_quaternion
-from ur5e_ik.ros.convert import xyz, xyzw
+from ur5e_ik.ros.convert import seconds_on, xyz, xyzw
 from ur5e_ik.ros.raw_inbox import RawInbox
 from ur5e_ik.ros.tf_thinning import Thinner
 from ur5e_ik.ros.topics import Inbox
@@ -96,6 +96,15 @@ class TfListener:
 
     def connects(self, frame: str) -> bool:
         return self.pose(frame, Stamp()) is not None
+
+    def age(self, frame: str) -> float:
+        """Of the newest transform of the stalest link between the frame and `world`, in s. 0 if none of them moves."""
+        try:
+            newest = self._buffer.get_latest_common_time(WORLD, frame).nanoseconds
+        except tf2_ros.TransformException:
+            return 0.0
+        # tf2 gives static links the time 0, whatever their stamps.
+        return seconds_on(self._node.get_clock()) - 1e-9 * newest if newest else 0.0
 
     def _flush(self) -> None:
         self._flush_at = time.monotonic() + _FLUSH_SECONDS
