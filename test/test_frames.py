@@ -2,9 +2,10 @@
 
 import re
 import signal
+import sys
 
 import pytest
-from support import H, distance, pose
+from support import UR5E, H, distance, pose
 
 pytest.importorskip("tf2_ros", reason="tf2_ros is not installed")
 
@@ -217,3 +218,32 @@ def test_static_and_live_frames_bring_no_warning(peer):
         assert peer.move(MoveL.Goal(pose=stamped((0, 0, 0.3), frame=frame), dry_run=True)).error_code == 0
         assert solve(peer, stamped((0, 0, 0.3), frame=frame)).message == "solved"
     assert "s old" not in peer.process.log.read_text()
+
+
+def start_arm(peer, prefix, namespace, tf_static):
+    """A controller with the driver's prefixed model. Returns the parent of each frame that it broadcasts."""
+    urdf = peer.folder / f"{prefix}.urdf"
+    urdf.write_text(re.sub(r'(<link name="|<joint name="| link=")', rf"\1{prefix}", UR5E.read_text()))
+    heard = peer.listen(TFMessage, tf_static, LATCHED)
+    words = ["-r", f"__ns:={namespace}", "-r", f"/tf_static:={tf_static}"]
+    words += ["-p", f"urdf:={urdf}", "-p", f"joint_prefix:={prefix}"]
+    peer.spawn(sys.executable, "-m", "ur5e_ik", "controller", "--ros-args", *words)
+
+    def own():
+        parents = [{each.child_frame_id: each.header.frame_id for each in message.transforms} for message in heard]
+        return next((each for each in parents if f"{prefix}base_link" in each), None)
+
+    return peer.until(own)
+
+
+def test_two_arms_with_prefixes_share_one_tree(peer):
+    for side in ("left", "right"):
+        parents = start_arm(peer, f"{side}_", f"{peer.namespace}/{side}", f"{peer.namespace}/tf_static")
+        assert parents == {f"{side}_base_link": "world", f"{side}_tcp": f"{side}_tool0"}
+
+
+@pytest.mark.parametrize("in_namespace", [False, True])
+def test_the_arm_that_owns_the_tree_keeps_the_bare_name_too(peer, in_namespace):
+    namespace = peer.namespace if in_namespace else ""
+    parents = start_arm(peer, "left_", namespace or "/", f"{namespace}/tf_static")
+    assert parents == {"left_base_link": "world", "left_tcp": "left_tool0", "tcp": "left_tcp"}

@@ -82,6 +82,24 @@ class Cell:
         prefix = self.settings.joint_prefix
         return [prefix + name.removeprefix(prefix) for name in self.robot.joint_names]
 
+    def tcp_on_the_wire(self) -> str:
+        """The tool point's name on TF, which has the prefix unless the URDF itself has named it."""
+        if not self.settings.joint_prefix or not any(child == TCP for _, child, _ in self.added_frames()):
+            return TCP
+        prefixed = self.settings.joint_prefix + TCP
+        # A link of the URDF keeps its name, and need not be where tcp_offset puts the tool point.
+        return f"{self.settings.joint_prefix}ur5e_ik_{TCP}" if prefixed in self.layout.links else prefixed
+
+    def link_called(self, frame: str) -> str | None:
+        """The model's link that a frame's name means, if any: the tool point has other names besides `tcp`."""
+        if frame in self.layout.links:
+            return frame
+        return TCP if TCP in self.layout.links and frame in self._tcp_aliases else None
+
+    @cached_property
+    def _tcp_aliases(self) -> set[str]:
+        return {self.settings.joint_prefix + TCP, self.tcp_on_the_wire()}
+
     def initial_joints(self) -> np.ndarray:
         count = len(self.robot.joint_names)
         if not self.settings.initial_joints:
@@ -94,11 +112,11 @@ class Cell:
         """Of a link, with the arm at `q`. An empty name is the base."""
         if not frame:
             return from_xyz_rpy(0.0, 0.0, 0.0)
-        if frame not in self.layout.links:
+        if (link := self.link_called(frame)) is None:
             raise MoveError(
                 Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.layout.links)}"
             )
-        return self.robot.fk(q, frame)
+        return self.robot.fk(q, link)
 
     def nearest_solution(self, pose: np.ndarray, seed: np.ndarray, *, safe: bool = True) -> np.ndarray | None:
         """Within the joint limits, and if `safe` clear of the keep-outs too."""

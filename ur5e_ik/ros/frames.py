@@ -11,7 +11,8 @@ from std_msgs.msg import Header
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, MoveError, choices
 from ur5e_ik.kernels.spatial import to_quaternion
-from ur5e_ik.model.placement import WORLD
+from ur5e_ik.model.placement import TCP, WORLD
+from ur5e_ik.motion.cell import Cell
 
 try:
     import tf2_ros
@@ -44,7 +45,7 @@ class Frames:
             return
         self._tf = TfListener(node, controller.cell.limits.period)
         self._broadcaster = tf2_ros.StaticTransformBroadcaster(node)
-        if added := controller.cell.added_frames():
+        if added := _frames_to_broadcast(node, controller.cell):
             self._broadcaster.sendTransform([_to_transform(node, *frame) for frame in added])
 
     def read(self) -> None:
@@ -80,8 +81,10 @@ class Frames:
         Raises MoveError for a frame that is unknown, and FrameAwaitedError for one that it is too early to call so.
         """
         frame = header.frame_id.lstrip("/")
-        if not frame or frame in self._controller.cell.layout.links:
+        if not frame:
             return frame
+        if (link := self._controller.cell.link_called(frame)) is not None:
+            return link
         if self._tf is None:
             raise self._unknown(frame, "tf2_ros, which would know others, is not installed")
         self._tf.read()
@@ -116,6 +119,18 @@ def with_warnings(message: str, warnings: dict[str, str]) -> str:
 
 def _staleness(frame: str, age: float) -> str:
     return f"the newest transform of the frame '{frame:.80}' is {age:.1f} s old: is its publisher running?"
+
+
+def _frames_to_broadcast(node: Node, cell: Cell) -> list[tuple[str, str, np.ndarray]]:
+    """Parent, child and pose of the frames that the controller adds, by their names on TF."""
+    tcp = cell.tcp_on_the_wire()
+    frames = [(parent, tcp if child == TCP else child, pose) for parent, child, pose in cell.added_frames()]
+    # A namespace has one controller, so of the arms that share a tree, at most one is in the tree's own namespace.
+    # That one keeps the bare name too, for programs that look it up.
+    owns_the_tree = node.resolve_topic_name("/tf_static") == f"{node.get_namespace().rstrip('/')}/tf_static"
+    if tcp != TCP and owns_the_tree:
+        frames.append((tcp, TCP, np.eye(4)))
+    return frames
 
 
 def _to_transform(node: Node, parent: str, child: str, pose: np.ndarray) -> TransformStamped:

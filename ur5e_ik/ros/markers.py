@@ -109,13 +109,16 @@ class Markers:
         cell, markers = self._controller.cell, []
         name, colour = (f"tool/{part.name}", _BLUE) if part.body else (f"keep_out/{part.name}", _RED)
         base = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
+        # RViz knows frames by their names on TF, and the viewer by the model's. With a prefix, only the tip has both.
+        carrier = TCP if cell.tcp_on_the_wire() == TCP else cell.settings.tip_link
         for number, (shape, size, pose) in enumerate(solids_of(part, base)):
             # A plane may share its name with another obstacle.
             marker = _marker(
                 name, MARKER_TYPES[shape], tuple(np.maximum(size, 0.002)), colour, number + (part.kind != Core.PLANE)
             )
-            fill_pose(marker.pose, inverse(cell.layout.tip.offset) @ pose if part.body else pose)
+            fill_pose(marker.pose, inverse(cell.layout.attachment(carrier).offset) @ pose if part.body else pose)
             if part.body:
-                marker.header.frame_id, marker.frame_locked = TCP, True
+                marker.header.frame_id = carrier
+                marker.frame_locked = True
             markers.append(marker)
         return markers
