@@ -51,3 +51,15 @@ def test_the_node_takes_both_names_and_draws_the_tool_in_a_frame_of_the_urdf(pee
     drawn = peer.until(lambda: [marker for scene in scenes for marker in scene.markers if marker.ns == "tool/ball"])
     assert drawn[0].header.frame_id == "tool0"
     assert matrix(drawn[0].pose)[:3, 3] == pytest.approx([0, 0, 0.15])
+
+
+def test_the_viewer_has_that_frame_to_draw_in(ros):
+    pytest.importorskip("viser", reason="the view extra is not installed")
+    from ur5e_ik.cli.stage import Stage
+    from ur5e_ik.cli.viewer import _serving
+
+    robot = Cell.from_settings(Settings(joint_prefix="left_", tcp_offset=OFFSET)).robot
+    with _serving("127.0.0.1", 0) as server:
+        stage = Stage(server.scene, robot)
+        stage.show_joints(H)
+        assert stage._links["tool0"].position == pytest.approx(robot.fk(H, "tool0")[:3, 3])

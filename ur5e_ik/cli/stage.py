@@ -37,6 +37,7 @@ class Stage:
         for link, solid, colour in self._looks():
             self._draw(self._frame(link), solid, colour)
         self._frame(TCP)
+        self._frame(robot._layout.description.joint_above[TCP].parent)  # carries the tool's markers, with a prefix
         self._shown = np.full(len(robot.joint_names), np.inf)
         self.show_joints(robot.neutral)
 
