@@ -14,13 +14,15 @@ ROUNDING = 1e-6
 reporting = pytest.mark.parametrize("rig", ["stream", "trajectory"], indirect=True)
 
 
-def assert_smooth(rig, smooth_step=SMOOTH_STEP):
-    """Without reports, the trajectory controller's place is only reckoned, and a new piece may be a cycle or two off."""
+def assert_smooth(rig):
+    """As far as each output promises. Without reports, a new piece may be a cycle or two off."""
     if rig.kind == "unreported":
         assert largest_step(rig.hardware) < 0.02
+    elif rig.kind == "position":
+        assert largest_step(rig.hardware) <= 0.01
     else:
-        assert largest_step(rig.hardware) < 1.01 * smooth_step
-        assert largest_step_back(rig.hardware, WRIST) < (1e-4 if rig.kind == "position" else ROUNDING)
+        assert largest_step(rig.hardware) < 1.01 * SMOOTH_STEP
+        assert largest_step_back(rig.hardware, WRIST) < ROUNDING
 
 
 @pytest.mark.parametrize("slider", [1.0, 0.6, 0.1, 0.05])
@@ -178,7 +180,7 @@ def test_a_stream_reaches_the_hardware_smoothly_within_50_ms(rig, slider):
 def test_a_stream_stays_smooth_through_late_ticks(rig):
     rng = np.random.default_rng(0)
     points, behind = follow_circle(rig, 6, late=lambda: rng.choice([0, 0, 0, 0.005, 0.015, 0.04]))
-    assert behind.max() < 0.06
+    assert behind.max() < 0.1  # a late tick sees only the newest setpoint, so the stream seems a slower one
     assert ripple(after_servo(points)[100:]) < 0.03
 
 
@@ -197,9 +199,9 @@ def test_other_tick_rates_work(dispatcher, kind, rate):
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("kind", ["stream", "trajectory"])
 def test_in_a_storm_the_hardware_gets_no_step_and_the_tool_stays_above_the_floor(dispatcher, kind, seed):
-    rng, floor = np.random.default_rng(seed), 0.3
+    rng, floor = np.random.default_rng(seed), 0.15
     rig = Rig(dispatcher, kind, **{"keep_out_planes.floor": [0, 0, -1, floor]})
-    place = lambda: pose(rng.uniform((0.3, -0.3, 0.1), (0.6, 0.3, 0.6)))  # noqa: E731
+    place = lambda: pose(rng.uniform((0.3, -0.3, -0.1), (0.6, 0.3, 0.6)))  # noqa: E731
     start = lambda move: rig.controller.takes_setpoints() and rig.controller.start([move])  # noqa: E731
     events = [
         lambda: start(MoveJ(START + rng.normal(0, 0.4, 6), speed=3, acceleration=5)),

@@ -110,7 +110,7 @@ def test_a_fault_fails_the_goal_with_its_cause_and_control_resumes(rig, fault):
         rig.driver.choose(NONE)
     code, message = rig.finish(goal, most=70)
     assert code == Code.ROBOT_FAULT
-    assert {"stale": "feedback_timeout", "blocked": f"--activate {rig.name}", "inactive": "inactive"}[fault] in message
+    assert {"stale": "feedback_timeout", "blocked": "does not follow", "inactive": "inactive"}[fault] in message
     rig.tick(50)
     stopped_at = rig.q
     rig.heard, rig.driver.blocked = True, False

@@ -12,7 +12,7 @@ from ur5e_ik.kernels.stream_player import MAX_ROWS, Mode, Packet, StreamPlayer
 
 PERIOD = 0.02
 SPEED, ACCELERATION = 2.0, 5.0
-STEPS = np.minimum(np.arange(200) * ACCELERATION * PERIOD**2, SPEED * PERIOD)
+STEPS = np.minimum(np.arange(-1, 200).clip(0) * ACCELERATION * PERIOD**2, SPEED * PERIOD)
 COMMANDS = np.cumsum(STEPS)
 
 
@@ -57,7 +57,7 @@ def test_when_starved_it_plays_the_stop_and_takes_no_more_of_that_stream():
     made.play(range(40, 80))
     assert made.commands[-1] == pytest.approx(packet(39).positions[-1])
     assert made.player.state().mode == Mode.HOLDING
-    assert 0 <= np.diff(made.commands).min() <= np.diff(made.commands).max() < 1.02 * SPEED * CYCLE
+    assert 0 <= np.diff(made.commands).min() <= np.diff(made.commands).max() < (SPEED + ACCELERATION * PERIOD / 2) * CYCLE
 
 
 @pytest.mark.parametrize("cycles", [1, 4, 9])

@@ -255,7 +255,8 @@ class Controller:
             self._engage(feedback.start_joints(report.held))
 
     def _engage(self, q: np.ndarray) -> None:
-        self._last_fault = self._fault if self._after_fault else None
+        if self._after_fault:
+            self._last_fault = self._fault
         if self._was_at_rest and np.abs(q - self.governor.q).max() > HOLD_TOLERANCE:
             # Going back to the old setpoint now would be a motion that nobody asked for.
             self.follower.clear()

@@ -19,6 +19,7 @@ from ur5e_ik.safety.feedback import Report
 
 # Once the robot is this far into the stop, a new command no longer fits, and the stop is played to its end.
 _MAX_LATENESS = 0.02  # s
+_MAX_WAIT = 1.0  # nominal s; a controller that takes longer to play one command is stuck, and gets a new start
 _HISTORY_SECONDS = 0.3
 _MIN_HISTORY = 8  # commands
 _DELIVERY_SECONDS = 0.002
@@ -44,6 +45,7 @@ class RobotLink:
         length = max(round((_HISTORY_SECONDS + self._lead) / self._period), _MIN_HISTORY)
         self._history: deque[_Command] = deque(maxlen=length)
         self._newest = 0
+        self._waited = 0.0  # nominal seconds since the last command
         self._window: CommandWindow | None = None  # the last one sent; None during a break
 
     def tick(self, report: Report, slider: Slider, progress: Progress, gap: float) -> float:
@@ -53,7 +55,8 @@ class RobotLink:
         """
         controller = self._controller
         speed_scale = min(slider.scaling, progress.scaling)
-        is_interrupted = progress.is_interrupted
+        self._waited = self._waited + min(gap, self._period) * progress.scaling if self._window is not None else 0.0
+        is_interrupted = progress.is_interrupted or self._waited > _MAX_WAIT
         if self._window is not None and progress.cursor is not None and speed_scale > 0.0 and not is_interrupted:
             is_interrupted = not self._catch_up(self._window, progress)
         report = dataclasses.replace(
@@ -132,6 +135,7 @@ class RobotLink:
         nominal_time = self._history[-1].nominal_time + self._period * scaling
         self._history.append(_Command(nominal_time, scaling, self._controller.governor.q))
         self._newest += 1
+        self._waited = 0.0
 
     def _make_window(self, previewed: np.ndarray, stop: np.ndarray) -> CommandWindow:
         times, scalings, positions = zip(*self._history, strict=True)

@@ -65,7 +65,8 @@ class Piece:
         """The time near `guess` at which the curve passes `q`, and by how many rad it misses it."""
         best = self._refine(q, guess)
         if best[1] > _EXACT:
-            nearest = np.abs(self.positions - q).max(axis=1).argmin()
+            # Of points that are equally near, as at rest, the one that is nearest in time.
+            nearest = (np.abs(self.positions - q).max(axis=1) + _EXACT * np.abs(self.times - guess)).argmin()
             other = self._refine(q, float(self.times[nearest]))
             # Only a far better fit counts, or a path that crosses itself could be taken for its other pass.
             if other[1] < 0.1 * best[1]:

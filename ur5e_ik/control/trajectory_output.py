@@ -35,10 +35,17 @@ _MAX_SEND_DELAY = 0.003  # s; a piece that took longer to make is timed anew
 _SEND_ATTEMPTS = 3
 _SLOPE_ROWS = 3  # before the cursor, that shape the curve under it
 _MAX_MISMATCH = 0.008  # rad between two pieces where one takes over, or between a piece and what is played
-_MAX_VELOCITY_MISMATCH = 0.02  # rad/s; more means that the last piece was lost
+_MAX_VELOCITY_MISMATCH = 0.02  # rad/s
+_MAX_SPEED_JUMP = 0.3  # rad/s
+_MAX_SLIP = 0.012  # s by which the controller may fall behind a piece that it has
+_LOSS_SECONDS = 0.1  # after a piece's arrival, by which its loss would have shown
 _SAME = 1e-9  # rad
 _SAME_START = 1e-5  # s
 _SCALING_NOISE = 0.004
+_LEFT_OUR_PIECE = (
+    "the robot does not follow: its controller has left our trajectory, because something holds the arm or another "
+    "client has sent one"
+)
 
 
 class ControllerState(NamedTuple):
@@ -86,7 +93,9 @@ class TrajectoryOutput(Output):
         self._sent_window: CommandWindow | None = None  # that `_piece` was made of
         self._piece: Piece | None = None  # what the controller is playing, if it is ours
         self._piece_arrival = 0.0
+        self._slip = 0.0  # s of nominal time that the controller has fallen behind since then
         self._owes_hold = False
+        self._problem: str | None = None
 
         # At `_time` on the controller's clock, the played time was `_played`. It advances at `_scaling`.
         self._time = 0.0
@@ -111,12 +120,17 @@ class TrajectoryOutput(Output):
             return Progress(slider.scaling, is_interrupted=True, is_active=False)
         was_stalled = now - self._time > 2.0 * self._period
         self._follow(now, slider)
+        if self._window is not None and self._sent_window is None and self._scaling > 0.0:
+            self.send(self._window)
+            self._reckon_to(now)
 
         is_active = None if state is None else True
         window = self._window
         if window is None or self._piece is None:
             is_interrupted = self._is_streaming or self._is_moving()
-            return Progress(self._scaling, is_interrupted=is_interrupted, held=self._held(), is_active=is_active)
+            return Progress(
+                self._scaling, is_interrupted=is_interrupted, held=self._held(), is_active=is_active, problem=self._problem
+            )
         if was_stalled and state is not None and now - state.stamp > self._period:
             # Newer states are still in the socket, and the slider may have moved meanwhile.
             return Progress(self._scaling, is_active=True)
@@ -152,6 +166,7 @@ class TrajectoryOutput(Output):
                 self._publish(message)
                 self._piece = piece
                 self._piece_arrival = arrival
+                self._slip = 0.0
                 self._sent_window = window
                 self._played = played
                 self._time = arrival
@@ -161,6 +176,7 @@ class TrajectoryOutput(Output):
     def interrupt(self) -> None:
         self._is_streaming = False
         self._window = None
+        self._problem = None
         self._owes_hold = self._piece is not None
 
     def hold(self, measured: np.ndarray) -> None:
@@ -195,12 +211,23 @@ class TrajectoryOutput(Output):
         self._reckon_to(now)
 
     def _correct(self, piece: Piece, state: ControllerState) -> None:
-        self._played, miss = piece.locate(state.positions, self._played_at(state.stamp))
+        expected = self._played_at(state.stamp)
+        self._played, miss = piece.locate(state.positions, expected)
+        self._slip += expected - self._played
         self._time = state.stamp
-        if miss > (_MAX_MISMATCH if piece.moves_after(piece.times[0]) else HOLD_TOLERANCE):
+        reference_time = self._played - self._cycle
+        velocities = piece.velocity(reference_time)
+        has_other_velocity = np.abs(velocities - state.velocities).max() > _MAX_VELOCITY_MISMATCH
+        is_over = not piece.moves_after(reference_time) and state.stamp > self._piece_arrival + _LOSS_SECONDS
+        if is_over and (has_other_velocity or miss > HOLD_TOLERANCE):
             self._piece = None  # Another client has the controller.
-        elif np.abs(piece.velocity(self._played - self._cycle) - state.velocities).max() > _MAX_VELOCITY_MISMATCH:
-            self._sent_window = None
+        elif miss > _MAX_MISMATCH:
+            self._piece = None
+            self._problem = _LEFT_OUR_PIECE if self._is_streaming else None
+        elif has_other_velocity or self._slip > _MAX_SLIP * self._scaling:
+            self._sent_window = None  # The piece was lost, and is sent again.
+            if (np.abs(velocities) - np.abs(state.velocities)).max() > _MAX_SPEED_JUMP:
+                self._window = None  # The arm has braked too far for that.
 
     def _reckon_to(self, time: float) -> None:
         self._played = self._played_at(time)
@@ -214,8 +241,11 @@ class TrajectoryOutput(Output):
 
     def _is_moving(self) -> bool:
         """Whether the controller has motion left to play, ours or another client's."""
-        if self._state is not None and self._state.velocities.any():
+        state = self._state
+        if state is not None and state.velocities.any():
             return True
+        if state is not None and self._scaling > 0.0 and state.stamp > self._piece_arrival + _LOSS_SECONDS:
+            return False
         return self._piece is not None and self._piece.moves_after(self._played)
 
     def _held(self) -> np.ndarray | None:
@@ -253,6 +283,7 @@ class TrajectoryOutput(Output):
         self._played = 0.0
         self._time = self.clock.now()
         self._piece_arrival = self._time
+        self._slip = 0.0
         if not is_there:
             self._publish(self._encode(self._piece, 0.0))
 

@@ -31,6 +31,7 @@ _SLOWEST_BEND = 0.3
 _LOOK_AHEAD = round(30.0 / SPACING)
 _SETTLING_SECONDS = 2.0
 _REJOIN_SECONDS, _REJOIN_DISTANCE = 2.0, 0.005
+_REJOIN_RESOLUTION = 1e-5  # rad; an arm this near to the point that was found is on the path already
 
 
 class Mover:
@@ -196,8 +197,10 @@ class Mover:
             times = np.clip(now + np.linspace(-reach, reach, count), 0.0, trajectory.duration)
             # The small cost of time picks the nearer pass of a path that crosses itself.
             now = min(times, key=lambda t: np.abs(trajectory.position(t) - q).max() + 0.01 * abs(t - now))
-        if np.abs(trajectory.position(now) - q).max() <= _REJOIN_DISTANCE:
-            self._governor.reset(trajectory.position(now))
+        distance = np.abs(trajectory.position(now) - q).max()
+        if distance <= _REJOIN_DISTANCE:
+            if distance > _REJOIN_RESOLUTION:
+                self._governor.reset(trajectory.position(now))
             self._play(self._points, now, 0.0)
         else:
             self._playback = None

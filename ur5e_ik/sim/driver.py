@@ -151,8 +151,7 @@ class Driver:
                     controller.update(hardware)
         if is_playing:
             self._offer(self.command)
-        if not self.blocked:
-            self._delayed.append(self._target)
+        self._delayed.extend([self.body.q] * DELAY_STEPS if self.blocked else [self._target])
 
         self.fingers.advance(self.body.width, PERIOD)
         before = self.body.q

@@ -213,7 +213,8 @@ private:
       return newer + (newer - older) * span_of(row - 1) / (span_of(row - 2) + span_of(row - 1));
     }
     if (!is_inner(row)) {
-      return row > stop_row_ ? 0.0 : fallback;
+      const bool is_at_rest = numbers_[row] == 0.0 || (row > stop_row_ && row + 1 == rows_);
+      return is_at_rest ? 0.0 : fallback;
     }
     const double before = secant(row - 1, joint);
     const double after = secant(row, joint);
