@@ -17,8 +17,8 @@ if __name__ == "__main__":
     rng = np.random.default_rng(0)
     radii, turns = np.r_[[0.05] * 4, 0.05 * np.sqrt(rng.random(14))], rng.uniform(0, 2 * np.pi, 18)
     offsets = [(-0.0111, 0), *np.column_stack([radii * np.cos(turns), radii * np.sin(turns)]).round(4)]
-    outputs = ("position_controller", "trajectory_controller")
-    runs = [pick("--can", *offset, "--output", outputs[k % 2]) for k, offset in enumerate(offsets)]
+    outputs = ("stream_controller", "trajectory_controller", "position_controller")
+    runs = [pick("--can", *offset, "--output", outputs[k % len(outputs)]) for k, offset in enumerate(offsets)]
     runs.append(pick("--record", DOCS / "images" / "pick.gif"))
     row = (
         f"{sum(run['outcome'] == 'success' for run in runs)} of {len(runs)}",

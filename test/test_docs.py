@@ -21,7 +21,9 @@ def shown(value):
         return ", ".join(f"`{name}`: {shown(member)}" for name, member in value.items())
     if isinstance(value, tuple):
         return f"[{', '.join(map(shown, value))}]" if value else ""
-    return f"{value:g}" if isinstance(value, float) else (value and f"`{value}`".replace("True", "true")) or ""
+    if isinstance(value, bool):
+        return f"`{str(value).lower()}`"
+    return f"{value:g}" if isinstance(value, float) else value and f"`{value}`"
 
 
 def test_the_parameter_reference_matches_the_declarations():

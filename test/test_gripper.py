@@ -263,7 +263,7 @@ def test_a_gripper_on_the_same_topic_does_not_hide_the_arm_from_a_client(peer):
 
 
 def test_a_recording_holds_the_arm_alone(peer):
-    Hand(peer, "Gripper")
+    Hand(peer)
     peer.start()
     assert peer.command("record", "run.csv", "--seconds", "2", "--timeout", "20")[0] == 0
     table = np.genfromtxt(peer.folder / "run.csv", delimiter=",", names=True, deletechars="")

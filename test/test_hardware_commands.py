@@ -177,11 +177,12 @@ def test_a_stream_reaches_the_hardware_smoothly_within_50_ms(rig, slider):
 
 
 @reporting
-def test_a_stream_stays_smooth_through_late_ticks(rig):
+def test_a_stream_neither_stops_nor_jumps_when_ticks_are_late(rig):
     rng = np.random.default_rng(0)
     points, behind = follow_circle(rig, 6, late=lambda: rng.choice([0, 0, 0, 0.005, 0.015, 0.04]))
     assert behind.max() < 0.1  # a late tick sees only the newest setpoint, so the stream seems a slower one
-    assert ripple(after_servo(points)[100:]) < 0.03
+    speeds = np.linalg.norm(np.diff(points, axis=0), axis=1) / CYCLE
+    assert 0.6 * circle.SPEED < speeds.min() <= speeds.max() < 1.4 * circle.SPEED
 
 
 @pytest.mark.parametrize("rate", [10, 125, 500])

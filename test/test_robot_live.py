@@ -1,6 +1,7 @@
 """The real node commanding `ur5e_ik sim`, each in a process of its own."""
 
 import json
+import os
 import signal
 import time
 
@@ -15,11 +16,12 @@ from live import LATCHED
 from rclpy.action import ActionServer
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray, String, UInt32
+from std_msgs.msg import Bool, Float64MultiArray, String, UInt32
+from std_srvs.srv import Trigger
 from ur5e_ik.action import Gripper, MoveJ, MoveSequence
 from ur5e_ik.msg import MoveStep, Status
 
-OUTPUTS = ["position_controller", "trajectory_controller"]
+OUTPUTS = ["stream_controller", "position_controller", "trajectory_controller"]
 FAR = MoveJ.Goal(joints=(H + np.array([0, 0, 0, 0, 0, 6.0])).tolist(), speed=3.0, acceleration=5.0)
 
 pytestmark = pytest.mark.alone
@@ -70,7 +72,7 @@ def test_a_move_survives_a_stall_the_slider_and_a_pause(robot):
     assert wrist(robot) == pytest.approx(6.0, abs=1e-3)
 
 
-@pytest.mark.parametrize("robot", ["trajectory_controller"], indirect=True)
+@pytest.mark.parametrize("robot", ["stream_controller", "trajectory_controller"], indirect=True)
 @pytest.mark.parametrize("held_up", ["process", "simulator"])
 def test_short_stalls_at_full_speed_neither_trip_the_guard_nor_end_the_move(robot, held_up):
     handle, process = under_way(robot), getattr(robot, held_up)
@@ -108,13 +110,99 @@ def test_faults_fail_the_goal_and_control_resumes(robot):
     assert wrist(robot) == pytest.approx(0.5, abs=1e-6)
 
 
-@pytest.mark.parametrize("robot", ["trajectory_controller"], indirect=True)
-def test_the_arm_stops_by_itself_if_the_controller_dies(robot):
+@pytest.mark.parametrize(
+    ("robot", "previewed"), [("stream_controller", 0.16), ("trajectory_controller", 0.6)], indirect=["robot"]
+)
+def test_the_arm_stops_by_itself_if_the_controller_dies(robot, previewed):
+    """It plays on for the seconds that were previewed, and then brakes."""
     under_way(robot)
     killed_at = wrist(robot)
     robot.process.kill()
     robot.until(lambda: abs(robot.states[-1].velocity[5]) < 1e-6)
-    assert 0.3 < wrist(robot) - killed_at < 1.5
+    assert 0.3 < wrist(robot) - killed_at < 1.5 + FAR.speed * previewed
+
+
+@pytest.mark.parametrize("ending", ["stop", "shut down", "protective stop"])
+def test_nothing_waits_in_the_robot_for_play(robot, ending):
+    handle = under_way(robot)
+    if ending == "protective stop":
+        pytest.importorskip("ur_dashboard_msgs", reason="ur_dashboard_msgs is not installed")
+        robot.set("safety_mode", 3, "ur5e_sim")
+        assert ending in robot.resolve(handle.ending).result.message
+        robot.wait(0.5)
+        robot.set("safety_mode", 1, "ur5e_sim")
+    else:
+        robot.set("paused", True, "ur5e_sim")
+        robot.until(lambda: robot.status.state == Status.PAUSED)
+        if ending == "stop":
+            robot.call(Trigger, "stop", Trigger.Request())
+            robot.wait(0.6)
+        else:
+            robot.process.send_signal(signal.SIGINT)
+            assert robot.finish(robot.process)[0] == 0
+        assert robot.resolve(handle.ending).result.error_code == MoveJ.Result.STOPPED
+    robot.wait(0.1)
+    paused_at = wrist(robot)
+    assert robot.set("paused", False, "ur5e_sim").successful
+    robot.wait(0.7)
+    assert wrist(robot) == pytest.approx(paused_at, abs=2e-4)
+
+
+def test_without_the_packages_that_have_no_wheel_a_move_arrives_and_a_long_pause_fails_it(peer, tmp_path, monkeypatch):
+    for package in ("control_msgs", "controller_manager_msgs", "ur_dashboard_msgs"):
+        (tmp_path / "hidden").mkdir(exist_ok=True)
+        (tmp_path / "hidden" / f"{package}.py").write_text("raise ImportError")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hidden"), prepend=os.pathsep)
+    peer.run("sim")
+    ready(peer.start(output="trajectory_controller", depth=1))
+    assert peer.move(MoveJ.Goal(joints=(H + 0.2).tolist())).error_code == 0
+    handle = under_way(peer)
+    peer.set("paused", True, "ur5e_sim")
+    assert "may be a protective stop" in peer.resolve(handle.ending).result.message
+
+
+def test_before_the_first_play_the_status_says_to_press_it(peer):
+    peer.run("sim", program_running="false")
+    programs = peer.listen(Bool, "io_and_status_controller/robot_program_running", LATCHED)
+    peer.start(output="stream_controller", depth=1)
+    peer.until(lambda: "press play" in peer.status.message)
+    assert programs == []
+    peer.set("program_running", True, "ur5e_sim")
+    ready(peer)
+
+
+@pytest.mark.parametrize(
+    ("output", "wanted", "active"),
+    [
+        ("trajectory_controller", "scaled_joint_trajectory_controller", "stream_controller"),
+        ("position_controller", "forward_position_controller", "scaled_joint_trajectory_controller"),
+        ("stream_controller", "stream_controller", "forward_position_controller"),
+    ],
+)
+def test_for_an_inactive_controller_the_status_gives_the_command_that_activates_it(peer, output, wanted, active):
+    pytest.importorskip("controller_manager_msgs", reason="controller_manager_msgs is not installed")
+    peer.run("sim", active_controller=active)
+    peer.start(output=output, activate_controller="false", depth=1)
+    command = f"ros2 control switch_controllers --deactivate {active} --activate {wanted}"
+    peer.until(lambda: peer.status.message.endswith(command))
+    assert command in peer.move(FAR).message
+    peer.set("active_controller", wanted, "ur5e_sim")
+    ready(peer)
+    assert peer.move(MoveJ.Goal(joints=(H + 0.1).tolist())).error_code == 0
+
+
+def test_a_joint_whose_state_comes_slowly_in_a_message_of_its_own_is_merged_or_named(peer, arm):
+    peer.process = peer.run("controller", output="position_controller", urdf=UR5E, feedback_timeout=0.5)
+    peer.statuses = peer.listen(Status, "status", LATCHED)
+    peer.listen(Float64MultiArray, "forward_position_controller/commands")
+    states = peer.publisher(JointState, "joint_states", qos_profile_sensor_data)
+    slow, *others = arm.joint_names
+    peer.node.create_timer(0.002, lambda: states.publish(JointState(name=others, position=H[1:].tolist())))
+    peer.until(lambda: peer.statuses and f"waiting for {slow} on" in peer.status.message)
+    timer = peer.node.create_timer(0.1, lambda: states.publish(JointState(name=[slow], position=[H[0]])))
+    ready(peer)
+    timer.cancel()
+    peer.until(lambda: f"no state of {slow} has come" in peer.status.message)
 
 
 def test_foreign_and_late_states_and_a_missing_listener(peer, arm):
@@ -177,6 +265,20 @@ def pick(peer, *options):
     process = peer.run("demo", "pick", *options)
     code = process.wait(120)
     return code, json.loads(process.log.read_text().splitlines()[-1])
+
+
+@pytest.mark.parametrize("output", OUTPUTS[1:])
+def test_the_pick_runs_in_lock_step_so_a_stalled_computer_only_slows_it(peer, output):
+    pytest.importorskip("mujoco", reason="the sim extra is not installed")
+    process = peer.run("demo", "pick", "--output", output)
+    while process.poll() is None:
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.06)
+        process.send_signal(signal.SIGCONT)
+        time.sleep(0.12)
+    result = json.loads(process.log.read_text().splitlines()[-1])
+    assert (result["outcome"], result["guard_trips"]) == ("success", 0)
+    assert result["time"] < 7
 
 
 def test_the_can_is_picked_through_the_wrist_singularity(peer, tmp_path):

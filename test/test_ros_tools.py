@@ -33,6 +33,7 @@ def launch_nodes(file, **arguments):
         node.node_executable: (
             [perform_substitutions(context, word) for word in node.cmd[1:3]],
             {name: v for group in evaluate_parameters(context, node._Node__parameters) for name, v in group.items()},
+            node._Node__remappings,
         )
         for node in nodes
     }
@@ -50,6 +51,26 @@ def test_the_launch_file_for_the_driver_leaves_the_model_to_it():
     nodes = launch_nodes("ur_driver.launch.py", joint_prefix="left_")
     assert set(nodes) == {"controller", "handle", "rviz2"}
     assert nodes["controller"][1] == {"output": "trajectory_controller", "joint_prefix": "left_"}
+
+
+@pytest.mark.parametrize(
+    ("in_file", "argument", "used"),
+    [
+        ("position_controller", "", "position_controller"),
+        ("position_controller", "stream_controller", "stream_controller"),
+        ("joint_states", "", "trajectory_controller"),
+    ],
+)
+def test_the_output_in_the_file_wins_unless_the_argument_is_given(tmp_path, in_file, argument, used):
+    (tmp_path / "cell.yaml").write_text(f"output: {in_file}")
+    nodes = launch_nodes("ur_driver.launch.py", config=str(tmp_path / "cell.yaml"), output=argument)
+    assert nodes["controller"][1]["output"] == used
+
+
+@pytest.mark.parametrize(("file", "has_own_tf"), [("ur5e_ik.launch.py", True), ("ur_driver.launch.py", False)])
+def test_in_a_namespace_tf_stays_where_the_driver_publishes_it(file, has_own_tf):
+    nodes = launch_nodes(file, namespace="left")
+    assert {bool(remappings) for _, _, remappings in nodes.values()} == {has_own_tf}
 
 
 @needs_ros2

@@ -48,7 +48,10 @@ class Player:
 def test_it_passes_through_each_command_on_time_and_keeps_the_acceleration_between():
     commands = np.array(Player().play(range(60)).commands)
     assert commands[10::10] == pytest.approx(COMMANDS[:60], abs=1e-12)
-    assert abs(np.diff(commands, 2)).max() < 3 * ACCELERATION * CYCLE**2
+    changes = np.diff(commands, 2) / CYCLE**2
+    assert changes[50:200] == pytest.approx(ACCELERATION)
+    # Where the acceleration jumps, the change of speed is still spread over cycles: a straight line would give 50.
+    assert abs(changes).max() < 25
 
 
 def test_when_starved_it_plays_the_stop_and_takes_no_more_of_that_stream():
@@ -57,7 +60,9 @@ def test_when_starved_it_plays_the_stop_and_takes_no_more_of_that_stream():
     made.play(range(40, 80))
     assert made.commands[-1] == pytest.approx(packet(39).positions[-1])
     assert made.player.state().mode == Mode.HOLDING
-    assert 0 <= np.diff(made.commands).min() <= np.diff(made.commands).max() < (SPEED + ACCELERATION * PERIOD / 2) * CYCLE
+    assert (
+        0 <= np.diff(made.commands).min() <= np.diff(made.commands).max() < (SPEED + ACCELERATION * PERIOD / 2) * CYCLE
+    )
 
 
 @pytest.mark.parametrize("cycles", [1, 4, 9])

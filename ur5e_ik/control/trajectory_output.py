@@ -36,6 +36,7 @@ _SEND_ATTEMPTS = 3
 _SLOPE_ROWS = 3  # before the cursor, that shape the curve under it
 _MAX_MISMATCH = 0.008  # rad between two pieces where one takes over, or between a piece and what is played
 _MAX_VELOCITY_MISMATCH = 0.02  # rad/s
+_GIVEN_UP = 0.05  # rad
 _MAX_SPEED_JUMP = 0.3  # rad/s
 _MAX_SLIP = 0.012  # s by which the controller may fall behind a piece that it has
 _LOSS_SECONDS = 0.1  # after a piece's arrival, by which its loss would have shown
@@ -93,6 +94,7 @@ class TrajectoryOutput(Output):
         self._sent_window: CommandWindow | None = None  # that `_piece` was made of
         self._piece: Piece | None = None  # what the controller is playing, if it is ours
         self._piece_arrival = 0.0
+        self._located = 0.0  # the played time by the last state
         self._slip = 0.0  # s of nominal time that the controller has fallen behind since then
         self._owes_hold = False
         self._problem: str | None = None
@@ -129,7 +131,11 @@ class TrajectoryOutput(Output):
         if window is None or self._piece is None:
             is_interrupted = self._is_streaming or self._is_moving()
             return Progress(
-                self._scaling, is_interrupted=is_interrupted, held=self._held(), is_active=is_active, problem=self._problem
+                self._scaling,
+                is_interrupted=is_interrupted,
+                held=self._held(),
+                is_active=is_active,
+                problem=self._problem,
             )
         if was_stalled and state is not None and now - state.stamp > self._period:
             # Newer states are still in the socket, and the slider may have moved meanwhile.
@@ -215,13 +221,18 @@ class TrajectoryOutput(Output):
         self._played, miss = piece.locate(state.positions, expected)
         self._slip += expected - self._played
         self._time = state.stamp
+        # Beyond its path tolerance, the controller gives up and holds the measured joints, which lie on our path.
+        has_gone_back = (
+            self._played < self._located and np.abs(piece.position(self._located) - state.positions).max() > _GIVEN_UP
+        )
+        self._located = self._played
         reference_time = self._played - self._cycle
         velocities = piece.velocity(reference_time)
         has_other_velocity = np.abs(velocities - state.velocities).max() > _MAX_VELOCITY_MISMATCH
         is_over = not piece.moves_after(reference_time) and state.stamp > self._piece_arrival + _LOSS_SECONDS
         if is_over and (has_other_velocity or miss > HOLD_TOLERANCE):
             self._piece = None  # Another client has the controller.
-        elif miss > _MAX_MISMATCH:
+        elif miss > _MAX_MISMATCH or has_gone_back:
             self._piece = None
             self._problem = _LEFT_OUR_PIECE if self._is_streaming else None
         elif has_other_velocity or self._slip > _MAX_SLIP * self._scaling:
@@ -281,6 +292,7 @@ class TrajectoryOutput(Output):
         is_there = self._state is not None and not self._is_moving() and np.array_equal(self._state.positions, q)
         self._piece = Piece.at_rest(q)
         self._played = 0.0
+        self._located = 0.0
         self._time = self.clock.now()
         self._piece_arrival = self._time
         self._slip = 0.0

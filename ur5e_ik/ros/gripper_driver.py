@@ -3,7 +3,6 @@
 Time is counted in ticks, so it passes as the controller's own does, simulated or not.
 """
 
-import importlib
 from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
@@ -16,6 +15,7 @@ from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.model.finger_linkage import linkage_of
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.gripper_joint import GripperJoint
+from ur5e_ik.ros.topics import optional_interface
 from ur5e_ik.settings import Settings
 
 ACTION_TYPES = (
@@ -42,10 +42,7 @@ class Gripped(NamedTuple):
 def action_type(name: str) -> Any:
     """The class of one of `ACTION_TYPES`, or None if it is not installed."""
     package, _, action = name.split("/")
-    try:
-        return getattr(importlib.import_module(f"{package}.action"), action)
-    except (ImportError, AttributeError):
-        return None
+    return optional_interface(f"{package}.action", action)
 
 
 class GripperDriver:

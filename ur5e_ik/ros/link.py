@@ -20,7 +20,7 @@ from rclpy.task import Future
 from ur5e_ik.errors import Error, InputError, NoControllerError
 from ur5e_ik.model.poses import amount
 from ur5e_ik.ros.process import find_wheels, readable
-from ur5e_ik.ros.raw_inbox import RawInbox
+from ur5e_ik.ros.topics import Inbox
 
 POLL = 0.002
 
@@ -115,7 +115,7 @@ class Latest:
     def __init__(
         self, link: Link, message_type: type, topic: str, qos: QoSProfile, accepts: Callable[[Any], bool] = bool
     ) -> None:
-        self._link, self._inbox, self._accepts = link, RawInbox(link.node, message_type, topic, qos), accepts
+        self._link, self._inbox, self._accepts = link, Inbox(link.node, message_type, topic, qos), accepts
         self._message, self._arrived, self._lock = None, -float("inf"), threading.Lock()
 
     def peek(self, max_age: float = float("inf")) -> Any:

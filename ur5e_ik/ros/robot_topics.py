@@ -6,7 +6,6 @@ import time
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 
@@ -77,13 +76,11 @@ class RobotTopics:
 
     def _take_joint_states(self) -> None:
         """Newest first, and only as many are decoded as it takes to find every joint."""
-        arrived: list[tuple[bytes, float]] = []
-        while len(arrived) < _JOINT_QUEUE and (taken := self._joint_states.take(raw=True)):
-            arrived.append(taken)
+        arrived = self._joint_states.take_all_raw()
         wanted = set(self._names)
         while arrived and wanted:
             data, age = arrived.pop()
-            message = deserialize_message(data, JointState)
+            message = self._joint_states.decode(data)
             stamp = seconds(message.header.stamp)
             found = self._merger.add(message.name, message.position, stamp or time.time() - age, wanted)
             wanted -= found

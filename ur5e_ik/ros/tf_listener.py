@@ -16,7 +16,6 @@ from tf2_msgs.msg import TFMessage
 from ur5e_ik.model.placement import WORLD
 from ur5e_ik.model.poses import from_position_quaternion
 from ur5e_ik.ros.convert import seconds_on, xyz, xyzw
-from ur5e_ik.ros.raw_inbox import RawInbox
 from ur5e_ik.ros.tf_thinning import Thinner
 from ur5e_ik.ros.topics import Inbox
 
@@ -47,7 +46,7 @@ class TfListener:
         self._buffer = tf2_ros.Buffer()
         latched = QoSProfile(depth=_QUEUE_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._static = Inbox(node, TFMessage, "/tf_static", latched)
-        self._moving: RawInbox | None = None
+        self._moving: Inbox | None = None
         self._thinner = Thinner()
         self._flush_at = 0.0
         self._batch_at = 0.0
@@ -55,7 +54,7 @@ class TfListener:
 
     def listen_to_moving_frames(self) -> None:
         if self._moving is None:
-            self._moving = RawInbox(self._node, TFMessage, "/tf", QoSProfile(depth=_QUEUE_DEPTH))
+            self._moving = Inbox(self._node, TFMessage, "/tf", QoSProfile(depth=_QUEUE_DEPTH))
             # By the wall clock, which is what discovery takes.
             self._warm_at = time.monotonic() + _WARM_UP_SECONDS
 

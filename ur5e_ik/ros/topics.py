@@ -1,6 +1,7 @@
 """Publishers and subscriptions that cost the executor nothing."""
 
 import importlib
+import itertools
 import time
 from typing import Any
 
@@ -9,6 +10,7 @@ from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallba
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
@@ -19,10 +21,10 @@ def lossy(depth: int) -> QoSProfile:
 
 
 def optional_interface(module: str, name: str) -> Any:
-    """A message or service type from a package that need not be installed, or None."""
+    """A message, service or action type from a package that need not be installed, or None."""
     try:
         return getattr(importlib.import_module(module), name)
-    except ImportError:
+    except (ImportError, AttributeError):
         return None
 
 
@@ -44,17 +46,23 @@ class Inbox:
         self._node, self._type, self.topic = node, message_type, topic
         self._subscribe(qos or QoSProfile(depth=1))
 
-    def take(self, *, since_sent: bool = False, raw: bool = False) -> tuple[Any, float] | None:
-        """The oldest message that is kept, and the seconds since it arrived, or since it was sent.
+    def take(self, *, since_sent: bool = False) -> tuple[Any, float] | None:
+        """The oldest message that is kept, and the seconds since it arrived, or since it was sent."""
+        return self._take("source_timestamp" if since_sent else "received_timestamp", raw=False)
 
-        A `raw` one is its bytes, which is far cheaper if it may not be needed.
-        """
-        with self._subscription.handle:
-            taken = self._subscription.handle.take_message(self._type, raw)
-        if taken is None:
-            return None
-        stamp = taken[1]["source_timestamp" if since_sent else "received_timestamp"]
-        return taken[0], max(time.time() - 1e-9 * stamp, 0.0) if stamp else 0.0
+    def take_raw(self) -> tuple[bytes, float] | None:
+        """The same as bytes, for `decode`. Making Python objects is most of what a take costs."""
+        return self._take("received_timestamp", raw=True)
+
+    def take_all_raw(self) -> list[tuple[bytes, float]]:
+        """What `take_raw` gives, for every message that is kept, oldest first."""
+        return list(itertools.islice(iter(self.take_raw, None), self._subscription.qos_profile.depth))
+
+    def decode(self, data: bytes) -> Any:
+        return deserialize_message(data, self._type)
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
 
     def has_publisher(self) -> bool:
         return self._subscription.get_publisher_count() > 0
@@ -67,6 +75,14 @@ class Inbox:
         if wanted != self._subscription.qos_profile.reliability:
             self._node.destroy_subscription(self._subscription)
             self._subscribe(QoSProfile(depth=1, reliability=wanted))
+
+    def _take(self, timestamp: str, raw: bool) -> tuple[Any, float] | None:
+        with self._subscription.handle:
+            taken = self._subscription.handle.take_message(self._type, raw)
+        if taken is None:
+            return None
+        message, info = taken
+        return message, max(time.time() - 1e-9 * info[timestamp], 0.0) if info[timestamp] else 0.0
 
     def _subscribe(self, qos: QoSProfile) -> None:
         self._subscription = self._node.create_subscription(

@@ -22,27 +22,29 @@ _POSITION_STEPS = 227  # in which Robotiq's driver reports the joint's range
 class GripperServer:
     """Serves `gripper_action` with the simulated fingers, by the type that the node's `gripper_type` names.
 
-    Their joint comes in a message of its own, with no velocity.
+    With Robotiq's types, their joint comes in a message of its own, with no velocity. Our own action needs none, so
+    then `joint_states` holds the arm alone.
     """
 
     def __init__(self, node: Node, settings: Settings, fingers: Fingers) -> None:
         self._clock = node.get_clock()
         self._linkage = linkage_of(settings.gripper_stroke, settings.gripper_closed_position)
         self._action: FingerAction
+        self._states = None
         if (action := _chosen_action(node)) is Gripper:
             self._action = OwnAction(node, settings.gripper_action, fingers)
         else:
             self._action = RobotiqAction(node, action, settings.gripper_action, fingers, self._linkage)
+            self._states = advertise(node, JointState, settings.joint_states_topic)
         prefix = settings.joint_prefix
         self._state = JointState(name=[prefix + settings.gripper_joint.removeprefix(prefix)])
-        self._states = advertise(node, JointState, settings.joint_states_topic)
         self._cycles = 0
 
     def step(self, width: float) -> None:
         """Call after each cycle of the robot, with the measured width in m."""
         self._action.step(width)
         self._cycles += 1
-        if self._cycles % _CYCLES_PER_STATE == 0:
+        if self._states is not None and self._cycles % _CYCLES_PER_STATE == 0:
             resolution = self._linkage.closed_position / _POSITION_STEPS
             self._state.header.stamp = self._clock.now().to_msg()
             self._state.position = [resolution * round(self._linkage.position(width) / resolution)]
