@@ -1,5 +1,7 @@
 """The commands that reach the hardware every 2 ms, whatever our own timing. In simulated time."""
 
+import itertools
+
 import circle
 import numpy as np
 import pytest
@@ -177,12 +179,11 @@ def test_a_stream_reaches_the_hardware_smoothly_within_50_ms(rig, slider):
 
 
 @reporting
-def test_a_stream_neither_stops_nor_jumps_when_ticks_are_late(rig):
-    rng = np.random.default_rng(0)
-    points, behind = follow_circle(rig, 6, late=lambda: rng.choice([0, 0, 0, 0.005, 0.015, 0.04]))
-    assert behind.max() < 0.1  # a late tick sees only the newest setpoint, so the stream seems a slower one
-    speeds = np.linalg.norm(np.diff(points, axis=0), axis=1) / CYCLE
-    assert 0.6 * circle.SPEED < speeds.min() <= speeds.max() < 1.4 * circle.SPEED
+def test_a_stream_stays_smooth_through_late_ticks(rig):
+    lateness = itertools.cycle([seconds for late in (0.005, 0.015, 0.04) for seconds in (0, 0, 0, 0, late)])
+    points, behind = follow_circle(rig, 6, late=lambda: next(lateness))
+    assert behind.max() < 0.06
+    assert ripple(after_servo(points)[100:]) < 0.03
 
 
 @pytest.mark.parametrize("rate", [10, 125, 500])
