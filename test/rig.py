@@ -11,7 +11,8 @@ from ur5e_ik.control.link import RobotLink
 from ur5e_ik.control.output import Slider
 from ur5e_ik.control.position_output import PositionOutput, RobotMotion
 from ur5e_ik.control.stream_output import StreamOutput
-from ur5e_ik.control.trajectory_output import ControllerState, TrajectoryOutput
+from ur5e_ik.control.trajectory_monitor import TrajectoryState
+from ur5e_ik.control.trajectory_output import TrajectoryOutput
 from ur5e_ik.planning import MoveJ
 from ur5e_ik.safety.feedback import Report
 from ur5e_ik.sim.controllers import PERIOD, Trajectory
@@ -40,9 +41,11 @@ class Rig(Bench):
         self.hardware, self.measured, self.sent = [], [], []
         self.overrides = {}  # of the robot's report
         self.heard = True
+        self.reports_heard = True
         self.error = 0.0
         self.lose = 0  # so many of the next messages
         self.stall_before_sending = 0.0
+        self.encoding_stalls = []  # s
         self._due, self._ticked_at, self._cycles = 0.0, 0.0, 0
         self._slider, self._slider_changed_at = 1.0, 0.0
         self._reports = deque(maxlen=2)
@@ -98,10 +101,14 @@ class Rig(Bench):
         if self.name == STREAM:
             return StreamOutput(self.settings, self._send, clock)
         if self.name == TRAJECTORY:
-            encode = lambda piece, stamp: Trajectory(stamp, piece.times, piece.positions, piece.velocities)  # noqa: E731
-            return TrajectoryOutput(self.settings, encode, self._send, clock, self.stall)
+            return TrajectoryOutput(self.settings, self._encode, self._send, clock, self.stall)
         motion = lambda: RobotMotion(self._merger.positions(), self._merger.velocities())  # noqa: E731
         return PositionOutput(self.settings, self.robot.joint_names, motion, clock)
+
+    def _encode(self, piece, stamp):
+        if self.encoding_stalls:
+            self.stall(self.encoding_stalls.pop())
+        return Trajectory(stamp, piece.times, piece.positions, piece.velocities)
 
     def _send(self, message):
         if self.stall_before_sending:
@@ -131,7 +138,7 @@ class Rig(Bench):
             controller = driver.trajectory_controller
             times = controller.clock, driver.time - controller.start
             self._reports.append(
-                (driver.time, ControllerState(driver.time, controller.command, controller.velocities, *times))
+                (driver.time, TrajectoryState(driver.time, controller.command, controller.velocities, *times))
             )
         if is_awake and self.name == POSITION and (q := self.output.cycle()) is not None:
             self._send(q)
@@ -141,16 +148,16 @@ class Rig(Bench):
         for job in self.controller.mover.jobs():
             assert job._done.wait(60)
         age = lambda stamp: self.now + ROBOT_CLOCK_AHEAD - stamp - REPORT_DELAY  # noqa: E731
-        for stamp, state in self._reports:
+        for stamp, state in self._reports if self.reports_heard else ():
             if self.kind == "stream":
                 self.output.receive(state, stamp, age(stamp))
             else:
-                self.output.receive(state, age(stamp))
+                self.output.monitor.receive(state, age(stamp))
         self._reports.clear()
         if self.kind == "unreported":
-            self.output.clock.observe(driver.time, age(driver.time))
+            self.output.monitor.receive_stamp(driver.time, age(driver.time))
 
-        slider = Slider(self._slider, self.now - self._slider_changed_at)
+        slider = Slider(self._slider, self.now - self._slider_changed_at, is_known=self._cycles >= 5)
         began = self.now
         progress = self.output.progress(slider)
         report = Report(

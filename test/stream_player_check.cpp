@@ -58,7 +58,7 @@ int main()
     // A window that was read while it was written would give the joints different values.
     torn += command.front() != command.back();
   }
-  const bool has_followed = player.progress().command.front() == DRIFT * WINDOWS;
+  const bool has_followed = player.state().command.front() == DRIFT * WINDOWS;
   for (int cycle = 0; cycle < 100; ++cycle) {
     player.update(measured.data(), 0.0, 0.002);
   }

@@ -17,9 +17,9 @@ reporting = pytest.mark.parametrize("rig", ["stream", "trajectory"], indirect=Tr
 
 
 def assert_smooth(rig):
-    """As far as each output promises. Without reports, a new piece may be a cycle or two off."""
+    """As far as each output promises. Without reports, a change of the slider is known only within 5 ms."""
     if rig.kind == "unreported":
-        assert largest_step(rig.hardware) < 0.02
+        assert largest_step(rig.hardware) < FAST.speed * (0.005 + 2 * CYCLE)
     elif rig.kind == "position":
         assert largest_step(rig.hardware) <= 0.01
     else:
@@ -141,6 +141,33 @@ def test_a_stop_whose_message_is_lost_is_sent_again(rig):
     rig.run(1.0)
     assert rig.q[5] - stopping_at < 1.3
     assert largest_step(rig.hardware) < 1.1 * SMOOTH_STEP
+
+
+@pytest.mark.parametrize("seconds", [0.01, 0.05])
+@pytest.mark.parametrize("rig", ["trajectory"], indirect=True)
+def test_a_stop_gets_through_although_each_try_to_send_it_is_held_up(rig, seconds):
+    goal = rig.under_way()
+    rig.encoding_stalls = [seconds] * 3
+    rig.controller.stop()
+    stopping_at = rig.hardware[-1][5]
+    rig.finish(goal)
+    rig.run(2.0)
+    assert rig.q[5] - stopping_at < 1.15 + 3.14 * 3 * seconds
+    assert largest_step(rig.hardware) < 0.02
+
+
+def test_the_trajectory_controllers_rate_is_read_from_its_reports(dispatcher):
+    misled = Rig(dispatcher, "trajectory", driver_rate=125)
+    assert misled.finish(misled.under_way())[0] == Code.SUCCESS
+    assert_smooth(misled)
+
+
+@pytest.mark.parametrize("rig", ["position"], indirect=True)
+def test_positions_are_not_held_back_for_long_on_a_robot_that_lags_more_than_a_ur(rig, monkeypatch):
+    monkeypatch.setattr("ur5e_ik.sim.driver.SERVO_SECONDS", 0.1)
+    goal = rig.under_way()
+    assert rig.finish(goal)[0] == Code.SUCCESS
+    assert rig.now < goal.trajectory.duration + 1.0
 
 
 @pytest.mark.parametrize("seconds", [0.06, 0.15])

@@ -10,7 +10,7 @@ from ur5e_ik.control.joint_merger import JointMerger
 from ur5e_ik.motion.status import Activity, Reason
 from ur5e_ik.planning import Code, MoveError, MoveJ, MoveL
 from ur5e_ik.sim.controllers import Trajectory
-from ur5e_ik.sim.driver import NONE, TRAJECTORY
+from ur5e_ik.sim.driver import ANY, NONE, TRAJECTORY
 
 
 def test_silence_until_the_first_state_then_a_command_equal_to_it(rig):
@@ -82,6 +82,57 @@ def test_a_safety_stop_drops_what_the_arm_was_doing_and_it_stays_on_play(rig, mo
     assert rig.move(MoveJ(H))[0] == Code.SUCCESS
 
 
+@pytest.mark.parametrize("seconds", [0.05, 0.1])
+def test_a_pause_that_ends_before_the_arm_is_still_leaves_no_tail_either(rig, seconds):
+    goal = rig.under_way()
+    rig.driver.paused = True
+    commanded = rig.hardware[-1][5]
+    rig.run(seconds)
+    rig.controller.stop()
+    rig.tick()
+    rig.driver.paused = False
+    rig.run(1.5)
+    assert goal.outcome[0] == Code.STOPPED
+    assert rig.q[5] == pytest.approx(commanded, abs=0.1 if rig.kind == "position" else 0.02)
+
+
+@pytest.mark.parametrize("far", [0.03, 0.3])
+def test_an_arm_that_is_pushed_clear_after_a_protective_stop_stays_there_on_play(rig, far):
+    rig.under_way()
+    rig.driver.set_safety_mode(3)
+    rig.run(0.6)
+    rig.driver.body.place(rig.q - far * WRIST)
+    rig.driver.set_safety_mode(3)
+    rig.run(0.5)
+    pushed_to = rig.q
+    rig.driver.set_safety_mode(1)
+    rig.driver.set_paused(False)
+    rig.run(1.0)
+    assert rig.q == pytest.approx(pushed_to, abs=1e-9)
+
+
+@pytest.mark.parametrize("rig", ["stream", "trajectory"], indirect=True)
+def test_a_robot_that_we_cannot_hear_is_still_told_to_stop(rig):
+    goal = rig.under_way()
+    rig.heard = rig.reports_heard = False
+    deaf_at = rig.hardware[-1][5]
+    assert rig.finish(goal)[0] == Code.ROBOT_FAULT
+    rig.run(2.0)
+    assert rig.q[5] - deaf_at < 3.14**2 / (2 * 5) + 3.14 * (rig.settings.feedback_timeout + 0.17)
+
+
+@pytest.mark.parametrize("rig", ["stream"], indirect=True)
+def test_a_stream_controller_that_gets_no_commands_is_a_fault_until_it_does(rig):
+    rig.lose = 10**9
+    rig.run(1.0)
+    for _ in range(100):
+        rig.tick()
+        assert "takes none of our commands" in rig.status().message
+    rig.lose = 0
+    rig.run(0.3)
+    assert rig.move(MoveJ(H))[0] == Code.SUCCESS
+
+
 def test_a_safeguard_stop_is_a_pause_with_a_name(rig):
     goal = rig.under_way()
     rig.driver.set_safety_mode(5)
@@ -142,7 +193,6 @@ def test_after_stop_jog_and_play_the_old_target_is_gone(rig):
 def test_no_program_message_means_press_play_unless_the_scaling_is_up_as_on_mock_hardware(rig, slider, words):
     rig.overrides["program_running"] = None
     rig.driver.slider = slider
-    rig.stall(0.02)
     rig.tick(20)
     assert words in rig.status().message
     rig.driver.slider = 1.0
@@ -152,18 +202,19 @@ def test_no_program_message_means_press_play_unless_the_scaling_is_up_as_on_mock
 
 def test_a_robot_that_is_paused_from_the_start_is_called_paused(rig):
     rig.driver.paused = True
-    rig.stall(0.02)
     rig.tick(20)
     assert rig.status().message == "the robot is paused"
 
 
 @pytest.mark.parametrize("far", [0.003, 0.025, 0.5])
-@pytest.mark.parametrize("rig", ["trajectory", "unreported"], indirect=True)
+@pytest.mark.parametrize("rig", ["trajectory", "unreported", "position"], indirect=True)
 def test_after_another_client_has_moved_the_idle_arm_a_move_starts_from_there(rig, far):
     rig.tick(10)
     rig.follower.set_pose(rig.tool)
     rig.tick(20)
     points = np.array([START, START + far * WRIST])
+    rig.tick(10)
+    rig.driver.chosen = ANY
     rig.driver.send(TRAJECTORY, Trajectory(0.0, np.array([0.0, 0.3]), points, 0 * points), rig.driver.time)
     rig.tick(50)
     assert rig.q == pytest.approx(points[1], abs=1e-4)

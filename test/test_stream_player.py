@@ -8,7 +8,7 @@ import pytest
 from hardware_log import CYCLE, largest_step
 from support import ROOT
 
-from ur5e_ik.kernels.stream_player import MAX_ROWS, Mode, Packet, StreamPlayer
+from ur5e_ik.kernels.stream_player import MAX_ROWS, Mode, StreamPlayer, WindowMessage
 
 PERIOD = 0.02
 SPEED, ACCELERATION = 2.0, 5.0
@@ -16,12 +16,12 @@ STEPS = np.minimum(np.arange(-1, 200).clip(0) * ACCELERATION * PERIOD**2, SPEED 
 COMMANDS = np.cumsum(STEPS)
 
 
-def packet(newest, stream=1):
+def window(newest, stream=1):
     """Of one joint that speeds up to SPEED and stays there."""
     stop = COMMANDS[newest] + np.cumsum(np.arange(STEPS[newest], 1e-9, -ACCELERATION * PERIOD**2)[1:])
     first = max(newest - 5, 0)
     positions = np.r_[COMMANDS[first : newest + 1], stop]
-    return Packet(
+    return WindowMessage(
         stream, newest + 1, PERIOD, newest, first + np.arange(len(positions)), np.ones(len(positions)), positions
     )
 
@@ -39,7 +39,7 @@ class Player:
 
     def play(self, numbers, extra=lambda newest: []):
         for newest in numbers:
-            for message in (packet(newest), *extra(newest)):
+            for message in (window(newest), *extra(newest)):
                 self.player.submit(message)
             self.run(10)
         return self
@@ -58,7 +58,7 @@ def test_when_starved_it_plays_the_stop_and_takes_no_more_of_that_stream():
     made = Player().play(range(40))
     made.run(50)
     made.play(range(40, 80))
-    assert made.commands[-1] == pytest.approx(packet(39).positions[-1])
+    assert made.commands[-1] == pytest.approx(window(39).positions[-1])
     assert made.player.state().mode == Mode.HOLDING
     assert (
         0 <= np.diff(made.commands).min() <= np.diff(made.commands).max() < (SPEED + ACCELERATION * PERIOD / 2) * CYCLE
@@ -69,7 +69,7 @@ def test_when_starved_it_plays_the_stop_and_takes_no_more_of_that_stream():
 def test_a_window_that_is_a_little_late_is_blended_in(cycles):
     made = Player().play(range(40))
     made.run(cycles)
-    made.player.submit(packet(40))
+    made.player.submit(window(40))
     made.run(10 - cycles)
     made.play(range(41, 100))
     assert made.commands[-1] == pytest.approx(COMMANDS[99])
@@ -77,7 +77,7 @@ def test_a_window_that_is_a_little_late_is_blended_in(cycles):
 
 
 def test_repeated_and_overtaken_windows_change_nothing():
-    disturbed = Player().play(range(60), lambda newest: [packet(newest), packet(max(newest - 3, 0))])
+    disturbed = Player().play(range(60), lambda newest: [window(newest), window(max(newest - 3, 0))])
     assert disturbed.commands == Player().play(range(60)).commands
 
 
@@ -87,11 +87,11 @@ def test_after_a_pause_it_holds_until_a_new_stream_begins_where_the_arm_is():
     made.run(50, scaling=0.0, measured=short)
     del made.commands[:-1]
     made.play(range(40, 50))
-    made.player.submit(packet(0, stream=2))
+    made.player.submit(window(0, stream=2))
     made.run(10)
     assert set(made.commands) == {short}
     assert made.player.state().mode == Mode.HOLDING
-    made.player.submit(packet(0, stream=3)._replace(positions=np.array([short])))
+    made.player.submit(window(0, stream=3)._replace(positions=np.array([short])))
     made.run(1)
     assert made.player.state()[:2] == (Mode.PLAYING, 3)
 
@@ -113,17 +113,17 @@ def test_after_a_pause_it_holds_until_a_new_stream_begins_where_the_arm_is():
 )
 def test_a_bad_window_is_refused_with_its_defect_and_the_last_good_one_stops_the_arm(spoil, words):
     made = Player().play(range(40))
-    made.player.submit(spoil(packet(40)))
+    made.player.submit(spoil(window(40)))
     made.run(300)
     assert words in made.player.state().refusal
-    assert made.commands[-1] == pytest.approx(packet(39).positions[-1])
+    assert made.commands[-1] == pytest.approx(window(39).positions[-1])
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_no_mix_of_late_foreign_and_damaged_windows_makes_a_step(seed):
     rng, made = np.random.default_rng(seed), Player().play(range(20))
     for newest in range(20, 150):
-        message = packet(
+        message = window(
             max(newest + int(rng.choice([0] * 20 + [-2, 3, -20])), 0), stream=int(rng.choice([1] * 20 + [2]))
         )
         if rng.random() < 0.1:

@@ -94,22 +94,22 @@ class Controller:
         self.follower.use(self.cell)
         self.mover.use(self.cell)
 
-    def step(self, report: Report | None = None, speed_scale: float = 1.0, gap: float = 0.0) -> np.ndarray | None:
+    def step(self, report: Report | None = None, speed_scale: float = 1.0, interval: float = 0.0) -> np.ndarray | None:
         """One whole tick: `observe`, then `advance`."""
-        self.observe(report, speed_scale, gap)
+        self.observe(report, speed_scale, interval)
         return self.advance()
 
-    def observe(self, report: Report | None, speed_scale: float, gap: float) -> None:
-        """Begin a tick, `gap` seconds after the last.
+    def observe(self, report: Report | None, speed_scale: float, interval: float) -> None:
+        """Begin a tick, `interval` seconds after the last.
 
         With a robot, `report` is what it has sent, and `speed_scale` its slider, which is 0 while it is paused.
         """
         self._slider = min(speed_scale, 1.0) if speed_scale >= 0.0 else 0.0  # NaN pauses
         self._complaint_ticks -= 1
-        gap = gap or self._limits.period
-        self.late_ticks.observe(gap)
+        interval = interval or self._limits.period
+        self.late_ticks.observe(interval)
         if self.feedback is not None:
-            self._heed(self.feedback, report or Report(), gap)
+            self._heed(self.feedback, report or Report(), interval)
             self._fail_without_headway()
         self._scale = self._wanted_scale() if self._engaged else 0.0
 
@@ -135,6 +135,9 @@ class Controller:
     def skip(self) -> None:
         """In place of `advance`, while the robot has not yet played the last command."""
         self.follower.skip()
+
+    def is_shutting_down(self) -> bool:
+        return self._shutting_down
 
     def is_engaged(self) -> bool:
         """Whether commands are to be sent."""
@@ -226,33 +229,46 @@ class Controller:
     def _wanted_scale(self) -> float:
         return self._slider * self.settings.speed_override / 100.0
 
-    def _heed(self, feedback: Feedback, report: Report, gap: float) -> None:
+    def _heed(self, feedback: Feedback, report: Report, interval: float) -> None:
         """Stop sending when the robot cannot follow, and start again from where it comes to rest."""
         is_paused = self._slider == 0.0
-        feedback.observe(report, is_paused, gap)
+        feedback.observe(report, is_paused, interval)
+        is_interrupted = report.interrupted or is_paused or report.program_running is False or feedback.was_moved()
+        self._update_fault(feedback, is_interrupted)
+
+        has_braked_for_fault = self._engaged and self._fault and self.governor.is_at_rest()
+        if is_interrupted or has_braked_for_fault:
+            self._disengage(feedback)
+        elif not self._engaged and feedback.has_settled():
+            self._engage(feedback.restart(report.held))
+
+    def _update_fault(self, feedback: Feedback, is_interrupted: bool) -> None:
+        """A new fault drops every goal and setpoint. It stands until commands are sent again."""
         has_work = self.mover.is_busy() or self.follower.target() is not None
         if has_work:
             self._last_fault = None
-        is_interrupted = report.interrupted or is_paused or report.program_running is False or feedback.was_moved()
-
         problem = feedback.problem
-        if problem is None and not self._fault:
-            problem = (feedback.blind_pause() if has_work else None) if is_interrupted else feedback.straying()
-        if problem and not self._fault:
+        if problem is None and self._fault is None:
+            if not is_interrupted:
+                problem = feedback.straying()
+            elif has_work:
+                problem = feedback.suspected_stop()
+
+        if problem is not None and self._fault is None:
             self.mover.stop((Code.ROBOT_FAULT, problem))
             self.follower.clear()
             self._after_fault = self._has_engaged
-        if problem or (is_paused and not self._after_fault):
+        if problem is not None:
             self._fault = problem
+        elif self._slider == 0.0 and not self._after_fault:
+            self._fault = None  # What was missing at the start has come, and the robot is merely paused.
 
-        if is_interrupted or (self._engaged and self._fault and self.governor.is_at_rest()):
-            if self._engaged:
-                self._was_at_rest = self.governor.is_at_rest()
-            self._engaged = False
-            self.mover.freeze()
-            feedback.wait_anew()
-        elif not self._engaged and feedback.has_settled():
-            self._engage(feedback.start_joints(report.held))
+    def _disengage(self, feedback: Feedback) -> None:
+        if self._engaged:
+            self._was_at_rest = self.governor.is_at_rest()
+        self._engaged = False
+        self.mover.freeze()
+        feedback.wait_anew()
 
     def _engage(self, q: np.ndarray) -> None:
         if self._after_fault:

@@ -107,15 +107,14 @@ class Settings:
         True, kinds.SWITCH, "With `stream_controller`: load it and switch to it, once, when the robot's program plays"
     )
     jitter_buffer: float = _parameter(
-        0.003,
+        0.002,
         kinds.number(0, 0.1),
         "How early each command is made, s. More rides out more jitter, and adds to the lag",
     )
     driver_rate: float = _parameter(
-        500.0, kinds.number(10, 2000), "With `trajectory_controller`: the update rate of ros2_control, Hz"
-    )
-    max_servo_lag: float = _parameter(
-        0.05, kinds.number(0, 1), "With `position_controller`: how far behind its commands the robot may be, s"
+        500.0,
+        kinds.number(10, 2000),
+        "The update rate of ros2_control, Hz. Only for `trajectory_controller` without control_msgs",
     )
     joint_prefix: str = _parameter("", kinds.TEXT, "The driver's `tf_prefix`, before joint and link names")
     feedback_timeout: float = _parameter(0.15, kinds.number(0.01, 10), "Brake after this long with no joint state, s")
@@ -167,9 +166,10 @@ class Settings:
 
     def robot_controller(self) -> str:
         """The name of the controller that `commands` belongs to; empty if the topic does not show it."""
-        return ["", *self.commands().split("/")][-2]
+        controller = self.commands().rpartition("/")[0]
+        return controller.rpartition("/")[2]
 
-    def beside_commands(self, name: str) -> str:
+    def controller_topic(self, name: str) -> str:
         """Another topic or service of the controller that `commands` belongs to."""
         controller, slash, _ = self.commands().rpartition("/")
         return controller + slash + name

@@ -107,12 +107,12 @@ public:
   controller_interface::return_type update(const rclcpp::Time & time, const rclcpp::Duration &) override
   {
     read_hardware();
-    const Progress & progress = player_.update(measured_.data(), scaling_, cycle_seconds_);
+    const PlayerState & played = player_.update(measured_.data(), scaling_, cycle_seconds_);
     for (std::size_t joint = 0; joint < joints_.size(); ++joint) {
       // It fails only while another thread reads the value, and the next cycle writes it again.
-      static_cast<void>(command_interfaces_[joint].set_value(progress.command[joint]));
+      static_cast<void>(command_interfaces_[joint].set_value(played.command[joint]));
     }
-    reports_.draft() = Report{time.nanoseconds(), progress};
+    reports_.draft() = Report{time.nanoseconds(), played};
     reports_.post();
     return controller_interface::return_type::OK;
   }
@@ -121,7 +121,7 @@ private:
   struct Report
   {
     std::int64_t nanoseconds = 0;
-    Progress progress;
+    PlayerState played;
   };
 
   // A value that cannot be read in this cycle stays as it was.
@@ -160,15 +160,15 @@ private:
     if (report == nullptr) {
       return;
     }
-    const Progress & progress = report->progress;
+    const PlayerState & played = report->played;
     msg::StreamState state;
     state.stamp = rclcpp::Time(report->nanoseconds);
-    state.mode = static_cast<std::uint8_t>(progress.mode);
-    state.stream = progress.stream;
-    state.cursor = progress.cursor;
-    state.has_rows_left = progress.has_rows_left;
-    state.scaling = progress.scaling;
-    state.positions.assign(progress.command.begin(), progress.command.begin() + joints_.size());
+    state.mode = static_cast<std::uint8_t>(played.mode);
+    state.stream = played.stream;
+    state.cursor = played.cursor;
+    state.has_rows_left = played.has_rows_left;
+    state.scaling = played.scaling;
+    state.positions.assign(played.command.begin(), played.command.begin() + joints_.size());
     state.refusal = refusal_ == nullptr ? "" : refusal_;
     states_->publish(state);
   }

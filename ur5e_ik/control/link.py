@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.output import Output, Progress, Slider
-from ur5e_ik.control.window import CommandWindow
+from ur5e_ik.control.output import RETRY_DELAY, Output, Progress, Slider
+from ur5e_ik.control.window import Window
 from ur5e_ik.controller import Controller
 from ur5e_ik.safety.feedback import Report
 
@@ -23,9 +23,8 @@ _MAX_WAIT = 1.0  # nominal s; a controller that takes longer to play one command
 _HISTORY_SECONDS = 0.3
 _MIN_HISTORY = 8  # commands
 _DELIVERY_SECONDS = 0.002
-_REPLACEABLE_FRACTION = 0.5
+_REPLACEABLE_FRACTION = 0.5  # of a previewed row that the robot may have played, and a new command still replace
 _MAX_TICK_DELAY = 1.25  # periods
-_RETRY_DELAY = 0.25  # periods, while the cursor is not known
 
 
 class _Command(NamedTuple):
@@ -46,16 +45,18 @@ class RobotLink:
         self._history: deque[_Command] = deque(maxlen=length)
         self._newest = 0
         self._waited = 0.0  # nominal seconds since the last command
-        self._window: CommandWindow | None = None  # the last one sent; None during a break
+        self._window: Window | None = None  # the last one sent; None during a break
 
-    def tick(self, report: Report, slider: Slider, progress: Progress, gap: float) -> float:
+    def tick(self, report: Report, slider: Slider, progress: Progress, interval: float) -> float:
         """Issue a command if one is due. Returns the seconds until the next tick is due, which may be past.
 
-        `progress` is the output's, and `gap` the seconds since the last tick.
+        `progress` is the output's, and `interval` the seconds since the last tick.
         """
         controller = self._controller
         speed_scale = min(slider.scaling, progress.scaling)
-        self._waited = self._waited + min(gap, self._period) * progress.scaling if self._window is not None else 0.0
+        self._waited = (
+            self._waited + min(interval, self._period) * progress.scaling if self._window is not None else 0.0
+        )
         is_interrupted = progress.is_interrupted or self._waited > _MAX_WAIT
         if self._window is not None and progress.cursor is not None and speed_scale > 0.0 and not is_interrupted:
             is_interrupted = not self._catch_up(self._window, progress)
@@ -64,17 +65,18 @@ class RobotLink:
             controller_problem=report.controller_problem or progress.problem,
             interrupted=is_interrupted,
             held=progress.held,
+            has_scaling=slider.is_known,
         )
-        controller.observe(report, speed_scale, gap)
+        controller.observe(report, speed_scale, interval)
 
         if not controller.is_engaged():
-            self._sit_out(is_paused=speed_scale == 0.0)
+            self._tick_in_break(is_paused=speed_scale == 0.0)
             return self._period
         if self._window is None:
             self._begin(progress.scaling)
             return self._period
         if progress.cursor is None:
-            return _RETRY_DELAY * self._period
+            return RETRY_DELAY * self._period
         has_caught_up = self._newest > self._window.newest
         if has_caught_up or self._seconds_ahead(self._window, progress) <= self._lead + 0.5 * self._period:
             self._issue(progress.scaling)
@@ -83,7 +85,7 @@ class RobotLink:
         delay = self._seconds_ahead(self._window, progress) - self._lead
         return min(delay, _MAX_TICK_DELAY * self._period)
 
-    def _catch_up(self, window: CommandWindow, progress: Progress) -> bool:
+    def _catch_up(self, window: Window, progress: Progress) -> bool:
         """Issue the previewed commands that the robot has begun. False if it is too far into the stop to go on."""
         assert progress.cursor is not None
         times = window.play_times(progress.scaling, self._output.max_rate)
@@ -96,13 +98,13 @@ class RobotLink:
             self._record(self._history[-1].scaling)
         return bool((cursor - self._newest) * self._period <= _MAX_LATENESS)
 
-    def _seconds_ahead(self, window: CommandWindow, progress: Progress) -> float:
+    def _seconds_ahead(self, window: Window, progress: Progress) -> float:
         """Until the robot has played the newest command."""
         times = window.play_times(progress.scaling, self._output.max_rate)
         now, then = np.interp([progress.cursor, self._newest], window.numbers, times)
         return float(then - now)
 
-    def _sit_out(self, is_paused: bool) -> None:
+    def _tick_in_break(self, is_paused: bool) -> None:
         """A tick of a break. Goals can still end in it."""
         if self._window is not None:
             self._window = None
@@ -137,10 +139,10 @@ class RobotLink:
         self._newest += 1
         self._waited = 0.0
 
-    def _make_window(self, previewed: np.ndarray, stop: np.ndarray) -> CommandWindow:
+    def _make_window(self, previewed: np.ndarray, stop: np.ndarray) -> Window:
         times, scalings, positions = zip(*self._history, strict=True)
         ahead = np.arange(1, len(previewed) + len(stop) + 1)
-        return CommandWindow(
+        return Window(
             period=self._period,
             newest=self._newest,
             stop_begins=self._newest + len(previewed),

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.window import CommandWindow
+from ur5e_ik.control.window import Window
+
+RETRY_DELAY = 0.25  # periods until the next tick, while the cursor is not known
 
 
 class Slider(NamedTuple):
@@ -14,6 +16,7 @@ class Slider(NamedTuple):
 
     scaling: float = 1.0
     age: float = 0.0
+    is_known: bool = True  # False while the driver has sent none
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,11 @@ class Output(ABC):
         """Called once a tick, before anything is sent."""
 
     @abstractmethod
-    def begin(self, window: CommandWindow) -> None:
+    def begin(self, window: Window) -> None:
         """After a break, start anew. The window has one row: command 0, at rest."""
 
     @abstractmethod
-    def send(self, window: CommandWindow) -> None:
+    def send(self, window: Window) -> None:
         """Called for each new command."""
 
     @abstractmethod

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ur5e_ik.control.window import CommandWindow
+from ur5e_ik.control.window import Window
 from ur5e_ik.motion.joint_stream import hermite, hermite_velocity, monotone_slopes
 
 MAX_POINTS = 64
@@ -28,7 +28,7 @@ class Piece:
         return cls(np.zeros(1), q[None], np.zeros((1, len(q))))
 
     @classmethod
-    def through(cls, window: CommandWindow) -> "Piece":
+    def through(cls, window: Window) -> "Piece":
         """With one more point, at which the arm rests."""
         times = np.append(window.nominal_times, window.nominal_times[-1] + window.period * window.scalings[-1])
         positions = np.concatenate([window.positions, window.positions[-1:]])
@@ -55,10 +55,11 @@ class Piece:
     def since(self, time: float) -> "Piece":
         """The same curve from `time` on, which becomes time zero."""
         later = self.times > time + _MIN_SPACING
+        velocity = self.velocity(time) if later.any() else self.velocities[-1]
         return Piece(
             np.concatenate([[0.0], self.times[later] - time]),
             np.concatenate([[self.position(time)], self.positions[later]]),
-            np.concatenate([[self.velocity(time) * later.any()], self.velocities[later]]),
+            np.concatenate([[velocity], self.velocities[later]]),
         )
 
     def locate(self, q: np.ndarray, guess: float) -> tuple[float, float]:

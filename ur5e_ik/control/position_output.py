@@ -12,7 +12,7 @@ import numpy as np
 
 from ur5e_ik.control.output import Progress, Slider
 from ur5e_ik.control.stream_output import StreamOutput
-from ur5e_ik.control.window import CommandWindow
+from ur5e_ik.control.window import Window
 from ur5e_ik.kernels.stream_player import HOLD_TOLERANCE, StreamPlayer
 from ur5e_ik.safety.feedback import not_following
 from ur5e_ik.settings import Settings
@@ -20,10 +20,15 @@ from ur5e_ik.settings import Settings
 CYCLE = 0.002  # s
 # The robot ignores a step over 0.04 rad. This holds between our messages, whatever the timing.
 LARGEST_STEP = 0.0099  # rad
-_SLEWED_DISTANCE = 0.03  # rad; from further, a restart goes to the measured joints in one step
 _MAX_STALL = 0.04  # s; after a longer one the arm has stopped, and must not be thrown back to its speed
 _MAX_RESTRAINED_SECONDS = 0.25
 _MAX_PLAUSIBLE_SPEED = 12.0  # rad/s; more comes from an absurd state
+# The lag that the servos are allowed. It grows to suit a slower robot than a UR, whose lag is 0.034 s.
+_MIN_LAG = 0.05  # s
+_MAX_LAG = 0.25  # s
+_LAG_MARGIN = 1.3
+_LAG_LEARNING_RATE = 0.01  # for each cycle: too slow to learn from a gap in delivery
+_LAG_SHOWS_ABOVE = 0.2  # rad/s
 _REPEATS = 25  # of a command at rest, in case some are lost
 
 
@@ -57,6 +62,8 @@ class PositionOutput(StreamOutput):
         self._sent: np.ndarray | None = None
         self._repeats_left = 0
         self._restrained_cycles = 0
+        self._lag = _MIN_LAG
+        self._last_seen = 0.0  # the position that the lag was last learnt from
 
     def progress(self, slider: Slider) -> Progress:
         with self._lock:
@@ -65,13 +72,13 @@ class PositionOutput(StreamOutput):
             state = self._player.state()._replace(scaling=slider.scaling)
             self.receive(state, self._cycled_at, self._local_time() - self._cycled_at)
             progress = dataclasses.replace(super().progress(slider), held=self._sent, is_active=None)
-            if self._restrained_cycles * CYCLE <= _MAX_RESTRAINED_SECONDS:
+            if self._window is None or self._restrained_cycles * CYCLE <= _MAX_RESTRAINED_SECONDS:
                 return progress
             errors = np.abs(state.positions - self._sent)
             problem = not_following(self._settings, self._names[int(errors.argmax())], float(errors.max()))
             return dataclasses.replace(progress, is_interrupted=True, problem=problem)
 
-    def begin(self, window: CommandWindow) -> None:
+    def begin(self, window: Window) -> None:
         with self._lock:
             self._go_to(window.positions[0])
             super().begin(window)
@@ -79,12 +86,16 @@ class PositionOutput(StreamOutput):
     def interrupt(self) -> None:
         with self._lock:
             super().interrupt()
-            self._fall_silent()
+            self._is_unanswered = False
+            if self._scaling == 0.0 and self._wanted is not None:
+                # The commands have run on since the pause began. `cycle` draws them back as the arm stops.
+                self._player.hold(self._wanted)
+            else:
+                self._fall_silent()
 
     def hold(self, measured: np.ndarray) -> None:
         with self._lock:
             if self._sent is not None and np.abs(measured - self._sent).max() > HOLD_TOLERANCE:
-                self._sent = None
                 self._go_to(measured)
 
     def is_finished(self) -> bool:
@@ -99,17 +110,19 @@ class PositionOutput(StreamOutput):
                 return None
             is_restrained = np.abs(self._wanted - self._sent).max() > LARGEST_STEP
             self._restrained_cycles = self._restrained_cycles + 1 if is_restrained else 0
-            if not is_restrained:
+            if not is_restrained and self._window is not None:
                 self._wanted = self._player.update(self._sent, self._scaling, CYCLE)
-            if not np.array_equal(self._wanted, self._sent):
-                self._sent = _toward(self._sent, self._within_reach(self._wanted), LARGEST_STEP)
-                self._repeats_left = _REPEATS
+            if self._repeats_left > 0 or not np.array_equal(self._wanted, self._sent):
+                q = _toward(self._sent, self._within_reach(self._wanted, self._sent), LARGEST_STEP)
+                if not np.array_equal(q, self._sent):
+                    self._sent = q
+                    self._repeats_left = _REPEATS
             if self._repeats_left == 0:
                 return None
             self._repeats_left -= 1
             return self._sent
 
-    def _within_reach(self, wanted: np.ndarray) -> np.ndarray:
+    def _within_reach(self, wanted: np.ndarray, sent: np.ndarray) -> np.ndarray:
         """As much of the way from the arm to `wanted` as its servos' lag explains.
 
         A robot that is not getting our messages slows down, and this then draws the commands back to it. So the
@@ -118,10 +131,20 @@ class PositionOutput(StreamOutput):
         robot = self._read_robot()
         if robot is None or not np.abs(robot.velocities).max() < _MAX_PLAUSIBLE_SPEED:
             return wanted
+        self._learn_lag(robot, sent)
         lead = wanted - robot.positions
-        lag = self._settings.max_servo_lag * np.maximum(robot.velocities * np.sign(lead), 0.0)
+        lag = self._lag * np.maximum(robot.velocities * np.sign(lead), 0.0)
         excess = (np.abs(lead) / (lag + 0.5 * self._settings.max_following_error)).max()
         return robot.positions + lead / excess if excess > 1.0 else wanted
+
+    def _learn_lag(self, robot: RobotMotion, sent: np.ndarray) -> None:
+        joint = np.abs(robot.velocities).argmax()
+        is_new = robot.positions[joint] != self._last_seen
+        self._last_seen = robot.positions[joint]
+        if is_new and abs(robot.velocities[joint]) > _LAG_SHOWS_ABOVE:
+            seen = (sent[joint] - robot.positions[joint]) / robot.velocities[joint]
+            allowed = min(max(_LAG_MARGIN * seen, _MIN_LAG), _MAX_LAG)
+            self._lag += _LAG_LEARNING_RATE * (allowed - self._lag)
 
     def _notice_stall(self) -> None:
         is_moving = self._window is not None and not self._window.is_at_rest()
@@ -132,8 +155,7 @@ class PositionOutput(StreamOutput):
         self._player.hold(q)
         self._wanted = q
         self._repeats_left = _REPEATS
-        if self._sent is None or np.abs(q - self._sent).max() > _SLEWED_DISTANCE:
-            self._sent = q
+        self._sent = q
 
     def _fall_silent(self) -> None:
         if self._sent is not None:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 _SAMPLES = 50
+_LEAST_JUMP = 0.005  # s; less is a message that was delayed less than the others
 
 
 class RemoteClock:
@@ -13,11 +14,17 @@ class RemoteClock:
         self._local_time = local_time
         self._differences: deque[float] = deque(maxlen=_SAMPLES)
         self._offset = 0.0
+        self._last_stamp = 0.0
 
-    def observe(self, stamp: float, age: float) -> None:
-        """A message with this stamp arrived `age` seconds ago."""
+    def observe(self, stamp: float, age: float) -> float:
+        """A message with this stamp arrived `age` seconds ago. Returns the seconds by which that clock was just set."""
+        if stamp < self._last_stamp:
+            self._differences.clear()
+        self._last_stamp = stamp
         self._differences.append(self._local_time() - age - stamp)
-        self._offset = min(self._differences)
+        jump = self._offset - min(self._differences)
+        self._offset -= jump
+        return jump if abs(jump) > _LEAST_JUMP else 0.0
 
     def is_known(self) -> bool:
         return bool(self._differences)

@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class CommandWindow:
+class Window:
     """Rows of joints: the last commands, any previewed ones, and the stop from there.
 
     Commands are numbered from 0 after each break, and a cursor is such a number with a fraction. Each was made for a
@@ -31,7 +31,7 @@ class CommandWindow:
         ahead = self.positions[max(self.newest - 1 - self.numbers[0], 0) :]
         return bool((ahead == ahead[0]).all())
 
-    def thinned(self, first: int, most: int) -> "CommandWindow":
+    def thinned(self, first: int, most: int) -> "Window":
         """From the number `first` on, with at most `most` rows. Rows around the newest and the stop's first stay."""
         start = int(np.clip(first, self.numbers[0], self.newest) - self.numbers[0])
         kept = np.arange(start, len(self.numbers))
@@ -40,7 +40,7 @@ class CommandWindow:
             around = np.clip(landmarks + np.arange(-2, 3), start, kept[-1]).ravel()
             spread = np.linspace(start, kept[-1], most - len(around)).round().astype(int)
             kept = np.union1d(around, spread)
-        return CommandWindow(
+        return Window(
             self.period,
             self.newest,
             self.stop_begins,

@@ -13,7 +13,7 @@ cdef extern from "ur5e_ik/stream_player.hpp" namespace "ur5e_ik":
     cdef enum class CppMode "ur5e_ik::Mode":
         pass
 
-    cdef struct WindowMessage:
+    cdef struct CppWindowMessage "ur5e_ik::WindowMessage":
         uint64_t stream
         uint64_t sequence
         double period
@@ -29,7 +29,7 @@ cdef extern from "ur5e_ik/stream_player.hpp" namespace "ur5e_ik":
         double speed
         double acceleration
 
-    cdef cppclass Progress:
+    cdef cppclass CppPlayerState "ur5e_ik::PlayerState":
         uint64_t stream
         CppMode mode
         bint has_rows_left
@@ -39,10 +39,10 @@ cdef extern from "ur5e_ik/stream_player.hpp" namespace "ur5e_ik":
 
     cdef cppclass CppStreamPlayer "ur5e_ik::StreamPlayer":
         void configure(size_t joints, const Limits& limits)
-        const char* submit(const WindowMessage& message)
+        const char* submit(const CppWindowMessage& message)
         void hold(const double* joints)
         void update(const double* measured, double scaling, double seconds)
-        Progress progress()
+        CppPlayerState state()
 
 cdef class StreamPlayer:
     cdef CppStreamPlayer player

@@ -28,7 +28,7 @@ class Mode(IntEnum):
     PAUSED = 3
 
 
-class Packet(NamedTuple):
+class WindowMessage(NamedTuple):
     """A window on its way to the player: the fields of msg/CommandWindow.msg, but for the joints' names."""
 
     stream: int
@@ -66,16 +66,16 @@ class StreamPlayer:
         self.player.configure(self.size, limits)
         self.hold(joints)
 
-    def submit(self, packet: Any) -> None:
-        """Leave a Packet for the next update. What is wrong with it, if anything, shows in `state`."""
-        numbers = np.ascontiguousarray(packet.numbers, np.uint64)
-        scalings = as_doubles(packet.scalings, "scalings")
-        positions = as_doubles(packet.positions, "positions")
-        message = cython.declare(WindowMessage)
-        message.stream = packet.stream
-        message.sequence = packet.sequence
-        message.period = packet.period
-        message.stop_begins = packet.stop_begins
+    def submit(self, window: Any) -> None:
+        """Leave a WindowMessage for the next update. What is wrong with it, if anything, shows in `state`."""
+        numbers = np.ascontiguousarray(window.numbers, np.uint64)
+        scalings = as_doubles(window.scalings, "scalings")
+        positions = as_doubles(window.positions, "positions")
+        message = cython.declare(CppWindowMessage)
+        message.stream = window.stream
+        message.sequence = window.sequence
+        message.period = window.period
+        message.stop_begins = window.stop_begins
         message.numbers = cython.cast(cython.pointer(uint64_t), data(numbers))
         message.number_count = numbers.size
         message.scalings = data(scalings)
@@ -94,18 +94,18 @@ class StreamPlayer:
         """The command for the next cycle, which lasts `seconds`. `scaling` is the robot's, from 0 to 1."""
         joints = as_vector(measured, self.size, "measured")
         self.player.update(data(joints), scaling, seconds)
-        progress = self.player.progress()
-        return vector_from(progress.command.data(), self.size)
+        state = self.player.state()
+        return vector_from(state.command.data(), self.size)
 
     def state(self) -> Any:
         """A PlayerState."""
-        progress = self.player.progress()
+        state = self.player.state()
         return PlayerState(
-            Mode(cython.cast(cython.int, progress.mode)),
-            progress.stream,
-            progress.cursor,
-            progress.has_rows_left,
-            progress.scaling,
-            vector_from(progress.command.data(), self.size),
+            Mode(cython.cast(cython.int, state.mode)),
+            state.stream,
+            state.cursor,
+            state.has_rows_left,
+            state.scaling,
+            vector_from(state.command.data(), self.size),
             self.refusal,
         )

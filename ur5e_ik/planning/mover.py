@@ -150,7 +150,7 @@ class Mover:
         if self._playback is None:
             self._governor.brake()
         else:
-            self._playback.advance(self._previewed_rate, True)
+            self._playback.advance(self._previewed_rate, was_previewed=True)
 
     def retime(self, factor: float) -> float:
         """Multiply the playback's rate by `factor`, or by less if the limits need that. Returns what was used."""

@@ -50,7 +50,7 @@ def activate_stream_controller(node: Node, cell: Cell, controllers: dict[str, An
                 "driver from a shell that has that workspace sourced; or use output:=trajectory_controller"
             )
     if name not in controllers or controllers[name].state == "unconfigured":
-        yield from _set_parameters(node, settings.beside_commands("set_parameters"), _parameters(cell, controllers))
+        yield from _set_parameters(node, settings.controller_topic("set_parameters"), _parameters(cell, controllers))
         if not (yield from _ask_manager(node, f"{manager}/configure_controller", "ConfigureController", name=name)).ok:
             raise Error(f"{manager} could not configure {name}; its log says why")
     rivals = rivals_of(cell, controllers)
@@ -70,10 +70,12 @@ def _parameters(cell: Cell, controllers: dict[str, Any]) -> dict[str, Any]:
     """Hardware has a speed scaling if any of its controllers reads one, as the UR driver's broadcaster does."""
     read = {interface for state in controllers.values() for interface in state.required_state_interfaces}
     scalings = sorted(interface for interface in read if interface.endswith(_SCALING_INTERFACE))
-    own = cell.settings.joint_prefix + _SCALING_INTERFACE
+    scaling = cell.settings.joint_prefix + _SCALING_INTERFACE
+    if len(scalings) < 2:
+        scaling = scalings[0] if scalings else ""
     return {
         "joints": cell.joint_names_on_the_wire(),
-        "speed_scaling_interface": own if own in scalings or len(scalings) > 1 else "".join(scalings),
+        "speed_scaling_interface": scaling,
         "max_joint_speed": max(_LIMIT_MARGIN * float(cell.limits.speed.max()), _LEAST_SPEED_LIMIT),
         "max_joint_acceleration": max(_LIMIT_MARGIN * float(cell.limits.acceleration.max()), _LEAST_ACCELERATION_LIMIT),
     }

@@ -68,6 +68,7 @@ class ControllerManager:
             self._has_been_active = True
             self._failure = None
             self._controllers = None
+            self._answer = None
         else:
             self._poll(self._lister)
             self._switchable_since = min(self._switchable_since, time.monotonic()) if may_switch else math.inf
@@ -90,6 +91,7 @@ class ControllerManager:
                 # A driver that comes back is a new one, and gets a new try.
                 self._controllers = None
                 self._failure = None
+                self._has_been_active = False
 
     def _is_activation_due(self) -> bool:
         """Once for each start of the driver. If somebody switches away from our controller later, they mean it."""

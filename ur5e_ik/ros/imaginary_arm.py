@@ -16,9 +16,9 @@ class ImaginaryArm:
         self._publisher = advertise(node, JointState, controller.settings.joint_states_topic)
         self._message = JointState(name=controller.cell.joint_names_on_the_wire())
 
-    def tick(self, gap: float, stamp: Time) -> None:
-        """`gap` is the seconds since the last tick."""
-        self._controller.step(gap=gap)
+    def tick(self, interval: float, stamp: Time) -> None:
+        """`interval` is the seconds since the last tick."""
+        self._controller.step(interval=interval)
         self._message.header.stamp = stamp
         self._message.position = self._controller.governor.q.tolist()
         self._message.velocity = self._controller.governor.velocity.tolist()

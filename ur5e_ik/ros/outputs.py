@@ -16,8 +16,9 @@ from ur5e_ik.control.output import Output
 from ur5e_ik.control.piece import MAX_POINTS, Piece
 from ur5e_ik.control.position_output import CYCLE, PositionOutput
 from ur5e_ik.control.stream_output import StreamOutput
-from ur5e_ik.control.trajectory_output import ControllerState, TrajectoryOutput
-from ur5e_ik.kernels.stream_player import Mode, Packet, PlayerState
+from ur5e_ik.control.trajectory_monitor import TrajectoryState
+from ur5e_ik.control.trajectory_output import TrajectoryOutput
+from ur5e_ik.kernels.stream_player import Mode, PlayerState, WindowMessage
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.msg import CommandWindow, StreamState
 from ur5e_ik.ros.convert import seconds, seconds_on, to_time
@@ -74,7 +75,7 @@ class StreamTopics(OutputTopics):
     def __init__(self, node: Node, cell: Cell, robot: RobotTopics) -> None:
         super().__init__(node, cell, robot, CommandWindow)
         self.output = StreamOutput(cell.settings, self._publish, self._now)
-        self._states = Inbox(node, StreamState, cell.settings.beside_commands("state"), lossy(1))
+        self._states = Inbox(node, StreamState, cell.settings.controller_topic("state"), lossy(1))
         self._message = CommandWindow(joint_names=self._names)
 
     def read(self) -> None:
@@ -93,15 +94,15 @@ class StreamTopics(OutputTopics):
             )
             self.output.receive(state, seconds(message.stamp), self._age(age))
 
-    def _publish(self, packet: Packet) -> None:
+    def _publish(self, window: WindowMessage) -> None:
         message = self._message
-        message.stream = packet.stream
-        message.sequence = packet.sequence
-        message.period = packet.period
-        message.stop_begins = packet.stop_begins
-        message.numbers = array("Q", packet.numbers.tolist())
-        message.scalings = _to_doubles(packet.scalings)
-        message.positions = _to_doubles(packet.positions)
+        message.stream = window.stream
+        message.sequence = window.sequence
+        message.period = window.period
+        message.stop_begins = window.stop_begins
+        message.numbers = array("Q", window.numbers.tolist())
+        message.scalings = _to_doubles(window.scalings)
+        message.positions = _to_doubles(window.positions)
         self.publisher.publish(message)
 
 
@@ -115,7 +116,7 @@ class TrajectoryTopics(OutputTopics):
         self.output = TrajectoryOutput(cell.settings, self._encode, self.publisher.publish, self._now, time.sleep)
         self._points = [JointTrajectoryPoint() for _ in range(MAX_POINTS)]
         state_type = optional_interface("control_msgs.msg", "JointTrajectoryControllerState")
-        state_topic = cell.settings.beside_commands("controller_state")
+        state_topic = cell.settings.controller_topic("controller_state")
         self._states = None if state_type is None else Inbox(node, state_type, state_topic, lossy(_STATES_PER_TICK))
         self._has_reported = False
         self._has_state = False
@@ -127,7 +128,7 @@ class TrajectoryTopics(OutputTopics):
                 self._receive(*taken)
         if not self._has_state and self._robot.last_stamp is not None:
             stamp, age = self._robot.last_stamp
-            self.output.clock.observe(stamp, self._age(age))
+            self.output.monitor.receive_stamp(stamp, self._age(age))
 
     def is_silent(self) -> bool:
         return self._states is not None and not self._has_reported and self._states.has_publisher()
@@ -141,14 +142,14 @@ class TrajectoryTopics(OutputTopics):
         ):
             return
         order = [message.joint_names.index(name) for name in self._names]
-        state = ControllerState(
+        state = TrajectoryState(
             seconds(message.header.stamp),
             positions[order],
             velocities[order],
             seconds(message.reference.time_from_start),
             seconds(message.feedback.time_from_start),
         )
-        self.output.receive(state, self._age(age))
+        self.output.monitor.receive(state, self._age(age))
         self._has_state = True
 
     def _encode(self, piece: Piece, stamp: float) -> bytes:

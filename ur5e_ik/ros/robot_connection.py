@@ -27,8 +27,8 @@ class RobotConnection:
         if not lock_step:
             self._topics.start()
 
-    def tick(self, gap: float) -> float:
-        """`gap` is the seconds since the last tick. Returns when the next should come, in s on the node's clock."""
+    def tick(self, interval: float) -> float:
+        """`interval` is the seconds since the last tick. Returns when the next is due, in s on the node's clock."""
         report = self._inputs.read()
         self.slider = self._inputs.read_slider()
         self._topics.read()
@@ -38,11 +38,12 @@ class RobotConnection:
         is_active = False if self._topics.is_silent() else progress.is_active
         has_listener = self._topics.publisher.get_subscription_count() > 0
         report = dataclasses.replace(report, controller_problem=self._manager.problem(is_active, has_listener))
-        delay = self._link.tick(report, self.slider, progress, gap)
+        delay = self._link.tick(report, self.slider, progress, interval)
 
         feedback = self._controller.feedback
         is_playing = self.slider.scaling > 0.0 and report.program_running is not False
-        self._manager.tick(is_active, may_switch=is_playing and feedback is not None and feedback.is_still())
+        is_still = feedback is not None and feedback.is_still()
+        self._manager.tick(is_active, may_switch=is_playing and is_still and not self._controller.is_shutting_down())
         return now + delay
 
     def cycle(self) -> None:
@@ -50,7 +51,15 @@ class RobotConnection:
 
     def is_finished(self) -> bool:
         """Whether the process may end, and leave the robot nothing unwanted to play."""
-        return self._topics.output.is_finished()
+        feedback = self._controller.feedback
+        # A paused arm may yet stop short of its command, which must then be replaced.
+        is_stopping = (
+            self.slider.scaling == 0.0
+            and feedback is not None
+            and feedback.joints is not None
+            and not feedback.is_still()
+        )
+        return self._topics.output.is_finished() and not is_stopping
 
     def close(self) -> None:
         self._topics.close()

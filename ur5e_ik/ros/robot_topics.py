@@ -37,6 +37,7 @@ class RobotTopics:
         self._lock = threading.Lock()
         self._scalings = Inbox(node, Float64, settings.speed_scaling_topic, lossy(_SCALING_QUEUE))
         self._scaling = 1.0
+        self._has_scaling = False
         self._programs = Inbox(node, Bool, settings.program_topic, _CHANGES)
         self._program_running: bool | None = None
         mode_type = optional_interface("ur_dashboard_msgs.msg", "SafetyMode")
@@ -50,6 +51,11 @@ class RobotTopics:
             self._program_running = taken[0].data
         if self._safety_modes is not None and (taken := self._safety_modes.take()):
             self._safety_mode = taken[0].mode
+        # What a driver said does not outlast it: the next one may say nothing.
+        if not self._programs.has_publisher():
+            self._program_running = None
+        if self._safety_modes is not None and not self._safety_modes.has_publisher():
+            self._safety_mode = None
         with self._lock:
             self.last_stamp = None
             self._take_joint_states()
@@ -61,12 +67,13 @@ class RobotTopics:
         for _ in range(_SCALING_QUEUE):
             if not (taken := self._scalings.take()):
                 break
+            self._has_scaling = True
             fraction = taken[0].data / 100.0
             scaling = min(fraction, 1.0) if fraction >= MIN_SCALING else 0.0
             if math.isfinite(fraction) and scaling != self._scaling:
                 self._scaling = scaling
                 age = taken[1] + _HALF_SCALING_PERIOD
-        return Slider(self._scaling, age)
+        return Slider(self._scaling, age, self._has_scaling)
 
     def read_motion(self) -> RobotMotion:
         """The newest measurement. Any thread may ask."""

@@ -78,15 +78,15 @@ class Server:
     def tick(self) -> float | None:
         """Returns the seconds until the next tick should come, if a robot sets the pace."""
         stamp = self._clock.now().to_msg()
-        gap = max(seconds(stamp) - self._ticked_at, 0.0)
+        interval = max(seconds(stamp) - self._ticked_at, 0.0)
         self._ticked_at = seconds(stamp)
         if self._due is not None:
             self._controller.follower.set_lateness(seconds(stamp) - self._due)
         self._setpoints.read()
         if self.robot is not None:
-            self._due = self.robot.tick(gap)
+            self._due = self.robot.tick(interval)
         elif self._imaginary_arm is not None:
-            self._imaginary_arm.tick(gap, stamp)
+            self._imaginary_arm.tick(interval, stamp)
         self._gripper.tick()
         if self._controller.joints() is not None:
             self._report(stamp)

@@ -17,7 +17,7 @@ _PLAUSIBLE_JUMP = 0.05  # rad, beyond what twice the speed limit explains
 _LARGEST_JOINT_VALUE = 1e6
 _CONFIRMATIONS = 2  # states in a row, so that one bad state stops nothing
 # Nobody clears a protective stop on the pendant and presses play within this time.
-_LONGEST_BLIND_PAUSE = 2.0  # s
+_LONGEST_UNEXPLAINED_PAUSE = 2.0  # s
 _PRESS_PLAY = "press play on the teach pendant"
 
 
@@ -29,6 +29,7 @@ class Report:
     missing_joints: tuple[str, ...] = ()  # those that have no recent state, while others have
     program_running: bool | None = True  # None until the driver has said
     safety_mode: int | None = safety_modes.NORMAL  # None until the driver has said, or if that cannot be read
+    has_scaling: bool = True  # whether the driver has sent a speed scaling
     controller_problem: str | None = None  # why the robot's controller cannot take commands
     interrupted: bool = False  # the robot has left our commands, as when it takes the stop because we were late
     held: np.ndarray | None = None  # the joints that the robot's controller commands, if known
@@ -58,14 +59,14 @@ class Feedback:
         self._displaced = 0
         self.problem = self._find_problem(Report())
 
-    def observe(self, report: Report, is_paused: bool, gap: float) -> None:
-        """Call it on each tick. `gap` is the seconds since the last."""
+    def observe(self, report: Report, is_paused: bool, interval: float) -> None:
+        """Call it on each tick. `interval` is the seconds since the last."""
         # Counted in ticks: after a stall of ours, the states that came meanwhile may not have been received yet.
         self._silence += self.limits.period
-        self._paused_seconds = self._paused_seconds + gap if is_paused else 0.0
-        self._has_played = self._has_played or not is_paused
+        self._paused_seconds = self._paused_seconds + interval if is_paused else 0.0
+        self._has_played = self._has_played or (report.has_scaling and not is_paused)
         self.safety_mode = report.safety_mode
-        if report.joints is not None and self._is_believable(report.joints, gap):
+        if report.joints is not None and self._is_believable(report.joints, interval):
             self.joints = report.joints
             self._silence = 0.0
             self._recent.append(report.joints)
@@ -95,7 +96,7 @@ class Feedback:
         """Whether it has been still, with nothing amiss for that long."""
         return self._states_since_break >= self._still_ticks and self.is_still()
 
-    def start_joints(self, held: np.ndarray | None) -> np.ndarray:
+    def restart(self, held: np.ndarray | None) -> np.ndarray:
         """Where commands should begin, for a robot that has settled. From then on, `was_moved` counts from here.
 
         That is the command that it holds, if it is there. Starting from the measured joints each time would let an
@@ -117,13 +118,14 @@ class Feedback:
             return None
         return not_following(self._settings, self._furthest, self.following_error)
 
-    def blind_pause(self) -> str | None:
+    def suspected_stop(self) -> str | None:
         """Without the safety mode, a protective stop looks like any other pause, and only its length tells."""
-        if self.safety_mode is not None or self._paused_seconds <= _LONGEST_BLIND_PAUSE:
+        if self.safety_mode is not None or self._paused_seconds <= _LONGEST_UNEXPLAINED_PAUSE:
             return None
         return (
-            f"the robot was paused for over {_LONGEST_BLIND_PAUSE:g} s, which may be a protective stop: no safety mode "
-            f"has been read on {self._settings.safety_mode_topic}, which needs ur_dashboard_msgs; {_PRESS_PLAY}"
+            f"the robot was paused for over {_LONGEST_UNEXPLAINED_PAUSE:g} s, which may be a protective stop: "
+            f"no safety mode has been read on {self._settings.safety_mode_topic}, which needs ur_dashboard_msgs; "
+            f"{_PRESS_PLAY}"
         )
 
     def _find_problem(self, report: Report) -> str | None:
@@ -131,22 +133,22 @@ class Feedback:
         what = ", ".join(report.missing_joints) or "the arm's joints"
         if self.joints is None:
             return f"waiting for {what} on {settings.joint_states_topic}"
-        if self._silence > settings.feedback_timeout:
+        if self._silence > settings.feedback_timeout or report.missing_joints:
             return f"no state of {what} has come on {settings.joint_states_topic} within feedback_timeout"
         if report.safety_mode in safety_modes.STOPS:
             return f"the robot reported {safety_modes.STOPS[report.safety_mode]}; clear that, and {_PRESS_PLAY}"
         if report.program_running is False:
             return f"the robot's program is stopped; {_PRESS_PLAY}"
         # The driver says nothing of its program before the first play. Nor does mock hardware, but that is not paused.
-        if report.program_running is None and not self._has_played:
+        if report.program_running is None and self._paused_seconds > 0.0 and not self._has_played:
             return f"the robot's program has not started; {_PRESS_PLAY}"
         return report.controller_problem
 
-    def _is_believable(self, joints: np.ndarray, gap: float) -> bool:
+    def _is_believable(self, joints: np.ndarray, interval: float) -> bool:
         """A jump counts only once the next state confirms it."""
         if not np.abs(joints).max() < _LARGEST_JOINT_VALUE:
             return False
-        seconds = max(min(self._silence, 2.0 * self.limits.period), gap)
+        seconds = max(min(self._silence, 2.0 * self.limits.period), interval)
         reach = _PLAUSIBLE_JUMP + 2.0 * self.limits.speed * seconds
         known = [q for q in (self.joints, self._suspect) if q is not None]
         believable = any((np.abs(joints - q) <= reach).all() for q in known)

@@ -3,12 +3,12 @@
 from collections import deque
 
 _LATE_PERIODS = 2.0
-_MIN_LATE_GAP = 0.04  # s; at a high rate, less is ordinary scheduling
+_MIN_LATE_INTERVAL = 0.04  # s; at a high rate, less is ordinary scheduling
 _MEMORY_SECONDS = 2.0
 _LATE_TICKS_WORTH_A_WORD = 3
 _HEADWAY_SECONDS = 4.0
 _MIN_HEADWAY = 0.1  # of what was due
-_MAX_COUNTED_GAP = 0.5  # s, so that one long suspension fails no move
+_MAX_COUNTED_INTERVAL = 0.5  # s, so that one long suspension fails no move
 
 
 class LateTicks:
@@ -18,19 +18,19 @@ class LateTicks:
         self.count = 0
         self._period = period
         self._time = 0.0
-        self._gap = period
-        self._recent: deque[tuple[float, float]] = deque()  # when, and the gap before it; s
+        self._interval = period
+        self._recent: deque[tuple[float, float]] = deque()  # when, and the interval before it; s
         self._watched_seconds = 0.0
         self._due = 0.0
         self._made = 0.0
 
-    def observe(self, gap: float) -> None:
-        """A tick has come, `gap` seconds after the last."""
-        self._gap = gap
-        self._time += gap
-        if gap > max(_LATE_PERIODS * self._period, _MIN_LATE_GAP):
+    def observe(self, interval: float) -> None:
+        """A tick has come, `interval` seconds after the last."""
+        self._interval = interval
+        self._time += interval
+        if interval > max(_LATE_PERIODS * self._period, _MIN_LATE_INTERVAL):
             self.count += 1
-            self._recent.append((self._time, gap))
+            self._recent.append((self._time, interval))
         while self._recent and self._recent[0][0] < self._time - _MEMORY_SECONDS:
             self._recent.popleft()
 
@@ -38,7 +38,7 @@ class LateTicks:
         """None while ticks are on time."""
         if len(self._recent) < _LATE_TICKS_WORTH_A_WORD:
             return None
-        worst = max(gap for _, gap in self._recent) - self._period
+        worst = max(interval for _, interval in self._recent) - self._period
         return f"ticks are late by up to {1000 * worst:.0f} ms, so this computer is too busy"
 
     def is_stuck(self, headway: float, rate: float) -> bool:
@@ -50,7 +50,7 @@ class LateTicks:
         if rate == 0.0 or self.description() is None:
             self._restart_watch()
             return False
-        counted = min(self._gap, _MAX_COUNTED_GAP)
+        counted = min(self._interval, _MAX_COUNTED_INTERVAL)
         self._watched_seconds += counted
         self._due += rate * counted
         self._made += headway

@@ -10,7 +10,7 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.errors import Error, InputError
-from ur5e_ik.kernels.stream_player import Packet
+from ur5e_ik.kernels.stream_player import WindowMessage
 from ur5e_ik.msg import CommandWindow, StreamState
 from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, to_time
 from ur5e_ik.ros.topics import Inbox, advertise, lossy, optional_interface
@@ -35,7 +35,7 @@ class ControllerTopics:
                 Inbox(node, JointTrajectory, f"{TRAJECTORY}/joint_trajectory", _DEEP_QUEUE),
                 self._to_trajectory,
             ),
-            STREAM: (Inbox(node, CommandWindow, f"{STREAM}/commands", lossy(_DEEP_QUEUE.depth)), self._to_packet),
+            STREAM: (Inbox(node, CommandWindow, f"{STREAM}/commands", lossy(_DEEP_QUEUE.depth)), self._to_window),
         }
         self._stream_states = advertise(node, StreamState, f"{STREAM}/state", lossy(1))
         self._trajectory_states = None
@@ -90,11 +90,11 @@ class ControllerTopics:
     def _to_trajectory(self, message: JointTrajectory) -> Trajectory:
         return Trajectory(seconds(message.header.stamp), *joint_trajectory_rows(message, self._names))
 
-    def _to_packet(self, message: CommandWindow) -> Packet:
+    def _to_window(self, message: CommandWindow) -> WindowMessage:
         if message.joint_names != self._names:
             raise InputError(f"its joint_names must be {', '.join(self._names)}")
         rows = (np.array(values) for values in (message.numbers, message.scalings, message.positions))
-        return Packet(message.stream, message.sequence, message.period, message.stop_begins, *rows)
+        return WindowMessage(message.stream, message.sequence, message.period, message.stop_begins, *rows)
 
     def _list(self, _: Any, response: Any) -> Any:
         for name in self._driver.controllers:

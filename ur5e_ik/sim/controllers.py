@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.kernels.stream_player import Packet, StreamPlayer
+from ur5e_ik.kernels.stream_player import StreamPlayer, WindowMessage
 from ur5e_ik.motion.joint_stream import hermite, hermite_velocity
 
 PERIOD = 0.002  # s
@@ -120,7 +120,7 @@ class StreamController:
     def activate(self, command: np.ndarray) -> None:
         self.player.hold(command)
 
-    def receive(self, message: Packet, time: float) -> None:
+    def receive(self, message: WindowMessage, time: float) -> None:
         self.player.submit(message)
 
     def update(self, hardware: Hardware) -> np.ndarray:

@@ -280,7 +280,7 @@ enum class Mode : std::uint8_t
 };
 
 // What has been played.
-struct Progress
+struct PlayerState
 {
   std::uint64_t stream = 0;
   Mode mode = Mode::HOLDING;
@@ -321,68 +321,68 @@ public:
   void hold(const double * joints)
   {
     arrivals_.take();
-    std::copy_n(joints, joints_, progress_.command.begin());
+    std::copy_n(joints, joints_, state_.command.begin());
     end_stream(Mode::HOLDING);
   }
 
   // One cycle of the hardware. `seconds` is its nominal length: the robot takes one command for each cycle of its own
   // clock, however late ours runs. The command is in the result.
-  const Progress & update(const double * measured, double scaling, double seconds)
+  const PlayerState & update(const double * measured, double scaling, double seconds)
   {
     const Window * arrival = arrivals_.take();
     if (!(scaling >= MIN_SCALING)) {
-      progress_.scaling = 0.0;
+      state_.scaling = 0.0;
       pause(measured, seconds);
-      return progress_;
+      return state_;
     }
-    progress_.scaling = std::min(scaling, 1.0);
-    if (progress_.mode == Mode::PAUSED) {
-      progress_.mode = Mode::HOLDING;
+    state_.scaling = std::min(scaling, 1.0);
+    if (state_.mode == Mode::PAUSED) {
+      state_.mode = Mode::HOLDING;
     }
-    if (arrival != nullptr && arrival->stream == progress_.stream) {
+    if (arrival != nullptr && arrival->stream == state_.stream) {
       continue_stream(*arrival);
     } else if (arrival != nullptr) {
       begin_stream(*arrival, measured);
     }
-    if (progress_.mode != Mode::HOLDING) {
+    if (state_.mode != Mode::HOLDING) {
       play(seconds);
     }
-    return progress_;
+    return state_;
   }
 
-  const Progress & progress() const { return progress_; }
+  const PlayerState & state() const { return state_; }
 
 private:
   void end_stream(Mode mode)
   {
-    progress_.mode = mode;
-    progress_.has_rows_left = false;
+    state_.mode = mode;
+    state_.has_rows_left = false;
   }
 
   // A stream begins with a single row, at rest, and near the last command or the arm itself.
   void begin_stream(const Window & window, const double * measured)
   {
-    if (progress_.has_rows_left || window.first() != window.last()) {
+    if (state_.has_rows_left || window.first() != window.last()) {
       return;
     }
-    if (!join(window, window.first(), progress_.command.data()) && !join(window, window.first(), measured)) {
+    if (!join(window, window.first(), state_.command.data()) && !join(window, window.first(), measured)) {
       return;
     }
-    progress_.stream = window.stream;
-    progress_.cursor = window.first();
-    progress_.mode = Mode::PLAYING;
+    state_.stream = window.stream;
+    state_.cursor = window.first();
+    state_.mode = Mode::PLAYING;
   }
 
   // A window that does not pass through the present command came too late. The ones after it would fit no better.
   void continue_stream(const Window & window)
   {
-    if (progress_.mode != Mode::PLAYING) {
+    if (state_.mode != Mode::PLAYING) {
       return;
     }
-    const double cursor = progress_.cursor;
+    const double cursor = state_.cursor;
     const bool covers_cursor = window.first() <= cursor && cursor <= window.last();
-    if (!covers_cursor || !join(window, cursor, progress_.command.data())) {
-      progress_.mode = Mode::STOPPING;
+    if (!covers_cursor || !join(window, cursor, state_.command.data())) {
+      state_.mode = Mode::STOPPING;
     }
   }
 
@@ -408,14 +408,14 @@ private:
     const double decay = seconds * std::max(offset / OFFSET_DECAY_TIME, MIN_OFFSET_SPEED);
     const double kept = offset > decay ? 1.0 - decay / offset : 0.0;
 
-    progress_.cursor = window_.advance(progress_.cursor, seconds, progress_.scaling);
-    window_.sample(progress_.cursor, progress_.command);
+    state_.cursor = window_.advance(state_.cursor, seconds, state_.scaling);
+    window_.sample(state_.cursor, state_.command);
     for (std::size_t joint = 0; joint < joints_; ++joint) {
       offset_[joint] *= kept;
-      progress_.command[joint] += offset_[joint];
+      state_.command[joint] += offset_[joint];
     }
-    progress_.has_rows_left = progress_.cursor < window_.last() || kept > 0.0;
-    if (progress_.mode == Mode::STOPPING && !progress_.has_rows_left) {
+    state_.has_rows_left = state_.cursor < window_.last() || kept > 0.0;
+    if (state_.mode == Mode::STOPPING && !state_.has_rows_left) {
       end_stream(Mode::HOLDING);
     }
   }
@@ -424,7 +424,7 @@ private:
   // as in a protective stop, or that is jogged away, would go back to it on play. So the command then follows the arm.
   void pause(const double * measured, double seconds)
   {
-    const bool has_just_begun = progress_.mode != Mode::PAUSED;
+    const bool has_just_begun = state_.mode != Mode::PAUSED;
     end_stream(Mode::PAUSED);
     if (has_just_begun) {
       still_seconds_ = 0.0;
@@ -438,10 +438,10 @@ private:
       }
       return;
     }
-    const double apart = largest_difference(measured, progress_.command.data(), joints_);
+    const double apart = largest_difference(measured, state_.command.data(), joints_);
     if (std::isfinite(apart) && (follows_arm_ || apart > HOLD_TOLERANCE)) {
       follows_arm_ = true;
-      std::copy_n(measured, joints_, progress_.command.begin());
+      std::copy_n(measured, joints_, state_.command.begin());
     }
   }
 
@@ -456,7 +456,7 @@ private:
 
   // The updating thread's.
   Window window_;
-  Progress progress_;
+  PlayerState state_;
   Joints offset_{};  // of the command from the window's curve
   Joints still_at_{};
   double still_seconds_ = 0.0;
