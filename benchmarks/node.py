@@ -25,7 +25,7 @@ import ur5e_ik
 from ur5e_ik.ros.convert import seconds
 from ur5e_ik.ros.process import ros_running
 
-SECONDS = float(os.environ.get("SECONDS_EACH", 60))
+SECONDS = float(os.environ.get("SECONDS_EACH", 30))
 HOME = pose((0.4919, 0.1333, 0.4879))
 EMPTY_TIMER = """
 import rclpy, sys, time
@@ -101,9 +101,9 @@ def planning(peer):
     return measure(peer)
 
 
-def with_robot(peer):
+def with_robot(peer, output):
     peer.run("sim")
-    peer.process = peer.run("controller", output="position_controller")
+    peer.process = peer.run("controller", output=output)
     peer.poses = peer.listen(PoseStamped, "tcp_pose")
     peer.until(lambda: peer.poses)
     send_circle(peer, 50)
@@ -157,7 +157,8 @@ def main(folder):
     runs = {"An empty rclpy timer": empty_timer(folder)}
     runs["Tracking a 50 Hz stream"] = with_peer(folder, tracking)
     runs["Planning without pause"] = with_peer(folder, planning)
-    runs["Tracking on `ur5e_ik sim`, 500 Hz in and out"] = with_peer(folder, with_robot)
+    for output in ("stream_controller", "position_controller"):
+        runs[f"Tracking on `ur5e_ik sim`, by `{output}`"] = with_peer(folder, with_robot, output)
     base = runs["An empty rclpy timer"][1]
     rows = [
         (name, *timing(ticks), f"{cpu:.1%}", f"{cpu / base:.1f}", f"{memory:.0f}")

@@ -180,14 +180,14 @@ def test_positions_do_not_run_ahead_of_a_robot_that_is_not_getting_them(rig, sec
     assert largest_step(rig.sent) <= 0.01
 
 
-def follow_circle(rig, seconds, slider=1.0, late=lambda: 0.0):
+def follow_circle(rig, seconds, slider=1.0, late=lambda: 0.0, phase=0.007):
     """A 50 Hz stream. Returns the hardware's tool points after the first lap, and how far each is behind, in s."""
     rig.driver.slider = slider
     rig.run(0.4)
     centre, began, first = rig.tool, rig.now, len(rig.hardware)
     while rig.now < began + seconds:
         rig.stall_until_due(late())
-        age = (rig.now - began - 0.007) % 0.02
+        age = (rig.now - began - phase) % 0.02
         rig.follower.set_pose(circle.on_circle(centre, slider * (rig.now - began - age)), age)
         rig.tick()
     points = rig.robot.fk_batch(rig.since(first))[:, :3, 3] - centre[:3, 3]
@@ -203,6 +203,15 @@ def test_a_stream_reaches_the_hardware_smoothly_within_50_ms(rig, slider):
     points, behind = follow_circle(rig, 5, slider)
     assert behind.max() < 0.05
     assert ripple(points) < 0.01
+
+
+@pytest.mark.parametrize("phase", np.arange(0, 0.02, 0.001))
+@pytest.mark.parametrize("rig", ["stream"], indirect=True)
+def test_setpoints_that_come_just_as_the_tick_does_add_no_lag(rig, phase):
+    """A tick then finds none or two by turns, and sees only the newer."""
+    rng = np.random.default_rng(0)
+    _, behind = follow_circle(rig, 4, late=lambda: rng.uniform(0, 0.002), phase=phase)
+    assert behind.max() < 0.05
 
 
 @reporting

@@ -185,7 +185,7 @@ def test_after_stop_jog_and_play_the_old_target_is_gone(rig):
     rig.tick(5)
     rig.driver.set_program(True)
     rig.tick(50)
-    assert rig.status().state == Activity.IDLE
+    assert rig.status().message.startswith("ready again, after: the robot's program is stopped")
     assert (rig.since(count) == jogged).all()
 
 

@@ -45,7 +45,7 @@ class Controller:
         # Why the robot cannot be given anything to do, until control has resumed from its measured joints.
         self._fault = None if self.feedback is None else self.feedback.problem
         self._last_fault: str | None = None
-        self._after_fault = False
+        self._first_fault: str | None = None  # of those that have followed one another since commands were last sent
         self._has_engaged = False
         self._has_previewed_move = False
         self._was_at_rest = False  # when the present break began
@@ -257,10 +257,10 @@ class Controller:
         if problem is not None and self._fault is None:
             self.mover.stop((Code.ROBOT_FAULT, problem))
             self.follower.clear()
-            self._after_fault = self._has_engaged
+            self._first_fault = problem if self._has_engaged else None
         if problem is not None:
             self._fault = problem
-        elif self._slider == 0.0 and not self._after_fault:
+        elif self._slider == 0.0 and self._first_fault is None:
             self._fault = None  # What was missing at the start has come, and the robot is merely paused.
 
     def _disengage(self, feedback: Feedback) -> None:
@@ -271,8 +271,7 @@ class Controller:
         feedback.wait_anew()
 
     def _engage(self, q: np.ndarray) -> None:
-        if self._after_fault:
-            self._last_fault = self._fault
+        self._last_fault = self._first_fault or self._last_fault
         if self._was_at_rest and np.abs(q - self.governor.q).max() > HOLD_TOLERANCE:
             # Going back to the old setpoint now would be a motion that nobody asked for.
             self.follower.clear()
@@ -281,7 +280,7 @@ class Controller:
         self._engaged = True
         self._has_engaged = True
         self._fault = None
-        self._after_fault = False
+        self._first_fault = None
 
     def _fail_without_headway(self) -> None:
         headway, pace = self.mover.take_headway()

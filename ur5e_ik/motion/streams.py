@@ -4,6 +4,7 @@
 forward, and whatever the last tick's guess got wrong is left to the tracker's feedback.
 """
 
+import itertools
 import math
 from collections import deque
 from typing import NamedTuple
@@ -37,6 +38,7 @@ class PoseStream:
     LONGEST_GAP = 0.25
     _DELAY = 1.25  # periods
     _PATIENCE = 1.7  # periods of silence that end a stream
+    _AS_FAST = 1.1  # ticks between setpoints
     _AVERAGED = 0.06  # s, at least, behind a velocity
 
     def __init__(self, position_only: bool, tick: float) -> None:
@@ -63,7 +65,7 @@ class PoseStream:
         self._timeline.append(samples[-1].time, pose)
         began, self._flowing = not self._flowing, len(samples) >= 3
         if self._flowing:
-            self._period = max((arrival - samples[0].arrival) / (len(samples) - 1), self._tick)
+            self._period = self._senders_period()
             self._delay = self._DELAY * self._period if began else self._delay
             self._extrapolate()
 
@@ -74,6 +76,15 @@ class PoseStream:
         self._delay += 0.03 * (self._DELAY * self._period - self._delay)
         time, window = now - self._delay, max(self._period, 0.04)
         return self._timeline.sample(time - self._tick, window), self._timeline.sample(time, window)
+
+    def _senders_period(self) -> float:
+        """In s, and at least a tick. A tick sees only the newest setpoint, so of a sender as fast as the tick some go
+        unseen. The gaps that they leave must not count."""
+        intervals = [later.arrival - earlier.arrival for earlier, later in itertools.pairwise(self._samples)]
+        lower_quartile = sorted(intervals)[len(intervals) // 4]
+        if lower_quartile < self._AS_FAST * self._tick:
+            return self._tick
+        return max(sum(intervals) / len(intervals), self._tick)
 
     def _patience(self) -> float:
         return max(self._PATIENCE * self._period, self._period + self._tick)

@@ -1,5 +1,6 @@
 """The messages of each kind of robot controller. What they should say is decided in `ur5e_ik.control`."""
 
+import math
 import sys
 import threading
 import time
@@ -27,6 +28,8 @@ from ur5e_ik.ros.topics import Inbox, advertise, lossy, optional_interface
 
 _GIL_SWITCH_INTERVAL = 0.0005  # s; by default, a thread that wakes may wait 5 ms for its turn
 _MAX_CYCLES_AT_ONCE = 20
+_FRESH_SECONDS = 0.005
+_PHASE_GAIN = 0.05
 _STATES_PER_TICK = 2
 _NANOSECONDS = 10**9
 
@@ -200,9 +203,16 @@ class PositionTopics(OutputTopics):
         if self._thread.is_alive():
             self._thread.join()
 
+    def _keep_in_phase(self) -> None:
+        """Send as the joint states come, just after a cycle of the robot. Near the next, some would miss it."""
+        arrival = self._robot.last_arrival
+        if arrival is not None and not self._is_simulated and self._now() - arrival < _FRESH_SECONDS:
+            self._due += _PHASE_GAIN * math.remainder(arrival - self._due, CYCLE)
+
     def _run(self) -> None:
         while not self._is_closed:
             self.cycle()
+            self._keep_in_phase()
             time.sleep(min(max(self._due - self._now(), 0.0), CYCLE))
 
 

@@ -31,6 +31,7 @@ class RobotTopics:
     def __init__(self, node: Node, cell: Cell) -> None:
         settings = cell.settings
         self.last_stamp: tuple[float, float] | None = None  # of the arm's joints in this tick, and their age; s
+        self.last_arrival: float | None = None  # of the arm's joints, in s on the monotonic clock
         self._names = cell.joint_names_on_the_wire()
         self._joint_states = Inbox(node, JointState, settings.joint_states_topic, lossy(_JOINT_QUEUE))
         self._merger = JointMerger(self._names, settings.feedback_timeout * settings.rate)
@@ -93,3 +94,4 @@ class RobotTopics:
             wanted -= found
             if stamp and self._names[-1] in found:
                 self.last_stamp = stamp, age
+                self.last_arrival = time.monotonic() - age
