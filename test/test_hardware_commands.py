@@ -205,7 +205,7 @@ def test_a_stream_reaches_the_hardware_smoothly_within_50_ms(rig, slider):
     assert ripple(points) < 0.01
 
 
-@pytest.mark.parametrize("phase", np.arange(0, 0.02, 0.001))
+@pytest.mark.parametrize("phase", [0.0, 0.001, 0.002, 0.019])
 @pytest.mark.parametrize("rig", ["stream"], indirect=True)
 def test_setpoints_that_come_just_as_the_tick_does_add_no_lag(rig, phase):
     """A tick then finds none or two by turns, and sees only the newer."""

@@ -122,7 +122,16 @@ def test_the_arm_stops_by_itself_if_the_controller_dies(robot, previewed):
     assert 0.3 < wrist(robot) - killed_at < 1.5 + FAR.speed * previewed
 
 
-@pytest.mark.parametrize("ending", ["stop", "shut down", "protective stop"])
+@pytest.mark.parametrize(
+    ("robot", "ending"),
+    [
+        ("stream_controller", "protective stop"),
+        ("trajectory_controller", "stop"),
+        ("trajectory_controller", "shut down"),
+        ("position_controller", "shut down"),
+    ],
+    indirect=["robot"],
+)
 def test_nothing_waits_in_the_robot_for_play(robot, ending):
     handle = under_way(robot)
     if ending == "protective stop":

@@ -8,6 +8,7 @@ import pytest
 from hardware_log import CYCLE, largest_step
 from support import ROOT
 
+from ur5e_ik.errors import InputError
 from ur5e_ik.kernels.stream_player import MAX_ROWS, Mode, StreamPlayer, WindowMessage
 
 PERIOD = 0.02
@@ -135,6 +136,12 @@ def test_no_mix_of_late_foreign_and_damaged_windows_makes_a_step(seed):
     made.run(1000)
     assert largest_step(made.commands) < 1.1 * 3.2 * CYCLE
     assert not made.player.state().has_rows_left
+
+
+def test_it_takes_up_to_64_joints():
+    assert StreamPlayer(np.ones(64), 1.0, 1.0).update(np.ones(64), 1.0, CYCLE).tolist() == [1.0] * 64
+    with pytest.raises(InputError, match="at most 64"):
+        StreamPlayer(np.ones(65), 1.0, 1.0)
 
 
 def test_its_update_allocates_nothing_and_races_with_no_sender(tmp_path):

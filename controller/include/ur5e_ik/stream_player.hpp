@@ -21,7 +21,7 @@
 namespace ur5e_ik
 {
 
-constexpr std::size_t MAX_JOINTS = 32;
+constexpr std::size_t MAX_JOINTS = 64;
 constexpr std::size_t MAX_ROWS = 128;
 constexpr double MIN_SCALING = 1e-3;  // less is a pause
 
