@@ -173,16 +173,17 @@ def test_a_fault_fails_the_goal_with_its_cause_and_control_resumes(rig, fault):
     assert fault != "stale" or largest_step(rig.hardware) <= 0.01
 
 
-def test_after_stop_jog_and_play_the_old_target_is_gone(rig):
+@pytest.mark.parametrize(("before_jog", "before_play"), [(10, 5), (2, 0), (3, 1), (7, 0)])
+def test_after_stop_jog_and_play_the_old_target_is_gone(rig, before_jog, before_play):
     rig.tick(10)
     rig.follower.set_pose(pose((0.3, -0.4, 0.3)))
     rig.tick(15)
     rig.driver.set_program(False)
-    rig.tick(10)
+    rig.tick(before_jog)
     assert "program is stopped" in rig.status().message
     jogged, count = rig.q + np.array([0.5, 0, 0, 0, 0, 0]), len(rig.hardware)
     rig.driver.jog(jogged)
-    rig.tick(5)
+    rig.tick(before_play)
     rig.driver.set_program(True)
     rig.tick(50)
     assert rig.status().message.startswith("ready again, after: the robot's program is stopped")

@@ -70,7 +70,7 @@ class RobotLink:
         controller.observe(report, speed_scale, interval)
 
         if not controller.is_engaged():
-            self._tick_in_break(is_paused=speed_scale == 0.0)
+            self._tick_in_break(is_paused=speed_scale == 0.0 and report.program_running is not False)
             return self._period
         if self._window is None:
             self._begin(progress.scaling)
@@ -106,9 +106,8 @@ class RobotLink:
 
     def _tick_in_break(self, is_paused: bool) -> None:
         """A tick of a break. Goals can still end in it."""
-        if self._window is not None:
-            self._window = None
-            self._output.interrupt()
+        self._window = None
+        self._output.interrupt(is_paused)
         self._controller.advance()
         feedback = self._controller.feedback
         if is_paused and feedback is not None and feedback.joints is not None and feedback.is_still():

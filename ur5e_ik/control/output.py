@@ -55,8 +55,8 @@ class Output(ABC):
         """Called for each new command."""
 
     @abstractmethod
-    def interrupt(self) -> None:
-        """A break: no command follows until `begin`."""
+    def interrupt(self, is_paused: bool) -> None:
+        """Called on each tick of a break: no command follows until `begin`. A stopped program is no pause."""
 
     def hold(self, measured: np.ndarray) -> None:  # noqa: B027
         """The robot is paused, and stands still at `measured`. Leave nothing that would move it on play."""

@@ -83,11 +83,11 @@ class PositionOutput(StreamOutput):
             self._go_to(window.positions[0])
             super().begin(window)
 
-    def interrupt(self) -> None:
+    def interrupt(self, is_paused: bool) -> None:
         with self._lock:
-            super().interrupt()
+            super().interrupt(is_paused)
             self._is_unanswered = False
-            if self._scaling == 0.0 and self._wanted is not None:
+            if is_paused and self._wanted is not None:
                 # The commands have run on since the pause began. `cycle` draws them back as the arm stops.
                 self._player.hold(self._wanted)
             else:
@@ -117,6 +117,8 @@ class PositionOutput(StreamOutput):
                 if not np.array_equal(q, self._sent):
                     self._sent = q
                     self._repeats_left = _REPEATS
+                if self._window is None:
+                    self._wanted = q  # In a break, what has been drawn back stays back.
             if self._repeats_left == 0:
                 return None
             self._repeats_left -= 1

@@ -88,7 +88,7 @@ class StreamOutput(Output):
             )
         )
 
-    def interrupt(self) -> None:
+    def interrupt(self, is_paused: bool) -> None:
         self._window = None
 
     def _progress_in_break(self, state: PlayerState, refusal: str | None) -> Progress:

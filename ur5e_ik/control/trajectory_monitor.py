@@ -136,7 +136,7 @@ class TrajectoryMonitor:
     def is_moving(self) -> bool:
         """Whether the controller has motion left to play, ours or another client's."""
         state = self.state
-        if state is not None and state.velocities.any():
+        if state is not None and state.stamp > self._arrival and state.velocities.any():
             return True
         if state is not None and self.scaling > 0.0 and state.stamp > self._arrival + _LOSS_SECONDS:
             return False

@@ -108,7 +108,7 @@ class TrajectoryOutput(Output):
         if self._must_resend or self._needs_piece(window):
             self._send_piece(window)
 
-    def interrupt(self) -> None:
+    def interrupt(self, is_paused: bool) -> None:
         self._window = None
 
     def hold(self, measured: np.ndarray) -> None:
