@@ -1,15 +1,14 @@
 """Seeded planning problems, and a check of clearance that shares no code with the package's."""
 
 import functools
-import math
 
 import numpy as np
-from support import UR5E, Oracle, xyz_rpy
+from oracle import Oracle, to_box, to_segments, xyz_rpy
+from support import UR5E
 
 from ur5e_ik.model.link_capsules import link_capsules
 from ur5e_ik.model.urdf import Description
 
-SPOTS = (np.arange(6) + 0.5) / 6
 # One turn of each joint. The upper arm cannot point straight down, so its turn begins there.
 BOUNDS = np.pi * np.array([[-1, -1.5, -1, -1, -1, -1], [1, 0.5, 1, 1, 1, 1]])
 GRIPPER = {"tool0": [0, 0, 0.02, 0, 0, 0.11, 0.04]}
@@ -54,61 +53,6 @@ def resampled(rows, step=1e-3):
     along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(rows, axis=0), axis=1))]
     places = np.linspace(0, along[-1], int(along[-1] / step) + 2)
     return np.column_stack([np.interp(places, along, column) for column in np.transpose(rows)])
-
-
-def _least_along(ends, distance):
-    """Of a convex function on each segment, by golden-section search."""
-    low, high = np.zeros(len(ends)), np.ones(len(ends))
-    for _ in range(30):
-        left, right = shares = low + np.array([[0.382], [0.618]]) * (high - low)
-        values = distance(ends[:, 0] + shares[:, :, None] * (ends[:, 1] - ends[:, 0]))
-        low, high = np.where(values[0] > values[1], left, low), np.where(values[0] > values[1], high, right)
-    return np.minimum(*values)
-
-
-def _gaps(ends, distance, far):
-    """Exact up to `far`, and a lower bound beyond. Inside a box it is negative, but not the depth."""
-    key = np.arange(len(ends)) // 16 * 16
-    moved = np.sqrt(_dot(ends - ends[key], ends - ends[key]).sum(axis=1))
-    spots = distance(ends[::16, 0] + SPOTS[:, None, None] * (ends[::16, 1] - ends[::16, 0]))
-    gaps = np.min(spots, axis=0)[key // 16] - np.linalg.norm(ends[0, 1] - ends[0, 0]) / (2 * len(SPOTS)) - moved
-    if (near := gaps < far).any():
-        gaps[near] = _least_along(ends[near], distance)
-    return gaps
-
-
-def to_box(ends, box, far=np.inf):
-    X = xyz_rpy([*box[:3], *(box[6:] or (0, 0, 0))])
-
-    def distance(points):
-        beyond = abs((points - X[:3, 3]) @ X[:3, :3]) - np.divide(box[3:6], 2)
-        return np.sqrt(_dot(outside := np.maximum(beyond, 0), outside)) + np.minimum(beyond.max(axis=-1), 0)
-
-    return _gaps(ends, distance, far)
-
-
-def _dot(one, other):
-    return np.einsum("...i,...i->...", one, other)
-
-
-def _to_points(points, start, along):
-    off = points - start - (_dot(points - start, along) / (_dot(along, along) + 1e-30)).clip(0, 1)[:, None] * along
-    return _dot(off, off)
-
-
-def to_segments(ends, others, far=np.inf):
-    """The least of each end's distance to the other segment, and that of the point where the lines are nearest."""
-    others = np.broadcast_to(others, ends.shape)
-    apart = 0.5 * (ends[:, 0] + ends[:, 1] - others[:, 0] - others[:, 1])
-    gaps = np.sqrt(_dot(apart, apart)) - 0.5 * (math.dist(*ends[0]) + math.dist(*others[0]))
-    if (near := gaps < far).any():
-        (a, b), (c, d) = ends[near].transpose(1, 0, 2), others[near].transpose(1, 0, 2)
-        u, v = b - a, d - c
-        across = u * _dot(v, v)[:, None] - v * _dot(u, v)[:, None]
-        crossing = a + (_dot(c - a, across) / (_dot(u, across) + 1e-30)).clip(0, 1)[:, None] * u
-        squares = [*(_to_points(point, c, v) for point in (a, b, crossing)), _to_points(c, a, u), _to_points(d, a, u)]
-        gaps[near] = np.sqrt(np.min(squares, axis=0))
-    return gaps
 
 
 @functools.cache

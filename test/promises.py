@@ -1,18 +1,29 @@
-"""Holds a history of commands to the governor's promises, while limits and keep-outs change and a robot drops out.
+"""The one checker: holds a history of commands to the governor's promises, at each tick and between two.
 
-It works from the settings and the URDF, and shares no code with the governor.
+Limits and keep-outs may change on the way, and a robot may drop out. It shares no code with the governor.
 """
 
 import itertools
 
 import numpy as np
-from problems import Capsules
-from support import UR5E, Oracle
+from arm_gaps import World, arm_of
+
+from ur5e_ik.settings import KEEP_OUTS
 
 RAMP_SECONDS = 4.0  # in which lowered limits must have taken hold
 REJOIN = 0.005  # rad from where a robot stands to where its move goes on
-WORLD = ("keep_out_planes", "keep_out_boxes", "keep_out_spheres", "keep_out_capsules", "whole_body_planes")
-WORLD += ("keep_out_margin", "held_objects")
+ROUNDING = 1e-9  # m or rad, at limits and planes
+SOLID_ROUNDING = 1e-6  # m; the distance to a box is found by a search
+HARD_BRAKING = 0.6  # of the acceleration limit
+SAMPLE_SPACING = 0.01  # m
+# Between two ticks, a shape may cut into a margin by the lesser of these.
+LEAST_CUT = 0.002  # m, or the greatest change of a step in rad, if that is more
+CUT_FRACTION = 0.4  # of the shape's radius and margin
+
+
+def check_promises(settings, commands):
+    """For commands that begin at rest, under settings that do not change."""
+    check_history([(settings, q, None) for q in commands])
 
 
 def check_history(ticks):
@@ -20,7 +31,10 @@ def check_history(ticks):
     for is_silent, run in itertools.groupby(enumerate(ticks), lambda tick: tick[1][1] is None):
         if not is_silent:
             numbers, entries = zip(*run, strict=True)
-            _check_run(numbers[0], *zip(*entries, strict=True))
+            settings, commands, measured = zip(*entries, strict=True)
+            commands = np.array(commands)
+            is_braking = _check_limits(numbers[0], settings, commands, measured[0])
+            _check_keep_outs(numbers[0], settings, commands, is_braking)
 
 
 def _require(holds, first, what):
@@ -28,74 +42,97 @@ def _require(holds, first, what):
     assert not len(failed), f"tick {first + failed[0]}: {what}"
 
 
-def _check_run(first, settings, commands, measured):
-    commands, rate = np.array(commands), settings[0].rate
-    oracle = Oracle(settings[0].urdf or UR5E)
-    joints = [joint for joint in oracle.chain("tool0") if joint.get("type") != "fixed"]
-    lower, upper, fastest = (
-        np.array([float(j.find("limit").get(key)) for j in joints]) for key in ("lower", "upper", "velocity")
-    )
+def _check_limits(first, settings, commands, measured):
+    """Returns, for each tick, whether the arm brakes hard in it or takes its last step."""
+    arm = arm_of(settings[0])
+    rate = settings[0].rate
     _require(np.isfinite(commands), first, "not finite")
-    _require(_never_worse(np.minimum(commands - lower, upper - commands)), first, "beyond a joint limit")
+    room = np.minimum(commands - arm.lower, arm.upper - commands)
+    _require(room >= _best_so_far(room) - ROUNDING, first, "beyond a joint limit")
 
     def limit(of):
         """The highest that was in force within the ramp, and the lowest."""
-        spans = [len(list(run)) for _, run in itertools.groupby(settings, id)]
-        high, low, begin = np.zeros(commands.shape), np.full(commands.shape, np.inf), 0
-        for length in spans:
-            value, span = of(settings[begin]), slice(begin, begin + length + int(RAMP_SECONDS * rate))
-            high[span], low[span], begin = np.maximum(high[span], value), np.minimum(low[span], value), begin + length
+        high = np.zeros(commands.shape)
+        low = np.full(commands.shape, np.inf)
+        for begin, end in _spans(settings, id):
+            span = slice(begin, end + int(RAMP_SECONDS * rate))
+            high[span] = np.maximum(high[span], of(settings[begin]))
+            low[span] = np.minimum(low[span], of(settings[begin]))
         return high, low
 
     steps = np.diff(commands, axis=0, prepend=commands[:1])
     changes = np.diff(steps, axis=0, prepend=0.0)
-    speed = limit(lambda s: np.minimum(np.minimum(fastest, s.max_joint_speed or np.inf) / rate, s.max_joint_step))[0]
+    speed = limit(lambda s: np.minimum(np.minimum(arm.speed, s.max_joint_speed or np.inf) / rate, s.max_joint_step))[0]
     hardest, gentlest = limit(lambda s: np.divide(s.max_joint_acceleration, rate**2))
-    frames = oracle.frames({j.get("name"): column for j, column in zip(joints, commands.T, strict=True)}, "tool0")
-    points = np.array([frames[link][:, :3, 3] for link in ("tool0", *(j.find("child").get("link") for j in joints))])
-    travel = np.linalg.norm(np.diff(points[0], axis=0, prepend=points[0, :1]), axis=1)
     _require(abs(steps) <= speed + 1e-12, first, "too fast")
-    # The first command of a run may already be a step from rest, and nothing shows how long a one.
-    if measured[0] is not None:
-        _require(abs(commands[:1] - measured[0]) <= hardest[0] + REJOIN, first, "resumed with a jump")
-    hardest[:2] *= 2
+    if measured is not None:
+        # The first command after a break may already be a step from rest, and nothing shows how long a one.
+        _require(abs(commands[:1] - measured) <= hardest[0] + REJOIN, first, "resumed with a jump")
+        hardest[:2] *= 2
     _require(abs(changes) <= hardest + 1e-12, first, "too hard")
+    tool = arm.points(arm.frames(commands))[0]
+    travel = np.linalg.norm(np.diff(tool, axis=0, prepend=tool[:1]), axis=1)
     _require(travel <= limit(lambda s: s.max_tcp_speed / rate)[0][:, 0] + 1e-12, first, "the tool is too fast")
 
-    # A keep-out may lose only to the limits above: after the world has changed, and while the arm brakes hard.
-    is_braking = (abs(changes) / gentlest).max(axis=1) > 0.6
-    is_last = np.r_[(abs(steps[1:]) == 0).all(axis=1), True]
+    is_last = np.r_[(steps[1:] == 0).all(axis=1), True]
+    return ((abs(changes) / gentlest).max(axis=1) > HARD_BRAKING) | is_last
+
+
+def _check_keep_outs(first, settings, commands, is_braking):
+    """A keep-out may lose only to the limits: after the world has changed, and while the arm brakes hard."""
+    is_still = (np.diff(commands, axis=0, prepend=commands[:1]) == 0).all(axis=1)
+    for begin, end in _spans(settings, lambda s: [getattr(s, name) for name in KEEP_OUTS]):
+        ticks = np.arange(max(begin - 1, 0), end)
+        has_rested = np.cumsum(is_still[ticks]) > 0
+        is_excused = is_braking[ticks] & ~has_rested & (begin > 0)
+        is_new = np.r_[True, ~is_still[ticks[1:]]]
+        _check_world(first + ticks[is_new], settings[end - 1], commands[ticks[is_new]], is_excused[is_new])
+
+
+def _check_world(ticks, settings, rows, is_excused):
+    world = World(settings)
+    for gap in world.plane_gaps(rows):
+        _require_clear(gap.values >= _best_so_far(gap.values, is_excused) - ROUNDING, ticks, gap, "")
+
+    counts = world.samples_needed(rows, SAMPLE_SPACING)
+    at_rows = np.r_[0, np.cumsum(counts)]
+    places = np.interp(np.arange(at_rows[-1] + 1), at_rows, np.arange(len(rows)))
+    samples = np.column_stack([np.interp(places, np.arange(len(rows)), column) for column in rows.T])
+    before = np.floor(places).astype(int)
+    after = np.ceil(places).astype(int)
+    deepest_cut = max(LEAST_CUT, np.max(settings.max_joint_acceleration) / settings.rate**2)
+    gaps = list(world.solid_gaps(samples))
+    is_stuck = _is_stuck_in_itself(world.arm, rows[0], [gap.values[at_rows] for gap in gaps if gap.is_to_itself])
+    for gap in gaps:
+        excused = is_excused | (is_stuck & gap.is_to_itself)
+        floors = _best_so_far(gap.values[at_rows], excused)
+        _require_clear(gap.values[at_rows] >= floors - SOLID_ROUNDING, ticks, gap, "")
+        cut = min(deepest_cut, CUT_FRACTION * gap.thickness)
+        holds = (gap.values >= floors[before] - cut - SOLID_ROUNDING) | excused[after]
+        _require_clear(holds, ticks[after], gap, ", between two ticks")
+
+
+def _is_stuck_in_itself(arm, start, own_gaps):
+    """For each row: the arm began both beyond a joint limit and inside itself, and has not yet been out of itself."""
+    if not own_gaps or ((start >= arm.lower) & (start <= arm.upper)).all():
+        return False
+    return np.logical_and.accumulate(np.min(own_gaps, axis=0) < 0.0)
+
+
+def _require_clear(holds, ticks, gap, when):
+    assert holds.all(), f"tick {ticks[holds.argmin()]}: into a keep-out{when}: {gap.label}"
+
+
+def _best_so_far(gaps, is_excused=()):
+    """What each gap may not fall below: zero, or while in violation its best value since the last excused tick."""
+    parts = np.split(gaps, np.flatnonzero(is_excused)) if np.min(gaps) < 0.0 else [gaps]
+    return np.minimum(np.concatenate([np.maximum.accumulate(part, axis=0) for part in parts]), 0.0)
+
+
+def _spans(values, key):
+    """The begin and the end of each run of values with equal keys."""
     begin = 0
-    for _, run in itertools.groupby(settings, lambda s: [getattr(s, name) for name in WORLD]):
+    for _, run in itertools.groupby(values, key):
         end = begin + len(list(run))
-        rows = slice(max(begin - 1, 0), end)
-        gaps = _gaps(settings[begin], commands[rows], points[:, rows])
-        has_rested = np.cumsum((steps[rows] == 0).all(axis=1)) > 0
-        excused = (is_braking | is_last)[rows] & ~has_rested & (begin > 0)
-        for part in np.split(np.arange(len(gaps)), np.flatnonzero(excused)):
-            if len(part):
-                _require(_never_worse(gaps[part]), first + rows.start + part[0], "into a keep-out")
+        yield begin, end
         begin = end
-
-
-def _never_worse(gaps):
-    return gaps >= np.minimum(np.maximum.accumulate(gaps, axis=0), 0) - 1e-6
-
-
-def _gaps(settings, rows, points):
-    """A column for each distance. Depth in a box counts only until a capsule's axis is in."""
-    margin, held = settings.keep_out_margin, [v for values in settings.held_objects.values() for v in values]
-    placed = Capsules(rows, {**settings.link_capsules, **({"tool0": held} if held else {})}, settings.urdf or UR5E)
-    moving = [(ends, radius) for _, depth, ends, radius in placed.each if depth]
-    gaps = [*placed.to_each_other()]
-    if boxes := settings.keep_out_boxes:
-        deepest = -np.repeat([radius for _, radius in moving], len(boxes))[:, None]
-        gaps += [*np.maximum(placed.to_boxes(boxes, margin + 0.002), deepest) - margin]
-    if rods := [*settings.keep_out_capsules.values(), *((*s[:3], *s) for s in settings.keep_out_spheres.values())]:
-        gaps += [*placed.to_capsules(rods, margin + 0.002) - margin]
-    for name, plane in settings.keep_out_planes.items():
-        *normal, offset = np.divide(plane, -np.linalg.norm(plane[:3]))
-        gaps += [*points @ normal + offset]
-        if name in settings.whole_body_planes:
-            gaps += [(ends @ normal).min(axis=1) + offset - radius - margin for ends, radius in moving]
-    return np.transpose(gaps)

@@ -64,6 +64,8 @@ class Storm:
         self.planner, self.home = LatePlanner(rng), np.array(self.calm.initial_joints)
         self.controller = Controller(Cell.from_settings(self.calm), self.planner)
         self.robot, self.history, self.goals = self.controller.cell.robot, [], []
+        if self.controller.feedback is None:
+            self.history.append((self.calm, self.home, None))
         self.lagged = deque([self.home] * (lag := int(rng.integers(1, 1 + 0.1 * self.calm.rate))), maxlen=lag)
         self.fault, self.fault_ticks, self.slider, self.stream = None, 0, 1.0, None
 

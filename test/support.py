@@ -1,16 +1,19 @@
-"""What the tests share: an independent FK, an independent check of the governor's promises, and a test bench."""
+"""What the tests share: poses, and a test bench."""
 
 import math
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from oracle import Oracle, xyz_rpy
+from promises import check_history
 from scipy.spatial.transform import Rotation
 
 from ur5e_ik.controller import Controller
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.settings import Settings, load_config
+
+__all__ = ["Oracle", "xyz_rpy"]
 
 ROOT = Path(__file__).resolve().parent.parent
 UR5E = ROOT / "urdf" / "ur5e.urdf"
@@ -31,10 +34,6 @@ def pose(position, quaternion=DOWN):
     X = np.eye(4)
     X[:3, :3], X[:3, 3] = Rotation.from_quat(quaternion).as_matrix(), position
     return X
-
-
-def xyz_rpy(values):
-    return pose(values[:3], Rotation.from_euler("xyz", values[3:]).as_quat())
 
 
 def shifted(X, offset=(0, 0, 0), turn=(0, 0, 0)):
@@ -58,89 +57,6 @@ def off_segment(points, start, end):
     return np.linalg.norm(points - start - share[:, None] * along, axis=1)
 
 
-class Oracle:
-    """FK straight from the XML with scipy, for rows of joints. It shares no code with the package."""
-
-    def __init__(self, urdf):
-        text = str(urdf)
-        robot = ElementTree.fromstring(text) if text.startswith("<") else ElementTree.parse(text).getroot()
-        self.above = {joint.find("child").get("link"): joint for joint in robot.findall("joint")}
-
-    def chain(self, link):
-        joints = []
-        while link in self.above:
-            joints.insert(0, self.above[link])
-            link = joints[0].find("parent").get("link")
-        return joints
-
-    def frames(self, values, link):
-        """The pose in the root of every link down to this one. `values` maps each joint's name to a column."""
-        X, found = np.eye(4), {}
-        for joint in self.chain(link):
-            origin = [*self._numbers(joint, "origin", "xyz", "0 0 0"), *self._numbers(joint, "origin", "rpy", "0 0 0")]
-            X = X @ xyz_rpy(origin)
-            if joint.get("type") != "fixed":
-                X = X @ self._motion(joint, values)
-            found[joint.find("child").get("link")] = X
-        return found
-
-    def fk(self, names, rows, link="tool0"):
-        return self.frames(dict(zip(names, np.atleast_2d(rows).T, strict=True)), link)[link]
-
-    def _motion(self, joint, values):
-        name, kind, mimic = joint.get("name"), joint.get("type"), joint.find("mimic")
-        axis = self._numbers(joint, "axis", "xyz", "1 0 0")
-        axis /= np.linalg.norm(axis)
-        X = np.tile(np.eye(4), (len(next(iter(values.values()))), 1, 1))
-        if kind in ("floating", "spherical"):
-            X[:, :3, :3] = Rotation.from_quat(np.column_stack([values[f"{name}/q{k}"] for k in "xyzw"])).as_matrix()
-        if kind in ("floating", "planar"):
-            for index, k in enumerate("xyz" if kind == "floating" else "xy"):
-                X[:, index, 3] = values[f"{name}/{k}"]
-        if kind in ("floating", "spherical"):
-            return X
-        value = values[f"{name}/angle"] if kind == "planar" else values[name if mimic is None else mimic.get("joint")]
-        if mimic is not None:
-            value = value * float(mimic.get("multiplier", 1)) + float(mimic.get("offset", 0))
-        if kind == "prismatic":
-            X[:, :3, 3] = np.outer(value, axis)
-        else:
-            X[:, :3, :3] = Rotation.from_rotvec(np.outer(value, axis)).as_matrix()
-        return X
-
-    @staticmethod
-    def _numbers(joint, tag, attribute, default):
-        element = joint.find(tag)
-        return np.array((default if element is None else element.get(attribute, default)).split(), dtype=float)
-
-
-def check_promises(settings, commands):
-    """Assert what the governor promises of every command, from the settings and the URDF alone."""
-    commands, dt = np.asarray(commands), 1 / settings.rate
-    oracle = Oracle(settings.urdf or UR5E)
-    moving = [joint for joint in oracle.chain(settings.tip_link) if joint.get("type") != "fixed"]
-    lower, upper, speed = (
-        np.array([float(joint.find("limit").get(key)) for joint in moving]) for key in ("lower", "upper", "velocity")
-    )
-    assert np.isfinite(commands).all()
-    steps = np.diff(commands, axis=0, prepend=commands[:1])
-    speed = speed if settings.max_joint_speed == () else np.minimum(speed, settings.max_joint_speed)
-    assert (abs(steps) <= np.minimum(settings.max_joint_step, speed * dt) + 1e-12).all()
-    assert (abs(np.diff(steps, axis=0)) <= np.array(settings.max_joint_acceleration) * dt**2 + 1e-12).all()
-
-    values = {joint.get("name"): column for joint, column in zip(moving, commands.T, strict=True)}
-    frames, mount = oracle.frames(values, settings.tip_link), xyz_rpy(settings.mount)
-    tool = (mount @ frames[settings.tip_link] @ xyz_rpy(settings.tcp_offset))[:, :3, 3]
-    assert np.linalg.norm(np.diff(tool, axis=0), axis=1).max(initial=0) <= settings.max_tcp_speed * dt + 1e-12
-    points = [tool, *((mount @ frames[joint.find("child").get("link")])[:, :3, 3] for joint in moving)]
-    margins = [*(commands - lower).T, *(upper - commands).T]
-    for *normal, offset in settings.keep_out_planes.values():
-        margins += [-(point @ normal + offset) / np.linalg.norm(normal) for point in points]
-    for margin in margins:
-        best_so_far = np.minimum(np.maximum.accumulate(margin), 0)
-        assert (margin >= best_so_far - 1e-9).all()
-
-
 class Bench:
     """A controller in simulated time, in which planning takes none."""
 
@@ -151,6 +67,7 @@ class Bench:
         self.controller = Controller(Cell.from_settings(self.settings), dispatcher)
         self.robot, self.follower = self.controller.cell.robot, self.controller.follower
         self.commands = [self.controller.governor.q]
+        self._changes = {0: self.settings}  # by the first command that they held for
 
     @property
     def q(self):
@@ -171,6 +88,7 @@ class Bench:
 
     def set(self, **values):
         self.controller.reconfigure(self.controller.settings.updated(values, "the test"))
+        self._changes[len(self.commands)] = self.controller.settings
 
     def tick(self, count=1):
         for _ in range(count):
@@ -197,4 +115,9 @@ class Bench:
         return self.finish(self.controller.start(moves, **options))
 
     def check(self):
-        check_promises(self.settings, self.commands)
+        history = []
+        settings = self.settings
+        for tick, q in enumerate(self.commands):
+            settings = self._changes.get(tick, settings)
+            history.append((settings, q, None))
+        check_history(history)

@@ -3,7 +3,8 @@ import itertools
 import numpy as np
 import pytest
 from carries import BETWEEN, MOUNTS, tilt_of, two_arms, upright_problems
-from problems import GRIPPER, WALL, Capsules, length, resampled, to_segments
+from oracle import to_segments
+from problems import GRIPPER, WALL, Capsules, length, resampled
 from support import SEVEN, UR5E, H, Oracle, pose, shifted, xyz_rpy
 
 from ur5e_ik import ConfigError, InputError

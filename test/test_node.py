@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from support import ROOT, SEVEN, H, check_promises, distance, off_segment, pose
+from promises import check_promises
+from support import ROOT, SEVEN, H, distance, off_segment, pose
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from problems import BOUNDS, GRIPPER, Capsules, to_box, to_segments
+from oracle import to_box, to_segments
+from problems import BOUNDS, GRIPPER, Capsules
 from support import SEVEN, UR5E, H, official, xyz_rpy
 
 from ur5e_ik import ConfigError, Robot
