@@ -45,6 +45,8 @@ class LatePlanner:
         self.waiting.append([self.rng.choice([0, 0, 0, 1, 2, 5, 12]), Job(), answer])
         return self.waiting[-1][1]
 
+    submit_dry_run = submit
+
     def tick(self):
         for entry in self.waiting:
             entry[0] -= 1

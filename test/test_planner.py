@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support import H, pose, shifted
 
+from ur5e_ik import InputError
 from ur5e_ik.planning import Code, MoveError, MoveJ, MoveL, Planner, State, WaitTimeoutError
 
 LONG = [MoveJ(H + 0.2 * (k % 2)) for k in range(1000)]
@@ -100,3 +101,11 @@ def test_closing_ends_the_process_and_every_job(arm):
         jobs = [planner.submit(H, *LONG) for _ in range(3)]
     assert all(job.ready() for job in [*jobs, planner.submit(H, MoveJ(H))])
     assert planner._dispatcher._process.poll() is not None
+
+
+def test_a_job_can_be_waited_for_without_end(arm):
+    with Planner(arm) as planner:
+        job = planner.submit(H, MoveJ(H + 0.1))
+        with pytest.raises(InputError, match="NaN"):
+            job.wait(float("nan"))
+        assert job.wait(float("inf")) is job.wait(1e300)

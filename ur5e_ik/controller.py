@@ -9,16 +9,17 @@ from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.kernels.stream_player import HOLD_TOLERANCE
 from ur5e_ik.model.poses import gap
+from ur5e_ik.model.turns import unbounded_joints
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.follower import Follower
 from ur5e_ik.motion.moves import Move
-from ur5e_ik.motion.status import Activity, Reason, Status, reason_for, slowed_by
+from ur5e_ik.motion.status import Activity, Condition, Reason, Status, composed, reason_for, slowed_by
 from ur5e_ik.planning.goal import Goal
 from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.planning.mover import Mover
 from ur5e_ik.safety import safety_modes
+from ur5e_ik.safety.evasive_stop import evade
 from ur5e_ik.safety.feedback import Feedback, Report
-from ur5e_ik.safety.keep_outs import KeepOuts
 from ur5e_ik.safety.late_ticks import LateTicks
 from ur5e_ik.settings import Settings
 
@@ -37,9 +38,10 @@ class Controller:
         self._scale, self._shutting_down = 1.0, False
         self._limits, self._within_limits = cell.limits, False
         self._complaint, self._complaint_ticks = "", 0
-        self.feedback = (
-            Feedback(cell.settings, cell.limits, cell.robot.joint_names) if cell.settings.has_robot() else None
-        )
+        self._is_ignoring_setpoints = False
+        self.feedback: Feedback | None = None
+        if cell.settings.has_robot():
+            self.feedback = Feedback(cell.settings, cell.limits, cell.robot.joint_names, unbounded_joints(cell.layout))
         self._engaged = self.feedback is None  # whether commands are being sent
         self._slider = 1.0
         # Why the robot cannot be given anything to do, until control has resumed from its measured joints.
@@ -51,10 +53,10 @@ class Controller:
         self._was_at_rest = False  # when the present break began
         self.late_ticks = LateTicks(cell.limits.period)
         # A start beyond a joint's limit and inside the arm itself has no way back but through. Until the arm is
-        # out, these keep-outs wait, and ones without self-collision stand in.
-        self._postponed: KeepOuts | None = None
+        # out, this cell waits, and one without self-collision stands in.
+        self._postponed: Cell | None = None
         if cell.keep_outs.touches_itself(self.governor.q) and not cell.robot.is_safe(self.governor.q):
-            self._postponed = cell.keep_outs
+            self._postponed = cell
             self.reconfigure(self.settings)
 
     def takes_setpoints(self) -> bool:
@@ -63,6 +65,10 @@ class Controller:
     def complain(self, message: str) -> None:
         """Show in the status, for a while, that an input was dropped."""
         self._complaint, self._complaint_ticks = message, round(_COMPLAINT_SECONDS * self.settings.rate)
+
+    def note_ignored_setpoint(self) -> None:
+        """One has come while none is taken. The status says so until they are taken again."""
+        self._is_ignoring_setpoints = True
 
     def start(self, moves: Sequence[Move], dry_run: bool = False) -> Goal:
         if self._shutting_down:
@@ -84,15 +90,27 @@ class Controller:
         self._shutting_down = True
         self.stop(_SHUTTING_DOWN)
 
-    def reconfigure(self, settings: Settings) -> None:
-        """Take the settings that may change while running. Unfit ones raise ConfigError, and change nothing."""
-        in_force = settings if self._postponed is None else dataclasses.replace(settings, self_collision=False)
-        before, self.cell = self.cell, self.cell.updated(in_force)
+    def prepare(self, settings: Settings) -> Cell:
+        """The cell for these settings, which may take long to make. It changes nothing, so any thread may ask.
+
+        Unfit settings raise ConfigError.
+        """
+        is_postponed = self._postponed is not None
+        return self.cell.updated(dataclasses.replace(settings, self_collision=False) if is_postponed else settings)
+
+    def reconfigure(self, settings: Settings, prepared: Cell | None = None) -> None:
+        """Take the settings that may change while running, with what `prepare` gave for them, if it was asked."""
+        is_current = prepared is not None and (self._postponed is not None or prepared.settings is settings)
+        self._use(prepared if prepared is not None and is_current else self.prepare(settings))
         self.settings = settings
-        if self.cell.keep_outs is not before.keep_outs:
-            self.governor.set_clearance(self.cell.keep_outs.clearance)
-        self.follower.use(self.cell)
-        self.mover.use(self.cell)
+
+    def _use(self, cell: Cell) -> None:
+        if cell.keep_outs is not self.cell.keep_outs:
+            evade(self.governor, self._limits, cell.keep_outs)
+            self.governor.set_clearance(cell.keep_outs.clearance)
+        self.cell = cell
+        self.follower.use(cell)
+        self.mover.use(cell)
 
     def step(self, report: Report | None = None, speed_scale: float = 1.0, interval: float = 0.0) -> np.ndarray | None:
         """One whole tick: `observe`, then `advance`."""
@@ -106,6 +124,7 @@ class Controller:
         """
         self._slider = min(speed_scale, 1.0) if speed_scale >= 0.0 else 0.0  # NaN pauses
         self._complaint_ticks -= 1
+        self._is_ignoring_setpoints = self._is_ignoring_setpoints and not self.takes_setpoints()
         interval = interval or self._limits.period
         self.late_ticks.observe(interval)
         if self.feedback is not None:
@@ -117,9 +136,10 @@ class Controller:
         """The next command, one period on from the last however late it is asked for. None is silence."""
         mover, feedback = self.mover, self.feedback
         self._ramp_limits()
-        if self._postponed is not None and not self._postponed.touches_itself(self.governor.q):
+        if self._postponed is not None and not self._postponed.keep_outs.touches_itself(self.governor.q):
+            self._use(Cell(self.cell.robot, self.settings, self._postponed))
             self._postponed = None
-            self.reconfigure(self.settings)
+        mover.poll_dry_runs()
         if self._engaged:
             mover.poll()
         if mover.running is not None:
@@ -178,7 +198,8 @@ class Controller:
 
     def time_remaining(self, goal: Goal) -> float:
         left = 0.0 if goal.trajectory is None else goal.trajectory.duration - goal.elapsed
-        return left / self._scale if self._scale else float("inf")
+        rate = min(self._scale, self.mover.max_rate())
+        return left / rate if rate else float("inf")
 
     def target(self) -> np.ndarray | None:
         """The pose that the tool is meant to end at."""
@@ -188,32 +209,41 @@ class Controller:
         return self.cell.robot.fk(goal.trajectory.position(goal.trajectory.duration))
 
     def status(self) -> Status:
-        status = self._motion_status()
-        if (lateness := self.late_ticks.description()) and not self._fault:
-            has_own_reason = status.reason != Reason.NONE and (self._engaged or self._slider == 0.0)
-            reason = status.reason if has_own_reason else Reason.LATE_TICKS
-            status = status._replace(reason=reason, message=f"{status.message}; {lateness}")
-        return status
+        """What the arm is doing, with every condition that holds."""
+        status = self._activity()
+        before = []
+        if not self._engaged or self._fault:
+            is_only_late = not self._fault and self._slider > 0.0 and self.late_ticks.description()
+            cause = self._fault or self._cause_of_break()
+            before.append(Condition(Reason.LATE_TICKS if is_only_late else Reason.ROBOT, cause))
+        if self._complaint_ticks > 0:
+            before.append(Condition(Reason.BAD_INPUT, self._complaint))
+        q = self.governor.q if self._engaged else self.joints()
+        if q is not None and (broken := self.cell.keep_outs.violation(q)):
+            before.append(Condition(reason_for(broken[0]), f"{broken[1]}, so the arm may only move back toward safety"))
 
-    def _motion_status(self) -> Status:
+        after = []
+        if self._is_ignoring_setpoints and not self.takes_setpoints() and status.state != Activity.MOVING:
+            until = "the robot is ready" if self._fault else "the move ends, or is canceled or stopped"
+            after.append(Condition(Reason.NONE, f"setpoints have come, and are ignored until {until}"))
+        if lateness := self.late_ticks.description():
+            after.append(Condition(Reason.LATE_TICKS, lateness))
+        return composed(status, before, after)
+
+    def _activity(self) -> Status:
         if self._fault:
-            return Status(Activity.STOPPING if self._engaged else Activity.BLOCKED, Reason.ROBOT, self._fault)
+            return Status(Activity.STOPPING if self._engaged else Activity.BLOCKED, Reason.NONE, "")
         status = self._goal_status() or self.follower.status()
         if not self._engaged:
-            return status._replace(state=Activity.PAUSED, reason=Reason.ROBOT, message=self._cause_of_break())
+            return status._replace(state=Activity.PAUSED, reason=Reason.NONE, message="")
         if self._last_fault:
             return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self._last_fault}")
         if self._scale == 0.0 and status.state in (Activity.MOVING, Activity.TRACKING, Activity.BLOCKED):
             message = "the speed override is 0"
-            status = status._replace(state=Activity.PAUSED, reason=Reason.SPEED_OVERRIDE, message=message)
-        elif self._scale < 1.0 and status.reason == Reason.NONE and status.state != Activity.IDLE:
-            message = f"{status.message}, at {self._scale:.0%} speed"
-            status = status._replace(reason=Reason.SPEED_OVERRIDE, message=message)
-        if broken := self.cell.keep_outs.violation(self.governor.q):
-            message = f"{broken[1]}, so the arm may only move back toward safety; {status.message}"
-            status = status._replace(reason=reason_for(broken[0]), message=message)
-        if self._complaint_ticks > 0:
-            status = status._replace(reason=Reason.BAD_INPUT, message=f"{self._complaint}; {status.message}")
+            return status._replace(state=Activity.PAUSED, reason=Reason.SPEED_OVERRIDE, message=message)
+        if self._scale < 1.0 and status.state != Activity.IDLE:
+            reason = Reason.SPEED_OVERRIDE if status.reason == Reason.NONE else status.reason
+            return status._replace(reason=reason, message=f"{status.message}, at {self._scale:.0%} speed")
         return status
 
     def _ramp_limits(self) -> None:
@@ -303,5 +333,7 @@ class Controller:
         if goal.grip is not None:
             return Status(Activity.MOVING, Reason.NONE, "waiting for the gripper", *errors)
         reason, detail = slowed_by(self.cell, self.governor)
+        if (rate := self.mover.max_rate()) < 1.0:
+            detail = "; ".join(filter(None, [f"lowered limits allow {rate:.0%} of its planned speed", detail]))
         message = "running a move, and ignoring setpoints until it ends" + (detail and f"; {detail}")
         return Status(Activity.MOVING, reason, message, *errors)

@@ -6,13 +6,20 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from ur5e_ik.model.poses import LARGEST_VALUE
+
 _VELOCITY_SAMPLES = 3
 
 
 class JointMerger:
-    """Keeps each joint's newest positions. One is missing once `max_silent_ticks` have passed without it."""
+    """Keeps each joint's newest positions. One is missing once `max_silent_ticks` have passed without it.
 
-    def __init__(self, names: list[str], max_silent_ticks: float) -> None:
+    A joint in `unbounded` goes on counting when its driver wraps it into one turn.
+    """
+
+    def __init__(self, names: list[str], max_silent_ticks: float, unbounded: Collection[str] = ()) -> None:
+        self._unbounded = unbounded
+        self._last_angles: dict[str, float] = {}
         self._max_silent_ticks = max_silent_ticks
         self._silent_ticks = dict.fromkeys(names, math.inf)
         # The time in s, and the position.
@@ -23,7 +30,7 @@ class JointMerger:
         taken = set()
         for name, position in zip(names, positions, strict=False):
             if name in wanted:
-                self._samples[name].append((time, position))
+                self._samples[name].append((time, self._unwrapped(name, position)))
                 self._silent_ticks[name] = 0
                 taken.add(name)
         return taken
@@ -44,6 +51,13 @@ class JointMerger:
     def velocities(self) -> np.ndarray:
         """By differences, since some drivers report none, or only zeros."""
         return np.array([_slope(samples) for samples in self._samples.values()])
+
+    def _unwrapped(self, name: str, position: float) -> float:
+        if name not in self._unbounded or not abs(position) < LARGEST_VALUE:
+            return position
+        last = self._last_angles.get(name, position)
+        self._last_angles[name] = position + math.tau * round((last - position) / math.tau)
+        return self._last_angles[name]
 
 
 def _slope(samples: deque[tuple[float, float]]) -> float:

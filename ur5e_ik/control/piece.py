@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur5e_ik.control.window import Window
-from ur5e_ik.motion.joint_stream import hermite, hermite_velocity, monotone_slopes
+from ur5e_ik.motion.cubics import hermite, hermite_velocity, monotone_slopes
 
 MAX_POINTS = 64
 _NEWTON_STEPS = 6

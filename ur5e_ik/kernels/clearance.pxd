@@ -6,11 +6,28 @@ cpdef enum:
     VIEWS = 3
     SLOTS = MOST_SHAPES * MOST_SHAPES * VIEWS
 
+cdef enum:
+    GROUP_LEVELS = 2
+    GROUP_BITS = 3
+
+cdef enum GroupKind:
+    MIXED
+    SOLIDS
+    PLANES
+
+# The ranges of x, y and z that solids cover, or of the a, b, c and d of planes.
+cdef struct PairGroup:
+    GroupKind kind
+    double margin
+    double low[4]
+    double high[4]
+
+ctypedef PairGroup* PairGroupPointer
+
 cdef class Clearance(Workspace):
     cdef readonly Tree tree
     cdef readonly int limit_count, pair_count
     cdef int part_count, moving_parts, moving_shapes, most_contacts
-    cdef bint has_solids
     cdef int* body
     cdef int* first_shape
     cdef int* kind
@@ -20,6 +37,9 @@ cdef class Clearance(Workspace):
     cdef double* spheres
     cdef double* margins
     cdef double* extents
+    cdef PairGroup* groups[GROUP_LEVELS]
+
+    cdef void _bound_group(self, PairGroup* group, int first, int end) noexcept
 
 cdef class Placement(Workspace):
     cdef Clearance clearance
@@ -32,6 +52,8 @@ cdef class Placement(Workspace):
 
     cdef void update(self) noexcept nogil
     cdef int next_near(self, int pair, double within) noexcept nogil
+    cdef int _far_group(self, int pair, double within) noexcept nogil
+    cdef double _group_gap(self, PairGroup* group, double* centre) noexcept nogil
     cdef double pair_gap(self, int pair, double enough) noexcept nogil
     cdef double contact_gap(self, int contact, double* gradient) noexcept nogil
     cdef double* core(self, int part, int shape) noexcept nogil

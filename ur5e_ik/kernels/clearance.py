@@ -3,6 +3,9 @@
 The first numbers are each coordinate's lower and upper limit, and the rest are contacts. A contact is a shape of
 each part of a pair, in one of three views: the whole of the first shape, or either of its ends. A capsule that lies
 flat on a box has one distance but two ways to get worse, and the ends give the tracker both.
+
+The broad phase is a bounding volume hierarchy over the list of pairs: each 8, and each 64, that follow one another
+form a group, which one test passes over. It is quickest when a part's obstacles come in order of their place.
 """
 
 from typing import Any
@@ -12,7 +15,16 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.ur5e_ik.kernels.algebra import clear
 from cython.cimports.ur5e_ik.kernels.arrays import Workspace
-from cython.cimports.ur5e_ik.kernels.clearance import MOST_SHAPES, SLOTS, VIEWS
+from cython.cimports.ur5e_ik.kernels.clearance import (
+    GROUP_BITS,
+    GROUP_LEVELS,
+    MOST_SHAPES,
+    SLOTS,
+    VIEWS,
+    GroupKind,
+    PairGroup,
+    PairGroupPointer,
+)
 from cython.cimports.ur5e_ik.kernels.geometry import CORE_SIZE, Core, point_gap, segment_gap
 from cython.cimports.ur5e_ik.kernels.spatial import transform_point
 from cython.cimports.ur5e_ik.kernels.tree import Tree
@@ -33,11 +45,44 @@ class Clearance(Workspace):
         self.kind = self.keep_integers([part.kind for part in every])
         cores = np.concatenate([np.zeros((0, CORE_SIZE)), *[part.cores for part in every]])
         self.cores, self.radii = self.keep(cores), self.keep(cores[:, CORE_SIZE - 1])
-        self.has_solids = any([part.kind != Core.PLANE for part in obstacles])
         self.spheres = self.keep([part.sphere for part in parts])
         self.extents = self.keep([part.extent for part in every])
         self.pairs, self.margins = self.keep_integers(pairs), self.keep(margins)
         self.most_contacts = np.take(counts, np.reshape(pairs, (-1, 2)).astype(int)).prod(axis=1).sum()
+        level: cython.int
+        for level in range(GROUP_LEVELS):
+            size: cython.int = 1 << GROUP_BITS * (level + 1)
+            count: cython.int = self.pair_count // size + 1
+            memory = self.reserve(count * cython.sizeof(PairGroup) // cython.sizeof(cython.double))
+            self.groups[level] = cython.cast(PairGroupPointer, memory)
+            for number in range(count):
+                self._bound_group(self.groups[level] + number, number * size, min((number + 1) * size, self.pair_count))
+
+    def _bound_group(self, group: PairGroupPointer, first: cython.int, end: cython.int) -> cython.void:
+        """Only the pairs of one part with obstacles that are all solids, or all planes, have a common bound."""
+        k: cython.int
+        group.kind = GroupKind.MIXED
+        for k in range(4):
+            group.low[k] = INFINITY
+            group.high[k] = -INFINITY
+        for pair in range(first, end):
+            other = self.pairs[2 * pair + 1]
+            kind = GroupKind.PLANES if self.kind[other] == Core.PLANE else GroupKind.SOLIDS
+            is_alike = pair == first or (kind == group.kind and self.pairs[2 * pair] == self.pairs[2 * first])
+            if self.body[other] != 0 or not is_alike:
+                group.kind = GroupKind.MIXED
+                return
+            group.kind = kind
+            group.margin = max(group.margin, self.margins[pair])
+            plane = self.cores + CORE_SIZE * self.first_shape[other]
+            extent = self.extents + 6 * other
+            for k in range(4):
+                if kind == GroupKind.PLANES:
+                    group.low[k] = min(group.low[k], plane[k])
+                    group.high[k] = max(group.high[k], plane[k])
+                elif k < 3:
+                    group.low[k] = min(group.low[k], extent[k] - extent[3 + k])
+                    group.high[k] = max(group.high[k], extent[k] + extent[3 + k])
 
 
 class Placement(Workspace):
@@ -62,6 +107,10 @@ class Placement(Workspace):
         """The first pair from this one on that is nearer than `within`, or the number of pairs."""
         pairs, count = self.clearance.pairs, self.clearance.pair_count
         while pair < count:
+            passed = self._far_group(pair, within)
+            if passed > 0:
+                pair = min(pair + passed, count)
+                continue
             centre, extent = self.centres + 3 * pairs[2 * pair], self.clearance.extents + 6 * pairs[2 * pair + 1]
             reach = self.clearance.spheres[4 * pairs[2 * pair] + 3] + self.clearance.margins[pair] + within
             apart = max(fabs(centre[0] - extent[0]) - extent[3], fabs(centre[1] - extent[1]) - extent[4])
@@ -70,6 +119,31 @@ class Placement(Workspace):
                 break
             pair += 1
         return pair
+
+    def _far_group(self, pair: cython.int, within: cython.double) -> cython.int:
+        """The size of the largest group that begins at this pair and is no nearer than `within`, or 0."""
+        level: cython.int
+        for level in range(GROUP_LEVELS - 1, -1, -1):
+            bits = GROUP_BITS * (level + 1)
+            if pair & ((1 << bits) - 1) == 0:
+                part = self.clearance.pairs[2 * pair]
+                gap = self._group_gap(self.clearance.groups[level] + (pair >> bits), self.centres + 3 * part)
+                if gap - self.clearance.spheres[4 * part + 3] >= within:
+                    return 1 << bits
+        return 0
+
+    def _group_gap(self, group: PairGroupPointer, centre: cython.p_double) -> cython.double:
+        """A lower bound on the distance from a point to each of the group's obstacles, beyond its margin."""
+        k: cython.int
+        gap = -INFINITY
+        if group.kind == GroupKind.SOLIDS:
+            for k in range(3):
+                gap = max(gap, group.low[k] - centre[k], centre[k] - group.high[k])
+        elif group.kind == GroupKind.PLANES:
+            gap = -group.high[3]
+            for k in range(3):
+                gap -= max(group.low[k] * centre[k], group.high[k] * centre[k])
+        return gap - group.margin
 
     def pair_gap(self, pair: cython.int, enough: cython.double) -> cython.double:
         """The pair's least distance, and its contact in `nearest`; or a lower bound, if one reaches `enough`."""

@@ -2,16 +2,19 @@ from ur5e_ik.kernels.arrays cimport Workspace
 from ur5e_ik.kernels.clearance cimport Clearance
 from ur5e_ik.kernels.probe cimport Floors, Probe
 from ur5e_ik.kernels.projection cimport Projection
+from ur5e_ik.kernels.step_check cimport StepCheck
 
 cdef class Governor(Workspace):
     cdef Clearance clearance
-    cdef Probe here, probe, last, midway
+    cdef Probe here, probe, last
+    cdef StepCheck step_check
+    cdef object limits
     cdef Floors floors
     cdef Projection projection
     cdef int size, capacity, stop_length, stop_next
     cdef int breach_row, breach_index
     cdef readonly int blocker
-    cdef double period, max_tool_step, breach_depth, breach_floor, thinnest
+    cdef double period, max_tool_step, breach_depth, breach_floor
     cdef readonly double tool_step
     cdef double* max_step
     cdef double* max_change
@@ -19,7 +22,6 @@ cdef class Governor(Workspace):
     cdef double* change
     cdef double* stop
     cdef double* proposal
-    cdef double* between
     cdef double* candidate
     cdef double* repaired
     cdef double* row
@@ -35,7 +37,6 @@ cdef class Governor(Workspace):
     cdef int _propose_at(self, int first, double* step) noexcept
     cdef bint verify(self, int length) noexcept
     cdef bint _within_joint_rates(self, int length) noexcept
-    cdef bint _leaps(self, Probe start, Probe end) noexcept
     cdef bint _swerve(self) noexcept
     cdef bint _hold_back(self) noexcept
     cdef void _slow_stop(self, double rate) noexcept

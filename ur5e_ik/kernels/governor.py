@@ -8,7 +8,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, ceil, fabs, sqrt
+from cython.cimports.libc.math import ceil, fabs
 from cython.cimports.ur5e_ik.kernels.algebra import all_finite, blend, clear, copy, dot, largest
 from cython.cimports.ur5e_ik.kernels.arrays import (
     Workspace,
@@ -23,11 +23,11 @@ from cython.cimports.ur5e_ik.kernels.clearance import Clearance
 from cython.cimports.ur5e_ik.kernels.probe import Floors, Probe
 from cython.cimports.ur5e_ik.kernels.projection import Projection
 from cython.cimports.ur5e_ik.kernels.spatial import distance
+from cython.cimports.ur5e_ik.kernels.step_check import StepCheck
 
 # Steps are shaped to just inside a limit, so that rounding cannot take them outside.
 INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
 SWERVES = cython.declare(cython.int, 5)
-MOST_LOOKS = cython.declare(cython.double, 200.0)
 LONGEST_STOP = 20_000
 COASTING_FADE = 0.5  # of the acceleration, kept from one tick to the next
 
@@ -42,7 +42,8 @@ class Governor(Workspace):
         self.size = n = clearance.tree.size
         self.step, self.change, self.row = self.reserve(n), self.reserve(n), self.reserve(n)
         self.candidate, self.repaired, self.jacobian = self.reserve(n), self.reserve(n), self.reserve(6 * n)
-        self.max_step, self.max_change, self.between = self.reserve(n), self.reserve(n), self.reserve(n)
+        self.max_step = self.reserve(n)
+        self.max_change = self.reserve(n)
         self.projection, self.here = Projection(n, 2 * n + SWERVES), Probe(clearance)
         self.set_limits(limits)
         self.set_clearance(clearance)
@@ -50,6 +51,9 @@ class Governor(Workspace):
 
     def set_limits(self, limits: Any) -> None:
         """The verified stop stands, so lowered limits ramp in: the arm brakes along it until it can keep them."""
+        self.limits = limits
+        if self.step_check is not None:
+            self.step_check.set_limits(limits)
         self.period, self.max_tool_step = limits.period, limits.tcp_speed * limits.period
         for i in range(self.size):
             self.max_step[i] = limits.speed[i] * limits.period
@@ -61,15 +65,13 @@ class Governor(Workspace):
             copy(stop, self.stop, self.size * self.stop_length)
 
     def set_clearance(self, clearance: Clearance) -> None:
-        """The verified stop stands here too: if something new is in its way, no other could do better."""
+        """The verified stop stands here too. If something new is in its way, call `replace_stop` first."""
         here = Probe(clearance)
         here.move_to(self.here.q)
         self.clearance, self.here, self.floors, self.blocker = clearance, here, Floors(clearance), -1
-        self.probe, self.last, self.midway = Probe(clearance), Probe(clearance), Probe(clearance)
-        self.thinnest = INFINITY
-        for shape in range(clearance.moving_shapes):
-            if clearance.radii[shape] > 0.0:
-                self.thinnest = min(self.thinnest, clearance.radii[shape])
+        self.probe = Probe(clearance)
+        self.last = Probe(clearance)
+        self.step_check = StepCheck(clearance, self.limits)
 
     def reset(self, q: Any) -> None:
         """Start again from rest at `q`."""
@@ -102,6 +104,20 @@ class Governor(Workspace):
         """The commands that would bring the arm to rest from here."""
         count = self.stop_length - self.stop_next
         return vector_from(self.stop + self.size * self.stop_next, self.size * count).reshape(count, self.size)
+
+    def replace_stop(self, rows: Any) -> bool:
+        """Take these commands as the way to rest from here, if they keep every promise."""
+        stop = as_rows(rows, self.size, "rows")
+        length: cython.int = len(stop)
+        if length > self.capacity:
+            return False
+        copy(data(stop), self.proposal, self.size * length)
+        if not self.verify(length):
+            return False
+        self.stop, self.proposal = self.proposal, self.stop
+        self.stop_length = length
+        self.stop_next = 0
+        return True
 
     def preview_coasting(self, count: cython.int) -> Any:
         """Rows that carry the present motion on for `count` ticks, and then stop. They are verified, and not issued.
@@ -238,33 +254,14 @@ class Governor(Workspace):
                     return False
             elif not distance(before.tip, self.probe.tip) <= self.max_tool_step:
                 return False
-            elif self._leaps(before, self.probe):
+            elif self.step_check.cuts(before, self.probe):
                 self.breach_row = row
+                self.breach_index = self.step_check.blocker
+                self.breach_depth = self.step_check.depth
+                self.breach_floor = 0.0
                 return False
             before = self.probe
         return self.breach_index < 0
-
-    def _leaps(self, start: Probe, end: Probe) -> cython.bint:
-        """Whether a capsule passes through something between two ticks. One that moves under its radius cannot."""
-        k: cython.int
-        clearance, looks = self.clearance, 0.0
-        for part in range(clearance.moving_parts if clearance.has_solids else 0):
-            first, last = clearance.first_shape[part], clearance.first_shape[part + 1]
-            old, new = start.placement.core(part, first), end.placement.core(part, first)
-            for k in range(0, 6, 3):
-                x, y, z = new[k] - old[k], new[k + 1] - old[k + 1], new[k + 2] - old[k + 2]
-                for shape in range(first, last if clearance.radii[first] > 0.0 else first):
-                    looks = max(looks, sqrt(x * x + y * y + z * z) / clearance.radii[shape])
-        count: cython.int = cython.cast(cython.int, min(ceil(looks), MOST_LOOKS))
-        for look in range(1, count):
-            blend(start.q, end.q, look / cython.cast(cython.double, count), self.between, self.size)
-            self.midway.move_to(self.between)
-            for k in range(self.midway.near_count):
-                index, gap = self.midway.near[k], self.midway.near_distances[k]
-                if gap < min(start.distance(index), 0.0) - 0.4 * self.thinnest:
-                    self.breach_index, self.breach_depth, self.breach_floor = index, -gap, 0.0
-                    return True
-        return False
 
     def _within_joint_rates(self, length: cython.int) -> cython.bint:
         """Written so that NaN fails."""

@@ -90,6 +90,14 @@ class Probe(Workspace):
             data(out)[pair] = self.placement.pair_gap(pair, 1e300)
         return out
 
+    def gradient_at(self, q: Any, index: cython.int) -> Any:
+        """Of one distance with respect to the joints."""
+        joints = as_vector(q, self.size, "q")
+        out = new_vector(self.size)
+        self.place(data(joints))
+        self.gradient(index, data(out))
+        return out
+
     def part_distances(self, path: Any, far: cython.double) -> tuple:
         """For each row and part of the arm, its least distance, up to `far`; and the gradients."""
         rows, n, parts = as_rows(path, self.size, "path"), self.size, self.clearance.moving_parts

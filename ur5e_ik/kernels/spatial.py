@@ -3,8 +3,18 @@
 from typing import Any
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import atan2, copysign, cos, sin, sqrt
-from cython.cimports.ur5e_ik.kernels.arrays import as_pose, as_vector, data, finish_pose, new_matrix, new_vector
+from cython.cimports.ur5e_ik.kernels.arrays import (
+    as_pose,
+    as_poses,
+    as_rows,
+    as_vector,
+    data,
+    finish_pose,
+    new_matrix,
+    new_vector,
+)
 
 
 def compose(a: cython.p_double, b: cython.p_double, out: cython.p_double) -> cython.void:
@@ -136,3 +146,28 @@ def from_quaternion(quaternion: object) -> Any:
     pose_from_quaternion(data(checked), data(out))
     finish_pose(data(out))
     return out
+
+
+def poses_in_frames(rows: Any, frames: Any, frame_numbers: Any) -> Any:
+    """N x 4 x 4 poses from N rows of x y z and a quaternion of any length but zero.
+
+    Row k is given in the frame whose pose is `frames[frame_numbers[k]]`.
+    """
+    local = cython.declare(cython.double[12])
+    values = as_rows(rows, 7, "rows")
+    parents = as_poses(frames, "frames")
+    count: cython.int = len(values)
+    parent_count: cython.int = len(parents)
+    numbers = as_vector(frame_numbers, count, "frame_numbers")
+    poses = np.empty((count, 4, 4))
+    for k in range(count):
+        row = data(values) + 7 * k
+        number = cython.cast(cython.int, data(numbers)[k])
+        if not 0 <= number < parent_count:
+            raise IndexError(f"there is no frame {number}")
+        pose_from_quaternion(row + 3, local)
+        for axis in range(3):
+            local[4 * axis + 3] = row[axis]
+        compose(data(parents) + 16 * number, local, data(poses) + 16 * k)
+        finish_pose(data(poses) + 16 * k)
+    return poses

@@ -20,4 +20,5 @@ cdef class Sweep(Workspace):
     cdef bint is_free(self, double* q) noexcept nogil
     cdef bint is_clear(self, double* rows, int count) noexcept nogil
     cdef void _bound_speeds(self, double* rows, int count) noexcept nogil
+    cdef double _pair_speed(self, int pair) noexcept nogil
     cdef double _next_look(self, double now, double end) noexcept nogil

@@ -142,15 +142,21 @@ class Sweep(Workspace):
                 body = self.clearance.tree.parent[body]
                 self.speeds[bodies * part + body] = speed
 
+    def _pair_speed(self, pair: cython.int) -> cython.double:
+        """A bound on how fast the two can approach each other, in m for each row."""
+        bodies = self.clearance.tree.bodies
+        seen_from = self.speeds + self.shared_body[pair]
+        # The row after those of the arm's parts is all zero, and serves every obstacle.
+        other = min(self.clearance.pairs[2 * pair + 1], self.clearance.moving_parts)
+        return seen_from[bodies * self.clearance.pairs[2 * pair]] + 1e-300 + seen_from[bodies * other]
+
     def _next_look(self, now: cython.double, end: cython.double) -> cython.double:
         """Look at the pairs that are due. Returns when the next one is, or -1 if one has failed."""
-        bodies, still = self.clearance.tree.bodies, self.clearance.moving_parts
         then = 1e300
         for pair in range(self.clearance.pair_count):
             if self.due[pair] <= now:
-                need, seen_from = self.needs[pair], self.speeds + self.shared_body[pair]
-                speed = seen_from[bodies * self.clearance.pairs[2 * pair]] + 1e-300
-                speed += seen_from[bodies * min(self.clearance.pairs[2 * pair + 1], still)]
+                need = self.needs[pair]
+                speed = self._pair_speed(pair)
                 gap = self.probe.placement.pair_gap(pair, need + min(speed * (end - now), 0.04))
                 if not gap >= need:
                     self.blocker = self.clearance.limit_count + self.probe.placement.nearest

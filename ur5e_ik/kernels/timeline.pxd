@@ -7,4 +7,5 @@ cdef class Timeline(Workspace):
     cdef double* poses
     cdef double* twists
 
+    cdef void _push(self, double time, double* pose) noexcept nogil
     cdef void _interpolate(self, double time, double* out) noexcept nogil

@@ -3,9 +3,18 @@
 from typing import Any
 
 import cython
+from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.string import memmove
-from cython.cimports.ur5e_ik.kernels.algebra import clear, copy
-from cython.cimports.ur5e_ik.kernels.arrays import Workspace, as_pose, data, finish_pose, new_matrix
+from cython.cimports.ur5e_ik.kernels.algebra import clear, copy, dot
+from cython.cimports.ur5e_ik.kernels.arrays import (
+    Workspace,
+    as_pose,
+    as_poses,
+    as_vector,
+    data,
+    finish_pose,
+    new_matrix,
+)
 from cython.cimports.ur5e_ik.kernels.spatial import displace, pose_error
 
 SAMPLES = cython.declare(cython.int, 6)
@@ -21,7 +30,28 @@ class Timeline(Workspace):
 
     def append(self, time: cython.double, pose: Any) -> None:
         """Replaces whatever was at or after `time`."""
-        checked, width = as_pose(pose, "pose"), cython.sizeof(cython.double)
+        checked = as_pose(pose, "pose")
+        self._push(time, data(checked))
+
+    def extend(self, times: Any, poses: Any) -> None:
+        """`append` each of N times and N x 4 x 4 poses."""
+        checked = as_poses(poses, "poses")
+        count: cython.int = len(checked)
+        seconds = as_vector(times, count, "times")
+        for k in range(count):
+            self._push(data(seconds)[k], data(checked) + 16 * k)
+
+    def peak_speed(self, first: cython.int, turn_radius: cython.double) -> float:
+        """The fastest that it goes from its pose number `first` on, in m/s, with 1 rad counted as `turn_radius` m."""
+        peak = 0.0
+        for k in range(first, self.count - 1):
+            twist = self.twists + 6 * k
+            length = sqrt(dot(twist, twist, 3) + turn_radius * turn_radius * dot(twist + 3, twist + 3, 3))
+            peak = max(peak, length / (self.times[k + 1] - self.times[k]))
+        return peak
+
+    def _push(self, time: cython.double, pose: cython.p_double) -> cython.void:
+        width = cython.sizeof(cython.double)
         while self.count and self.times[self.count - 1] >= time:
             self.count -= 1
         if self.count == self.capacity:
@@ -31,7 +61,7 @@ class Timeline(Workspace):
             memmove(self.twists, self.twists + 6, 6 * width * self.count)
         k = self.count
         self.times[k] = time
-        copy(data(checked), self.poses + 12 * k, 12)
+        copy(pose, self.poses + 12 * k, 12)
         if k:
             pose_error(self.poses + 12 * (k - 1), self.poses + 12 * k, self.twists + 6 * (k - 1))
         self.count += 1

@@ -79,13 +79,20 @@ class Tracker(Workspace):
                 self._pursue()
         self.governor.steer(self.wanted, True)
 
-    def follow_joints(self, goal: Any, upcoming: Any, scale: cython.double) -> None:
-        """As `follow`, for a goal in joints, which stops at what is in its way and does not slide."""
+    def follow_joints(self, goal: Any, upcoming: Any, scale: cython.double, max_speed: cython.double) -> None:
+        """As `follow`, for a goal in joints, which stops at what is in its way and does not slide.
+
+        No joint is asked to go faster than `max_speed`, in rad/s.
+        """
         before, after = as_vector(goal, self.size, "goal"), as_vector(upcoming, self.size, "upcoming")
         self.scale = scale
         for i in range(self.size):
             self.ahead[i] = data(after)[i] - data(before)[i]
         self._approach(data(before))
+        excess = largest(self.wanted, self.size) / (max_speed * self.governor.period)
+        if excess > 1.0:
+            for i in range(self.size):
+                self.wanted[i] /= excess
         self.governor.steer(self.wanted, False)
         self.blocker = self.governor.blocker
         self.settled = largest(self.governor.step, self.size) < 1e-7

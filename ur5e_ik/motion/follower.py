@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import InputError
 from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.model.poses import LARGEST_VALUE, finite_vector, format_vector, from_position_quaternion, gap, vector
+from ur5e_ik.model.turns import unbounded_joints
 from ur5e_ik.motion.anatomy import make_tracker
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.classic import classic_step
-from ur5e_ik.motion.joint_stream import JointStream
+from ur5e_ik.motion.joint_stream import JointStream, TimedJoints
 from ur5e_ik.motion.status import Activity, Reason, Status, held_by, slowed_by
 from ur5e_ik.motion.streams import TURN_RADIUS, ChunkStream, GoalPair, PoseStream, TwistStream, twist_length
 from ur5e_ik.settings import Settings
@@ -25,6 +26,10 @@ LATEST_TIME = 3600.0
 _TWIST_EASING = 0.25
 # How long a robot carries a stream's motion on when our commands are late, before it brakes.
 _COASTING_SECONDS = 0.06
+# Further than this from a setpoint that it still follows, the status checks whether any posture reaches it.
+_LAGGING_DISTANCE = 0.005  # m
+_LAGGING_ANGLE = 0.02  # rad
+_STATUS_RESTARTS = 10  # of the IK behind a status, which must be quick
 
 
 class Follower:
@@ -33,6 +38,7 @@ class Follower:
     def __init__(self, cell: Cell, governor: Governor) -> None:
         self._cell, self._governor = cell, governor
         self._tracker = make_tracker(cell, governor)
+        self._is_unbounded = unbounded_joints(cell.layout)
         self._tick = cell.limits.period
         self._now = 0.0  # of the tick to come
         self._stream: PoseStream | TwistStream | ChunkStream | JointStream | None = None
@@ -60,14 +66,14 @@ class Follower:
         stream.add(wanted * (fastest / max(twist_length(wanted), fastest)), self._now + self._lateness - age)
         self._use(stream)
 
-    def set_chunk(self, delays: ArrayLike, poses: Sequence[np.ndarray]) -> None:
+    def set_chunk(self, delays: ArrayLike, poses: np.ndarray | Sequence[np.ndarray]) -> None:
         """Poses for so many seconds from now."""
         times = checked_times(delays, len(poses)) + self._tick
-        checked = [_checked(pose) for pose in poses]
+        checked = _checked(np.asarray(poses))
         stream = self._stream
         if not isinstance(stream, ChunkStream):
             stream = ChunkStream(self._governor.tool_pose, self._tick)
-        stream.add(times.tolist(), checked)
+        stream.add(times, checked, self._cell.limits.tcp_speed)
         self._use(stream)
 
     def set_joint_trajectory(
@@ -81,7 +87,8 @@ class Follower:
         if not abs(delay) <= LATEST_TIME:
             raise InputError(f"its stamp is {delay:.4g} s from now, and at most {LATEST_TIME:g} s is accepted")
         earlier = self._stream if isinstance(self._stream, JointStream) else None
-        self._use(JointStream(knots, rows, slopes, delay + self._tick, earlier))
+        points = TimedJoints(knots, rows, slopes)
+        self._use(JointStream(points, delay + self._tick, earlier, self._cell.limits, self._is_unbounded))
 
     def use(self, cell: Cell) -> None:
         self._cell = cell
@@ -107,7 +114,7 @@ class Follower:
             governor.brake()
         elif isinstance(stream, JointStream):
             self._goal = self._cell.robot.fk(goals[1])
-            self._tracker.follow_joints(*goals, scale)
+            self._tracker.follow_joints(*goals, scale, scale * stream.max_speed)
         elif self._classic:
             self._goal = stream.pose if isinstance(stream, PoseStream) else goals[1]
             governor.take_step(scale * classic_step(self._cell.robot, governor.q, self._goal[:3, 3], settings))
@@ -168,11 +175,25 @@ class Follower:
             return Status(Activity.IDLE, Reason.NONE, "within classic_deadband of the setpoint", *errors)
         if resting and (self._tracker.settled or self._classic) and (blocker >= 0 or not in_joints):
             return Status(Activity.BLOCKED, *self._why_blocked(self._goal, blocker, position_only, *errors), *errors)
-        if blocker >= 0:
-            reason, detail = held_by(self._cell, blocker)
-        else:
-            reason, detail = slowed_by(self._cell, governor, position_only)
-        return Status(Activity.TRACKING, reason, "following the setpoint" + (detail and f"; {detail}"), *errors)
+        causes = [held_by(self._cell, blocker)] if blocker >= 0 else []
+        is_lagging = errors[0] > _LAGGING_DISTANCE or errors[1] > _LAGGING_ANGLE
+        if is_lagging and not in_joints and not self._is_within_reach(self._goal, position_only):
+            causes.append((Reason.OUT_OF_REACH, f"the setpoint {format_vector(self._goal[:3, 3])} is out of reach"))
+        if isinstance(stream, JointStream | ChunkStream) and stream.max_speed < math.inf:
+            speed = f"{stream.max_speed:.3g} {'rad/s' if in_joints else 'm/s'}"
+            causes.append((Reason.NONE, f"the arm is far from the trajectory, and nears it at its speed of {speed}"))
+        reason, detail = causes[0] if causes else slowed_by(self._cell, governor, position_only)
+        message = "; ".join(filter(None, ["following the setpoint", detail, *(words for _, words in causes[1:])]))
+        return Status(Activity.TRACKING, reason, message, *errors)
+
+    def _is_within_reach(self, goal: np.ndarray, position_only: bool) -> bool:
+        """By any posture, whatever the keep-outs."""
+        robot = self._cell.robot
+        q = self._governor.q
+        if self._cell.is_ur and not position_only:
+            return robot.ik_nearest(goal, q) is not None
+        weight = 0.0 if position_only else 1.0
+        return robot.ik(goal, q, REACHED_DISTANCE, orientation_weight=weight, restarts=_STATUS_RESTARTS).converged
 
     def _add_pose(self, pose: np.ndarray, position_only: bool, age: float) -> None:
         stream = self._stream
@@ -193,7 +214,7 @@ class Follower:
         if isinstance(stream, ChunkStream):
             return stream.advance(scale)
         if isinstance(stream, JointStream):
-            return stream.advance(governor.q, governor.velocity, self._tick, scale)
+            return stream.advance(governor.q, governor.velocity, scale, settings.feed_forward)
         if stream is None:
             return None
         silent = self._now - stream.arrival > settings.twist_timeout
@@ -210,7 +231,9 @@ class Follower:
         short = f"stopped {distance * 1000:.1f} mm" + (f" and {angle:.3f} rad" if angle > REACHED_ANGLE else "")
         short += f" from the setpoint {format_vector(goal[:3, 3])}"
         if position_only:
-            reachable = cell.robot.ik(goal, q, orientation_weight=0.0, restarts=10, keep_out=cell.probe).converged
+            reachable = cell.robot.ik(
+                goal, q, orientation_weight=0.0, restarts=_STATUS_RESTARTS, keep_out=cell.probe
+            ).converged
         else:
             reachable = cell.nearest_solution(goal, q) is not None
         advice = "; the arm cannot get there from here, but another posture can: use MoveJ" if reachable else ""
@@ -223,7 +246,7 @@ class Follower:
 
 
 def _checked(pose: np.ndarray) -> np.ndarray:
-    if not np.abs(pose).max() <= 2.0 * LARGEST_VALUE:
+    if not -2.0 * LARGEST_VALUE <= pose.min() <= pose.max() <= 2.0 * LARGEST_VALUE:
         raise InputError(f"the pose must be finite and within {LARGEST_VALUE:g} m")
     return pose
 

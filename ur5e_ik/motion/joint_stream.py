@@ -1,78 +1,144 @@
-"""Timed joint positions, joined by cubics."""
+"""A joint trajectory as a stream of setpoints."""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.streams import GoalPair
+from ur5e_ik.model.turns import turns_toward, unwrapped
+from ur5e_ik.motion.cubics import hermite, monotone_slopes
+from ur5e_ik.motion.streams import MAX_SENDER_LAG, GoalPair, PoseStream
+from ur5e_ik.safety.limits import Limits
+
+# The arm is far from a trajectory beyond this, plus what the trajectory covers in MAX_SENDER_LAG.
+_FAR = 0.05  # rad
+_CAUGHT_UP = 1e-3  # rad
+_MAX_MONOTONE_SLOPE = 3.0  # secants; a cubic that starts any steeper passes its end and comes back
+_OVERDUE = 1.5  # intervals between the messages of a one-point stream
+
+
+class TimedJoints(NamedTuple):
+    """N times in s, and N x joints positions in rad, with velocities in rad/s or None."""
+
+    times: np.ndarray
+    positions: np.ndarray
+    velocities: np.ndarray | None
 
 
 class JointStream:
-    """`times` count from the start. Until then the stream before it carries on, or the arm holds."""
+    """Follows timed joints along cubics. Until it starts, `delay` s from now, the `earlier` one carries on.
 
-    _earlier: "JointStream | None"
+    `joints` is where it ends. While the arm is far from it, `max_speed` is its own fastest joint's speed, in rad/s, so
+    that the arm does not race to catch up. Otherwise that is infinite.
+    """
 
     def __init__(
         self,
-        times: np.ndarray,
-        positions: np.ndarray,
-        velocities: np.ndarray | None,
+        points: TimedJoints,
         delay: float,
         earlier: "JointStream | None",
+        limits: Limits,
+        is_unbounded: np.ndarray,
     ) -> None:
-        self.joints = positions[-1]
-        self._times, self._positions, self._velocities = times, positions, velocities
-        self._time, self._begun = -delay, False
-        self._earlier = earlier if earlier is None or earlier._begun else earlier._earlier
+        self._points = points._replace(positions=unwrapped(*points, is_unbounded))
+        self.joints = self._points.positions[-1]
+        self.max_speed = math.inf
+        self._limits = limits
+        self._is_unbounded = is_unbounded
+        self._time = -delay
+        self._age = 0.0  # s since it came
+        self._own_speed = math.inf
+        self._has_begun = False
+        self._is_one_point = len(points.times) == 1 and points.velocities is None
+        is_repeat = earlier is not None and earlier._is_one_point and earlier._age <= PoseStream.LONGEST_GAP
+        self._interval = max(earlier._age, limits.period) if earlier and is_repeat and self._is_one_point else None
+        self._earlier: JointStream | None = earlier if earlier is None or earlier._has_begun else earlier._earlier
 
-    def advance(self, q: np.ndarray, velocity: np.ndarray, tick: float, scale: float) -> GoalPair | None:
-        """None while there is nothing to follow yet."""
+    def advance(self, q: np.ndarray, velocity: np.ndarray, scale: float, feed_forward: bool) -> GoalPair | None:
+        """The joints a tick ago and now, for an arm at `q`. None while there is nothing to follow yet."""
         before = self._time
-        self._time += tick * (scale if self._begun else 1.0)
-        if self._time <= 0.0:
-            return None if self._earlier is None else self._earlier.advance(q, velocity, tick, scale)
-        if not self._begun:
-            self._begin(q, velocity, before)
-        assert self._velocities is not None
-        curve = self._times, self._positions, self._velocities
-        return hermite(*curve, before), hermite(*curve, self._time)
+        self._time += self._limits.period * (scale if self._has_begun else 1.0)
+        self._age += self._limits.period
+        if self._time < 0.0:
+            goals = None if self._earlier is None else self._earlier.advance(q, velocity, scale, feed_forward)
+            self.max_speed = math.inf if self._earlier is None else self._earlier.max_speed
+            return goals
+        if not self._has_begun:
+            self._begin(q, velocity, before, feed_forward)
+        times, positions, velocities = self._points
+        assert velocities is not None
+        goals = hermite(times, positions, velocities, before), hermite(times, positions, velocities, self._time)
 
-    def _begin(self, q: np.ndarray, velocity: np.ndarray, now: float) -> None:
-        """Lead to the first point from where the arm is, if there is time before it."""
-        self._begun, self._earlier = True, None
-        if self._times[0] > max(now, 0.0):
-            self._times, self._positions = np.r_[max(now, 0.0), self._times], np.vstack([q, self._positions])
-            if self._velocities is not None:
-                self._velocities = np.vstack([velocity, self._velocities])
-        if self._velocities is None:
-            self._velocities = monotone_slopes(self._times, self._positions)
+        if self._is_far(goals[0], q) or self._is_far(goals[1], q):
+            self.max_speed = self._own_speed
+        elif np.abs(goals[1] - q).max() < _CAUGHT_UP + self._own_speed * self._limits.period:
+            self.max_speed = math.inf
+        return goals
+
+    def _begin(self, q: np.ndarray, velocity: np.ndarray, before: float, feed_forward: bool) -> None:
+        """Lead to the first point from where the arm is, if there is time before it. It was at `q` at `before`."""
+        times, positions, velocities = self._points
+        now = max(before, 0.0)
+        upcoming = int(np.searchsorted(times, now, side="right"))
+        present = max(upcoming - 1, 0)
+        positions = positions + turns_toward(positions[present], q, self._is_unbounded)
+        self.joints = positions[-1]
+        self._own_speed = self._peak_speed(times, positions, q, velocity, times[0] - before if upcoming == 0 else 0.0)
+        if self._earlier is not None and self._earlier.max_speed < math.inf:
+            self.max_speed = self._own_speed
+        # A sender that repeats itself begins with where it last saw the arm. Going back there would be a jolt.
+        is_stale = self._earlier is not None and velocities is None and 0 < upcoming < len(times) and velocity.any()
+        if is_stale and self.max_speed == math.inf and not self._is_far(positions[present], q):
+            times = times[upcoming:]
+            positions = positions[upcoming:]
+        self._has_begun = True
+        self._earlier = None
+
+        if times[0] > now:
+            times = np.r_[before, times]
+            positions = np.vstack([q, positions])
+            velocities = None if velocities is None else np.vstack([velocity, velocities])
+        if len(times) == 2 and self._interval is not None and feed_forward:
+            self._points = _line(times, positions, _OVERDUE * self._interval)
+        elif velocities is None:
+            self._points = TimedJoints(times, positions, _slopes(times, positions, velocity))
+        else:
+            self._points = TimedJoints(times, positions, velocities)
+
+    def _is_far(self, goal: np.ndarray, q: np.ndarray) -> bool:
+        return bool(np.abs(goal - q).max() > _FAR + MAX_SENDER_LAG * self._own_speed)
+
+    def _peak_speed(
+        self, times: np.ndarray, positions: np.ndarray, q: np.ndarray, velocity: np.ndarray, lead_time: float
+    ) -> float:
+        """The fastest mean speed of a joint between two points. Infinite for a lone posture that is already due."""
+        peak = float((np.abs(np.diff(positions, axis=0)) / np.diff(times)[:, None]).max(initial=0.0))
+        if lead_time > 0.0:
+            lead_speeds = np.abs(positions[0] - q) / lead_time
+            possible = np.minimum(self._limits.speed, abs(velocity) + 0.5 * self._limits.acceleration * lead_time)
+            # A first point that cannot be reached in time says nothing about how fast the sender wants to go.
+            if peak == 0.0 or (lead_speeds <= possible).all():
+                peak = max(peak, float(lead_speeds.max()))
+        return peak or math.inf
 
 
-def hermite(times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, time: float) -> np.ndarray:
-    """The cubics through these points, held at both ends."""
-    k = int(np.searchsorted(times, time, side="right")) - 1
-    if k < 0 or k == len(times) - 1:
-        return positions[max(k, 0)]
-    span = times[k + 1] - times[k]
-    u = (time - times[k]) / span
-    (start, end), (leaving, arriving) = positions[k : k + 2], velocities[k : k + 2]
-    return start + u * u * (3 - 2 * u) * (end - start) + span * u * (1 - u) * ((1 - u) * leaving - u * arriving)
-
-
-def hermite_velocity(times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, time: float) -> np.ndarray:
-    """The derivative of `hermite` with respect to time."""
-    k = int(np.searchsorted(times, time, side="right")) - 1
-    if k < 0 or k == len(times) - 1:
-        return np.zeros_like(positions[0])
-    span = times[k + 1] - times[k]
-    u = (time - times[k]) / span
-    secant = (positions[k + 1] - positions[k]) / span
-    return 6 * u * (1 - u) * secant + (1 - u) * (1 - 3 * u) * velocities[k] + u * (3 * u - 2) * velocities[k + 1]
-
-
-def monotone_slopes(times: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """At rest at both ends, and never so steep that a joint passes a point and comes back."""
-    secants = np.diff(positions, axis=0) / np.diff(times)[:, None]
-    before, after = secants[:-1], secants[1:]
-    steepest = np.where(before * after > 0.0, 2.0 * np.minimum(abs(before), abs(after)), 0.0)
-    slopes = np.zeros_like(positions)
-    slopes[1:-1] = np.clip(0.5 * (before + after), -steepest, steepest)
+def _slopes(times: np.ndarray, positions: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """For points without velocities. The first keeps the arm's, or a sender that repeats itself would brake it."""
+    slopes = monotone_slopes(times, positions)
+    if len(times) > 1:
+        steepest = _MAX_MONOTONE_SLOPE * (positions[1] - positions[0]) / (times[1] - times[0])
+        slopes[0] = np.clip(velocity, np.minimum(steepest, 0.0), np.maximum(steepest, 0.0))
     return slopes
+
+
+def _line(times: np.ndarray, positions: np.ndarray, overdue: float) -> TimedJoints:
+    """Straight between two points. Once the next message is `overdue`, in s, it eases to rest if there is time."""
+    duration = times[1] - times[0]
+    slope = (positions[1] - positions[0]) / duration
+    if duration < 2.0 * overdue:
+        return TimedJoints(times, positions, np.array([slope, slope]))
+    return TimedJoints(
+        np.array([times[0], times[0] + overdue, times[1]]),
+        np.array([positions[0], positions[0] + overdue * slope, positions[1]]),
+        np.array([slope, slope, np.zeros_like(slope)]),
+    )

@@ -47,6 +47,20 @@ class Status(NamedTuple):
     orientation_error: float = 0.0
 
 
+class Condition(NamedTuple):
+    """Something that holds, beside what the arm is doing."""
+
+    reason: Reason
+    message: str
+
+
+def composed(status: Status, before: list[Condition], after: list[Condition]) -> Status:
+    """With every condition in the message, so that none hides another. The reason is that of the first that has one."""
+    conditions = [*before, Condition(status.reason, status.message), *after]
+    reason = next((condition.reason for condition in conditions if condition.reason != Reason.NONE), Reason.NONE)
+    return status._replace(reason=reason, message="; ".join(message for _, message in conditions if message))
+
+
 def reason_for(code: Code) -> Reason:
     return Reason.JOINT_LIMIT if code == Code.JOINT_LIMIT else Reason.KEEP_OUT
 

@@ -18,6 +18,9 @@ GoalPair = tuple[np.ndarray, np.ndarray]
 
 # Counts a turn as a distance: 1 rad as 0.25 m.
 TURN_RADIUS = 0.25
+# A sender may plan from a state of the arm that is this old, so its trajectory may begin that far from the arm.
+MAX_SENDER_LAG = 0.25  # s
+_STANDING_SPEED = 1e-6  # m/s
 
 
 def twist_length(twist: np.ndarray) -> float:
@@ -152,40 +155,80 @@ class TwistStream:
 
 
 class ChunkStream:
-    """Timed poses. Each new chunk fades in over the one before, so the velocity has no step."""
+    """Timed poses. Each new chunk fades in over the one before, so the velocity has no step.
+
+    One that begins far from the present goal is approached no faster than it goes itself. Meanwhile, `max_speed` is
+    that speed in m/s; otherwise it is infinite.
+    """
 
     position_only = False
-    _FADE = 0.2
+    _FADE = 0.2  # s
     _MOST_FADING = 8
+    _FAR = 0.05  # m, plus what the chunk covers in MAX_SENDER_LAG
+    _APPROACH_ACCELERATION = 1.0  # m/s^2
 
     def __init__(self, pose: np.ndarray, tick: float) -> None:
-        self.pose, self._tick = pose, tick
+        self.pose = pose
         self.time = 0.0
+        self.max_speed = math.inf
+        self._tick = tick
         self._end = 0.0
+        self._approaching = pose  # the goal, while a far chunk is approached
+        self._approach_speed = 0.0
         self._chunks: deque[tuple[float, float, Timeline]] = deque(maxlen=self._MOST_FADING)
-        self._add_timeline([0.0], [pose])
+        self._add_timeline(np.zeros(1), pose[None], None)
 
-    def add(self, delays: list[float], poses: list[np.ndarray]) -> None:
-        """`delays` are seconds from the last tick; they increase, and may be negative."""
-        if delays[0] > 0.0:
-            delays, poses = [0.0, *delays], [self._sample(self.time), *poses]
-        self._add_timeline(delays, poses)
+    def add(self, delays: np.ndarray, poses: np.ndarray, max_tool_speed: float) -> None:
+        """N `delays`, in s from the last tick, which increase and may be negative; and N x 4 x 4 `poses`."""
+        present = self._sample(self.time)
+        has_lead = delays[0] > 0.0
+        timeline = self._add_timeline(delays, poses, present if has_lead else None)
+        own_speed = timeline.peak_speed(int(has_lead), TURN_RADIUS)
+        jump = twist_length(twist_between(present, poses[0] if has_lead else timeline.sample(self.time, 0.0)))
+        is_far = jump > self._FAR + MAX_SENDER_LAG * own_speed and jump > max_tool_speed * delays[0]
+        if is_far and own_speed > _STANDING_SPEED and self.max_speed == math.inf:
+            self._approaching = present
+            self._approach_speed = 0.0
+            self.max_speed = own_speed
+            self._chunks = deque([self._chunks[-1]], maxlen=self._MOST_FADING)
+        elif own_speed > _STANDING_SPEED and self.max_speed < math.inf:
+            self.max_speed = own_speed
 
     def advance(self, scale: float) -> GoalPair:
-        before, self.time = self.time, self.time + scale * self._tick
+        before = self.time
+        self.time += scale * self._tick
         while len(self._chunks) > 1 and before >= self._chunks[1][0] + self._FADE:
             self._chunks.popleft()
-        if before > self._end:
-            return self.pose, self.pose
-        return self._sample(before), self._sample(self.time)
+        goals = (self.pose, self.pose) if before > self._end else (self._sample(before), self._sample(self.time))
+        return goals if self.max_speed == math.inf else self._approach(goals[1], scale * self._tick)
 
-    def _add_timeline(self, delays: list[float], poses: list[np.ndarray]) -> None:
-        timeline = Timeline(len(poses))
-        for delay, pose in zip(delays, poses, strict=True):
-            timeline.append(self.time + delay, pose)
-        window = min(max((delays[-1] - delays[0]) / len(delays), 0.04), 0.1)
+    def _approach(self, pose: np.ndarray, seconds: float) -> GoalPair:
+        before = self._approaching
+        twist = twist_between(before, pose)
+        distance = twist_length(twist)
+        self._approach_speed = min(
+            self._approach_speed + self._APPROACH_ACCELERATION * seconds,
+            math.sqrt(2.0 * self._APPROACH_ACCELERATION * distance),
+            self.max_speed,
+        )
+        if distance <= self._approach_speed * seconds:
+            self.max_speed = math.inf
+            return before, pose
+        self._approaching = displaced(before, twist, self._approach_speed * seconds / distance)
+        return before, self._approaching
+
+    def _add_timeline(self, delays: np.ndarray, poses: np.ndarray, lead: np.ndarray | None) -> Timeline:
+        """`lead` is a pose for now, before the others."""
+        timeline = Timeline(len(poses) + 1)
+        if lead is not None:
+            timeline.append(self.time, lead)
+        timeline.extend(self.time + delays, poses)
+        span = delays[-1] - (delays[0] if lead is None else 0.0)
+        window = min(max(span / timeline.count, 0.04), 0.1)
         self._chunks.append((self.time, window, timeline))
-        self.pose, self._end = poses[-1], self.time + max(delays[-1] + window, self._FADE)
+        self.pose = poses[-1].copy()
+        self._end = self.time + max(delays[-1] + window, self._FADE)
+        return timeline
 
     def _sample(self, time: float) -> np.ndarray:
         pose = None

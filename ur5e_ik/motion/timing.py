@@ -1,6 +1,7 @@
 """Time laws: when the arm is where along a path, from rest to rest, within every limit."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ur5e_ik.motion.legs import Leg
 from ur5e_ik.motion.path import Path
 from ur5e_ik.motion.streams import TURN_RADIUS
 from ur5e_ik.motion.trajectory import LONGEST_DURATION, SPACING, from_rest_to_rest
+from ur5e_ik.safety.limits import Limits
 
 # Trajectories stay this far inside the limits, which leaves the governor nothing to refuse.
 HEADROOM = 0.999
@@ -27,6 +29,33 @@ def overload(cell: Cell, points: np.ndarray, tool_speed: float | np.ndarray = ma
     needed[1:] = np.maximum(needed[1:], np.sqrt((abs(changes) / limits.acceleration).max(axis=1)))
     needed[1:-1] = np.maximum(needed[1:-1], np.cbrt((abs(np.diff(changes, axis=0)) / limits.jerk).max(axis=1)))
     return needed / (SPACING * math.sqrt(HEADROOM))
+
+
+class Peaks(NamedTuple):
+    """The most that a trajectory asks: of each joint in rad/s, rad/s^2 and rad/s^3, and of the tool in m/s."""
+
+    speed: np.ndarray
+    acceleration: np.ndarray
+    jerk: np.ndarray
+    tcp_speed: float
+
+    @classmethod
+    def of(cls, cell: Cell, points: np.ndarray) -> "Peaks":
+        speed, acceleration, jerk = (
+            abs(np.diff(points, order, axis=0)).max(axis=0) / SPACING**order for order in (1, 2, 3)
+        )
+        tool_steps = np.linalg.norm(np.diff(cell.probe.tool_positions(points), axis=0), axis=1)
+        return cls(speed, acceleration, jerk, float(tool_steps.max()) / SPACING)
+
+    def max_rate(self, limits: Limits) -> float:
+        """The fastest rate, at most 1, at which the trajectory can be played within these limits."""
+        stretch = max(
+            (self.speed / limits.speed).max(),
+            self.tcp_speed / limits.tcp_speed,
+            np.sqrt((self.acceleration / limits.acceleration).max()),
+            np.cbrt((self.jerk / limits.jerk).max()),
+        )
+        return 1.0 / max(float(stretch) / math.sqrt(HEADROOM), 1.0)
 
 
 def time_path(

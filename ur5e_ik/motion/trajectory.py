@@ -7,6 +7,7 @@ checks every instant. Three equal control points are rest.
 import bisect
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,11 +15,18 @@ from ur5e_ik.errors import InputError
 from ur5e_ik.kernels.playback import spline_at
 from ur5e_ik.motion.moves import State
 
+if TYPE_CHECKING:
+    from ur5e_ik.motion.timing import Peaks
+
 SPACING = 0.004  # s between control points
 LONGEST_DURATION = 900.0
 
 
 class Trajectory:
+    """The joints over `duration` seconds."""
+
+    peaks: "Peaks | None" = None  # known in advance for a long one, where finding them would hold up a tick
+
     def __init__(self, points: np.ndarray, step_ends: Sequence[float] = ()) -> None:
         self._points = np.ascontiguousarray(points)
         self._step_ends = list(step_ends)

@@ -1,5 +1,6 @@
 """Jobs, and the thread that passes them to the planning process one at a time."""
 
+import math
 import os
 import queue
 import subprocess
@@ -11,7 +12,7 @@ from multiprocessing.connection import Pipe
 
 import numpy as np
 
-from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
+from ur5e_ik.errors import Code, InputError, MoveError, WaitTimeoutError
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.moves import Move, State
 from ur5e_ik.motion.trajectory import Trajectory
@@ -19,8 +20,12 @@ from ur5e_ik.motion.trajectory import Trajectory
 TIME_LIMIT = 60.0
 # A canceled job gets this long to end by itself, which is cheaper than replacing the process.
 _GRACE = 0.3
+_POLL = 0.05  # s
+_NICENESS = 5
+_DRY_RUN_NICENESS = 10
+_DRY_RUN_IDLE_SECONDS = 60.0  # after which their process ends, and gives its memory back
 _START_WORKER = (
-    "import sys; sys.path[:] = sys.argv[2:]; from ur5e_ik.planning.worker import serve; serve(int(sys.argv[1]))"
+    "import sys; sys.path[:] = sys.argv[3:]; from ur5e_ik.planning.worker import serve; serve(*map(int, sys.argv[1:3]))"
 )
 
 
@@ -37,7 +42,9 @@ class Job:
 
     def wait(self, timeout: float | None = None) -> Trajectory:
         """The plan. Raises MoveError if there is none, and WaitTimeoutError after `timeout` seconds."""
-        self._done.wait(timeout)
+        if timeout is not None and math.isnan(timeout):
+            raise InputError("the timeout is NaN")
+        self._done.wait(None if timeout is None else min(max(timeout, 0.0), threading.TIMEOUT_MAX))
         if self._answer is None:
             raise WaitTimeoutError(f"the plan was not ready within {timeout:g} s")
         if isinstance(self._answer, MoveError):
@@ -58,14 +65,20 @@ class Job:
 
 
 class Dispatcher:
+    """Has jobs planned in order, in a process of its own. One `for_dry_runs` has that process only while it is used."""
+
     _process: subprocess.Popen
     _cell_sent: Cell | None
-    _has_answered: bool
+    _is_worker_ready: bool
 
-    def __init__(self) -> None:
+    def __init__(self, *, for_dry_runs: bool = False) -> None:
+        self._for_dry_runs = for_dry_runs
+        self._dry_runs: Dispatcher | None = None
+        self._has_worker = False
         self._waiting: queue.SimpleQueue[tuple[Job, Cell, tuple] | None] = queue.SimpleQueue()
         self._lock, self._closed = threading.Lock(), False
-        self._start_worker()
+        if not for_dry_runs:
+            self._start_worker()
         self._thread = threading.Thread(target=self._run, name="ur5e_ik planning", daemon=True)
         self._thread.start()
 
@@ -78,36 +91,43 @@ class Dispatcher:
                 self._waiting.put((job, cell, (start, moves, origin)))
         return job
 
+    def submit_dry_run(self, cell: Cell, start: State, moves: Sequence[Move]) -> Job:
+        """As `submit`, but in a second process, so that no real move waits for it."""
+        if self._dry_runs is None:
+            self._dry_runs = Dispatcher(for_dry_runs=True)
+        return self._dry_runs.submit(cell, start, moves)
+
     def close(self) -> None:
         """Cancel all jobs and end the process."""
+        if self._dry_runs is not None:
+            self._dry_runs.close()
         with self._lock:
             self._closed = True
             self._waiting.put(None)
         self._thread.join()
 
     def _run(self) -> None:
-        while (waiting := self._waiting.get()) is not None:
+        while (waiting := self._next_request()) is not None:
             job, cell, request = waiting
             if not (self._closed or job.ready()):
                 job._finish(self._ask(job, cell, request))
             job.cancel()
         self._stop_worker()
 
+    def _next_request(self) -> tuple[Job, Cell, tuple] | None:
+        try:
+            return self._waiting.get(timeout=_DRY_RUN_IDLE_SECONDS if self._for_dry_runs else None)
+        except queue.Empty:
+            self._stop_worker()
+            return self._waiting.get()
+
     def _ask(self, job: Job, cell: Cell, request: tuple) -> Trajectory | MoveError:
         try:
-            if self._process.poll() is not None:
+            if not self._has_worker or self._process.poll() is not None:
                 self._replace_worker()
             self._connection.send((None if cell is self._cell_sent else cell, request))
-            self._cell_sent, began = cell, time.monotonic()
-            while not self._connection.poll(0.05):
-                waited = time.monotonic() - began
-                if self._closed:
-                    return MoveError(Code.CANCELED, "the planner was closed")
-                if waited > TIME_LIMIT or (job.ready() and waited > _GRACE and self._has_answered):
-                    self._replace_worker()
-                    return MoveError(Code.PLANNER_FAILED, f"planning took more than {TIME_LIMIT:g} s")
-            answer, self._has_answered = self._connection.recv(), True
-            return answer
+            self._cell_sent = cell
+            return self._await_answer(job)
         except (EOFError, OSError):
             self._stop_worker()
             ending = self._process.returncode
@@ -115,24 +135,43 @@ class Dispatcher:
         except Exception as error:  # from pickling, before anything was sent
             return MoveError(Code.INVALID_GOAL, f"the request cannot be passed to the planner: {error}")
 
+    def _await_answer(self, job: Job) -> Trajectory | MoveError:
+        began = time.monotonic()
+        while True:
+            if self._connection.poll(_POLL):
+                if (answer := self._connection.recv()) is not None:
+                    return answer
+                self._is_worker_ready = True
+                began = time.monotonic()
+            waited = time.monotonic() - began
+            if self._closed:
+                return MoveError(Code.CANCELED, "the planner was closed")
+            if waited > TIME_LIMIT or (job.ready() and waited > _GRACE and self._is_worker_ready):
+                self._replace_worker()
+                return MoveError(Code.PLANNER_FAILED, f"planning took more than {TIME_LIMIT:g} s")
+
     def _start_worker(self) -> None:
         self._connection, theirs = Pipe()
         self._cell_sent = None
-        self._has_answered = False
+        self._is_worker_ready = False
+        niceness = _DRY_RUN_NICENESS if self._for_dry_runs else _NICENESS
         with theirs:
             # In a session of its own, out of Ctrl-C's reach. It ends when the pipe closes.
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _START_WORKER, str(theirs.fileno()), *sys.path],
+                [sys.executable, "-c", _START_WORKER, str(theirs.fileno()), str(niceness), *sys.path],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
                 env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
             )
+        self._has_worker = True
 
     def _stop_worker(self) -> None:
-        self._connection.close()
-        self._process.kill()
-        self._process.wait()
+        if self._has_worker:
+            self._connection.close()
+            self._process.kill()
+            self._process.wait()
+        self._has_worker = False
 
     def _replace_worker(self) -> None:
         self._stop_worker()

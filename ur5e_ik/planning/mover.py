@@ -12,12 +12,12 @@ from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.kernels.playback import Playback
 from ur5e_ik.motion import bends
 from ur5e_ik.motion.cell import Cell
-from ur5e_ik.motion.legs import breach_error
 from ur5e_ik.motion.moves import Grip, Move, State
-from ur5e_ik.motion.timing import overload
-from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
+from ur5e_ik.motion.timing import Peaks
+from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points
 from ur5e_ik.planning.goal import Goal, Outcome
 from ur5e_ik.planning.jobs import Dispatcher, Job
+from ur5e_ik.planning.obstruction import ObstructionScan
 from ur5e_ik.planning.plan import NeedsRestError
 
 # Waiting goals can all end at once, and a ROS client silently drops all but ten unread results by default.
@@ -28,7 +28,7 @@ _MOST_BENDS_TRIED = 4
 # A slowed trajectory brakes over the same distance as at full speed, so below this rate stopping first is shorter.
 _SLOWEST_BEND = 0.3
 
-_LOOK_AHEAD = round(30.0 / SPACING)
+_MAX_SPLICED_POINTS = round(30.0 / SPACING)  # copying all of a long trajectory would hold up a tick
 _SETTLING_SECONDS = 2.0
 _REJOIN_SECONDS, _REJOIN_DISTANCE = 2.0, 0.005
 _REJOIN_RESOLUTION = 1e-5  # rad; an arm this near to the point that was found is on the path already
@@ -48,6 +48,8 @@ class Mover:
         self._previewed_rate = 1.0
         self._headway = 0.0
         self._pace = 1.0  # the fastest rate at which the running goal keeps limits that were lowered since its plan
+        self._scan: ObstructionScan | None = None  # of the running goal, if the keep-outs changed since its plan
+        self._unspliced: np.ndarray | None = None  # the running stage's points, while only their start is being played
 
     def is_busy(self) -> bool:
         return bool(self._playback or self.running or self.waiting)
@@ -64,9 +66,14 @@ class Mover:
                     waiting.job.cancel()
                 waiting.job = None
             if goal is not None and goal.trajectory is not None:
-                self._pace = 1.0 / max(float(overload(cell, goal.trajectory._points).max()), 1.0)
-        if cell.keep_outs is not before.keep_outs and goal is not None and (hit := self._obstruction(goal)):
-            self._halt(hit)
+                peaks = goal.trajectory.peaks or Peaks.of(cell, goal.trajectory._points)
+                self._pace = peaks.max_rate(cell.limits)
+        if cell.keep_outs is not before.keep_outs and goal is not None:
+            self._scan = self._begin_scan(goal)
+
+    def max_rate(self) -> float:
+        """The fastest that the running goal may be played: below 1 if limits were lowered since it was planned."""
+        return self._pace
 
     def jobs(self) -> list[Job]:
         return [goal.job for goal in (*self.waiting, *self._checking) if goal.job is not None]
@@ -78,7 +85,7 @@ class Mover:
             self.cancel(queue[0], (Code.PREEMPTED, f"{most} newer goals came before it was planned"))
         queue.append(goal)
         if dry_run:
-            goal.job = self._dispatcher.submit(self._cell, State(goal.origin), moves)
+            goal.job = self._dispatcher.submit_dry_run(self._cell, State(goal.origin), moves)
         elif len(queue) == 1:
             self._submit(goal)
         return goal
@@ -98,11 +105,13 @@ class Mover:
             self.cancel(goal, outcome)
         self._halt(outcome)
 
-    def poll(self) -> None:
-        """Take in the plans that are ready."""
+    def poll_dry_runs(self) -> None:
         for goal in [goal for goal in self._checking if goal.job and goal.job.ready()]:
             if self._collect(goal) and goal.trajectory:
                 self.cancel(goal, (Code.SUCCESS, f"the move can be made, in {goal.trajectory.duration:.2f} s"))
+
+    def poll(self) -> None:
+        """Take in the plans of real moves that are ready."""
         while self.waiting:
             goal = self.waiting[0]
             if goal.job is None or not goal.job.ready():
@@ -115,6 +124,8 @@ class Mover:
 
     def step(self, rate: float, caught_up: bool = True) -> None:
         """Issue one command, at `rate` of the planned speed. `caught_up` says that a robot is at the last one."""
+        self._scan_ahead()
+        self._leave_splice()
         self._rate, playback, goal = rate, self._playback, self.running
         if playback is None:
             self._governor.brake()
@@ -196,7 +207,8 @@ class Mover:
         for reach, count in ((_REJOIN_SECONDS, 501), (2.0 * SPACING, 41), (0.1 * SPACING, 41), (0.005 * SPACING, 21)):
             times = np.clip(now + np.linspace(-reach, reach, count), 0.0, trajectory.duration)
             # The small cost of time picks the nearer pass of a path that crosses itself.
-            now = min(times, key=lambda t: np.abs(trajectory.position(t) - q).max() + 0.01 * abs(t - now))
+            positions = np.array([trajectory.position(time) for time in times.tolist()])
+            now = float(times[np.argmin(np.abs(positions - q).max(axis=1) + 0.01 * abs(times - now))])
         distance = np.abs(trajectory.position(now) - q).max()
         if distance <= _REJOIN_DISTANCE:
             if distance > _REJOIN_RESOLUTION:
@@ -218,6 +230,8 @@ class Mover:
         if self.running is not None:
             self.running.outcome = self.running.ending or outcome
         self.running, self._halting, self._pace = None, False, 1.0
+        self._scan = None
+        self._unspliced = None
 
     def _veto(self) -> Outcome:
         if (index := self._governor.blocker) < 0:
@@ -225,24 +239,25 @@ class Mover:
         part, limit = self._cell.keep_outs.parties(index)
         return self._cell.keep_outs.code(index), f"the governor stopped the move before {part} reached {limit}"
 
-    def _obstruction(self, goal: Goal) -> Outcome | None:
-        """On the next stretch of its path. What lies beyond is left to the governor, so that no tick is late."""
+    def _begin_scan(self, goal: Goal) -> ObstructionScan:
         assert goal.trajectory is not None
-        first = int(goal.elapsed / SPACING)
-        ahead = knot_positions(goal.trajectory._points[first : first + _LOOK_AHEAD])
-        if (found := self._cell.keep_outs.first_hit(ahead)) is None:
-            return None
-        error = breach_error(self._cell, ahead, *found)
-        return error.code, f"the keep-outs changed, and now {error.message}"
+        return ObstructionScan(self._cell, goal.trajectory._points, goal.elapsed)
+
+    def _scan_ahead(self) -> None:
+        if self._scan is not None and not self._scan.is_done() and (hit := self._scan.advance()):
+            self._halt((hit.code, hit.message))
 
     def _still_fits(self, goal: Goal) -> bool:
         """If the keep-outs changed while it was planned and are in its way, it is planned again, a few times."""
-        if goal.cell is None or goal.cell.keep_outs is self._cell.keep_outs or not (hit := self._obstruction(goal)):
+        if not self._is_outdated(goal) or not (hit := self._begin_scan(goal).advance()):
             return True
         goal.tries += 1
         if goal.tries > 2 * _MOST_BENDS_TRIED:
-            self.cancel(goal, hit)
+            self.cancel(goal, (hit.code, hit.message))
         return False
+
+    def _is_outdated(self, goal: Goal) -> bool:
+        return goal.cell is not None and goal.cell.keep_outs is not self._cell.keep_outs
 
     def _is_standing(self) -> bool:
         playback = self._playback
@@ -309,14 +324,25 @@ class Mover:
         if self._is_standing() and np.abs(points[:3] - self._governor.q).max() < 1e-12:
             self._play(points, 0.0, self._rate)
             self._begin = 0.0
+            is_spliced = False
         elif goal.knot is None or playback is None or self._halting or not self._leads_to(goal.knot, points):
             return self._try_again(goal)
         elif playback.rate < _SLOWEST_BEND:
             return self._try_again(goal, from_rest=True)
         else:
             passed = int(playback.time / SPACING)
-            spliced = np.concatenate([self._points[passed : goal.knot], points])
+            spliced = np.concatenate([self._points[passed : goal.knot], points[:_MAX_SPLICED_POINTS]])
             self._play(spliced, playback.time - passed * SPACING, playback.rate)
             self._begin = (goal.knot - passed) * SPACING
+            is_spliced = True
         self._end_running((Code.PREEMPTED, "a newer goal took over"))
         self.running = self.waiting.popleft()
+        self._unspliced = points if is_spliced and len(points) > _MAX_SPLICED_POINTS else None
+        self._scan = self._begin_scan(goal) if self._is_outdated(goal) else None
+
+    def _leave_splice(self) -> None:
+        """Once the old motion is behind, go on along the whole of the new one."""
+        if self._unspliced is not None and self._playback is not None and self._playback.time >= self._begin:
+            self._play(self._unspliced, self._playback.time - self._begin, self._playback.rate)
+            self._begin = 0.0
+            self._unspliced = None

@@ -5,22 +5,28 @@ import signal
 from multiprocessing.connection import Connection
 
 from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.motion.timing import Peaks
 from ur5e_ik.planning.plan import plan
 
+_LONG_TRAJECTORY = 4.0  # s
 
-def serve(descriptor: int) -> None:
+
+def serve(descriptor: int, niceness: int) -> None:
     """Answer requests until the other end closes. A request leaves out the cell when it has not changed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(5)
+    os.nice(niceness)
     connection = Connection(descriptor)
     try:
+        connection.send(None)  # ready
         while True:
             new_cell, request = connection.recv()
             if new_cell is not None:
                 cell = new_cell
             answer: object
             try:
-                answer = plan(cell, *request)
+                answer = trajectory = plan(cell, *request)
+                if trajectory.duration > _LONG_TRAJECTORY:
+                    trajectory.peaks = Peaks.of(cell, trajectory._points)
             except MoveError as error:
                 answer = error
             except Exception as error:

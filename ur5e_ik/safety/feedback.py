@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur5e_ik.kernels.stream_player import HOLD_TOLERANCE
+from ur5e_ik.model.turns import turns_toward
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.settings import Settings
@@ -38,13 +39,14 @@ class Report:
 class Feedback:
     """`joints` are the last believable ones, and `problem` says why the robot cannot be commanded, if it cannot."""
 
-    def __init__(self, settings: Settings, limits: Limits, names: list[str]) -> None:
+    def __init__(self, settings: Settings, limits: Limits, names: list[str], is_unbounded: np.ndarray) -> None:
         self.limits = limits
         self.joints: np.ndarray | None = None
         self.following_error = 0.0
         self.safety_mode: int | None = None
         self._settings = settings
         self._names = names
+        self._is_unbounded = is_unbounded
         self._suspect: np.ndarray | None = None
         self._silence = 0.0
         self._paused_seconds = 0.0
@@ -66,12 +68,16 @@ class Feedback:
         self._paused_seconds = self._paused_seconds + interval if is_paused else 0.0
         self._has_played = self._has_played or (report.has_scaling and not is_paused)
         self.safety_mode = report.safety_mode
-        if report.joints is not None and self._is_believable(report.joints, interval):
-            self.joints = report.joints
+        joints = report.joints
+        if joints is not None and self.joints is not None and np.abs(joints).max() < _LARGEST_JOINT_VALUE:
+            # Some drivers report a joint without limits within one turn.
+            joints = joints + turns_toward(joints, self.joints, self._is_unbounded)
+        if joints is not None and self._is_believable(joints, interval):
+            self.joints = joints
             self._silence = 0.0
-            self._recent.append(report.joints)
+            self._recent.append(joints)
             self._states_since_break += 1
-            self._compare(report.joints)
+            self._compare(joints)
         self.problem = self._find_problem(report)
         if self.problem:
             self.wait_anew()
@@ -103,6 +109,8 @@ class Feedback:
         arm that stands a little below its commands sink.
         """
         assert self.joints is not None
+        if held is not None and np.abs(held).max() < _LARGEST_JOINT_VALUE:
+            self.joints = self.joints + turns_toward(self.joints, held, self._is_unbounded)
         self._rest_joints = self.joints
         return held if held is not None and np.abs(held - self.joints).max() <= HOLD_TOLERANCE else self.joints
 

@@ -9,16 +9,19 @@ from ur5e_ik.errors import Code, choices
 from ur5e_ik.kernels.clearance import SLOTS, Clearance
 from ur5e_ik.kernels.geometry import Core
 from ur5e_ik.kernels.probe import Probe
+from ur5e_ik.kernels.step_check import StepCheck
 from ur5e_ik.kernels.sweep import Sweep
 from ur5e_ik.kernels.tree import Tree
 from ur5e_ik.model.layout import Layout
 from ur5e_ik.model.shapes import IN_BASE, Part, box_part, capsule_part, plane_part
 from ur5e_ik.safety.arm_shapes import ArmShapes
+from ur5e_ik.safety.limits import Limits
 from ur5e_ik.settings import OBSTACLES, Settings
 
 MOST_PAIRS = 200_000
 # Between two samples a motion may cut this far into a margin, since the chords of a curve along it do.
 _TOLERANCE = 1e-4
+_MORTON_BITS = 5  # for each coordinate
 
 
 class KeepOuts:
@@ -36,6 +39,7 @@ class KeepOuts:
         self._pairs, margins = self._pair_up()
         self.clearance = Clearance(tree, self.arm.parts, self.obstacles, self._pairs, margins)
         self.probe = Probe(self.clearance)
+        self._step_check: StepCheck | None = None
 
     def code(self, index: int) -> Code:
         return Code.JOINT_LIMIT if index < self.clearance.limit_count else Code.KEEP_OUT
@@ -83,6 +87,13 @@ class KeepOuts:
         found = self._sweep.first_breach(joints)
         return found and (int(found[0]) + 1, found[1])
 
+    def tick_breaches(self, joints: np.ndarray, limits: Limits) -> tuple[np.ndarray, np.ndarray]:
+        """For commands that are a tick apart: how far each breaks the governor's rule, or 0, and which distance."""
+        if self._step_check is None:
+            self._step_check = StepCheck(self.clearance, limits)
+        self._step_check.set_limits(limits)
+        return self._step_check.breaches(joints)
+
     @functools.cached_property
     def _sweep(self) -> Sweep:
         return Sweep(self.clearance)
@@ -112,7 +123,10 @@ class KeepOuts:
             for one in numbers.get(name, ()):
                 for other in (number for each in others for number in numbers.get(each, ())):
                     checked[one : one + 1, other] = checked[other : other + 1, one] = False
-        return np.argwhere(checked), margins[checked]
+        order = np.r_[np.arange(count), count + _spatial_order(self.obstacles)]
+        pairs = np.argwhere(checked[:, order])
+        pairs[:, 1] = order[pairs[:, 1]]
+        return pairs, margins[pairs[:, 0], pairs[:, 1]]
 
     def check_names(self, old: Settings) -> None:
         """A name must exist when it is set. It may outlive its obstacle, so that removing one is never refused."""
@@ -135,6 +149,17 @@ class KeepOuts:
         for name, others in settings.allowed_contacts.items():
             if others != old.allowed_contacts.get(name):
                 yield from ((f"allowed_contacts.{name}", each, known) for each in (name, *others))
+
+
+def _spatial_order(obstacles: list[Part]) -> np.ndarray:
+    """Planes and then solids, each along a Z-order curve, so that the broad phase finds neighbours side by side."""
+    is_plane = np.array([part.kind == Core.PLANE for part in obstacles], bool)
+    places = [part.cores[0, :3] if part.kind == Core.PLANE else part.extent[:3] for part in obstacles]
+    # By rank, so that one far obstacle does not squeeze the others into a single cell.
+    ranks = np.array(places).reshape(-1, 3).argsort(axis=0, kind="stable").argsort(axis=0)
+    cells = (ranks << _MORTON_BITS) // max(len(obstacles), 1)
+    interleaved = [(cells[:, axis] >> bit) & 1 for bit in range(_MORTON_BITS) for axis in range(3)]
+    return np.lexsort([*interleaved, ~is_plane])
 
 
 @functools.lru_cache(maxsize=4096)

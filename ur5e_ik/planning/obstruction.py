@@ -1,0 +1,39 @@
+"""Looks along a trajectory for keep-outs that have changed since it was planned."""
+
+import numpy as np
+
+from ur5e_ik.errors import MoveError
+from ur5e_ik.motion.cell import Cell
+from ur5e_ik.motion.legs import breach_error
+from ur5e_ik.motion.trajectory import SPACING
+
+_LOOK_AHEAD = 30.0  # s; what lies beyond is left to the governor
+_ROWS_AT_ONCE = 150  # so that no tick is late
+
+
+class ObstructionScan:
+    """Checks a trajectory's control `points` from `time` on, a stretch at each call, by the governor's own rule."""
+
+    def __init__(self, cell: Cell, points: np.ndarray, time: float) -> None:
+        self._cell = cell
+        self._points = points
+        self._stride = max(int(cell.limits.period / SPACING), 1)
+        self._last = min(int((time + _LOOK_AHEAD) / SPACING), len(points) - 3)
+        self._next = min(int(time / SPACING), self._last)
+
+    def is_done(self) -> bool:
+        return self._next == self._last
+
+    def advance(self) -> MoveError | None:
+        """What is in the way on the next stretch, if anything."""
+        knots = np.unique(np.minimum(self._next + self._stride * np.arange(_ROWS_AT_ONCE + 1), self._last))
+        self._next = int(knots[-1])
+        before, middle, after = (self._points[knots + offset] for offset in range(3))
+        joints = middle + ((after - middle) - (middle - before)) / 6.0
+        depths, indices = self._cell.keep_outs.tick_breaches(joints, self._cell.limits)
+        if not depths.any():
+            return None
+        self._next = self._last
+        row = int(np.flatnonzero(depths)[0])
+        error = breach_error(self._cell, joints, row, int(indices[row]))
+        return MoveError(error.code, f"the keep-outs changed, and now {error.message}")
