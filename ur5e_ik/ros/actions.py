@@ -1,11 +1,12 @@
 """The move actions. Every goal is accepted, because a rejected one could not say why."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -14,10 +15,12 @@ from rclpy.task import Future
 from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, Error
+from ur5e_ik.motion.moves import Move
 from ur5e_ik.planning.goal import Goal, Outcome
 from ur5e_ik.ros.convert import to_stamped
 from ur5e_ik.ros.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.requests import code_of, to_move, to_moves
+from ur5e_ik.ros.slow_requests import SlowGroup
 
 MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
 # ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
@@ -38,7 +41,7 @@ class _Active:
     ended: Future = field(default_factory=Future)
     warnings: dict[str, str] = field(default_factory=dict)
 
-    def awaits_a_frame(self) -> bool:
+    def is_pending(self) -> bool:
         return self.goal is None and not self.ended.done()
 
 
@@ -60,7 +63,21 @@ def conclude(handle: ServerGoalHandle, action: Any, outcome: Outcome) -> Any:
 
 
 class MoveActions:
-    def __init__(self, node: Node, controller: Controller, frames: Frames, on_ended: Callable[[Goal], None]) -> None:
+    """Serves the move actions. A sequence may be long, so its callbacks run on another thread, and take `lock`."""
+
+    def __init__(
+        self,
+        node: Node,
+        controller: Controller,
+        frames: Frames,
+        lock: threading.RLock,
+        on_ended: Callable[[Goal], None],
+    ) -> None:
+        self._lock = lock
+        self._sequences = SlowGroup("sequences")
+        self._stops = 0
+        self._stops_at_request: dict[str, int] = {}
+        self._last_stop = _SHUTTING_DOWN
         self._node, self._controller, self._frames, self._on_ended = node, controller, frames, on_ended
         self._active: dict[bytes, _Active] = {}
         self._is_shutting_down = False
@@ -70,6 +87,8 @@ class MoveActions:
                 action,
                 name,
                 self._execute,
+                callback_group=self._sequences if action is MoveSequence else None,
+                goal_callback=partial(self._note_request, name),
                 handle_accepted_callback=partial(self._accept, name),
                 cancel_callback=self._cancel,
                 **SERVER_OPTIONS,
@@ -81,9 +100,11 @@ class MoveActions:
         return not self._active
 
     def stop(self, outcome: Outcome) -> None:
-        """End the goals that wait for a frame, which the controller's own stop cannot reach."""
+        """End the goals that are being read or wait for a frame, which the controller's own stop cannot reach."""
+        self._stops += 1
+        self._last_stop = outcome
         for active in self._active.values():
-            if active.awaits_a_frame():
+            if active.is_pending():
                 active.ended.set_result(outcome)
 
     def shut_down(self) -> None:
@@ -91,64 +112,97 @@ class MoveActions:
         self._is_shutting_down = True
         self.stop(_SHUTTING_DOWN)
 
+    def close(self) -> None:
+        self._sequences.thread.close()
+
     def report(self, with_feedback: bool) -> None:
-        for active in self._active.values():
-            if active.goal is None or active.ended.done():
-                continue
-            if active.goal.outcome is not None:
-                self._on_ended(active.goal)
-                active.ended.set_result(active.goal.outcome)
-            elif with_feedback and active.goal is self._controller.mover.running:
+        """Answer the goals that have ended, and perhaps give the running one's feedback."""
+        # While rclpy reads a long sequence, whatever else uses that server would have to wait for it.
+        is_reading = self._sequences.thread.is_busy()
+        actives = [active for active in self._active.values() if not (is_reading and active.action is MoveSequence)]
+        self._report_ended(actives)
+        for active in actives if with_feedback else ():
+            if active.goal is not None and active.goal is self._controller.mover.running:
                 active.handle.publish_feedback(self._feedback(active.action, active.goal))
 
+    def _report_ended(self, actives: list[_Active]) -> None:
+        for active in actives:
+            if active.goal is not None and active.goal.outcome is not None and not active.ended.done():
+                self._on_ended(active.goal)
+                active.ended.set_result(active.goal.outcome)
+
+    def _note_request(self, name: str, _: Any) -> GoalResponse:
+        self._stops_at_request[name] = self._stops
+        return GoalResponse.ACCEPT
+
     def _accept(self, name: str, handle: ServerGoalHandle) -> None:
-        active = self._active[bytes(handle.goal_id.uuid)] = _Active(name, handle, MOVE_ACTIONS[name])
+        active = _Active(name, handle, MOVE_ACTIONS[name])
+        with self._lock:
+            self._active[bytes(handle.goal_id.uuid)] = active
+            if self._stops != self._stops_at_request[name]:  # between its acceptance and now, on another thread
+                active.ended.set_result(self._last_stop)
         self._start(active)
-        handle.execute()
-        # Answer a goal that this one pushed out now. By the next tick, more results may be due than a client keeps.
-        self.report(with_feedback=False)
+        with self._lock:
+            handle.execute()
+            # Answer a goal that this one pushed out now. By the next tick, more may be due than a client keeps.
+            self._report_ended(list(self._active.values()))
 
     def _start(self, active: _Active) -> None:
         """Give the goal to the controller, or refuse it, or try again when its frame has come."""
+        try:
+            moves = self._read_moves(active)
+            with self._lock:
+                self._hand_over(active, moves)
+        except Error as error:
+            with self._lock:
+                self._refuse_or_wait(active, error)
+
+    def _read_moves(self, active: _Active) -> list[Move]:
+        request = active.handle.request
+        with self._frames.noting_stale() as active.warnings:
+            if active.action is MoveSequence:
+                return to_moves(request.steps, self._frames, self._controller.settings)
+            return [to_move(active.name, request, self._frames)]
+
+    def _hand_over(self, active: _Active, moves: list[Move]) -> None:
         if active.ended.done():
             return
-        request = active.handle.request
-        try:
-            with self._frames.noting_stale() as active.warnings:
-                if active.action is MoveSequence:
-                    moves = to_moves(request.steps, self._frames, self._controller.settings)
-                else:
-                    moves = [to_move(active.name, request, self._frames)]
-            active.goal = self._controller.start(moves, request.dry_run)
-        except FrameAwaitedError as awaited:
-            if self._is_shutting_down:
-                active.ended.set_result(_SHUTTING_DOWN)
-            else:
-                self._frames.wait_for(awaited.frame, partial(self._start, active))
-        except Error as error:
+        is_dry_run = active.handle.request.dry_run
+        active.goal = self._controller.start(moves, is_dry_run)
+        if active.warnings:
+            self._node.get_logger().warning(
+                with_warnings(f"took a {active.name} goal", active.warnings), throttle_duration_sec=_LOG_SECONDS
+            )
+        if not is_dry_run:
+            self._preempt_older_than(active)
+
+    def _refuse_or_wait(self, active: _Active, error: Error) -> None:
+        if active.ended.done():
+            return
+        if not isinstance(error, FrameAwaitedError):
             active.ended.set_result((code_of(error), str(error)))
+        elif self._is_shutting_down:
+            active.ended.set_result(_SHUTTING_DOWN)
+        elif active.action is MoveSequence:
+            self._frames.wait_for(error.frame, partial(self._sequences.thread.submit, partial(self._start, active)))
         else:
-            if active.warnings:
-                self._node.get_logger().warning(
-                    with_warnings(f"took a {active.name} goal", active.warnings), throttle_duration_sec=_LOG_SECONDS
-                )
-            if not request.dry_run:
-                self._preempt_older_than(active)
+            self._frames.wait_for(error.frame, partial(self._start, active))
 
     def _preempt_older_than(self, newer: _Active) -> None:
-        """Or one that still waits for its frame would take over from a goal that came after it."""
+        """Or one that is still being read, or waits for its frame, would take over from a goal that came after it."""
         for active in self._active.values():
             if active is newer:
                 return
-            if active.awaits_a_frame() and not active.handle.request.dry_run:
-                active.ended.set_result((Code.PREEMPTED, "a newer goal came before its frame did"))
+            if active.is_pending() and not active.handle.request.dry_run:
+                active.ended.set_result((Code.PREEMPTED, "a newer goal came before it could start"))
 
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
-        active = self._active.get(bytes(handle.goal_id.uuid))
-        if active is not None and active.goal is not None:
-            self._controller.cancel(active.goal)
-        elif active is not None and active.awaits_a_frame():
-            active.ended.set_result((Code.CANCELED, "canceled"))
+        with self._lock:
+            active = self._active.get(bytes(handle.goal_id.uuid))
+            if active is not None and active.goal is not None:
+                self._controller.cancel(active.goal)
+            elif active is not None and active.is_pending():
+                active.ended.set_result((Code.CANCELED, "canceled"))
         return CancelResponse.ACCEPT
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:

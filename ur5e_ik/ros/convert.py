@@ -9,11 +9,9 @@ from rclpy.clock import Clock
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from ur5e_ik.errors import InputError
 from ur5e_ik.kernels.spatial import to_quaternion
 from ur5e_ik.model.placement import WORLD
 from ur5e_ik.model.poses import from_position_quaternion
-from ur5e_ik.motion.follower import check_point_count
 
 
 def xyz(vector: Point | Vector3) -> tuple[float, float, float]:
@@ -76,21 +74,3 @@ def to_stamped(pose: np.ndarray, frame: str = WORLD) -> PoseStamped:
     message.header.frame_id = frame
     fill_pose(message.pose, pose)
     return message
-
-
-def joint_trajectory_rows(
-    message: JointTrajectory, names: list[str]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """Times, positions and any velocities, with the joints in the order of `names`."""
-    points, given = message.points, list(message.joint_names) or names
-    check_point_count(len(points))
-    if sorted(given) != sorted(names):
-        raise InputError(f"it names {', '.join(given):.300}, and must name exactly {', '.join(names)}")
-
-    def rows(field: str) -> np.ndarray:
-        if any(len(getattr(point, field)) != len(names) for point in points):
-            raise InputError(f"each point needs {len(names)} {field}")
-        return np.array([getattr(point, field) for point in points])[:, [given.index(name) for name in names]]
-
-    times = np.array([seconds(point.time_from_start) for point in points])
-    return times, rows("positions"), rows("velocities") if any(point.velocities for point in points) else None

@@ -1,9 +1,11 @@
 """Frames: those of the robot's own model, and through tf2_ros, where it is installed, any other."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
 from std_msgs.msg import Header
@@ -33,14 +35,25 @@ class FrameAwaitedError(MoveError):
         self.frame = frame
 
 
-class Frames:
-    """Finds the frames that messages name, and broadcasts those that the controller adds to the robot's."""
+class _Noted(threading.local):
+    """The warnings of the present thread, by frame."""
 
-    def __init__(self, node: Node, controller: Controller) -> None:
+    def __init__(self) -> None:
+        self.warnings: dict[str, str] = {}
+
+
+class Frames:
+    """Finds the frames that messages name, and broadcasts those that the controller adds to the robot's.
+
+    `name_or_pose` takes the node's `lock` itself, so a slow request's thread may use it.
+    """
+
+    def __init__(self, node: Node, controller: Controller, lock: threading.RLock) -> None:
+        self._lock = lock
         self._controller = controller
         self._tf: TfListener | None = None
         self._waiting: list[tuple[str, Callable[[], None]]] = []
-        self._warnings: dict[str, str] = {}
+        self._noted = _Noted()
         if tf2_ros is None:
             return
         self._tf = TfListener(node, controller.cell.limits.period)
@@ -69,11 +82,11 @@ class Frames:
     @contextlib.contextmanager
     def noting_stale(self) -> Iterator[dict[str, str]]:
         """Gives a dictionary that gains a warning for each stale frame that is looked up meanwhile."""
-        self._warnings = {}
+        self._noted.warnings = {}
         try:
-            yield self._warnings
+            yield self._noted.warnings
         finally:
-            self._warnings = {}
+            self._noted.warnings = {}
 
     def name_or_pose(self, header: Header) -> str | np.ndarray:
         """A link's name, since the model knows where that is at any time; for another frame, its pose in `world`.
@@ -85,14 +98,18 @@ class Frames:
             return frame
         if (link := self._controller.cell.link_called(frame)) is not None:
             return link
+        with self._lock:
+            return self._pose_on_tf(frame, header.stamp)
+
+    def _pose_on_tf(self, frame: str, stamp: Time) -> np.ndarray:
         if self._tf is None:
             raise self._unknown(frame, "tf2_ros, which would know others, is not installed")
         self._tf.read()
-        pose = self._tf.pose(frame, header.stamp)
+        pose = self._tf.pose(frame, stamp)
         age = self._tf.age(frame)
         if pose is not None:
             if age > _STALE_SECONDS:
-                self._warnings[frame] = _staleness(frame, age)
+                self._noted.warnings[frame] = _staleness(frame, age)
             return pose
         self._tf.listen_to_moving_frames()
         if self._tf.is_warming_up():

@@ -1,6 +1,7 @@
 """What RViz draws: the tool, the goal, the keep-outs, the planned path and the tool's trail."""
 
 from collections import deque
+from functools import partial
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -14,8 +15,10 @@ from ur5e_ik.kernels.geometry import Core
 from ur5e_ik.model.placement import TCP, WORLD
 from ur5e_ik.model.poses import inverse
 from ur5e_ik.model.shapes import Part, solids_of
+from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.ros.convert import fill_pose, to_point
+from ur5e_ik.ros.slow_requests import SideThread
 from ur5e_ik.ros.topics import LATCHED, advertise
 from ur5e_ik.safety.keep_outs import KeepOuts
 
@@ -38,7 +41,7 @@ def _marker(name: str, kind: int, size: tuple[float, ...], colour: tuple[float, 
 class Markers:
     """`markers` is latched, so each of its messages holds everything.
 
-    Repeating many shapes would make ticks late, so beside those the lines come from a publisher of their own.
+    Repeating many shapes is costly, so beside those the lines come from a publisher of their own.
     """
 
     def __init__(self, node: Node, controller: Controller) -> None:
@@ -56,15 +59,19 @@ class Markers:
         self._erased: list[Marker] = []
         self._trail_points: deque[Point] = deque(maxlen=_TRAIL_POINTS)
         self._trail_end = np.full(3, np.inf)
+        self._trajectory: Trajectory | None = None
         self._drawn: Trajectory | None = None
+        self._thread = SideThread("markers")
         self._scene_changed = True
         self.publish_scene()
 
+    def close(self) -> None:
+        self._thread.close()
+
     def draw_path(self, trajectory: Trajectory) -> None:
-        if trajectory is not self._drawn:
-            joints = trajectory._points[np.linspace(0, len(trajectory._points) - 1, _PATH_POINTS).astype(int)]
-            self._path.points = [to_point(pose[:3, 3]) for pose in self._controller.cell.robot.fk_batch(joints)]
-            self._drawn, self._scene_changed = trajectory, True
+        if trajectory is not self._trajectory:
+            self._trajectory = trajectory
+            self._scene_changed = True
 
     def extend_trail(self, tool: np.ndarray) -> None:
         if np.abs(tool[:3, 3] - self._trail_end).max() > _TRAIL_SPACING:
@@ -80,33 +87,45 @@ class Markers:
             self._goal_publisher.publish(self._goal)
 
     def publish_scene(self) -> None:
+        """If it has changed. A thousand obstacles take long to draw, so that is done beside the tick."""
         if (goal := self._controller.mover.running) and goal.trajectory:
             self.draw_path(goal.trajectory)
-        is_new = self._keep_outs is not self._controller.cell.keep_outs
-        if is_new:
-            self._draw_keep_outs()
-        if self._scene_changed:
-            self._scene_changed, self._trail.points = False, list(self._trail_points)
-            lines = [line for line in (self._path, self._trail) if len(line.points) > 1]
-            shapes = [marker for markers in self._shapes.values() for marker in markers]
-            if is_new or len(shapes) <= _MOST_REPEATED:
-                self._scene_publisher.publish(MarkerArray(markers=[*self._erased, *shapes, *lines]))
-            else:
-                self._line_publisher.publish(MarkerArray(markers=lines))
+        cell = self._controller.cell
+        if not self._thread.is_busy() and (self._scene_changed or self._keep_outs is not cell.keep_outs):
+            self._scene_changed = False
+            self._thread.submit(partial(self._publish_scene, cell, self._trajectory, list(self._trail_points)))
 
-    def _draw_keep_outs(self) -> None:
+    def _publish_scene(self, cell: Cell, trajectory: Trajectory | None, trail: list[Point]) -> None:
+        is_new = self._keep_outs is not cell.keep_outs
+        if is_new:
+            self._draw_keep_outs(cell)
+        if trajectory is not None and trajectory is not self._drawn:
+            joints = trajectory._points[np.linspace(0, len(trajectory._points) - 1, _PATH_POINTS).astype(int)]
+            self._path.points = [to_point(pose[:3, 3]) for pose in cell.robot.fk_batch(joints)]
+            self._drawn = trajectory
+        self._trail.points = trail
+        lines = [line for line in (self._path, self._trail) if len(line.points) > 1]
+        shapes = [marker for markers in self._shapes.values() for marker in markers]
+        if is_new or len(shapes) <= _MOST_REPEATED:
+            self._scene_publisher.publish(MarkerArray(markers=[*self._erased, *shapes, *lines]))
+        else:
+            self._line_publisher.publish(MarkerArray(markers=lines))
+
+    def _draw_keep_outs(self, cell: Cell) -> None:
         """The obstacles, and the shapes at the tool, which the robot's own model does not show."""
-        cell, before = self._controller.cell, self._shapes
-        self._keep_outs, self._scene_changed = cell.keep_outs, True
+        before = self._shapes
+        self._keep_outs = cell.keep_outs
         carried = [part for part in cell.keep_outs.arm.solids if part.name in (TCP, *cell.settings.held_objects)]
-        self._shapes = {part: before.get(part) or self._draw(part) for part in (*cell.keep_outs.obstacles, *carried)}
+        self._shapes = {
+            part: before.get(part) or self._draw(cell, part) for part in (*cell.keep_outs.obstacles, *carried)
+        }
         old, new = ({(m.ns, m.id) for markers in drawn.values() for m in markers} for drawn in (before, self._shapes))
         # Erasures are repeated for a while, since a slow subscriber may skip a message.
         gone = [*((marker.ns, marker.id) for marker in self._erased[-100:]), *(old - new)]
         self._erased = [Marker(ns=key[0], id=key[1], action=Marker.DELETE) for key in gone if key not in new]
 
-    def _draw(self, part: Part) -> list[Marker]:
-        cell, markers = self._controller.cell, []
+    def _draw(self, cell: Cell, part: Part) -> list[Marker]:
+        markers = []
         name, colour = (f"tool/{part.name}", _BLUE) if part.body else (f"keep_out/{part.name}", _RED)
         base = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
         # RViz knows frames by their names on TF, and the viewer by the model's. With a prefix, only the tip has both.

@@ -48,7 +48,7 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
             if bare := [part.name for part in cell.keep_outs.arm.sticks if part.name != TCP]:
                 node.get_logger().info(f"{', '.join(bare)} have no shape, so count as thin rods: set link_capsules")
             gc.freeze()
-            schedule = Schedule(executor, node.get_clock(), cell.limits.period)
+            schedule = Schedule(executor, server.lock, node.get_clock(), cell.limits.period)
             while not interrupted.is_set():
                 _tick_when_due(schedule, server)
                 server.keep_house()
@@ -79,7 +79,7 @@ def _wind_down(controller: Controller, server: Server, executor: SingleThreadedE
     """Brake, and deliver the results. Ticks come from the wall clock, since a simulated one may have stopped."""
     server.shut_down()
     limits = controller.cell.limits
-    schedule = Schedule(executor, Clock(clock_type=ClockType.STEADY_TIME), limits.period)
+    schedule = Schedule(executor, server.lock, Clock(clock_type=ClockType.STEADY_TIME), limits.period)
     finished = time.monotonic()
     deadline = math.inf
     if server.robot is not None:

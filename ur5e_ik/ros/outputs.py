@@ -1,7 +1,6 @@
 """The messages of each kind of robot controller. What they should say is decided in `ur5e_ik.control`."""
 
 import math
-import sys
 import threading
 import time
 from array import array
@@ -24,9 +23,9 @@ from ur5e_ik.motion.cell import Cell
 from ur5e_ik.msg import CommandWindow, StreamState
 from ur5e_ik.ros.convert import seconds, seconds_on, to_time
 from ur5e_ik.ros.robot_topics import RobotTopics
+from ur5e_ik.ros.slow_requests import share_the_gil
 from ur5e_ik.ros.topics import Inbox, advertise, lossy, optional_interface
 
-_GIL_SWITCH_INTERVAL = 0.0005  # s; by default, a thread that wakes may wait 5 ms for its turn
 _MAX_CYCLES_AT_ONCE = 20
 _FRESH_SECONDS = 0.005
 _PHASE_GAIN = 0.05
@@ -184,7 +183,7 @@ class PositionTopics(OutputTopics):
         self._thread = threading.Thread(target=self._run, name="ur5e_ik commands", daemon=True)
 
     def start(self) -> None:
-        sys.setswitchinterval(_GIL_SWITCH_INTERVAL)
+        share_the_gil()
         self._thread.start()
 
     def cycle(self) -> None:

@@ -1,5 +1,6 @@
 """What the robot's driver publishes."""
 
+import itertools
 import math
 import threading
 import time
@@ -13,6 +14,7 @@ from ur5e_ik.control.joint_merger import JointMerger
 from ur5e_ik.control.output import Slider
 from ur5e_ik.control.position_output import RobotMotion
 from ur5e_ik.kernels.stream_player import MIN_SCALING
+from ur5e_ik.model.turns import unbounded_joints
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.ros.convert import seconds
 from ur5e_ik.ros.topics import LATCHED, Inbox, lossy, optional_interface
@@ -34,7 +36,8 @@ class RobotTopics:
         self.last_arrival: float | None = None  # of the arm's joints, in s on the monotonic clock
         self._names = cell.joint_names_on_the_wire()
         self._joint_states = Inbox(node, JointState, settings.joint_states_topic, lossy(_JOINT_QUEUE))
-        self._merger = JointMerger(self._names, settings.feedback_timeout * settings.rate)
+        unbounded = set(itertools.compress(self._names, unbounded_joints(cell.layout)))
+        self._merger = JointMerger(self._names, settings.feedback_timeout * settings.rate, unbounded)
         self._lock = threading.Lock()
         self._scalings = Inbox(node, Float64, settings.speed_scaling_topic, lossy(_SCALING_QUEUE))
         self._scaling = 1.0

@@ -1,22 +1,25 @@
 """When ticks happen, and when the executor may work."""
 
+import threading
 import time
 
 from rclpy.clock import Clock
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.task import Future
 
 from ur5e_ik.ros.convert import seconds_on
+from ur5e_ik.ros.slow_requests import serve
 
-# The end of each period is kept free, so that a long callback, such as a large goal's, ends before the tick is due.
+# The end of each period is kept free, so that a callback ends before the tick is due.
 _QUIET_SHARE = 0.4
 _SIMULATED_POLL = 0.004
+_MIN_SERVICE = 0.001  # s
 
 
 class Schedule:
     """Ticks that were missed are not made up for, and a clock that jumps back starts the count anew."""
 
-    def __init__(self, executor: SingleThreadedExecutor, clock: Clock, period: float) -> None:
+    def __init__(self, executor: SingleThreadedExecutor, lock: threading.RLock, clock: Clock, period: float) -> None:
+        self._lock = lock
         self._executor, self._clock, self._period = executor, clock, period
         self._due = seconds_on(self._clock)
 
@@ -39,5 +42,4 @@ class Schedule:
         self._due = seconds_on(self._clock) + seconds
 
     def _serve(self, seconds: float) -> None:
-        # Not `spin_once`, which with a changing time-out runs one waiting goal's task over and over.
-        self._executor.spin_until_future_complete(Future(), max(seconds, 0.001))
+        serve(self._executor, self._lock, max(seconds, _MIN_SERVICE))

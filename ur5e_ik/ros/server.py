@@ -1,6 +1,7 @@
 """Connects one controller to a node: the tick, and what goes in and out of it."""
 
 import math
+import threading
 import time
 
 from builtin_interfaces.msg import Time
@@ -26,17 +27,27 @@ from ur5e_ik.ros.parameters import serve_parameters
 from ur5e_ik.ros.requests import serve_solve_ik
 from ur5e_ik.ros.robot_connection import RobotConnection
 from ur5e_ik.ros.setpoints import Setpoints
+from ur5e_ik.ros.slow_requests import SlowGroup
 from ur5e_ik.ros.topics import LATCHED, advertise
+from ur5e_ik.settings import Settings
 
 _REPORT_RATE = 10.0
 _HOUSEKEEPING_PERIOD = 0.5
 
 
 class Server:
-    """Everything that the node publishes and serves. With `lock_step`, the caller runs `robot.cycle` too."""
+    """Everything that the node publishes and serves. With `lock_step`, the caller runs `robot.cycle` too.
+
+    Whoever uses the controller holds `lock`: the tick, the executor's callbacks, and slow requests on their threads.
+    """
 
     def __init__(self, node: Node, controller: Controller, *, lock_step: bool = False) -> None:
         self._node, self._controller, self._clock = node, controller, node.get_clock()
+        self.lock = threading.RLock()
+        self._parameter_group = SlowGroup("parameters")
+        for service in node.services:
+            service.callback_group = self._parameter_group
+            self._parameter_group.add_entity(service)
         self.robot = RobotConnection(node, controller, lock_step) if controller.feedback else None
         self._imaginary_arm = None if self.robot else ImaginaryArm(node, controller)
         self._diagnostics = Diagnostics(node, controller)
@@ -50,13 +61,13 @@ class Server:
         self._last_status: ControllerStatus | None = None
 
         advertise(node, String, "model", LATCHED).publish(String(data=controller.cell.layout.description.xml()))
-        frames = self._frames = Frames(node, controller)
+        frames = self._frames = Frames(node, controller, self.lock)
         self._markers = Markers(node, controller)
         self._setpoints = Setpoints(node, controller, frames)
-        self._actions = MoveActions(node, controller, frames, self._on_goal_ended)
+        self._actions = MoveActions(node, controller, frames, self.lock, self._on_goal_ended)
         node.create_service(Trigger, "stop", self._stop)
         serve_solve_ik(node, controller, frames)
-        serve_parameters(node, controller.settings, controller.reconfigure)
+        serve_parameters(node, controller.settings, self._reconfigure)
 
         self._ticks, self._ticks_per_report = 0, max(round(controller.settings.rate / _REPORT_RATE), 1)
         self._housekeeping_due = 0.0
@@ -67,16 +78,24 @@ class Server:
         return is_at_rest and self._actions.is_idle() and self._gripper.is_idle()
 
     def shut_down(self) -> None:
-        self._controller.shut_down()
-        self._actions.shut_down()
-        self._gripper.stop((Code.STOPPED, "the controller is shutting down"))
+        with self.lock:
+            self._controller.shut_down()
+            self._actions.shut_down()
+            self._gripper.stop((Code.STOPPED, "the controller is shutting down"))
 
     def close(self) -> None:
+        self._parameter_group.thread.close()
+        self._actions.close()
+        self._markers.close()
         if self.robot is not None:
             self.robot.close()
 
     def tick(self) -> float | None:
         """Returns the seconds until the next tick should come, if a robot sets the pace."""
+        with self.lock:
+            return self._tick()
+
+    def _tick(self) -> float | None:
         stamp = self._clock.now().to_msg()
         interval = max(seconds(stamp) - self._ticked_at, 0.0)
         self._ticked_at = seconds(stamp)
@@ -112,13 +131,19 @@ class Server:
 
     def keep_house(self) -> None:
         """What is due by the wall clock, whether or not there are ticks."""
-        self._frames.read()
-        if time.monotonic() >= self._housekeeping_due:
-            self._housekeeping_due = time.monotonic() + _HOUSEKEEPING_PERIOD
-            self._setpoints.suit_publishers()
-            self._last_status = None
-            self._publish_status()
-            self._diagnostics.publish(1.0 if self.robot is None else self.robot.slider.scaling)
+        with self.lock:
+            self._frames.read()
+            if time.monotonic() >= self._housekeeping_due:
+                self._housekeeping_due = time.monotonic() + _HOUSEKEEPING_PERIOD
+                self._setpoints.suit_publishers()
+                self._last_status = None
+                self._publish_status()
+                self._diagnostics.publish(1.0 if self.robot is None else self.robot.slider.scaling)
+
+    def _reconfigure(self, settings: Settings) -> None:
+        cell = self._controller.prepare(settings)
+        with self.lock:
+            self._controller.reconfigure(settings, cell)
 
     def _publish_status(self) -> None:
         if (status := self._controller.status()) == self._last_status:

@@ -2,20 +2,20 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Error
 from ur5e_ik.model.poses import finite_vector
-from ur5e_ik.motion.follower import check_point_count
-from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, seconds_on, to_matrix, xyz
+from ur5e_ik.ros.convert import seconds_on, to_matrix, xyz
 from ur5e_ik.ros.frames import FrameAwaitedError, Frames, with_warnings
+from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
 from ur5e_ik.ros.topics import Inbox
 
 SETPOINT_TYPES = {
@@ -32,7 +32,7 @@ class _Held(NamedTuple):
     """A setpoint that waits for its frame. `arrived` is on the monotonic clock."""
 
     inbox: Inbox
-    message: Any
+    message: bytes
     arrived: float
     frame: str
 
@@ -43,13 +43,15 @@ class Setpoints:
         self._follower = controller.follower
         readers = (self._pose, self._position, self._twist, self._chunk, self._joint_trajectory)
         inboxes = (Inbox(node, kind, topic) for topic, kind in SETPOINT_TYPES.items())
-        self._readers: dict[Inbox, Callable[[Any, float], None]] = dict(zip(inboxes, readers, strict=True))
+        self._readers: dict[Inbox, Callable[[bytes, float], None]] = dict(zip(inboxes, readers, strict=True))
         self._held: _Held | None = None
 
     def read(self) -> None:
         """Pass on the newest message of each topic, oldest first. Those that come during a move are thrown away."""
-        arrived = [(inbox, *taken) for inbox in self._readers if (taken := inbox.take())]
+        arrived = [(inbox, *taken) for inbox in self._readers if (taken := inbox.take_raw())]
         if not self._controller.takes_setpoints():
+            if arrived:
+                self._controller.note_ignored_setpoint()
             self._held = None
             return
         if (held := self._held) is not None and not self._frames.is_awaited(held.frame):
@@ -62,13 +64,13 @@ class Setpoints:
         """Throw away every setpoint that has come and not been passed on."""
         self._held = None
         for inbox in self._readers:
-            inbox.take()
+            inbox.take_raw()
 
     def suit_publishers(self) -> None:
         for inbox in self._readers:
             inbox.suit_publishers()
 
-    def _pass_on(self, inbox: Inbox, message: Any, age: float) -> None:
+    def _pass_on(self, inbox: Inbox, message: bytes, age: float) -> None:
         try:
             with self._frames.noting_stale() as warnings:
                 self._readers[inbox](message, age)
@@ -85,39 +87,33 @@ class Setpoints:
                 self._controller.complain(complaint)
                 self._node.get_logger().warning(complaint, throttle_duration_sec=_LOG_SECONDS)
 
-    def _pose(self, message: PoseStamped, age: float) -> None:
+    def _pose(self, data: bytes, age: float) -> None:
+        message = deserialize_message(data, PoseStamped)
         self._follower.set_pose(self._frames.pose(message.header) @ to_matrix(message.pose), age)
 
-    def _position(self, message: PointStamped, age: float) -> None:
+    def _position(self, data: bytes, age: float) -> None:
+        message = deserialize_message(data, PointStamped)
         frame = self._frames.pose(message.header)
         point = finite_vector(xyz(message.point), 3, "the position")
         self._follower.set_position(frame[:3, :3] @ point + frame[:3, 3], age)
 
-    def _twist(self, message: TwistStamped, age: float) -> None:
+    def _twist(self, data: bytes, age: float) -> None:
+        message = deserialize_message(data, TwistStamped)
         axes = self._frames.pose(message.header)[:3, :3]
         twist = finite_vector([*xyz(message.twist.linear), *xyz(message.twist.angular)], 6, "the twist")
         self._follower.set_twist((twist.reshape(2, 3) @ axes.T).ravel(), age)
 
-    def _chunk(self, message: Path, age: float) -> None:
-        if not message.poses:
+    def _chunk(self, data: bytes, age: float) -> None:
+        if (path := read_path(data, self._frames.pose)) is None:
             return self._follower.clear()
-        check_point_count(len(message.poses))
-        frames = {"": self._frames.pose(message.header)}
-        for header in (pose.header for pose in message.poses):
-            if header.frame_id not in frames:
-                frames[header.frame_id] = self._frames.pose(header)
-        poses = [frames[pose.header.frame_id] @ to_matrix(pose.pose) for pose in message.poses]
-        stamps, now = (
-            np.array([seconds(pose.header.stamp) for pose in message.poses]),
-            seconds_on(self._node.get_clock()),
-        )
+        now = seconds_on(self._node.get_clock())
         # Stamps that are nearer to zero than to the clock count from the path's own stamp, or from its arrival.
-        origin = (seconds(message.header.stamp) or now - age) if stamps[0] < 0.5 * now else 0.0
-        self._follower.set_chunk(stamps + (origin - now), poses)
+        origin = (path.stamp or now - age) if path.stamps[0] < 0.5 * now else 0.0
+        self._follower.set_chunk(path.stamps + (origin - now), path.poses)
 
-    def _joint_trajectory(self, message: JointTrajectory, age: float) -> None:
-        if not message.points:
+    def _joint_trajectory(self, data: bytes, age: float) -> None:
+        stamp, points = read_joint_trajectory(data, self._controller.cell.joint_names_on_the_wire())
+        if points is None:
             return self._follower.clear()
-        rows = joint_trajectory_rows(message, self._controller.cell.joint_names_on_the_wire())
-        stamp = seconds(message.header.stamp)
-        self._follower.set_joint_trajectory(*rows, delay=stamp - seconds_on(self._node.get_clock()) if stamp else -age)
+        delay = stamp - seconds_on(self._node.get_clock()) if stamp else -age
+        self._follower.set_joint_trajectory(*points, delay=delay)

@@ -50,9 +50,9 @@ class Inbox:
         """The oldest message that is kept, and the seconds since it arrived, or since it was sent."""
         return self._take("source_timestamp" if since_sent else "received_timestamp", raw=False)
 
-    def take_raw(self) -> tuple[bytes, float] | None:
+    def take_raw(self, *, since_sent: bool = False) -> tuple[bytes, float] | None:
         """The same as bytes, for `decode`. Making Python objects is most of what a take costs."""
-        return self._take("received_timestamp", raw=True)
+        return self._take("source_timestamp" if since_sent else "received_timestamp", raw=True)
 
     def take_all_raw(self) -> list[tuple[bytes, float]]:
         """What `take_raw` gives, for every message that is kept, oldest first."""

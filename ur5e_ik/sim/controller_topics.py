@@ -6,13 +6,15 @@ import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
+from rclpy.serialization import deserialize_message
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.kernels.stream_player import WindowMessage
 from ur5e_ik.msg import CommandWindow, StreamState
-from ur5e_ik.ros.convert import joint_trajectory_rows, seconds, to_time
+from ur5e_ik.ros.convert import to_time
+from ur5e_ik.ros.long_messages import read_joint_trajectory
 from ur5e_ik.ros.topics import Inbox, advertise, lossy, optional_interface
 from ur5e_ik.sim.controllers import Trajectory
 from ur5e_ik.sim.driver import ANY, NONE, POSITION, STREAM, TRAJECTORY, Driver
@@ -54,10 +56,10 @@ class ControllerTopics:
     def read(self, now: float, max_age: float) -> None:
         """Put what has been sent on its way, from when it was sent, but from no more than `max_age` seconds ago."""
         for name, (inbox, convert) in self._readers.items():
-            while taken := inbox.take(since_sent=True):
-                message, age = taken
+            while taken := inbox.take_raw(since_sent=True):
+                data, age = taken
                 try:
-                    self._driver.send(name, convert(message), now - min(age, max_age))
+                    self._driver.send(name, convert(data), now - min(age, max_age))
                 except Error as error:
                     self._driver.refusal = f"{name} refused a message: {error}"
 
@@ -84,13 +86,17 @@ class ControllerTopics:
             fields.update(mode=int(fields["mode"]), positions=fields["positions"].tolist())
             self._stream_states.publish(StreamState(stamp=stamp, **fields))
 
-    def _to_positions(self, message: Float64MultiArray) -> np.ndarray:
-        return np.array(message.data)
+    def _to_positions(self, data: bytes) -> np.ndarray:
+        return np.array(deserialize_message(data, Float64MultiArray).data)
 
-    def _to_trajectory(self, message: JointTrajectory) -> Trajectory:
-        return Trajectory(seconds(message.header.stamp), *joint_trajectory_rows(message, self._names))
+    def _to_trajectory(self, data: bytes) -> Trajectory:
+        stamp, points = read_joint_trajectory(data, self._names)
+        if points is None:
+            raise InputError("it has no points")
+        return Trajectory(stamp, *points)
 
-    def _to_window(self, message: CommandWindow) -> WindowMessage:
+    def _to_window(self, data: bytes) -> WindowMessage:
+        message = deserialize_message(data, CommandWindow)
         if message.joint_names != self._names:
             raise InputError(f"its joint_names must be {', '.join(self._names)}")
         rows = (np.array(values) for values in (message.numbers, message.scalings, message.positions))

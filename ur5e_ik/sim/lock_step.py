@@ -52,6 +52,7 @@ class LockStep:
                 if now > tick_due - PERIOD:
                     tick_due = now + self._tick(executor)
                 connection.cycle()
+            self._server.close()
 
     def _tick(self, executor: SingleThreadedExecutor) -> float:
         """Planning takes no simulated time. Returns the seconds until the next tick."""
