@@ -1,79 +1,104 @@
 """`ur5e_ik plot`: draws a recording."""
 
-import csv
-import io
+import math
 from argparse import Namespace
-from pathlib import Path
 
+import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ur5e_ik.cli.readout import Answer
+from ur5e_ik.cli.recording_file import VELOCITY, read_recording
 from ur5e_ik.errors import InputError
-from ur5e_ik.model.files import read_text, to_number
 
-LARGEST_RECORDING = 2**30
-_NEEDED = ("time", "x", "y", "z", "position_error", "orientation_error")
+# Matplotlib keeps several copies of a line, so a long one is thinned to the extremes of this many stretches of rows.
+_STRETCHES_OVER_TIME = 2000  # several to a pixel
+_STRETCHES_OF_PATH = 30_000
+_POINTS_RENDERED_AT_ONCE = 1000
+_LONGEST_LABEL = 60  # characters
+_LEAST_HALF_WIDTH = 0.01  # m, of the view of the path
+_TO_MILLI = 1e3
 
 
 def plot(options: Namespace) -> Answer:
-    columns, output = read_recording(options.file), options.output or options.file.with_suffix(".png")
+    columns = read_recording(options.file)
+    output = options.output or options.file.with_suffix(".png")
     output = output if output.suffix else output.with_suffix(".png")
-    time, figure = columns["time"] - columns["time"][0], Figure(figsize=(12, 8), layout="constrained")
-    path = figure.add_subplot(2, 2, 1, projection="3d", title="Tool path", xlabel="x, m", ylabel="y, m", zlabel="z, m")
-    points = np.array([columns[axis] for axis in "xyz"])
-    path.plot(*points)
-    half = max(0.5 * np.ptp(points, axis=1).max(), 0.01)
-    middles = 0.5 * (points.min(axis=1) + points.max(axis=1))
-    path.set(**{f"{axis}lim": (middle - half, middle + half) for axis, middle in zip("xyz", middles, strict=True)})
-
-    panels = {
-        "Distance to the setpoint or goal": {
-            "mm": 1e3 * columns["position_error"],
-            "mrad": 1e3 * columns["orientation_error"],
-        },
-        "Joint speeds, rad/s": {n.removesuffix("/velocity"): v for n, v in columns.items() if n.endswith("/velocity")},
-        "Tick period, ms": {"period": 1e3 * np.r_[np.nan, np.diff(time)]},
-    }
-    for number, (title, lines) in enumerate(panels.items(), start=2):
-        axes = figure.add_subplot(2, 2, number, title=title, xlabel="time, s")
-        drawn = [axes.plot(time, values, linewidth=1)[0] for values in lines.values()]
-        if len(lines) > 1:
-            axes.legend(drawn, [name.replace("$", r"\$") for name in lines], fontsize="small", loc="upper right")
-        axes.grid(alpha=0.3)
     if output.exists() and output.samefile(options.file):
         raise InputError(f"{output}: is the recording itself; give another --output")
+    figure = draw(columns)
     try:
-        figure.savefig(output, dpi=100)
+        with matplotlib.rc_context({"agg.path.chunksize": _POINTS_RENDERED_AT_ONCE}):
+            figure.savefig(output, dpi=100)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"{output}: cannot be written: {error}") from None
-    return {"file": str(output), "rows": len(time)}, f"wrote {output}"
+    return {"file": str(output), "rows": len(columns["time"])}, f"wrote {output}"
 
 
-def read_recording(path: Path) -> dict[str, np.ndarray]:
-    """The columns that are drawn, by name. A last row that was cut short is left out."""
-    text = read_text(path, InputError, LARGEST_RECORDING).strip()
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    try:
-        header, *rows = [row for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) if any(row)] or [
-            []
-        ]
-    except csv.Error as error:
-        raise InputError(f"{path}: is not CSV: {error}") from None
-    header = [name.strip() for name in header]
-    if missing := [name for name in _NEEDED if name not in header]:
-        raise InputError(f"{path}: has no column {missing[0]}; `ur5e_ik record` writes what this draws")
-    rows = rows[:-1] if rows and len(rows[-1]) < len(header) else rows
-    if len(rows) < 2:
-        raise InputError(f"{path}: has under two rows")
-    wanted = {name: index for index, name in enumerate(header) if name in _NEEDED or name.endswith("/velocity")}
-    columns = np.empty((len(wanted), len(rows)))
-    for number, row in enumerate(rows):
-        for column, (name, index) in enumerate(wanted.items()):
-            cell = row[index].strip() if index < len(row) else ""
-            try:
-                is_unknown = cell.lower() in ("", "nan") and name not in _NEEDED
-                columns[column, number] = np.nan if is_unknown else to_number(cell.replace(",", "."))
-            except ValueError as error:
-                raise InputError(f"{path}: row {number + 1}, {name}: {error}") from None
-    return dict(zip(wanted, columns, strict=True))
+def draw(columns: dict[str, np.ndarray]) -> Figure:
+    """The four panels of a recording, from the columns that `read_recording` gives."""
+    figure = Figure(figsize=(12, 8), layout="constrained")
+    time = columns["time"]
+    _draw_path(figure, [columns[axis] for axis in "xyz"])
+
+    axes = figure.add_subplot(2, 2, 2, title="Distance to the setpoint or goal")
+    _draw_over_time(axes, time, [columns["position_error"], columns["orientation_error"]], _TO_MILLI)
+    _add_legend(axes, ["mm", "mrad"])
+
+    axes = figure.add_subplot(2, 2, 3, title="Joint speeds, rad/s")
+    speeds = {name.removesuffix(VELOCITY): values for name, values in columns.items() if name.endswith(VELOCITY)}
+    _draw_over_time(axes, time, list(speeds.values()))
+    if speeds:
+        _add_legend(axes, list(speeds))
+
+    axes = figure.add_subplot(2, 2, 4, title="Tick period, ms")
+    periods = np.full(len(time), np.nan)
+    np.subtract(time[1:], time[:-1], out=periods[1:])
+    _draw_over_time(axes, time, [periods], _TO_MILLI)
+    return figure
+
+
+def _draw_path(figure: Figure, coordinates: list[np.ndarray]) -> None:
+    axes = figure.add_subplot(2, 2, 1, projection="3d", title="Tool path", xlabel="x, m", ylabel="y, m", zlabel="z, m")
+    rows = _rows_to_draw(coordinates, _STRETCHES_OF_PATH)
+    points = np.array([values[rows] for values in coordinates])
+    axes.plot(*points)
+    half = max(0.5 * np.ptp(points, axis=1).max(), _LEAST_HALF_WIDTH)
+    middles = 0.5 * (points.min(axis=1) + points.max(axis=1))
+    axes.set(**{f"{axis}lim": (middle - half, middle + half) for axis, middle in zip("xyz", middles, strict=True)})
+
+
+def _draw_over_time(axes: Axes, time: np.ndarray, lines: list[np.ndarray], scale: float = 1.0) -> None:
+    for values in lines:
+        rows = _rows_to_draw([values], _STRETCHES_OVER_TIME)
+        axes.plot(time[rows] - time[0], scale * values[rows], linewidth=1)
+    axes.set_xlabel("time, s")
+    axes.grid(alpha=0.3)
+
+
+def _rows_to_draw(columns: list[np.ndarray], stretches: int) -> np.ndarray:
+    """The first and last row, and where each column is least and greatest in each stretch: no spike is lost."""
+    count = len(columns[0])
+    length = math.ceil(count / stretches)
+    if length <= 2:
+        return np.arange(count)
+    is_drawn = np.zeros(count, bool)
+    is_drawn[[0, -1]] = True
+    for values in columns:
+        for start in range(0, count, length):
+            stretch = values[start : start + length]
+            is_unknown = np.isnan(stretch)
+            is_drawn[start + np.where(is_unknown, np.inf, stretch).argmin()] = True
+            is_drawn[start + np.where(is_unknown, -np.inf, stretch).argmax()] = True
+    return np.flatnonzero(is_drawn)
+
+
+def _add_legend(axes: Axes, names: list[str]) -> None:
+    """Names are set afterwards, or Matplotlib would hide one that starts with _ and read $ as mathematics."""
+    legend = axes.legend(axes.lines, ["name"] * len(names), fontsize="small", loc="upper right")
+    legend.set_in_layout(False)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        label = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in name)
+        text.set_text(label if len(label) <= _LONGEST_LABEL else "..." + label[-_LONGEST_LABEL:])
+        text.set_parse_math(False)

@@ -15,6 +15,7 @@ from sensor_msgs.msg import JointState
 
 from ur5e_ik.cli.live import connect
 from ur5e_ik.cli.readout import Answer
+from ur5e_ik.cli.recording_file import as_text_cell
 from ur5e_ik.errors import InputError
 from ur5e_ik.model.poses import amount
 from ur5e_ik.msg import Status
@@ -30,7 +31,7 @@ def record(options: Namespace) -> Answer:
     amount(options.seconds or 0.0, "--seconds")
     with connect(options) as arm:
         try:
-            with open(options.file, "w" if options.force else "x", newline="", buffering=1) as file:
+            with open(options.file, "w" if options.force else "x", encoding="utf-8", newline="", buffering=1) as file:
                 count = _write(csv.writer(file), arm, math.inf if options.seconds is None else options.seconds)
         except FileExistsError:
             raise InputError(f"{options.file}: exists; give --force to overwrite it") from None
@@ -42,7 +43,7 @@ def record(options: Namespace) -> Answer:
 
 
 def _write(writer: Any, arm: Client, duration: float) -> int:
-    joints = [f"{name}/{field}" for field in ("position", "velocity") for name in arm.joint_names]
+    joints = [as_text_cell(f"{name}/{field}") for field in ("position", "velocity") for name in arm.joint_names]
     writer.writerow(["time", "x", "y", "z", "qx", "qy", "qz", "qw", *joints, *_STATUS])
     count = 0
     with contextlib.suppress(KeyboardInterrupt):
