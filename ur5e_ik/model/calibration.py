@@ -28,7 +28,7 @@ def calibrated(description: Description, path: PathLike, tip: str | None) -> Des
         for old in element.findall("origin"):
             element.remove(old)
         SubElement(element, "origin", xyz=" ".join(map(repr, values[:3])), rpy=" ".join(map(repr, values[3:])))
-    return Description(robot, description.label)
+    return description.rewritten(robot)
 
 
 def _read_origins(path: PathLike) -> list[list[float]]:

@@ -16,7 +16,7 @@ def with_fixed_link(description: Description, parent: str, child: str, xyz_rpy: 
     new = child if parent in description.links else parent
     SubElement(robot, "link", name=new)
     _add_fixed_joint(robot, f"ur5e_ik/{new}", parent, child, xyz_rpy)
-    return Description(robot, description.label)
+    return description.rewritten(robot)
 
 
 def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collection[str]]]) -> Description:
@@ -32,7 +32,9 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
                 named.set(key, f"{name}/{named.attrib[key].strip()}")
             robot.append(element)
         _add_fixed_joint(robot, f"ur5e_ik/{name}", WORLD, f"{name}/{description.root}", mount)
-    return Description(robot, " and ".join(description.label for description, _, _ in arms.values()))
+    descriptions = [description for description, _, _ in arms.values()]
+    warnings = dict.fromkeys(warning for description in descriptions for warning in description.warnings)
+    return Description(robot, " and ".join(description.label for description in descriptions), warnings)
 
 
 def _add_fixed_joint(robot: Element, name: str, parent: str, child: str, xyz_rpy: Sequence[float]) -> None:

@@ -25,7 +25,7 @@ def with_soft_limits(hard: Layout) -> Layout:
                 _narrow(element, joint)
             except ModelError as error:
                 raise _refusal(description, joint.name, str(error)) from None
-    soft = Layout(Description(robot, description.label), hard.base_link, hard.tip_link)
+    soft = Layout(description.rewritten(robot), hard.base_link, hard.tip_link)
 
     # A layout disregards a mimic joint whose range misses its leader's, and that would free the leader.
     for index, name in enumerate(soft.names):

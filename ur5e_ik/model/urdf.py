@@ -1,18 +1,26 @@
 """The links and joints of a URDF, checked to form a tree."""
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
 from ur5e_ik.errors import ModelError, choices
+from ur5e_ik.model.chain_guess import guess_chain
 from ur5e_ik.model.files import PathLike, to_number
 from ur5e_ik.model.poses import LARGEST_VALUE, from_xyz_rpy
-from ur5e_ik.model.xml_source import load_xml
+from ur5e_ik.model.urdf_spelling import Finding, spelling_findings
+from ur5e_ik.model.urdf_units import unit_findings
+from ur5e_ik.model.xml_source import XmlSource, load_xml
 
 MOST_LINKS = 10_000
+MOST_WARNINGS = 20
+_MOST_WARNINGS_IN_AN_ERROR = 3
+# These hold the frames that the controller adds, in the model that it publishes and others read.
+_ADDED_JOINTS = ("ur5e_ik/world", "ur5e_ik/tcp")
 SINGLE_AXIS = ("revolute", "continuous", "prismatic")
 JOINT_TYPES = (*SINGLE_AXIS, "fixed", "planar", "floating", "spherical")
 
@@ -39,16 +47,21 @@ class Joint:
 
 
 class Description:
-    """`links` and `joints` are ordered depth first from `root`, so each comes after its parent."""
+    """`links` and `joints` are ordered depth first from `root`, so each comes after its parent.
 
-    def __init__(self, robot: Element, label: str) -> None:
-        self.element, self.label = robot, label
+    `warnings` are the likely mistakes of the file that it was loaded from, each with its place in that file.
+    """
+
+    def __init__(self, robot: Element, label: str, warnings: Iterable[str] = ()) -> None:
+        self.element = robot
+        self.label = label
+        self.warnings = list(warnings)
         try:
             if robot.tag != "robot":
                 raise ModelError(f"the root element is <{robot.tag}>, and a URDF's is <robot>")
             links = _by_name(robot, "link")
-            if not 0 < len(links) <= MOST_LINKS:
-                raise ModelError(f"has {len(links)} links; from 1 to {MOST_LINKS} are accepted")
+            if not links:
+                raise ModelError("has no <link>")
             joints = {name: _read_joint(name, element, links) for name, element in _by_name(robot, "joint").items()}
             self.root, self.joints = _sort_into_tree(list(links), joints)
             _check_mimics(joints)
@@ -59,14 +72,36 @@ class Description:
 
     @classmethod
     def load(cls, source: PathLike, xacro_args: Mapping[str, object] | None = None) -> "Description":
-        return cls(*load_xml(source, xacro_args))
+        """From a URDF or xacro file, or a string of either. The limits on size apply here."""
+        xml = load_xml(source, xacro_args)
+        _check_link_count(xml)
+        findings = spelling_findings(xml.root) if xml.root.tag == "robot" else ()
+        try:
+            description = cls(xml.root, xml.label)
+        except ModelError as error:
+            # A misspelt <joint> or <limit> is missed elsewhere, and that alone would not lead to it.
+            causes = [_in_words(finding, xml) for finding in itertools.islice(findings, _MOST_WARNINGS_IN_AN_ERROR)]
+            raise ModelError("\n  ".join([str(error), *causes])) from None
+        findings = itertools.chain(findings, unit_findings(xml.root, description._moving_links()))
+        description.warnings = [_in_words(finding, xml) for finding in itertools.islice(findings, MOST_WARNINGS)]
+        if next(findings, None):
+            description.warnings.append(f"{xml.label}: has more warnings than these {MOST_WARNINGS}")
+        return description
+
+    def rewritten(self, robot: Element) -> "Description":
+        """The description of an edited copy of `element`, with the same label and warnings."""
+        return Description(robot, self.label, self.warnings)
 
     def xml(self) -> str:
         return tostring(self.element, encoding="unicode")
 
     def require_link(self, link: str, role: str) -> None:
         if link != self.root and link not in self.joint_above:
-            raise ModelError(f"{self.label}: the {role} '{link}' is not a link; {choices(str(link), self.links)}")
+            base, tip = guess_chain(self)
+            guess = f"the arm seems to go from '{base}' to '{tip}'; " if base != tip else ""
+            raise ModelError(
+                f"{self.label}: the {role} '{link}' is not a link; {guess}{choices(str(link), self.links)}"
+            )
 
     def joints_down_to(self, link: str) -> list[Joint]:
         path = []
@@ -74,6 +109,13 @@ class Description:
             path.append(self.joint_above[link])
             link = path[-1].parent
         return path[::-1]
+
+    def _moving_links(self) -> set[str]:
+        moving: set[str] = set()
+        for joint in self.joints.values():
+            if joint.type != "fixed" or joint.parent in moving:
+                moving.add(joint.child)
+        return moving
 
 
 def numbers(element: Element | None, attribute: str, default: tuple[float, ...]) -> tuple[float, ...]:
@@ -94,6 +136,22 @@ def numbers(element: Element | None, attribute: str, default: tuple[float, ...])
 def origin_of(element: Element) -> np.ndarray:
     origin, zeros = element.find("origin"), (0.0, 0.0, 0.0)
     return from_xyz_rpy(*numbers(origin, "xyz", zeros), *numbers(origin, "rpy", zeros))
+
+
+def _check_link_count(xml: XmlSource) -> None:
+    added = {joint.get("name") for joint in xml.root.findall("joint")}.intersection(_ADDED_JOINTS)
+    count = len(xml.root.findall("link")) - len(added)
+    if count > MOST_LINKS:
+        raise ModelError(f"{xml.label}: has {count} links; from 1 to {MOST_LINKS} are accepted")
+
+
+def _in_words(finding: Finding, xml: XmlSource) -> str:
+    places = [xml.label]
+    if finding.element in xml.lines:
+        places.append(f"line {xml.lines[finding.element]}")
+    if name := finding.owner.get("name"):
+        places.append(f"{finding.owner.tag.lower():.40} {name!r:.80}")
+    return ": ".join([*places, finding.problem])
 
 
 def _by_name(robot: Element, tag: str) -> dict[str, Element]:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -14,6 +15,7 @@ from ur5e_ik.model.files import LARGEST_FILE, PathLike, read_text
 DEEPEST_XML = 100
 MOST_ELEMENTS = 500_000
 XACRO_SECONDS = 10
+_BEFORE_XML = "\ufeff \t\r\n"  # which the parser would refuse ahead of a declaration
 
 _EXPAND_XACRO = """
 import json, sys
@@ -31,19 +33,34 @@ output.buffer.write(document.toxml().encode())
 """
 
 
-def load_xml(source: PathLike, xacro_args: Mapping[str, object] | None = None) -> tuple[Element, str]:
-    """The root element, and what to call the source in messages."""
+class XmlSource(NamedTuple):
+    """`label` is what to call the source in messages.
+
+    `lines` has the line on which each element starts. It is empty for xacro, whose expanded text no user has seen.
+    """
+
+    root: Element
+    label: str
+    lines: dict[Element, int]
+
+
+def load_xml(source: PathLike, xacro_args: Mapping[str, object] | None = None) -> XmlSource:
     if not isinstance(source, str | os.PathLike):
         raise ModelError(f"a robot description must be a path or a string of XML, not {type(source).__name__}")
-    text = source.lstrip("\ufeff \t\r\n") if isinstance(source, str) else ""
-    path = None if text.startswith("<") else os.path.expanduser(source)
+    text = source if isinstance(source, str) else ""
+    path = None if text.lstrip(_BEFORE_XML).startswith("<") else os.path.expanduser(source)
     label = path or "the URDF string"
     if path is not None:
         text = read_text(source, ModelError)
-    root = _parse(text, label)
+    root, lines = _parse(text, label)
     if any(element.tag.startswith("xacro:") for element in root.iter()) or _has_substitutions(root):
-        root = _parse(_expand(text.lstrip(), path, xacro_args or {}, label), label)
-    return root, label
+        root, _ = _parse(_expand(_from_first_tag(text), path, xacro_args or {}, label), label)
+        lines = {}
+    return XmlSource(root, label, lines)
+
+
+def _from_first_tag(text: str) -> str:
+    return text.lstrip(_BEFORE_XML).lstrip()
 
 
 def _has_substitutions(root: Element) -> bool:
@@ -52,18 +69,25 @@ def _has_substitutions(root: Element) -> bool:
     return "xmlns:xacro" in root.attrib and any("${" in value or "$(" in value for value in values)
 
 
-def _parse(text: str, label: str) -> Element:
+def _parse(text: str, label: str) -> tuple[Element, dict[Element, int]]:
+    """The root, and the line of each element."""
     if len(text) > LARGEST_FILE:
         raise ModelError(f"{label}: is larger than {LARGEST_FILE // 2**20} MiB, the most that is accepted")
-    builder, parser = TreeBuilder(), expat.ParserCreate("utf-8")
-    depth = count = 0
+    stripped = _from_first_tag(text)
+    lines_stripped = text.count("\n", 0, len(text) - len(stripped))
+    builder = TreeBuilder()
+    parser = expat.ParserCreate("utf-8")
+    lines: dict[Element, int] = {}
+    depth = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth, count
-        depth, count = depth + 1, count + 1
-        if depth > DEEPEST_XML or count > MOST_ELEMENTS:
-            raise ModelError(f"{label}: has over {MOST_ELEMENTS} elements, or nests them over {DEEPEST_XML} deep")
-        builder.start(tag, attributes)
+        nonlocal depth
+        depth += 1
+        if depth > DEEPEST_XML:
+            raise ModelError(f"{label}: nests its elements over {DEEPEST_XML} deep, the most that is accepted")
+        if len(lines) == MOST_ELEMENTS:
+            raise ModelError(f"{label}: has over {MOST_ELEMENTS} elements, the most that is accepted")
+        lines[builder.start(tag, attributes)] = lines_stripped + parser.CurrentLineNumber
 
     def end(tag: str) -> None:
         nonlocal depth
@@ -75,13 +99,12 @@ def _parse(text: str, label: str) -> Element:
 
     parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
     parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declaration
-    stripped = text.lstrip()
     try:
         parser.Parse(stripped.encode(errors="replace"), True)
     except expat.ExpatError as error:
-        line = error.lineno + text[: len(text) - len(stripped)].count("\n")
+        line = lines_stripped + error.lineno
         raise ModelError(f"{label}: line {line}: not valid XML: {expat.ErrorString(error.code)}") from None
-    return builder.close()
+    return builder.close(), lines
 
 
 def _expand(text: str, path: str | None, arguments: Mapping[str, object], label: str) -> str:
