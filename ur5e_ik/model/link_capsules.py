@@ -1,13 +1,17 @@
 """Capsules that enclose a robot's links: from the URDF's collision primitives, or else the UR5e's shipped set."""
 
+import itertools
 import math
+from collections.abc import Container
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from ur5e_ik.errors import ModelError
 from ur5e_ik.model.layout import Attachment, Layout
+from ur5e_ik.model.shapes import MOST_CAPSULES
 from ur5e_ik.model.urdf import Description, numbers, origin_of
+from ur5e_ik.model.urdf_spelling import SHAPES
 
 THINNEST = 1e-3
 
@@ -31,15 +35,17 @@ _UR5E_APART = (("forearm_link", "wrist_2_link"), ("wrist_1_link", "wrist_3_link"
 _UR5E_LENGTHS = {"shoulder_link": 0.1625, "forearm_link": 0.425, "wrist_1_link": 0.4142, "wrist_2_link": 0.0997}
 
 
-def link_capsules(description: Description) -> dict[str, np.ndarray]:
-    """Rows of two ends and a radius, for each link that has any."""
+def link_capsules(description: Description, links: Container[str] | None = None) -> dict[str, np.ndarray]:
+    """Rows of two ends and a radius, for each link that has any. With `links`, only their <collision>s are read."""
     found: dict[str, np.ndarray] = {}
     for prefix in _ur5e_prefixes(description):
         found |= {prefix + link: np.array(capsules) for link, capsules in _UR5E.items()}
     for element in description.element.findall("link"):
         link = element.get("name", "").strip()
+        if links is not None and link not in links:
+            continue
         try:
-            capsules = [capsule for collision in element.findall("collision") for capsule in _enclose(collision)]
+            capsules = _enclose_link(element)
         except ModelError as error:
             raise ModelError(f"{description.label}: link '{link}': {error}") from None
         if capsules:
@@ -73,10 +79,21 @@ def _ur5e_prefixes(description: Description) -> list[str]:
     return [prefix for prefix in prefixes if all(fits(prefix + link, size) for link, size in _UR5E_LENGTHS.items())]
 
 
+def _enclose_link(link: Element) -> list[np.ndarray]:
+    every = (capsule for collision in link.findall("collision") for capsule in _enclose(collision))
+    capsules = list(itertools.islice(every, MOST_CAPSULES + 1))
+    if len(capsules) > MOST_CAPSULES:
+        raise ModelError(
+            f"its collision shapes need over {MOST_CAPSULES} capsules (a flat box takes up to four), "
+            f"and at most {MOST_CAPSULES} are accepted; give its shape in link_capsules"
+        )
+    return capsules
+
+
 def _enclose(collision: Element) -> list[np.ndarray]:
     """Nothing for a mesh."""
-    shape = next(iter(collision.iterfind("geometry/*")), None)
-    if shape is None or shape.tag not in ("box", "sphere", "cylinder", "capsule"):
+    shape = next((shape for shape in collision.iterfind("geometry/*") if shape.tag in SHAPES), None)
+    if shape is None or shape.tag == "mesh":
         return []
     radius, length = numbers(shape, "radius", (0.0,))[0], numbers(shape, "length", (0.0,))[0]
     size = numbers(shape, "size", (0.0,) * 3)
