@@ -98,6 +98,7 @@ def test_names_stay_text_in_the_header_and_the_legend(path):
     names = ["=1+1", "+a", "-a", "@a", "\ta", "\ra", " =a", "'=a", "'a", "_a", r"$\bad{$", r"\$a$", "\x1b[2Ja\x9b"]
     cells = [as_text_cell(f"{name}/velocity") for name in names]
     assert not any(cell.lstrip(" ").startswith(tuple("=+-@\t\r")) for cell in cells)
+    assert cells[-1].isprintable()
     with path.open("w", newline="", encoding="utf-8") as file:
         header = ["time", "x", "y", "z", "position_error", "orientation_error", *cells]
         csv.writer(file).writerows([header, [0] * len(header), [1] * len(header)])

@@ -27,6 +27,7 @@ _NEEDED = ("time", "x", "y", "z", "position_error", "orientation_error")
 _DELIMITERS = ",;\t"
 # A name with apostrophes of its own before the formula gains one too, so that reading can always take one off.
 _FORMULA = re.compile(r"['\s]*[=+\-@\t\r]")
+_TERMINAL_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 class _Header(NamedTuple):
@@ -38,7 +39,11 @@ class _Header(NamedTuple):
 
 
 def as_text_cell(name: str) -> str:
-    """The name, behind an apostrophe if a spreadsheet would take it for a formula."""
+    """The name, behind an apostrophe if a spreadsheet would take it for a formula.
+
+    What would drive a terminal that shows the file is spelt out.
+    """
+    name = _TERMINAL_CONTROL.sub(lambda control: repr(control[0])[1:-1], name)
     return f"'{name}" if _FORMULA.match(name) else name
 
 
