@@ -15,6 +15,7 @@ from ur5e_ik.model.poses import from_xyz_rpy, gap, inverse
 
 # In m and rad at the tip. Calibration moves a real arm by a few thousandths.
 LARGEST_MISFIT = 0.04
+_EXACT_MISFIT = 1e-8
 
 
 class Branch(NamedTuple):
@@ -49,6 +50,11 @@ class UrGeometry:
     sign: np.ndarray
     zero: np.ndarray
     misfit: float
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the misfit is no more than a URDF's rounding, so that the closed form needs no polishing."""
+        return self.misfit < _EXACT_MISFIT
 
 
 def slot_of(branch: Branch) -> int:
