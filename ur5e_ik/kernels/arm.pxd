@@ -23,4 +23,6 @@ cdef class Arm(Workspace):
     cdef int _branches(self, object pose, object seed, double* out) except -1
     cdef int _configure(self, Solver solver, Options options, object locked, object rest, object keep_out) except -1
 
+cdef int _check_magnitude(double* joints, Py_ssize_t count, str name) except -1
+cdef object _as_joints(object values, int size, str name)
 cdef Solution _solution(Solver solver, bint converged)

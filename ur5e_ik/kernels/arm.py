@@ -4,7 +4,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, isfinite
+from cython.cimports.libc.math import INFINITY, NAN, fabs, isfinite
 from cython.cimports.ur5e_ik.kernels.algebra import all_finite, copy
 from cython.cimports.ur5e_ik.kernels.arrays import (
     Workspace,
@@ -25,6 +25,9 @@ from cython.cimports.ur5e_ik.kernels.spatial import compose
 from cython.cimports.ur5e_ik.kernels.tree import Tree
 
 from ur5e_ik.errors import InputError, ModelError
+
+# In rad or m. Beyond it, neighbouring floats are too far apart to solve for, or to count whole turns in.
+LARGEST_JOINT = cython.declare(cython.double, 1e8)
 
 
 class Solution:
@@ -47,6 +50,26 @@ class Solution:
             f"iterations={self.iterations}, damping={self.damping:.3g})"
         )
 
+    def __reduce__(self) -> tuple:
+        return Solution, (), (self.q, self.converged, self.residual, self.iterations, self.damping)
+
+    def __setstate__(self, state: tuple) -> None:
+        self.q, self.converged, self.residual, self.iterations, self.damping = state
+
+
+def _check_magnitude(joints: cython.p_double, count: cython.Py_ssize_t, name: str) -> cython.int:
+    """Lets NaN and infinity through: they cannot pass for a result, and solvers report on those themselves."""
+    for i in range(count):
+        if LARGEST_JOINT < fabs(joints[i]) < INFINITY:
+            raise InputError(f"{name} must be within {LARGEST_JOINT:g} rad or m, and has {joints[i]:g}")
+    return 0
+
+
+def _as_joints(values: object, size: cython.int, name: str) -> Any:
+    joints = as_vector(values, size, name)
+    _check_magnitude(data(joints), size, name)
+    return joints
+
 
 def _solution(solver: Solver, converged: cython.bint) -> Solution:
     solution: Solution = Solution.__new__(Solution)
@@ -67,7 +90,7 @@ class Arm(Workspace):
 
     def fk(self, q: Any, link: Any = None) -> Any:
         """The 4x4 pose of the tip, or of another link, in the base."""
-        joints, pose = as_vector(q, self._tree.size, "q"), new_matrix(4, 4)
+        joints, pose = _as_joints(q, self._tree.size, "q"), new_matrix(4, 4)
         if link is None:
             self._need_tip()
             self._tree.place_tip(data(joints), self._frames, data(pose))
@@ -85,6 +108,7 @@ class Arm(Workspace):
         tree = self._tree
         rows = as_rows(q, tree.size, "q")
         count: cython.Py_ssize_t = len(rows)
+        _check_magnitude(data(rows), count * tree.size, "q")
         poses, frames = np.empty((count, 4, 4)), np.empty(12 * tree.bodies)
         joints, out, scratch = data(rows), data(poses), data(frames)
         with cython.nogil:
@@ -129,7 +153,7 @@ class Arm(Workspace):
         """
         self._need_tip()
         target = as_pose(pose, "pose")
-        start = None if seed is None else as_vector(seed, self._tree.size, "seed")
+        start = None if seed is None else _as_joints(seed, self._tree.size, "seed")
         if not (0.0 <= position_weight < INFINITY and 0.0 <= orientation_weight < INFINITY):
             raise InputError(f"weights must be finite and at least 0, not {position_weight} and {orientation_weight}")
         # These three options run Python code, in which another thread could take the shared solver.
@@ -167,7 +191,7 @@ class Arm(Workspace):
         keep_out: planes [a, b, c, d], as a list or by name; only a solution on their safe side counts.
         """
         solver: Solver = Solver(Goals(self._tree, self._goal_rows(goals)))
-        start = None if seed is None else as_vector(seed, self._tree.size, "seed")
+        start = None if seed is None else _as_joints(seed, self._tree.size, "seed")
         options = Options(tolerance, damping, min_damping, max_damping, step_scale, iterations, restarts, limits)
         self._configure(solver, options, locked, rest, keep_out)
         joints = self._neutral if start is None else data(start)
@@ -178,7 +202,7 @@ class Arm(Workspace):
     def residual(self, goals: Any, q: Any) -> float:
         """What `Solution.residual` would be at `q`."""
         solver: Solver = Solver(Goals(self._tree, self._goal_rows(goals)))
-        joints = as_vector(q, self._tree.size, "q")
+        joints = _as_joints(q, self._tree.size, "q")
         copy(data(joints), solver.q, self._tree.size)
         solver.evaluate()
         return solver.residual
@@ -242,13 +266,13 @@ class Arm(Workspace):
         slot: cython.int
         i: cython.int
         found = self._branches(pose, seed, branches)
-        start, wound = as_vector(seed, 6, "seed"), {}
+        start, wound = _as_joints(seed, 6, "seed"), {}
         for slot in range(8):
             q = branches + 6 * slot
             fits: cython.bint = found & (1 << slot)
             for i in range(6 if fits else 0):
                 lower, upper = self._tree.lower[i], self._tree.upper[i]
-                angle = self._tree.nearest_winding(i, q[i], data(start)[i], False)
+                angle = self._tree.nearest_winding(i, q[i], min(max(data(start)[i], lower), upper), False)
                 if not lower - 1e-9 <= angle <= upper + 1e-9:  # rounding must not cost a whole turn
                     angle = self._tree.nearest_winding(i, angle, angle, True)
                 fits = fits and lower - 1e-9 <= angle <= upper + 1e-9
@@ -257,9 +281,12 @@ class Arm(Workspace):
                 wound[slot] = vector_from(q, 6)
         return wound
 
+    def _checked_joints(self, values: Any, name: str) -> Any:
+        return _as_joints(values, self._tree.size, name)
+
     def _slot_of(self, q: Any) -> int:
         closed_form = self._ur()
-        joints = as_vector(q, 6, "q")
+        joints = _as_joints(q, 6, "q")
         return closed_form.branch_of(data(joints))
 
     def _seed_rows(self, seeds: Any, count: cython.Py_ssize_t) -> Any:
@@ -267,6 +294,7 @@ class Arm(Workspace):
         rows = vector_from(self._neutral, size) if seeds is None else as_doubles(seeds, "seeds")
         if rows.shape not in ((size,), (count, size)):
             raise InputError(f"seeds must have the shape ({size},) or ({count}, {size}), not {rows.shape}")
+        _check_magnitude(data(rows), rows.size, "seeds")
         return np.broadcast_to(rows, (count, size)).copy()
 
     def _need_tip(self) -> cython.int:
@@ -287,7 +315,7 @@ class Arm(Workspace):
     def _branches(self, pose: object, seed: object, out: cython.p_double) -> cython.int:
         closed_form = self._ur()
         target = as_pose(pose, "pose")
-        start = None if seed is None else as_vector(seed, 6, "seed")
+        start = None if seed is None else _as_joints(seed, 6, "seed")
         return closed_form.solve(
             data(target), self._neutral if start is None else data(start), self._tip_solver, 255, out
         )
@@ -306,7 +334,7 @@ class Arm(Workspace):
             for freedom in self._freedoms_of(locked):
                 solver.locked[freedom] = 1
         if rest is not None:
-            posture = as_vector(rest, self._tree.size, "rest")
+            posture = _as_joints(rest, self._tree.size, "rest")
             if not all_finite(data(posture), self._tree.size):
                 raise InputError(f"rest must be finite, not {posture}")
             copy(data(posture), solver.rest, self._tree.size)

@@ -46,5 +46,6 @@ cdef class Solver(Workspace):
     cdef bint _is_clear(self) noexcept nogil
     cdef void _scatter(self, double* seed) noexcept nogil
     cdef double _random(self) noexcept nogil
+    cdef void _wind_unbounded(self, double* q, double* near) noexcept nogil
 
 cdef Options local_options(double tolerance, int iterations) noexcept nogil

@@ -62,7 +62,9 @@ class Solver(Workspace):
         if not self._search(seed):
             return False
         if self.has_rest and self.iterations > 0:
+            self._wind_unbounded(self.rest, self.q)
             self._approach(self.rest, self.options.iterations)
+            self._wind_unbounded(self.q, seed)
         return True
 
     def _search(self, seed: cython.p_double) -> cython.bint:
@@ -211,9 +213,16 @@ class Solver(Workspace):
         for j in range(self.tree.freedoms):
             i = self.tree.coordinate_of[j]
             if i >= 0 and self.tree.periodic[i] and not self.locked[j] and abs(self.q[i] - seed[i]) > M_PI:
-                wound = self.tree.nearest_winding(i, self.q[i], seed[i], self.options.limits)
+                near = min(max(seed[i], self.tree.lower[i]), self.tree.upper[i]) if self.options.limits else seed[i]
+                wound = self.tree.nearest_winding(i, self.q[i], near, self.options.limits)
                 if not self.options.limits or self.tree.lower[i] <= wound <= self.tree.upper[i]:
                     self.q[i] = wound
+
+    def _wind_unbounded(self, q: cython.p_double, near: cython.p_double) -> cython.void:
+        """Bring each joint that turns without limits within half a turn of `near`. The posture stays the same."""
+        for i in range(self.tree.size):
+            if self.tree.periodic[i] and self.tree.lower[i] == -INFINITY and self.tree.upper[i] == INFINITY:
+                q[i] = self.tree.nearest_winding(i, q[i], near[i], False)
 
     def _approach(self, posture: cython.p_double, rounds: cython.int) -> cython.void:
         """Slide a solution toward `posture` along the motions that keep the goals met."""
