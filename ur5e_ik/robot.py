@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.ik.goals import Goal, goal_rows
+from ur5e_ik.ik.nearest import nearest_of
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, recognise, slot_of
 from ur5e_ik.kernels.arm import Arm, Solution
 from ur5e_ik.kernels.probe import Probe
@@ -72,14 +73,18 @@ class Robot(Arm):
         """The closed-form solution nearest to `seed` over all branches, or on one, and all windings.
 
         It is within the joint limits and on the safe side of `keep_out`. None if there is no such solution.
+        A seed that is at the pose, to within rounding, stays where it is, however singular its posture.
         """
-        wanted, probe = None if branch is None else slot_of(branch), self._probe(keep_out)
-        solutions = [
-            q
-            for slot, q in self._wound_branches(pose, seed).items()
-            if wanted in (None, slot) and not probe.violations(q)
-        ]
-        return min(solutions, key=lambda q: np.linalg.norm(q - np.asarray(seed)), default=None)
+        wanted = None if branch is None else slot_of(branch)
+        probe = self._probe(keep_out)
+        start = self._checked_joints(seed, "seed")
+        solutions = [q for slot, q in self._wound_branches(pose, start).items() if wanted in (None, slot)]
+
+        def accepts(q: np.ndarray) -> bool:
+            is_on_branch = wanted is None or any(q is each for each in solutions) or self._slot_of(q) == wanted
+            return is_on_branch and not probe.violations(q)
+
+        return nearest_of(self, pose, start, solutions, accepts, is_complete=self._ur_geometry().is_exact)
 
     def branch_of(self, q: ArrayLike) -> Branch:
         """The closed-form branch that these joints are on."""
@@ -94,11 +99,11 @@ class Robot(Arm):
 
     def plane_distances(self, q: ArrayLike, planes: Planes) -> np.ndarray:
         """The signed distance of each joint centre (rows) to each plane (columns). Positive is safe."""
-        return self._probe(planes).pair_distances(q).reshape(len(self._points), -1)
+        return self._probe(planes).pair_distances(self._checked_joints(q, "q")).reshape(len(self._points), -1)
 
     def is_safe(self, q: ArrayLike, keep_out: Planes = ()) -> bool:
         """Whether the joints are within their limits, and every joint centre is on the safe side of every plane."""
-        return not self._probe(keep_out).violations(q)
+        return not self._probe(keep_out).violations(self._checked_joints(q, "q"))
 
     def __repr__(self) -> str:
         layout = self._layout

@@ -74,7 +74,7 @@ def with_z_along(axis: np.ndarray) -> np.ndarray:
     return from_quaternion([-y, x, 0.0, 1.0 + z] if z > -1.0 + 1e-15 or x or y else [1.0, 0.0, 0.0, 0.0])
 
 
-def gap(start: np.ndarray, end: np.ndarray) -> tuple[float, float]:
+def gap(start: ArrayLike, end: ArrayLike) -> tuple[float, float]:
     """The distance in m and the angle in rad between two poses."""
     twist = twist_between(start, end).tolist()
     return math.hypot(*twist[:3]), math.hypot(*twist[3:])
