@@ -6,16 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.ik.windings import shortest_ways, unbounded_joints
 from ur5e_ik.kernels.paths import pose_on_curve, trace
 from ur5e_ik.kernels.spatial import twist_between
-from ur5e_ik.model.poses import LARGEST_VALUE, amount, checked_pose, finite_vector, format_vector
+from ur5e_ik.model.poses import LARGEST_VALUE, amount, checked_pose, finite_vector, format_vector, gap
 from ur5e_ik.motion import moves
+from ur5e_ik.motion.arcs import arc_through
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.path import SHORTEST, Path
 from ur5e_ik.motion.trajectory import LONGEST_DURATION
+from ur5e_ik.motion.unit_hints import joints_hint, position_hint
 
-_SAME_POINT = 1e-6  # m
+# The most by which printing a pose to six decimals moves it. An arm this near to a pose is there.
+_PRINTED_DISTANCE = 1e-6  # m
+_PRINTED_ANGLE = 2e-6  # rad
 _MOST = dict.fromkeys(("speed", "acceleration", "blend_radius"), LARGEST_VALUE) | {
     "duration": LONGEST_DURATION,
     "planning_time": moves.LONGEST_PLANNING,
@@ -40,8 +45,11 @@ class Leg:
     slowdown: float = 1.0
 
 
-def make_leg(cell: Cell, move: Move, start: np.ndarray, origin: np.ndarray) -> Leg:
-    """`origin` is where the arm was when the move was asked for: frames and offsets count from there."""
+def make_leg(cell: Cell, move: Move, start: np.ndarray, origin: np.ndarray, *, follows_move: bool = False) -> Leg:
+    """`origin` is where the arm was when the move was asked for: frames and offsets count from there.
+
+    `follows_move` says that `start` is the end of an earlier move of the same sequence.
+    """
     if isinstance(move, Grip):
         if move.width < math.inf:
             amount(move.width, "width", cell.settings.gripper_stroke)
@@ -55,7 +63,7 @@ def make_leg(cell: Cell, move: Move, start: np.ndarray, origin: np.ndarray) -> L
             raise MoveError(error.code, error.message + advice)
         return joint_leg(move, end, path)
     assert isinstance(move, MoveL | MoveC)
-    joints = _trace(cell, move, start, origin)
+    joints = _trace(cell, move, start, origin, follows_move)
     if np.abs(joints - start).max() <= SHORTEST:
         return Leg(move, start, None)
     check_clear(cell, joints)
@@ -96,20 +104,32 @@ def breach_error(cell: Cell, joints: np.ndarray, row: int, index: int) -> MoveEr
 
 
 def joint_goal(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """The joints at which a MoveJ ends. Unbounded ones go the short way round, or of two such ways the free one."""
     target = move.target.position if isinstance(move.target, State) else move.target
     if np.ndim(target) != 2:
         end = finite_vector(target, len(start), "the joints")
     else:
-        pose = goal_pose(cell, move, target, origin)
-        found = cell.nearest_solution(pose, start)
-        found = cell.nearest_solution(pose, start, safe=False) if found is None else found
-        if found is None:
-            raise MoveError(Code.UNREACHABLE, f"{format_vector(pose[:3, 3])} is out of reach with that orientation")
-        end = found
+        end = _nearest_joints(cell, move, target, start, origin)
+    ways = shortest_ways(end, start, unbounded_joints(cell.layout))
     # An arm in violation may stop short of safety, if it gets no worse.
     if cell.probe.first_violation(np.array([start, end])) and (broken := cell.keep_outs.violation(end, "would be")):
-        raise MoveError(broken[0], f"at the goal, {broken[1]}")
-    return end
+        raise MoveError(broken[0], f"at the goal, {broken[1]}{joints_hint(cell.layout, end)}")
+    if len(ways) == 1:
+        return ways[0]
+    return next((way for way in ways if not cell.keep_outs.first_breach(Path.line(start, way).joints)), ways[0])
+
+
+def _nearest_joints(cell: Cell, move: MoveJ, target: object, start: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    pose = goal_pose(cell, move, target, origin)
+    distance, angle = gap(cell.robot.fk(start), pose)
+    if distance <= _PRINTED_DISTANCE and angle <= _PRINTED_ANGLE and not cell.probe.violations(start):
+        return start
+    found = cell.nearest_solution(pose, start)
+    found = cell.nearest_solution(pose, start, safe=False) if found is None else found
+    if found is None:
+        hint = position_hint(cell.robot, cell.layout, pose[:3, 3], _anchor(cell, move, origin))
+        raise MoveError(Code.UNREACHABLE, f"{format_vector(pose[:3, 3])} is out of reach with that orientation{hint}")
+    return found
 
 
 def safe_goal(cell: Cell, move: MoveJ, seed: np.ndarray) -> np.ndarray:
@@ -144,38 +164,46 @@ def goal_pose(cell: Cell, move: Move, given: object, origin: np.ndarray) -> np.n
     return goal
 
 
-def _trace(cell: Cell, move: MoveL | MoveC, start: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    X_start, X_goal = cell.robot.fk(start), goal_pose(cell, move, move.pose, origin)
-    curve = np.r_[twist_between(X_start, X_goal), np.zeros(7)]
+def _anchor(cell: Cell, move: Move, origin: np.ndarray) -> np.ndarray:
+    """The point in the base from which the move's positions count."""
+    return (cell.robot.fk(origin) if getattr(move, "relative", False) else _frame_pose(cell, move, origin))[:3, 3]
+
+
+def _trace(cell: Cell, move: MoveL | MoveC, start: np.ndarray, origin: np.ndarray, follows_move: bool) -> np.ndarray:
+    X_start = cell.robot.fk(start)
+    X_goal = goal_pose(cell, move, move.pose, origin)
+    anchor = _anchor(cell, move, origin)
+    via = None
     if isinstance(move, MoveC):
-        X_frame = _frame_pose(cell, move, origin)
-        anchor = cell.robot.fk(origin) if move.relative else X_frame
-        via = anchor[:3, 3] + X_frame[:3, :3] @ finite_vector(move.via, 3, "via")
-        if (arc := _arc(via - X_start[:3, 3], curve[:3])) is not None:
-            curve[:3], curve[6:] = 0.0, arc
+        via = anchor + _frame_pose(cell, move, origin)[:3, :3] @ finite_vector(move.via, 3, "via")
+    try:
+        return _follow_curve(cell, start, _curve(X_start, via, X_goal, follows_move or move.relative))
+    except (MoveError, InputError) as error:
+        points = [X_goal[:3, 3]] if via is None else [X_goal[:3, 3], via]
+        for point in points:
+            # Whatever stands in the way first, the cause is the unit.
+            if hint := position_hint(cell.robot, cell.layout, point, anchor):
+                code = error.code if isinstance(error, MoveError) else Code.INVALID_GOAL
+                raise MoveError(code, f"{error}{hint}") from None
+        raise
+
+
+def _curve(X_start: np.ndarray, via: np.ndarray | None, X_goal: np.ndarray, is_start_exact: bool) -> np.ndarray:
+    """The line, or the arc through `via`, as `pose_on_curve` takes it."""
+    curve = np.r_[twist_between(X_start, X_goal), np.zeros(7)]
+    arc = None if via is None else arc_through(via - X_start[:3, 3], curve[:3], is_start_exact=is_start_exact)
+    if arc is not None:
+        curve[:3] = 0.0
+        curve[6:] = arc
+    return curve
+
+
+def _follow_curve(cell: Cell, start: np.ndarray, curve: np.ndarray) -> np.ndarray:
     joints, share = trace(cell.robot, start, curve)
     if share < 1.0:
         check_clear(cell, joints)
-        raise _dead_end(cell, X_start, curve, share, joints[-1], "arc" if curve[12] else "line")
+        raise _dead_end(cell, cell.robot.fk(start), curve, share, joints[-1], "arc" if curve[12] else "line")
     return joints
-
-
-def _arc(via: np.ndarray, end: np.ndarray) -> np.ndarray | None:
-    """Of the circle through the origin and two points, as `pose_on_curve` takes it. None if that is a line."""
-    chord = np.linalg.norm(end)
-    if chord < _SAME_POINT:
-        if np.linalg.norm(via) < _SAME_POINT:
-            return None
-        raise InputError("the arc ends where it starts, which leaves its plane open; make a circle of two arcs")
-    normal = np.cross(via, end)
-    if np.linalg.norm(normal) / chord < _SAME_POINT:
-        if -_SAME_POINT <= via @ end / chord <= chord + _SAME_POINT:
-            return None
-        raise InputError("via is in line with the arc's ends but not between them, so no arc passes through it")
-    outward = -np.cross(end @ end * via - via @ via * end, normal) / (-2.0 * normal @ normal)
-    onward = np.cross(normal / np.linalg.norm(normal), outward)
-    angle = math.atan2((outward + end) @ onward, (outward + end) @ outward) % (2.0 * math.pi)
-    return np.r_[outward, onward, angle]
 
 
 def _dead_end(cell: Cell, X_start: np.ndarray, curve: np.ndarray, share: float, q: np.ndarray, shape: str) -> MoveError:

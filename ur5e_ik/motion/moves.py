@@ -41,6 +41,7 @@ class Move:
 class MoveJ(Move):
     """Straight in joint space, to joints, to a 4x4 pose of the tool, or, as the last move, to a moving State.
 
+    A joint without limits goes the short way round, whatever whole turns its angle is written with.
     plan_around: if the line is blocked, search for a way around, for `planning_time` s (0 is 5), from `seed`.
     max_tilt: above 0, keep the tool within this angle of how it stands to the vertical now. It searches too.
     """

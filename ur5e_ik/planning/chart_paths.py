@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.ik.windings import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.model.poses import finite_vector, polyline_length
 from ur5e_ik.motion.legs import breach_error
 from ur5e_ik.motion.moves import PLANNING_TIME
@@ -32,7 +33,8 @@ def find_path(
 ) -> Curve:
     """A clear, smooth path between two points of the chart. Raises MoveError if there is none.
 
-    The start's joints are wound toward `near`, and the goal's toward the start's.
+    The start's joints are wound toward `near`, and the goal's toward the start's. A joint without limits goes the
+    long way round if no path is found the short way.
     """
     size, keep_outs = len(scene.robot.joint_names), scene._cell.keep_outs
     finder, states = Pathfinder(keep_outs, chart._mapping(size), seed), []
@@ -44,7 +46,22 @@ def find_path(
         near = state[-size:]
         states.append(state)
     check_ends(keep_outs, states[0][-size:], states[1][-size:])
-    return find_curve([(finder, states[0], states[1:])], planning_time)
+    groups = _goal_windings(chart, states[0], states[1], unbounded_joints(scene.robot._layout))
+    return find_curve([(finder, states[0], goals) for goals in groups if goals], planning_time)
+
+
+def _goal_windings(
+    chart: Chart, start: np.ndarray, goal: np.ndarray, is_unbounded: np.ndarray
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The states that are the same posture as `goal`: those the short way round from `start`, then the long way."""
+    if not is_unbounded.any():
+        return [goal], []
+    y_start, q_start = np.split(start, [len(chart.lower)])
+    y_goal, q_goal = np.split(goal, [len(chart.lower)])
+    is_periodic = np.isin(np.arange(len(y_goal)), chart.periodic)
+    coordinates = shortest_ways(y_goal, y_start, is_periodic)
+    short = [np.r_[y, q] for y in coordinates for q in shortest_ways(q_goal, q_start, is_unbounded)]
+    return short, [np.r_[coordinates[0], q] for q in long_ways(q_goal, q_start, is_unbounded)]
 
 
 def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "line_search") -> Curve:

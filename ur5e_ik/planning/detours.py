@@ -7,6 +7,7 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.goals import AxisGoal
+from ur5e_ik.ik.windings import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.kernels.charts import ConeMapping
 from ur5e_ik.kernels.walk import Mapping
 from ur5e_ik.motion.cell import Cell
@@ -50,9 +51,11 @@ def detour_leg(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -
             problems.append((Pathfinder(cell.keep_outs, chart._mapping(6), move.seed), ends[0], ends[1:]))
         upright = robot._goal_rows([AxisGoal(str(cell.layout.tip_link), (0, 0, 1), robot.fk(start)[2, :3])])[0]
         mapping = ConeMapping(robot.lower, robot.upper, robot, upright, limit)
-    problems.append(
-        (Pathfinder(cell.keep_outs, mapping, move.seed, lead), np.r_[outside, outside], [np.r_[q, q] for q in goals])
-    )
+    # The long ways round are a search of their own, so that no joint spins where the short way can be found.
+    for group in (goals, long_ways(nearest, start, unbounded_joints(cell.layout))):
+        if group:
+            finder = Pathfinder(cell.keep_outs, mapping, move.seed, lead)
+            problems.append((finder, np.r_[outside, outside], [np.r_[q, q] for q in group]))
     joints = find_curve(problems, move.planning_time).joints
     return joint_leg(move, joints[-1], Path(joints))
 
@@ -74,15 +77,18 @@ def _way_out(cell: Cell, start: np.ndarray) -> np.ndarray:
 def _goals(cell: Cell, move: MoveJ, start: np.ndarray, origin: np.ndarray, nearest: np.ndarray) -> list[np.ndarray]:
     """For a pose, every clear solution, nearest first. The first joints may also go the long way round."""
     robot = cell.robot
+    is_unbounded = unbounded_joints(cell.layout)
     if isinstance(move.target, State) or np.ndim(move.target) != 2:
-        return [nearest]
+        return shortest_ways(nearest, start, is_unbounded)
     pose = goal_pose(cell, move, move.target, origin)
     if cell.is_ur:
         solutions = list(robot._wound_branches(pose, start).values())
+        if not any(np.allclose(q, nearest) for q in solutions):  # near a singularity, the branches can lack it
+            solutions.append(nearest)
     else:
         seeds = start + np.random.default_rng(0).normal(0.0, 1.5, (_NUMERICAL_GOALS, len(start)))
         found = (robot.ik(pose, seed, 1e-9, restarts=0) for seed in seeds)
-        solutions = [nearest, *(solution.q for solution in found if solution.converged)]
+        solutions = [nearest, *(shortest_ways(each.q, start, is_unbounded)[0] for each in found if each.converged)]
     wound = []
     for q in solutions:
         turns = [(0.0, math.copysign(math.tau, start[i] - q[i]) * cell.layout.periodic[i]) for i in range(len(q))[:2]]

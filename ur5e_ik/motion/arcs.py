@@ -1,0 +1,84 @@
+"""The arc of a MoveC, from three points that must fix it well."""
+
+import itertools
+import math
+
+import numpy as np
+
+from ur5e_ik.errors import InputError
+
+# Lengths are in m.
+_SAME_POINT = 1e-6
+_NEGLIGIBLE_BULGE = 1e-4
+# An arc's sensitivity is the most that it moves when one of its points does, as a ratio. It is near 1 for evenly
+# spread points, and 57 for 359°. The most that is accepted falls with the gap between the two nearest points.
+_MOST_SENSITIVITY = 200.0
+_GAP_PER_SENSITIVITY = 1e-5
+# A robot stops within about this distance of a goal, so an arc that ends this near may be the last one sent again.
+_ARRIVAL_ERROR = 1.5e-3
+_MOST_SENSITIVITY_AT_END = 10.0
+# Two points are to blame, and not the three being in line, if their gap is under this share of the widest.
+_CLOSE_SHARE = 0.1
+_SAMPLES = 33
+
+
+def arc_through(via: np.ndarray, end: np.ndarray, *, is_start_exact: bool) -> np.ndarray | None:
+    """The arc from the origin through `via` to `end`, as `pose_on_curve` takes it. None if it is a line.
+
+    `is_start_exact` says that the program fixes the start, and not the place where the arm happens to stand.
+    Raises InputError if a slight change of the points would give quite another arc.
+    """
+    chord = float(np.linalg.norm(end))
+    if chord < _SAME_POINT:
+        if np.linalg.norm(via) < _SAME_POINT:
+            return None
+        raise InputError("the arc ends where it starts, which leaves its plane open; make a circle of two arcs")
+    normal = np.cross(via, end)
+    if np.linalg.norm(normal) / chord < _SAME_POINT:
+        if -_SAME_POINT <= via @ end / chord <= chord + _SAME_POINT:
+            return None
+        raise InputError("via is in line with the arc's ends but not between them, so no arc passes through it")
+    outward = np.cross(end @ end * via - via @ via * end, normal) / (2.0 * normal @ normal)
+    onward = np.cross(normal / np.linalg.norm(normal), outward)
+    angle = math.atan2((outward + end) @ onward, (outward + end) @ outward) % math.tau
+
+    bulge = np.linalg.norm(outward) * (1.0 - math.cos(0.5 * angle))
+    if bulge > _NEGLIGIBLE_BULGE:
+        angles = np.linspace(0.0, angle, _SAMPLES)[:, None]
+        samples = (np.cos(angles) - 1.0) * outward + np.sin(angles) * onward
+        _check_well_fixed(via, end, _sensitivity(via, end, samples), is_start_exact)
+    return np.r_[outward, onward, angle]
+
+
+def _sensitivity(via: np.ndarray, end: np.ndarray, samples: np.ndarray) -> float:
+    """A sample follows each point by its barycentric weight, which on their circle is a ratio of chords."""
+    points = (np.zeros(3), via, end)
+    weights = []
+    for moved, first, second in itertools.permutations(points):
+        from_samples = np.linalg.norm(samples - first, axis=1) * np.linalg.norm(samples - second, axis=1)
+        weights.append(from_samples.max() / (math.dist(moved, first) * math.dist(moved, second)))
+    return float(max(weights))
+
+
+def _check_well_fixed(via: np.ndarray, end: np.ndarray, sensitivity: float, is_start_exact: bool) -> None:
+    chord = math.hypot(*end)
+    from_start = math.hypot(*via)
+    from_end = math.dist(via, end)
+    gap = min(chord, from_start, from_end)
+    most = min(gap / _GAP_PER_SENSITIVITY, _MOST_SENSITIVITY)
+    if chord < _ARRIVAL_ERROR and not is_start_exact:
+        most = min(most, _MOST_SENSITIVITY_AT_END)
+    if sensitivity <= most:
+        return
+
+    if gap > _CLOSE_SHARE * max(chord, from_start, from_end):
+        raise InputError("via is almost in line with the arc's ends but not between them, which fixes no circle")
+    if gap == chord:
+        raise InputError(
+            f"the arc ends {gap * 1000:.3g} mm from where it starts, and points this close fix no circle; "
+            "if the arm is not there already, make a circle of two arcs"
+        )
+    raise InputError(
+        f"via is {gap * 1000:.3g} mm from the arc's {'start' if gap == from_start else 'end'}, "
+        "and points this close fix no circle; put via near the middle of the arc"
+    )
