@@ -114,8 +114,8 @@ class ConeMapping(Mapping):
 class TwoArmMapping(Mapping):
     """The leader's joints. The follower's tool keeps the pose `grip` in the leader's."""
 
-    def __init__(self, lower: Any, upper: Any, leader: Arm, grip: Any, follower: BranchSolver) -> None:
-        Mapping.__init__(self, lower, upper)
+    def __init__(self, lower: Any, upper: Any, periodic: Any, leader: Arm, grip: Any, follower: BranchSolver) -> None:
+        Mapping.__init__(self, lower, upper, periodic)
         self.leader, self.grip, self.follower = leader._tree, self.keep(grip), follower
         self.frames = self.reserve(12 * self.leader.bodies)
 

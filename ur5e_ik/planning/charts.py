@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -100,8 +101,14 @@ class Upright(PoseChart):
         reach = polyline_length(centres)
         self.lower = np.r_[centres[0] - reach, -math.pi, -max_tilt, -max_tilt]
         self.upper = np.r_[centres[0] + reach, math.pi, max_tilt, max_tilt]
-        solver = BranchSolver(robot, robot._ur_geometry(), slot_of(branch), False)
-        self._compiled = UprightMapping(self.lower, self.upper, self._level, solver)
+        self._compiled = self._compile()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._compiled = self._compile()
 
     def pose(self, y: np.ndarray) -> np.ndarray:
         return self._compiled.pose(y)
@@ -123,6 +130,10 @@ class Upright(PoseChart):
 
     def _mapping(self, size: int) -> Mapping:
         return self._compiled
+
+    def _compile(self) -> UprightMapping:
+        solver = BranchSolver(self._robot, self._robot._ur_geometry(), slot_of(self._branch), False)
+        return UprightMapping(self.lower, self.upper, self._level, solver)
 
 
 def tilts(robot: Robot, rows: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,17 @@ class Constraint(NamedTuple):
     gradient: np.ndarray
 
 
+class PortableBranchSolver(BranchSolver):
+    """A `BranchSolver` that can be pickled and copied."""
+
+    def __init__(self, robot: Robot, branch: Branch, clips: bool) -> None:
+        super().__init__(robot, robot._ur_geometry(), slot_of(branch), clips)
+        self._arguments = (robot, branch, clips)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+
 class DifferentiableIK:
     """`ik` is a `Branch`, for the closed form extended to every pose by clipping, or a function from pose to joints.
 
@@ -44,7 +55,7 @@ class DifferentiableIK:
     ) -> None:
         check_regularisation(regularisation)
         self._robot, self._branch = robot, None if callable(ik) else ik
-        self._ik = ik if callable(ik) else BranchSolver(robot, robot._ur_geometry(), slot_of(ik), True)
+        self._ik = ik if callable(ik) else PortableBranchSolver(robot, ik, clips=True)
         self._regularisation = (
             regularisation,
             CONSTANTS[regularisation] if constant is None else amount(constant, "constant"),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch
 from ur5e_ik.model.poses import amount, checked_pose, finite_vector, format_vector, from_xyz_rpy
+from ur5e_ik.motion.unit_hints import position_hint
 from ur5e_ik.planning.charts import PoseChart
 from ur5e_ik.planning.differentiable import DifferentiableIK
 from ur5e_ik.planning.minimise import Evaluation, minimise
@@ -44,13 +46,15 @@ class Grasps:
         spans = finite_vector([slide, math.pi, tilt, roll], 4, "slide, tilt and roll")
         if spans.min() < 0.0:
             raise InputError("slide, tilt and roll must be at least 0")
-
-        def tool(y: np.ndarray) -> np.ndarray:
-            height, around, tilted, rolled = y.tolist()
-            approach = from_xyz_rpy(0.0, 0.0, height, 0.5 * math.pi + tilted, 0.0, around)
-            return X_object @ approach @ from_xyz_rpy(0.0, 0.0, 0.0, yaw=rolled) @ X_back
-
+        tool = partial(_around_cylinder, X_object, X_back)
         return cls(tool, -spans, spans, [index for index in (1, 2, 3) if spans[index] >= math.pi])
+
+
+def _around_cylinder(X_object: np.ndarray, X_back: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The tool's pose for a grasp's slide, angle about the axis, tilt and roll."""
+    height, around, tilted, rolled = y.tolist()
+    approach = from_xyz_rpy(0.0, 0.0, height, 0.5 * math.pi + tilted, 0.0, around)
+    return X_object @ approach @ from_xyz_rpy(0.0, 0.0, 0.0, yaw=rolled) @ X_back
 
 
 class Grasp(NamedTuple):
@@ -90,7 +94,8 @@ def choose_grasp(
         if any(found):
             return min(filter(None, found), key=lambda grasp: grasp.cost)
     if not len(draws):
-        raise MoveError(Code.UNREACHABLE, "no grasp is within reach")
+        hint = position_hint(scene.robot, scene.robot._layout, np.asarray(grasps.pose(drawn[0]))[:3, 3])
+        raise MoveError(Code.UNREACHABLE, f"no grasp is within reach{hint}")
     broken = scene.violation(joints[draws[costs.argmin()], slots[costs.argmin()]])
     raise MoveError(Code.KEEP_OUT, f"no grasp is clear; at the cheapest, {broken}")
 

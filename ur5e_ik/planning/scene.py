@@ -1,5 +1,6 @@
 """`Scene`: a robot among obstacles, for the library's users."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,12 @@ class Scene:
         """In words, the joint limits and keep-outs that `q` breaks."""
         broken = self._cell.keep_outs.violation(self._joints(q))
         return None if broken is None else broken[1]
+
+    def __copy__(self) -> "Scene":
+        """A copy has scratch memory of its own, so another thread can use it."""
+        scene = object.__new__(type(self))
+        vars(scene).update(vars(self), _cell=copy.copy(self._cell))
+        return scene
 
     def _joints(self, q: ArrayLike) -> np.ndarray:
         return finite_vector(q, len(self.robot.joint_names), "q")

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, ModelError, MoveError
-from ur5e_ik.ik.ur_geometry import slot_of
-from ur5e_ik.kernels.charts import BranchSolver, TwoArmMapping
+from ur5e_ik.ik.windings import unbounded_joints
+from ur5e_ik.kernels.charts import TwoArmMapping
 from ur5e_ik.kernels.walk import Mapping
 from ur5e_ik.model.layout import Layout
 from ur5e_ik.model.placement import WORLD, side_by_side
@@ -19,9 +19,10 @@ from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ
 from ur5e_ik.motion.path import SHORTEST, Path
 from ur5e_ik.motion.timing import time_path
 from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.motion.unit_hints import joints_hint, position_hint
 from ur5e_ik.planning.chart_paths import find_path, optimise_path
 from ur5e_ik.planning.charts import PoseChart
-from ur5e_ik.planning.differentiable import DifferentiableIK
+from ur5e_ik.planning.differentiable import DifferentiableIK, PortableBranchSolver
 from ur5e_ik.planning.scene import Scene
 from ur5e_ik.planning.search import Curve
 from ur5e_ik.robot import Robot
@@ -62,7 +63,8 @@ class TwoArms(PoseChart):
         self._start = finite_vector(np.ravel(joints), len(self.scene.robot.joint_names), "the joints")
         self._grip = inverse(self.leader.fk(self._start[: self._count])) @ self.follower.fk(self._start[self._count :])
         branch = self.follower.branch_of(self._start[self._count :])
-        self._solver = BranchSolver(self.follower, self.follower._ur_geometry(), slot_of(branch), False)
+        self._solver = PortableBranchSolver(self.follower, branch, clips=False)
+        self.periodic = np.flatnonzero(unbounded_joints(self.leader._layout)).tolist()
         super().__init__(DifferentiableIK(self.follower, branch))
 
     def pose(self, y: np.ndarray) -> np.ndarray:
@@ -97,8 +99,12 @@ class TwoArms(PoseChart):
         if np.ndim(goal) == 2:
             solution = self.leader.ik(goal, joints[:count], 1e-10, restarts=0)
             if not solution.converged:
-                raise MoveError(Code.UNREACHABLE, "the leader cannot reach the goal from its posture; give its joints")
+                hint = position_hint(self.leader, self.leader._layout, np.asarray(goal, dtype=float)[:3, 3])
+                advice = hint or "; give its joints"
+                raise MoveError(Code.UNREACHABLE, f"the leader cannot reach the goal from its posture{advice}")
             goal = solution.q
+        elif hint := joints_hint(self.leader._layout, finite_vector(goal, count, "the goal")):
+            raise MoveError(Code.UNREACHABLE, f"the goal is outside the joint limits{hint}")
         path = find_path(self.scene, self, joints[:count], goal, near=joints, planning_time=planning_time, seed=seed)
         return self._timed(optimise_path(self.scene, self, path) if optimise else path, move)
 
@@ -120,7 +126,7 @@ class TwoArms(PoseChart):
         return Carry(np.arange(ticks + 1) / _RATE, positions, velocities)
 
     def _mapping(self, size: int) -> Mapping:
-        return TwoArmMapping(self.lower, self.upper, self.leader, self._grip, self._solver)
+        return TwoArmMapping(self.lower, self.upper, self.periodic, self.leader, self._grip, self._solver)
 
 
 def _wound(q: np.ndarray, near: np.ndarray) -> np.ndarray:
