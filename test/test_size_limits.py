@@ -99,3 +99,8 @@ def test_capsules_of_a_urdfs_link():
         load(chain(2, shape=BALL * 32))
     in_their_place = dict.fromkeys(("base_link", "tool0"), (0, 0, 0, 0, 0, 0.1, 0.01))
     assert len(load(chain(2, shape=BALL * 32), link_capsules=in_their_place).keep_outs.arm.solids) == 2
+
+
+def test_only_the_pairs_that_are_checked_count():
+    assert len(load(chain(500, shape=BALL)).keep_outs.arm.solids) == 500
+    assert len(load(chain(500, moving=500)).robot.joint_names) == 499

@@ -101,3 +101,13 @@ def test_a_setpoint_during_a_paused_move_is_said_to_be_ignored(bench):
     b.controller.cancel(goal)
     b.tick(3)
     assert b.status()[:3] == (Activity.IDLE, Reason.NONE, "waiting for a setpoint or a goal")
+
+
+def test_a_setpoint_in_another_unit_is_called_so(bench):
+    b = bench()
+    b.follower.set_pose(pose((400, 100, 300)))
+    b.tick(5)
+    assert "looks like millimetres" in b.status().message
+    b.follower.set_joint_trajectory([1.0], [np.degrees(H)])
+    b.tick(5)
+    assert "look like degrees" in b.status().message

@@ -192,6 +192,17 @@ def test_a_trajectory_turns_an_endless_joint_only_as_far_as_it_goes(bench, endle
     assert np.ptp(b.commands, axis=0)[5] < abs(travel) + 0.5
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_half_a_turn_of_an_endless_joint_goes_the_way_that_is_free(bench, endless_wrist, side):
+    arm = {"link_capsules.tool0": [0, 0, 0.1, 0, 0.2, 0.1, 0.01], **endless_wrist}
+    b = bench(**arm)
+    finger = b.robot.fk(H + side * math.pi / 2 * WRIST) @ (0, 0.2, 0.1, 1)
+    b = bench(**arm, keep_out_spheres={"ball": [*finger[:3], 0.02]})
+    b.follower.set_joint_trajectory([2.0], [H + math.pi * WRIST])
+    b.tick(110)
+    assert b.q[5] == pytest.approx(-side * math.pi)
+
+
 def test_a_joint_with_limits_takes_its_angles_as_they_are(bench):
     b = bench(initial_joints=H - 3.1415 * WRIST)
     b.follower.set_joint_trajectory([4.0], [H + 3.1417 * WRIST])

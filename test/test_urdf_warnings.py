@@ -3,7 +3,7 @@
 import pytest
 from support import ROOT, SEVEN, UR5E, official
 
-from ur5e_ik import ModelError
+from ur5e_ik import ModelError, Robot
 from ur5e_ik.model.urdf import MOST_WARNINGS, Description
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.settings import Settings
@@ -139,3 +139,9 @@ def test_warnings_outlast_calibration_placement_and_soft_limits():
     cell = Cell.from_settings(Settings(robot_description=text, kinematics_file=calibration, soft_joint_limits=True))
     (warning,) = cell.layout.description.warnings
     assert "did you mean velocity=?" in warning
+
+
+def test_the_library_warns_its_caller():
+    with pytest.warns(UserWarning, match="line 13.*did you mean <axis>") as caught:
+        Robot.from_urdf(URDF.replace("<axis", "<Axis"))
+    assert [warning.filename for warning in caught] == [__file__]

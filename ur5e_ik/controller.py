@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.ik.windings import unbounded_joints
 from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.kernels.stream_player import HOLD_TOLERANCE
 from ur5e_ik.model.poses import gap
-from ur5e_ik.model.turns import unbounded_joints
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.follower import Follower
 from ur5e_ik.motion.moves import Move

@@ -1,5 +1,6 @@
 """`Robot`, the library's front door."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -58,6 +59,8 @@ class Robot(Arm):
         `kinematics_file` is the calibration of a UR arm.
         """
         description = Description.load(source, xacro_args)
+        for warning in description.warnings:
+            warnings.warn(warning, stacklevel=2)
         if kinematics_file is not None:
             description = calibrated(description, kinematics_file, tip)
         return cls(Layout(description, base, tip))

@@ -17,6 +17,27 @@ def unbounded_joints(layout: Layout) -> np.ndarray:
     return np.array(layout.periodic, dtype=bool) & np.isinf(layout.lower) & np.isinf(layout.upper)
 
 
+def turns_toward(q: np.ndarray, reference: np.ndarray, is_unbounded: np.ndarray) -> np.ndarray:
+    """The whole turns, in rad, that bring each unbounded joint of `q` nearest to `reference`. Zero for the others."""
+    return np.where(is_unbounded, math.tau * np.round((reference - q) / math.tau), 0.0)
+
+
+def unwrapped(
+    times: np.ndarray, positions: np.ndarray, velocities: np.ndarray | None, is_unbounded: np.ndarray
+) -> np.ndarray:
+    """Timed rows of joints, with each at the turn nearest to where the row before it, and any velocities, lead."""
+    if not is_unbounded.any():
+        return positions
+    columns = positions[:, is_unbounded]
+    expected = columns[:-1]
+    if velocities is not None:
+        rates = velocities[:, is_unbounded]
+        expected = expected + 0.5 * (rates[:-1] + rates[1:]) * np.diff(times)[:, None]
+    rows = positions.copy()
+    rows[1:, is_unbounded] += np.cumsum(turns_toward(columns[1:], expected, np.array(True)), axis=0)
+    return rows
+
+
 def shortest_ways(goal: np.ndarray, start: np.ndarray, is_unbounded: np.ndarray) -> list[np.ndarray]:
     """The windings of `goal` that its unbounded joints reach from `start` the short way round.
 

@@ -12,6 +12,8 @@ from ur5e_ik.model.poses import polyline_length
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.robot import Robot
 
+_MOST_ELBOW_CANDIDATES = 128  # all of them, up to 66 joints
+
 
 def make_tracker(cell: Cell, governor: Governor) -> Tracker:
     robot = cell.robot
@@ -39,7 +41,7 @@ def _find_elbow(robot: Robot) -> tuple[int, float]:
         outer = np.cross(axis, centres[joint + span] - centre)
         straight = robot.neutral[joint] + math.atan2(axis @ np.cross(outer, inner), outer @ inner)
         candidates.append((float(min(np.linalg.norm(inner), np.linalg.norm(outer))), joint, straight))
-    for length, joint, straight in sorted(candidates, reverse=True):
+    for length, joint, straight in sorted(candidates, reverse=True)[:_MOST_ELBOW_CANDIDATES]:
         postures = np.random.default_rng(0).uniform(-2.0, 2.0, (6, count))
         postures[:, joint] = straight
         if length > 0.05 and all(np.linalg.svd(robot.jacobian(q), compute_uv=False)[5] < 0.005 for q in postures):

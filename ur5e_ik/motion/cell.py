@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from ur5e_ik.errors import Code, ModelError, MoveError, choices
+from ur5e_ik.ik.nearest import nearest_numerical
+from ur5e_ik.ik.windings import unbounded_joints
 from ur5e_ik.model.calibration import calibrated
 from ur5e_ik.model.layout import Layout
 from ur5e_ik.model.placement import TCP, WORLD, with_fixed_link
@@ -16,8 +18,6 @@ from ur5e_ik.robot import UR5E_URDF, Robot
 from ur5e_ik.safety.keep_outs import KeepOuts
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.settings import HOME, KEEP_OUTS, LIMITS, Settings
-
-_NUMERICAL_TRIES = 16
 
 
 class Cell:
@@ -120,15 +120,9 @@ class Cell:
 
     def nearest_solution(self, pose: np.ndarray, seed: np.ndarray, *, safe: bool = True) -> np.ndarray | None:
         """Within the joint limits, and if `safe` clear of the keep-outs too."""
-        keep_out = self.probe if safe else ()
         if self.is_ur:
-            return self.robot.ik_nearest(pose, seed, keep_out=keep_out)
-        first = self.robot.ik(pose, seed, 1e-9, keep_out=keep_out)
-        if not first.converged:
-            return None
-        nearby = seed + np.random.default_rng(0).normal(0.0, 1.0, (_NUMERICAL_TRIES, len(seed)))
-        found = [first, *(self.robot.ik(pose, q, 1e-9, restarts=0, rest=seed, keep_out=keep_out) for q in nearby)]
-        return min((s.q for s in found if s.converged), key=lambda q: np.linalg.norm(q - seed))
+            return self.robot.ik_nearest(pose, seed, keep_out=self.probe if safe else ())
+        return nearest_numerical(self.robot, pose, seed, unbounded_joints(self.layout), self.probe if safe else None)
 
 
 def load_description(settings: Settings) -> Description:

@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import InputError
 from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.model.poses import LARGEST_VALUE, finite_vector, format_vector, from_position_quaternion, gap, vector
-from ur5e_ik.model.turns import unbounded_joints
 from ur5e_ik.motion.anatomy import make_tracker
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.classic import classic_step
 from ur5e_ik.motion.joint_stream import JointStream, TimedJoints
 from ur5e_ik.motion.status import Activity, Reason, Status, held_by, slowed_by
 from ur5e_ik.motion.streams import TURN_RADIUS, ChunkStream, GoalPair, PoseStream, TwistStream, twist_length
+from ur5e_ik.motion.unit_hints import joints_hint, position_hint
 from ur5e_ik.settings import Settings
 
 REACHED_DISTANCE = 1e-4
@@ -38,7 +38,6 @@ class Follower:
     def __init__(self, cell: Cell, governor: Governor) -> None:
         self._cell, self._governor = cell, governor
         self._tracker = make_tracker(cell, governor)
-        self._is_unbounded = unbounded_joints(cell.layout)
         self._tick = cell.limits.period
         self._now = 0.0  # of the tick to come
         self._stream: PoseStream | TwistStream | ChunkStream | JointStream | None = None
@@ -88,7 +87,7 @@ class Follower:
             raise InputError(f"its stamp is {delay:.4g} s from now, and at most {LATEST_TIME:g} s is accepted")
         earlier = self._stream if isinstance(self._stream, JointStream) else None
         points = TimedJoints(knots, rows, slopes)
-        self._use(JointStream(points, delay + self._tick, earlier, self._cell.limits, self._is_unbounded))
+        self._use(JointStream(points, delay + self._tick, earlier, self._cell))
 
     def use(self, cell: Cell) -> None:
         self._cell = cell
@@ -174,7 +173,8 @@ class Follower:
         if resting and self._classic and not in_joints and blocker < 0 and governor.is_at_rest():
             return Status(Activity.IDLE, Reason.NONE, "within classic_deadband of the setpoint", *errors)
         if resting and (self._tracker.settled or self._classic) and (blocker >= 0 or not in_joints):
-            return Status(Activity.BLOCKED, *self._why_blocked(self._goal, blocker, position_only, *errors), *errors)
+            reason, message = self._why_blocked(self._goal, blocker, position_only, *errors)
+            return Status(Activity.BLOCKED, reason, message + self._unit_hint(self._goal), *errors)
         causes = [held_by(self._cell, blocker)] if blocker >= 0 else []
         is_lagging = errors[0] > _LAGGING_DISTANCE or errors[1] > _LAGGING_ANGLE
         if is_lagging and not in_joints and not self._is_within_reach(self._goal, position_only):
@@ -184,7 +184,13 @@ class Follower:
             causes.append((Reason.NONE, f"the arm is far from the trajectory, and nears it at its speed of {speed}"))
         reason, detail = causes[0] if causes else slowed_by(self._cell, governor, position_only)
         message = "; ".join(filter(None, ["following the setpoint", detail, *(words for _, words in causes[1:])]))
-        return Status(Activity.TRACKING, reason, message, *errors)
+        hint = self._unit_hint(self._goal) if is_lagging else ""
+        return Status(Activity.TRACKING, reason, message + hint, *errors)
+
+    def _unit_hint(self, goal: np.ndarray) -> str:
+        if isinstance(self._stream, JointStream):
+            return joints_hint(self._cell.layout, self._stream.joints)
+        return position_hint(self._cell.robot, self._cell.layout, goal[:3, 3])
 
     def _is_within_reach(self, goal: np.ndarray, position_only: bool) -> bool:
         """By any posture, whatever the keep-outs."""

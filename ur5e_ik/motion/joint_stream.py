@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.model.turns import turns_toward, unwrapped
+from ur5e_ik.ik.windings import shortest_ways, unbounded_joints, unwrapped
+from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.cubics import hermite, monotone_slopes
 from ur5e_ik.motion.streams import MAX_SENDER_LAG, GoalPair, PoseStream
-from ur5e_ik.safety.limits import Limits
 
 # The arm is far from a trajectory beyond this, plus what the trajectory covers in MAX_SENDER_LAG.
 _FAR = 0.05  # rad
 _CAUGHT_UP = 1e-3  # rad
 _MAX_MONOTONE_SLOPE = 3.0  # secants; a cubic that starts any steeper passes its end and comes back
+_MAX_WAYS_TRIED = 4
+_WAY_SAMPLES = 100
 _OVERDUE = 1.5  # intervals between the messages of a one-point stream
 
 
@@ -32,26 +34,20 @@ class JointStream:
     that the arm does not race to catch up. Otherwise that is infinite.
     """
 
-    def __init__(
-        self,
-        points: TimedJoints,
-        delay: float,
-        earlier: "JointStream | None",
-        limits: Limits,
-        is_unbounded: np.ndarray,
-    ) -> None:
-        self._points = points._replace(positions=unwrapped(*points, is_unbounded))
+    def __init__(self, points: TimedJoints, delay: float, earlier: "JointStream | None", cell: Cell) -> None:
+        self._cell = cell
+        self._limits = cell.limits
+        self._is_unbounded = unbounded_joints(cell.layout)
+        self._points = points._replace(positions=unwrapped(*points, self._is_unbounded))
         self.joints = self._points.positions[-1]
         self.max_speed = math.inf
-        self._limits = limits
-        self._is_unbounded = is_unbounded
         self._time = -delay
         self._age = 0.0  # s since it came
         self._own_speed = math.inf
         self._has_begun = False
         self._is_one_point = len(points.times) == 1 and points.velocities is None
         is_repeat = earlier is not None and earlier._is_one_point and earlier._age <= PoseStream.LONGEST_GAP
-        self._interval = max(earlier._age, limits.period) if earlier and is_repeat and self._is_one_point else None
+        self._interval = max(earlier._age, cell.limits.period) if earlier and is_repeat and self._is_one_point else None
         self._earlier: JointStream | None = earlier if earlier is None or earlier._has_begun else earlier._earlier
 
     def advance(self, q: np.ndarray, velocity: np.ndarray, scale: float, feed_forward: bool) -> GoalPair | None:
@@ -81,7 +77,7 @@ class JointStream:
         now = max(before, 0.0)
         upcoming = int(np.searchsorted(times, now, side="right"))
         present = max(upcoming - 1, 0)
-        positions = positions + turns_toward(positions[present], q, self._is_unbounded)
+        positions = positions + (self._nearest_winding(positions[present], q) - positions[present])
         self.joints = positions[-1]
         self._own_speed = self._peak_speed(times, positions, q, velocity, times[0] - before if upcoming == 0 else 0.0)
         if self._earlier is not None and self._earlier.max_speed < math.inf:
@@ -104,6 +100,14 @@ class JointStream:
             self._points = TimedJoints(times, positions, _slopes(times, positions, velocity))
         else:
             self._points = TimedJoints(times, positions, velocities)
+
+    def _nearest_winding(self, goal: np.ndarray, q: np.ndarray) -> np.ndarray:
+        """Of two ways round that are equally short, the one that is free."""
+        ways = shortest_ways(goal, q, self._is_unbounded)
+        for way in ways[:_MAX_WAYS_TRIED] if len(ways) > 1 else ():
+            if not self._cell.keep_outs.tick_breaches(np.linspace(q, way, _WAY_SAMPLES), self._limits)[0].any():
+                return way
+        return ways[0]
 
     def _is_far(self, goal: np.ndarray, q: np.ndarray) -> bool:
         return bool(np.abs(goal - q).max() > _FAR + MAX_SENDER_LAG * self._own_speed)

@@ -14,6 +14,7 @@ from ur5e_ik.motion.legs import Leg, check_clear, check_move, make_leg
 from ur5e_ik.motion.moves import JOINT_ACCELERATION, MOST_STEPS, TOOL_ACCELERATION, Grip, Move, MoveJ, State
 from ur5e_ik.motion.timing import check_duration, time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
+from ur5e_ik.motion.unit_hints import joints_hint
 from ur5e_ik.planning.charts import tilts
 from ur5e_ik.planning.detours import detour_leg
 
@@ -42,6 +43,10 @@ def plan(cell: Cell, start: State, moves: Sequence[Move], origin: np.ndarray | N
 
     if _keeps_tilt(moves[-1]):
         raise MoveError(Code.INVALID_GOAL, "a move with max_tilt must end at rest")
+    with blaming(moves, len(moves) - 1):
+        end = knot_positions(last)[0]
+        if hint := joints_hint(cell.layout, end):
+            raise MoveError(Code.JOINT_LIMIT, f"the goal is beyond the joint limits{hint}")
     for effort in (0.5, 0.99):
         run_up = bends.brake(cell, last[::-1], effort)
         if not bends.is_sound(cell, run_up):
@@ -130,7 +135,8 @@ def _from_rest(
             if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
                 legs.append(detour_leg(cell, move, begin, anchor))
             else:
-                legs.append(make_leg(cell, move, begin, anchor))
+                follows_move = any(not isinstance(leg.move, Grip) for leg in legs)
+                legs.append(make_leg(cell, move, begin, anchor, follows_move=follows_move))
     if effort < 1.0 and not moves[0].duration:
         legs[0].joint_acceleration = min(legs[0].joint_acceleration, effort * cell.limits.acceleration.min())
 

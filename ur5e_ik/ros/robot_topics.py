@@ -13,8 +13,8 @@ from std_msgs.msg import Bool, Float64
 from ur5e_ik.control.joint_merger import JointMerger
 from ur5e_ik.control.output import Slider
 from ur5e_ik.control.position_output import RobotMotion
+from ur5e_ik.ik.windings import unbounded_joints
 from ur5e_ik.kernels.stream_player import MIN_SCALING
-from ur5e_ik.model.turns import unbounded_joints
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.ros.convert import seconds
 from ur5e_ik.ros.topics import LATCHED, Inbox, lossy, optional_interface

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ur5e_ik.ik.windings import turns_toward
 from ur5e_ik.kernels.stream_player import HOLD_TOLERANCE
-from ur5e_ik.model.turns import turns_toward
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.settings import Settings

@@ -1,6 +1,7 @@
 """Pairs the arm's parts with the obstacles and with each other, and gives words to the distances between them."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -103,30 +104,43 @@ class KeepOuts:
         return self._parts[part], self._parts[party]
 
     def _pair_up(self) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs to check, as rows of two indices into the parts, and their margins in m."""
         arm, settings, count = self.arm, self._settings, len(self.arm.parts)
-        if count * len(self._parts) > MOST_PAIRS:
+        if count * len(self.obstacles) + len(arm.self_pairs) > MOST_PAIRS:
             raise settings.error("self_collision", f"the links and obstacles make over {MOST_PAIRS} pairs to check")
+        order = _spatial_order(self.obstacles)
+        obstacles = [self.obstacles[index] for index in order.tolist()]
         is_point = np.arange(count)[:, None] >= count - len(arm.points)
-        is_plane = np.array([part.kind == Core.PLANE for part in self.obstacles], bool)
-        is_whole = ~is_plane | np.array([part.name in settings.whole_body_planes for part in self.obstacles], bool)
-        checked, margins = np.zeros((count, len(self._parts)), bool), np.zeros((count, len(self._parts)))
-        checked[:, count:] = np.where(is_point, is_plane, is_whole) & [[part.body > 0] for part in arm.parts]
-        for pair in arm.self_pairs:
-            checked[pair] = True
-        own = np.array([settings.keep_out_margins.get(part.name, np.nan) for part in self.obstacles])
-        margins[:, count:] = np.where(np.isnan(own), np.where(is_point, 0.0, settings.keep_out_margin), own)
+        is_plane = np.array([part.kind == Core.PLANE for part in obstacles], bool)
+        is_whole = ~is_plane | np.array([part.name in settings.whole_body_planes for part in obstacles], bool)
+        is_checked = np.where(is_point, is_plane, is_whole) & [[part.body > 0] for part in arm.parts]
+        own = np.array([settings.keep_out_margins.get(part.name, np.nan) for part in obstacles])
+        by_obstacle = np.where(np.isnan(own), np.where(is_point, 0.0, settings.keep_out_margin), own)
 
-        numbers: dict[str, list[int]] = {}
-        for number, part in enumerate(self._parts if settings.allowed_contacts else ()):
-            numbers.setdefault(part.name, []).append(number)
-        for name, others in settings.allowed_contacts.items():
-            for one in numbers.get(name, ()):
-                for other in (number for each in others for number in numbers.get(each, ())):
-                    checked[one : one + 1, other] = checked[other : other + 1, one] = False
-        order = np.r_[np.arange(count), count + _spatial_order(self.obstacles)]
-        pairs = np.argwhere(checked[:, order])
-        pairs[:, 1] = order[pairs[:, 1]]
-        return pairs, margins[pairs[:, 0], pairs[:, 1]]
+        rows, columns = np.nonzero(is_checked)
+        self_pairs = np.array(sorted(arm.self_pairs), int).reshape(-1, 2)
+        pairs = np.concatenate([self_pairs, np.column_stack([rows, count + order[columns]])])
+        margins = np.concatenate([np.zeros(len(self_pairs)), by_obstacle[is_checked]])
+        is_kept = ~self._may_touch(pairs)
+        return pairs[is_kept], margins[is_kept]
+
+    def _may_touch(self, pairs: np.ndarray) -> np.ndarray:
+        """For each pair, whether `allowed_contacts` has it."""
+        contacts = self._settings.allowed_contacts
+        indices: dict[str, list[int]] = {}
+        for index, part in enumerate(self._parts if contacts else ()):
+            indices.setdefault(part.name, []).append(index)
+        allowed = [
+            sorted(pair)
+            for name, others in contacts.items()
+            for other in others
+            for pair in itertools.product(indices.get(name, ()), indices.get(other, ()))
+        ]
+        if not allowed:
+            return np.zeros(len(pairs), bool)
+        table = (len(self._parts), len(self._parts))
+        cells = np.ravel_multi_index((pairs.min(axis=1), pairs.max(axis=1)), table)
+        return np.isin(cells, np.ravel_multi_index(tuple(np.transpose(allowed)), table))
 
     def check_names(self, old: Settings) -> None:
         """A name must exist when it is set. It may outlive its obstacle, so that removing one is never refused."""
