@@ -7,8 +7,10 @@ from support import Bench, H, angle, distance, off_segment, pose, shifted
 
 from ur5e_ik import ConfigError
 from ur5e_ik.errors import Code
+from ur5e_ik.kernels.clearance import SLOTS
 from ur5e_ik.motion.moves import MoveJ, MoveL
 from ur5e_ik.motion.status import Activity, Reason
+from ur5e_ik.planning import Scene
 
 BLOCK = {"block": [0.5, -0.1, 0.1, 0.5, 0.9, 0.2]}
 SHEET = {"sheet": [0.5, -0.1, 0.4, 0.3, 0.0, 0.3]}
@@ -162,3 +164,52 @@ def test_lowered_limits_ramp_in_and_the_arm_still_arrives(dispatcher, is_move, c
     assert b.speeds(50).max() <= change.get("max_tcp_speed", 1) + 1e-9
     assert abs(np.diff(later, axis=0)).max() * 50 <= change.get("max_joint_speed", 4) + 1e-9
     assert abs(np.diff(later, 2, axis=0)).max() * 2500 <= change.get("max_joint_acceleration", 5) + 1e-9
+
+
+def test_among_many_obstacles_the_broad_phase_misses_none(arm):
+    rng = np.random.default_rng(0)
+    places = rng.uniform(-0.9, 0.9, (4, 150, 3))
+    scene = Scene(
+        arm,
+        keep_out_boxes={f"b{k}": [*p, *rng.uniform(0, 0.05, 3), *rng.normal(size=3)] for k, p in enumerate(places[0])},
+        keep_out_spheres={f"s{k}": [*p, 0.01] for k, p in enumerate(places[1])},
+        keep_out_capsules={f"c{k}": [*p, *p + rng.normal(0, 0.05, 3), 0.0] for k, p in enumerate(places[2])},
+        keep_out_planes={f"p{k}": [*p / np.linalg.norm(p), -0.8] for k, p in enumerate(places[3])},
+        keep_out_margins={"s7": 0.2, "p7": 0.2},
+        whole_body_planes=[f"p{k}" for k in range(50)],
+    )
+    probe = scene._cell.probe
+    counts = []
+    for q in rng.uniform(-3, 3, (300, 6)):
+        pairs = {(index - 12) // SLOTS for index in probe.violations(q)}
+        assert pairs == set(np.flatnonzero(probe.pair_distances(q) < 0).tolist())
+        counts.append(len(pairs))
+    assert np.median(counts) > 3
+
+
+@pytest.mark.parametrize("rate", [10, 50])
+def test_thin_shapes_among_wires_and_sheets_tunnel_through_nothing(bench, rate):
+    rng = np.random.default_rng(rate)
+    places = np.array([0.49, 0.13, 0.2]) + rng.normal(0, (0.2, 0.3, 0.03), (12, 3))
+    wires = [[*p - (0.3, 0, 0), *p + (0.3, 0, 0), 0.001] for p in places]
+    b = bench(
+        rate=rate,
+        keep_out_margin=0,
+        link_capsules={"tool0": [NEEDLE["tool0"], [-0.1, 0, 0.2, 0.1, 0, 0.2, 0.001]], "base_link": wires[:4]},
+        keep_out_capsules={f"w{k}": wire for k, wire in enumerate(wires[4:8])},
+        keep_out_boxes={f"s{k}": [*p, 0.3, 0, 0.05] for k, p in enumerate(places[8:])},
+    )
+    held_back = 0
+    for _ in range(12):
+        b.follower.set_pose(shifted(b.robot.fk(H), rng.normal((0, 0, -0.05), (0.1, 0.3, 0.05)), rng.normal(0, 0.4, 3)))
+        b.tick(rate)
+        held_back += b.status().reason == Reason.KEEP_OUT
+    assert held_back >= 2
+
+
+def test_an_obstacle_far_ahead_on_a_long_move_is_found_within_a_few_ticks(bench):
+    b = bench()
+    goal = b.controller.start([MoveL(pose((0.49, -0.4, 0.4879)), speed=0.02)])
+    b.tick(5)
+    b.set(keep_out_spheres={"ball": [0.49, -0.4, 0.5, 0.05]})
+    assert b.finish(goal, 15)[0] == Code.KEEP_OUT
