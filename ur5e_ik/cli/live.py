@@ -7,6 +7,7 @@ from argparse import Namespace
 from ur5e_ik.cli.readout import Answer, angles, move_from, pose_facts, table
 from ur5e_ik.errors import NoControllerError, WaitTimeoutError
 from ur5e_ik.model.poses import inverse
+from ur5e_ik.model.printable import printable
 from ur5e_ik.motion.program import load_program
 from ur5e_ik.ros.client import Client
 from ur5e_ik.ros.motions import Motion
@@ -39,7 +40,8 @@ def status(options: Namespace) -> Answer:
             if options.frame:
                 pose = inverse(arm._robot().fk(q, options.frame)) @ pose
             facts |= {"joints": angles(q, options), **pose_facts(pose, options)}
-        return table(facts)
+        _, text = table({**facts, "message": printable(now.message)})
+        return facts, text
 
 
 def stop(options: Namespace) -> Answer:
@@ -69,7 +71,7 @@ def _follow(arm: Client, motion: Motion, steps: int, options: Namespace) -> Answ
                 raise
             except WaitTimeoutError:
                 now = arm.status
-                doing = f"{motion.time_remaining:.1f} s left" if now.state == now.MOVING else now.message
+                doing = f"{motion.time_remaining:.1f} s left" if now.state == now.MOVING else printable(now.message)
                 bar.update(task, completed=motion.progress, description=f"step {motion.step}: " * (steps > 1) + doing)
             else:
-                return {"error_code": 0, "message": result.message}, result.message
+                return {"error_code": 0, "message": result.message}, printable(result.message)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from ur5e_ik.cli.arguments import parse
 from ur5e_ik.errors import Error, MoveError, need_ros
+from ur5e_ik.model.printable import printable
 
 _INTERRUPTED = 128 + signal.SIGINT
 
@@ -26,15 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if as_json:
             code = {"error_code": int(error.code)} if isinstance(error, MoveError) else {}
             print(json.dumps({"ok": False, "message": message, **code}))
-        print(f"ur5e_ik: {_printable(message)}", file=sys.stderr)
+        print(f"ur5e_ik: {printable(message)}", file=sys.stderr)
         return 1 if isinstance(error, Error) else _INTERRUPTED
     if answer is None:
         return 0
     facts, text = answer
-    print(json.dumps({"ok": True, **facts}) if as_json else _printable(text))
+    print(json.dumps({"ok": True, **facts}) if as_json else "\n".join(map(printable, text.split("\n"))))
     return 0 if facts.get("ok", True) else 1
-
-
-def _printable(text: str) -> str:
-    """Names from files and messages must not drive the terminal."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else repr(letter)[1:-1] for letter in text)

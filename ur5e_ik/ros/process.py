@@ -13,6 +13,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from ur5e_ik.errors import ConfigError
 from ur5e_ik.model.files import SHIPPED
+from ur5e_ik.ros.log import escape_log_lines
 from ur5e_ik.ros.parameters import with_float_lists
 
 
@@ -48,6 +49,7 @@ def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
         signal.signal(number, lambda *_: interrupted.set())
     find_wheels()
     _announce_often()
+    escape_log_lines()
     with readable(ros_arguments) as arguments:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     try:
