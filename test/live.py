@@ -60,19 +60,24 @@ class Peer:
         self._executor.add_node(self.node)
         self._processes, self._clients, self._publishers = [], {}, {}
 
-    def spawn(self, *command):
+    def spawn(self, *command, terminal=None):
+        """Its output goes to its log, or to the descriptor `terminal`."""
         log = self.folder / f"{len(self._processes)}.log"
         with log.open("w") as output:
-            process = subprocess.Popen(command, stdout=output, stderr=output, cwd=self.folder, start_new_session=True)
+            streams = {"stdin": terminal, "stdout": terminal or output, "stderr": terminal or output}
+            process = subprocess.Popen(command, **streams, cwd=self.folder, start_new_session=True)
         process.log = log
         self._processes.append(process)
         return process
 
     def run(self, *words, **parameters):
         """`ur5e_ik` with these words, in this namespace."""
+        return self.spawn(*self.command_line(*words, **parameters))
+
+    def command_line(self, *words, **parameters):
         overrides = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
         remaps = ["-r", f"__ns:={self.namespace}", "-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
-        return self.spawn(sys.executable, "-m", "ur5e_ik", *words, "--ros-args", *remaps, *overrides)
+        return [sys.executable, "-m", "ur5e_ik", *words, "--ros-args", *remaps, *overrides]
 
     def command(self, *words):
         """`ur5e_ik` to its end: the exit code, and all that it printed."""

@@ -4,20 +4,27 @@ import importlib
 import json
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
 from ur5e_ik.cli.arguments import parse
+from ur5e_ik.cli.terminal import lost_output_ignored
 from ur5e_ik.errors import Error, MoveError, need_ros
 from ur5e_ik.model.printable import printable
+from ur5e_ik.ros.stop_signals import stop_signals_interrupt
 
 _INTERRUPTED = 128 + signal.SIGINT
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command, and returns its exit code."""
+    with lost_output_ignored(), stop_signals_interrupt():
+        return _run(parse(list(sys.argv[1:] if arguments is None else arguments)))
+
+
+def _run(options: Namespace) -> int:
     """A subcommand gives what --json prints and what people read, or nothing."""
-    options = parse(list(sys.argv[1:] if arguments is None else arguments))
     as_json = getattr(options, "json", False)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if options.module not in ("offline", "plots"):
             need_ros()

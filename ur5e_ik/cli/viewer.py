@@ -4,9 +4,7 @@ import contextlib
 import html
 import io
 import queue
-import signal
 import socket
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -23,6 +21,7 @@ from ur5e_ik.motion.cell import Cell
 from ur5e_ik.ros.client import Client
 from ur5e_ik.ros.convert import joints_in
 from ur5e_ik.ros.motions import Motion
+from ur5e_ik.ros.stop_signals import stop_event
 from ur5e_ik.ros.topics import LATCHED, Inbox
 from ur5e_ik.settings import Settings
 
@@ -32,9 +31,7 @@ _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
 
 def run(namespaces: list[str], host: str, port: int) -> None:
-    interrupted = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: interrupted.set())
+    interrupted = stop_event()
     with contextlib.ExitStack() as stack:
         clients = [stack.enter_context(Client(namespace, None, _TIMEOUT)) for namespace in namespaces]
         server = stack.enter_context(_serving(host, port))

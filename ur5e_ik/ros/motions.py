@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import signal
 import threading
 import time
 import uuid
@@ -23,6 +24,7 @@ from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.ros.convert import to_point, to_stamped
 from ur5e_ik.ros.link import POLL, Link
+from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
 LONGEST_WAIT = 1000.0  # s; the longest move, and its planning
 _POSE_SHAPES = ((4, 4), (3,), (7,))
@@ -88,7 +90,7 @@ class Motion:
     def wait(self, timeout: float | None = None) -> Any:
         """The action's result. Raises MoveError if it failed, and WaitTimeoutError, which leaves it running.
 
-        Ctrl-C cancels it.
+        Ctrl-C cancels it, and so does a signal that ends the process.
         """
         timeout = patience(timeout)
         deadline = time.monotonic() + timeout
@@ -140,20 +142,32 @@ class Motion:
 
     @contextlib.contextmanager
     def _canceled_by_interrupt(self) -> Iterator[None]:
-        """rclpy's handlers stand aside meanwhile, or they would cut the link before the cancel could use it."""
-        handlers = signals.get_current_signal_handlers_options()
-        stand_aside = (
-            threading.current_thread() is threading.main_thread() and handlers != signals.SignalHandlerOptions.NO
-        )
-        if stand_aside:
-            signals.uninstall_signal_handlers()
-        try:
-            yield
-        except KeyboardInterrupt:
-            with contextlib.suppress(WaitTimeoutError):
-                self.cancel()
-                self._link.until(lambda: self._ended is None or self.done())
-            raise
-        finally:
-            if stand_aside:
-                signals.install_signal_handlers(handlers)
+        with contextlib.ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():
+                stack.enter_context(_without_rclpys_handlers())
+                stack.enter_context(fatal_signals_deferred())
+            try:
+                yield
+            except (KeyboardInterrupt, SystemExit):
+                with contextlib.suppress(WaitTimeoutError):
+                    self.cancel()
+                    self._link.until(lambda: self._ended is None or self.done())
+                raise
+
+
+@contextlib.contextmanager
+def _without_rclpys_handlers() -> Iterator[None]:
+    """On a signal they shut down every context, which would cut the link before the cancel could use it."""
+    options = signals.get_current_signal_handlers_options()
+    if options == signals.SignalHandlerOptions.NO:
+        yield
+        return
+    signals.uninstall_signal_handlers()
+    # That put back the handlers from before `rclpy.init`, over any that the program has set since.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if (handler := signal.getsignal(number)) is not None:
+            signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signals.install_signal_handlers(options)

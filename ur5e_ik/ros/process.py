@@ -3,7 +3,6 @@
 import contextlib
 import importlib.util
 import os
-import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from ur5e_ik.errors import ConfigError
 from ur5e_ik.model.files import SHIPPED
 from ur5e_ik.ros.log import escape_log_lines
 from ur5e_ik.ros.parameters import with_float_lists
+from ur5e_ik.ros.stop_signals import stop_event
 
 
 def find_wheels() -> None:
@@ -43,10 +43,8 @@ def readable(ros_arguments: list[str]) -> Iterator[list[str]]:
 
 @contextlib.contextmanager
 def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
-    """Gives an event that SIGINT and SIGTERM set. rclpy's own handlers would shut down before the arm had braked."""
-    interrupted = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: interrupted.set())
+    """Gives an event that the stop signals set. rclpy's own handlers would shut down before the arm had braked."""
+    interrupted = stop_event()
     find_wheels()
     _announce_often()
     escape_log_lines()
