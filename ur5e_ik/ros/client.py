@@ -32,6 +32,7 @@ from ur5e_ik.ros.actions import DEEP_QUEUES, MOVE_ACTIONS
 from ur5e_ik.ros.convert import joints_in, seconds_on, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
 from ur5e_ik.ros.link import Latest, Link
 from ur5e_ik.ros.motions import Motion, frame_name, patience, to_pose, to_step
+from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.setpoints import SETPOINT_TYPES
 from ur5e_ik.ros.topics import LATCHED, advertise
 from ur5e_ik.settings import Settings
@@ -40,6 +41,7 @@ from ur5e_ik.srv import SolveIK
 _STALE = 1.5  # s; the status comes twice a second at least
 # A gripper may share the topic at 500 Hz, and its messages must not push out the arm's.
 _JOINT_QUEUE = 100
+_NO_REASON = "it gave no reason"
 
 
 class Client:
@@ -115,15 +117,18 @@ class Client:
 
     def stop(self) -> None:
         """Brake, and drop every goal and setpoint, whoever sent it."""
-        self._link.call(Trigger, "stop", Trigger.Request())
+        answer = self._link.call(Trigger, "stop", Trigger.Request())
+        if not answer.success:
+            raise Error(f"the controller did not stop: {answer.message or _NO_REASON}")
 
     def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str = "") -> np.ndarray:
         matrix, keep = to_pose(pose)
         joints = [] if seed is None else finite_vector(seed, len(self.joint_names), "the seed").tolist()
         request = SolveIK.Request(pose=to_stamped(matrix, frame_name(frame)), keep_orientation=keep, seed=joints)
         answer = self._link.call(SolveIK, "solve_ik", request)
-        if answer.error_code:
-            raise MoveError(Code(answer.error_code), answer.message)
+        check_error_code(answer, Code.PLANNER_FAILED)
+        if not answer.joints:
+            raise MoveError(Code.PLANNER_FAILED, f"the controller gave no joints: {answer.message or _NO_REASON}")
         return np.array(answer.joints)
 
     def set_pose(self, pose: ArrayLike, *, frame: str = "") -> None:
@@ -169,7 +174,7 @@ class Client:
         request = SetParametersAtomically.Request(parameters=parameters)
         answer = self._link.call(SetParametersAtomically, "ur5e_ik/set_parameters_atomically", request).result
         if not answer.successful:
-            raise ConfigError(answer.reason)
+            raise ConfigError(answer.reason or f"the controller refused the parameters: {_NO_REASON}")
 
     def close(self) -> None:
         """Moves that were not waited for go on."""

@@ -6,6 +6,7 @@ Time is counted in ticks, so it passes as the controller's own does, simulated o
 from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
+from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, get_action_names_and_types
 from rclpy.node import Node
 from rclpy.task import Future
@@ -15,6 +16,7 @@ from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.model.finger_linkage import linkage_of
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.gripper_joint import GripperJoint
+from ur5e_ik.ros.results import checked_result
 from ur5e_ik.ros.topics import optional_interface
 from ur5e_ik.settings import Settings
 
@@ -123,17 +125,20 @@ class Gripping:
     def _gripping_by_width(self) -> Generator[None, None, Gripped]:
         """With our own action, which ends only once the fingers have stopped."""
         goal = Gripper.Goal(width=self._grip.width, force=self._grip.force)
-        result = yield from self._result_of(goal, self._now + _MOTION_SECONDS)
-        if result.error_code:
-            raise MoveError(Code.GRIPPER_FAULT, f"the gripper failed: {result.message}")
+        response = yield from self._response_to(goal, self._now + _MOTION_SECONDS)
+        try:
+            result = checked_result(response, Code.GRIPPER_FAULT)
+        except MoveError as error:
+            raise MoveError(Code.GRIPPER_FAULT, f"the gripper failed: {error}") from None
         return Gripped(result.width, result.holding)
 
     def _gripping_by_joint(self) -> Generator[None, None, Gripped]:
         joint = self._joint = GripperJoint(self._driver.node, self._settings, self._target)
         yield from self._wait(lambda: joint.position is not None, self._now + _FIRST_REPORT_SECONDS)
         deadline = self._now + _MOTION_SECONDS
-        result = yield from self._result_of(self._command(self._target), deadline)
-        if _position_in(result) is None or not (result.reached_goal or result.stalled):
+        response = yield from self._response_to(self._command(self._target), deadline)
+        result = response.result
+        if _position_in(result) is None or not _has_reached_or_stalled(response):
             raise MoveError(Code.GRIPPER_FAULT, "the gripper gave up before it reached its goal or an object")
         if result.stalled:
             yield from self._wait(lambda: joint.has_started, self._now + _START_SECONDS)
@@ -199,13 +204,13 @@ class Gripping:
             goal.command.effort = [self._grip.force]
         return goal
 
-    def _result_of(self, goal: Any, deadline: float) -> Generator[None, None, Any]:
+    def _response_to(self, goal: Any, deadline: float) -> Generator[None, None, Any]:
         self._accepted = self._client.send_goal_async(goal)
         if not (yield from self._wait(self._has_result, deadline)):
             raise MoveError(Code.GRIPPER_FAULT, f"the gripper did not finish within {_MOTION_SECONDS:g} s")
         if self._ended is None:
             raise MoveError(Code.GRIPPER_FAULT, "the gripper rejected the goal; is its controller active?")
-        return self._ended.result().result
+        return self._ended.result()
 
     def _has_result(self) -> bool:
         """Whether the goal that was sent has ended, or was rejected, which leaves `_ended` None."""
@@ -226,6 +231,13 @@ class Gripping:
                 return False
             yield
         return True
+
+
+def _has_reached_or_stalled(response: Any) -> bool:
+    """Of either control_msgs action. Without `allow_stalling`, their controllers abort a goal that stalls."""
+    if response.status == GoalStatus.STATUS_ABORTED:
+        return response.result.stalled
+    return response.status == GoalStatus.STATUS_SUCCEEDED and (response.result.reached_goal or response.result.stalled)
 
 
 def _position_in(result: Any) -> float | None:

@@ -24,6 +24,7 @@ from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.ros.convert import to_point, to_stamped
 from ur5e_ik.ros.link import POLL, Link
+from ur5e_ik.ros.results import checked_result
 from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
 LONGEST_WAIT = 1000.0  # s; the longest move, and its planning
@@ -80,7 +81,7 @@ class Motion:
     def __init__(self, link: Link, client: ActionClient, name: str, goal: Any, is_alive: Callable[[], bool]) -> None:
         self._link, self._client, self._name, self._goal, self._is_alive = link, client, name, goal, is_alive
         self._id = UUID(uuid=list(uuid.uuid4().bytes))
-        self._ended: Future | None = None
+        self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
         self._accepted: Future | None = None
         self.progress, self.time_remaining, self.step = 0.0, math.inf, 0
 
@@ -101,9 +102,9 @@ class Motion:
                 self._link.until(lambda: self.done() or self._is_alive())
                 time.sleep(POLL)
         assert self._ended is not None
-        result = self._ended.result().result
-        if result.error_code:
-            raise MoveError(Code(result.error_code), result.message)
+        if (response := self._ended.result()) is None:
+            raise MoveError(Code.INVALID_GOAL, f"the server of {self._name} rejected the goal")
+        result = checked_result(response, Code.GRIPPER_FAULT if self._name == "gripper" else Code.ROBOT_FAULT)
         self.progress, self.time_remaining = 1.0, 0.0
         return result
 
@@ -133,7 +134,11 @@ class Motion:
     async def _request(self) -> None:
         """On the link's thread: rclpy's action client has no lock, and drops a reply that overtakes its request."""
         handle = await self._client.send_goal_async(self._goal, self._on_feedback, self._id)
-        self._ended = handle.get_result_async()
+        if handle.accepted:
+            self._ended = handle.get_result_async()
+        else:
+            self._ended = Future()
+            self._ended.set_result(None)
 
     def _on_feedback(self, message: Any) -> None:
         if not self.done():
