@@ -1,13 +1,15 @@
 """The commands that talk to a running controller."""
 
 import contextlib
+import dataclasses
 import sys
 from argparse import Namespace
 
 from ur5e_ik.cli.readout import Answer, angles, move_from, pose_facts, table
 from ur5e_ik.errors import NoControllerError, WaitTimeoutError
-from ur5e_ik.model.poses import inverse
+from ur5e_ik.model.poses import inverse, shape_of
 from ur5e_ik.model.printable import printable
+from ur5e_ik.motion.moves import Move, MoveJ, State
 from ur5e_ik.motion.program import load_program
 from ur5e_ik.ros.client import Client
 from ur5e_ik.ros.motions import Motion
@@ -26,7 +28,7 @@ def movel(options: Namespace) -> Answer:
 
 
 def run(options: Namespace) -> Answer:
-    moves = load_program(options.program)
+    moves = [_with_explicit_joints(move) for move in load_program(options.program)]
     with connect(options) as arm:
         return _follow(arm, arm.move_sequence(moves, dry_run=options.dry_run, wait=False), len(moves), options)
 
@@ -51,9 +53,16 @@ def stop(options: Namespace) -> Answer:
 
 
 def _move(kind: str, options: Namespace) -> Answer:
-    move = move_from(kind, options)
+    move = _with_explicit_joints(move_from(kind, options))
     with connect(options) as arm:
         return _follow(arm, arm._send_one(move, options.dry_run, wait=False), 1, options)
+
+
+def _with_explicit_joints(move: Move) -> Move:
+    """Commands and programs say which they mean, so three or seven joints must never be taken for a pose."""
+    if isinstance(move, MoveJ) and not isinstance(move.target, State) and len(shape_of(move.target)) == 1:
+        return dataclasses.replace(move, target=State(move.target))
+    return move
 
 
 def _follow(arm: Client, motion: Motion, steps: int, options: Namespace) -> Answer:

@@ -18,6 +18,7 @@ from ur5e_ik.cli.stage import Stage, placed
 from ur5e_ik.errors import Error
 from ur5e_ik.model.poses import from_position_quaternion
 from ur5e_ik.motion.cell import Cell
+from ur5e_ik.motion.moves import State
 from ur5e_ik.ros.client import Client
 from ur5e_ik.ros.convert import joints_in
 from ur5e_ik.ros.motions import Motion
@@ -91,7 +92,7 @@ class Panel:
             buttons: dict[str, Callable[[], None]] = {
                 "MoveJ to the handle": lambda: self._go(client.move_j, self._handle_pose(), plan_around=True),
                 "MoveL to the handle": lambda: self._go(client.move_l, self._handle_pose()),
-                "Home": lambda: self._go(client.move_j, self._home(), plan_around=True),
+                "Home": lambda: self._go(client.move_j, State(self._home()), plan_around=True),
                 "Stop": self._stop,
             }
             for label, act in buttons.items():
@@ -157,7 +158,7 @@ class Panel:
         start = tuple(self._client._parameter("initial_joints") or ())
         return Cell(self._stage.robot, Settings(initial_joints=start)).initial_joints()
 
-    def _go(self, move: Callable[..., Motion], target: np.ndarray, **options: Any) -> None:
+    def _go(self, move: Callable[..., Motion], target: np.ndarray | State, **options: Any) -> None:
         if not self._handle.visible:
             raise Error("the arm has not said where it is yet")
         self._motion, self._outcome = move(target, wait=False, **options), ""

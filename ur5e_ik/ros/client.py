@@ -25,11 +25,12 @@ from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, NoCo
 from ur5e_ik.model.placement import TCP, WORLD
 from ur5e_ik.model.poses import amount, finite_vector
 from ur5e_ik.motion.follower import checked_rows, checked_times
-from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL
+from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.msg import Status
 from ur5e_ik.robot import Robot
 from ur5e_ik.ros.actions import DEEP_QUEUES, MOVE_ACTIONS
 from ur5e_ik.ros.convert import joints_in, seconds_on, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
+from ur5e_ik.ros.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.ros.link import Latest, Link
 from ur5e_ik.ros.motions import Motion, frame_name, patience, to_pose, to_step
 from ur5e_ik.ros.results import check_error_code
@@ -41,6 +42,7 @@ from ur5e_ik.srv import SolveIK
 _STALE = 1.5  # s; the status comes twice a second at least
 # A gripper may share the topic at 500 Hz, and its messages must not push out the arm's.
 _JOINT_QUEUE = 100
+_SENDING_OPTIONS = ("wait", "timeout", "dry_run")
 _NO_REASON = "it gave no reason"
 
 
@@ -91,9 +93,28 @@ class Client:
         """ROS time, in seconds."""
         return seconds_on(self._link.node.get_clock())
 
-    def move_j(self, target: ArrayLike, **options: Any) -> Any:
-        """To joints, or to a pose."""
-        return self._move(MoveJ, [target], **options)
+    def move_j(
+        self,
+        target: ArrayLike | None = None,
+        *,
+        joints: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+        **options: Any,
+    ) -> Any:
+        """To `joints`, or to a `pose`. A bare `target` is joints if it has as many numbers as the arm has joints."""
+        if sum(given is not None for given in (target, joints, pose)) != 1:
+            raise InputError("give move_j one target: joints=, pose=, or a bare one")
+        if joints is not None:
+            if options.get("frame") or options.get("keep_orientation"):
+                raise InputError("frame and keep_orientation go with a pose, not with joints")
+            return self._move(MoveJ, [State(joints)], **options)
+        if pose is not None:
+            matrix, is_position = to_pose(pose)
+            return self._move(MoveJ, [matrix], **(options | {"keep_orientation": True} if is_position else options))
+        move, sending = _with_options(MoveJ, [target], options)
+        to_step(move, len(self.joint_names))  # a mistake is an error, and needs no warning
+        warn_if_ambiguous(move, len(self.joint_names), "say which with joints= or pose=")
+        return self._send_one(move, **sending)
 
     def move_l(self, pose: ArrayLike, **options: Any) -> Any:
         return self._move(MoveL, [pose], **options)
@@ -105,7 +126,10 @@ class Client:
         self, moves: Iterable[Move], *, dry_run: bool = False, wait: bool = True, timeout: float | None = None
     ) -> Any:
         """Of the `MoveJ`, `MoveL`, `MoveC` and `Grip` of `ur5e_ik.planning`."""
-        steps = [to_step(move, len(self.joint_names)) for move in (moves if isinstance(moves, Iterable) else [moves])]
+        steps = []
+        for move in moves if isinstance(moves, Iterable) else [moves]:
+            steps.append(to_step(move, len(self.joint_names)))
+            warn_if_ambiguous(move, len(self.joint_names), "say which with MoveJ(State(joints)), or a 4x4 pose")
         return self._start("move_sequence", MoveSequence.Goal(steps=steps, dry_run=bool(dry_run)), wait, timeout)
 
     def gripper(
@@ -225,21 +249,11 @@ class Client:
         if len(running) < len(self._motions):
             self._motions, self._moved_at = running, time.monotonic()
 
-    def _move(
-        self,
-        kind: Any,
-        places: list,
-        dry_run: bool = False,
-        wait: bool = True,
-        timeout: float | None = None,
-        **options: Any,
-    ) -> Any:
-        valid = [name for name, field in kind.__dataclass_fields__.items() if field.kw_only and name != "blend_radius"]
-        for name in options.keys() - valid:
-            raise InputError(f"'{name}' is not an option; {choices(name, [*valid, 'wait', 'timeout', 'dry_run'])}")
-        return self._send_one(kind(*places, **options), dry_run, wait, timeout)
+    def _move(self, kind: Any, places: list, /, **options: Any) -> Any:
+        move, sending = _with_options(kind, places, options)
+        return self._send_one(move, **sending)
 
-    def _send_one(self, move: Move, dry_run: bool, wait: bool, timeout: float | None = None) -> Any:
+    def _send_one(self, move: Move, dry_run: bool = False, wait: bool = True, timeout: float | None = None) -> Any:
         step = to_step(move, len(self.joint_names))
         goal = MOVE_ACTIONS[step.type].Goal(dry_run=bool(dry_run))
         for name in goal.get_fields_and_field_types().keys() - {"dry_run"}:
@@ -271,3 +285,13 @@ class Client:
         message.header.frame_id, publisher = frame_name(frame), self._publishers[type(message)]
         self._link.until(publisher.get_subscription_count)
         publisher.publish(message)
+
+
+def _with_options(kind: Any, places: list, options: dict[str, Any]) -> tuple[Move, dict[str, Any]]:
+    """A move of this class, and those of the options that say how to send it."""
+    fields = [name for name, field in kind.__dataclass_fields__.items() if field.kw_only and name != "blend_radius"]
+    valid = [*fields, *_SENDING_OPTIONS]
+    for name in options.keys() - valid:
+        raise InputError(f"'{name}' is not an option; {choices(name, valid)}")
+    move = kind(*places, **{name: value for name, value in options.items() if name in fields})
+    return move, {name: value for name, value in options.items() if name in _SENDING_OPTIONS}

@@ -20,21 +20,21 @@ from ur5e_ik.errors import Code, Error, InputError, MoveError, WaitTimeoutError
 from ur5e_ik.model.placement import WORLD
 from ur5e_ik.model.poses import amount, checked_pose, finite_vector, from_position_quaternion, shape_of
 from ur5e_ik.motion.legs import check_move
-from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
+from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.ros.convert import to_point, to_stamped
+from ur5e_ik.ros.joints_or_pose import POSE_SHAPES, is_joints
 from ur5e_ik.ros.link import POLL, Link
 from ur5e_ik.ros.results import checked_result
 from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
 LONGEST_WAIT = 1000.0  # s; the longest move, and its planning
-_POSE_SHAPES = ((4, 4), (3,), (7,))
 
 
 def to_pose(given: Any) -> tuple[np.ndarray, bool]:
     """The matrix, and whether only a position was given."""
     shape = shape_of(given)
-    if shape not in _POSE_SHAPES:
+    if shape not in POSE_SHAPES:
         raise InputError(f"a pose is a 4x4 array, x y z, or x y z and a quaternion, not {given!r:.60}")
     if shape == (4, 4):
         return checked_pose(given, "the pose"), False
@@ -58,8 +58,8 @@ def to_step(move: Move, joint_count: int) -> MoveStep:
         if name not in ("pose", "via") and hasattr(step, name):
             setattr(step, name, type(getattr(step, name))(value))
     target: Any = move.target if isinstance(move, MoveJ) else move.pose
-    if isinstance(move, MoveJ) and (shape_of(target) == (joint_count,) or shape_of(target) not in _POSE_SHAPES):
-        step.joints = finite_vector(target, joint_count, "the joints").tolist()
+    if isinstance(move, MoveJ) and is_joints(target, joint_count):
+        step.joints = finite_vector(_at_rest(target), joint_count, "the joints").tolist()
     else:
         pose, is_position = to_pose(target)
         step.pose, step.keep_orientation = (
@@ -69,6 +69,15 @@ def to_step(move: Move, joint_count: int) -> MoveStep:
     if isinstance(move, MoveC):
         step.via = to_point(finite_vector(move.via, 3, "via"))
     return step
+
+
+def _at_rest(target: Any) -> Any:
+    """The joints of a MoveJ's target."""
+    if not isinstance(target, State):
+        return target
+    if any(rate is not None and np.any(rate) for rate in (target.velocity, target.acceleration)):
+        raise InputError("the controller's moves end at rest, so a State may have only a position")
+    return target.position
 
 
 def patience(timeout: float | None) -> float:
