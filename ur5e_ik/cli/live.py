@@ -47,7 +47,8 @@ def status(options: Namespace) -> Answer:
 
 
 def stop(options: Namespace) -> Answer:
-    with connect(options) as arm:
+    # Not `connect`, whose questions would come first.
+    with Client(options.namespace, None, options.timeout) as arm:
         arm.stop()
     return {}, "braking; every goal and setpoint is dropped"
 

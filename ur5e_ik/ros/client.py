@@ -10,11 +10,11 @@ import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped, Vector3
 from nav_msgs.msg import Path
 from numpy.typing import ArrayLike
-from rcl_interfaces.srv import GetParameters, SetParametersAtomically
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.action import ActionClient
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
@@ -29,10 +29,11 @@ from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.msg import Status
 from ur5e_ik.robot import Robot
 from ur5e_ik.ros.actions import DEEP_QUEUES, MOVE_ACTIONS
-from ur5e_ik.ros.convert import joints_in, seconds_on, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
+from ur5e_ik.ros.convert import joints_in, seconds, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
 from ur5e_ik.ros.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.ros.link import Latest, Link
 from ur5e_ik.ros.motions import Motion, frame_name, patience, to_pose, to_step
+from ur5e_ik.ros.remote_node import RemoteNode
 from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.setpoints import SETPOINT_TYPES
 from ur5e_ik.ros.topics import LATCHED, advertise
@@ -40,6 +41,7 @@ from ur5e_ik.settings import Settings
 from ur5e_ik.srv import SolveIK
 
 _STALE = 1.5  # s; the status comes twice a second at least
+_DELIVERY_SECONDS = 0.1  # after which a message on one topic no longer overtakes an older one on another
 # A gripper may share the topic at 500 Hz, and its messages must not push out the arm's.
 _JOINT_QUEUE = 100
 _SENDING_OPTIONS = ("wait", "timeout", "dry_run")
@@ -60,6 +62,8 @@ class Client:
         self._tool = Latest(link, PoseStamped, "tcp_pose", QoSProfile(depth=1))
         self._model = Latest(link, String, "model", LATCHED)
         self._joints: Latest | None = None
+        self._remote: RemoteNode | None = None
+        self._remote_model: String | None = None  # of the controller that `_remote` and `_joints` are for
         self._actions = {
             name: ActionClient(link.node, kind, name, **DEEP_QUEUES)
             for name, kind in {**MOVE_ACTIONS, "gripper": Gripper}.items()
@@ -71,6 +75,10 @@ class Client:
     def connected(self) -> "Client":
         try:
             self._greet()
+            # A simulated clock may be paused by the time that the joints are asked for, and then none would come.
+            with contextlib.suppress(NoControllerError):
+                if self._remote_node().is_simulated:
+                    self._joint_states()
         except BaseException:
             self.close()
             raise
@@ -90,8 +98,8 @@ class Client:
         return np.array(joints_in(self._fresh(self._joint_states()), self.joint_names))
 
     def now(self) -> float:
-        """ROS time, in seconds."""
-        return seconds_on(self._link.node.get_clock())
+        """The controller's ROS time, simulated or not, in seconds."""
+        return self._remote_node().now(self._tool, self._status)
 
     def move_j(
         self,
@@ -196,7 +204,8 @@ class Client:
             value = (list(value) or "[]") if isinstance(value, tuple) else value
             parameters.append(Parameter(name, value=value).to_parameter_msg())
         request = SetParametersAtomically.Request(parameters=parameters)
-        answer = self._link.call(SetParametersAtomically, "ur5e_ik/set_parameters_atomically", request).result
+        service = self._remote_node().service("set_parameters_atomically")
+        answer = self._link.call(SetParametersAtomically, service, request).result
         if not answer.successful:
             raise ConfigError(answer.reason or f"the controller refused the parameters: {_NO_REASON}")
 
@@ -220,16 +229,25 @@ class Client:
     def _greet(self) -> None:
         self.joint_names = list(self._link.call(SolveIK, "solve_ik", SolveIK.Request()).joint_names)
 
+    def _remote_node(self) -> RemoteNode:
+        """Found anew after a restart, since the name, the clock and the topics may have changed."""
+        model = self._model.get(-math.inf)
+        if self._remote is None or model is not self._remote_model:
+            self._remote = RemoteNode(self._link)
+            self._remote_model = model
+            self._joints = None
+        return self._remote
+
     def _parameter(self, name: str) -> Any:
-        answer = self._link.call(GetParameters, "ur5e_ik/get_parameters", GetParameters.Request(names=[name]))
-        return parameter_value_to_python(answer.values[0])
+        return self._remote_node().parameter(name)
 
     def _robot(self) -> Robot:
         return Robot.from_urdf(self._model.get(-math.inf).data, WORLD, TCP)
 
     def _joint_states(self) -> Latest:
+        remote = self._remote_node()
         if self._joints is None:
-            topic = self._parameter("joint_states_topic")
+            topic = remote.resolve(remote.parameter("joint_states_topic"))
             qos = QoSProfile(depth=_JOINT_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
             self._joints = Latest(
                 self._link, JointState, topic, qos, lambda state: bool(joints_in(state, self.joint_names))
@@ -239,10 +257,24 @@ class Client:
     def _fresh(self, latest: Latest) -> Any:
         """From after the last move ended, since its result can overtake its last command."""
         self._forget_ended()
+        since = max(time.monotonic() - _STALE, self._moved_at)
         try:
-            return latest.get(max(time.monotonic() - _STALE, self._moved_at))
+            return self._link.until(
+                lambda: latest.peek(time.monotonic() - since) or self._fresh_in_simulated_time(latest, since)
+            )
         except WaitTimeoutError:
-            raise WaitTimeoutError(f"the controller does not know where the arm is: {self.status.message}") from None
+            cause = self.status.message
+            if self._remote is not None and self._remote.is_simulated:
+                cause += "; is its simulated clock running?"
+            raise WaitTimeoutError(f"the controller does not know where the arm is: {cause}") from None
+
+    def _fresh_in_simulated_time(self, latest: Latest, since: float) -> Any:
+        """On a slow or paused clock, ticks are rare. The status still comes by the wall clock, and tells the time."""
+        status = self._status.peek(time.monotonic() - since - _DELIVERY_SECONDS)
+        message = latest.peek()
+        if status is None or message is None or not self._remote_node().is_simulated:
+            return None
+        return message if seconds(status.header.stamp) - seconds(message.header.stamp) < _STALE else None
 
     def _forget_ended(self) -> None:
         running = [motion for motion in self._motions if not motion.done()]

@@ -13,7 +13,6 @@ from rclpy.context import Context
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
@@ -26,7 +25,7 @@ POLL = 0.002
 
 
 class Link:
-    """With the caller's `node`, it takes that node's domain, namespace and clock; without, the command line's."""
+    """With the caller's `node`, it takes that node's domain and namespace; without, the command line's."""
 
     def __init__(self, namespace: str, node: Node | None, timeout: float) -> None:
         if not (amount(timeout, "timeout") and isinstance(namespace, str)):
@@ -39,8 +38,7 @@ class Link:
                 arguments, domain_id=None if node is None else _domain_of(node), initialize_logging=False
             )
         namespace = os.path.join("/" if node is None else node.get_namespace(), namespace).rstrip("/")
-        clock = [] if node is None else [Parameter("use_sim_time", value=node.get_clock().ros_time_is_active)]
-        options = {"start_parameter_services": False, "enable_rosout": False, "parameter_overrides": clock}
+        options: dict[str, Any] = {"start_parameter_services": False, "enable_rosout": False}
         try:
             name = f"ur5e_ik_client_{os.getpid()}_{id(self):x}"
             self.node = Node(name, namespace=namespace, context=self._context, **options)
@@ -78,11 +76,16 @@ class Link:
             "start one with `ur5e_ik controller` or `ros2 launch ur5e_ik ur5e_ik.launch.py`"
         )
 
-    def call(self, service_type: Any, name: str, request: Any) -> Any:
+    def service(self, service_type: Any, name: str) -> Any:
+        """The link's one client of this service."""
         if name not in self._services:
             self._services[name] = self.until(lambda: self.node.create_client(service_type, name))
-        self.until(self._services[name].service_is_ready)
-        answer = self._services[name].call_async(request)
+        return self._services[name]
+
+    def call(self, service_type: Any, name: str, request: Any) -> Any:
+        service = self.service(service_type, name)
+        self.until(service.service_is_ready)
+        answer = service.call_async(request)
         self.until(answer.done)
         return answer.result()
 
