@@ -29,6 +29,7 @@ from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.msg import Status
 from ur5e_ik.robot import Robot
 from ur5e_ik.ros.actions import DEEP_QUEUES, MOVE_ACTIONS
+from ur5e_ik.ros.claim import STANDBY
 from ur5e_ik.ros.convert import joints_in, seconds, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
 from ur5e_ik.ros.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.ros.link import Latest, Link
@@ -44,6 +45,8 @@ _STALE = 1.5  # s; the status comes twice a second at least
 _DELIVERY_SECONDS = 0.1  # after which a message on one topic no longer overtakes an older one on another
 # A gripper may share the topic at 500 Hz, and its messages must not push out the arm's.
 _JOINT_QUEUE = 100
+# Deep enough that a second controller's status does not push out the first's.
+_STATUS_QOS = QoSProfile(depth=10, durability=LATCHED.durability)
 _SENDING_OPTIONS = ("wait", "timeout", "dry_run")
 _NO_REASON = "it gave no reason"
 
@@ -58,7 +61,8 @@ class Client:
     def __init__(self, namespace: str, node: Node | None, timeout: float) -> None:
         link = self._link = Link(namespace, node, timeout)
         self.joint_names: list[str] = []
-        self._status = Latest(link, Status, "status", LATCHED)
+        self._standby: Status | None = None
+        self._status = Latest(link, Status, "status", _STATUS_QOS, self._is_in_command)
         self._tool = Latest(link, PoseStamped, "tcp_pose", QoSProfile(depth=1))
         self._model = Latest(link, String, "model", LATCHED)
         self._joints: Latest | None = None
@@ -227,7 +231,18 @@ class Client:
         self.close()
 
     def _greet(self) -> None:
-        self.joint_names = list(self._link.call(SolveIK, "solve_ik", SolveIK.Request()).joint_names)
+        try:
+            self.joint_names = list(self._link.call(SolveIK, "solve_ik", SolveIK.Request()).joint_names)
+        except NoControllerError:
+            if self._status.peek() is None and self._standby is not None:
+                raise NoControllerError(self._standby.message) from None
+            raise
+
+    def _is_in_command(self, status: Status) -> bool:
+        """Whether the status is of the controller that has the arm. That of one that stands by is set aside."""
+        if status.reason == STANDBY:
+            self._standby = status
+        return status.reason != STANDBY
 
     def _remote_node(self) -> RemoteNode:
         """Found anew after a restart, since the name, the clock and the topics may have changed."""
