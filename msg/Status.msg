@@ -23,6 +23,7 @@ string BAD_INPUT=bad_input
 string TIMEOUT=timeout
 string ROBOT=robot
 string LATE_TICKS=late_ticks
+string STANDBY=standby
 string reason
 
 string message                        # the same in plain words, with names and numbers

@@ -19,6 +19,7 @@ from ur5e_ik.cli.recording_file import as_text_cell
 from ur5e_ik.errors import InputError
 from ur5e_ik.model.poses import amount
 from ur5e_ik.msg import Status
+from ur5e_ik.ros.claim import STANDBY
 from ur5e_ik.ros.client import Client
 from ur5e_ik.ros.convert import joints_in, seconds, xyz, xyzw
 from ur5e_ik.ros.topics import LATCHED, Inbox
@@ -89,7 +90,11 @@ class _AsOf:
 
     def at(self, stamp: float) -> Any:
         arrived = (taken[0] for taken in iter(self._inbox.take, None))
-        self._queue.extend(message for message in arrived if self._names is None or joints_in(message, self._names))
+        self._queue.extend(
+            message
+            for message in arrived
+            if (joints_in(message, self._names) if self._names else message.reason != STANDBY)
+        )
         # A stamp that is far ahead is from another clock, and is taken as it comes.
         while self._queue and not 0.0 < seconds(self._queue[0].header.stamp) - stamp < 1.0:
             self._last = self._queue.popleft()

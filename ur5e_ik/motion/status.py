@@ -37,6 +37,7 @@ class Reason(Enum):
     TIMEOUT = auto()
     ROBOT = auto()
     LATE_TICKS = auto()
+    STANDBY = auto()
 
 
 class Status(NamedTuple):

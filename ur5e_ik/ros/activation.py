@@ -84,7 +84,9 @@ def _parameters(cell: Cell, controllers: dict[str, Any]) -> dict[str, Any]:
 def _set_parameters(node: Node, service: str, values: dict[str, Any]) -> Steps:
     parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
     answer = yield from _call(node, SetParameters, service, SetParameters.Request(parameters=parameters))
-    for name, result in zip(values, answer.results, strict=False):
+    if len(answer.results) != len(values):
+        raise Error(f"{service} did not say whether it set {', '.join(values)}")
+    for name, result in zip(values, answer.results, strict=True):
         if not result.successful:
             raise Error(f"{service} refused {name}: {result.reason}")
 

@@ -17,6 +17,7 @@ from ur5e_ik.controller import Controller
 from ur5e_ik.model.placement import TCP
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.planning.jobs import Dispatcher
+from ur5e_ik.ros.claim import Claim
 from ur5e_ik.ros.parameters import read_settings
 from ur5e_ik.ros.process import ros_running
 from ur5e_ik.ros.schedule import Schedule
@@ -36,13 +37,16 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
         if interrupted.is_set():
             return
         cell = Cell.from_settings(settings)
+        claim = Claim(node, cell, interrupted)
+        if not claim.acquire():
+            return
         with (
             SingleThreadedExecutor() as executor,
             contextlib.closing(Dispatcher()) as dispatcher,
             companion(node.get_namespace()),
         ):
             controller = Controller(cell, dispatcher)
-            server = Server(node, controller)
+            server = Server(node, controller, with_notice=claim.with_notice)
             executor.add_node(node)
             node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {settings.rate:g} Hz")
             if bare := [part.name for part in cell.keep_outs.arm.sticks if part.name != TCP]:

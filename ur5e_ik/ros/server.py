@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
@@ -41,7 +42,15 @@ class Server:
     Whoever uses the controller holds `lock`: the tick, the executor's callbacks, and slow requests on their threads.
     """
 
-    def __init__(self, node: Node, controller: Controller, *, lock_step: bool = False) -> None:
+    def __init__(
+        self,
+        node: Node,
+        controller: Controller,
+        *,
+        lock_step: bool = False,
+        with_notice: Callable[[str], str] = lambda message: message,
+    ) -> None:
+        self._with_notice = with_notice
         self._node, self._controller, self._clock = node, controller, node.get_clock()
         self.lock = threading.RLock()
         self._parameter_group = SlowGroup("parameters")
@@ -150,6 +159,7 @@ class Server:
             return
         self._last_status = status
         message = Status(state=status.state.name.lower(), reason=status.reason.name.lower(), message=status.message)
+        message.message = self._with_notice(status.message)
         message.header.stamp = self._clock.now().to_msg()
         message.position_error, message.orientation_error = status.position_error, status.orientation_error
         self._status_publisher.publish(message)
