@@ -4,14 +4,13 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
 from ur5e_ik.motion.cell import load_description
-from ur5e_ik.ros.launching import common_arguments, controller_and_rviz, is_on, node
-from ur5e_ik.settings import Settings, load_config
+from ur5e_ik.ros.launching import common_arguments, configuration, controller_and_rviz, is_on, node
 
 
 def start(context: LaunchContext) -> list[Action]:
-    config, urdf = context.launch_configurations["config"], context.launch_configurations["urdf"]
-    nodes = controller_and_rviz(context, {"urdf": urdf})
-    settings = (load_config(config) if config else Settings()).updated({"urdf": urdf} if urdf else {}, "launch")
+    model = {name: context.launch_configurations[name] for name in ("urdf", "xacro_args")}
+    nodes = controller_and_rviz(context, model)
+    settings = configuration(context).updated({name: value for name, value in model.items() if value}, "launch")
     if is_on(context, "robot_state_publisher") and settings.urdf != "topic":
         description = {"robot_description": load_description(settings).xml()}
         nodes.append(node(context, "robot_state_publisher", "robot_state_publisher", description))
@@ -23,6 +22,7 @@ def generate_launch_description() -> LaunchDescription:
         [
             *common_arguments(),
             DeclareLaunchArgument("urdf", default_value="", description="A URDF or xacro file; empty is the UR5e"),
+            DeclareLaunchArgument("xacro_args", default_value="", description="Such as 'name:=ur ur_type:=ur10e'"),
             DeclareLaunchArgument("robot_state_publisher", default_value="true", description="Publish the links' TF"),
             OpaqueFunction(function=start),
         ]

@@ -3,8 +3,8 @@
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
-from ur5e_ik.ros.launching import common_arguments, controller_and_rviz
-from ur5e_ik.settings import ROBOT_OUTPUTS, Settings, load_config
+from ur5e_ik.ros.launching import common_arguments, configuration, controller_and_rviz
+from ur5e_ik.settings import ROBOT_OUTPUTS
 
 # It works with the driver as that starts, and switches no controller.
 DEFAULT_OUTPUT = "trajectory_controller"
@@ -12,7 +12,7 @@ DEFAULT_OUTPUT = "trajectory_controller"
 
 def start(context: LaunchContext) -> list[Action]:
     arguments = context.launch_configurations
-    settings = load_config(arguments["config"]) if arguments["config"] else Settings()
+    settings = configuration(context)
     output = arguments["output"] or (settings.output if settings.has_robot() else DEFAULT_OUTPUT)
     # The driver publishes on /tf whatever its namespace, and tells arms apart by their prefix.
     return controller_and_rviz(context, {"output": output, "joint_prefix": arguments["joint_prefix"]}, own_tf=False)

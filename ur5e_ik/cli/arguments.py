@@ -1,28 +1,84 @@
 """What the `ur5e_ik` command takes."""
 
 import argparse
+import itertools
 import re
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+from ur5e_ik.model import decimal_commas
 from ur5e_ik.model.files import to_number
 
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _NUMBERS = re.compile(rf"[\[(]?\s*({_NUMBER}([\s,]+{_NUMBER})*)[\s,]*[\])]?")
 _MINUS = "\N{MINUS SIGN}"
+_TAKE_TWO_NUMBERS = ("--can", "--miss", "--seed")
+_XACRO_ARGS = "--xacro-args"
+
+
+class _Parser(argparse.ArgumentParser):
+    """Raises what it cannot parse, so that the likely cause can be added."""
+
+    def error(self, message: str) -> NoReturn:
+        raise _UsageError(self, message)
+
+
+class _UsageError(Exception):
+    def __init__(self, parser: argparse.ArgumentParser, message: str) -> None:
+        self.parser = parser
+        self.message = message
 
 
 def parse(words: list[str]) -> argparse.Namespace:
+    """Besides the options, the result has `ros_arguments`, and `warnings` about how the numbers were typed."""
     split = words.index("--ros-args") if "--ros-args" in words else len(words)
-    parser = argparse.ArgumentParser(prog="ur5e_ik", description="Moves a UR5e. ROS arguments follow --ros-args.")
+    parser = _Parser(prog="ur5e_ik", description="Moves a UR5e. ROS arguments follow --ros-args.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="command")
     for add in (_add_nodes, _add_live, _add_offline):
         add(commands)
-    options = parser.parse_args([piece for word in words[:split] for piece in _spread(word)])
+    own = words[:split]
+    warnings = [decimal_commas.explanation(piece) for piece in _decimal_commas(own)[:1]]
+    try:
+        options = parser.parse_args([piece for word in _with_xacro_flags(own) for piece in _spread(word)])
+    except _UsageError as error:
+        argparse.ArgumentParser.error(error.parser, "; ".join([error.message, *warnings]))
+    for warning in warnings:
+        print(f"ur5e_ik: warning: {warning}", file=sys.stderr)
     for name, value in vars(options).items():
         setattr(options, name, value.strip() if isinstance(value, str) and _NUMBERS.fullmatch(value) else value)
     options.ros_arguments = words[split:]
+    options.warnings = warnings
     return options
+
+
+def _decimal_commas(words: list[str]) -> list[str]:
+    """The words, such as 0,3, that are taken as two numbers but look like one."""
+    pieces = []
+    before = ""
+    plain = (word.replace(_MINUS, "-") for word in words)
+    for is_numeric, group in itertools.groupby(plain, lambda word: bool(_NUMBERS.fullmatch(word))):
+        text = " ".join(group)
+        if not is_numeric:
+            before = text.rpartition(" ")[2]
+            continue
+        numbers = decimal_commas.words_of(text)
+        is_a_pair = len(numbers) == 1 and (before in _TAKE_TWO_NUMBERS or not before.startswith("-"))
+        if telltale := decimal_commas.telltale(text):
+            pieces.append(telltale)
+        elif decimal_commas.with_points(text) and not is_a_pair:
+            pieces += filter(decimal_commas.is_decimal, numbers)
+    return pieces
+
+
+def _with_xacro_flags(words: list[str]) -> list[str]:
+    """Gives each name:=value after the option a flag of its own, so that the option ends at the first other word."""
+    flagged: list[str] = []
+    for word in words:
+        if flagged[-2:-1] == [_XACRO_ARGS] and ":=" in word and not word.startswith("-"):
+            flagged.append(_XACRO_ARGS)
+        flagged.append(word)
+    return flagged
 
 
 def _spread(word: str) -> list[str]:
@@ -59,6 +115,11 @@ def _add_angles(parser: argparse.ArgumentParser, *, with_pose: bool = True) -> N
         turn.add_argument("--rpy", nargs=3, type=_number, metavar=("ROLL", "PITCH", "YAW"))
 
 
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--urdf", help="as the parameter")
+    parser.add_argument(_XACRO_ARGS, action="append", metavar="NAME:=VALUE", help="one or more, for a xacro file")
+
+
 def _add_nodes(commands: Any) -> None:
     controller = _command(commands, "controller", "nodes", "run the controller")
     controller.add_argument("--config", help="a configuration file, or a shipped one: default, lab, classic")
@@ -71,6 +132,8 @@ def _add_nodes(commands: Any) -> None:
     simulator = _command(commands, "sim", "nodes", "run a simulated robot, with the UR driver's topics")
     simulator.add_argument("--config", help="as for the controller: gives the model, its place and its first joints")
     simulator.add_argument("--physics", action="store_true", help="use MuJoCo")
+    _add_model(controller)
+    _add_model(simulator)
     demo = _command(commands, "demo", "nodes", "pick a can in physics, and print the result as JSON")
     demo.add_argument("name", choices=["pick"])
     demo.add_argument("--can", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="move the can, m")
@@ -125,5 +188,8 @@ def _add_offline(commands: Any) -> None:
     _add_angles(ik)
     for parser in (fk, ik, check):
         parser.add_argument("--config", help="a configuration file, or a shipped one's name")
-        for name in ("urdf", "base-link", "tip-link"):
+        parser.add_argument("--namespace", help="of the controller, in a parameter file for several")
+        parser.add_argument("--node", default="ur5e_ik", help="the controller's name in it, if that was changed")
+        _add_model(parser)
+        for name in ("base-link", "tip-link"):
             parser.add_argument(f"--{name}", help="as the parameter")

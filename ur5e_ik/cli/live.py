@@ -5,12 +5,13 @@ import dataclasses
 import sys
 from argparse import Namespace
 
-from ur5e_ik.cli.readout import Answer, angles, move_from, pose_facts, table
+from ur5e_ik.cli.readout import Answer, angles, move_from, pose_facts, table, warn
 from ur5e_ik.errors import NoControllerError, WaitTimeoutError
 from ur5e_ik.model.poses import inverse, shape_of
 from ur5e_ik.model.printable import printable
 from ur5e_ik.motion.moves import Move, MoveJ, State
-from ur5e_ik.motion.program import load_program
+from ur5e_ik.motion.plausibility import summarised
+from ur5e_ik.motion.program import read_program
 from ur5e_ik.ros.client import Client
 from ur5e_ik.ros.motions import Motion
 
@@ -28,7 +29,9 @@ def movel(options: Namespace) -> Answer:
 
 
 def run(options: Namespace) -> Answer:
-    moves = [_with_explicit_joints(move) for move in load_program(options.program)]
+    program = read_program(options.program)
+    warn(options, summarised(program.warnings))
+    moves = [_with_explicit_joints(move) for move in program.moves]
     with connect(options) as arm:
         return _follow(arm, arm.move_sequence(moves, dry_run=options.dry_run, wait=False), len(moves), options)
 

@@ -33,11 +33,18 @@ def _run(options: Namespace) -> int:
         message = str(error) or "interrupted"
         if as_json:
             code = {"error_code": int(error.code)} if isinstance(error, MoveError) else {}
-            print(json.dumps({"ok": False, "message": message, **code}))
+            print(json.dumps({"ok": False, "message": message, **code, **_warned(options)}))
         print(f"ur5e_ik: {printable(message)}", file=sys.stderr)
         return 1 if isinstance(error, Error) else _INTERRUPTED
     if answer is None:
         return 0
     facts, text = answer
-    print(json.dumps({"ok": True, **facts}) if as_json else "\n".join(map(printable, text.split("\n"))))
+    if as_json:
+        print(json.dumps({"ok": True, **_warned(options), **facts}))
+    else:
+        print("\n".join(map(printable, text.split("\n"))))
     return 0 if facts.get("ok", True) else 1
+
+
+def _warned(options: Namespace) -> dict:
+    return {"warnings": options.warnings} if options.warnings else {}

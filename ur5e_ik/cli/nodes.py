@@ -8,7 +8,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
-from ur5e_ik.cli.readout import Answer
+from ur5e_ik.cli.readout import Answer, model_from
 from ur5e_ik.errors import Error
 
 _NO_VISER = "the viewer needs viser: install the view extra, with pip install '.[view]' in a clone"
@@ -17,8 +17,12 @@ _NO_VISER = "the viewer needs viser: install the view extra, with pip install '.
 def controller(options: Namespace) -> None:
     from ur5e_ik.ros.node import run
 
-    config = ["--ros-args", "-p", f"config:={json.dumps(options.config)}"] if options.config else []
-    run(options.ros_arguments + config, _viewer_beside if options.view else contextlib.nullcontext)
+    given = {"config": options.config, **model_from(options)}
+    arguments = list(options.ros_arguments)
+    for name, value in given.items():
+        if value:
+            arguments += ["--ros-args", "-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    run(arguments, _viewer_beside if options.view else contextlib.nullcontext)
 
 
 def view(options: Namespace) -> None:
@@ -38,7 +42,7 @@ def handle(options: Namespace) -> None:
 def sim(options: Namespace) -> None:
     from ur5e_ik.sim.node import run
 
-    run(options.config, options.physics, options.ros_arguments)
+    run(options.config, options.physics, options.ros_arguments, model_from(options))
 
 
 def demo(options: Namespace) -> Answer:

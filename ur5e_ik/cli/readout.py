@@ -1,21 +1,44 @@
 """From a command's options to moves, and from joints and poses to what it prints."""
 
+import sys
 from argparse import Namespace
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.kernels.spatial import to_quaternion, twist_between
+from ur5e_ik.model.printable import printable
+from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.moves import Move
+from ur5e_ik.motion.plausibility import warnings_about_move
 from ur5e_ik.motion.program import FIELDS, make_move
 
 # What --json prints, and what people read.
 Answer = tuple[dict, str]
+_MODEL = ("urdf", "xacro_args", "base_link", "tip_link", "kinematics_file")
 
 
-def move_from(kind: str, options: Namespace) -> Move:
-    given = {name: getattr(options, name, None) for name in FIELDS[kind].keys() - {"seed"}}
-    return make_move(kind, {name: value for name, value in given.items() if value}, options.degrees)
+def warn(options: Namespace, warnings: Iterable[str]) -> None:
+    """Tell the user at once, before anything moves, and keep them in `options.warnings` for --json."""
+    for warning in warnings:
+        options.warnings.append(warning)
+        print(f"ur5e_ik: warning: {printable(warning)}", file=sys.stderr)
+
+
+def model_from(options: Namespace) -> dict[str, Any]:
+    """The parameters of the robot's model that were given as options."""
+    given = {name: getattr(options, name, None) for name in _MODEL}
+    return {name: value for name, value in given.items() if value}
+
+
+def move_from(kind: str, options: Namespace, cell: Cell | None = None) -> Move:
+    """It warns of suspect values, which with a `cell` are judged against that arm."""
+    given = {name: getattr(options, name, None) for name in FIELDS[kind] if name != "seed"}
+    fields = {name: value for name, value in given.items() if value}
+    warn(options, warnings_about_move(kind, fields, options.degrees, "--degrees", cell))
+    return make_move(kind, fields, options.degrees)
 
 
 def angles(values: ArrayLike, options: Namespace) -> list[float]:

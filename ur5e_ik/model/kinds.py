@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.model.files import to_number
+from ur5e_ik.model import decimal_commas
+from ur5e_ik.model.files import WrittenList, meaning_of, to_number
 from ur5e_ik.model.link_capsules import THINNEST
 from ur5e_ik.model.shapes import MOST_CAPSULES
+from ur5e_ik.model.units import Unit
+
+_ASSIGNMENT = r"[^\s:=]+:="
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,40 @@ class Kind:
         try:
             return self.read(value)
         except ValueError as error:
-            detail = f" ({error})" if str(error) else ""
+            causes = [str(error)] if str(error) else []
+            if (piece := decimal_commas.example(_written(value))) and decimal_commas.ADVICE not in str(error):
+                causes.append(decimal_commas.explanation(piece))
+            detail = f" ({'; '.join(causes)})" if causes else ""
             raise InputError(f"{name} is {shown(value)}; it must be {self.allowed}{detail}") from None
+
+    def doubt(self, value: Any) -> str | None:
+        """Why a list that was accepted may not be what its writer meant: it fits with decimal commas too."""
+        written = _written(value)
+        piece = decimal_commas.telltale(written)
+        if piece is None and (meant := decimal_commas.with_points(written)) and self._accepts(meant):
+            piece = decimal_commas.example(written)
+        return piece and decimal_commas.explanation(piece)
+
+    def _accepts(self, value: Any) -> bool:
+        try:
+            self.read(value)
+        except ValueError:
+            return False
+        return True
+
+
+def _written(value: Any) -> str:
+    """A list of numbers as it was typed; empty if it is anything else, or was never text."""
+    if isinstance(value, WrittenList):
+        value = value.written
+    elif isinstance(value, list):
+        return " ".join(row.written for row in value if isinstance(row, WrittenList))
+    is_numbers = isinstance(value, str) and re.fullmatch(r"\s*\[[-+\d\s.,;eE]*\]\s*", value)
+    return value if is_numbers else ""
 
 
 def shown(value: Any) -> str:
-    return "empty" if value is None else f"{list(value) if isinstance(value, tuple) else value!r:.120}"
+    return "empty" if meaning_of(value) is None else f"{list(value) if isinstance(value, tuple) else value!r:.120}"
 
 
 def require(condition: bool, value: Any) -> Any:
@@ -37,8 +69,16 @@ def require(condition: bool, value: Any) -> Any:
     return value
 
 
-def number(low: float, high: float) -> Kind:
-    return Kind(f"a number from {low:g} to {high:g}", lambda v: require(low <= to_number(v) <= high, to_number(v)))
+def number(low: float, high: float, unit: Unit | None = None) -> Kind:
+    """With a `unit`, the refusal of a number that would fit in the usual wrong unit names that."""
+
+    def read(value: Any) -> float:
+        amount = to_number(value)
+        if unit is not None and amount > high and low <= amount / unit.ratio <= high:
+            raise ValueError(f"{amount:g} {unit.mistake()}")
+        return require(low <= amount <= high, amount)
+
+    return Kind(f"a number from {low:g} to {high:g}", read)
 
 
 def _unspelled(value: Any) -> Any:
@@ -61,8 +101,8 @@ def numbers(count: int) -> Kind:
     return _list(_COORDINATE, f"{count} numbers", count)
 
 
-def per_joint(low: float, high: float) -> Kind:
-    one = number(low, high)
+def per_joint(low: float, high: float, unit: Unit | None = None) -> Kind:
+    one = number(low, high, unit)
     many = _list(one, f"{one.allowed}, or a list with one for each joint")
     return Kind(many.allowed, lambda v: many.read(v) if isinstance(_unspelled(v), list | tuple) else one.read(v))
 
@@ -72,7 +112,45 @@ def choice(*names: str) -> Kind:
 
 
 def _read_switch(value: Any) -> bool:
-    return require(str(value).lower() in ("true", "false"), str(value).lower() == "true")
+    word = str(meaning_of(value)).lower()
+    return require(word in ("true", "false"), word == "true")
+
+
+def is_false(value: Any) -> bool:
+    """Whether a value is the `false` that removes a member of a family."""
+    value = meaning_of(value)
+    return value is False or (isinstance(value, str) and value.lower() == "false")
+
+
+def _read_name(value: Any) -> str:
+    if isinstance(value, int | float):
+        raise ValueError("put quotes around a name that looks like a number or a switch")
+    return str(require(isinstance(value, str), value))
+
+
+def _read_text(value: Any) -> str:
+    is_text = isinstance(value, str) and not isinstance(meaning_of(value), bool | None)
+    return str(require(is_text, value))
+
+
+def _read_topic(value: Any) -> str:
+    name = _read_text(value)
+    return require(bool(re.fullmatch(r"(~?/)?(?!.*__)\b[A-Z_]\w*(/[A-Z_]\w*)*", name, re.I | re.A)), name)
+
+
+def _read_names(value: Any) -> tuple:
+    is_one = isinstance(_unspelled(value), str) and meaning_of(value) is not None
+    return _list(NAME, "").read([value] if is_one else value)
+
+
+def _read_assignments(value: Any) -> tuple:
+    """One text may hold several, between spaces. A value may have spaces too, as in xyz:=0 0 1."""
+    texts = (text.strip() for text in _read_names(value))
+    assignments = tuple(piece for text in texts if text for piece in re.split(rf"\s+(?={_ASSIGNMENT})", text))
+    for assignment in assignments:
+        if not re.match(_ASSIGNMENT, assignment):
+            raise ValueError(f"{assignment!r:.60} is not name:=value")
+    return assignments
 
 
 def _read_plane(value: Any) -> tuple:
@@ -96,11 +174,9 @@ def _read_capsules(value: Any) -> tuple:
 
 
 _COORDINATE = number(-1e6, 1e6)
-TEXT = Kind("text", lambda value: require(isinstance(value, str), value))
-TOPIC = Kind(
-    "a ROS name",
-    lambda v: require(bool(re.fullmatch(r"(~?/)?(?!.*__)\b[A-Z_]\w*(/[A-Z_]\w*)*", TEXT.read(v), re.I | re.A)), v),
-)
+TEXT = Kind("text", _read_text)
+NAME = Kind("a name", _read_name)
+TOPIC = Kind("a ROS name", _read_topic)
 PATH = Kind("a path", TEXT.read)
 SWITCH = Kind("true or false", _read_switch)
 POSE = _list(_COORDINATE, "six numbers: x, y, z, roll, pitch, yaw", 6)
@@ -112,4 +188,5 @@ CAPSULE = _sized("x, y, z of each end, and radius", slice(6, 7), 0.0, 7)
 CAPSULES = Kind(
     f"x, y, z of each end and a radius from {THINNEST:g}, for up to {MOST_CAPSULES} capsules, or false", _read_capsules
 )
-NAMES = Kind("a list of names", lambda v: _list(TEXT, "").read([v] if isinstance(_unspelled(v), str) else v))
+NAMES = Kind("a list of names", _read_names)
+ASSIGNMENTS = Kind("a list of name:=value", _read_assignments)

@@ -1,5 +1,6 @@
 """The cell: one arm in its world, with its limits and keep-outs."""
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -129,13 +130,29 @@ def load_description(settings: Settings) -> Description:
     """The robot as its URDF and calibration give it, without `world` and `tcp`."""
     if settings.robot_description and settings.urdf not in ("", "topic"):
         raise settings.error("urdf", "robot_description is set too, and only one of them may be")
-    description = Description.load(settings.robot_description or settings.urdf or UR5E_URDF)
+    description = read_urdf(settings)
     settings = _with_prefixed_links(settings, description)
     description.require_link(settings.base_link, "base_link")
     description.require_link(settings.tip_link, "tip_link")
     if settings.kinematics_file:
         return calibrated(description, settings.kinematics_file, settings.tip_link)
     return description
+
+
+def read_urdf(settings: Settings) -> Description:
+    """The robot as its URDF alone gives it, or its xacro file with `xacro_args`."""
+    arguments = dict(assignment.split(":=", 1) for assignment in settings.xacro_args)
+    try:
+        return Description.load(settings.robot_description or settings.urdf or UR5E_URDF, arguments)
+    except ModelError as error:
+        if "xacro failed" not in str(error):
+            raise
+        missing = re.search(r"Undefined substitution argument ([\w.-]+)", str(error))
+        name = missing[1] if missing else "name"
+        raise ModelError(
+            f"{error}; give {'it' if missing else 'any arguments that it needs'} by the parameter "
+            f"xacro_args: [{name}:=VALUE], or on the command line by --xacro-args {name}:=VALUE"
+        ) from None
 
 
 def _with_prefixed_links(settings: Settings, description: Description) -> Settings:

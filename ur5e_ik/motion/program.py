@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.model import kinds
 from ur5e_ik.model.files import PathLike, read_yaml
 from ur5e_ik.model.poses import from_position_turn
+from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.legs import check_move
 from ur5e_ik.motion.moves import LARGEST_SEED, MOST_STEPS, Grip, Move, MoveC, MoveJ, MoveL
+from ur5e_ik.motion.plausibility import warnings_about_move
 
 VERSION = 1
 _AMOUNT = kinds.number(0, 1e6)
@@ -21,7 +23,7 @@ _POSE = {
     "rotvec": kinds.numbers(3),
     "rpy": kinds.numbers(3),
 }
-_MOVE = {**_POSE, "frame": kinds.TEXT, **dict.fromkeys(("speed", "acceleration", "duration", "blend_radius"), _AMOUNT)}
+_MOVE = {**_POSE, "frame": kinds.NAME, **dict.fromkeys(("speed", "acceleration", "duration", "blend_radius"), _AMOUNT)}
 _SEARCH = {
     "plan_around": kinds.SWITCH,
     "max_tilt": _AMOUNT,
@@ -42,13 +44,27 @@ _HEAD = {
 _ANGLES = ("joints", "rotvec", "rpy", "max_tilt")
 
 
+class Program(NamedTuple):
+    """A program's moves, and a sentence for each value in it that is valid but suspect."""
+
+    moves: list[Move]
+    warnings: list[str]
+
+
 def load_program(path: PathLike) -> list[Move]:
+    return read_program(path).moves
+
+
+def read_program(path: PathLike, cell: Cell | None = None) -> Program:
+    """With the `cell` that it is for, its values are judged against that arm."""
     content = read_yaml(path, ConfigError)
     head = _blaming(str(path), _read_head, {"steps": content} if isinstance(content, list) else content)
-    return [
-        _blaming(f"{path}: step {i}", _read_step, step, head.get("degrees", False))
-        for i, step in enumerate(head["steps"])
-    ]
+    program = Program([], [])
+    for index, step in enumerate(head["steps"]):
+        move, warnings = _blaming(f"{path}: step {index}", _read_step, step, head.get("degrees", False), cell)
+        program.moves.append(move)
+        program.warnings.extend(f"step {index}: {warning}" for warning in warnings)
+    return program
 
 
 def make_move(kind: str, fields: Mapping[str, Any], degrees: bool = False) -> Move:
@@ -90,7 +106,7 @@ def _read_head(content: Any) -> dict:
     return head
 
 
-def _read_step(step: Any, degrees: bool) -> Move:
+def _read_step(step: Any, degrees: bool, cell: Cell | None) -> tuple[Move, list[str]]:
     if not isinstance(step, dict) or len(step) != 1:
         raise InputError(f"it must be one of {', '.join(FIELDS)}, with its fields indented under it")
     ((kind, fields),) = step.items()
@@ -99,9 +115,16 @@ def _read_step(step: Any, degrees: bool) -> Move:
     if not isinstance(fields, dict):  # the short form
         short = {"move_j": "joints", "gripper": "command" if str(fields).isalpha() else "width"}
         fields = {short.get(kind, "position"): fields}
-    move = make_move(kind, _read(fields, FIELDS[kind]), degrees)
-    check_move(move)
-    return move
+    values = _read(fields, FIELDS[kind])
+    doubts = {name: FIELDS[kind][name].doubt(value) for name, value in fields.items()}
+    warnings = [f"{name} is {kinds.shown(values[name])}: {doubt}" for name, doubt in doubts.items() if doubt]
+    warnings += warnings_about_move(kind, values, degrees, "degrees: true", cell)
+    try:
+        move = make_move(kind, values, degrees)
+        check_move(move)
+    except InputError as error:
+        raise InputError("; ".join([str(error), *warnings])) from None
+    return move, warnings
 
 
 def _read(values: Any, allowed: Mapping[str, kinds.Kind]) -> dict:

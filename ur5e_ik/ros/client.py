@@ -1,6 +1,7 @@
 """What `ur5e_ik.connect()` returns."""
 
 import contextlib
+import logging
 import math
 import time
 from collections.abc import Iterable, Mapping, Sequence, Sized
@@ -212,6 +213,8 @@ class Client:
         answer = self._link.call(SetParametersAtomically, service, request).result
         if not answer.successful:
             raise ConfigError(answer.reason or f"the controller refused the parameters: {_NO_REASON}")
+        if answer.reason:
+            logging.getLogger("ur5e_ik").warning("%s", answer.reason)
 
     def close(self) -> None:
         """Moves that were not waited for go on."""

@@ -1,5 +1,6 @@
 """What the launch files share. Only they import this, since it needs launch and launch_ros."""
 
+import posixpath
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
@@ -8,6 +9,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import Action, LaunchContext
+from ur5e_ik.settings import Settings, load_config
 
 # Under a namespace each arm has a TF tree of its own, since both call their links by the same names.
 _OWN_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]
@@ -25,6 +27,16 @@ def is_on(context: LaunchContext, argument: str) -> bool:
     return context.launch_configurations[argument].lower() in ("true", "1")
 
 
+def configuration(context: LaunchContext) -> Settings:
+    """What the `config` argument holds for the controller in the `namespace` argument."""
+    arguments = context.launch_configurations
+    if not arguments["config"]:
+        return Settings()
+    # An including launch file may have pushed a namespace, which a relative one is under.
+    namespace = posixpath.join("/", arguments.get("ros_namespace", ""), arguments["namespace"])
+    return load_config(arguments["config"], namespace=namespace)
+
+
 def node(
     context: LaunchContext,
     package: str,
@@ -37,6 +49,8 @@ def node(
     """`texts` are parameters that must stay text, whatever they look like to YAML. `own_tf` moves TF's topics into
     the namespace."""
     parameters = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
+    if executable != "controller" and configuration(context).use_sim_time:  # the controller reads the file itself
+        parameters["use_sim_time"] = ParameterValue(True, value_type=bool)
     return Node(
         package=package,
         executable=executable,

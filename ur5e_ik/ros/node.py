@@ -16,9 +16,10 @@ from std_msgs.msg import String
 from ur5e_ik.controller import Controller
 from ur5e_ik.model.placement import TCP
 from ur5e_ik.motion.cell import Cell
+from ur5e_ik.motion.plausibility import warnings_about
 from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.ros.claim import Claim
-from ur5e_ik.ros.parameters import read_settings
+from ur5e_ik.ros.parameters import NodeWithReasons, log_warnings, read_settings
 from ur5e_ik.ros.process import ros_running
 from ur5e_ik.ros.schedule import Schedule
 from ur5e_ik.ros.server import Server
@@ -32,11 +33,14 @@ _SPARE_SECONDS = 5.0  # beyond the longest stop, for a robot that will never con
 def run(ros_arguments: list[str], companion: Callable[[str], contextlib.AbstractContextManager]) -> None:
     """`companion`, given the node's namespace, lasts as long as the controller runs."""
     with ros_running(ros_arguments) as interrupted:
-        node = Node("ur5e_ik", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True)
-        settings = _with_description(node, read_settings(node), interrupted)
+        node = NodeWithReasons(
+            "ur5e_ik", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True
+        )
+        settings = _with_description(node, read_settings(node, ros_arguments), interrupted)
         if interrupted.is_set():
             return
         cell = Cell.from_settings(settings)
+        log_warnings(node, warnings_about(cell))
         claim = Claim(node, cell, interrupted)
         if not claim.acquire():
             return

@@ -14,6 +14,7 @@ from std_srvs.srv import Trigger
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code
 from ur5e_ik.model.placement import WORLD
+from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.status import Status as ControllerStatus
 from ur5e_ik.msg import Status
 from ur5e_ik.planning.goal import Goal
@@ -149,10 +150,11 @@ class Server:
                 self._publish_status()
                 self._diagnostics.publish(1.0 if self.robot is None else self.robot.slider.scaling)
 
-    def _reconfigure(self, settings: Settings) -> None:
+    def _reconfigure(self, settings: Settings) -> Cell:
         cell = self._controller.prepare(settings)
         with self.lock:
             self._controller.reconfigure(settings, cell)
+        return cell
 
     def _publish_status(self) -> None:
         if (status := self._controller.status()) == self._last_status:

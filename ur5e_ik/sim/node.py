@@ -1,7 +1,7 @@
 """The simulated robot as a node, with the topics of the UR driver. Its parameters are the pendant and the faults."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,9 @@ from ur5e_ik.errors import ConfigError, Error, InputError, choices
 from ur5e_ik.model import kinds
 from ur5e_ik.model.poses import finite_vector
 from ur5e_ik.motion.cell import Cell
+from ur5e_ik.motion.plausibility import warnings_about
 from ur5e_ik.ros.convert import seconds_on, to_time
+from ur5e_ik.ros.parameters import log_warnings
 from ur5e_ik.ros.process import ros_running
 from ur5e_ik.ros.topics import LATCHED, advertise, optional_interface
 from ur5e_ik.safety import safety_modes
@@ -149,8 +151,8 @@ class SimulatedRobot:
             driver.set_safety_mode(round(kinds.number(1, _LAST_SAFETY_MODE).checked(name, value)))
             if self._modes is not None:
                 self._modes.publish(self._mode_type(mode=driver.safety_mode))
-        elif name == "jog" and value:
-            driver.jog(finite_vector(value, len(self._names), "jog"))
+        elif name == "jog" and value and (joints := kinds.JOINTS.checked(name, value)):
+            driver.jog(finite_vector(joints, len(self._names), "jog"))
         elif name == "active_controller":
             driver.choose(value)
         elif name == "delivery_jitter":
@@ -171,17 +173,25 @@ class SimulatedRobot:
             self._program.publish(Bool(data=running))
 
 
-def run(config: str | None, physics: bool, ros_arguments: list[str]) -> None:
-    """`config` gives the model, its place and its first joints. With physics, `lab` has its table, belt and can."""
-    cell = Cell.from_settings(load_config(config) if config else Settings())
-    body: Body = KinematicBody(cell.initial_joints())
-    if physics:
-        from ur5e_ik.sim.can_cell import CAN_PLACE
-        from ur5e_ik.sim.physics import PhysicalBody
+def run(config: str | None, physics: bool, ros_arguments: list[str], model: Mapping[str, Any] | None = None) -> None:
+    """`config` gives the model, its place and its first joints, as it does to the controller in this namespace.
 
-        body = PhysicalBody(cell, CAN_PLACE if cell.settings.mount == load_config("lab").mount else None)
+    `model` are parameters that override it. With physics, `lab` has its table, belt and can.
+    """
     with ros_running(ros_arguments) as interrupted:
         node = Node("ur5e_sim")
-        robot = SimulatedRobot(node, cell, body)
+        settings = load_config(config, namespace=node.get_namespace()) if config else Settings()
+        cell = Cell.from_settings(settings.updated(model or {}, "the command line"))
+        log_warnings(node, warnings_about(cell))
+        robot = SimulatedRobot(node, cell, _body(cell, physics))
         node.get_logger().info(f"simulating {'with MuJoCo' if physics else 'kinematically'} at {1 / PERIOD:g} Hz")
         robot.run(interrupted.is_set)
+
+
+def _body(cell: Cell, physics: bool) -> Body:
+    if not physics:
+        return KinematicBody(cell.initial_joints())
+    from ur5e_ik.sim.can_cell import CAN_PLACE
+    from ur5e_ik.sim.physics import PhysicalBody
+
+    return PhysicalBody(cell, CAN_PLACE if cell.settings.mount == load_config("lab").mount else None)
