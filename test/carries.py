@@ -1,9 +1,10 @@
 """Seeded problems for constrained motion. Each is the two ends of a random valid path, so it can be solved."""
 
 import numpy as np
+from oracle import xyz_rpy
 from problems import SHELVES, free_joints
 from scipy.spatial.transform import Rotation
-from support import pose, xyz_rpy
+from support import pose
 
 from ur5e_ik.planning import Grasps, Scene, TwoArms
 

@@ -5,15 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from oracle import Oracle, xyz_rpy
 from promises import check_history
 from scipy.spatial.transform import Rotation
 
 from ur5e_ik.controller import Controller
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.settings import Settings, load_config
-
-__all__ = ["Oracle", "xyz_rpy"]
 
 ROOT = Path(__file__).resolve().parent.parent
 UR5E = ROOT / "urdf" / "ur5e.urdf"

@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 from carries import BETWEEN, MOUNTS, tilt_of, two_arms, upright_problems
-from oracle import to_segments
+from oracle import Oracle, to_segments, xyz_rpy
 from problems import GRIPPER, WALL, Capsules, length, resampled
-from support import SEVEN, UR5E, H, Oracle, pose, shifted, xyz_rpy
+from support import SEVEN, UR5E, H, pose, shifted
 
 from ur5e_ik import ConfigError, InputError
 from ur5e_ik.planning import Chart, Code, MoveError, MoveJ, MoveL, Scene, Upright, find_path, optimise_path

@@ -218,3 +218,9 @@ def test_a_command_ends_quietly_in_any_order_of_finalising(peer, command):
         process.terminate()
     code, output = peer.finish(process)
     assert (code, output.splitlines()[-1]) == (0, "finalised")
+
+
+def test_check_goes_from_a_fixed_base_to_the_flange(cli, tmp_path):
+    sensor = '<link name="a"/><joint name="a" type="fixed"><parent link="flange"/><child link="a"/></joint></robot>'
+    (tmp_path / "arm.urdf").write_text(SEVEN.read_text().replace("tool0", "flange").replace("</robot>", sensor))
+    assert cli("check", tmp_path / "arm.urdf")["chain"] == "base_link to flange"

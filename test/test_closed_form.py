@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 import yaml
+from oracle import Oracle
 from scipy.optimize import brentq
-from support import SEVEN, UR5E, H, Oracle, official, pose
+from support import SEVEN, UR5E, H, official, pose
 
 from ur5e_ik import Branch, ModelError, Robot
 

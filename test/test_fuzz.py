@@ -124,6 +124,7 @@ def damaged(text, rng):
     return raw[: rng.integers(len(raw))] if rng.random() < 0.03 else raw
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("kind", READERS)
 def test_every_input_loads_or_raises_our_error(kind, tmp_path, count=250):
     (text, use), rng, path, refused = READERS[kind], np.random.default_rng(0), tmp_path / "file", 0

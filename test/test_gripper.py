@@ -4,7 +4,8 @@ import signal
 
 import numpy as np
 import pytest
-from support import H, Oracle, official
+from oracle import Oracle
+from support import H, official
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 

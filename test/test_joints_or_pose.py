@@ -4,7 +4,8 @@ import warnings
 
 import numpy as np
 import pytest
-from support import SEVEN, Oracle, pose
+from oracle import Oracle
+from support import SEVEN, pose
 
 import ur5e_ik
 from ur5e_ik import InputError

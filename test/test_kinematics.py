@@ -2,8 +2,9 @@ import pickle
 
 import numpy as np
 import pytest
+from oracle import Oracle
 from scipy.spatial.transform import Rotation
-from support import DOWN, SEVEN, UR5E, H, Oracle, official, pose
+from support import DOWN, SEVEN, UR5E, H, official, pose
 
 from ur5e_ik import InputError, Robot, unity
 

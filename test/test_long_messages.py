@@ -8,9 +8,10 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from builtin_interfaces.msg import Duration, Time
 from live import matrix, stamped
 from nav_msgs.msg import Path
+from oracle import xyz_rpy
 from rclpy.serialization import serialize_message
 from std_srvs.srv import Trigger
-from support import H, xyz_rpy
+from support import H
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from ur5e_ik.action import MoveSequence
 from ur5e_ik.msg import MoveStep

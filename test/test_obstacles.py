@@ -191,7 +191,7 @@ def test_among_many_obstacles_the_broad_phase_misses_none(arm):
 def test_thin_shapes_among_wires_and_sheets_tunnel_through_nothing(bench, rate):
     rng = np.random.default_rng(rate)
     places = np.array([0.49, 0.13, 0.2]) + rng.normal(0, (0.2, 0.3, 0.03), (12, 3))
-    wires = [[*p - (0.3, 0, 0), *p + (0.3, 0, 0), 0.001] for p in places]
+    wires = [[x - 0.3, y, z, x + 0.3, y, z, 0.001] for x, y, z in places]
     b = bench(
         rate=rate,
         keep_out_margin=0,

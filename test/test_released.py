@@ -13,7 +13,8 @@ import pytest
 import yaml
 from launch_source import broken_imports, parsed
 from matplotlib.image import imread
-from support import DOWN, ROOT, UR5E, H, Oracle, angle, distance, pose, xyz_rpy
+from oracle import Oracle, xyz_rpy
+from support import DOWN, ROOT, UR5E, H, angle, distance, pose
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 

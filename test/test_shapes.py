@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from oracle import to_box, to_segments
+from oracle import to_box, to_segments, xyz_rpy
 from problems import BOUNDS, GRIPPER, Capsules
-from support import SEVEN, UR5E, H, official, xyz_rpy
+from support import SEVEN, UR5E, H, official
 
 from ur5e_ik import ConfigError, Robot
 from ur5e_ik.model.link_capsules import link_capsules

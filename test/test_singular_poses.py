@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from support import SEVEN, UR5E, Oracle, official, shifted
+from oracle import Oracle
+from support import SEVEN, UR5E, official, shifted
 from test_closed_form import calibration
 
 from ur5e_ik import Robot

@@ -2,9 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from oracle import Oracle
 from scipy.optimize import least_squares, minimize
 from scipy.spatial.transform import Rotation
-from support import ROOT, SEVEN, UR5E, H, Oracle, angle, distance, pose, shifted
+from support import ROOT, SEVEN, UR5E, H, angle, distance, pose, shifted
 
 from ur5e_ik import AxisGoal, InputError, ModelError, OrientationGoal, PositionGoal, Robot
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ur5e_ik.cli.readout import Answer, angles, model_from, move_from, pose_facts, row, table, warn
 from ur5e_ik.errors import Code, ConfigError, Error, MoveError
+from ur5e_ik.model.chain_guess import guess_chain
 from ur5e_ik.model.files import read_text, read_yaml
 from ur5e_ik.model.parameter_files import full_name
 from ur5e_ik.model.poses import finite_vector, inverse
@@ -139,13 +140,10 @@ def _is_program(content: object) -> bool:
 
 
 def _guess_chain(options: Namespace, description: Description) -> None:
-    """A URDF without the usual names is checked from its root to its deepest link."""
-    if options.config is None and "base_link" not in description.links:
-        options.base_link = options.base_link or description.root
-    if options.config is None and "tool0" not in description.links:
-        options.tip_link = options.tip_link or max(
-            description.links, key=lambda link: len(description.joints_down_to(link))
-        )
+    """Without a configuration, a URDF is checked from its base to its flange, whatever it calls them."""
+    if options.config is None:
+        options.base_link, tip = guess_chain(description, options.base_link or None)
+        options.tip_link = options.tip_link or tip
 
 
 def _settings(options: Namespace, namespace: str | None) -> Settings:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from ur5e_ik.cli.readout import Answer
 from ur5e_ik.cli.recording_file import VELOCITY, read_recording
 from ur5e_ik.errors import InputError
+from ur5e_ik.model.printable import printable
 
 # Matplotlib keeps several copies of a line, so a long one is thinned to the extremes of this many stretches of rows.
 _STRETCHES_OVER_TIME = 2000  # several to a pixel
@@ -99,6 +100,6 @@ def _add_legend(axes: Axes, names: list[str]) -> None:
     legend = axes.legend(axes.lines, ["name"] * len(names), fontsize="small", loc="upper right")
     legend.set_in_layout(False)
     for text, name in zip(legend.get_texts(), names, strict=True):
-        label = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in name)
+        label = printable(name)
         text.set_text(label if len(label) <= _LONGEST_LABEL else "..." + label[-_LONGEST_LABEL:])
         text.set_parse_math(False)

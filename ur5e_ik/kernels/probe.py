@@ -79,9 +79,13 @@ class Probe(Workspace):
     def violations(self, q: Any) -> dict:
         """The distances that `q` breaks, by number."""
         joints = as_vector(q, self.size, "q")
+        # Made first: a new container can start the garbage collector, which lets another thread at this probe.
+        broken = {}
         self.move_to(data(joints))
-        near = [(self.near[k], self.near_distances[k]) for k in range(self.near_count)]
-        return {index: distance for index, distance in near if not distance >= -ROUNDING}
+        for k in range(self.near_count):
+            if not self.near_distances[k] >= -ROUNDING:
+                broken[self.near[k]] = self.near_distances[k]
+        return broken
 
     def pair_distances(self, q: Any) -> Any:
         joints, out = as_vector(q, self.size, "q"), new_vector(self.clearance.pair_count)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -71,6 +72,20 @@ class Layout:
             problem = "hangs on joints outside this robot (tip=None loads them all)" if known else "is unknown"
             raise ModelError(f"the link '{link}' {problem}; {choices(str(link), self.links)}")
         return self.links[link]
+
+    @cached_property
+    def reach(self) -> tuple[np.ndarray, float]:
+        """The first joint's origin in the base, and how far the tip gets from it, in m: the links between the two laid
+        end to end, with the travel of every sliding joint."""
+        length = math.hypot(*self.tip.offset[:3, 3])
+        body = self.bodies[self.tip.body]
+        while True:
+            if body.motion == Motion.SLIDE:
+                length += abs(body.multiplier) * (self.upper[body.coordinate] - self.lower[body.coordinate])
+            if body.parent == 0:
+                return body.origin[:3, 3], length
+            length += math.hypot(*body.origin[:3, 3])
+            body = self.bodies[body.parent]
 
     def _anchor(self) -> tuple[str, np.ndarray]:
         """The highest link that the base is fixed to, so that a side branch such as UR's `base` can be the base."""

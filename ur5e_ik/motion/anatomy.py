@@ -7,8 +7,6 @@ import numpy as np
 
 from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.kernels.tracker import Tracker
-from ur5e_ik.kernels.tree import Motion
-from ur5e_ik.model.poses import polyline_length
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.robot import Robot
 
@@ -16,15 +14,9 @@ _MOST_ELBOW_CANDIDATES = 128  # all of them, up to 66 joints
 
 
 def make_tracker(cell: Cell, governor: Governor) -> Tracker:
-    robot = cell.robot
-    centres = robot.joint_centres(robot.neutral)
-    reach = polyline_length(centres)
-    for body in cell.layout.bodies:
-        if body.motion == Motion.SLIDE:
-            reach += abs(body.multiplier) * (robot.upper[body.coordinate] - robot.lower[body.coordinate])
     centre = np.eye(4)
-    centre[:3, 3] = centres[0]
-    return Tracker(governor, *_find_elbow(robot), centre, 2.0 * reach)
+    centre[:3, 3], reach = cell.layout.reach
+    return Tracker(governor, *_find_elbow(cell.robot), centre, 2.0 * reach)
 
 
 def _find_elbow(robot: Robot) -> tuple[int, float]:

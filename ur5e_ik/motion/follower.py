@@ -13,6 +13,7 @@ from ur5e_ik.motion.anatomy import make_tracker
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.classic import classic_step
 from ur5e_ik.motion.joint_stream import JointStream, TimedJoints
+from ur5e_ik.motion.reachability import Reachability
 from ur5e_ik.motion.status import Activity, Reason, Status, held_by, slowed_by
 from ur5e_ik.motion.streams import TURN_RADIUS, ChunkStream, GoalPair, PoseStream, TwistStream, twist_length
 from ur5e_ik.motion.unit_hints import joints_hint, position_hint
@@ -29,15 +30,15 @@ _COASTING_SECONDS = 0.06
 # Further than this from a setpoint that it still follows, the status checks whether any posture reaches it.
 _LAGGING_DISTANCE = 0.005  # m
 _LAGGING_ANGLE = 0.02  # rad
-_STATUS_RESTARTS = 10  # of the IK behind a status, which must be quick
 
 
 class Follower:
     """Setters take `age`, the seconds since the setpoint arrived, and raise InputError for one that is unfit."""
 
     def __init__(self, cell: Cell, governor: Governor) -> None:
-        self._cell, self._governor = cell, governor
+        self._governor = governor
         self._tracker = make_tracker(cell, governor)
+        self.use(cell)
         self._tick = cell.limits.period
         self._now = 0.0  # of the tick to come
         self._stream: PoseStream | TwistStream | ChunkStream | JointStream | None = None
@@ -91,6 +92,8 @@ class Follower:
 
     def use(self, cell: Cell) -> None:
         self._cell = cell
+        self._reachable = Reachability(cell, is_guarded=False)
+        self._safely_reachable = Reachability(cell, is_guarded=True)
         self._tracker.forget_blocker()
 
     def clear(self) -> None:
@@ -177,7 +180,7 @@ class Follower:
             return Status(Activity.BLOCKED, reason, message + self._unit_hint(self._goal), *errors)
         causes = [held_by(self._cell, blocker)] if blocker >= 0 else []
         is_lagging = errors[0] > _LAGGING_DISTANCE or errors[1] > _LAGGING_ANGLE
-        if is_lagging and not in_joints and not self._is_within_reach(self._goal, position_only):
+        if is_lagging and not in_joints and not self._reachable.allows(self._goal, position_only, governor.q):
             causes.append((Reason.OUT_OF_REACH, f"the setpoint {format_vector(self._goal[:3, 3])} is out of reach"))
         if isinstance(stream, JointStream | ChunkStream) and stream.max_speed < math.inf:
             speed = f"{stream.max_speed:.3g} {'rad/s' if in_joints else 'm/s'}"
@@ -190,16 +193,7 @@ class Follower:
     def _unit_hint(self, goal: np.ndarray) -> str:
         if isinstance(self._stream, JointStream):
             return joints_hint(self._cell.layout, self._stream.joints)
-        return position_hint(self._cell.robot, self._cell.layout, goal[:3, 3])
-
-    def _is_within_reach(self, goal: np.ndarray, position_only: bool) -> bool:
-        """By any posture, whatever the keep-outs."""
-        robot = self._cell.robot
-        q = self._governor.q
-        if self._cell.is_ur and not position_only:
-            return robot.ik_nearest(goal, q) is not None
-        weight = 0.0 if position_only else 1.0
-        return robot.ik(goal, q, REACHED_DISTANCE, orientation_weight=weight, restarts=_STATUS_RESTARTS).converged
+        return position_hint(self._cell.layout, goal[:3, 3])
 
     def _add_pose(self, pose: np.ndarray, position_only: bool, age: float) -> None:
         stream = self._stream
@@ -236,12 +230,7 @@ class Follower:
         cell, q = self._cell, self._governor.q
         short = f"stopped {distance * 1000:.1f} mm" + (f" and {angle:.3f} rad" if angle > REACHED_ANGLE else "")
         short += f" from the setpoint {format_vector(goal[:3, 3])}"
-        if position_only:
-            reachable = cell.robot.ik(
-                goal, q, orientation_weight=0.0, restarts=_STATUS_RESTARTS, keep_out=cell.probe
-            ).converged
-        else:
-            reachable = cell.nearest_solution(goal, q) is not None
+        reachable = self._safely_reachable.allows(goal, position_only, q)
         advice = "; the arm cannot get there from here, but another posture can: use MoveJ" if reachable else ""
         if blocker >= 0:
             reason, detail = held_by(cell, blocker)

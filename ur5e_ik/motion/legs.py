@@ -127,7 +127,7 @@ def _nearest_joints(cell: Cell, move: MoveJ, target: object, start: np.ndarray, 
     found = cell.nearest_solution(pose, start)
     found = cell.nearest_solution(pose, start, safe=False) if found is None else found
     if found is None:
-        hint = position_hint(cell.robot, cell.layout, pose[:3, 3], _anchor(cell, move, origin))
+        hint = position_hint(cell.layout, pose[:3, 3], _anchor(cell, move, origin))
         raise MoveError(Code.UNREACHABLE, f"{format_vector(pose[:3, 3])} is out of reach with that orientation{hint}")
     return found
 
@@ -182,7 +182,7 @@ def _trace(cell: Cell, move: MoveL | MoveC, start: np.ndarray, origin: np.ndarra
         points = [X_goal[:3, 3]] if via is None else [X_goal[:3, 3], via]
         for point in points:
             # Whatever stands in the way first, the cause is the unit.
-            if hint := position_hint(cell.robot, cell.layout, point, anchor):
+            if hint := position_hint(cell.layout, point, anchor):
                 code = error.code if isinstance(error, MoveError) else Code.INVALID_GOAL
                 raise MoveError(code, f"{error}{hint}") from None
         raise

@@ -63,7 +63,8 @@ def warnings_about(cell: Cell) -> list[str]:
     """A sentence for each suspect thing in a cell's configuration. They may hold any text of the user's."""
     settings = cell.settings
     names = dict.fromkeys([*settings.remarks, *settings.flat()])
-    return [*settings.file_warnings, *summarised(doubts_about(settings, names, cell))]
+    doubts = doubts_about(settings, names, cell)
+    return [*settings.file_warnings, *cell.layout.description.warnings, *summarised(doubts)]
 
 
 def doubts_about(settings: Settings, names: Iterable[str], cell: Cell | None) -> list[Doubt]:

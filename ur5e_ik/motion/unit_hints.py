@@ -6,10 +6,8 @@ import numpy as np
 
 from ur5e_ik.kernels.tree import Motion
 from ur5e_ik.model.layout import Layout
-from ur5e_ik.model.poses import polyline_length
-from ur5e_ik.robot import Robot
+from ur5e_ik.model.units import METRES
 
-_MILLIMETRES = 1000.0
 # A value is in another unit only if it is far beyond what the arm can do, and not just a little too large.
 _LEAST_DEGREES = 8.0
 _MOST_DEGREES = 720.0
@@ -31,17 +29,13 @@ def joints_hint(layout: Layout, q: np.ndarray) -> str:
     if (is_beyond & turns & (np.abs(q) >= _LEAST_DEGREES)).any() and np.abs(q[turns]).max() <= _MOST_DEGREES:
         return _DEGREES_HINT
     is_far = np.abs(q) > _LEAST_REACHES * np.maximum(np.abs(lower), np.abs(upper))
-    fits = (lower <= q / _MILLIMETRES) & (q / _MILLIMETRES <= upper)
+    fits = (lower <= q / METRES.ratio) & (q / METRES.ratio <= upper)
     return _MILLIMETRES_HINT if (is_far & fits & ~turns).any() else ""
 
 
-def position_hint(robot: Robot, layout: Layout, position: np.ndarray, anchor: np.ndarray | float = 0.0) -> str:
+def position_hint(layout: Layout, position: np.ndarray, anchor: np.ndarray | float = 0.0) -> str:
     """For a `position` in the base that is out of reach, and was given as an offset from the point `anchor`."""
-    centres = robot.joint_centres(robot.neutral)
-    reach = polyline_length(centres)
-    for body in layout.bodies:
-        if body.motion == Motion.SLIDE:
-            reach += abs(body.multiplier) * (layout.upper[body.coordinate] - layout.lower[body.coordinate])
-    in_metres = anchor + (position - anchor) / _MILLIMETRES
-    is_far = math.dist(position, centres[0]) > _LEAST_REACHES * reach
-    return _MILLIMETRES_HINT if is_far and math.dist(in_metres, centres[0]) <= 2.0 * reach else ""
+    centre, reach = layout.reach
+    in_metres = anchor + (position - anchor) / METRES.ratio
+    is_far = math.dist(position, centre) > _LEAST_REACHES * reach
+    return _MILLIMETRES_HINT if is_far and math.dist(in_metres, centre) <= 2.0 * reach else ""

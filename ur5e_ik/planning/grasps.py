@@ -94,7 +94,7 @@ def choose_grasp(
         if any(found):
             return min(filter(None, found), key=lambda grasp: grasp.cost)
     if not len(draws):
-        hint = position_hint(scene.robot, scene.robot._layout, np.asarray(grasps.pose(drawn[0]))[:3, 3])
+        hint = position_hint(scene.robot._layout, np.asarray(grasps.pose(drawn[0]))[:3, 3])
         raise MoveError(Code.UNREACHABLE, f"no grasp is within reach{hint}")
     broken = scene.violation(joints[draws[costs.argmin()], slots[costs.argmin()]])
     raise MoveError(Code.KEEP_OUT, f"no grasp is clear; at the cheapest, {broken}")

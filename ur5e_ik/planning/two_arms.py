@@ -99,7 +99,7 @@ class TwoArms(PoseChart):
         if np.ndim(goal) == 2:
             solution = self.leader.ik(goal, joints[:count], 1e-10, restarts=0)
             if not solution.converged:
-                hint = position_hint(self.leader, self.leader._layout, np.asarray(goal, dtype=float)[:3, 3])
+                hint = position_hint(self.leader._layout, np.asarray(goal, dtype=float)[:3, 3])
                 advice = hint or "; give its joints"
                 raise MoveError(Code.UNREACHABLE, f"the leader cannot reach the goal from its posture{advice}")
             goal = solution.q

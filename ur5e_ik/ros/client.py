@@ -23,8 +23,10 @@ from std_srvs.srv import Trigger
 
 from ur5e_ik.action import Gripper, MoveSequence
 from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, NoControllerError, WaitTimeoutError, choices
+from ur5e_ik.model.layout import Layout
 from ur5e_ik.model.placement import TCP, WORLD
 from ur5e_ik.model.poses import amount, finite_vector
+from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.follower import checked_rows, checked_times
 from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.msg import Status
@@ -260,7 +262,8 @@ class Client:
         return self._remote_node().parameter(name)
 
     def _robot(self) -> Robot:
-        return Robot.from_urdf(self._model.get(-math.inf).data, WORLD, TCP)
+        """Without the URDF's warnings, which the controller has given with the file's own lines."""
+        return Robot(Layout(Description.load(self._model.get(-math.inf).data), WORLD, TCP))
 
     def _joint_states(self) -> Latest:
         remote = self._remote_node()

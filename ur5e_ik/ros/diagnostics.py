@@ -4,7 +4,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ur5e_ik.controller import Controller
-from ur5e_ik.motion.status import Activity, Reason
+from ur5e_ik.motion.status import Activity, Reason, Status
 from ur5e_ik.ros.topics import advertise
 
 
@@ -13,8 +13,8 @@ class Diagnostics:
         self._node, self._controller = node, controller
         self._publisher = advertise(node, DiagnosticArray, "/diagnostics")
 
-    def publish(self, speed_scale: float) -> None:
-        status, feedback = self._controller.status(), self._controller.feedback
+    def publish(self, status: Status, speed_scale: float) -> None:
+        feedback = self._controller.feedback
         level = DiagnosticStatus.OK
         if status.state == Activity.BLOCKED and status.reason == Reason.ROBOT:
             level = DiagnosticStatus.ERROR

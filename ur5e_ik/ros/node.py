@@ -1,7 +1,6 @@
 """Runs the controller's node."""
 
 import contextlib
-import gc
 import math
 import threading
 import time
@@ -19,6 +18,7 @@ from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.plausibility import warnings_about
 from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.ros.claim import Claim
+from ur5e_ik.ros.garbage import bound_collection_pauses
 from ur5e_ik.ros.parameters import NodeWithReasons, log_warnings, read_settings
 from ur5e_ik.ros.process import ros_running
 from ur5e_ik.ros.schedule import Schedule
@@ -55,7 +55,7 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
             node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {settings.rate:g} Hz")
             if bare := [part.name for part in cell.keep_outs.arm.sticks if part.name != TCP]:
                 node.get_logger().info(f"{', '.join(bare)} have no shape, so count as thin rods: set link_capsules")
-            gc.freeze()
+            bound_collection_pauses()
             schedule = Schedule(executor, server.lock, node.get_clock(), cell.limits.period)
             while not interrupted.is_set():
                 _tick_when_due(schedule, server)

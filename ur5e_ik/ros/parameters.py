@@ -13,7 +13,6 @@ from rclpy.parameter import Parameter
 
 from ur5e_ik.errors import ConfigError, Error
 from ur5e_ik.model.files import LARGEST_FILE, read_text
-from ur5e_ik.model.printable import printable
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.plausibility import Doubt, doubts_about, summarised
 from ur5e_ik.ros import overrides
@@ -65,7 +64,7 @@ def read_settings(node: Node, ros_arguments: Sequence[str] = ()) -> Settings:
 
 def log_warnings(node: Node, warnings: Iterable[str]) -> None:
     for warning in warnings:
-        node.get_logger().warning(printable(warning))
+        node.get_logger().warning(warning)
 
 
 def serve_parameters(node: Node, settings: Settings, apply: Callable[[Settings], Cell | None]) -> None:

@@ -1,25 +1,16 @@
 """From action goals and service requests to what the controller understands."""
 
-import contextlib
-from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.node import Node
-from rclpy.task import Future
 
-from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Code, Error, InputError, MoveError, choices
-from ur5e_ik.model.poses import finite_vector
-from ur5e_ik.motion.legs import safe_goal
 from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.msg import MoveStep
-from ur5e_ik.planning.plan import blaming, check_step_count
+from ur5e_ik.planning.plan import check_step_count
 from ur5e_ik.ros.convert import to_matrix, xyz
-from ur5e_ik.ros.frames import FrameAwaitedError, Frames, with_warnings
+from ur5e_ik.ros.frames import FrameAwaitedError, Frames
 from ur5e_ik.settings import Settings
-from ur5e_ik.srv import SolveIK
 
 _TYPES = (MoveStep.MOVE_J, MoveStep.MOVE_L, MoveStep.MOVE_C, MoveStep.GRIPPER)
 _GRIP_FORCE, _MOST_FORCE = 40.0, 1000.0
@@ -82,40 +73,3 @@ def to_moves(steps: list[MoveStep], frames: Frames, settings: Settings) -> list[
         except Error as error:
             raise MoveError(code_of(error), f"step {index}: {error}") from None
     return moves
-
-
-def serve_solve_ik(node: Node, controller: Controller, frames: Frames) -> None:
-    """Offer the service `solve_ik`. A request waits for a frame that TF is about to bring."""
-
-    async def answer(request: SolveIK.Request, _: SolveIK.Response) -> SolveIK.Response:
-        # A frame that is unknown is reported by solve_ik.
-        with contextlib.suppress(Error):
-            try:
-                frames.name_or_pose(request.pose.header)
-            except FrameAwaitedError as awaited:
-                heard = Future()
-                frames.wait_for(awaited.frame, partial(heard.set_result, None))
-                await heard
-        with frames.noting_stale() as warnings:
-            response = solve_ik(controller, frames, request)
-        response.message = with_warnings(response.message, warnings)
-        return response
-
-    # In a group of its own, or a request that waits would hold up `stop`.
-    node.create_service(SolveIK, "solve_ik", answer, callback_group=ReentrantCallbackGroup())
-
-
-def solve_ik(controller: Controller, frames: Frames, request: SolveIK.Request) -> SolveIK.Response:
-    cell = controller.cell
-    response = SolveIK.Response(joint_names=cell.joint_names_on_the_wire())
-    try:
-        seed = controller.governor.q
-        seed = finite_vector(request.seed, len(seed), "the seed") if request.seed else seed
-        pose = to_matrix(request.pose.pose, position_only=request.keep_orientation)
-        move = MoveJ(pose, frame=frames.name_or_pose(request.pose.header), keep_orientation=request.keep_orientation)
-        with blaming([move], 0):
-            joints = safe_goal(cell, move, seed)
-        response.joints, response.message = joints.tolist(), "solved"
-    except Error as error:
-        response.error_code, response.message = int(code_of(error)), str(error)
-    return response

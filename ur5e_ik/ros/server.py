@@ -26,10 +26,10 @@ from ur5e_ik.ros.gripper import GripperAction
 from ur5e_ik.ros.imaginary_arm import ImaginaryArm
 from ur5e_ik.ros.markers import Markers
 from ur5e_ik.ros.parameters import serve_parameters
-from ur5e_ik.ros.requests import serve_solve_ik
 from ur5e_ik.ros.robot_connection import RobotConnection
-from ur5e_ik.ros.setpoints import Setpoints
+from ur5e_ik.ros.setpoints import SETPOINT_TYPES, Setpoints
 from ur5e_ik.ros.slow_requests import SlowGroup
+from ur5e_ik.ros.solve_ik import SolveIkService
 from ur5e_ik.ros.topics import LATCHED, advertise
 from ur5e_ik.settings import Settings
 
@@ -76,11 +76,13 @@ class Server:
         self._setpoints = Setpoints(node, controller, frames)
         self._actions = MoveActions(node, controller, frames, self.lock, self._on_goal_ended)
         node.create_service(Trigger, "stop", self._stop)
-        serve_solve_ik(node, controller, frames)
+        self._solve_ik = SolveIkService(node, controller, frames, self.lock)
         serve_parameters(node, controller.settings, self._reconfigure)
 
         self._ticks, self._ticks_per_report = 0, max(round(controller.settings.rate / _REPORT_RATE), 1)
-        self._housekeeping_due = 0.0
+        self._matching_due = 0.0
+        self._heartbeat_due = 0.0
+        self._status_made_at = 0.0
 
     def is_finished(self) -> bool:
         """At rest, with every goal answered."""
@@ -96,6 +98,7 @@ class Server:
     def close(self) -> None:
         self._parameter_group.thread.close()
         self._actions.close()
+        self._solve_ik.close()
         self._markers.close()
         if self.robot is not None:
             self.robot.close()
@@ -143,12 +146,21 @@ class Server:
         """What is due by the wall clock, whether or not there are ticks."""
         with self.lock:
             self._frames.read()
-            if time.monotonic() >= self._housekeeping_due:
-                self._housekeeping_due = time.monotonic() + _HOUSEKEEPING_PERIOD
+            now = time.monotonic()
+            if now >= self._matching_due:
+                self._matching_due = now + _HOUSEKEEPING_PERIOD / len(SETPOINT_TYPES)
                 self._setpoints.suit_publishers()
-                self._last_status = None
-                self._publish_status()
-                self._diagnostics.publish(1.0 if self.robot is None else self.robot.slider.scaling)
+            elif now >= self._heartbeat_due:
+                self._heartbeat_due = now + _HOUSEKEEPING_PERIOD
+                self._publish_heartbeat()
+
+    def _publish_heartbeat(self) -> None:
+        """The status again, even if it is the same, and the diagnostics. A status may be slow to make."""
+        status = self._last_status
+        if status is None or time.monotonic() - self._status_made_at > 2.0 / _REPORT_RATE:
+            status = self._controller.status()
+        self._send_status(status)
+        self._diagnostics.publish(status, 1.0 if self.robot is None else self.robot.slider.scaling)
 
     def _reconfigure(self, settings: Settings) -> Cell:
         cell = self._controller.prepare(settings)
@@ -157,8 +169,11 @@ class Server:
         return cell
 
     def _publish_status(self) -> None:
-        if (status := self._controller.status()) == self._last_status:
-            return
+        self._status_made_at = time.monotonic()
+        if (status := self._controller.status()) != self._last_status:
+            self._send_status(status)
+
+    def _send_status(self, status: ControllerStatus) -> None:
         self._last_status = status
         message = Status(state=status.state.name.lower(), reason=status.reason.name.lower(), message=status.message)
         message.message = self._with_notice(status.message)

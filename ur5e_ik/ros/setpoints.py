@@ -1,5 +1,6 @@
 """The setpoint topics, read once a tick."""
 
+import itertools
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -44,6 +45,7 @@ class Setpoints:
         readers = (self._pose, self._position, self._twist, self._chunk, self._joint_trajectory)
         inboxes = (Inbox(node, kind, topic) for topic, kind in SETPOINT_TYPES.items())
         self._readers: dict[Inbox, Callable[[bytes, float], None]] = dict(zip(inboxes, readers, strict=True))
+        self._turns = itertools.cycle(self._readers)
         self._held: _Held | None = None
 
     def read(self) -> None:
@@ -67,8 +69,8 @@ class Setpoints:
             inbox.take_raw()
 
     def suit_publishers(self) -> None:
-        for inbox in self._readers:
-            inbox.suit_publishers()
+        """Of one topic each time, since asking the ROS graph is slow."""
+        next(self._turns).suit_publishers()
 
     def _pass_on(self, inbox: Inbox, message: bytes, age: float) -> None:
         try:
