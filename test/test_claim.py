@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -44,8 +45,9 @@ def test_other_joints_on_a_shared_topic_are_no_clash(peer, ros):
         claims.append(Claim(node, Cell.from_settings(settings), never_waiting))
         assert claims[-1].acquire()
         timer.cancel()
-    for node in nodes:
-        ros.spin_once(node, timeout_sec=0.1)
+    time.sleep(0.6)
+    for claim in claims:
+        claim.keep_up()
     assert [claim.with_notice("idle") for claim in claims] == ["idle"] * 2
     for node in nodes:
         node.destroy_node()
@@ -58,10 +60,10 @@ def test_between_computers_the_established_controller_stays_whatever_the_clocks_
     publisher = peer.node.create_publisher(String, TOPIC, LATCHED)
     far = Announcement("far", "far away", [f"elbow_joint on {peer.namespace}/joint_states"], 1e12, False)
     publisher.publish(String(data=json.dumps(far._asdict())))
-    peer.until(lambda: "far away" in claim.with_notice(""))
+    peer.until(lambda: claim.keep_up() or "far away" in claim.with_notice(""))
     assert not interrupted.is_set()
     publisher.publish(String(data=json.dumps(far._replace(is_established=True)._asdict())))
-    peer.until(interrupted.is_set)
+    peer.until(lambda: claim.keep_up() or interrupted.is_set())
 
 
 def test_of_two_started_together_one_commands_until_it_is_killed(peer):

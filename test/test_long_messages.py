@@ -1,11 +1,14 @@
 """Paths and trajectories that are read from their bytes, against the messages that rclpy serialised."""
 
+import struct
+
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from builtin_interfaces.msg import Duration, Time
+from geometry_msgs.msg import PoseStamped
 from live import matrix, stamped
 from nav_msgs.msg import Path
 from oracle import xyz_rpy
@@ -87,10 +90,18 @@ def test_empty_ones_are_none():
 
 def test_bytes_that_are_cut_short_are_refused():
     rng = np.random.default_rng(0)
-    readers = (random_path(rng), read_path, pose_of_frame), (random_trajectory(rng), read_joint_trajectory, NAMES)
-    for message, read, argument in readers:
+    path = random_path(rng)
+    trajectory = random_trajectory(rng)
+    # rclpy leaves spare bytes behind a message, so its end is found by its last field.
+    cases = [
+        (path, struct.pack("<d", path.poses[-1].pose.orientation.w), read_path, pose_of_frame),
+        (trajectory, struct.pack("<I", trajectory.points[-1].time_from_start.nanosec), read_joint_trajectory, NAMES),
+    ]
+    for message, last_field, read, argument in cases:
         data = serialize_message(message)
-        for length in range(len(data) - 3):
+        end = data.index(last_field) + len(last_field)
+        assert read(data[:end], argument)
+        for length in range(end):
             with pytest.raises(InputError):
                 read(data[:length], argument)
 
@@ -129,3 +140,28 @@ def test_a_stop_right_behind_a_long_sequence_ends_it_and_a_paused_move_says_that
     peer.until(lambda: peer.status.state == "paused")
     peer.publish("setpoint_pose", stamped((0.4, 0, 0.4)))
     peer.until(lambda: "are ignored until the move ends" in peer.status.message)
+
+
+def long_sideways_path(start):
+    """Too long to be read inside the tick. It takes the tool 0.1 m along y in its first second."""
+    message = Path()
+    for k in range(1, 10_001):
+        message.poses.append(stamped(start + np.array([0, min(0.001 * k, 0.1), 0])))
+        message.poses[-1].header.stamp = Time(sec=k // 100, nanosec=k % 100 * 10_000_000)
+    return serialize_message(message)
+
+
+def test_a_long_path_is_followed_unless_a_newer_setpoint_overtakes_it(peer):
+    peer.start()
+    start = peer.tool[:3, 3]
+    data = long_sideways_path(start)
+    paths = peer.publisher(Path, "setpoint_trajectory")
+    poses = peer.publisher(PoseStamped, "setpoint_pose")
+    paths.publish(data)
+    peer.until(lambda: peer.tool[1, 3] > start[1] + 0.099)
+
+    paths.publish(data)
+    assert paths.wait_for_all_acked()
+    poses.publish(stamped(start - (0, 0.05, 0)))
+    peer.until(lambda: peer.status.message == "at the setpoint" and peer.tool[1, 3] < start[1])
+    assert np.allclose(peer.tool[:3, 3], start - (0, 0.05, 0), atol=2e-4)

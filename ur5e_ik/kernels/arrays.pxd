@@ -3,6 +3,7 @@ cimport numpy as cnp
 cdef class Workspace:
     cdef list _owned
     cdef double* reserve(self, Py_ssize_t count) except NULL
+    cdef void* reserve_unset(self, Py_ssize_t size) except NULL
     cdef double* keep(self, object values) except NULL
     cdef int* keep_integers(self, object values) except NULL
 

@@ -24,6 +24,12 @@ class Workspace:
         self._owned.append(block)
         return data(block)
 
+    def reserve_unset(self, size: cython.Py_ssize_t) -> cython.p_void:
+        """So many bytes, for a list that is seldom long: pages that are never written cost nothing."""
+        block = np.empty(size // cython.sizeof(cython.double) + 1)
+        self._owned.append(block)
+        return data(block)
+
     def keep(self, values: object) -> cython.p_double:
         block = np.array(values, dtype=np.float64, order="C")
         self._owned.append(block)

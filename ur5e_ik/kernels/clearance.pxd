@@ -1,3 +1,5 @@
+cimport cython
+
 from ur5e_ik.kernels.arrays cimport Workspace
 from ur5e_ik.kernels.tree cimport Tree
 
@@ -7,8 +9,11 @@ cpdef enum:
     SLOTS = MOST_SHAPES * MOST_SHAPES * VIEWS
 
 cdef enum:
-    GROUP_LEVELS = 2
+    GROUP_LEVELS = 3
     GROUP_BITS = 3
+    # In broad-phase tests.
+    WORK_OF_PLACING = 100
+    WORK_OF_A_DISTANCE = 8
 
 cdef enum GroupKind:
     MIXED
@@ -41,6 +46,7 @@ cdef class Clearance(Workspace):
 
     cdef void _bound_group(self, PairGroup* group, int first, int end) noexcept
 
+@cython.final
 cdef class Placement(Workspace):
     cdef Clearance clearance
     cdef double* frames
@@ -49,11 +55,12 @@ cdef class Placement(Workspace):
     cdef double* scratch
     cdef int* is_placed
     cdef int nearest
+    cdef long long work
 
     cdef void update(self) noexcept nogil
     cdef int next_near(self, int pair, double within) noexcept nogil
-    cdef int _far_group(self, int pair, double within) noexcept nogil
-    cdef double _group_gap(self, PairGroup* group, double* centre) noexcept nogil
+    cdef inline int _far_group(self, int pair, double within) noexcept nogil
+    cdef inline double _group_gap(self, PairGroup* group, double* centre) noexcept nogil
     cdef double pair_gap(self, int pair, double enough) noexcept nogil
     cdef double contact_gap(self, int contact, double* gradient) noexcept nogil
     cdef double* core(self, int part, int shape) noexcept nogil

@@ -4,7 +4,7 @@ The first numbers are each coordinate's lower and upper limit, and the rest are 
 each part of a pair, in one of three views: the whole of the first shape, or either of its ends. A capsule that lies
 flat on a box has one distance but two ways to get worse, and the ends give the tracker both.
 
-The broad phase is a bounding volume hierarchy over the list of pairs: each 8, and each 64, that follow one another
+The broad phase is a bounding volume hierarchy over the list of pairs: each 8, 64 and 512 that follow one another
 form a group, which one test passes over. It is quickest when a part's obstacles come in order of their place.
 """
 
@@ -21,6 +21,8 @@ from cython.cimports.ur5e_ik.kernels.clearance import (
     MOST_SHAPES,
     SLOTS,
     VIEWS,
+    WORK_OF_A_DISTANCE,
+    WORK_OF_PLACING,
     GroupKind,
     PairGroup,
     PairGroupPointer,
@@ -86,7 +88,10 @@ class Clearance(Workspace):
 
 
 class Placement(Workspace):
-    """The arm's shapes at some `frames`, each moved there only when it is near something."""
+    """The arm's shapes at some `frames`, each moved there only when it is near something.
+
+    `work` counts what has been computed, in broad-phase tests. A budget in it bounds a tick without reading a clock.
+    """
 
     def __init__(self, clearance: Clearance) -> None:
         self.clearance = clearance
@@ -97,6 +102,7 @@ class Placement(Workspace):
 
     def update(self) -> cython.void:
         """After `frames` has changed."""
+        self.work += WORK_OF_PLACING
         for part in range(self.clearance.moving_parts):
             frame = self.frames + 12 * self.clearance.body[part]
             transform_point(frame, self.clearance.spheres + 4 * part, 1, self.centres + 3 * part)
@@ -107,6 +113,7 @@ class Placement(Workspace):
         """The first pair from this one on that is nearer than `within`, or the number of pairs."""
         pairs, count = self.clearance.pairs, self.clearance.pair_count
         while pair < count:
+            self.work += 1
             passed = self._far_group(pair, within)
             if passed > 0:
                 pair = min(pair + passed, count)
@@ -153,6 +160,7 @@ class Placement(Workspace):
         part, party = self.clearance.pairs[2 * pair], self.clearance.pairs[2 * pair + 1]
         first, other = self.clearance.first_shape[part], self.clearance.first_shape[party]
         least = point_gap(self.centres + 3 * part, self.clearance.kind[party], self.core(party, other))
+        self.work += 1
         least -= self.clearance.spheres[4 * part + 3] + self.clearance.radii[other] + self.clearance.margins[pair]
         if least >= enough:
             return least
@@ -207,6 +215,7 @@ class Placement(Workspace):
     ) -> cython.double:
         end = cython.declare(cython.double[6])
         k: cython.int
+        self.work += WORK_OF_A_DISTANCE
         part, party = self.clearance.pairs[2 * pair], self.clearance.pairs[2 * pair + 1]
         shape, other = self.clearance.first_shape[part] + shape, self.clearance.first_shape[party] + other
         segment = self.core(part, shape)

@@ -21,6 +21,7 @@ cdef class Flow(Workspace):
     cdef int* touched
 
     cdef void start(self, double* q) noexcept
+    cdef long long work(self) noexcept
     cdef bint advance(self) noexcept
     cdef void feed_forward(self, double* upcoming, double damping, double* out) noexcept
     cdef double _place(self, Probe probe, double* q, double* error) noexcept

@@ -42,6 +42,10 @@ class Flow(Workspace):
         self.cost = self._place(self.here, q, self.error)
         self.damping, self.blocker, self.length = 0.0, -1, LONGEST_STRIDE
 
+    def work(self) -> cython.longlong:
+        """All that it has computed so far, as `Placement.work` counts it."""
+        return self.here.placement.work + self.there.placement.work
+
     def advance(self) -> cython.bint:
         """Take one stride, or return False at the end of the way."""
         self.here.jacobian(self.jacobian)

@@ -14,6 +14,7 @@ cdef class Governor(Workspace):
     cdef int size, capacity, stop_length, stop_next
     cdef int breach_row, breach_index
     cdef readonly int blocker
+    cdef long long work_limit
     cdef double period, max_tool_step, breach_depth, breach_floor
     cdef readonly double tool_step
     cdef double* max_step
@@ -32,6 +33,7 @@ cdef class Governor(Workspace):
     cdef void steer(self, double* wanted, bint may_swerve) noexcept
     cdef bint submit(self, int length) noexcept
     cdef double speed_scale(self, double* step) noexcept
+    cdef long long _work(self) noexcept
     cdef void _shape(self, double* wanted) noexcept
     cdef int _propose(self, double* step) noexcept
     cdef int _propose_at(self, int first, double* step) noexcept

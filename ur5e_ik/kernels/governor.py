@@ -29,6 +29,8 @@ from cython.cimports.ur5e_ik.kernels.step_check import StepCheck
 INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
 SWERVES = cython.declare(cython.int, 5)
 LONGEST_STOP = 20_000
+# For one tick, as `Placement.work` counts it. Beyond it no further repair is tried, and the arm brakes.
+MAX_WORK = cython.declare(cython.longlong, 80_000)
 COASTING_FADE = 0.5  # of the acceleration, kept from one tick to the next
 
 
@@ -177,6 +179,7 @@ class Governor(Workspace):
         """Issue the command nearest to the `wanted` step that can be stopped from, straight in joint space."""
         self.blocker = -1
         if all_finite(wanted, self.size):
+            self.work_limit = self._work() + MAX_WORK
             self._shape(wanted)
             if self.submit(self._propose(self.candidate)) or (may_swerve and self._swerve()) or self._hold_back():
                 return
@@ -205,6 +208,9 @@ class Governor(Workspace):
                 break
             scale *= 0.999 * self.max_tool_step / travel
         return scale
+
+    def _work(self) -> cython.longlong:
+        return self.probe.placement.work + self.last.placement.work
 
     def _shape(self, wanted: cython.p_double) -> cython.void:
         """Scale all joints together: the step for the speed limits, then its change for the acceleration limit."""
@@ -292,6 +298,8 @@ class Governor(Workspace):
             self.projection.add(self.row, self.candidate[i] - min(fastest, self.step[i] + change))
         clear(self.repaired, n)
         for _ in range(SWERVES):
+            if self._work() > self.work_limit:
+                return False
             # The breaching row lies `lever` steps ahead, so it moves that much further than the step does.
             breach = self.proposal + n * self.breach_row
             self.probe.place(breach)
@@ -332,7 +340,7 @@ class Governor(Workspace):
                 if good > 0.0 and self.verify(length):
                     self.accept(length)
                     return True
-            elif self.verify(self._propose(self.row)):
+            elif self._work() <= self.work_limit and self.verify(self._propose(self.row)):
                 good = share
             else:
                 bad = share

@@ -22,7 +22,8 @@ class Probe(Workspace):
         for i in range(self.size):
             self.bounds[2 * i], self.bounds[2 * i + 1] = clearance.tree.lower[i], clearance.tree.upper[i]
         most = clearance.limit_count + clearance.most_contacts
-        self.near, self.near_distances = self.keep_integers(np.zeros(most, np.intc)), self.reserve(most)
+        self.near = cython.cast(cython.p_int, self.reserve_unset(most * cython.sizeof(cython.int)))
+        self.near_distances = cython.cast(cython.p_double, self.reserve_unset(most * cython.sizeof(cython.double)))
 
     def place(self, q: cython.p_double) -> cython.void:
         """Move there without listing what is near."""
@@ -157,7 +158,8 @@ class Floors(Workspace):
 
     def __init__(self, clearance: Clearance) -> None:
         most = clearance.limit_count + clearance.most_contacts
-        self.indices, self.values = self.keep_integers(np.zeros(most, np.intc)), self.reserve(most)
+        self.indices = cython.cast(cython.p_int, self.reserve_unset(most * cython.sizeof(cython.int)))
+        self.values = cython.cast(cython.p_double, self.reserve_unset(most * cython.sizeof(cython.double)))
 
     def start(self, probe: Probe) -> cython.void:
         self.count = probe.near_count

@@ -41,6 +41,13 @@ class Timeline(Workspace):
         for k in range(count):
             self._push(data(seconds)[k], data(checked) + 16 * k)
 
+    def replace_first(self, time: cython.double, pose: Any) -> None:
+        """Of two or more poses. `time` must be before the second's."""
+        checked = as_pose(pose, "pose")
+        self.times[0] = time
+        copy(data(checked), self.poses, 12)
+        pose_error(self.poses, self.poses + 12, self.twists)
+
     def peak_speed(self, first: cython.int, turn_radius: cython.double) -> float:
         """The fastest that it goes from its pose number `first` on, in m/s, with 1 rad counted as `turn_radius` m."""
         peak = 0.0

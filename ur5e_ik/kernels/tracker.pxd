@@ -5,7 +5,8 @@ from ur5e_ik.kernels.governor cimport Governor
 cdef class Tracker(Workspace):
     cdef Governor governor
     cdef Flow flow
-    cdef int size, elbow, legs, escapes_left, escape_ticks
+    cdef int size, elbow, legs, escapes_left, escape_ticks, next_nudge
+    cdef long long work_limit
     cdef double straight, side, scale, reach, first_damping
     cdef readonly int blocker
     cdef readonly bint settled

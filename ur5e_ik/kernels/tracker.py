@@ -22,6 +22,8 @@ LEAST_ELBOW_BEND = cython.declare(cython.double, 0.01)  # rad; costs a UR5e 0.01
 NUDGE = cython.declare(cython.double, 0.1)  # rad
 # In rad of joints for each m of the tool. Beyond this the arm is near a singularity, and feeds less forward.
 EASY_LEVERAGE = cython.declare(cython.double, 10.0)
+# For one tick, as `Placement.work` counts it. Among many obstacles it shortens the way, and so lowers the speed.
+MAX_WORK = cython.declare(cython.longlong, 100_000)
 
 
 def braking_speed(length: cython.double, end_speed: cython.double, braking: cython.double) -> cython.double:
@@ -65,6 +67,7 @@ class Tracker(Workspace):
         self._take_goal(data(before), self.goal)
         self._take_goal(data(after), self.upcoming)
         self.flow.rows, self.scale = 3 if position_only else 6, scale
+        self.work_limit = self.flow.work() + MAX_WORK
         clear(self.ahead, self.size)
         self._keep_elbow_side()
         if not self._escaping():
@@ -140,10 +143,11 @@ class Tracker(Workspace):
             for i in range(n):
                 moved = max(moved, fabs(flow.here.q[i] - last[i]))
             # Heavily damped strides are short and zigzag. Taken one by one, they would read as sharp bends.
-            if merged and (moved >= SHORTEST_LEG or not advanced or count == MOST_STRIDES - 1):
+            is_last: cython.bint = not advanced or count == MOST_STRIDES - 1 or flow.work() > self.work_limit
+            if merged and (moved >= SHORTEST_LEG or is_last):
                 horizon -= self._add_leg(travel, merged)
                 merged, travel = 0, 0.0
-            if not advanced or horizon <= 0.0:
+            if is_last or horizon <= 0.0:
                 break
 
     def _add_leg(self, travel: cython.double, merged: cython.int) -> cython.double:
@@ -259,6 +263,7 @@ class Tracker(Workspace):
         if not largest(twist, self.flow.rows) < 0.01:
             copy(self.goal, self.stuck_on, 12)
             self.escapes_left, self.escape_ticks = 3, 0
+            self.next_nudge = 0
         if self.escape_ticks == 0:
             return False
         self._approach(self.escape)
@@ -266,12 +271,18 @@ class Tracker(Workspace):
         return True
 
     def _find_escape(self) -> cython.bint:
-        """At a singularity the way can end on a saddle. Nudge each joint, and see whether it goes on downhill."""
+        """At a singularity the way can end on a saddle. Nudge each joint, and see whether it goes on downhill.
+
+        A search that runs out of work goes on in the next tick.
+        """
         n, flow, here = self.size, self.flow, self.governor.here
         error = sqrt(2.0 * flow.cost)
         if error < 5e-5 or self.escapes_left == 0:
             return False
-        for nudge in range(2 * n):
+        for nudge in range(self.next_nudge, 2 * n):
+            if nudge > self.next_nudge and flow.work() > self.work_limit:
+                self.next_nudge = nudge
+                return False
             copy(here.q, self.escape, n)
             self.escape[nudge // 2] += -NUDGE if nudge % 2 else NUDGE
             flow.start(self.escape)
@@ -282,9 +293,11 @@ class Tracker(Workspace):
                 if self.governor.floors.passes(flow.here) and sqrt(2.0 * flow.cost) < error - 5e-5:
                     copy(flow.here.q, self.escape, n)
                     self.escapes_left -= 1
+                    self.next_nudge = 0
                     self.escape_ticks = cython.cast(cython.int, 2.0 / self.governor.period)
                     return True
         self.escapes_left = 0
+        self.next_nudge = 0
         return False
 
     def _approach(self, q: cython.p_double) -> cython.void:

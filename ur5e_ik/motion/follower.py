@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
+from ur5e_ik.ik.windings import unbounded_joints
 from ur5e_ik.kernels.governor import Governor
 from ur5e_ik.model.poses import LARGEST_VALUE, finite_vector, format_vector, from_position_quaternion, gap, vector
 from ur5e_ik.motion.anatomy import make_tracker
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.classic import classic_step
-from ur5e_ik.motion.joint_stream import JointStream, TimedJoints
+from ur5e_ik.motion.joint_stream import JointPath, JointStream, TimedJoints
 from ur5e_ik.motion.reachability import Reachability
 from ur5e_ik.motion.status import Activity, Reason, Status, held_by, slowed_by
-from ur5e_ik.motion.streams import TURN_RADIUS, ChunkStream, GoalPair, PoseStream, TwistStream, twist_length
+from ur5e_ik.motion.streams import TURN_RADIUS, Chunk, ChunkStream, GoalPair, PoseStream, TwistStream, twist_length
 from ur5e_ik.motion.unit_hints import joints_hint, position_hint
 from ur5e_ik.settings import Settings
 
@@ -68,27 +69,28 @@ class Follower:
 
     def set_chunk(self, delays: ArrayLike, poses: np.ndarray | Sequence[np.ndarray]) -> None:
         """Poses for so many seconds from now."""
-        times = checked_times(delays, len(poses)) + self._tick
-        checked = _checked(np.asarray(poses))
+        self.follow_chunk(checked_chunk(delays, poses))
+
+    def follow_chunk(self, chunk: Chunk, delay: float = 0.0) -> None:
+        """Its times count from `delay` s after now."""
         stream = self._stream
         if not isinstance(stream, ChunkStream):
             stream = ChunkStream(self._governor.tool_pose, self._tick)
-        stream.add(times, checked, self._cell.limits.tcp_speed)
+        stream.add(chunk, delay + self._tick, self._cell.limits.tcp_speed)
         self._use(stream)
 
     def set_joint_trajectory(
         self, times: np.ndarray, positions: ArrayLike, velocities: ArrayLike | None = None, delay: float = 0.0
     ) -> None:
         """Joints for so many seconds after its start, which is `delay` from now."""
-        knots = checked_times(times, len(times))
-        shape = (len(knots), len(self._cell.robot.joint_names))
-        rows = checked_rows(positions, shape, "positions")
-        slopes = None if velocities is None else checked_rows(velocities, shape, "velocities")
+        self.follow_joint_path(checked_joint_path(self._cell, times, positions, velocities), delay)
+
+    def follow_joint_path(self, path: JointPath, delay: float = 0.0) -> None:
+        """Its times count from `delay` s after now."""
         if not abs(delay) <= LATEST_TIME:
             raise InputError(f"its stamp is {delay:.4g} s from now, and at most {LATEST_TIME:g} s is accepted")
         earlier = self._stream if isinstance(self._stream, JointStream) else None
-        points = TimedJoints(knots, rows, slopes)
-        self._use(JointStream(points, delay + self._tick, earlier, self._cell))
+        self._use(JointStream(path, delay + self._tick, earlier, self._cell))
 
     def use(self, cell: Cell) -> None:
         self._cell = cell
@@ -238,6 +240,18 @@ class Follower:
         if reachable:
             return Reason.SINGULARITY, f"{short}: a singularity is in the way{advice}"
         return Reason.OUT_OF_REACH, f"{short}: it is out of reach, for MoveJ too"
+
+
+def checked_chunk(delays: ArrayLike, poses: np.ndarray | Sequence[np.ndarray]) -> Chunk:
+    return Chunk(checked_times(delays, len(poses)), _checked(np.asarray(poses)))
+
+
+def checked_joint_path(cell: Cell, times: np.ndarray, positions: ArrayLike, velocities: ArrayLike | None) -> JointPath:
+    knots = checked_times(times, len(times))
+    shape = (len(knots), len(cell.robot.joint_names))
+    rows = checked_rows(positions, shape, "positions")
+    slopes = None if velocities is None else checked_rows(velocities, shape, "velocities")
+    return JointPath(TimedJoints(knots, rows, slopes), unbounded_joints(cell.layout))
 
 
 def _checked(pose: np.ndarray) -> np.ndarray:

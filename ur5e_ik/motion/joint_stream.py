@@ -27,6 +27,22 @@ class TimedJoints(NamedTuple):
     velocities: np.ndarray | None
 
 
+class JointPath:
+    """Timed joints, with all that takes long to work out of them. Any thread may make one.
+
+    `slopes` are the given velocities, or else monotone ones. `peak_speed` is the fastest mean speed of a joint between
+    two points, in rad/s.
+    """
+
+    def __init__(self, points: TimedJoints, is_unbounded: np.ndarray) -> None:
+        self.times = points.times
+        self.positions = unwrapped(*points, is_unbounded)
+        self.has_velocities = points.velocities is not None
+        self.slopes = monotone_slopes(self.times, self.positions) if points.velocities is None else points.velocities
+        mean_speeds = np.abs(np.diff(self.positions, axis=0)) / np.diff(self.times)[:, None]
+        self.peak_speed = float(mean_speeds.max(initial=0.0))
+
+
 class JointStream:
     """Follows timed joints along cubics. Until it starts, `delay` s from now, the `earlier` one carries on.
 
@@ -34,18 +50,19 @@ class JointStream:
     that the arm does not race to catch up. Otherwise that is infinite.
     """
 
-    def __init__(self, points: TimedJoints, delay: float, earlier: "JointStream | None", cell: Cell) -> None:
+    def __init__(self, path: JointPath, delay: float, earlier: "JointStream | None", cell: Cell) -> None:
         self._cell = cell
         self._limits = cell.limits
         self._is_unbounded = unbounded_joints(cell.layout)
-        self._points = points._replace(positions=unwrapped(*points, self._is_unbounded))
+        self._path = path
+        self._points = TimedJoints(path.times, path.positions, path.slopes)
         self.joints = self._points.positions[-1]
         self.max_speed = math.inf
         self._time = -delay
         self._age = 0.0  # s since it came
         self._own_speed = math.inf
         self._has_begun = False
-        self._is_one_point = len(points.times) == 1 and points.velocities is None
+        self._is_one_point = len(path.times) == 1 and not path.has_velocities
         is_repeat = earlier is not None and earlier._is_one_point and earlier._age <= PoseStream.LONGEST_GAP
         self._interval = max(earlier._age, cell.limits.period) if earlier and is_repeat and self._is_one_point else None
         self._earlier: JointStream | None = earlier if earlier is None or earlier._has_begun else earlier._earlier
@@ -73,33 +90,37 @@ class JointStream:
 
     def _begin(self, q: np.ndarray, velocity: np.ndarray, before: float, feed_forward: bool) -> None:
         """Lead to the first point from where the arm is, if there is time before it. It was at `q` at `before`."""
-        times, positions, velocities = self._points
+        path = self._path
+        times, positions, slopes = path.times, path.positions, path.slopes
         now = max(before, 0.0)
         upcoming = int(np.searchsorted(times, now, side="right"))
         present = max(upcoming - 1, 0)
         positions = positions + (self._nearest_winding(positions[present], q) - positions[present])
         self.joints = positions[-1]
-        self._own_speed = self._peak_speed(times, positions, q, velocity, times[0] - before if upcoming == 0 else 0.0)
+        self._own_speed = self._peak_speed(positions[0], q, velocity, times[0] - before if upcoming == 0 else 0.0)
         if self._earlier is not None and self._earlier.max_speed < math.inf:
             self.max_speed = self._own_speed
         # A sender that repeats itself begins with where it last saw the arm. Going back there would be a jolt.
-        is_stale = self._earlier is not None and velocities is None and 0 < upcoming < len(times) and velocity.any()
+        is_stale = (
+            self._earlier is not None and not path.has_velocities and 0 < upcoming < len(times) and velocity.any()
+        )
         if is_stale and self.max_speed == math.inf and not self._is_far(positions[present], q):
             times = times[upcoming:]
             positions = positions[upcoming:]
+            slopes = slopes[upcoming:]
         self._has_begun = True
         self._earlier = None
 
         if times[0] > now:
             times = np.r_[before, times]
             positions = np.vstack([q, positions])
-            velocities = None if velocities is None else np.vstack([velocity, velocities])
+            slopes = np.vstack([velocity, slopes])
         if len(times) == 2 and self._interval is not None and feed_forward:
             self._points = _line(times, positions, _OVERDUE * self._interval)
-        elif velocities is None:
-            self._points = TimedJoints(times, positions, _slopes(times, positions, velocity))
-        else:
-            self._points = TimedJoints(times, positions, velocities)
+            return
+        if not path.has_velocities:
+            slopes[:2] = _first_slopes(times[:3], positions[:3], velocity)[:2]
+        self._points = TimedJoints(times, positions, slopes)
 
     def _nearest_winding(self, goal: np.ndarray, q: np.ndarray) -> np.ndarray:
         """Of two ways round that are equally short, the one that is free."""
@@ -112,13 +133,11 @@ class JointStream:
     def _is_far(self, goal: np.ndarray, q: np.ndarray) -> bool:
         return bool(np.abs(goal - q).max() > _FAR + MAX_SENDER_LAG * self._own_speed)
 
-    def _peak_speed(
-        self, times: np.ndarray, positions: np.ndarray, q: np.ndarray, velocity: np.ndarray, lead_time: float
-    ) -> float:
-        """The fastest mean speed of a joint between two points. Infinite for a lone posture that is already due."""
-        peak = float((np.abs(np.diff(positions, axis=0)) / np.diff(times)[:, None]).max(initial=0.0))
+    def _peak_speed(self, first: np.ndarray, q: np.ndarray, velocity: np.ndarray, lead_time: float) -> float:
+        """The path's, or that of the way to its `first` point. Infinite for a lone posture that is already due."""
+        peak = self._path.peak_speed
         if lead_time > 0.0:
-            lead_speeds = np.abs(positions[0] - q) / lead_time
+            lead_speeds = np.abs(first - q) / lead_time
             possible = np.minimum(self._limits.speed, abs(velocity) + 0.5 * self._limits.acceleration * lead_time)
             # A first point that cannot be reached in time says nothing about how fast the sender wants to go.
             if peak == 0.0 or (lead_speeds <= possible).all():
@@ -126,7 +145,7 @@ class JointStream:
         return peak or math.inf
 
 
-def _slopes(times: np.ndarray, positions: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+def _first_slopes(times: np.ndarray, positions: np.ndarray, velocity: np.ndarray) -> np.ndarray:
     """For points without velocities. The first keeps the arm's, or a sender that repeats itself would brake it."""
     slopes = monotone_slopes(times, positions)
     if len(times) > 1:

@@ -154,6 +154,29 @@ class TwistStream:
         return before, self.pose
 
 
+class Chunk:
+    """N increasing `times` in s, and N x 4 x 4 `poses`, made ready for a `ChunkStream`. Any thread may make one."""
+
+    def __init__(self, times: np.ndarray, poses: np.ndarray) -> None:
+        self.begin = float(times[0])
+        self.end = float(times[-1])
+        self.first_pose = poses[0].copy()
+        self.last_pose = poses[-1].copy()
+        self.timeline = Timeline(len(poses) + 1)
+        self.timeline.append(self.begin - 1.0, self.first_pose)  # keeps a place for where the goal is when it comes
+        self.timeline.extend(times, poses)
+        self.peak_speed = self.timeline.peak_speed(1, TURN_RADIUS)
+
+
+class _Playing(NamedTuple):
+    """A chunk in a stream. `began` and `origin`, which its own times count from, are on the stream's clock."""
+
+    began: float
+    origin: float
+    window: float
+    timeline: Timeline
+
+
 class ChunkStream:
     """Timed poses. Each new chunk fades in over the one before, so the velocity has no step.
 
@@ -175,17 +198,18 @@ class ChunkStream:
         self._end = 0.0
         self._approaching = pose  # the goal, while a far chunk is approached
         self._approach_speed = 0.0
-        self._chunks: deque[tuple[float, float, Timeline]] = deque(maxlen=self._MOST_FADING)
-        self._add_timeline(np.zeros(1), pose[None], None)
+        self._chunks: deque[_Playing] = deque(maxlen=self._MOST_FADING)
+        self._play(Chunk(np.zeros(1), pose[None]), 0.0, None)
 
-    def add(self, delays: np.ndarray, poses: np.ndarray, max_tool_speed: float) -> None:
-        """N `delays`, in s from the last tick, which increase and may be negative; and N x 4 x 4 `poses`."""
+    def add(self, chunk: Chunk, delay: float, max_tool_speed: float) -> None:
+        """The chunk's times count from `delay` s after the last tick."""
         present = self._sample(self.time)
-        has_lead = delays[0] > 0.0
-        timeline = self._add_timeline(delays, poses, present if has_lead else None)
-        own_speed = timeline.peak_speed(int(has_lead), TURN_RADIUS)
-        jump = twist_length(twist_between(present, poses[0] if has_lead else timeline.sample(self.time, 0.0)))
-        is_far = jump > self._FAR + MAX_SENDER_LAG * own_speed and jump > max_tool_speed * delays[0]
+        lead_time = delay + chunk.begin
+        self._play(chunk, delay, present if lead_time > 0.0 else None)
+        own_speed = chunk.peak_speed
+        entry = chunk.first_pose if lead_time > 0.0 else chunk.timeline.sample(-delay, 0.0)
+        jump = twist_length(twist_between(present, entry))
+        is_far = jump > self._FAR + MAX_SENDER_LAG * own_speed and jump > max_tool_speed * lead_time
         if is_far and own_speed > _STANDING_SPEED and self.max_speed == math.inf:
             self._approaching = present
             self._approach_speed = 0.0
@@ -197,7 +221,7 @@ class ChunkStream:
     def advance(self, scale: float) -> GoalPair:
         before = self.time
         self.time += scale * self._tick
-        while len(self._chunks) > 1 and before >= self._chunks[1][0] + self._FADE:
+        while len(self._chunks) > 1 and before >= self._chunks[1].began + self._FADE:
             self._chunks.popleft()
         goals = (self.pose, self.pose) if before > self._end else (self._sample(before), self._sample(self.time))
         return goals if self.max_speed == math.inf else self._approach(goals[1], scale * self._tick)
@@ -217,23 +241,22 @@ class ChunkStream:
         self._approaching = displaced(before, twist, self._approach_speed * seconds / distance)
         return before, self._approaching
 
-    def _add_timeline(self, delays: np.ndarray, poses: np.ndarray, lead: np.ndarray | None) -> Timeline:
+    def _play(self, chunk: Chunk, delay: float, lead: np.ndarray | None) -> None:
         """`lead` is a pose for now, before the others."""
-        timeline = Timeline(len(poses) + 1)
-        if lead is not None:
-            timeline.append(self.time, lead)
-        timeline.extend(self.time + delays, poses)
-        span = delays[-1] - (delays[0] if lead is None else 0.0)
-        window = min(max(span / timeline.count, 0.04), 0.1)
-        self._chunks.append((self.time, window, timeline))
-        self.pose = poses[-1].copy()
-        self._end = self.time + max(delays[-1] + window, self._FADE)
-        return timeline
+        if lead is None:
+            spacing = (chunk.end - chunk.begin) / (chunk.timeline.count - 1)
+        else:
+            chunk.timeline.replace_first(-delay, lead)
+            spacing = (chunk.end + delay) / chunk.timeline.count
+        window = min(max(spacing, 0.04), 0.1)
+        self._chunks.append(_Playing(self.time, self.time + delay, window, chunk.timeline))
+        self.pose = chunk.last_pose
+        self._end = self.time + max(delay + chunk.end + window, self._FADE)
 
     def _sample(self, time: float) -> np.ndarray:
         pose = None
-        for began, window, timeline in self._chunks:
-            sampled = timeline.sample(time, window)
+        for began, origin, window, timeline in self._chunks:
+            sampled = timeline.sample(time - origin, window)
             x = min((time - began) / self._FADE, 1.0)
             pose = sampled if pose is None else displaced(pose, twist_between(pose, sampled), x * x * (3.0 - 2.0 * x))
         return self.pose if pose is None else pose

@@ -3,12 +3,12 @@
 import math
 import os
 import queue
+import socket
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
-from multiprocessing.connection import Pipe
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ur5e_ik.errors import Code, InputError, MoveError, WaitTimeoutError
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.moves import Move, State
 from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.planning.channel import Channel
 
 TIME_LIMIT = 60.0
 # A canceled job gets this long to end by itself, which is cheaper than replacing the process.
@@ -139,7 +140,7 @@ class Dispatcher:
         began = time.monotonic()
         while True:
             if self._connection.poll(_POLL):
-                if (answer := self._connection.recv()) is not None:
+                if (answer := self._connection.receive()) is not None:
                     return answer
                 self._is_worker_ready = True
                 began = time.monotonic()
@@ -151,7 +152,8 @@ class Dispatcher:
                 return MoveError(Code.PLANNER_FAILED, f"planning took more than {TIME_LIMIT:g} s")
 
     def _start_worker(self) -> None:
-        self._connection, theirs = Pipe()
+        ours, theirs = socket.socketpair()
+        self._connection = Channel(ours)
         self._cell_sent = None
         self._is_worker_ready = False
         niceness = _DRY_RUN_NICENESS if self._for_dry_runs else _NICENESS

@@ -8,7 +8,10 @@ from ur5e_ik.motion.legs import breach_error
 from ur5e_ik.motion.trajectory import SPACING
 
 _LOOK_AHEAD = 30.0  # s; what lies beyond is left to the governor
-_ROWS_AT_ONCE = 150  # so that no tick is late
+# So that no tick is late: fewer rows at once where there are many pairs to check.
+_MAX_ROWS = 150
+_MIN_ROWS = 10
+_ROWS_TIMES_PAIRS = 200_000
 
 
 class ObstructionScan:
@@ -17,6 +20,8 @@ class ObstructionScan:
     def __init__(self, cell: Cell, points: np.ndarray, time: float) -> None:
         self._cell = cell
         self._points = points
+        affordable = _ROWS_TIMES_PAIRS // max(cell.keep_outs.clearance.pair_count, 1)
+        self._rows_at_once = min(max(affordable, _MIN_ROWS), _MAX_ROWS)
         self._stride = max(int(cell.limits.period / SPACING), 1)
         self._last = min(int((time + _LOOK_AHEAD) / SPACING), len(points) - 3)
         self._next = min(int(time / SPACING), self._last)
@@ -26,7 +31,7 @@ class ObstructionScan:
 
     def advance(self) -> MoveError | None:
         """What is in the way on the next stretch, if anything."""
-        knots = np.unique(np.minimum(self._next + self._stride * np.arange(_ROWS_AT_ONCE + 1), self._last))
+        knots = np.unique(np.minimum(self._next + self._stride * np.arange(self._rows_at_once + 1), self._last))
         self._next = int(knots[-1])
         before, middle, after = (self._points[knots + offset] for offset in range(3))
         joints = middle + ((after - middle) - (middle - before)) / 6.0

@@ -2,10 +2,11 @@
 
 import os
 import signal
-from multiprocessing.connection import Connection
+import socket
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.timing import Peaks
+from ur5e_ik.planning.channel import Channel
 from ur5e_ik.planning.plan import plan
 
 _LONG_TRAJECTORY = 4.0  # s
@@ -15,11 +16,11 @@ def serve(descriptor: int, niceness: int) -> None:
     """Answer requests until the other end closes. A request leaves out the cell when it has not changed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(niceness)
-    connection = Connection(descriptor)
+    connection = Channel(socket.socket(fileno=descriptor))
     try:
         connection.send(None)  # ready
         while True:
-            new_cell, request = connection.recv()
+            new_cell, request = connection.receive()
             if new_cell is not None:
                 cell = new_cell
             answer: object

@@ -14,9 +14,6 @@ import uuid
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rclpy.clock import Clock, ClockType
-from rclpy.event_handler import SubscriptionEventCallbacks
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter_service import ParameterService
 from rclpy.qos import QoSProfile
@@ -25,7 +22,7 @@ from std_msgs.msg import String
 from ur5e_ik.motion.cell import Cell
 from ur5e_ik.msg import Status
 from ur5e_ik.ros.name_locks import NameLocks
-from ur5e_ik.ros.topics import LATCHED, advertise
+from ur5e_ik.ros.topics import LATCHED, Inbox, advertise
 
 STANDBY = "standby"  # the `reason` in the status of a controller that stands by
 TOPIC = "/ur5e_ik_claims"
@@ -33,7 +30,6 @@ _ANNOUNCE_SECONDS = 0.5
 _SILENCE_SECONDS = 2.0  # after which a controller counts as gone
 _DISCOVERY_SECONDS = 0.5  # for which other computers are listened to, before a robot is touched
 _ESTABLISHED_SECONDS = 5.0
-_POLL_SECONDS = 0.1
 _QUEUE = QoSProfile(depth=50, durability=LATCHED.durability)
 
 
@@ -65,7 +61,7 @@ class Announcement(NamedTuple):
 class Claim:
     """One controller's claim on its actions, its joints and its robot's commands.
 
-    It works in the node's callbacks, never in a tick. It sets `interrupted` if the controller has to give way.
+    It sets `interrupted` if the controller has to give way.
     """
 
     def __init__(self, node: Node, cell: Cell, interrupted: threading.Event) -> None:
@@ -81,25 +77,30 @@ class Claim:
         self._logged = ""
 
         self._publisher = advertise(node, String, TOPIC, LATCHED)
-        events = SubscriptionEventCallbacks(use_default_callbacks=False)
-        node.create_subscription(String, TOPIC, self._hear, _QUEUE, event_callbacks=events)
-        node.create_timer(_ANNOUNCE_SECONDS, self._announce, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._inbox = Inbox(node, String, TOPIC, _QUEUE)
+        self._announcement_due = 0.0  # on the monotonic clock
 
     def acquire(self) -> bool:
         """Stand by for as long as another controller has the names. Returns False if interrupted meanwhile."""
         if self._listens_first or not self._locks.acquire():
-            with _without_parameter_services(self._node), SingleThreadedExecutor() as executor:
-                executor.add_node(self._node)
+            with _without_parameter_services(self._node):
                 if self._listens_first:
-                    _spin(executor, _DISCOVERY_SECONDS)
+                    self._listen(_DISCOVERY_SECONDS)
                 if not self._take():
-                    self._stand_by(executor)
-                executor.remove_node(self._node)
+                    self._stand_by()
         if self._interrupted.is_set():
             return False
         self._held_since = time.time()
         self._announce()
         return True
+
+    def keep_up(self) -> None:
+        """Hear the other controllers, and announce this one, if that is due."""
+        if time.monotonic() < self._announcement_due:
+            return
+        for data, _ in self._inbox.take_all_raw():
+            self._hear(self._inbox.decode(data))
+        self._announce()
 
     def with_notice(self, message: str) -> str:
         """A status message, with a word on any second controller."""
@@ -109,7 +110,7 @@ class Claim:
     def _take(self) -> bool:
         return not self._holders() and self._locks.acquire()
 
-    def _stand_by(self, executor: SingleThreadedExecutor) -> None:
+    def _stand_by(self) -> None:
         publisher = advertise(self._node, Status, "status", LATCHED)
         self._announce()
         while not (self._interrupted.is_set() or self._take()):
@@ -119,16 +120,22 @@ class Claim:
             status = Status(state=Status.BLOCKED, reason=STANDBY, message=message)
             status.header.stamp = self._node.get_clock().now().to_msg()
             publisher.publish(status)
-            _spin(executor, _ANNOUNCE_SECONDS)
+            self._listen(_ANNOUNCE_SECONDS)
         self._node.destroy_publisher(publisher)
         if not self._interrupted.is_set():
             self._node.get_logger().warning("the other controller has gone, so this one takes over")
+
+    def _listen(self, seconds: float) -> None:
+        self.keep_up()
+        self._interrupted.wait(seconds)
+        self.keep_up()
 
     def _own(self) -> Announcement:
         is_established = 0.0 < self._held_since < time.time() - _ESTABLISHED_SECONDS
         return Announcement(self._id, self._label, self._names, self._held_since, is_established)
 
     def _announce(self) -> None:
+        self._announcement_due = time.monotonic() + _ANNOUNCE_SECONDS
         self._publisher.publish(String(data=json.dumps(self._own()._asdict())))
         if self._held_since:
             self._log(self._notice())
@@ -178,12 +185,6 @@ def _names_of(node: Node, cell: Cell) -> list[str]:
 def _reaches_other_computers() -> bool:
     is_local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") in ("LOCALHOST", "OFF")
     return not is_local or bool(os.environ.get("ROS_STATIC_PEERS"))
-
-
-def _spin(executor: SingleThreadedExecutor, seconds: float) -> None:
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
-        executor.spin_once(_POLL_SECONDS)
 
 
 @contextlib.contextmanager

@@ -52,7 +52,7 @@ class Frames:
         self._lock = lock
         self._controller = controller
         self._tf: TfListener | None = None
-        self._waiting: list[tuple[str, Callable[[], None]]] = []
+        self._waiting: list[tuple[str, Callable[[], object]]] = []
         self._noted = _Noted()
         if tf2_ros is None:
             return
@@ -75,7 +75,7 @@ class Frames:
     def is_awaited(self, frame: str) -> bool:
         return self._tf is not None and self._tf.is_warming_up() and not self._tf.connects(frame)
 
-    def wait_for(self, frame: str, resume: Callable[[], None]) -> None:
+    def wait_for(self, frame: str, resume: Callable[[], object]) -> None:
         """Have `read` call `resume` once the frame has come, or has had its time."""
         self._waiting.append((frame, resume))
 

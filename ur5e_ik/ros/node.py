@@ -60,6 +60,7 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
             while not interrupted.is_set():
                 _tick_when_due(schedule, server)
                 server.keep_house()
+                claim.keep_up()
             _wind_down(controller, server, executor)
             server.close()
         node.destroy_node()

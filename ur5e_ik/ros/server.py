@@ -99,6 +99,7 @@ class Server:
         self._parameter_group.thread.close()
         self._actions.close()
         self._solve_ik.close()
+        self._setpoints.close()
         self._markers.close()
         if self.robot is not None:
             self.robot.close()

@@ -3,6 +3,8 @@
 import itertools
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
 from typing import NamedTuple
 
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
@@ -14,9 +16,11 @@ from trajectory_msgs.msg import JointTrajectory
 from ur5e_ik.controller import Controller
 from ur5e_ik.errors import Error
 from ur5e_ik.model.poses import finite_vector
+from ur5e_ik.motion.follower import checked_chunk, checked_joint_path
 from ur5e_ik.ros.convert import seconds_on, to_matrix, xyz
 from ur5e_ik.ros.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
+from ur5e_ik.ros.slow_requests import SideThread
 from ur5e_ik.ros.topics import Inbox
 
 SETPOINT_TYPES = {
@@ -27,95 +31,150 @@ SETPOINT_TYPES = {
     "joint_trajectory": JointTrajectory,
 }
 _LOG_SECONDS = 2.0  # between two warnings of a kind
+_MAX_BYTES_IN_TICK = 50_000  # about 500 points
 
 
-class _Held(NamedTuple):
-    """A setpoint that waits for its frame. `arrived` is on the monotonic clock."""
+# Gives a setpoint to the follower. Its argument is the seconds since the message arrived.
+_Delivery = Callable[[float], None]
+
+
+class _Arrival(NamedTuple):
+    """A setpoint's bytes, and when they came, on the monotonic clock."""
 
     inbox: Inbox
-    message: bytes
-    arrived: float
-    frame: str
+    data: bytes
+    time: float
+
+    def age(self) -> float:
+        return time.monotonic() - self.time
+
+
+class _Reading(NamedTuple):
+    """What came of reading a message: its delivery or an error, and warnings by frame."""
+
+    arrival: _Arrival
+    result: _Delivery | Error
+    warnings: dict[str, str]
 
 
 class Setpoints:
+    """Passes setpoints on to the follower. A long one is read beside the tick, and so takes effect a tick later."""
+
     def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
         self._node, self._controller, self._frames = node, controller, frames
         self._follower = controller.follower
         readers = (self._pose, self._position, self._twist, self._chunk, self._joint_trajectory)
         inboxes = (Inbox(node, kind, topic) for topic, kind in SETPOINT_TYPES.items())
-        self._readers: dict[Inbox, Callable[[bytes, float], None]] = dict(zip(inboxes, readers, strict=True))
+        self._readers: dict[Inbox, Callable[[_Arrival], _Delivery]] = dict(zip(inboxes, readers, strict=True))
         self._turns = itertools.cycle(self._readers)
-        self._held: _Held | None = None
+        self._held: tuple[_Arrival, str] | None = None  # with the frame that it waits for
+        self._thread = SideThread("setpoints")
+        self._long_readings: list[Future[_Reading]] = []
 
     def read(self) -> None:
         """Pass on the newest message of each topic, oldest first. Those that come during a move are thrown away."""
-        arrived = [(inbox, *taken) for inbox in self._readers if (taken := inbox.take_raw())]
+        taken = {inbox: inbox.take_raw() for inbox in self._readers}
+        arrivals = [_Arrival(inbox, raw[0], time.monotonic() - raw[1]) for inbox, raw in taken.items() if raw]
         if not self._controller.takes_setpoints():
-            if arrived:
+            if arrivals:
                 self._controller.note_ignored_setpoint()
-            self._held = None
+            self._forget_waiting()
             return
-        if (held := self._held) is not None and not self._frames.is_awaited(held.frame):
+        while self._long_readings and self._long_readings[0].done():
+            self._pass_on(self._long_readings.pop(0).result())
+        if self._held is not None and not self._frames.is_awaited(self._held[1]):
+            arrivals.append(self._held[0])
             self._held = None
-            arrived.append((held.inbox, held.message, time.monotonic() - held.arrived))
-        for inbox, message, age in sorted(arrived, key=lambda entry: -entry[2]):
-            self._pass_on(inbox, message, age)
+        for arrival in sorted(arrivals, key=lambda arrival: arrival.time):
+            if len(arrival.data) <= _MAX_BYTES_IN_TICK:
+                self._pass_on(self._read(arrival), overtakes=True)
+            else:
+                # Only the one that is being read is kept, or a fast sender would fill the queue.
+                self._long_readings = [reading for reading in self._long_readings if not reading.cancel()]
+                self._long_readings.append(self._thread.submit(partial(self._read, arrival)))
 
     def discard(self) -> None:
         """Throw away every setpoint that has come and not been passed on."""
-        self._held = None
+        self._forget_waiting()
         for inbox in self._readers:
             inbox.take_raw()
+
+    def close(self) -> None:
+        self._thread.close()
 
     def suit_publishers(self) -> None:
         """Of one topic each time, since asking the ROS graph is slow."""
         next(self._turns).suit_publishers()
 
-    def _pass_on(self, inbox: Inbox, message: bytes, age: float) -> None:
+    def _forget_waiting(self) -> None:
+        self._held = None
+        self._long_readings.clear()
+
+    def _read(self, arrival: _Arrival) -> _Reading:
+        """It changes nothing, so any thread may call it."""
+        with self._frames.noting_stale() as warnings:
+            try:
+                return _Reading(arrival, self._readers[arrival.inbox](arrival), warnings)
+            except Error as error:
+                return _Reading(arrival, error.with_traceback(None), warnings)
+
+    def _pass_on(self, reading: _Reading, *, overtakes: bool = False) -> None:
+        """One that `overtakes` is newer than the long ones that are still being read."""
+        arrival, result, warnings = reading
+        topic = arrival.inbox.topic
+        if isinstance(result, FrameAwaitedError):
+            self._held = (arrival, result.frame)
+            return
+        if isinstance(result, Error):
+            self._complain(f"dropped a message on {topic}: {result}")
+            return
         try:
-            with self._frames.noting_stale() as warnings:
-                self._readers[inbox](message, age)
-        except FrameAwaitedError as awaited:
-            self._held = _Held(inbox, message, time.monotonic() - age, awaited.frame)
+            result(arrival.age())
         except Error as error:
-            complaint = f"dropped a message on {inbox.topic}: {error}"
-            self._controller.complain(complaint)
-            self._node.get_logger().warning(complaint, throttle_duration_sec=_LOG_SECONDS)
-        else:
-            self._held = None
-            if warnings:
-                complaint = with_warnings(f"took a message on {inbox.topic}", warnings)
-                self._controller.complain(complaint)
-                self._node.get_logger().warning(complaint, throttle_duration_sec=_LOG_SECONDS)
+            self._complain(f"dropped a message on {topic}: {error}")
+            return
+        self._held = None
+        if overtakes:
+            self._long_readings.clear()
+        if warnings:
+            self._complain(with_warnings(f"took a message on {topic}", warnings))
 
-    def _pose(self, data: bytes, age: float) -> None:
-        message = deserialize_message(data, PoseStamped)
-        self._follower.set_pose(self._frames.pose(message.header) @ to_matrix(message.pose), age)
+    def _complain(self, complaint: str) -> None:
+        self._controller.complain(complaint)
+        self._node.get_logger().warning(complaint, throttle_duration_sec=_LOG_SECONDS)
 
-    def _position(self, data: bytes, age: float) -> None:
-        message = deserialize_message(data, PointStamped)
+    def _pose(self, arrival: _Arrival) -> _Delivery:
+        message = deserialize_message(arrival.data, PoseStamped)
+        return partial(self._follower.set_pose, self._frames.pose(message.header) @ to_matrix(message.pose))
+
+    def _position(self, arrival: _Arrival) -> _Delivery:
+        message = deserialize_message(arrival.data, PointStamped)
         frame = self._frames.pose(message.header)
         point = finite_vector(xyz(message.point), 3, "the position")
-        self._follower.set_position(frame[:3, :3] @ point + frame[:3, 3], age)
+        return partial(self._follower.set_position, frame[:3, :3] @ point + frame[:3, 3])
 
-    def _twist(self, data: bytes, age: float) -> None:
-        message = deserialize_message(data, TwistStamped)
+    def _twist(self, arrival: _Arrival) -> _Delivery:
+        message = deserialize_message(arrival.data, TwistStamped)
         axes = self._frames.pose(message.header)[:3, :3]
         twist = finite_vector([*xyz(message.twist.linear), *xyz(message.twist.angular)], 6, "the twist")
-        self._follower.set_twist((twist.reshape(2, 3) @ axes.T).ravel(), age)
+        return partial(self._follower.set_twist, (twist.reshape(2, 3) @ axes.T).ravel())
 
-    def _chunk(self, data: bytes, age: float) -> None:
-        if (path := read_path(data, self._frames.pose)) is None:
-            return self._follower.clear()
-        now = seconds_on(self._node.get_clock())
+    def _chunk(self, arrival: _Arrival) -> _Delivery:
+        if (path := read_path(arrival.data, self._frames.pose)) is None:
+            return lambda _: self._follower.clear()
+        now = self._now()
         # Stamps that are nearer to zero than to the clock count from the path's own stamp, or from its arrival.
-        origin = (path.stamp or now - age) if path.stamps[0] < 0.5 * now else 0.0
-        self._follower.set_chunk(path.stamps + (origin - now), path.poses)
+        origin = (path.stamp or now - arrival.age()) if path.stamps[0] < 0.5 * now else 0.0
+        chunk = checked_chunk(path.stamps + (origin - now), path.poses)
+        return lambda _: self._follower.follow_chunk(chunk, now - self._now())
 
-    def _joint_trajectory(self, data: bytes, age: float) -> None:
-        stamp, points = read_joint_trajectory(data, self._controller.cell.joint_names_on_the_wire())
+    def _joint_trajectory(self, arrival: _Arrival) -> _Delivery:
+        cell = self._controller.cell
+        stamp, points = read_joint_trajectory(arrival.data, cell.joint_names_on_the_wire())
         if points is None:
-            return self._follower.clear()
-        delay = stamp - seconds_on(self._node.get_clock()) if stamp else -age
-        self._follower.set_joint_trajectory(*points, delay=delay)
+            return lambda _: self._follower.clear()
+        path = checked_joint_path(cell, *points)
+        return lambda age: self._follower.follow_joint_path(path, stamp - self._now() if stamp else -age)
+
+    def _now(self) -> float:
+        return seconds_on(self._node.get_clock())

@@ -25,25 +25,33 @@ def share_the_gil() -> None:
 
 
 class SideThread:
-    """Does work in order, beside the tick. An exception in it is raised again by `is_busy`."""
+    """Does work in order, beside the tick. An exception in it is raised again on the thread that gives the work."""
 
     def __init__(self, name: str) -> None:
         share_the_gil()
         self._pool = ThreadPoolExecutor(1, f"ur5e_ik {name}")
         self._unfinished: list[Future] = []
 
-    def submit(self, work: Callable[[], Any], then: Callable[[], Any] = lambda: None) -> None:
+    def submit(self, work: Callable[[], Any], then: Callable[[], Any] = lambda: None) -> Future:
         """`then` is called once the thread no longer counts as busy with this work."""
-        self._unfinished.append(self._pool.submit(work))
-        self._unfinished[-1].add_done_callback(lambda _: then())
+        self._forget_finished()
+        future = self._pool.submit(work)
+        self._unfinished.append(future)
+        future.add_done_callback(lambda _: then())
+        return future
 
     def is_busy(self) -> bool:
-        while self._unfinished and self._unfinished[0].done():
-            self._unfinished.pop(0).result()
+        self._forget_finished()
         return bool(self._unfinished)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+    def _forget_finished(self) -> None:
+        while self._unfinished and self._unfinished[0].done():
+            future = self._unfinished.pop(0)
+            if not future.cancelled():
+                future.result()
 
 
 class SlowGroup(MutuallyExclusiveCallbackGroup):
