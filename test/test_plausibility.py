@@ -118,6 +118,16 @@ def test_a_sound_configuration_is_quiet(saved, text):
     assert warnings_about(Cell.from_settings(load_config(saved(text)))) == []
 
 
+def test_an_empty_configuration_is_worth_a_word(saved):
+    (said,) = warnings_about(Cell.from_settings(load_config(str(saved("")))))
+    assert "is empty" in said
+
+
+def test_a_no_break_space_is_named(saved):
+    with pytest.raises(ConfigError, match="line 1 has a no-break space"):
+        load_config(str(saved("rate:\N{NO-BREAK SPACE}50\nmax_tcp_speed: 0.5\n")))
+
+
 def test_a_rail_and_a_large_arm_are_judged_by_their_own_size():
     far = {"keep_out_spheres.a": [12.5, 0, 0.5, 0.1], "initial_joints": [11, 0, -1, 1, 0, 0, 0]}
     assert warnings_of({**ON_A_RAIL, **far}) == []
@@ -149,6 +159,8 @@ def test_a_flood_of_warnings_is_cut_short():
             "degrees, but is read as radians; give degrees: true",
         ),
         ("{degrees: true, steps: [move_l: {position: [0.4, 0, 0.3], rotvec: [3.14, 0, 0]}]}", "looks like radians"),
+        ("{degrees: true, steps: [move_j: [0.3, -1.2, 1.4, -1.7, -1.5, 0]]}", "looks like radians"),
+        ("- move_l: {position: [0.4, 0, 0.3], speed: 10}", "mm/s"),
         ("- move_l: [400, 0, 300]", "millimetres"),
         ("- move_c: {via: [50, 50, 0], position: [0, 0.1, 0]}", "millimetres"),
         ("- move_l: {position: [0.4, 0, 0.3], speed: 250}", "mm/s"),

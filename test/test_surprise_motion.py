@@ -267,3 +267,41 @@ def test_a_long_move_takes_over_from_a_moving_arm_without_a_seam(bench):
     assert goal.knot is not None
     assert len(b.commands) == pytest.approx(30 + 50 * goal.trajectory.duration, abs=6)
     assert abs(np.diff(b.commands, 3, axis=0)).max() * 50**3 <= 100
+
+
+@pytest.mark.parametrize(("ahead", "due"), [(-0.03, 2.0), (0.001, 0.2)])
+def test_an_arm_that_brakes_past_a_near_point_comes_back_briskly(bench, ahead, due):
+    arm = bench()
+    arm.follower.set_joint_trajectory(np.array([3.0]), [H + 3 * np.eye(6)[0]])
+    arm.tick(75)
+    point = arm.q + ahead * np.eye(6)[0]
+    arm.follower.set_joint_trajectory(np.array([due]), [point])
+    arm.tick(round(50 * (due + 1.0)))
+    assert np.abs(arm.q - point).max() < 1e-3
+
+
+def test_points_that_all_but_coincide_hold_a_posture(bench):
+    arm = bench()
+    arm.follower.set_joint_trajectory(np.array([0.5, 1.5]), [H + np.eye(6)[0], H + 1.0001 * np.eye(6)[0]])
+    arm.tick(100)
+    assert arm.q[0] == pytest.approx(1.0, abs=1e-3)
+
+
+@pytest.mark.parametrize(("every", "delay"), [(1, 0.005), (1, 0.2), (5, 0.11), (1, 1.0)])
+def test_a_stream_that_is_stamped_ahead_is_followed(bench, every, delay):
+    arm = bench()
+    times = np.array([0.1, 0.2])
+    for tick in range(150):
+        if tick % every == 0:
+            arm.follower.set_joint_trajectory(times, H + np.outer(0.2 * (tick / 50 + times), np.eye(6)[0]), None, delay)
+        arm.tick()
+    assert arm.q[0] == pytest.approx(0.2 * (3.0 - delay), abs=0.06)
+
+
+def test_a_trajectory_that_waits_for_its_stamp_is_replaced_by_a_later_one(bench):
+    arm = bench()
+    arm.follower.set_joint_trajectory(np.array([1.0]), [H + 0.5], None, 0.5)
+    arm.tick()
+    arm.follower.set_joint_trajectory(np.array([1.0]), [H - 0.5], None, 2.0)
+    arm.tick(90)
+    assert np.array_equal(arm.q, H)

@@ -10,7 +10,7 @@ from typing import Any
 
 from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.model import kinds, parameter_files, units
-from ur5e_ik.model.files import SHIPPED, WrittenList, read_yaml
+from ur5e_ik.model.files import SHIPPED, WrittenList, read_text, read_yaml
 from ur5e_ik.model.kinds import Kind
 from ur5e_ik.model.parameter_files import Section, dotted
 
@@ -309,6 +309,8 @@ class _Reader:
             repeats = parameter_files.repeated(name for name, _ in section.entries)
             warnings += [f"{path}: {name}: {GIVEN_TWICE}" for name in repeats]
         values = {name: value for section in sections for name, value in section.entries}
+        if not read_text(path, ConfigError).strip():
+            warnings.append(f"{path} is empty, so every parameter has its default")
         return self.read_values(values, path, MARK_OF_A_DUMP in values).with_warnings(*warnings)
 
     def read_values(self, values: Mapping[str, Any], path: Path | None, is_dump: bool) -> Settings:

@@ -39,7 +39,8 @@ class Window:
             landmarks = np.array([[self.newest], [self.stop_begins]]) - self.numbers[0]
             around = np.clip(landmarks + np.arange(-2, 3), start, kept[-1]).ravel()
             spread = np.linspace(start, kept[-1], most - len(around)).round().astype(int)
-            kept = np.union1d(around, spread)
+            # Not np.union1d, whose first call spends 15 ms on an import.
+            kept = np.array(sorted({*around.tolist(), *spread.tolist()}))
         return Window(
             self.period,
             self.newest,

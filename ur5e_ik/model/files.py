@@ -170,9 +170,17 @@ def read_yaml(path: PathLike, error: type[Error]) -> Any:
         return meaning_of(yaml.load(text, _Loader))
     except yaml.MarkedYAMLError as cause:
         line = f"line {cause.problem_mark.line + 1}: " if cause.problem_mark else ""
-        raise error(f"{path}: {line}not valid YAML: {cause.problem}") from None
+        raise error(f"{path}: {line}not valid YAML: {cause.problem}{_no_break_space_hint(text)}") from None
     except (yaml.YAMLError, ValueError, TypeError, KeyError, AttributeError, OverflowError) as cause:
         raise error(f"{path}: not valid YAML: {' '.join(str(cause).split())}") from None
+
+
+def _no_break_space_hint(text: str) -> str:
+    """Text that was pasted from a web page has them, and YAML does not take them for spaces."""
+    for number, line in enumerate(text.splitlines(), 1):
+        if "\N{NO-BREAK SPACE}" in line.partition("#")[0]:
+            return f"; line {number} has a no-break space, which must be a plain one"
+    return ""
 
 
 def _check_size(text: str) -> None:

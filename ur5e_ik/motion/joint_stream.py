@@ -16,6 +16,8 @@ _CAUGHT_UP = 1e-3  # rad
 _MAX_MONOTONE_SLOPE = 3.0  # secants; a cubic that starts any steeper passes its end and comes back
 _MAX_WAYS_TRIED = 4
 _WAY_SAMPLES = 100
+_HELD_POSTURE = 1e-3  # rad; a path within this of its first point only holds a posture
+_MAX_WAITING = 32  # messages of a stream that is stamped ahead
 _OVERDUE = 1.5  # intervals between the messages of a one-point stream
 
 
@@ -31,7 +33,7 @@ class JointPath:
     """Timed joints, with all that takes long to work out of them. Any thread may make one.
 
     `slopes` are the given velocities, or else monotone ones. `peak_speed` is the fastest mean speed of a joint between
-    two points, in rad/s.
+    two points, in rad/s, and 0 for a path that only holds a posture.
     """
 
     def __init__(self, points: TimedJoints, is_unbounded: np.ndarray) -> None:
@@ -40,7 +42,8 @@ class JointPath:
         self.has_velocities = points.velocities is not None
         self.slopes = monotone_slopes(self.times, self.positions) if points.velocities is None else points.velocities
         mean_speeds = np.abs(np.diff(self.positions, axis=0)) / np.diff(self.times)[:, None]
-        self.peak_speed = float(mean_speeds.max(initial=0.0))
+        is_held = np.abs(self.positions - self.positions[0]).max() < _HELD_POSTURE
+        self.peak_speed = 0.0 if is_held else float(mean_speeds.max())
 
 
 class JointStream:
@@ -65,7 +68,9 @@ class JointStream:
         self._is_one_point = len(path.times) == 1 and not path.has_velocities
         is_repeat = earlier is not None and earlier._is_one_point and earlier._age <= PoseStream.LONGEST_GAP
         self._interval = max(earlier._age, cell.limits.period) if earlier and is_repeat and self._is_one_point else None
-        self._earlier: JointStream | None = earlier if earlier is None or earlier._has_begun else earlier._earlier
+        self._earlier: JointStream | None = earlier
+        if earlier is not None and not earlier._has_begun and not self._continues(earlier):
+            self._earlier = earlier._earlier
 
     def advance(self, q: np.ndarray, velocity: np.ndarray, scale: float, feed_forward: bool) -> GoalPair | None:
         """The joints a tick ago and now, for an arm at `q`. None while there is nothing to follow yet."""
@@ -87,6 +92,16 @@ class JointStream:
         elif np.abs(goals[1] - q).max() < _CAUGHT_UP + self._own_speed * self._limits.period:
             self.max_speed = math.inf
         return goals
+
+    def _continues(self, waiting: "JointStream") -> bool:
+        """Whether this is the next of a stream that is stamped ahead. If each replaced the last, none would begin."""
+        starts_soon_after = 0.0 < waiting._time - self._time <= PoseStream.LONGEST_GAP
+        return starts_soon_after and waiting._age <= PoseStream.LONGEST_GAP and waiting._waiting_count() < _MAX_WAITING
+
+    def _waiting_count(self) -> int:
+        if self._has_begun:
+            return 0
+        return 1 if self._earlier is None else 1 + self._earlier._waiting_count()
 
     def _begin(self, q: np.ndarray, velocity: np.ndarray, before: float, feed_forward: bool) -> None:
         """Lead to the first point from where the arm is, if there is time before it. It was at `q` at `before`."""
@@ -140,7 +155,10 @@ class JointStream:
             lead_speeds = np.abs(first - q) / lead_time
             possible = np.minimum(self._limits.speed, abs(velocity) + 0.5 * self._limits.acceleration * lead_time)
             # A first point that cannot be reached in time says nothing about how fast the sender wants to go.
-            if peak == 0.0 or (lead_speeds <= possible).all():
+            if peak == 0.0:
+                # An arm that has to brake past a near point comes back as fast as it went.
+                peak = float(max(lead_speeds.max(), abs(velocity).max()))
+            elif (lead_speeds <= possible).all():
                 peak = max(peak, float(lead_speeds.max()))
         return peak or math.inf
 

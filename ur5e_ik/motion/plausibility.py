@@ -22,7 +22,7 @@ _ENDLESS_JOINT_ANGLE = 2.0 * _FULL_TURN  # rad
 _TILT = 1.6  # rad
 _JOINT_SPEED = 9.9  # rad/s, unless the URDF allows more
 _JOINT_ACCELERATION = 50.0  # rad/s^2
-_TOOL_SPEED = 10.0  # m/s
+_TOOL_SPEED = 9.9  # m/s
 _TOOL_ACCELERATION = 50.0  # m/s^2
 _CELL_WIDTH = 30.0  # m, which is also the longest rail
 _CELL_HEIGHT = 10.0  # m
@@ -44,6 +44,7 @@ _CEILINGS = {
 _FAR_IN_ARM_LENGTHS = 8.0
 _MOST_CENTIMETRES = 200.0
 _QUARTER_TURN_TOLERANCE = 0.005  # rad; 1.57 and 3.14 are within it
+_FRACTIONAL_ANGLES = 4  # so many joints within a few degrees of zero, and none whole, are no real posture
 _DEFAULTS = Settings()
 
 
@@ -168,7 +169,8 @@ def _looks_like_radians(angles: Sequence[float]) -> bool:
     has_quarter_turns = any(
         abs(angle) > 1.0 and abs(math.remainder(angle, quarter)) < _QUARTER_TURN_TOLERANCE for angle in angles
     )
-    return has_quarter_turns and all(abs(angle) <= _FULL_TURN for angle in angles)
+    is_mostly_fractional = sum(angle != round(angle) for angle in angles) >= _FRACTIONAL_ANGLES
+    return (has_quarter_turns or is_mostly_fractional) and all(abs(angle) <= _FULL_TURN for angle in angles)
 
 
 def _slides(cell: Cell, joint: str) -> bool:

@@ -1,5 +1,6 @@
 """Jobs, and the thread that passes them to the planning process one at a time."""
 
+import copy
 import math
 import os
 import queue
@@ -49,7 +50,8 @@ class Job:
         if self._answer is None:
             raise WaitTimeoutError(f"the plan was not ready within {timeout:g} s")
         if isinstance(self._answer, MoveError):
-            raise self._answer
+            # A copy, since its traceback would make a reference cycle through this job.
+            raise copy.copy(self._answer)
         return self._answer
 
     def cancel(self) -> bool:

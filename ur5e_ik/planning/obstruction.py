@@ -31,7 +31,8 @@ class ObstructionScan:
 
     def advance(self) -> MoveError | None:
         """What is in the way on the next stretch, if anything."""
-        knots = np.unique(np.minimum(self._next + self._stride * np.arange(self._rows_at_once + 1), self._last))
+        end = min(self._next + self._stride * self._rows_at_once, self._last)
+        knots = np.append(np.arange(self._next, end, self._stride), end)
         self._next = int(knots[-1])
         before, middle, after = (self._points[knots + offset] for offset in range(3))
         joints = middle + ((after - middle) - (middle - before)) / 6.0

@@ -1,12 +1,14 @@
 """The move actions. Every goal is accepted, because a rejected one could not say why."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -27,7 +29,9 @@ MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequenc
 DEEP_QUEUES = {f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")}
 SERVER_OPTIONS = {"result_timeout": 10, **DEEP_QUEUES}
 _LOG_SECONDS = 0.5  # between two warnings of a kind
+_MAX_DRAIN_SECONDS = 0.5  # for which goals that keep coming can hold up the answer to a stop
 _SHUTTING_DOWN = (Code.STOPPED, "the controller is shutting down")
+_OVERTAKEN = (Code.PREEMPTED, "a newer goal came before it could start")
 
 
 @dataclass
@@ -37,12 +41,23 @@ class _Active:
     name: str
     handle: ServerGoalHandle
     action: Any
+    arrival_time: float  # on the monotonic clock
     goal: Goal | None = None
     ended: Future = field(default_factory=Future)
     warnings: dict[str, str] = field(default_factory=dict)
 
     def is_pending(self) -> bool:
         return self.goal is None and not self.ended.done()
+
+
+@dataclass
+class _Drain:
+    """The time after a stop in which goals that were sent before it may still be unread. They end with `outcome`."""
+
+    outcome: Outcome
+    deadline: float  # on the monotonic clock
+    done: Future = field(default_factory=Future)
+    is_quiet: bool = False  # nothing has come or been read since the last look
 
 
 def finish(handle: ServerGoalHandle, code: Code) -> None:
@@ -75,9 +90,8 @@ class MoveActions:
     ) -> None:
         self._lock = lock
         self._sequences = SlowGroup("sequences")
-        self._stops = 0
-        self._stops_at_request: dict[str, int] = {}
-        self._last_stop = _SHUTTING_DOWN
+        self._drain: _Drain | None = None
+        self._newest_start = -math.inf  # the arrival time of the last real goal that the controller was given
         self._node, self._controller, self._frames, self._on_ended = node, controller, frames, on_ended
         self._active: dict[bytes, _Active] = {}
         self._is_shutting_down = False
@@ -88,7 +102,6 @@ class MoveActions:
                 name,
                 self._execute,
                 callback_group=self._sequences if action is MoveSequence else None,
-                goal_callback=partial(self._note_request, name),
                 handle_accepted_callback=partial(self._accept, name),
                 cancel_callback=self._cancel,
                 **SERVER_OPTIONS,
@@ -99,13 +112,32 @@ class MoveActions:
     def is_idle(self) -> bool:
         return not self._active
 
-    def stop(self, outcome: Outcome) -> None:
-        """End the goals that are being read or wait for a frame, which the controller's own stop cannot reach."""
-        self._stops += 1
-        self._last_stop = outcome
+    def stop(self, outcome: Outcome) -> Future:
+        """End the goals that the controller's own stop cannot reach: unread ones, and those that wait for a frame.
+
+        The future is done once the last of them has been read, and new goals run again.
+        """
         for active in self._active.values():
             if active.is_pending():
                 active.ended.set_result(outcome)
+        if self._drain is None:
+            self._drain = _Drain(outcome, time.monotonic() + _MAX_DRAIN_SECONDS)
+        self._drain.is_quiet = False
+        return self._drain.done
+
+    def check_drained(self) -> None:
+        """Call it each time that the executor has had its turn."""
+        drain = self._drain
+        if drain is None:
+            return
+        if self._sequences.thread.is_busy():
+            drain.is_quiet = False
+            drain.deadline = time.monotonic() + _MAX_DRAIN_SECONDS
+        elif drain.is_quiet or time.monotonic() > drain.deadline:
+            self._drain = None
+            drain.done.set_result(None)
+        else:
+            drain.is_quiet = True
 
     def shut_down(self) -> None:
         """Let no goal wait for a frame from now on, since that would keep the process from ending."""
@@ -131,16 +163,15 @@ class MoveActions:
                 self._on_ended(active.goal)
                 active.ended.set_result(active.goal.outcome)
 
-    def _note_request(self, name: str, _: Any) -> GoalResponse:
-        self._stops_at_request[name] = self._stops
-        return GoalResponse.ACCEPT
-
     def _accept(self, name: str, handle: ServerGoalHandle) -> None:
-        active = _Active(name, handle, MOVE_ACTIONS[name])
+        action = MOVE_ACTIONS[name]
+        arrival_time = self._sequences.arrival_time if action is MoveSequence else time.monotonic()
+        active = _Active(name, handle, action, arrival_time)
         with self._lock:
             self._active[bytes(handle.goal_id.uuid)] = active
-            if self._stops != self._stops_at_request[name]:  # between its acceptance and now, on another thread
-                active.ended.set_result(self._last_stop)
+            if self._drain is not None:
+                self._drain.is_quiet = False
+                active.ended.set_result(self._drain.outcome)
         self._start(active)
         with self._lock:
             handle.execute()
@@ -168,6 +199,9 @@ class MoveActions:
         if active.ended.done():
             return
         is_dry_run = active.handle.request.dry_run
+        if not is_dry_run and active.arrival_time < self._newest_start:
+            active.ended.set_result(_OVERTAKEN)
+            return
         active.goal = self._controller.start(moves, is_dry_run)
         if active.warnings:
             self._node.get_logger().warning(
@@ -190,11 +224,11 @@ class MoveActions:
 
     def _preempt_older_than(self, newer: _Active) -> None:
         """Or one that is still being read, or waits for its frame, would take over from a goal that came after it."""
+        self._newest_start = newer.arrival_time
         for active in self._active.values():
-            if active is newer:
-                return
-            if active.is_pending() and not active.handle.request.dry_run:
-                active.ended.set_result((Code.PREEMPTED, "a newer goal came before it could start"))
+            is_older = active.arrival_time < newer.arrival_time
+            if is_older and active.is_pending() and not active.handle.request.dry_run:
+                active.ended.set_result(_OVERTAKEN)
 
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
         with self._lock:

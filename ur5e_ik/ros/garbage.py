@@ -1,15 +1,16 @@
 """Keeps the pauses of Python's garbage collector short.
 
 A full collection visits every object that is not frozen, and holds the GIL meanwhile. The parameters and markers of
-4,000 obstacles would make that 50 ms. So full collections come often, and their survivors are frozen once they are
-many. A frozen object is still freed when its last reference goes; only one that is part of a cycle stays.
+4,000 obstacles would make that 50 ms. So full collections come often, and once one takes long its survivors are frozen.
+A frozen object is still freed when its last reference goes; only one that is part of a cycle stays.
 """
 
 import gc
+import time
 
 _OLDEST_GENERATION = 2
 _THRESHOLDS = (700, 3, 0)  # of allocations, and then of collections of the generation before
-_MAX_SURVIVORS = 2000  # objects
+_MAX_PAUSE = 0.001  # s of CPU time
 
 
 def bound_collection_pauses() -> None:
@@ -18,10 +19,18 @@ def bound_collection_pauses() -> None:
     # Python puts off a full collection until it has a quarter as many new objects as the last one kept.
     gc.collect()
     gc.set_threshold(*_THRESHOLDS)
-    gc.callbacks.append(_freeze_survivors)
+    gc.callbacks.append(_Freezer())
 
 
-def _freeze_survivors(phase: str, info: dict[str, int]) -> None:
-    has_collected_all = phase == "stop" and info["generation"] == _OLDEST_GENERATION
-    if has_collected_all and len(gc.get_objects(_OLDEST_GENERATION)) > _MAX_SURVIVORS:
-        gc.freeze()
+class _Freezer:
+    """Times each full collection. Counting the survivors instead would take references to tuples that another thread
+    is still filling, which then fails with a SystemError."""
+
+    def __init__(self) -> None:
+        self._began = 0.0
+
+    def __call__(self, phase: str, info: dict[str, int]) -> None:
+        if phase == "start":
+            self._began = time.thread_time()
+        elif info["generation"] == _OLDEST_GENERATION and time.thread_time() - self._began > _MAX_PAUSE:
+            gc.freeze()

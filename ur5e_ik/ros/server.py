@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -75,7 +76,8 @@ class Server:
         self._markers = Markers(node, controller)
         self._setpoints = Setpoints(node, controller, frames)
         self._actions = MoveActions(node, controller, frames, self.lock, self._on_goal_ended)
-        node.create_service(Trigger, "stop", self._stop)
+        # Reentrant, so that a stop acts at once while an earlier one waits to be answered.
+        node.create_service(Trigger, "stop", self._stop, callback_group=ReentrantCallbackGroup())
         self._solve_ik = SolveIkService(node, controller, frames, self.lock)
         serve_parameters(node, controller.settings, self._reconfigure)
 
@@ -143,6 +145,11 @@ class Server:
         if self._ticks % (2 * turns) == 3 % turns:
             self._markers.publish_scene()
 
+    def after_serving(self) -> None:
+        """Call it each time that the executor has had its turn."""
+        with self.lock:
+            self._actions.check_drained()
+
     def keep_house(self) -> None:
         """What is due by the wall clock, whether or not there are ticks."""
         with self.lock:
@@ -187,10 +194,10 @@ class Server:
             self._markers.draw_path(goal.trajectory)
         self._publish_status()
 
-    def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    async def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._setpoints.discard()
         self._controller.stop()
-        self._actions.stop((Code.STOPPED, "stopped on request"))
         self._gripper.stop((Code.STOPPED, "stopped on request"))
+        await self._actions.stop((Code.STOPPED, "stopped on request"))
         response.success, response.message = True, "braking; every goal and setpoint is dropped"
         return response

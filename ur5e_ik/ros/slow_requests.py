@@ -60,6 +60,7 @@ class SlowGroup(MutuallyExclusiveCallbackGroup):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.thread = SideThread(name)
+        self.arrival_time = 0.0  # on the monotonic clock, of the request that the thread has
 
     def can_execute(self, entity: Any) -> bool:
         return not self.thread.is_busy() and super().can_execute(entity)
@@ -77,6 +78,7 @@ def serve(executor: Executor, lock: threading.RLock, seconds: float) -> None:
             return
         group = getattr(entity, "callback_group", None)
         if isinstance(group, SlowGroup):
+            group.arrival_time = time.monotonic()
             group.thread.submit(partial(_run, handler), executor.wake)
         else:
             with lock:

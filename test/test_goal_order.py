@@ -1,0 +1,51 @@
+"""Goals and stops take effect in the order in which they were sent, however long each takes to read."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from rclpy.action import ActionClient
+from std_srvs.srv import Trigger
+from support import H
+from ur5e_ik.action import MoveJ, MoveSequence
+from ur5e_ik.msg import MoveStep
+
+from ur5e_ik import Code
+
+LONG_SEQUENCE = MoveSequence.Goal(steps=[MoveStep(type="move_j", joints=H + 0.5)] * 1000)
+
+
+@pytest.fixture
+def clients(peer):
+    peer.start()
+    made = ActionClient(peer.node, MoveSequence, "move_sequence"), ActionClient(peer.node, MoveJ, "move_j")
+    peer.until(lambda: all(client.server_is_ready() for client in made))
+    peer.call(Trigger, "stop", Trigger.Request())
+    yield made
+    for client in made:
+        client.destroy()
+
+
+def code_of(peer, sent):
+    return peer.resolve(peer.resolve(sent).get_result_async()).result.error_code
+
+
+def test_a_stop_ends_the_goals_that_were_still_unread_and_not_the_next(peer, clients):
+    sequences, joint_moves = clients
+    for count, client, goal in ((1, sequences, LONG_SEQUENCE), (4, joint_moves, MoveJ.Goal(joints=H + 0.5))):
+        sent = [client.send_goal_async(goal) for _ in range(count)]
+        peer.call(Trigger, "stop", Trigger.Request())
+        assert {code_of(peer, each) for each in sent} <= {Code.STOPPED, Code.PREEMPTED}
+    assert peer.move(MoveJ.Goal(joints=H + 0.01)).error_code == Code.SUCCESS
+
+
+def test_a_long_sequence_does_not_take_over_from_a_move_that_came_after_it(peer, clients):
+    sequences, joint_moves = clients
+    older = sequences.send_goal_async(LONG_SEQUENCE)
+    peer.wait(0.03)
+    newer = joint_moves.send_goal_async(MoveJ.Goal(joints=H - 0.1))
+    assert code_of(peer, newer) == Code.SUCCESS
+    assert code_of(peer, older) == Code.PREEMPTED
+    peer.catch_up()
+    assert np.allclose(peer.q, H - 0.1)
