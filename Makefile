@@ -69,7 +69,7 @@ clean:
 ONLY ?= ik motion planning charts node stalls pick
 benchmark: .venv-peers/installed
 	.venv-peers/bin/pip install --quiet .
-	cd benchmarks && for name in $(ONLY); do OPENBLAS_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/test" ../.venv-peers/bin/python $$name.py || exit; done
+	cd benchmarks && for name in $(ONLY); do OPENBLAS_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/harness" ../.venv-peers/bin/python $$name.py || exit; done
 
 endure:
 	$(MAKE) benchmark ONLY="storm_at_scale soak two_hosts"

@@ -62,7 +62,7 @@ setup(
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
     packages=[],
-    ext_modules=[Extension("ur5e_ik.kernels", sources=[])],
+    ext_modules=[Extension("ur5e_ik.compiled", sources=[])],
     data_files=[("lib", [])],
     cmdclass={"build_ext": CMakeBuild},
     install_requires=requirements("library") + requirements("ros", HAS_ROS_WHEELS),

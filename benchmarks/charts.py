@@ -13,11 +13,11 @@ from scipy.spatial.transform import Rotation
 from support import Bench
 
 from ur5e_ik import Robot
-from ur5e_ik.ik.regularisation import CONSTANTS
 from ur5e_ik.planning import MoveError, MoveJ, Scene, State, choose_grasp
-from ur5e_ik.planning.grasps import GraspSearch
+from ur5e_ik.planning.charts.grasps import GraspSearch
+from ur5e_ik.planning.charts.regularisation import CONSTANTS
 from ur5e_ik.planning.jobs import Dispatcher
-from ur5e_ik.planning.plan import plan
+from ur5e_ik.planning.pipeline import plan
 
 ARM = Robot.ur5e()
 MAX_TILT, ITERATIONS = 0.05, 100

@@ -11,7 +11,7 @@ from report import publish, save
 from support import Bench, H, distance, off_segment, pose, shifted
 
 from ur5e_ik.planning import MoveError, MoveJ, MoveL, State
-from ur5e_ik.planning.plan import plan
+from ur5e_ik.planning.pipeline import plan
 
 rng = np.random.default_rng(0)
 HOME = pose((0.4919, 0.1333, 0.4879))

@@ -13,7 +13,7 @@ import circle
 import numpy as np
 from carries import BETWEEN, MOUNTS, two_arms
 from geometry_msgs.msg import PoseStamped
-from live import LATCHED, Peer, children, matrix, megabytes, stamped
+from peer import LATCHED, Peer, children, matrix, megabytes, stamped
 from report import publish
 from scipy.interpolate import CubicSpline
 from support import angle, distance, pose, shifted

@@ -11,10 +11,10 @@ from scipy.spatial.transform import Rotation
 from support import UR5E, Bench, shifted
 
 from ur5e_ik import Robot
-from ur5e_ik.kernels.sweep import Sweep
-from ur5e_ik.kernels.walk import Mapping, Walk
+from ur5e_ik.collision.continuous_check import Sweep
 from ur5e_ik.planning import MoveError, Scene
-from ur5e_ik.planning.search import SEARCH_STANDOFF, Pathfinder, find_curve
+from ur5e_ik.planning.sampling.local_planner import Mapping, Walk
+from ur5e_ik.planning.sampling.path_finder import SEARCH_STANDOFF, Pathfinder, find_curve
 
 PROBLEMS_EACH, SECONDS = 100, 10.0
 

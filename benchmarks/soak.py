@@ -12,7 +12,7 @@ os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="94")
 
 import numpy as np
 from action_msgs.msg import GoalStatus, GoalStatusArray
-from live import Peer, children, megabytes
+from peer import Peer, children, megabytes
 from promises import check_history
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from report import publish

@@ -10,8 +10,8 @@ from pathlib import Path
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="94")
 
 import numpy as np
-from live import Peer, stamped
 from nav_msgs.msg import Path as PathMessage
+from peer import Peer, stamped
 from rcl_interfaces.srv import DescribeParameters, GetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
 from rclpy.serialization import serialize_message
@@ -33,7 +33,7 @@ PAN = np.array([1.0, 0, 0, 0, 0, 0])
 METERED_NODE = """
 import array, sys, time
 from ur5e_ik.cli.main import main
-from ur5e_ik.ros.server import Server
+from ur5e_ik.ros.node.controller_node import Server
 
 readings, tick = array.array("d"), Server.tick
 def metered(server):

@@ -59,7 +59,7 @@ def ros():
 @pytest.fixture
 def peer(ros, tmp_path):
     """A node in a namespace of its own, which starts real processes there and talks to them over DDS."""
-    from live import Peer
+    from peer import Peer
 
     with contextlib.closing(Peer(tmp_path)) as made:
         yield made

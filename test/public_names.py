@@ -24,7 +24,7 @@ import numpy as np
 import rclpy
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch_source import declared_arguments, parsed
-from live import LATCHED, Peer
+from peer import LATCHED, Peer
 from rcl_interfaces.srv import ListParameters
 from rclpy.action import get_action_server_names_and_types_by_node
 from std_msgs.msg import String

@@ -5,15 +5,11 @@ import re
 import subprocess
 import sys
 
-from support import ROOT
+from support import ROOT, blocks
 
 from ur5e_ik.settings import PARAMETERS, Settings
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
 
 
 def shown(value):

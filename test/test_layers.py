@@ -1,3 +1,5 @@
+"""The rules of the package's structure."""
+
 import ast
 import re
 import subprocess
@@ -6,11 +8,24 @@ import sys
 from support import ROOT
 
 from ur5e_ik.errors import Code
-from ur5e_ik.motion.status import Activity, Reason
+from ur5e_ik.status import Activity, Reason
 
-LAYERS = ["errors", "unity", "kernels", "model", "ik", "settings", "safety", "robot", "motion", "planning"]
-LAYERS += ["controller", "control", "ros", "sim", "cli"]
+PACKAGE = ROOT / "ur5e_ik"
+# Each imports only from itself and those before it.
+LAYERS = ["errors", "unity", "numerics", "formats", "model", "collision", "ik", "robot", "settings", "safety", "scene"]
+LAYERS += ["status", "tracking", "motion", "planning", "control", "__init__", "ros", "sim", "viewer", "cli", "__main__"]
 GENERATED = ("action", "msg", "srv")
+ROS_PACKAGE = r"rclpy|tf2_ros|launch.*|ament.*|interactive_markers|\w+_(msgs|srvs|interfaces)"
+# `connect` loads the client when it is called.
+EXCEPTIONS = {("__init__.py", "ur5e_ik.ros.client.client.Client")}
+
+
+def modules():
+    """Each source file's path in the package, with the dotted names that it imports, anywhere in it."""
+    for path in sorted(PACKAGE.rglob("*.pxd")):
+        yield path.relative_to(PACKAGE), re.findall(r"^from (\S+) cimport", path.read_text(), re.M)
+    for path in sorted(PACKAGE.rglob("*.py")):
+        yield path.relative_to(PACKAGE), list(imports(path))
 
 
 def imports(path):
@@ -22,26 +37,37 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}".removeprefix("cython.cimports.") for alias in node.names)
 
 
+def layer_of(path):
+    return path.parts[0].partition(".")[0]
+
+
 def test_each_folder_imports_only_from_those_before_it():
-    paths = [path for path in (ROOT / "ur5e_ik").rglob("*.py") if not path.match("ur5e_ik/__*__.py")]
-    assert len(paths) > 40
-    for path in paths:
-        own = LAYERS.index(path.relative_to(ROOT / "ur5e_ik").parts[0].removesuffix(".py"))
-        for name in imports(path):
+    assert {layer_of(path) for path, _ in modules()} == set(LAYERS)
+    for path, names in modules():
+        own = LAYERS.index(layer_of(path))
+        for name in names:
             package, _, rest = name.partition(".")
-            if re.fullmatch(r"rclpy|tf2_ros|launch.*|ament.*|\w+_(msgs|srvs|interfaces)", package):
+            if re.fullmatch(ROS_PACKAGE, package):
                 assert own >= LAYERS.index("ros"), f"{path} imports {name}"
-            elif package == "ur5e_ik":
+            elif package == "ur5e_ik" and (str(path), name) not in EXCEPTIONS:
                 layer = rest.partition(".")[0]
                 assert LAYERS.index("ros" if layer in GENERATED else layer) <= own, f"{path} imports {name}"
 
 
-def test_the_library_loads_no_ros_and_its_kernels_are_compiled(tmp_path):
-    script = (
-        "import sys, ur5e_ik, ur5e_ik.planning, ur5e_ik.controller\n"
-        "assert 'rclpy' not in sys.modules\n"
-        "assert not ur5e_ik.kernels.solver.__file__.endswith('.py')"
-    )
+def test_the_node_and_the_client_do_not_import_each_other():
+    for path, names in modules():
+        for side in {"node", "client"} - {path.parts[1]} if layer_of(path) == "ros" else ():
+            assert not [name for name in names if name.startswith(f"ur5e_ik.ros.{side}.")], path
+
+
+def test_the_library_loads_no_ros_and_each_module_with_declarations_is_compiled(tmp_path):
+    declared = [path.with_suffix("") for path, _ in modules() if path.suffix == ".pxd" and layer_of(path) != "ros"]
+    script = f"""
+import importlib, sys, ur5e_ik.control.controller
+for name in {[".".join(["ur5e_ik", *path.parts]) for path in declared]}:
+    assert not importlib.import_module(name).__file__.endswith(".py"), name
+assert "rclpy" not in sys.modules
+"""
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
 
 

@@ -9,7 +9,7 @@ from support import H, pose
 
 import ur5e_ik
 from ur5e_ik import InputError, PositionGoal, planning
-from ur5e_ik.planning.plan import plan
+from ur5e_ik.planning.pipeline import plan
 
 WALL = {"wall": [0.6, 0, 0.3, 0.7, 0.02, 0.6]}
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+import ur5e_ik.numerics  # noqa: F401 (first, since it refuses sources that are not compiled)
 from ur5e_ik.errors import (
     Code,
     ConfigError,
@@ -18,7 +19,7 @@ from ur5e_ik.ik.ur_geometry import Branch
 from ur5e_ik.robot import Robot, Solution
 
 if TYPE_CHECKING:
-    from ur5e_ik.ros.client import Client
+    from ur5e_ik.ros.client.client import Client
 
 __all__ = [
     "AxisGoal",
@@ -45,6 +46,6 @@ def connect(namespace: str = "", *, node: Any = None, timeout: float = 5.0) -> "
     `timeout` is how long the controller may take to answer, now and later. Raises NoControllerError.
     """
     need_ros()
-    from ur5e_ik.ros.client import Client
+    from ur5e_ik.ros.client.client import Client
 
     return Client(namespace, node, timeout).connected()

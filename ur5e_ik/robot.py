@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.collision.distance_query import Probe
+from ur5e_ik.collision.planes import Planes, guarded_points, plane_probe
+from ur5e_ik.collision.shapes import Part
 from ur5e_ik.errors import ModelError, choices
+from ur5e_ik.formats.files import SHIPPED, PathLike
 from ur5e_ik.ik.goals import Goal, goal_rows
 from ur5e_ik.ik.nearest import nearest_of
+from ur5e_ik.ik.robot_base import Arm, Solution
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, recognise, slot_of
-from ur5e_ik.kernels.arm import Arm, Solution
-from ur5e_ik.kernels.probe import Probe
-from ur5e_ik.model.calibration import calibrated
-from ur5e_ik.model.files import SHIPPED, PathLike
-from ur5e_ik.model.layout import Layout
-from ur5e_ik.model.shapes import Part
+from ur5e_ik.model.multibody import Layout
+from ur5e_ik.model.ur_calibration import calibrated
 from ur5e_ik.model.urdf import Description
-from ur5e_ik.safety.planes import Planes, guarded_points, plane_probe
 
 __all__ = ["Robot", "Solution"]
 

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ur5e_ik.model import decimal_commas
-from ur5e_ik.model.files import to_number
+from ur5e_ik.formats import decimal_commas
+from ur5e_ik.formats.files import to_number
 
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _NUMBERS = re.compile(rf"[\[(]?\s*({_NUMBER}([\s,]+{_NUMBER})*)[\s,]*[\])]?")

@@ -5,15 +5,15 @@ import dataclasses
 import sys
 from argparse import Namespace
 
-from ur5e_ik.cli.readout import Answer, angles, move_from, pose_facts, table, warn
+from ur5e_ik.cli.output import Answer, angles, move_from, pose_facts, table, warn
 from ur5e_ik.errors import NoControllerError, WaitTimeoutError
-from ur5e_ik.model.poses import inverse, shape_of
-from ur5e_ik.model.printable import printable
+from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import Move, MoveJ, State
-from ur5e_ik.motion.plausibility import summarised
 from ur5e_ik.motion.program import read_program
-from ur5e_ik.ros.client import Client
-from ur5e_ik.ros.motions import Motion
+from ur5e_ik.numerics.poses import inverse, shape_of
+from ur5e_ik.ros.client.client import Client
+from ur5e_ik.ros.client.goal_handle import Motion
+from ur5e_ik.scene.plausibility import summarised
 
 
 def connect(options: Namespace) -> Client:

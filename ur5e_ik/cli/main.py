@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ur5e_ik.cli.arguments import parse
 from ur5e_ik.cli.terminal import lost_output_ignored
 from ur5e_ik.errors import Error, MoveError, need_ros
-from ur5e_ik.model.printable import printable
+from ur5e_ik.formats.printable import printable
 from ur5e_ik.ros.stop_signals import stop_signals_interrupt
 
 _INTERRUPTED = 128 + signal.SIGINT

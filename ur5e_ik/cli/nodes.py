@@ -8,14 +8,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
-from ur5e_ik.cli.readout import Answer, model_from
+from ur5e_ik.cli.output import Answer, model_from
 from ur5e_ik.errors import Error
 
 _NO_VISER = "the viewer needs viser: install the view extra, with pip install '.[view]' in a clone"
 
 
 def controller(options: Namespace) -> None:
-    from ur5e_ik.ros.node import run
+    from ur5e_ik.ros.node.main import run
 
     given = {"config": options.config, **model_from(options)}
     arguments = list(options.ros_arguments)
@@ -28,13 +28,13 @@ def controller(options: Namespace) -> None:
 def view(options: Namespace) -> None:
     if importlib.util.find_spec("viser") is None:
         raise Error(_NO_VISER)
-    from ur5e_ik.cli.viewer import run
+    from ur5e_ik.viewer.app import run
 
     run(options.namespaces or [""], options.host, options.port)
 
 
 def handle(options: Namespace) -> None:
-    from ur5e_ik.ros.handle import run
+    from ur5e_ik.viewer.rviz_marker import run
 
     run(options.ros_arguments)
 

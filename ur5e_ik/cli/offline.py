@@ -7,20 +7,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ur5e_ik.cli.readout import Answer, angles, model_from, move_from, pose_facts, row, table, warn
+from ur5e_ik.cli.output import Answer, angles, model_from, move_from, pose_facts, row, table, warn
 from ur5e_ik.errors import Code, ConfigError, Error, MoveError
+from ur5e_ik.formats.files import read_text, read_yaml
 from ur5e_ik.model.chain_guess import guess_chain
-from ur5e_ik.model.files import read_text, read_yaml
-from ur5e_ik.model.parameter_files import full_name
-from ur5e_ik.model.poses import finite_vector, inverse
 from ur5e_ik.model.urdf import Description
-from ur5e_ik.motion.cell import Cell, read_urdf
-from ur5e_ik.motion.legs import goal_pose, safe_goal
 from ur5e_ik.motion.moves import MoveJ, State
-from ur5e_ik.motion.plausibility import summarised, warnings_about, warnings_about_move
 from ur5e_ik.motion.program import read_program
-from ur5e_ik.planning.plan import plan
+from ur5e_ik.motion.segments import goal_pose, safe_goal
+from ur5e_ik.numerics.poses import finite_vector, inverse
+from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.plausibility import summarised, warnings_about, warnings_about_move
+from ur5e_ik.scene.workcell import Cell, read_urdf
 from ur5e_ik.settings import Settings, load_config, namespaces_of
+from ur5e_ik.settings.parameter_files import full_name
 
 
 def _with_warnings(command: Callable[[Namespace], Answer]) -> Callable[[Namespace], Answer]:

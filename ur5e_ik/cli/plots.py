@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ur5e_ik.cli.readout import Answer
+from ur5e_ik.cli.output import Answer
 from ur5e_ik.cli.recording_file import VELOCITY, read_recording
 from ur5e_ik.errors import InputError
-from ur5e_ik.model.printable import printable
+from ur5e_ik.formats.printable import printable
 
 # Matplotlib keeps several copies of a line, so a long one is thinned to the extremes of this many stretches of rows.
 _STRETCHES_OVER_TIME = 2000  # several to a pixel

@@ -14,15 +14,15 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from ur5e_ik.cli.live import connect
-from ur5e_ik.cli.readout import Answer
+from ur5e_ik.cli.output import Answer
 from ur5e_ik.cli.recording_file import as_text_cell
 from ur5e_ik.errors import InputError
-from ur5e_ik.model.poses import amount
 from ur5e_ik.msg import Status
-from ur5e_ik.ros.claim import STANDBY
-from ur5e_ik.ros.client import Client
+from ur5e_ik.numerics.poses import amount
+from ur5e_ik.ros.client.client import Client
 from ur5e_ik.ros.convert import joints_in, seconds, xyz, xyzw
-from ur5e_ik.ros.topics import LATCHED, Inbox
+from ur5e_ik.ros.interfaces import LATCHED, STANDBY
+from ur5e_ik.ros.polling import Inbox
 
 _POLL, _DEPTH = 0.1, 5000
 _STATUS = ("position_error", "orientation_error", "state", "reason")

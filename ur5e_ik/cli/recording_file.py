@@ -16,7 +16,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.model.files import to_number
+from ur5e_ik.formats.files import to_number
 
 LARGEST_RECORDING = 2**30  # bytes
 LONGEST_LINE = 16 * 2**20  # characters

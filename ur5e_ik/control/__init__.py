@@ -1,1 +1,1 @@
-"""The link from the controller to a robot, without ROS: what is sent to each kind of robot controller, and when."""
+"""`Controller`, its command sources, and the link to a robot. Nothing here has a clock or I/O."""

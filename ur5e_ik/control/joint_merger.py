@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ur5e_ik.model.poses import LARGEST_VALUE
+from ur5e_ik.numerics.poses import LARGEST_VALUE
 
 _VELOCITY_SAMPLES = 3
 

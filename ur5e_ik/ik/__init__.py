@@ -1,1 +1,1 @@
-"""What the IK solvers are asked, and what they must know of the robot."""
+"""Inverse kinematics: Levenberg-Marquardt for any robot, and the closed form of a UR arm."""

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.kernels.goals import Aim
-from ur5e_ik.kernels.spatial import from_quaternion
-from ur5e_ik.model.layout import Layout
-from ur5e_ik.model.poses import finite_vector, vector, with_z_along
+from ur5e_ik.ik.goal_errors import Aim
+from ur5e_ik.model.multibody import Layout
+from ur5e_ik.numerics.poses import finite_vector, vector, with_z_along
+from ur5e_ik.numerics.se3 import from_quaternion
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.ik.windings import shortest_ways
-from ur5e_ik.kernels.arm import Arm
-from ur5e_ik.kernels.probe import Probe
-from ur5e_ik.model.poses import gap
+from ur5e_ik.collision.distance_query import Probe
+from ur5e_ik.ik.angle_wrap import shortest_ways
+from ur5e_ik.ik.robot_base import Arm
+from ur5e_ik.numerics.poses import gap
 
 # Distances between poses are in m and rad.
 _ROUNDING = 2e-7  # of a pose in float32

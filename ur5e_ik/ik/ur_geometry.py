@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.errors import InputError, ModelError
-from ur5e_ik.kernels.arm import Arm
-from ur5e_ik.kernels.tree import Motion
-from ur5e_ik.model.layout import Layout
-from ur5e_ik.model.poses import from_xyz_rpy, gap, inverse
+from ur5e_ik.ik.robot_base import Arm
+from ur5e_ik.model.kinematics import Motion
+from ur5e_ik.model.multibody import Layout
+from ur5e_ik.numerics.poses import from_xyz_rpy, gap, inverse
 
 # In m and rad at the tip. Calibration moves a real arm by a few thousandths.
 LARGEST_MISFIT = 0.04

@@ -1,1 +1,1 @@
-"""From robot descriptions to kinematic trees."""
+"""From robot descriptions to forward kinematics."""

@@ -4,7 +4,7 @@ import copy
 from xml.etree.ElementTree import Element
 
 from ur5e_ik.errors import ModelError
-from ur5e_ik.model.layout import Layout
+from ur5e_ik.model.multibody import Layout
 from ur5e_ik.model.urdf import Description, Joint, numbers
 
 _BOUNDED_TYPES = ("revolute", "prismatic")

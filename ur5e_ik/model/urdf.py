@@ -9,12 +9,12 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 
 from ur5e_ik.errors import ModelError, choices
+from ur5e_ik.formats.files import PathLike, to_number
+from ur5e_ik.formats.xml_source import XmlSource, load_xml
 from ur5e_ik.model.chain_guess import guess_chain
-from ur5e_ik.model.files import PathLike, to_number
-from ur5e_ik.model.poses import LARGEST_VALUE, from_xyz_rpy
 from ur5e_ik.model.urdf_spelling import Finding, spelling_findings
 from ur5e_ik.model.urdf_units import unit_findings
-from ur5e_ik.model.xml_source import XmlSource, load_xml
+from ur5e_ik.numerics.poses import LARGEST_VALUE, from_xyz_rpy
 
 MOST_LINKS = 10_000
 MOST_WARNINGS = 20

@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Iterator
 from xml.etree.ElementTree import Element
 
-from ur5e_ik.model.files import to_number
+from ur5e_ik.formats.files import to_number
 from ur5e_ik.model.urdf_spelling import SHAPES, Finding
 
 _LARGEST_ANGLE = 7.0  # rad: a full turn, however it is rounded

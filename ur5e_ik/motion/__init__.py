@@ -1,1 +1,1 @@
-"""Following setpoints, and turning moves into trajectories."""
+"""Moves and programs, their paths through joint space, and their time laws."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ur5e_ik.kernels.paths import spline_curvatures
+from ur5e_ik.motion.cartesian_trace import spline_curvatures
 
 SHORTEST = 1e-7  # rad
 _LINE_SPACING = 0.015

@@ -7,39 +7,43 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ur5e_ik.errors import ConfigError, InputError, choices
-from ur5e_ik.model import kinds
-from ur5e_ik.model.files import PathLike, read_yaml
-from ur5e_ik.model.poses import from_position_turn
-from ur5e_ik.motion.cell import Cell
-from ur5e_ik.motion.legs import check_move
+from ur5e_ik.formats.files import PathLike, read_yaml
 from ur5e_ik.motion.moves import LARGEST_SEED, MOST_STEPS, Grip, Move, MoveC, MoveJ, MoveL
-from ur5e_ik.motion.plausibility import warnings_about_move
+from ur5e_ik.motion.segments import check_move
+from ur5e_ik.numerics.poses import from_position_turn
+from ur5e_ik.scene.plausibility import warnings_about_move
+from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.settings import value_types
 
 VERSION = 1
-_AMOUNT = kinds.number(0, 1e6)
+_AMOUNT = value_types.number(0, 1e6)
 _POSE = {
-    "position": kinds.numbers(3),
-    "quaternion": kinds.numbers(4),
-    "rotvec": kinds.numbers(3),
-    "rpy": kinds.numbers(3),
+    "position": value_types.numbers(3),
+    "quaternion": value_types.numbers(4),
+    "rotvec": value_types.numbers(3),
+    "rpy": value_types.numbers(3),
 }
-_MOVE = {**_POSE, "frame": kinds.NAME, **dict.fromkeys(("speed", "acceleration", "duration", "blend_radius"), _AMOUNT)}
+_MOVE = {
+    **_POSE,
+    "frame": value_types.NAME,
+    **dict.fromkeys(("speed", "acceleration", "duration", "blend_radius"), _AMOUNT),
+}
 _SEARCH = {
-    "plan_around": kinds.SWITCH,
+    "plan_around": value_types.SWITCH,
     "max_tilt": _AMOUNT,
     "planning_time": _AMOUNT,
-    "seed": kinds.number(0, LARGEST_SEED),
+    "seed": value_types.number(0, LARGEST_SEED),
 }
 FIELDS = {
-    "move_j": {"joints": kinds.JOINTS, **_MOVE, **_SEARCH},
-    "move_l": {**_MOVE, "relative": kinds.SWITCH},
-    "move_c": {"via": kinds.numbers(3), **_MOVE, "relative": kinds.SWITCH},
-    "gripper": {"command": kinds.choice("open", "close"), "width": _AMOUNT, "force": _AMOUNT},
+    "move_j": {"joints": value_types.JOINTS, **_MOVE, **_SEARCH},
+    "move_l": {**_MOVE, "relative": value_types.SWITCH},
+    "move_c": {"via": value_types.numbers(3), **_MOVE, "relative": value_types.SWITCH},
+    "gripper": {"command": value_types.choice("open", "close"), "width": _AMOUNT, "force": _AMOUNT},
 }
 _HEAD = {
-    "version": kinds.number(1, 1e6),
-    "degrees": kinds.SWITCH,
-    "steps": kinds.Kind("a list", lambda v: kinds.require(isinstance(v, list), v)),
+    "version": value_types.number(1, 1e6),
+    "degrees": value_types.SWITCH,
+    "steps": value_types.Kind("a list", lambda v: value_types.require(isinstance(v, list), v)),
 }
 _ANGLES = ("joints", "rotvec", "rpy", "max_tilt")
 
@@ -117,7 +121,7 @@ def _read_step(step: Any, degrees: bool, cell: Cell | None) -> tuple[Move, list[
         fields = {short.get(kind, "position"): fields}
     values = _read(fields, FIELDS[kind])
     doubts = {name: FIELDS[kind][name].doubt(value) for name, value in fields.items()}
-    warnings = [f"{name} is {kinds.shown(values[name])}: {doubt}" for name, doubt in doubts.items() if doubt]
+    warnings = [f"{name} is {value_types.shown(values[name])}: {doubt}" for name, doubt in doubts.items() if doubt]
     warnings += warnings_about_move(kind, values, degrees, "degrees: true", cell)
     try:
         move = make_move(kind, values, degrees)
@@ -127,7 +131,7 @@ def _read_step(step: Any, degrees: bool, cell: Cell | None) -> tuple[Move, list[
     return move, warnings
 
 
-def _read(values: Any, allowed: Mapping[str, kinds.Kind]) -> dict:
+def _read(values: Any, allowed: Mapping[str, value_types.Kind]) -> dict:
     if not isinstance(values, dict):
         raise InputError(f"it must hold 'name: value' lines, of {', '.join(allowed)}")
     for name in values.keys() - allowed.keys():

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.kernels.playback import spline_at
 from ur5e_ik.motion.moves import State
+from ur5e_ik.motion.playback import spline_at
 
 if TYPE_CHECKING:
-    from ur5e_ik.motion.timing import Peaks
+    from ur5e_ik.motion.time_parameterisation import Peaks
 
 SPACING = 0.004  # s between control points
 LONGEST_DURATION = 900.0

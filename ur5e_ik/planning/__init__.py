@@ -3,14 +3,14 @@
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
 from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.planning.chart_paths import find_path, optimise_path
-from ur5e_ik.planning.charts import Chart, Upright
-from ur5e_ik.planning.differentiable import DifferentiableIK
-from ur5e_ik.planning.grasps import Grasps, choose_grasp
+from ur5e_ik.planning.charts.chart import Chart, Upright
+from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
+from ur5e_ik.planning.charts.grasps import Grasps, choose_grasp
+from ur5e_ik.planning.charts.paths import find_path, optimise_path
+from ur5e_ik.planning.charts.two_arms import TwoArms
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.planner import Planner
-from ur5e_ik.planning.scene import Scene
-from ur5e_ik.planning.two_arms import TwoArms
+from ur5e_ik.scene.scene import Scene
 
 __all__ = [
     "Chart",

@@ -14,10 +14,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ur5e_ik.errors import Code, InputError, MoveError, WaitTimeoutError
-from ur5e_ik.motion.cell import Cell
 from ur5e_ik.motion.moves import Move, State
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.planning.channel import Channel
+from ur5e_ik.scene.workcell import Cell
 
 TIME_LIMIT = 60.0
 # A canceled job gets this long to end by itself, which is cheaper than replacing the process.

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.motion.moves import Move, State
 from ur5e_ik.planning.jobs import Dispatcher, Job
-from ur5e_ik.planning.scene import Scene
 from ur5e_ik.robot import Robot
+from ur5e_ik.scene.scene import Scene
 
 
 class Planner:

@@ -5,9 +5,9 @@ import signal
 import socket
 
 from ur5e_ik.errors import Code, MoveError
-from ur5e_ik.motion.timing import Peaks
+from ur5e_ik.motion.time_parameterisation import Peaks
 from ur5e_ik.planning.channel import Channel
-from ur5e_ik.planning.plan import plan
+from ur5e_ik.planning.pipeline import plan
 
 _LONG_TRAJECTORY = 4.0  # s
 

@@ -1,1 +1,1 @@
-"""The ROS 2 node. Only this package and the ones built on it import ROS."""
+"""The node, the client, and what they share. Only this package and those built on it import ROS."""

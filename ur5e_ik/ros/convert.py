@@ -9,9 +9,9 @@ from rclpy.clock import Clock
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from ur5e_ik.kernels.spatial import to_quaternion
-from ur5e_ik.model.placement import WORLD
-from ur5e_ik.model.poses import from_position_quaternion
+from ur5e_ik.model.mounting import WORLD
+from ur5e_ik.numerics.poses import from_position_quaternion
+from ur5e_ik.numerics.se3 import to_quaternion
 
 
 def xyz(vector: Point | Vector3) -> tuple[float, float, float]:

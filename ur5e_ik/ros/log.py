@@ -4,7 +4,7 @@ from typing import Any
 
 from rclpy.impl.implementation_singleton import rclpy_implementation
 
-from ur5e_ik.model.printable import printable
+from ur5e_ik.formats.printable import printable
 
 _write_line = rclpy_implementation.rclpy_logging_rcutils_log
 

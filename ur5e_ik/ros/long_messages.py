@@ -7,12 +7,12 @@ import numpy as np
 from std_msgs.msg import Header
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.kernels.cdr import CdrReader
-from ur5e_ik.kernels.spatial import poses_in_frames
-from ur5e_ik.model.poses import LARGEST_VALUE, from_position_quaternion
-from ur5e_ik.motion.follower import check_point_count
-from ur5e_ik.motion.joint_stream import TimedJoints
+from ur5e_ik.numerics.poses import LARGEST_VALUE, from_position_quaternion
+from ur5e_ik.numerics.se3 import poses_in_frames
+from ur5e_ik.ros.cdr import CdrReader
 from ur5e_ik.ros.convert import to_time
+from ur5e_ik.tracking.joint_stream import TimedJoints
+from ur5e_ik.tracking.setpoint_follower import check_point_count
 
 _MIN_SQUARED_QUATERNION = 1e-12
 _MAX_SURPLUS_NAMES = 1000  # more are not even read

@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 import yaml
 
-from ur5e_ik.model import kinds
-from ur5e_ik.model.files import ROS_PARAMETERS, as_written
-from ur5e_ik.model.parameter_files import Section, repeated
-from ur5e_ik.settings import GIVEN_TWICE, MARK_OF_A_DUMP, PARAMETERS
+from ur5e_ik.formats.files import ROS_PARAMETERS, as_written
+from ur5e_ik.settings import GIVEN_TWICE, MARK_OF_A_DUMP, PARAMETERS, value_types
+from ur5e_ik.settings.parameter_files import Section, repeated
 
 EMPTY_MAPPING = "{}"
 
-_TEXT_KINDS = (kinds.NAME, kinds.NAMES, kinds.TEXT, kinds.PATH, kinds.ASSIGNMENTS)
+_TEXT_KINDS = (value_types.NAME, value_types.NAMES, value_types.TEXT, value_types.PATH, value_types.ASSIGNMENTS)
 _FALSE_IN_ROS = ("n", "no", "off", "false")
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _OCTAL = re.compile(r"[+-]?0[0-9]+")

@@ -11,9 +11,9 @@ import rclpy
 from rclpy.signals import SignalHandlerOptions
 
 from ur5e_ik.errors import ConfigError
-from ur5e_ik.model.files import SHIPPED
+from ur5e_ik.formats.files import SHIPPED
+from ur5e_ik.ros.arguments import with_float_lists
 from ur5e_ik.ros.log import escape_log_lines
-from ur5e_ik.ros.parameters import with_float_lists
 from ur5e_ik.ros.stop_signals import stop_event
 
 

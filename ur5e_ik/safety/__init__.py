@@ -1,1 +1,1 @@
-"""The limits and keep-outs that every command is held to."""
+"""The governor that every command passes through, its limits, and the watch over a real robot."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ur5e_ik.model.layout import Layout
+from ur5e_ik.model.multibody import Layout
 from ur5e_ik.settings import Settings
 
 

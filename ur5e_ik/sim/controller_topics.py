@@ -10,12 +10,12 @@ from rclpy.serialization import deserialize_message
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
+from ur5e_ik.control.outputs.stream_player import WindowMessage
 from ur5e_ik.errors import Error, InputError
-from ur5e_ik.kernels.stream_player import WindowMessage
 from ur5e_ik.msg import CommandWindow, StreamState
 from ur5e_ik.ros.convert import to_time
 from ur5e_ik.ros.long_messages import read_joint_trajectory
-from ur5e_ik.ros.topics import Inbox, advertise, lossy, optional_interface
+from ur5e_ik.ros.polling import Inbox, advertise, lossy, optional_interface
 from ur5e_ik.sim.controllers import Trajectory
 from ur5e_ik.sim.driver import ANY, NONE, POSITION, STREAM, TRAJECTORY, Driver
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ur5e_ik.control.outputs.stream_player import StreamPlayer, WindowMessage
 from ur5e_ik.errors import InputError
-from ur5e_ik.kernels.stream_player import StreamPlayer, WindowMessage
-from ur5e_ik.motion.cubics import hermite, hermite_velocity
+from ur5e_ik.numerics.cubics import hermite, hermite_velocity
 
 PERIOD = 0.002  # s
 _PATH_TOLERANCE = 0.2  # rad; beyond it the trajectory controller gives up, as the UR driver configures it

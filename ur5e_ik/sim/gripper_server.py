@@ -9,8 +9,8 @@ from sensor_msgs.msg import JointState
 from ur5e_ik.action import Gripper
 from ur5e_ik.errors import ConfigError, choices
 from ur5e_ik.model.finger_linkage import linkage_of
-from ur5e_ik.ros.gripper_driver import ACTION_TYPES, action_type
-from ur5e_ik.ros.topics import advertise
+from ur5e_ik.ros.node.gripper_driver import ACTION_TYPES, action_type
+from ur5e_ik.ros.polling import advertise
 from ur5e_ik.settings import Settings
 from ur5e_ik.sim.fingers import Fingers
 from ur5e_ik.sim.gripper_actions import FingerAction, OwnAction, RobotiqAction

@@ -11,9 +11,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.time import Time
 
-from ur5e_ik.controller import Controller
+from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import MoveError
-from ur5e_ik.ros.server import Server
+from ur5e_ik.ros.node.controller_node import Server
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.node import SimulatedRobot
 

@@ -14,16 +14,16 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, String, UInt32
 
 from ur5e_ik.errors import ConfigError, Error, InputError, choices
-from ur5e_ik.model import kinds
-from ur5e_ik.model.poses import finite_vector
-from ur5e_ik.motion.cell import Cell
-from ur5e_ik.motion.plausibility import warnings_about
+from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_time
-from ur5e_ik.ros.parameters import log_warnings
+from ur5e_ik.ros.interfaces import LATCHED
+from ur5e_ik.ros.node.parameters import log_warnings
+from ur5e_ik.ros.polling import advertise, optional_interface
 from ur5e_ik.ros.process import ros_running
-from ur5e_ik.ros.topics import LATCHED, advertise, optional_interface
 from ur5e_ik.safety import safety_modes
-from ur5e_ik.settings import Settings, load_config
+from ur5e_ik.scene.plausibility import warnings_about
+from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.settings import Settings, load_config, value_types
 from ur5e_ik.sim.controller_topics import ControllerTopics
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.delivery import DEFAULT_JITTER
@@ -42,7 +42,7 @@ _PARAMETERS = {
     "delivery_gap": (0.0, "Setting it holds all commands back for this long, once, s"),
     "fault": ("none", "silent: no joint states. blocked: the arm does not move. absurd: wrong states, one at a time"),
 }
-_DELAY = kinds.number(0, 10)
+_DELAY = value_types.number(0, 10)
 _LAST_SAFETY_MODE = 13
 _CYCLES_PER_SPIN = 10
 _CYCLES_PER_SCALING = 5
@@ -142,16 +142,16 @@ class SimulatedRobot:
     def _set(self, name: str, value: Any) -> None:
         driver = self.driver
         if name == "speed_slider":
-            driver.slider = kinds.number(0, 100).checked(name, value) / 100.0
+            driver.slider = value_types.number(0, 100).checked(name, value) / 100.0
         elif name == "paused":
-            driver.set_paused(kinds.SWITCH.checked(name, value))
+            driver.set_paused(value_types.SWITCH.checked(name, value))
         elif name == "program_running":
-            self._set_program(kinds.SWITCH.checked(name, value))
+            self._set_program(value_types.SWITCH.checked(name, value))
         elif name == "safety_mode":
-            driver.set_safety_mode(round(kinds.number(1, _LAST_SAFETY_MODE).checked(name, value)))
+            driver.set_safety_mode(round(value_types.number(1, _LAST_SAFETY_MODE).checked(name, value)))
             if self._modes is not None:
                 self._modes.publish(self._mode_type(mode=driver.safety_mode))
-        elif name == "jog" and value and (joints := kinds.JOINTS.checked(name, value)):
+        elif name == "jog" and value and (joints := value_types.JOINTS.checked(name, value)):
             driver.jog(finite_vector(joints, len(self._names), "jog"))
         elif name == "active_controller":
             driver.choose(value)

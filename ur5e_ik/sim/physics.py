@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ur5e_ik.errors import Error
-from ur5e_ik.motion.cell import Cell
+from ur5e_ik.scene.workcell import Cell
 from ur5e_ik.sim import can_cell
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.driver import SERVO_SECONDS

@@ -11,15 +11,16 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import MoveSequence
-from ur5e_ik.controller import Controller
+from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Error
-from ur5e_ik.model.poses import from_position_quaternion
-from ur5e_ik.motion.cell import Cell
 from ur5e_ik.msg import MoveStep, Status
+from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.planning.jobs import Dispatcher
 from ur5e_ik.ros.convert import to_stamped
+from ur5e_ik.ros.interfaces import LATCHED
+from ur5e_ik.ros.polling import Inbox
 from ur5e_ik.ros.process import ros_running
-from ur5e_ik.ros.topics import LATCHED, Inbox
+from ur5e_ik.scene.workcell import Cell
 from ur5e_ik.settings import load_config
 from ur5e_ik.sim import can_cell
 from ur5e_ik.sim.lock_step import LockStep, simulated_node

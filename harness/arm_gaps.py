@@ -1,0 +1,223 @@
+"""Every distance that the governor must keep, worked out from the settings and the URDF with none of its code.
+
+Only the reading of files, and the capsules that a link is given, come from the package.
+"""
+
+import functools
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from oracle import Oracle, to_box, to_segments, xyz_rpy
+
+from ur5e_ik.collision.link_capsules import link_capsules, links_that_never_touch
+from ur5e_ik.scene.workcell import load_description
+from ur5e_ik.settings import Settings
+
+ROD_RADIUS = 0.005  # m, of a link that has no shape
+EXACT_WITHIN = 0.002  # m; a greater gap is only a lower bound
+ALWAYS_TOUCHING = 0.85  # of random postures, which exempts a pair of links
+MODEL = ("urdf", "robot_description", "kinematics_file", "base_link", "tip_link", "joint_prefix")
+MODEL += ("mount", "tcp_offset", "xacro_args")
+
+
+class Capsule(NamedTuple):
+    """`body` counts the moving joints above it, and `ends`, 2 x 3, are in that body's frame."""
+
+    name: str
+    body: int
+    ends: np.ndarray
+    radius: float
+
+
+class Gap(NamedTuple):
+    """`values` has the distance beyond the margin for each row, in m. `thickness` is the radius and the margin."""
+
+    label: str
+    values: np.ndarray
+    thickness: float
+    is_to_itself: bool = False
+
+
+class Arm:
+    """The chain of one configuration. Body 0 is the world, and body k is what joint k moves."""
+
+    def __init__(self, settings):
+        self.description = load_description(settings)
+        self._oracle = Oracle(self.description.xml())
+        self._mount = xyz_rpy(settings.mount)
+        prefixed = settings.joint_prefix + settings.tip_link
+        self._tip = prefixed if prefixed in self.description.links else settings.tip_link
+        self.joints = [joint for joint in self._oracle.chain(self._tip) if joint.get("type") != "fixed"]
+        self.links = [joint.find("child").get("link") for joint in self.joints]
+        self.lower = self._limits("lower", -math.inf)
+        self.upper = self._limits("upper", math.inf)
+        self.speed = self._limits("velocity", math.inf)
+        self.tool = self.attachment(self._tip)[1] @ xyz_rpy(settings.tcp_offset)
+        self.shipped_capsules = link_capsules(self.description)
+
+    def frames(self, rows):
+        """Of each body in the world: bodies x rows x 4 x 4."""
+        values = {joint.get("name"): column for joint, column in zip(self.joints, np.transpose(rows), strict=True)}
+        frames = self._oracle.frames(values, self._tip)
+        world = np.broadcast_to(np.eye(4), (len(rows), 4, 4))
+        return np.array([world, *(self._mount @ frames[link] for link in self.links)])
+
+    def points(self, frames):
+        """The tool point and then each joint's centre: points x rows x 3."""
+        return np.array([(frames[-1] @ self.tool)[:, :3, 3], *frames[1:, :, :3, 3]])
+
+    def attachment(self, link):
+        """The body that carries a link, and the link's pose in it. Joints outside the chain stay at zero."""
+        if link == "tcp" and link not in self.description.links:
+            return len(self.joints), self.tool
+        body = 0
+        offset = self._mount
+        for joint in self._oracle.chain(link):
+            offset = offset @ self._oracle.origin(joint)
+            if joint in self.joints:
+                body = self.joints.index(joint) + 1
+                offset = np.eye(4)
+        return body, offset
+
+    def next_joint(self, body):
+        """Where the joint after this body's is, or else the tool point, in the body's frame."""
+        if body == len(self.joints):
+            return self.tool[:3, 3]
+        joint = self.joints[body]
+        return (self.attachment(joint.find("parent").get("link"))[1] @ self._oracle.origin(joint))[:3, 3]
+
+    def _limits(self, key, unlimited):
+        limits = []
+        for joint in self.joints:
+            limit = joint.find("limit")
+            has_none = limit is None or (joint.get("type") == "continuous" and key != "velocity")
+            limits.append(unlimited if has_none else float(limit.get(key, unlimited)))
+        return np.array(limits)
+
+
+def arm_of(settings):
+    return _cached_arm(tuple((name, getattr(settings, name)) for name in MODEL if hasattr(settings, name)))
+
+
+@functools.cache
+def _cached_arm(values):
+    return Arm(Settings(**dict(values)))
+
+
+class World:
+    """The arm's shapes and the obstacles of one configuration."""
+
+    def __init__(self, settings):
+        self._settings = settings
+        self.arm = arm_of(settings)
+        self._links = self._capsules({**self.arm.shipped_capsules, **settings.link_capsules}, self.arm.attachment)
+        self._held = self._capsules(settings.held_objects, lambda _: self.arm.attachment("tcp"))
+        self._moving = [capsule for capsule in (*self._links, *self._held, *self._rods()) if capsule.body > 0]
+
+    def plane_gaps(self, rows):
+        frames = self.arm.frames(rows)
+        for name, plane in self._settings.keep_out_planes.items():
+            *normal, offset = np.divide(plane, -np.linalg.norm(plane[:3]))
+            margin = self._settings.keep_out_margins.get(name, 0.0)
+            owners = ["the tool", *(joint.get("name") for joint in self.arm.joints)]
+            for owner, point in zip(owners, self.arm.points(frames), strict=True):
+                if not self._may_touch(owner, name):
+                    yield Gap(f"{owner} and {name}", point @ normal + offset - margin, 0.0)
+            for capsule in self._moving if name in self._settings.whole_body_planes else ():
+                if not self._may_touch(capsule.name, name):
+                    height = (_placed(capsule, frames) @ normal).min(axis=1) + offset
+                    yield Gap(f"{capsule.name} and {name}", height - capsule.radius - self._margin(name), 0.0)
+
+    def solid_gaps(self, rows):
+        """To boxes, spheres and capsules, and between the arm's own shapes."""
+        frames = self.arm.frames(rows)
+        placed = {id(capsule): _placed(capsule, frames) for capsule in (*self._links, *self._moving)}
+        settings = self._settings
+        spheres = {name: (*values[:3], *values) for name, values in settings.keep_out_spheres.items()}
+        for capsule in self._moving:
+            ends = placed[id(capsule)]
+            for name, values in {**settings.keep_out_boxes, **settings.keep_out_capsules, **spheres}.items():
+                if self._may_touch(capsule.name, name):
+                    continue
+                thickness = capsule.radius + self._margin(name)
+                if name in settings.keep_out_boxes:
+                    # Depth in a box counts only until the capsule's axis is in.
+                    apart = np.maximum(to_box(ends, values, thickness + EXACT_WITHIN), 0.0)
+                else:
+                    axis = np.reshape(values[:6], (2, 3))
+                    apart = to_segments(ends, axis, thickness + values[6] + EXACT_WITHIN) - values[6]
+                yield Gap(f"{capsule.name} and {name}", apart - thickness, thickness)
+        for one, other in self._self_pairs:
+            radii = one.radius + other.radius
+            apart = to_segments(placed[id(one)], placed[id(other)], radii + EXACT_WITHIN)
+            yield Gap(f"{one.name} and {other.name}", apart - radii, max(one.radius, other.radius), True)
+
+    def samples_needed(self, rows, spacing):
+        """For each step between rows, so many that no shape moves further than `spacing` or half its radius."""
+        frames = self.arm.frames(rows)
+        needed = np.ones(len(rows) - 1)
+        for capsule in self._moving:
+            travel = np.linalg.norm(np.diff(_placed(capsule, frames), axis=0), axis=2).max(axis=1)
+            needed = np.maximum(needed, travel / min(0.5 * capsule.radius, spacing))
+        return np.ceil(needed).astype(int)
+
+    @functools.cached_property
+    def _self_pairs(self):
+        if not self._settings.self_collision:
+            return []
+        replaced = set(self._settings.link_capsules)
+        apart = {pair for pair in links_that_never_touch(self.arm.description) if not pair & replaced}
+        pairs = [
+            (one, other)
+            for one, other in itertools.combinations(self._links, 2)
+            if abs(one.body - other.body) > 1 and frozenset((one.name, other.name)) not in apart
+        ]
+        pairs += [(one, other) for one in self._held for other in self._links if one.body != other.body]
+        always = self._always_touching(pairs)
+        return [(a, b) for a, b in pairs if (a.name, b.name) not in always and not self._may_touch(a.name, b.name)]
+
+    def _always_touching(self, pairs):
+        middle = np.clip(0.0, self.arm.lower, self.arm.upper)
+        bounds = np.maximum(self.arm.lower, middle - math.pi), np.minimum(self.arm.upper, middle + math.pi)
+        frames = self.arm.frames(np.random.default_rng(1).uniform(*bounds, (200, len(middle))))
+        touching = {}
+        for one, other in pairs:
+            radii = one.radius + other.radius
+            touches = to_segments(_placed(one, frames), _placed(other, frames), radii) < radii
+            touching[one.name, other.name] = touches | touching.get((one.name, other.name), False)
+        return {names for names, touches in touching.items() if touches.mean() >= ALWAYS_TOUCHING}
+
+    def _capsules(self, shapes, attachment):
+        capsules = []
+        for name, values in shapes.items():
+            body, offset = attachment(name)
+            for row in np.reshape(values, (-1, 7)):
+                capsules.append(Capsule(name, body, row[:6].reshape(2, 3) @ offset[:3, :3].T + offset[:3, 3], row[6]))
+        return capsules
+
+    def _rods(self):
+        """From each bare link's joint to the next, and from the last joint to a tool point that has no shape."""
+        rods = []
+        for body, link in enumerate(self.arm.links, start=1):
+            names = {capsule.name for capsule in self._links if capsule.body == body}
+            ends = np.array([np.zeros(3), self.arm.next_joint(body)])
+            if not names:
+                rods.append(Capsule(link, body, ends, ROD_RADIUS))
+            elif link == self.arm.links[-1] and len(names - {"tcp"}) == len(names) == 1:
+                rods += [Capsule("tcp", body, ends, ROD_RADIUS)] if np.linalg.norm(ends[1]) > ROD_RADIUS else []
+        return rods
+
+    def _margin(self, obstacle):
+        return self._settings.keep_out_margins.get(obstacle, self._settings.keep_out_margin)
+
+    def _may_touch(self, one, other):
+        allowed = self._settings.allowed_contacts
+        return other in allowed.get(one, ()) or one in allowed.get(other, ())
+
+
+def _placed(capsule, frames):
+    """Its ends in the world: rows x 2 x 3."""
+    frame = frames[capsule.body]
+    return np.swapaxes(frame[:, :3, :3] @ capsule.ends.T, 1, 2) + frame[:, None, :3, 3]

@@ -1,0 +1,54 @@
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, blocks, distance, pose
+
+EXAMPLES = {path.name[:2]: path for path in (ROOT / "examples").glob("0*")}
+LIFTED = pose((0.244, -0.794, 0.881))
+
+
+def test_every_example_is_run_here():
+    assert sorted(EXAMPLES) == [f"{number:02}" for number in range(1, 9)]
+
+
+@pytest.mark.parametrize("number", ["01", "07"])
+def test_library_examples(number, tmp_path):
+    assert subprocess.run([sys.executable, EXAMPLES[number]], cwd=tmp_path, capture_output=True, check=True).stdout
+
+
+def test_moves_and_streams_and_the_manuals_commands(peer, tmp_path):
+    (tmp_path / "page.py").write_text(blocks(ROOT / "docs" / "client.md", "python")[0])
+    assert peer.finish(peer.start().script("page.py"))[0] == 0
+    assert "refused with UNREACHABLE" in peer.finish(peer.script(EXAMPLES["02"]))[1]
+    assert peer.finish(peer.script(EXAMPLES["03"]))[0] == 0
+    pages = ROOT / "README.md", ROOT / "docs" / "commands.md"
+    lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if re.match("ur5e_ik (move|st|fk|ik)", line)]
+    assert len(commands) > 6
+    for words in commands:
+        code, output = peer.command(*words, *("--timeout", "20") * (words[0] not in ("fk", "ik")))
+        assert code == 0, (words, output)
+
+
+def test_the_pick_in_the_readme_the_example_and_the_program_then_the_wall(peer, tmp_path):
+    (tmp_path / "readme.py").write_text(blocks(ROOT / "README.md", "python")[0])
+    peer.start("--config", "lab")
+    for start in (
+        lambda: peer.script("readme.py"),
+        lambda: peer.script(EXAMPLES["04"]),
+        lambda: peer.run("run", EXAMPLES["05"]),
+    ):
+        since = len(peer.poses)
+        assert peer.finish(start())[0] == 0
+        assert distance(peer.tool, LIFTED) < 1e-6
+        assert min(message.pose.position.z for message in peer.poses[since:]) == pytest.approx(0.661, abs=1e-6)
+    code, output = peer.finish(peer.script(EXAMPLES["06"]))
+    assert (code, "the keep-out box 'wall'" in output, output.count("arrived")) == (0, True, 2)
+
+
+def test_two_arms(peer):
+    code, output = peer.finish(peer.spawn(sys.executable, EXAMPLES["08"]))
+    assert (code, "ended 0.000000 rad" in output) == (0, True), output

@@ -1,0 +1,1 @@
+"""Shapes, the distances between them, and checks of a motion against them."""

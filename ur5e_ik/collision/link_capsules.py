@@ -1,0 +1,110 @@
+"""Capsules that enclose a robot's links: from the URDF's collision primitives, or else the UR5e's shipped set."""
+
+import itertools
+import math
+from collections.abc import Container
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from ur5e_ik.collision.shapes import MOST_CAPSULES
+from ur5e_ik.errors import ModelError
+from ur5e_ik.model.multibody import Attachment, Layout
+from ur5e_ik.model.urdf import Description, numbers, origin_of
+from ur5e_ik.model.urdf_spelling import SHAPES
+
+THINNEST = 1e-3
+
+# Two ends and a radius, in each link's frame. Fitted to enclose the collision meshes of Universal Robots' description.
+_UR5E = {
+    "base_link_inertia": [(0.0, 0.0, 0.038, 0.0, 0.0, 0.038, 0.085)],
+    "shoulder_link": [(0.0, -0.01, 0.012, 0.0, -0.001, -0.019, 0.075), (0.0, -0.026, 0.0, 0.0, -0.024, 0.004, 0.077)],
+    "upper_arm_link": [(0.0, 0.0, 0.115, -0.424, 0.0, 0.101, 0.072), (-0.008, 0.0, 0.153, -0.416, 0.0, 0.153, 0.073)],
+    "forearm_link": [
+        (0.001, 0.0, 0.037, -0.21, -0.001, 0.027, 0.064),
+        (-0.033, 0.0, 0.007, -0.389, 0.0, -0.013, 0.052),
+        (-0.246, 0.0, 0.043, -0.39, 0.0, 0.032, 0.051),
+    ],
+    "wrist_1_link": [(0.0, -0.023, -0.004, 0.0, 0.018, -0.006, 0.052), (0.0, -0.002, -0.036, 0.0, 0.0, -0.039, 0.052)],
+    "wrist_2_link": [(0.0, -0.021, -0.002, 0.0, 0.025, 0.0, 0.048), (0.0, 0.006, -0.012, 0.0, -0.003, -0.013, 0.051)],
+    "wrist_3_link": [(-0.001, -0.002, -0.026, 0.0, 0.001, -0.027, 0.043)],
+}
+# The capsules of these can meet, but the real links stay 8 mm apart or more.
+_UR5E_APART = (("forearm_link", "wrist_2_link"), ("wrist_1_link", "wrist_3_link"))
+# How far each link's origin is from the one before. Other UR arms have the same names.
+_UR5E_LENGTHS = {"shoulder_link": 0.1625, "forearm_link": 0.425, "wrist_1_link": 0.4142, "wrist_2_link": 0.0997}
+
+
+def link_capsules(description: Description, links: Container[str] | None = None) -> dict[str, np.ndarray]:
+    """Rows of two ends and a radius, for each link that has any. With `links`, only their <collision>s are read."""
+    found: dict[str, np.ndarray] = {}
+    for prefix in _ur5e_prefixes(description):
+        found |= {prefix + link: np.array(capsules) for link, capsules in _UR5E.items()}
+    for element in description.element.findall("link"):
+        link = element.get("name", "").strip()
+        if links is not None and link not in links:
+            continue
+        try:
+            capsules = _enclose_link(element)
+        except ModelError as error:
+            raise ModelError(f"{description.label}: link '{link}': {error}") from None
+        if capsules:
+            found[link] = np.array(capsules)
+    return found
+
+
+def links_that_never_touch(description: Description) -> set[frozenset[str]]:
+    return {
+        frozenset((prefix + one, prefix + other))
+        for prefix in _ur5e_prefixes(description)
+        for one, other in _UR5E_APART
+    }
+
+
+def link_frames(layout: Layout) -> dict[str, Attachment]:
+    """With the links that hang on joints outside the chain, such as fingers, taken at those joints' zero."""
+    frames = dict(layout.links)
+    for joint in layout.description.joints.values():
+        if joint.parent in frames and joint.child not in frames:
+            frames[joint.child] = Attachment(frames[joint.parent].body, frames[joint.parent].offset @ joint.origin)
+    return frames
+
+
+def _ur5e_prefixes(description: Description) -> list[str]:
+    def fits(link: str, length: float) -> bool:
+        joint = description.joint_above.get(link)
+        return joint is not None and abs(math.hypot(*joint.origin[:3, 3]) - length) < 0.005
+
+    prefixes = [link.removesuffix("shoulder_link") for link in description.links if link.endswith("shoulder_link")]
+    return [prefix for prefix in prefixes if all(fits(prefix + link, size) for link, size in _UR5E_LENGTHS.items())]
+
+
+def _enclose_link(link: Element) -> list[np.ndarray]:
+    every = (capsule for collision in link.findall("collision") for capsule in _enclose(collision))
+    capsules = list(itertools.islice(every, MOST_CAPSULES + 1))
+    if len(capsules) > MOST_CAPSULES:
+        raise ModelError(
+            f"its collision shapes need over {MOST_CAPSULES} capsules (a flat box takes up to four), "
+            f"and at most {MOST_CAPSULES} are accepted; give its shape in link_capsules"
+        )
+    return capsules
+
+
+def _enclose(collision: Element) -> list[np.ndarray]:
+    """Nothing for a mesh."""
+    shape = next((shape for shape in collision.iterfind("geometry/*") if shape.tag in SHAPES), None)
+    if shape is None or shape.tag == "mesh":
+        return []
+    radius, length = numbers(shape, "radius", (0.0,))[0], numbers(shape, "length", (0.0,))[0]
+    size = numbers(shape, "size", (0.0,) * 3)
+    if min(radius, length, *size) < 0.0:
+        raise ModelError(f"a collision <{shape.tag}> has a negative size")
+    along, centres = np.array([0.0, 0.0, 0.5 * length]), np.zeros((1, 3))
+    if shape.tag == "box":  # a flat one gets up to four, side by side
+        thin, middle, long = np.argsort(size)
+        count = min(max(round(size[middle] / max(size[thin], THINNEST)), 1), 4)
+        along, radius = 0.5 * size[long] * np.eye(3)[long], 0.5 * math.hypot(size[thin], size[middle] / count)
+        centres = np.outer(((np.arange(count) + 0.5) / count - 0.5) * size[middle], np.eye(3)[middle])
+    origin = origin_of(collision)
+    ends = np.stack([centres - along, centres + along], axis=1) @ origin[:3, :3].T + origin[:3, 3]
+    return [np.r_[pair.ravel(), max(radius, THINNEST)] for pair in ends]

@@ -1,0 +1,1 @@
+"""What is sent to each kind of ros2_control controller, and when."""

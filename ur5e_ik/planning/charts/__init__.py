@@ -1,0 +1,1 @@
+"""Planning in minimal coordinates, in which a constraint holds by construction."""

@@ -1,0 +1,1 @@
+"""Sampling-based planning: RRT-Connect, shortcuts and corner rounding."""

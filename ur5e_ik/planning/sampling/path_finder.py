@@ -1,0 +1,81 @@
+"""Finds a clear, short and smooth curve between states of a chart. A state is its coordinates, then its joints."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ur5e_ik.collision.continuous_check import Sweep
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.motion.moves import LARGEST_SEED, PLANNING_TIME
+from ur5e_ik.numerics.poses import amount
+from ur5e_ik.planning.sampling.corner_rounding import Rounder
+from ur5e_ik.planning.sampling.local_planner import Mapping, Walk
+from ur5e_ik.planning.sampling.rrt_connect import Search
+from ur5e_ik.planning.sampling.shortcut import Shortener
+from ur5e_ik.scene.keep_outs import KeepOuts
+
+# Beyond the margins. The difference is the room in which corners are rounded.
+SEARCH_STANDOFF, CURVE_STANDOFF = 3e-3, 4e-4
+_FIRST_DRAWS = 10_000
+_SHORTCUTS, _CURVED_SHORTCUTS = 60, 200
+
+
+class Curve(NamedTuple):
+    """Rows along a curve with continuous curvature."""
+
+    coordinates: np.ndarray
+    joints: np.ndarray
+
+
+class Pathfinder:
+    """The same seed gives the same curves: the clock only ever ends a search without one."""
+
+    def __init__(self, keep_outs: KeepOuts, mapping: Mapping, seed: int, lead: np.ndarray | None = None) -> None:
+        """Curves begin at the state `lead`, if there is one, and go straight from there to their start."""
+        self._lead = lead
+        self._keep_outs, self._sweep = keep_outs, Sweep(keep_outs.clearance)
+        self.walk = Walk(mapping, self._sweep, int(amount(seed, "seed", LARGEST_SEED)))
+        self._search = Search(self.walk)
+
+    def attempt(self, start: np.ndarray, goals: list[np.ndarray], draws: int, deadline: float) -> Curve | None:
+        """To whichever goal serves; they come in order of preference."""
+        self._sweep.require(SEARCH_STANDOFF, [state[self.walk.mapping.dimension :] for state in (start, *goals)])
+        is_direct = draws == _FIRST_DRAWS and self.walk.is_open(start, goals[0])
+        states = np.array([start, goals[0]]) if is_direct else self._shortest(start, goals, draws, deadline)
+        if states is None:
+            return None
+        return self.round(states if self._lead is None else np.vstack([self._lead, states]))
+
+    def round(self, states: np.ndarray) -> Curve | None:
+        self._sweep.require(CURVE_STANDOFF, states[[0, -1], self.walk.mapping.dimension :])
+        rows = Rounder(self.walk, states).run()
+        return None if rows is None or self._keep_outs.first_breach(rows[1]) else Curve(*rows)
+
+    def _shortest(self, start: np.ndarray, goals: list[np.ndarray], draws: int, deadline: float) -> np.ndarray | None:
+        """A search, or the straight way to a goal that is further off, whichever is shorter."""
+        if (found := self._search.run(start, goals, draws, deadline)) is None:
+            return None
+        lines = [Shortener(self.walk, [start, goal], 0) for goal in goals[1:] if self.walk.is_open(start, goal)]
+        cuts = _SHORTCUTS if type(self.walk.mapping) is Mapping else _CURVED_SHORTCUTS
+        return min([Shortener(self.walk, found, cuts), *lines], key=lambda rival: rival.length).path
+
+
+def find_curve(problems: Sequence[tuple[Pathfinder, np.ndarray, list[np.ndarray]]], seconds: float) -> Curve:
+    """From whichever finder, start and goals first gives one, taking turns. Raises MoveError when the time is up."""
+    seconds = amount(seconds, "planning_time") or PLANNING_TIME
+    deadline, draws = time.monotonic() + seconds, _FIRST_DRAWS
+    while draws == _FIRST_DRAWS or time.monotonic() < deadline:
+        for finder, start, goals in problems:
+            if curve := finder.attempt(start, goals, draws, deadline):
+                return curve
+        draws = min(2 * draws, 100 * _FIRST_DRAWS)
+    raise MoveError(Code.NO_PATH, f"no way was found within {seconds:g} s; if there is one, raise planning_time")
+
+
+def check_ends(keep_outs: KeepOuts, start: np.ndarray, goal: np.ndarray) -> None:
+    if broken := keep_outs.violation(goal, "would be"):
+        raise MoveError(broken[0], f"at the goal, {broken[1]}")
+    if broken := keep_outs.violation(start):
+        raise MoveError(broken[0], f"{broken[1]}; back out with a plain move or a setpoint first")

@@ -1,0 +1,1 @@
+"""What `ur5e_ik.connect()` returns, and its way into ROS."""

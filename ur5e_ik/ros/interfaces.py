@@ -1,0 +1,24 @@
+"""The names, types and QoS that the node and its clients must agree on."""
+
+from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
+from nav_msgs.msg import Path
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import Marker
+
+from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+SETPOINT_TYPES = {
+    "setpoint_pose": PoseStamped,
+    "setpoint_position": PointStamped,
+    "setpoint_twist": TwistStamped,
+    "setpoint_trajectory": Path,
+    "joint_trajectory": JointTrajectory,
+}
+MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
+# ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
+DEEP_QUEUES = {f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")}
+SERVER_OPTIONS = {"result_timeout": 10, **DEEP_QUEUES}
+MARKER_TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}
+STANDBY = "standby"  # the `reason` in the status of a controller that stands by

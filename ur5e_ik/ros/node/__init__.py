@@ -1,0 +1,1 @@
+"""The controller's node. It translates between ROS and `Controller`."""

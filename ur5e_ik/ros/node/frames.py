@@ -1,0 +1,159 @@
+"""Frames: those of the robot's own model, and through tf2_ros, where it is installed, any other."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import TransformStamped
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from ur5e_ik.control.controller import Controller
+from ur5e_ik.errors import Code, MoveError, choices
+from ur5e_ik.model.mounting import TCP, WORLD
+from ur5e_ik.numerics.se3 import to_quaternion
+from ur5e_ik.scene.workcell import Cell
+
+try:
+    import tf2_ros
+
+    from ur5e_ik.ros.node.tf_listener import TfListener
+except ImportError:
+    tf2_ros = None
+
+# Long enough for a publisher of 1 Hz, with some delay.
+_STALE_SECONDS = 2.0
+
+
+class FrameAwaitedError(MoveError):
+    """A frame that TF may be about to bring, since listening has only just begun. Ask again when it is not awaited."""
+
+    def __init__(self, frame: str) -> None:
+        super().__init__(Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' has not come on TF yet")
+        self.frame = frame
+
+
+class _Noted(threading.local):
+    """The warnings of the present thread, by frame."""
+
+    def __init__(self) -> None:
+        self.warnings: dict[str, str] = {}
+
+
+class Frames:
+    """Finds the frames that messages name, and broadcasts those that the controller adds to the robot's.
+
+    `name_or_pose` takes the node's `lock` itself, so a slow request's thread may use it.
+    """
+
+    def __init__(self, node: Node, controller: Controller, lock: threading.RLock) -> None:
+        self._lock = lock
+        self._controller = controller
+        self._tf: TfListener | None = None
+        self._waiting: list[tuple[str, Callable[[], object]]] = []
+        self._noted = _Noted()
+        if tf2_ros is None:
+            return
+        self._tf = TfListener(node, controller.cell.limits.period)
+        self._broadcaster = tf2_ros.StaticTransformBroadcaster(node)
+        if added := _frames_to_broadcast(node, controller.cell):
+            self._broadcaster.sendTransform([_to_transform(node, *frame) for frame in added])
+
+    def read(self) -> None:
+        """Take in what TF has sent, and resume whatever waited for it. Call about once a tick."""
+        if self._tf is None:
+            return
+        self._tf.keep_up()
+        awaited = {frame for frame in dict(self._waiting) if self.is_awaited(frame)}
+        due = [resume for frame, resume in self._waiting if frame not in awaited]
+        self._waiting = [(frame, resume) for frame, resume in self._waiting if frame in awaited]
+        for resume in due:
+            resume()
+
+    def is_awaited(self, frame: str) -> bool:
+        return self._tf is not None and self._tf.is_warming_up() and not self._tf.connects(frame)
+
+    def wait_for(self, frame: str, resume: Callable[[], object]) -> None:
+        """Have `read` call `resume` once the frame has come, or has had its time."""
+        self._waiting.append((frame, resume))
+
+    @contextlib.contextmanager
+    def noting_stale(self) -> Iterator[dict[str, str]]:
+        """Gives a dictionary that gains a warning for each stale frame that is looked up meanwhile."""
+        self._noted.warnings = {}
+        try:
+            yield self._noted.warnings
+        finally:
+            self._noted.warnings = {}
+
+    def name_or_pose(self, header: Header) -> str | np.ndarray:
+        """A link's name, since the model knows where that is at any time; for another frame, its pose in `world`.
+
+        Raises MoveError for a frame that is unknown, and FrameAwaitedError for one that it is too early to call so.
+        """
+        frame = header.frame_id.lstrip("/")
+        if not frame:
+            return frame
+        if (link := self._controller.cell.link_called(frame)) is not None:
+            return link
+        with self._lock:
+            return self._pose_on_tf(frame, header.stamp)
+
+    def _pose_on_tf(self, frame: str, stamp: Time) -> np.ndarray:
+        if self._tf is None:
+            raise self._unknown(frame, "tf2_ros, which would know others, is not installed")
+        self._tf.read()
+        pose = self._tf.pose(frame, stamp)
+        age = self._tf.age(frame)
+        if pose is not None:
+            if age > _STALE_SECONDS:
+                self._noted.warnings[frame] = _staleness(frame, age)
+            return pose
+        self._tf.listen_to_moving_frames()
+        if self._tf.is_warming_up():
+            raise FrameAwaitedError(frame)
+        if age > _STALE_SECONDS:  # tf2 no longer knows where its parent was then
+            raise MoveError(Code.UNKNOWN_FRAME, _staleness(frame, age))
+        raise self._unknown(frame, f"TF does not connect it to '{WORLD}' (is its publisher running?)")
+
+    def pose(self, header: Header) -> np.ndarray:
+        """Of the frame in `world`, now."""
+        frame = self.name_or_pose(header)
+        return self._controller.cell.frame_pose(frame, self._controller.governor.q) if isinstance(frame, str) else frame
+
+    def _unknown(self, frame: str, why: str) -> MoveError:
+        links = self._controller.cell.layout.links
+        message = f"the frame '{frame:.80}' is not in the robot's model, and {why}; {choices(frame, links)}"
+        return MoveError(Code.UNKNOWN_FRAME, message)
+
+
+def with_warnings(message: str, warnings: dict[str, str]) -> str:
+    """The message, followed by what `Frames.noting_stale` gave."""
+    return "; warning: ".join([message, *warnings.values()])
+
+
+def _staleness(frame: str, age: float) -> str:
+    return f"the newest transform of the frame '{frame:.80}' is {age:.1f} s old: is its publisher running?"
+
+
+def _frames_to_broadcast(node: Node, cell: Cell) -> list[tuple[str, str, np.ndarray]]:
+    """Parent, child and pose of the frames that the controller adds, by their names on TF."""
+    tcp = cell.tcp_on_the_wire()
+    frames = [(parent, tcp if child == TCP else child, pose) for parent, child, pose in cell.added_frames()]
+    # A namespace has one controller, so of the arms that share a tree, at most one is in the tree's own namespace.
+    # That one keeps the bare name too, for programs that look it up.
+    owns_the_tree = node.resolve_topic_name("/tf_static") == f"{node.get_namespace().rstrip('/')}/tf_static"
+    if tcp != TCP and owns_the_tree:
+        frames.append((tcp, TCP, np.eye(4)))
+    return frames
+
+
+def _to_transform(node: Node, parent: str, child: str, pose: np.ndarray) -> TransformStamped:
+    message = TransformStamped(header=Header(stamp=node.get_clock().now().to_msg(), frame_id=parent))
+    message.child_frame_id = child
+    translation, rotation = message.transform.translation, message.transform.rotation
+    translation.x, translation.y, translation.z = pose[:3, 3].tolist()
+    rotation.x, rotation.y, rotation.z, rotation.w = to_quaternion(pose)
+    return message

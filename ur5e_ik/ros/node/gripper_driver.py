@@ -1,0 +1,247 @@
+"""Works whichever gripper serves `gripper_action`: the simulator's, or Robotiq's through control_msgs.
+
+Time is counted in ticks, so it passes as the controller's own does, simulated or not.
+"""
+
+from collections.abc import Callable, Generator
+from typing import Any, NamedTuple
+
+from action_msgs.msg import GoalStatus
+from rclpy.action import ActionClient, get_action_names_and_types
+from rclpy.node import Node
+from rclpy.task import Future
+
+from ur5e_ik.action import Gripper
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.model.finger_linkage import linkage_of
+from ur5e_ik.motion.moves import Grip
+from ur5e_ik.ros.node.gripper_joint import GripperJoint
+from ur5e_ik.ros.polling import optional_interface
+from ur5e_ik.ros.results import checked_result
+from ur5e_ik.settings import Settings
+
+ACTION_TYPES = (
+    "ur5e_ik/action/Gripper",
+    "control_msgs/action/ParallelGripperCommand",
+    "control_msgs/action/GripperCommand",
+)
+WIDTH_TOLERANCE = 0.002  # m; fingers that stop further from their goal have met something
+
+_CONNECT_SECONDS = 2.0
+_FIRST_REPORT_SECONDS = 0.1  # that a goal is held back, to learn where the fingers start from
+_START_SECONDS = 1.0  # that fingers may take to stir
+_MOTION_SECONDS = 10.0
+_HALT_SECONDS = 1.0
+
+
+class Gripped(NamedTuple):
+    """How a grip ended: the width in m, and whether the fingers closed on something."""
+
+    width: float
+    holding: bool
+
+
+def action_type(name: str) -> Any:
+    """The class of one of `ACTION_TYPES`, or None if it is not installed."""
+    package, _, action = name.split("/")
+    return optional_interface(f"{package}.action", action)
+
+
+class GripperDriver:
+    """The way to the gripper's action, of whichever type it turns out to be."""
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        self.node = node
+        self.settings = settings
+        self.name = node.resolve_topic_name(settings.gripper_action)
+        self._clients: dict[str, tuple[Any, ActionClient]] = {}
+
+    def connect(self) -> tuple[Any, ActionClient] | None:
+        """The action's type and a client of it, or None if no such action is known."""
+        offered = dict(get_action_names_and_types(self.node)).get(self.name, [])
+        if (kind := next((kind for kind in ACTION_TYPES if kind in offered), None)) is None:
+            return None
+        if kind not in self._clients:
+            if (action := action_type(kind)) is None:
+                raise MoveError(Code.GRIPPER_FAULT, f"the gripper needs {kind}, which is not installed")
+            self._clients[kind] = action, ActionClient(self.node, action, self.name)
+        return self._clients[kind]
+
+
+class Gripping:
+    """One grip, from its goal until the fingers stand still. It must be closed.
+
+    The result of a control_msgs action does not say that they do. Robotiq's driver reports no velocity, so its
+    controller calls every grip stalled after 50 ms, while the fingers carry on. The joint's position tells the truth.
+    """
+
+    def __init__(self, driver: GripperDriver, grip: Grip) -> None:
+        self._driver = driver
+        self._settings = driver.settings
+        self._grip = grip
+        self._linkage = linkage_of(self._settings.gripper_stroke, self._settings.gripper_closed_position)
+        self._target = self._linkage.position(grip.width)
+        self._now = 0.0  # s
+        self._action: Any = None
+        self._client: Any = None
+        self._joint: GripperJoint | None = None
+        self._accepted: Future | None = None
+        self._ended: Future | None = None
+        self._steps: Generator[None, None, Gripped | None] = self._gripping()
+        self.gripped: Gripped | None = None
+
+    def advance(self) -> bool:
+        """One tick. Returns whether it is over, and then `gripped` is set, unless it was halted. Raises MoveError."""
+        self._now += 1.0 / self._settings.rate
+        if self._joint is not None:
+            self._joint.read()
+        try:
+            next(self._steps)
+        except StopIteration as finished:
+            self.gripped = finished.value
+            return True
+        return False
+
+    def halt(self) -> None:
+        """Stop the fingers where they are. That takes a few more calls of `advance`, which no longer raises."""
+        self._cancel()
+        self._steps = self._halting()
+
+    def close(self) -> None:
+        self._cancel()
+        if self._joint is not None:
+            self._joint.close()
+
+    def _gripping(self) -> Generator[None, None, Gripped]:
+        if self._driver.connect() is None and not self._settings.has_robot():  # as imaginary as the arm
+            return Gripped(self._grip.width, False)
+        if not (yield from self._wait(self._connect, self._now + _CONNECT_SECONDS)):
+            message = f"no gripper serves {self._driver.name}; start its driver, or set gripper_action"
+            raise MoveError(Code.GRIPPER_FAULT, message)
+        if self._action is Gripper:
+            return (yield from self._gripping_by_width())
+        return (yield from self._gripping_by_joint())
+
+    def _gripping_by_width(self) -> Generator[None, None, Gripped]:
+        """With our own action, which ends only once the fingers have stopped."""
+        goal = Gripper.Goal(width=self._grip.width, force=self._grip.force)
+        response = yield from self._response_to(goal, self._now + _MOTION_SECONDS)
+        try:
+            result = checked_result(response, Code.GRIPPER_FAULT)
+        except MoveError as error:
+            raise MoveError(Code.GRIPPER_FAULT, f"the gripper failed: {error}") from None
+        return Gripped(result.width, result.holding)
+
+    def _gripping_by_joint(self) -> Generator[None, None, Gripped]:
+        joint = self._joint = GripperJoint(self._driver.node, self._settings, self._target)
+        yield from self._wait(lambda: joint.position is not None, self._now + _FIRST_REPORT_SECONDS)
+        deadline = self._now + _MOTION_SECONDS
+        response = yield from self._response_to(self._command(self._target), deadline)
+        result = response.result
+        if _position_in(result) is None or not _has_reached_or_stalled(response):
+            raise MoveError(Code.GRIPPER_FAULT, "the gripper gave up before it reached its goal or an object")
+        if result.stalled:
+            yield from self._wait(lambda: joint.has_started, self._now + _START_SECONDS)
+
+        if joint.position is not None and not (yield from self._wait(joint.is_still, deadline)):
+            raise MoveError(
+                Code.GRIPPER_FAULT,
+                f"{self._settings.gripper_joint} was not seen to stand still within {_MOTION_SECONDS:g} s",
+            )
+        width = self._linkage.width(self._best_position(joint, result))
+        if result.stalled and not joint.has_started:
+            self._judge_unseen_stall(joint, width)
+        return Gripped(width, result.stalled and width > self._grip.width + WIDTH_TOLERANCE)
+
+    def _judge_unseen_stall(self, joint: GripperJoint, width: float) -> None:
+        """Fingers that already hold something do not move either, but then they are not at an end of their stroke."""
+        settings = self._settings
+        if joint.position is None:
+            self._driver.node.get_logger().warning(
+                f"the gripper says that it stalled, and {settings.gripper_joint} is not on "
+                f"{settings.joint_states_topic} to confirm it. Robotiq's driver says so of every grip: "
+                "set gripper_joint to the name that it publishes"
+            )
+            return
+        is_at_an_end = not WIDTH_TOLERANCE < width < settings.gripper_stroke - WIDTH_TOLERANCE
+        if is_at_an_end and abs(width - self._grip.width) > 2.0 * WIDTH_TOLERANCE:
+            message = f"the fingers did not move from {1000 * width:.1f} mm; is the gripper connected and activated?"
+            raise MoveError(Code.GRIPPER_FAULT, message)
+
+    def _halting(self) -> Generator[None, None, None]:
+        """A cancel stops the fingers only while the goal runs. After a stall, it takes a goal to where they are."""
+        deadline = self._now + _HALT_SECONDS
+        if self._accepted is None or not (yield from self._wait(self._has_result, deadline)):
+            return
+        if self._ended is None or self._joint is None or self._joint.position is None:
+            return
+        if (result := self._ended.result().result).stalled:
+            hold = self._client.send_goal_async(self._command(self._best_position(self._joint, result)))
+            yield from self._wait(hold.done, deadline)
+
+    def _best_position(self, joint: GripperJoint, result: Any) -> float:
+        """The joint's once it is seen to move. Until then it may be a placeholder, as joint_state_publisher sends."""
+        if joint.position is not None and joint.has_started:
+            return joint.position
+        known = [position for position in (joint.position, _position_in(result)) if position is not None]
+        return min(known, key=lambda position: abs(position - self._target))
+
+    def _connect(self) -> bool:
+        if (connected := self._driver.connect()) is None:
+            return False
+        self._action, self._client = connected
+        return self._client.server_is_ready()
+
+    def _command(self, position: float) -> Any:
+        """A goal of either control_msgs action."""
+        goal = self._action.Goal()
+        if hasattr(goal.command, "max_effort"):
+            goal.command.position = position
+            goal.command.max_effort = self._grip.force
+        else:
+            goal.command.name = [self._settings.gripper_joint]
+            goal.command.position = [position]
+            goal.command.effort = [self._grip.force]
+        return goal
+
+    def _response_to(self, goal: Any, deadline: float) -> Generator[None, None, Any]:
+        self._accepted = self._client.send_goal_async(goal)
+        if not (yield from self._wait(self._has_result, deadline)):
+            raise MoveError(Code.GRIPPER_FAULT, f"the gripper did not finish within {_MOTION_SECONDS:g} s")
+        if self._ended is None:
+            raise MoveError(Code.GRIPPER_FAULT, "the gripper rejected the goal; is its controller active?")
+        return self._ended.result()
+
+    def _has_result(self) -> bool:
+        """Whether the goal that was sent has ended, or was rejected, which leaves `_ended` None."""
+        if self._accepted is None or not self._accepted.done():
+            return False
+        if self._ended is None and (handle := self._accepted.result()).accepted:
+            self._ended = handle.get_result_async()
+        return self._ended is None or self._ended.done()
+
+    def _cancel(self) -> None:
+        if self._accepted is not None and not (self._ended is not None and self._ended.done()):
+            self._accepted.add_done_callback(lambda done: done.result().accepted and done.result().cancel_goal_async())
+
+    def _wait(self, condition: Callable[[], bool], deadline: float) -> Generator[None, None, bool]:
+        """Returns whether the condition came true in time."""
+        while not condition():
+            if self._now > deadline:
+                return False
+            yield
+        return True
+
+
+def _has_reached_or_stalled(response: Any) -> bool:
+    """Of either control_msgs action. Without `allow_stalling`, their controllers abort a goal that stalls."""
+    if response.status == GoalStatus.STATUS_ABORTED:
+        return response.result.stalled
+    return response.status == GoalStatus.STATUS_SUCCEEDED and (response.result.reached_goal or response.result.stalled)
+
+
+def _position_in(result: Any) -> float | None:
+    """The joint's, in the result of either control_msgs action."""
+    if hasattr(result, "state"):
+        return result.state.position[0] if result.state.position else None
+    return result.position

@@ -1,0 +1,256 @@
+"""The move actions. Every goal is accepted, because a rejected one could not say why."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.node import Node
+from rclpy.task import Future
+
+from ur5e_ik.action import MoveSequence
+from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.move_goal import Goal, Outcome
+from ur5e_ik.errors import Code, Error
+from ur5e_ik.motion.moves import Move
+from ur5e_ik.ros.convert import to_stamped
+from ur5e_ik.ros.interfaces import MOVE_ACTIONS, SERVER_OPTIONS
+from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
+from ur5e_ik.ros.node.requests import code_of, to_move, to_moves
+from ur5e_ik.ros.node.slow_requests import SlowGroup
+
+_LOG_SECONDS = 0.5  # between two warnings of a kind
+_MAX_DRAIN_SECONDS = 0.5  # for which goals that keep coming can hold up the answer to a stop
+_SHUTTING_DOWN = (Code.STOPPED, "the controller is shutting down")
+_OVERTAKEN = (Code.PREEMPTED, "a newer goal came before it could start")
+
+
+@dataclass
+class _Active:
+    """A goal that has not been answered. The controller has it once `goal` is set."""
+
+    name: str
+    handle: ServerGoalHandle
+    action: Any
+    arrival_time: float  # on the monotonic clock
+    goal: Goal | None = None
+    ended: Future = field(default_factory=Future)
+    warnings: dict[str, str] = field(default_factory=dict)
+
+    def is_pending(self) -> bool:
+        return self.goal is None and not self.ended.done()
+
+
+@dataclass
+class _Drain:
+    """The time after a stop in which goals that were sent before it may still be unread. They end with `outcome`."""
+
+    outcome: Outcome
+    deadline: float  # on the monotonic clock
+    done: Future = field(default_factory=Future)
+    is_quiet: bool = False  # nothing has come or been read since the last look
+
+
+def finish(handle: ServerGoalHandle, code: Code) -> None:
+    """Put the goal in the final state that goes with this code."""
+    if code == Code.SUCCESS:
+        handle.succeed()
+    elif code == Code.CANCELED and handle.is_cancel_requested:
+        handle.canceled()
+    else:
+        handle.abort()
+
+
+def conclude(handle: ServerGoalHandle, action: Any, outcome: Outcome) -> Any:
+    """Put the goal in its final state, and make its result."""
+    code, message = outcome
+    finish(handle, code)
+    return action.Result(error_code=int(code), message=message)
+
+
+class MoveActions:
+    """Serves the move actions. A sequence may be long, so its callbacks run on another thread, and take `lock`."""
+
+    def __init__(
+        self,
+        node: Node,
+        controller: Controller,
+        frames: Frames,
+        lock: threading.RLock,
+        on_ended: Callable[[Goal], None],
+    ) -> None:
+        self._lock = lock
+        self._sequences = SlowGroup("sequences")
+        self._drain: _Drain | None = None
+        self._newest_start = -math.inf  # the arrival time of the last real goal that the controller was given
+        self._node, self._controller, self._frames, self._on_ended = node, controller, frames, on_ended
+        self._active: dict[bytes, _Active] = {}
+        self._is_shutting_down = False
+        self._servers = [
+            ActionServer(
+                node,
+                action,
+                name,
+                self._execute,
+                callback_group=self._sequences if action is MoveSequence else None,
+                handle_accepted_callback=partial(self._accept, name),
+                cancel_callback=self._cancel,
+                **SERVER_OPTIONS,
+            )
+            for name, action in MOVE_ACTIONS.items()
+        ]
+
+    def is_idle(self) -> bool:
+        return not self._active
+
+    def stop(self, outcome: Outcome) -> Future:
+        """End the goals that the controller's own stop cannot reach: unread ones, and those that wait for a frame.
+
+        The future is done once the last of them has been read, and new goals run again.
+        """
+        for active in self._active.values():
+            if active.is_pending():
+                active.ended.set_result(outcome)
+        if self._drain is None:
+            self._drain = _Drain(outcome, time.monotonic() + _MAX_DRAIN_SECONDS)
+        self._drain.is_quiet = False
+        return self._drain.done
+
+    def check_drained(self) -> None:
+        """Call it each time that the executor has had its turn."""
+        drain = self._drain
+        if drain is None:
+            return
+        if self._sequences.thread.is_busy():
+            drain.is_quiet = False
+            drain.deadline = time.monotonic() + _MAX_DRAIN_SECONDS
+        elif drain.is_quiet or time.monotonic() > drain.deadline:
+            self._drain = None
+            drain.done.set_result(None)
+        else:
+            drain.is_quiet = True
+
+    def shut_down(self) -> None:
+        """Let no goal wait for a frame from now on, since that would keep the process from ending."""
+        self._is_shutting_down = True
+        self.stop(_SHUTTING_DOWN)
+
+    def close(self) -> None:
+        self._sequences.thread.close()
+
+    def report(self, with_feedback: bool) -> None:
+        """Answer the goals that have ended, and perhaps give the running one's feedback."""
+        # While rclpy reads a long sequence, whatever else uses that server would have to wait for it.
+        is_reading = self._sequences.thread.is_busy()
+        actives = [active for active in self._active.values() if not (is_reading and active.action is MoveSequence)]
+        self._report_ended(actives)
+        for active in actives if with_feedback else ():
+            if active.goal is not None and active.goal is self._controller.mover.running:
+                active.handle.publish_feedback(self._feedback(active.action, active.goal))
+
+    def _report_ended(self, actives: list[_Active]) -> None:
+        for active in actives:
+            if active.goal is not None and active.goal.outcome is not None and not active.ended.done():
+                self._on_ended(active.goal)
+                active.ended.set_result(active.goal.outcome)
+
+    def _accept(self, name: str, handle: ServerGoalHandle) -> None:
+        action = MOVE_ACTIONS[name]
+        arrival_time = self._sequences.arrival_time if action is MoveSequence else time.monotonic()
+        active = _Active(name, handle, action, arrival_time)
+        with self._lock:
+            self._active[bytes(handle.goal_id.uuid)] = active
+            if self._drain is not None:
+                self._drain.is_quiet = False
+                active.ended.set_result(self._drain.outcome)
+        self._start(active)
+        with self._lock:
+            handle.execute()
+            # Answer a goal that this one pushed out now. By the next tick, more may be due than a client keeps.
+            self._report_ended(list(self._active.values()))
+
+    def _start(self, active: _Active) -> None:
+        """Give the goal to the controller, or refuse it, or try again when its frame has come."""
+        try:
+            moves = self._read_moves(active)
+            with self._lock:
+                self._hand_over(active, moves)
+        except Error as error:
+            with self._lock:
+                self._refuse_or_wait(active, error)
+
+    def _read_moves(self, active: _Active) -> list[Move]:
+        request = active.handle.request
+        with self._frames.noting_stale() as active.warnings:
+            if active.action is MoveSequence:
+                return to_moves(request.steps, self._frames, self._controller.settings)
+            return [to_move(active.name, request, self._frames)]
+
+    def _hand_over(self, active: _Active, moves: list[Move]) -> None:
+        if active.ended.done():
+            return
+        is_dry_run = active.handle.request.dry_run
+        if not is_dry_run and active.arrival_time < self._newest_start:
+            active.ended.set_result(_OVERTAKEN)
+            return
+        active.goal = self._controller.start(moves, is_dry_run)
+        if active.warnings:
+            self._node.get_logger().warning(
+                with_warnings(f"took a {active.name} goal", active.warnings), throttle_duration_sec=_LOG_SECONDS
+            )
+        if not is_dry_run:
+            self._preempt_older_than(active)
+
+    def _refuse_or_wait(self, active: _Active, error: Error) -> None:
+        if active.ended.done():
+            return
+        if not isinstance(error, FrameAwaitedError):
+            active.ended.set_result((code_of(error), str(error)))
+        elif self._is_shutting_down:
+            active.ended.set_result(_SHUTTING_DOWN)
+        elif active.action is MoveSequence:
+            self._frames.wait_for(error.frame, partial(self._sequences.thread.submit, partial(self._start, active)))
+        else:
+            self._frames.wait_for(error.frame, partial(self._start, active))
+
+    def _preempt_older_than(self, newer: _Active) -> None:
+        """Or one that is still being read, or waits for its frame, would take over from a goal that came after it."""
+        self._newest_start = newer.arrival_time
+        for active in self._active.values():
+            is_older = active.arrival_time < newer.arrival_time
+            if is_older and active.is_pending() and not active.handle.request.dry_run:
+                active.ended.set_result(_OVERTAKEN)
+
+    def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        with self._lock:
+            active = self._active.get(bytes(handle.goal_id.uuid))
+            if active is not None and active.goal is not None:
+                self._controller.cancel(active.goal)
+            elif active is not None and active.is_pending():
+                active.ended.set_result((Code.CANCELED, "canceled"))
+        return CancelResponse.ACCEPT
+
+    async def _execute(self, handle: ServerGoalHandle) -> Any:
+        active = self._active[bytes(handle.goal_id.uuid)]
+        code, message = await active.ended
+        del self._active[bytes(handle.goal_id.uuid)]
+        if code not in (Code.SUCCESS, Code.CANCELED, Code.PREEMPTED):
+            self._node.get_logger().warning(f"a move failed: {message}", throttle_duration_sec=_LOG_SECONDS)
+        return conclude(handle, active.action, (code, with_warnings(message, active.warnings)))
+
+    def _feedback(self, action: Any, goal: Goal) -> Any:
+        assert goal.trajectory is not None
+        feedback = action.Feedback(
+            progress=min(goal.elapsed / goal.trajectory.duration, 1.0),
+            time_remaining=self._controller.time_remaining(goal),
+            tcp_pose=to_stamped(self._controller.tool_pose()),
+        )
+        feedback.tcp_pose.header.stamp = self._node.get_clock().now().to_msg()
+        if action is MoveSequence:
+            feedback.step = goal.step()
+        return feedback

@@ -1,0 +1,69 @@
+"""The service `solve_ik`. A search that finds nothing takes milliseconds, so it runs beside the tick."""
+
+import threading
+
+import numpy as np
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from ur5e_ik.control.controller import Controller
+from ur5e_ik.errors import Error
+from ur5e_ik.motion.moves import MoveJ
+from ur5e_ik.motion.segments import safe_goal
+from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.planning.pipeline import blaming
+from ur5e_ik.ros.convert import to_matrix
+from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
+from ur5e_ik.ros.node.requests import code_of
+from ur5e_ik.ros.node.slow_requests import SlowGroup
+from ur5e_ik.srv import SolveIK
+
+_FRAME_POLL_SECONDS = 0.02
+
+
+class SolveIkService:
+    """Answers with the joints that a MoveJ to a pose would end at. `lock` guards the controller."""
+
+    def __init__(self, node: Node, controller: Controller, frames: Frames, lock: threading.RLock) -> None:
+        self._controller = controller
+        self._frames = frames
+        self._lock = lock
+        self._is_closed = threading.Event()
+        self._group = SlowGroup("solve_ik")
+        node.create_service(SolveIK, "solve_ik", self._answer, callback_group=self._group)
+
+    def close(self) -> None:
+        self._is_closed.set()
+        self._group.thread.close()
+
+    def _answer(self, request: SolveIK.Request, response: SolveIK.Response) -> SolveIK.Response:
+        response.joint_names = self._controller.cell.joint_names_on_the_wire()
+        with self._frames.noting_stale() as warnings:
+            try:
+                response.joints = self._solve(request).tolist()
+                response.message = "solved"
+            except Error as error:
+                response.error_code = int(code_of(error))
+                response.message = str(error)
+        response.message = with_warnings(response.message, warnings)
+        return response
+
+    def _solve(self, request: SolveIK.Request) -> np.ndarray:
+        pose = to_matrix(request.pose.pose, position_only=request.keep_orientation)
+        move = MoveJ(pose, frame=self._await_frame(request.pose.header), keep_orientation=request.keep_orientation)
+        with self._lock:
+            cell = self._controller.cell
+            seed = self._controller.governor.q
+        if request.seed:
+            seed = finite_vector(request.seed, len(seed), "the seed")
+        with blaming([move], 0):
+            return safe_goal(cell, move, seed)
+
+    def _await_frame(self, header: Header) -> str | np.ndarray:
+        """Wait for a frame that TF is about to bring."""
+        while True:
+            try:
+                return self._frames.name_or_pose(header)
+            except FrameAwaitedError:
+                if self._is_closed.wait(_FRAME_POLL_SECONDS):
+                    raise

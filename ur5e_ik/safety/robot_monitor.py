@@ -1,0 +1,204 @@
+"""Judges what a robot reports: whether it can be commanded, whether it follows, and whether it stands still."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from ur5e_ik.ik.angle_wrap import turns_toward
+from ur5e_ik.safety import safety_modes
+from ur5e_ik.safety.limits import Limits
+from ur5e_ik.settings import Settings
+
+_LONGEST_LAG = 0.25  # s; a UR lags by about 0.035
+_STILL_SECONDS = 0.06
+_STILL = 5e-4  # rad
+_PLAUSIBLE_JUMP = 0.05  # rad, beyond what twice the speed limit explains
+_LARGEST_JOINT_VALUE = 1e6
+_CONFIRMATIONS = 2  # states in a row, so that one bad state stops nothing
+# Nobody clears a protective stop on the pendant and presses play within this time.
+_LONGEST_UNEXPLAINED_PAUSE = 2.0  # s
+_PRESS_PLAY = "press play on the teach pendant"
+
+
+@dataclass(frozen=True)
+class Report:
+    """What is known of the robot at one tick."""
+
+    joints: np.ndarray | None = None  # as measured since the last tick; None if there is no new and whole state
+    missing_joints: tuple[str, ...] = ()  # those that have no recent state, while others have
+    program_running: bool | None = True  # None until the driver has said
+    safety_mode: int | None = safety_modes.NORMAL  # None until the driver has said, or if that cannot be read
+    has_scaling: bool = True  # whether the driver has sent a speed scaling
+    controller_problem: str | None = None  # why the robot's controller cannot take commands
+    interrupted: bool = False  # the robot has left our commands, as when it takes the stop because we were late
+    held: np.ndarray | None = None  # the joints that the robot's controller commands, if known
+
+
+class Feedback:
+    """`joints` are the last believable ones, and `problem` says why the robot cannot be commanded, if it cannot."""
+
+    def __init__(
+        self, settings: Settings, limits: Limits, names: list[str], is_unbounded: np.ndarray, hold_tolerance: float
+    ) -> None:
+        """`hold_tolerance` is the angle, in rad, by which a robot at rest may stand off its command."""
+        self._hold_tolerance = hold_tolerance
+        self.limits = limits
+        self.joints: np.ndarray | None = None
+        self.following_error = 0.0
+        self.safety_mode: int | None = None
+        self._settings = settings
+        self._names = names
+        self._is_unbounded = is_unbounded
+        self._suspect: np.ndarray | None = None
+        self._silence = 0.0
+        self._paused_seconds = 0.0
+        self._has_played = False
+        self._strayed = 0
+        self._furthest = names[0]
+        self._commands: deque[np.ndarray] = deque(maxlen=round(_LONGEST_LAG / limits.period) + 1)
+        self._still_ticks = max(round(_STILL_SECONDS / limits.period), 2) + 1
+        self._recent: deque[np.ndarray] = deque(maxlen=self._still_ticks)
+        self._states_since_break = 0
+        self._rest_joints: np.ndarray | None = None  # where the arm came to rest under the present command
+        self._displaced = 0
+        self.problem = self._find_problem(Report())
+
+    def observe(self, report: Report, is_paused: bool, interval: float) -> None:
+        """Call it on each tick. `interval` is the seconds since the last."""
+        # Counted in ticks: after a stall of ours, the states that came meanwhile may not have been received yet.
+        self._silence += self.limits.period
+        self._paused_seconds = self._paused_seconds + interval if is_paused else 0.0
+        self._has_played = self._has_played or (report.has_scaling and not is_paused)
+        self.safety_mode = report.safety_mode
+        joints = report.joints
+        if joints is not None and self.joints is not None and np.abs(joints).max() < _LARGEST_JOINT_VALUE:
+            # Some drivers report a joint without limits within one turn.
+            joints = joints + turns_toward(joints, self.joints, self._is_unbounded)
+        if joints is not None and self._is_believable(joints, interval):
+            self.joints = joints
+            self._silence = 0.0
+            self._recent.append(joints)
+            self._states_since_break += 1
+            self._compare(joints)
+        self.problem = self._find_problem(report)
+        if self.problem:
+            self.wait_anew()
+
+    def commanded(self, q: np.ndarray) -> None:
+        if self._commands and not np.array_equal(q, self._commands[-1]):
+            self._rest_joints = None
+        self._commands.append(q)
+
+    def wait_anew(self) -> None:
+        """Forget the past: the robot may be about to move by itself."""
+        self._commands.clear()
+        self._states_since_break = 0
+        self._strayed = 0
+        self._rest_joints = None
+        self._displaced = 0
+
+    def is_still(self) -> bool:
+        return len(self._recent) == self._still_ticks and np.ptp(np.array(self._recent), axis=0).max() < _STILL
+
+    def has_settled(self) -> bool:
+        """Whether it has been still, with nothing amiss for that long."""
+        return self._states_since_break >= self._still_ticks and self.is_still()
+
+    def restart(self, held: np.ndarray | None) -> np.ndarray:
+        """Where commands should begin, for a robot that has settled. From then on, `was_moved` counts from here.
+
+        That is the command that it holds, if it is there. Starting from the measured joints each time would let an
+        arm that stands a little below its commands sink.
+        """
+        assert self.joints is not None
+        if held is not None and np.abs(held).max() < _LARGEST_JOINT_VALUE:
+            self.joints = self.joints + turns_toward(self.joints, held, self._is_unbounded)
+        self._rest_joints = self.joints
+        return held if held is not None and np.abs(held - self.joints).max() <= self._hold_tolerance else self.joints
+
+    def is_at(self, q: np.ndarray) -> bool:
+        return self.joints is not None and np.abs(self.joints - q).max() <= self._settings.goal_tolerance
+
+    def was_moved(self) -> bool:
+        """Whether the arm has left the place where it rested, although our command has not changed."""
+        return self._displaced >= _CONFIRMATIONS
+
+    def straying(self) -> str | None:
+        if self._strayed < _CONFIRMATIONS:
+            return None
+        return not_following(self._settings, self._furthest, self.following_error)
+
+    def suspected_stop(self) -> str | None:
+        """Without the safety mode, a protective stop looks like any other pause, and only its length tells."""
+        if self.safety_mode is not None or self._paused_seconds <= _LONGEST_UNEXPLAINED_PAUSE:
+            return None
+        return (
+            f"the robot was paused for over {_LONGEST_UNEXPLAINED_PAUSE:g} s, which may be a protective stop: "
+            f"no safety mode has been read on {self._settings.safety_mode_topic}, which needs ur_dashboard_msgs; "
+            f"{_PRESS_PLAY}"
+        )
+
+    def _find_problem(self, report: Report) -> str | None:
+        settings = self._settings
+        what = ", ".join(report.missing_joints) or "the arm's joints"
+        if self.joints is None:
+            return f"waiting for {what} on {settings.joint_states_topic}"
+        if self._silence > settings.feedback_timeout or report.missing_joints:
+            return f"no state of {what} has come on {settings.joint_states_topic} within feedback_timeout"
+        if report.safety_mode in safety_modes.STOPS:
+            return f"the robot reported {safety_modes.STOPS[report.safety_mode]}; clear that, and {_PRESS_PLAY}"
+        if report.program_running is False:
+            return f"the robot's program is stopped; {_PRESS_PLAY}"
+        # The driver says nothing of its program before the first play. Nor does mock hardware, but that is not paused.
+        if report.program_running is None and self._paused_seconds > 0.0 and not self._has_played:
+            return f"the robot's program has not started; {_PRESS_PLAY}"
+        return report.controller_problem
+
+    def _is_believable(self, joints: np.ndarray, interval: float) -> bool:
+        """A jump counts only once the next state confirms it."""
+        if not np.abs(joints).max() < _LARGEST_JOINT_VALUE:
+            return False
+        seconds = max(min(self._silence, 2.0 * self.limits.period), interval)
+        reach = _PLAUSIBLE_JUMP + 2.0 * self.limits.speed * seconds
+        known = [q for q in (self.joints, self._suspect) if q is not None]
+        believable = any((np.abs(joints - q) <= reach).all() for q in known)
+        self._suspect = None if believable else joints
+        return believable
+
+    def _compare(self, joints: np.ndarray) -> None:
+        """With the range of the recent commands, since a robot that follows well still lags."""
+        if not self._commands:
+            return
+        commands = np.array(self._commands)
+        lowest = commands.min(axis=0)
+        highest = commands.max(axis=0)
+        outside = np.maximum(lowest - joints, joints - highest)
+        self.following_error = max(float(outside.max()), 0.0)
+        self._furthest = self._names[int(outside.argmax())]
+        self._strayed = self._strayed + 1 if self.following_error > self._settings.max_following_error else 0
+
+        has_rested = len(commands) == self._commands.maxlen and np.array_equal(lowest, highest)
+        if self._rest_joints is None and has_rested and self.is_still():
+            self._rest_joints = joints
+        is_displaced = self._rest_joints is not None and np.abs(joints - self._rest_joints).max() > self._hold_tolerance
+        self._displaced = self._displaced + 1 if is_displaced else 0
+
+
+def not_following(settings: Settings, joint: str, error: float) -> str:
+    """The message for a robot whose `joint` is `error` rad from where it should be."""
+    return (
+        f"the robot does not follow: {joint} is {error:.3f} rad from its commands. "
+        f"Something holds it, or the controller is inactive; {activation_advice(settings)}"
+    )
+
+
+def activation_advice(settings: Settings, rivals: list[str] | None = None) -> str:
+    """The command that activates the robot's controller. `rivals` are the active ones in its way; None guesses."""
+    if rivals is None:
+        is_usual = settings.output == "trajectory_controller"
+        rivals = ["forward_position_controller" if is_usual else "scaled_joint_trajectory_controller"]
+    words = ["ros2 control switch_controllers"]
+    if rivals:
+        words += ["--deactivate", *rivals]
+    return f"activate it with: {' '.join(words)} --activate {settings.robot_controller()}"

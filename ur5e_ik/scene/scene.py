@@ -1,0 +1,45 @@
+"""`Scene`: a robot among obstacles, for the library's users."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ur5e_ik.errors import ConfigError, choices
+from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.robot import Robot
+from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.settings import KEEP_OUTS, LIMITS, Settings
+
+
+class Scene:
+    """The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor.
+
+    A scene has scratch memory, so each thread needs its own.
+    """
+
+    def __init__(self, robot: Robot, **parameters: Any) -> None:
+        for name in parameters.keys() - {*LIMITS, *KEEP_OUTS}:
+            raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, (*LIMITS, *KEEP_OUTS))}")
+        settings = Settings(keep_out_planes={}, max_joint_step=1.0).updated(parameters, "the scene")
+        self.robot, self._cell = robot, Cell(robot, settings)
+        self._cell.keep_outs.check_names(Settings())
+
+    def clearance(self, q: ArrayLike) -> float:
+        """The least distance to anything that must be kept clear of, beyond its margin. Negative is too close."""
+        return float(self._cell.probe.pair_distances(self._joints(q)).min(initial=np.inf))
+
+    def violation(self, q: ArrayLike) -> str | None:
+        """In words, the joint limits and keep-outs that `q` breaks."""
+        broken = self._cell.keep_outs.violation(self._joints(q))
+        return None if broken is None else broken[1]
+
+    def __copy__(self) -> "Scene":
+        """A copy has scratch memory of its own, so another thread can use it."""
+        scene = object.__new__(type(self))
+        vars(scene).update(vars(self), _cell=copy.copy(self._cell))
+        return scene
+
+    def _joints(self, q: ArrayLike) -> np.ndarray:
+        return finite_vector(q, len(self.robot.joint_names), "q")

@@ -1,0 +1,1 @@
+"""Following streams of setpoints: poses, twists and joints."""

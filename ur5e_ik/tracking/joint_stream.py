@@ -1,0 +1,185 @@
+"""A joint trajectory as a stream of setpoints."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ur5e_ik.ik.angle_wrap import shortest_ways, unbounded_joints, unwrapped
+from ur5e_ik.numerics.cubics import hermite, monotone_slopes
+from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.tracking.pose_streams import MAX_SENDER_LAG, GoalPair, PoseStream
+
+# The arm is far from a trajectory beyond this, plus what the trajectory covers in MAX_SENDER_LAG.
+_FAR = 0.05  # rad
+_CAUGHT_UP = 1e-3  # rad
+_MAX_MONOTONE_SLOPE = 3.0  # secants; a cubic that starts any steeper passes its end and comes back
+_MAX_WAYS_TRIED = 4
+_WAY_SAMPLES = 100
+_HELD_POSTURE = 1e-3  # rad; a path within this of its first point only holds a posture
+_MAX_WAITING = 32  # messages of a stream that is stamped ahead
+_OVERDUE = 1.5  # intervals between the messages of a one-point stream
+
+
+class TimedJoints(NamedTuple):
+    """N times in s, and N x joints positions in rad, with velocities in rad/s or None."""
+
+    times: np.ndarray
+    positions: np.ndarray
+    velocities: np.ndarray | None
+
+
+class JointPath:
+    """Timed joints, with all that takes long to work out of them. Any thread may make one.
+
+    `slopes` are the given velocities, or else monotone ones. `peak_speed` is the fastest mean speed of a joint between
+    two points, in rad/s, and 0 for a path that only holds a posture.
+    """
+
+    def __init__(self, points: TimedJoints, is_unbounded: np.ndarray) -> None:
+        self.times = points.times
+        self.positions = unwrapped(*points, is_unbounded)
+        self.has_velocities = points.velocities is not None
+        self.slopes = monotone_slopes(self.times, self.positions) if points.velocities is None else points.velocities
+        mean_speeds = np.abs(np.diff(self.positions, axis=0)) / np.diff(self.times)[:, None]
+        is_held = np.abs(self.positions - self.positions[0]).max() < _HELD_POSTURE
+        self.peak_speed = 0.0 if is_held else float(mean_speeds.max())
+
+
+class JointStream:
+    """Follows timed joints along cubics. Until it starts, `delay` s from now, the `earlier` one carries on.
+
+    `joints` is where it ends. While the arm is far from it, `max_speed` is its own fastest joint's speed, in rad/s, so
+    that the arm does not race to catch up. Otherwise that is infinite.
+    """
+
+    def __init__(self, path: JointPath, delay: float, earlier: "JointStream | None", cell: Cell) -> None:
+        self._cell = cell
+        self._limits = cell.limits
+        self._is_unbounded = unbounded_joints(cell.layout)
+        self._path = path
+        self._points = TimedJoints(path.times, path.positions, path.slopes)
+        self.joints = self._points.positions[-1]
+        self.max_speed = math.inf
+        self._time = -delay
+        self._age = 0.0  # s since it came
+        self._own_speed = math.inf
+        self._has_begun = False
+        self._is_one_point = len(path.times) == 1 and not path.has_velocities
+        is_repeat = earlier is not None and earlier._is_one_point and earlier._age <= PoseStream.LONGEST_GAP
+        self._interval = max(earlier._age, cell.limits.period) if earlier and is_repeat and self._is_one_point else None
+        self._earlier: JointStream | None = earlier
+        if earlier is not None and not earlier._has_begun and not self._continues(earlier):
+            self._earlier = earlier._earlier
+
+    def advance(self, q: np.ndarray, velocity: np.ndarray, scale: float, feed_forward: bool) -> GoalPair | None:
+        """The joints a tick ago and now, for an arm at `q`. None while there is nothing to follow yet."""
+        before = self._time
+        self._time += self._limits.period * (scale if self._has_begun else 1.0)
+        self._age += self._limits.period
+        if self._time < 0.0:
+            goals = None if self._earlier is None else self._earlier.advance(q, velocity, scale, feed_forward)
+            self.max_speed = math.inf if self._earlier is None else self._earlier.max_speed
+            return goals
+        if not self._has_begun:
+            self._begin(q, velocity, before, feed_forward)
+        times, positions, velocities = self._points
+        assert velocities is not None
+        goals = hermite(times, positions, velocities, before), hermite(times, positions, velocities, self._time)
+
+        if self._is_far(goals[0], q) or self._is_far(goals[1], q):
+            self.max_speed = self._own_speed
+        elif np.abs(goals[1] - q).max() < _CAUGHT_UP + self._own_speed * self._limits.period:
+            self.max_speed = math.inf
+        return goals
+
+    def _continues(self, waiting: "JointStream") -> bool:
+        """Whether this is the next of a stream that is stamped ahead. If each replaced the last, none would begin."""
+        starts_soon_after = 0.0 < waiting._time - self._time <= PoseStream.LONGEST_GAP
+        return starts_soon_after and waiting._age <= PoseStream.LONGEST_GAP and waiting._waiting_count() < _MAX_WAITING
+
+    def _waiting_count(self) -> int:
+        if self._has_begun:
+            return 0
+        return 1 if self._earlier is None else 1 + self._earlier._waiting_count()
+
+    def _begin(self, q: np.ndarray, velocity: np.ndarray, before: float, feed_forward: bool) -> None:
+        """Lead to the first point from where the arm is, if there is time before it. It was at `q` at `before`."""
+        path = self._path
+        times, positions, slopes = path.times, path.positions, path.slopes
+        now = max(before, 0.0)
+        upcoming = int(np.searchsorted(times, now, side="right"))
+        present = max(upcoming - 1, 0)
+        positions = positions + (self._nearest_winding(positions[present], q) - positions[present])
+        self.joints = positions[-1]
+        self._own_speed = self._peak_speed(positions[0], q, velocity, times[0] - before if upcoming == 0 else 0.0)
+        if self._earlier is not None and self._earlier.max_speed < math.inf:
+            self.max_speed = self._own_speed
+        # A sender that repeats itself begins with where it last saw the arm. Going back there would be a jolt.
+        is_stale = (
+            self._earlier is not None and not path.has_velocities and 0 < upcoming < len(times) and velocity.any()
+        )
+        if is_stale and self.max_speed == math.inf and not self._is_far(positions[present], q):
+            times = times[upcoming:]
+            positions = positions[upcoming:]
+            slopes = slopes[upcoming:]
+        self._has_begun = True
+        self._earlier = None
+
+        if times[0] > now:
+            times = np.r_[before, times]
+            positions = np.vstack([q, positions])
+            slopes = np.vstack([velocity, slopes])
+        if len(times) == 2 and self._interval is not None and feed_forward:
+            self._points = _line(times, positions, _OVERDUE * self._interval)
+            return
+        if not path.has_velocities:
+            slopes[:2] = _first_slopes(times[:3], positions[:3], velocity)[:2]
+        self._points = TimedJoints(times, positions, slopes)
+
+    def _nearest_winding(self, goal: np.ndarray, q: np.ndarray) -> np.ndarray:
+        """Of two ways round that are equally short, the one that is free."""
+        ways = shortest_ways(goal, q, self._is_unbounded)
+        for way in ways[:_MAX_WAYS_TRIED] if len(ways) > 1 else ():
+            if not self._cell.keep_outs.tick_breaches(np.linspace(q, way, _WAY_SAMPLES), self._limits)[0].any():
+                return way
+        return ways[0]
+
+    def _is_far(self, goal: np.ndarray, q: np.ndarray) -> bool:
+        return bool(np.abs(goal - q).max() > _FAR + MAX_SENDER_LAG * self._own_speed)
+
+    def _peak_speed(self, first: np.ndarray, q: np.ndarray, velocity: np.ndarray, lead_time: float) -> float:
+        """The path's, or that of the way to its `first` point. Infinite for a lone posture that is already due."""
+        peak = self._path.peak_speed
+        if lead_time > 0.0:
+            lead_speeds = np.abs(first - q) / lead_time
+            possible = np.minimum(self._limits.speed, abs(velocity) + 0.5 * self._limits.acceleration * lead_time)
+            # A first point that cannot be reached in time says nothing about how fast the sender wants to go.
+            if peak == 0.0:
+                # An arm that has to brake past a near point comes back as fast as it went.
+                peak = float(max(lead_speeds.max(), abs(velocity).max()))
+            elif (lead_speeds <= possible).all():
+                peak = max(peak, float(lead_speeds.max()))
+        return peak or math.inf
+
+
+def _first_slopes(times: np.ndarray, positions: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """For points without velocities. The first keeps the arm's, or a sender that repeats itself would brake it."""
+    slopes = monotone_slopes(times, positions)
+    if len(times) > 1:
+        steepest = _MAX_MONOTONE_SLOPE * (positions[1] - positions[0]) / (times[1] - times[0])
+        slopes[0] = np.clip(velocity, np.minimum(steepest, 0.0), np.maximum(steepest, 0.0))
+    return slopes
+
+
+def _line(times: np.ndarray, positions: np.ndarray, overdue: float) -> TimedJoints:
+    """Straight between two points. Once the next message is `overdue`, in s, it eases to rest if there is time."""
+    duration = times[1] - times[0]
+    slope = (positions[1] - positions[0]) / duration
+    if duration < 2.0 * overdue:
+        return TimedJoints(times, positions, np.array([slope, slope]))
+    return TimedJoints(
+        np.array([times[0], times[0] + overdue, times[1]]),
+        np.array([positions[0], positions[0] + overdue * slope, positions[1]]),
+        np.array([slope, slope, np.zeros_like(slope)]),
+    )
