@@ -22,6 +22,9 @@ def clients(peer):
     made = ActionClient(peer.node, MoveSequence, "move_sequence"), ActionClient(peer.node, MoveJ, "move_j")
     peer.until(lambda: all(client.server_is_ready() for client in made))
     peer.call(Trigger, "stop", Trigger.Request())
+    # DDS may deliver a client's first request late, after one that was sent later to another service.
+    for client, empty_goal in zip(made, (MoveSequence.Goal(), MoveJ.Goal()), strict=True):
+        assert code_of(peer, client.send_goal_async(empty_goal)) == Code.INVALID_GOAL
     yield made
     for client in made:
         client.destroy()

@@ -58,7 +58,7 @@ class LockStep:
         """Planning takes no simulated time. Returns the seconds until the next tick."""
         for _ in range(_CALLBACKS_PER_TICK):
             executor.spin_once(0.0)
-        self._server.after_serving()
+        self._server.after_serving(has_served_all=True)
         for job in self._controller.mover.jobs():
             with contextlib.suppress(MoveError):  # the tick reports it
                 job.wait()

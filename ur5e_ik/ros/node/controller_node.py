@@ -146,10 +146,10 @@ class Server:
         if self._ticks % (2 * turns) == 3 % turns:
             self._markers.publish_scene()
 
-    def after_serving(self) -> None:
+    def after_serving(self, has_served_all: bool) -> None:
         """Call it each time that the executor has had its turn."""
         with self.lock:
-            self._actions.check_drained()
+            self._actions.check_drained(has_served_all)
 
     def keep_house(self) -> None:
         """What is due by the wall clock, whether or not there are ticks."""

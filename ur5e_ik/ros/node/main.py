@@ -83,7 +83,7 @@ def _with_description(node: Node, settings: Settings, interrupted: threading.Eve
 def _tick_when_due(schedule: Schedule, server: Server) -> None:
     if schedule.wait() and (delay := server.tick()) is not None:
         schedule.tick_in(delay)
-    server.after_serving()
+    server.after_serving(schedule.has_served_all)
 
 
 def _wind_down(controller: Controller, server: Server, executor: SingleThreadedExecutor) -> None:

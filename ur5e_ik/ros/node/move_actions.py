@@ -121,7 +121,7 @@ class MoveActions:
         self._drain.is_quiet = False
         return self._drain.done
 
-    def check_drained(self) -> None:
+    def check_drained(self, has_served_all: bool) -> None:
         """Call it each time that the executor has had its turn."""
         drain = self._drain
         if drain is None:
@@ -129,7 +129,7 @@ class MoveActions:
         if self._sequences.thread.is_busy():
             drain.is_quiet = False
             drain.deadline = time.monotonic() + _MAX_DRAIN_SECONDS
-        elif drain.is_quiet or time.monotonic() > drain.deadline:
+        elif (drain.is_quiet and has_served_all) or time.monotonic() > drain.deadline:
             self._drain = None
             drain.done.set_result(None)
         else:

@@ -66,8 +66,11 @@ class SlowGroup(MutuallyExclusiveCallbackGroup):
         return not self.thread.is_busy() and super().can_execute(entity)
 
 
-def serve(executor: Executor, lock: threading.RLock, seconds: float) -> None:
-    """Run callbacks for this long: those of a `SlowGroup` on its thread, and the others here, holding `lock`."""
+def serve(executor: Executor, lock: threading.RLock, seconds: float) -> bool:
+    """Run callbacks for this long: those of a `SlowGroup` on its thread, and the others here, holding `lock`.
+
+    Returns whether the time was enough for all that were ready.
+    """
     end = time.monotonic() + seconds
     # One object for all waits. With a new time-out each time, rclpy runs one waiting goal's task over and over.
     left = TimeoutObject(seconds)
@@ -75,7 +78,7 @@ def serve(executor: Executor, lock: threading.RLock, seconds: float) -> None:
         try:
             handler, entity, _ = executor.wait_for_ready_callbacks(left)
         except TimeoutException:
-            return
+            return True
         group = getattr(entity, "callback_group", None)
         if isinstance(group, SlowGroup):
             group.arrival_time = time.monotonic()
@@ -84,6 +87,7 @@ def serve(executor: Executor, lock: threading.RLock, seconds: float) -> None:
             with lock:
                 _run(handler)
         left.timeout = end - time.monotonic()
+    return False
 
 
 def _run(handler: Task) -> None:

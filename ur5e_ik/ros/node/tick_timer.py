@@ -19,6 +19,7 @@ class Schedule:
     """Ticks that were missed are not made up for, and a clock that jumps back starts the count anew."""
 
     def __init__(self, executor: SingleThreadedExecutor, lock: threading.RLock, clock: Clock, period: float) -> None:
+        self.has_served_all = True  # whether the last wait had time for every callback that was ready
         self._lock = lock
         self._executor, self._clock, self._period = executor, clock, period
         self._due = seconds_on(self._clock)
@@ -42,4 +43,4 @@ class Schedule:
         self._due = seconds_on(self._clock) + seconds
 
     def _serve(self, seconds: float) -> None:
-        serve(self._executor, self._lock, max(seconds, _MIN_SERVICE))
+        self.has_served_all = serve(self._executor, self._lock, max(seconds, _MIN_SERVICE))
