@@ -16,7 +16,7 @@ from ur5e_ik import Robot
 from ur5e_ik.planning import MoveError, MoveJ, Scene, State, choose_grasp
 from ur5e_ik.planning.charts.grasps import GraspSearch
 from ur5e_ik.planning.charts.regularisation import CONSTANTS
-from ur5e_ik.planning.jobs import Dispatcher
+from ur5e_ik.planning.jobs import PlannerProcess
 from ur5e_ik.planning.pipeline import plan
 
 ARM = Robot.ur5e()
@@ -37,14 +37,14 @@ def summary(times):
 
 def upright():
     times, tilt = [], 0.0
-    with contextlib.closing(Dispatcher()) as dispatcher:
+    with contextlib.closing(PlannerProcess()) as plan_runner:
         for boxes in (WALL, SHELVES):
             world = {"keep_out_boxes": boxes, "link_capsules": GRIPPER}
             scene = Scene(ARM, **world)
             for start, goal in itertools.islice(upright_problems(scene, np.random.default_rng(0)), 50):
                 move = MoveJ(goal, max_tilt=MAX_TILT)
                 times.append(timed(plan, scene._cell, State(start), [move])[1])
-                b = Bench(dispatcher, initial_joints=start, keep_out_planes={"floor": False}, **world)
+                b = Bench(plan_runner, initial_joints=start, keep_out_planes={"floor": False}, **world)
                 times[-1] += np.inf if b.move(move)[0] else 0.0
                 tilt = max(tilt, tilt_of(b.tools()).max())
     return [[f"Upright, {len(times)} problems", *summary(times), "", f"tilt {tilt:.4f} of {MAX_TILT} rad"]]
@@ -89,11 +89,11 @@ def in_joints(cost_scale=0.005, grasp_scale=10.0, distance_scale=10.0):
 
         def margins(q):
             seen.append(q.copy())
-            distances = scene._cell.probe.part_distances(q[None], 0.1)[0][0]
+            distances = scene._cell.query.part_distances(q[None], 0.1)[0][0]
             return np.r_[distance_scale * (distances - 2e-5), grasp_scale * (0.02 + offset(q)[2] * np.array([1, -1]))]
 
         def margin_slopes(q):
-            outward = scene._cell.probe.part_distances(q[None], 0.1)[1][0]
+            outward = scene._cell.query.part_distances(q[None], 0.1)[1][0]
             return np.vstack([distance_scale * outward, grasp_scale * np.outer([1, -1], slopes(q)[2])])
 
         constraints = [

@@ -11,10 +11,10 @@ from scipy.spatial.transform import Rotation
 from support import UR5E, Bench, shifted
 
 from ur5e_ik import Robot
-from ur5e_ik.collision.continuous_check import Sweep
+from ur5e_ik.collision.continuous_check import ContinuousCheck
 from ur5e_ik.planning import MoveError, Scene
-from ur5e_ik.planning.sampling.local_planner import Mapping, Walk
-from ur5e_ik.planning.sampling.path_finder import SEARCH_STANDOFF, Pathfinder, find_curve
+from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
+from ur5e_ik.planning.sampling.path_finder import SEARCH_STANDOFF, PathFinder, find_curve
 
 PROBLEMS_EACH, SECONDS = 100, 10.0
 
@@ -24,31 +24,31 @@ def ours(scene, start, goal):
     keep_outs, ends = scene._cell.keep_outs, (np.r_[start, start], [np.r_[goal, goal]])
     began = time.perf_counter()
     try:
-        rows = find_curve([(Pathfinder(keep_outs, Mapping(*BOUNDS), 0), *ends)], SECONDS).joints
+        rows = find_curve([(PathFinder(keep_outs, CompiledChart(*BOUNDS), 0), *ends)], SECONDS).joints
     except MoveError:
         return np.inf, np.inf, None
     total, began = time.perf_counter() - began, time.perf_counter()
-    finder = Pathfinder(keep_outs, Mapping(*BOUNDS), 0)
-    finder._sweep.require(SEARCH_STANDOFF, [start, goal])
+    finder = PathFinder(keep_outs, CompiledChart(*BOUNDS), 0)
+    finder._continuous_check.require(SEARCH_STANDOFF, [start, goal])
     found = finder._search.run(*ends, 10_000, np.inf)
     return total if found is None else time.perf_counter() - began, total, rows
 
 
 def rrt_connect(scene, start, goal):
-    sweep = Sweep(scene._cell.keep_outs.clearance)
-    sweep.require(SEARCH_STANDOFF, [start, goal])
-    walk = Walk(Mapping(*BOUNDS), sweep, 0)
+    continuous_check = ContinuousCheck(scene._cell.keep_outs.collision_model)
+    continuous_check.require(SEARCH_STANDOFF, [start, goal])
+    walk = LocalPlanner(CompiledChart(*BOUNDS), continuous_check, 0)
 
     class Motions(base.MotionValidator):
         def checkMotion(self, one, other):
-            return sweep.admits(end := other[0:6]) and walk.is_open(one[0:6] * 2, end * 2)
+            return continuous_check.admits(end := other[0:6]) and walk.is_open(one[0:6] * 2, end * 2)
 
     space, bounds = base.RealVectorStateSpace(6), base.RealVectorBounds(6)
     bounds.low, bounds.high = BOUNDS.tolist()
     space.setBounds(bounds)
     setup = geometric.SimpleSetup(space)
     information = setup.getSpaceInformation()
-    setup.setStateValidityChecker(lambda state: sweep.admits(state[0:6]))
+    setup.setStateValidityChecker(lambda state: continuous_check.admits(state[0:6]))
     information.setMotionValidator(motions := Motions(information))
     states = space.allocState(), space.allocState()
     for state, q in zip(states, (start, goal), strict=True):
@@ -138,7 +138,7 @@ def distances(count=100_000):
             robot, link_capsules={"tool0": mine}, keep_out_margin=0, **{f"keep_out_{kind}": {"it": values}}, **whole
         )
         expected = coal.distance(*first, *second, request, coal.DistanceResult())
-        errors.setdefault(kind, []).append((abs(scene._cell.probe.pair_distances([0.0])[0] - expected), expected < 0))
+        errors.setdefault(kind, []).append((abs(scene._cell.query.pair_distances([0.0])[0] - expected), expected < 0))
     rows = [[kind, len(e), f"{np.mean(e, axis=0)[1]:.0%}", f"{np.max(e, axis=0)[0]:.1e}"] for kind, e in errors.items()]
     publish("distances", ["A capsule against", "Cases", "Overlapping", "Largest difference, m"], rows)
 

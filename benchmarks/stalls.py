@@ -33,13 +33,13 @@ PAN = np.array([1.0, 0, 0, 0, 0, 0])
 METERED_NODE = """
 import array, sys, time
 from ur5e_ik.cli.main import main
-from ur5e_ik.ros.node.controller_node import Server
+from ur5e_ik.ros.node.controller_node import ControllerNode
 
-readings, tick = array.array("d"), Server.tick
+readings, tick = array.array("d"), ControllerNode.tick
 def metered(server):
     readings.extend((time.monotonic(), time.thread_time()))
     return tick(server)
-Server.tick = metered
+ControllerNode.tick = metered
 main(["controller", *sys.argv[1:]])
 readings.tofile(open("ticks", "wb"))
 """

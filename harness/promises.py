@@ -17,7 +17,7 @@ SOLID_ROUNDING = 1e-6  # m; the distance to a box is found by a search
 HARD_BRAKING = 0.6  # of the acceleration limit
 SAMPLE_SPACING = 0.01  # m
 # Between two ticks, a shape may cut into a margin by the lesser of these.
-LEAST_CUT = 0.002  # m, or the greatest change of a step in rad, if that is more
+MIN_CUT = 0.002  # m, or the greatest change of a step in rad, if that is more
 CUT_FRACTION = 0.4  # of the shape's radius and margin
 
 
@@ -100,7 +100,7 @@ def _check_world(ticks, settings, rows, is_excused):
     samples = np.column_stack([np.interp(places, np.arange(len(rows)), column) for column in rows.T])
     before = np.floor(places).astype(int)
     after = np.ceil(places).astype(int)
-    deepest_cut = max(LEAST_CUT, np.max(settings.max_joint_acceleration) / settings.rate**2)
+    deepest_cut = max(MIN_CUT, np.max(settings.max_joint_acceleration) / settings.rate**2)
     gaps = list(world.solid_gaps(samples))
     is_stuck = _is_stuck_in_itself(world.arm, rows[0], [gap.values[at_rows] for gap in gaps if gap.is_to_itself])
     for gap in gaps:

@@ -8,13 +8,13 @@ from support import Bench, H
 
 from ur5e_ik.control.joint_merger import JointMerger
 from ur5e_ik.control.outputs.output import Slider
-from ur5e_ik.control.outputs.pacer import RobotLink
+from ur5e_ik.control.outputs.pacer import Pacer
 from ur5e_ik.control.outputs.position_output import PositionOutput, RobotMotion
 from ur5e_ik.control.outputs.stream_output import StreamOutput
 from ur5e_ik.control.outputs.trajectory_monitor import TrajectoryState
 from ur5e_ik.control.outputs.trajectory_output import TrajectoryOutput
 from ur5e_ik.planning import MoveJ
-from ur5e_ik.safety.robot_monitor import Report
+from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.sim.controllers import PERIOD, Trajectory
 from ur5e_ik.sim.driver import POSITION, STREAM, TRAJECTORY, Driver, KinematicBody
 
@@ -31,9 +31,9 @@ REPORT_DELAY = 0.0002  # s
 class Rig(Bench):
     """`hardware` has each command that the robot took, and `measured` its joints in every cycle."""
 
-    def __init__(self, dispatcher, kind, **values):
+    def __init__(self, plan_runner, kind, **values):
         self.kind, self.name = kind, CONTROLLERS[kind]
-        super().__init__(dispatcher, output=OUTPUTS[self.name], **values)
+        super().__init__(plan_runner, output=OUTPUTS[self.name], **values)
         self.driver = Driver(KinematicBody(START))
         self.driver.choose(self.name)
         self.driver.time = ROBOT_CLOCK_AHEAD
@@ -51,7 +51,7 @@ class Rig(Bench):
         self._reports = deque(maxlen=2)
         self._merger = JointMerger(self.robot.joint_names, 100)
         self.output = self._make_output()
-        self.link = RobotLink(self.controller, self.output)
+        self.link = Pacer(self.controller, self.output)
 
     @property
     def q(self):
@@ -145,7 +145,7 @@ class Rig(Bench):
 
     def _tick(self):
         driver = self.driver
-        for job in self.controller.mover.jobs():
+        for job in self.controller.executor.jobs():
             assert job._done.wait(60)
         age = lambda stamp: self.now + ROBOT_CLOCK_AHEAD - stamp - REPORT_DELAY  # noqa: E731
         for stamp, state in self._reports if self.reports_heard else ():
@@ -160,7 +160,7 @@ class Rig(Bench):
         slider = Slider(self._slider, self.now - self._slider_changed_at, is_known=self._cycles >= 5)
         began = self.now
         progress = self.output.progress(slider)
-        report = Report(
+        report = RobotState(
             self.q + self.error if self.heard else None,
             program_running=driver.program_running,
             safety_mode=driver.safety_mode,

@@ -13,8 +13,8 @@ from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.pipeline import plan
-from ur5e_ik.safety.robot_monitor import Report
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.safety.robot_monitor import RobotState
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
 BALL = [0, 0, 0, 0, 0, 0, 0.03]
@@ -64,7 +64,7 @@ class Storm:
         }
         self.calm = Settings().updated({**ARMS[arm], **options}, "the storm")
         self.planner, self.home = LatePlanner(rng), np.array(self.calm.initial_joints)
-        self.controller = Controller(Cell.from_settings(self.calm), self.planner)
+        self.controller = Controller(Workcell.from_settings(self.calm), self.planner)
         self.robot, self.history, self.goals = self.controller.cell.robot, [], []
         if self.controller.feedback is None:
             self.history.append((self.calm, self.home, None))
@@ -90,8 +90,10 @@ class Storm:
             if self.stream is not None and controller.takes_setpoints():
                 with contextlib.suppress(Error):
                     next(self.stream, None)
-            if (goal := controller.mover.running) and goal.grip and self.rng.random() < 0.3:
-                controller.mover.end_grip(goal, (Code.SUCCESS if self.rng.random() < 0.8 else Code.GRIPPER_FAULT, ""))
+            if (goal := controller.executor.running) and goal.grip and self.rng.random() < 0.3:
+                controller.executor.end_grip(
+                    goal, (Code.SUCCESS if self.rng.random() < 0.8 else Code.GRIPPER_FAULT, "")
+                )
             measured = self.lagged[0] if controller.feedback else None
             command = controller.step(*self.report(measured))
             self.history.append((controller.settings, command, measured))
@@ -108,7 +110,7 @@ class Storm:
         if fault == "absurd" and self.fault_ticks % 3 == 0:
             measured = measured + self.rng.choice(ABSURD[:6])
         joints = None if fault == "lost" else measured
-        return Report(
+        return RobotState(
             joints,
             program_running=fault != "stopped",
             controller_problem="nobody listens" if fault == "unheard" else None,
@@ -166,7 +168,7 @@ class Storm:
                 for k in range(length)
             ),
             (k % every or follower.set_twist(self.spoilt(twist)) for k in range(length)),
-            (k % 10 or follower.set_chunk(times, [self.pose() for _ in times]) for k in range(length)),
+            (k % 10 or follower.set_timed_poses(times, [self.pose() for _ in times]) for k in range(length)),
             (
                 follower.set_joint_trajectory(times, [self.joints() for _ in times], None, rng.normal(0, 0.2))
                 for _ in range(1)

@@ -10,7 +10,7 @@ from promises import check_history
 from scipy.spatial.transform import Rotation
 
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -62,11 +62,11 @@ def off_segment(points, start, end):
 class Bench:
     """A controller in simulated time, in which planning takes none."""
 
-    def __init__(self, dispatcher, config=None, **values):
+    def __init__(self, plan_runner, config=None, **values):
         values = {name: np.asarray(v).tolist() if isinstance(v, np.ndarray | Path) else v for name, v in values.items()}
         values = {name: str(v) if isinstance(v, Path) else v for name, v in values.items()}
         self.settings = (load_config(config) if config else Settings()).updated(values, "the test")
-        self.controller = Controller(Cell.from_settings(self.settings), dispatcher)
+        self.controller = Controller(Workcell.from_settings(self.settings), plan_runner)
         self.robot, self.follower = self.controller.cell.robot, self.controller.follower
         self.commands = [self.controller.governor.q]
         self._changes = {0: self.settings}  # by the first command that they held for
@@ -94,7 +94,7 @@ class Bench:
 
     def tick(self, count=1):
         for _ in range(count):
-            for job in self.controller.mover.jobs():
+            for job in self.controller.executor.jobs():
                 assert job._done.wait(60)
             self.commands.append(self.controller.step())
 

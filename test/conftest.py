@@ -12,7 +12,7 @@ from rig import CONTROLLERS, Rig
 from support import Bench
 
 from ur5e_ik import Robot
-from ur5e_ik.planning.jobs import Dispatcher
+from ur5e_ik.planning.jobs import PlannerProcess
 
 
 @pytest.fixture(scope="session")
@@ -21,18 +21,18 @@ def arm():
 
 
 @pytest.fixture(scope="session")
-def dispatcher():
-    with contextlib.closing(Dispatcher()) as shared:
+def plan_runner():
+    with contextlib.closing(PlannerProcess()) as shared:
         yield shared
 
 
 @pytest.fixture
-def bench(dispatcher):
+def bench(plan_runner):
     """Makes controllers, and afterwards checks every command that they gave against the governor's promises."""
     made = []
 
     def make(config=None, **values):
-        made.append(Bench(dispatcher, config, **values))
+        made.append(Bench(plan_runner, config, **values))
         return made[-1]
 
     yield make
@@ -41,9 +41,9 @@ def bench(dispatcher):
 
 
 @pytest.fixture(params=CONTROLLERS)
-def rig(dispatcher, request):
+def rig(plan_runner, request):
     """A controller behind each output in turn, on the simulated driver, whose step guard must never trip."""
-    made = Rig(dispatcher, request.param)
+    made = Rig(plan_runner, request.param)
     yield made
     assert made.driver.guard_trips == 0
 

@@ -51,7 +51,7 @@ def test_charts_and_solvers_survive(arm, duplicate):
 def test_scenes_grasps_and_trajectories_survive(arm, duplicate):
     scene = planning.Scene(arm, keep_out_boxes=WALL)
     assert duplicate(scene).clearance(H) == scene.clearance(H)
-    assert duplicate(scene)._cell.probe is not scene._cell.probe
+    assert duplicate(scene)._cell.query is not scene._cell.query
     grasps = planning.Grasps.cylinder(pose((0.4, 0.4, 0.2)), depth=0.1, tilt=0.3)
     assert np.array_equal(duplicate(grasps).pose(np.full(4, 0.1)), grasps.pose(np.full(4, 0.1)))
     trajectory = plan(planning.Scene(arm)._cell, planning.State(H), [planning.MoveJ(H + 0.1)])

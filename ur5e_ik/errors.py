@@ -70,14 +70,14 @@ def need_ros() -> None:
         )
 
 
-_MOST_NAMES_LISTED = 40
+_MAX_NAMES_LISTED = 40
 
 
 def choices(wrong: str, valid: Iterable[str]) -> str:
     """The end of a message about an unknown name: the likely one, and the valid ones."""
     names = list(valid)
     close = difflib.get_close_matches(wrong[:200], names, n=1, cutoff=0.7)
-    listed = ", ".join(names[:_MOST_NAMES_LISTED])
-    if len(names) > _MOST_NAMES_LISTED:
-        listed += f" and {len(names) - _MOST_NAMES_LISTED} more"
+    listed = ", ".join(names[:_MAX_NAMES_LISTED])
+    if len(names) > _MAX_NAMES_LISTED:
+        listed += f" and {len(names) - _MAX_NAMES_LISTED} more"
     return (f"did you mean '{close[0]}'? " if close else "") + f"valid names: {listed}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from ur5e_ik.errors import Code
 from ur5e_ik.safety.governor import Governor
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 _SATURATED = 0.9
 _SINGULAR = 0.05  # the Jacobian's least singular value
@@ -66,12 +66,12 @@ def reason_for(code: Code) -> Reason:
     return Reason.JOINT_LIMIT if code == Code.JOINT_LIMIT else Reason.KEEP_OUT
 
 
-def held_by(cell: Cell, index: int) -> tuple[Reason, str]:
+def held_by(cell: Workcell, index: int) -> tuple[Reason, str]:
     part, limit = cell.keep_outs.parties(index)
     return reason_for(cell.keep_outs.code(index)), f"{part} is held back by {limit}"
 
 
-def slowed_by(cell: Cell, governor: Governor, position_only: bool = False) -> tuple[Reason, str]:
+def slowed_by(cell: Workcell, governor: Governor, position_only: bool = False) -> tuple[Reason, str]:
     """The limit that the last command was up against, if any."""
     limits, names = cell.limits, cell.robot.joint_names
     speeds, accelerations = abs(governor.velocity) / limits.speed, abs(governor.acceleration) / limits.acceleration

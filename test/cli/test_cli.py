@@ -170,12 +170,12 @@ def test_a_terminal_gets_a_progress_bar_and_stop_fails_the_move(peer, tmp_path):
     environment = {**os.environ, "TERM": "xterm"}
     with subprocess.Popen(
         [sys.executable, "-m", "ur5e_ik", *words], stderr=theirs, cwd=tmp_path, env=environment
-    ) as mover:
+    ) as executor:
         shown = b""
         while b"s left" not in shown:
             shown += os.read(ours, 4096)
         assert peer.command("stop", "--timeout", "20")[0] == 0
-        assert mover.wait(30) == 1
+        assert executor.wait(30) == 1
     assert b"%" in shown
 
 

@@ -70,7 +70,7 @@ def test_the_limit_on_size(path, monkeypatch):
         file.truncate(2**30 + 1)
     with pytest.raises(InputError, match="larger than 1024 MiB"):
         read_recording(path)
-    monkeypatch.setattr(recording_file, "LARGEST_RECORDING", path.write_text(HEADER + ROWS))
+    monkeypatch.setattr(recording_file, "MAX_RECORDING", path.write_text(HEADER + ROWS))
     np.testing.assert_equal(read_recording(path), COLUMNS)
 
 

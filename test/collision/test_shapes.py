@@ -97,7 +97,7 @@ def test_clearance_matches_the_independent_checker_and_gradients_match_differenc
     assert found.clip(-0.04) == pytest.approx(expected.clip(-0.04), abs=1e-6)
     assert [scene.violation(q) is None for q in rows] == (expected > 0).tolist()
 
-    measure, nudge = scene._cell.probe.part_distances, 1e-7 * rng.normal(size=6)
+    measure, nudge = scene._cell.query.part_distances, 1e-7 * rng.normal(size=6)
     change = measure(rows + nudge, 9.0)[0] - measure(rows - nudge, 9.0)[0]
     assert 2 * measure(rows, 9.0)[1] @ nudge == pytest.approx(change, abs=1e-10)
 

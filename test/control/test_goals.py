@@ -7,7 +7,7 @@ import pytest
 from support import Bench, H, distance, off_segment, pose, shifted
 
 from ur5e_ik.planning import Code, MoveJ, MoveL
-from ur5e_ik.planning.jobs import Dispatcher
+from ur5e_ik.planning.jobs import PlannerProcess
 from ur5e_ik.status import Activity, Reason
 
 HOME = pose((0.4919, 0.1333, 0.4879))
@@ -130,7 +130,7 @@ def test_a_late_plan_is_made_again(bench):
     under_way(b)
     goal = b.controller.start([MoveL(HOME)])
     for _ in range(10):  # ticks pass, and the plan is not collected
-        b.controller.mover.step(1.0)
+        b.controller.executor.step(1.0)
         b.commands.append(b.controller.governor.q)
     assert b.finish(goal)[0] == Code.SUCCESS
     assert goal.tries == 1
@@ -138,12 +138,12 @@ def test_a_late_plan_is_made_again(bench):
 
 
 def test_a_worker_that_dies_fails_its_goal_and_is_replaced():
-    with contextlib.closing(Dispatcher()) as dispatcher:
-        b = Bench(dispatcher)
+    with contextlib.closing(PlannerProcess()) as plan_runner:
+        b = Bench(plan_runner)
         running = under_way(b)
         doomed = b.controller.start([MoveL(shifted(HOME, (0, 0.1 * (k % 2), 0))) for k in range(1000)])
         assert not doomed.job._done.wait(0.05)
-        dispatcher._process.kill()
+        plan_runner._process.kill()
         code, message = b.finish(doomed)
         assert code == Code.PLANNER_FAILED
         assert "died" in message

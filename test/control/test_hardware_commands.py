@@ -156,8 +156,8 @@ def test_a_stop_gets_through_although_each_try_to_send_it_is_held_up(rig, second
     assert largest_step(rig.hardware) < 0.02
 
 
-def test_the_trajectory_controllers_rate_is_read_from_its_reports(dispatcher):
-    misled = Rig(dispatcher, "trajectory", driver_rate=125)
+def test_the_trajectory_controllers_rate_is_read_from_its_reports(plan_runner):
+    misled = Rig(plan_runner, "trajectory", driver_rate=125)
     assert misled.finish(misled.under_way())[0] == Code.SUCCESS
     assert_smooth(misled)
 
@@ -224,8 +224,8 @@ def test_a_stream_stays_smooth_through_late_ticks(rig):
 
 @pytest.mark.parametrize("rate", [10, 125, 500])
 @pytest.mark.parametrize("kind", ["stream", "trajectory", "position"])
-def test_other_tick_rates_work(dispatcher, kind, rate):
-    rig = Rig(dispatcher, kind, rate=rate, max_joint_step=1.0)
+def test_other_tick_rates_work(plan_runner, kind, rate):
+    rig = Rig(plan_runner, kind, rate=rate, max_joint_step=1.0)
     rig.run(0.5)
     assert rig.finish(rig.under_way())[0] == Code.SUCCESS
     assert largest_step(rig.hardware) < 1.05 * SMOOTH_STEP
@@ -236,9 +236,9 @@ def test_other_tick_rates_work(dispatcher, kind, rate):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("kind", ["stream", "trajectory"])
-def test_in_a_storm_the_hardware_gets_no_step_and_the_tool_stays_above_the_floor(dispatcher, kind, seed):
+def test_in_a_storm_the_hardware_gets_no_step_and_the_tool_stays_above_the_floor(plan_runner, kind, seed):
     rng, floor = np.random.default_rng(seed), 0.15
-    rig = Rig(dispatcher, kind, **{"keep_out_planes.floor": [0, 0, -1, floor]})
+    rig = Rig(plan_runner, kind, **{"keep_out_planes.floor": [0, 0, -1, floor]})
     place = lambda: pose(rng.uniform((0.3, -0.3, -0.1), (0.6, 0.3, 0.6)))  # noqa: E731
     start = lambda move: rig.controller.takes_setpoints() and rig.controller.start([move])  # noqa: E731
     events = [

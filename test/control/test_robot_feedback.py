@@ -237,8 +237,8 @@ def test_a_robot_that_stands_a_little_off_its_commands_does_not_sink(rig):
 
 @pytest.mark.parametrize("error", [0.1, 3.0, 1e300, np.nan])
 @pytest.mark.parametrize("rig", ["stream", "position"], indirect=True)
-def test_a_single_absurd_state_changes_nothing(rig, dispatcher, error):
-    undisturbed = Rig(dispatcher, rig.kind)
+def test_a_single_absurd_state_changes_nothing(rig, plan_runner, error):
+    undisturbed = Rig(plan_runner, rig.kind)
     goals = rig.under_way(), undisturbed.under_way()
     rig.glitch(error)
     assert rig.finish(goals[0]) == undisturbed.finish(goals[1])
@@ -263,8 +263,8 @@ def test_a_twist_on_a_lagging_robot_travels_its_integral(rig):
     assert distance(rig.tool, start) == pytest.approx(0.1, rel=0.002)
 
 
-def test_a_fast_move_arrives_after_the_speed_limit_was_raised(dispatcher):
-    rig = Rig(dispatcher, "stream", max_joint_speed=0.1)
+def test_a_fast_move_arrives_after_the_speed_limit_was_raised(plan_runner):
+    rig = Rig(plan_runner, "stream", max_joint_speed=0.1)
     rig.tick(10)
     rig.set(max_joint_speed=3.14)
     assert rig.move(FAST)[0] == Code.SUCCESS

@@ -25,7 +25,7 @@ def test_a_moving_stream_is_called_out_of_reach_if_it_is(bench, arm, kind, x):
         elif kind == "position":
             b.follower.set_position(target[:3, 3])
         else:
-            b.follower.set_chunk([0.0], [target])
+            b.follower.set_timed_poses([0.0], [target])
         b.tick()
         reasons |= {b.status().reason} if tick > 100 else set()
     assert reasons == {Reason.OUT_OF_REACH} if x > 1 else Reason.OUT_OF_REACH not in reasons
@@ -40,8 +40,8 @@ def test_a_keep_out_does_not_hide_that_a_stream_is_out_of_reach(bench):
     assert "is out of reach" in b.status().message
 
 
-def test_an_arm_that_is_jogged_into_a_box_says_so_before_and_after_play(dispatcher):
-    rig = Rig(dispatcher, "stream", keep_out_boxes={"crate": [0.2, 0.55, 0.5, 0.3, 0.3, 0.3]})
+def test_an_arm_that_is_jogged_into_a_box_says_so_before_and_after_play(plan_runner):
+    rig = Rig(plan_runner, "stream", keep_out_boxes={"crate": [0.2, 0.55, 0.5, 0.3, 0.3, 0.3]})
     rig.tick(10)
     rig.driver.set_program(False)
     rig.tick(5)
@@ -57,11 +57,11 @@ def test_an_arm_that_is_jogged_into_a_box_says_so_before_and_after_play(dispatch
     assert "ready again" in rig.status().message
 
 
-def test_a_dropped_message_shows_while_the_robot_is_paused(dispatcher):
-    rig = Rig(dispatcher, "stream")
+def test_a_dropped_message_shows_while_the_robot_is_paused(plan_runner):
+    rig = Rig(plan_runner, "stream")
     rig.driver.paused = True
     rig.tick(20)
-    rig.controller.complain("dropped a message")
+    rig.controller.report_bad_input("dropped a message")
     assert rig.status()[:3] == (Activity.PAUSED, Reason.ROBOT, "the robot is paused; dropped a message")
 
 

@@ -12,7 +12,7 @@ from support import UR5E, Bench, H, distance, off_segment, shifted
 from ur5e_ik.control.joint_merger import JointMerger
 from ur5e_ik.errors import Code
 from ur5e_ik.motion.moves import MoveJ, MoveL
-from ur5e_ik.safety.robot_monitor import Report
+from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.status import Activity
 
 PAN = np.array([1.0, 0, 0, 0, 0, 0])
@@ -137,7 +137,7 @@ def test_a_lone_posture_that_is_due_at_once_is_still_reached_at_full_speed(bench
 def test_a_path_that_begins_far_away_is_neared_at_its_own_speed(bench, first_time):
     b = bench()
     poses = [shifted(b.tool, (0.05 * time, -0.4, 0)) for time in np.arange(10) * 0.1]
-    b.follower.set_chunk(first_time + np.arange(10) * 0.1, poses)
+    b.follower.set_timed_poses(first_time + np.arange(10) * 0.1, poses)
     b.settle()
     assert b.speeds().max() < 0.055
     assert distance(b.tool, poses[-1]) < 1e-4
@@ -214,15 +214,15 @@ def wrapped(q):
     return np.where(WRIST, (q + math.pi) % math.tau - math.pi, q)
 
 
-def test_a_robot_may_report_an_endless_joint_within_one_turn(dispatcher, endless_wrist):
-    controller = Bench(dispatcher, output="position_controller", **endless_wrist).controller
+def test_a_robot_may_report_an_endless_joint_within_one_turn(plan_runner, endless_wrist):
+    controller = Bench(plan_runner, output="position_controller", **endless_wrist).controller
     q = H + 3.0 * WRIST
     goal = None
     for tick in range(100):
         goal = controller.start([MoveJ(H + 3.5 * WRIST)]) if tick == 10 else goal
-        for job in controller.mover.jobs():
+        for job in controller.executor.jobs():
             job.wait()
-        command = controller.step(Report(wrapped(q)))
+        command = controller.step(RobotState(wrapped(q)))
         q = q if command is None else command
     assert goal.outcome[0] == Code.SUCCESS
     assert q[5] == pytest.approx(3.5)
@@ -249,8 +249,8 @@ def test_a_real_move_does_not_wait_for_a_dry_run(bench):
     b.controller.cancel(dry)
 
 
-def test_a_dry_run_ends_while_the_robot_is_paused(dispatcher):
-    rig = Rig(dispatcher, "stream")
+def test_a_dry_run_ends_while_the_robot_is_paused(plan_runner):
+    rig = Rig(plan_runner, "stream")
     rig.tick(10)
     rig.driver.slider = 0.0
     rig.tick(10)

@@ -10,7 +10,7 @@ from ur5e_ik import Error, Robot
 from ur5e_ik.cli.plots import read_recording
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.motion.program import load_program
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
 
 WORDS = [
@@ -84,7 +84,7 @@ RECORDING = "time,x,y,z,a/velocity,position_error,orientation_error\n" + "0.5,1,
 
 
 def drive(settings):
-    controller = Controller(Cell.from_settings(settings), None)
+    controller = Controller(Workcell.from_settings(settings), None)
     controller.follower.set_position((0.3, 0.2, 0.4))
     assert all(command is None or np.isfinite(command).all() for command in (controller.step(), controller.step()))
     assert controller.status().message

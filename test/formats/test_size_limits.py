@@ -8,7 +8,7 @@ from ur5e_ik import ConfigError, InputError, ModelError, Robot
 from ur5e_ik.errors import Code
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.moves import MoveJ, MoveL
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
 BALL = '<collision><geometry><sphere radius="0.01"/></geometry></collision>'
@@ -26,7 +26,7 @@ def chain(links, moving=1, shape=""):
 
 
 def load(urdf, **values):
-    return Cell.from_settings(Settings(robot_description=urdf, **values))
+    return Workcell.from_settings(Settings(robot_description=urdf, **values))
 
 
 def test_sequences_and_durations(bench):
@@ -48,9 +48,9 @@ def test_sequences_and_durations(bench):
 
 def test_chunks(bench):
     b = bench()
-    b.follower.set_chunk(np.arange(10_000) * 0.01, [b.tool] * 10_000)
+    b.follower.set_timed_poses(np.arange(10_000) * 0.01, [b.tool] * 10_000)
     with pytest.raises(InputError, match="from 1 to 10000"):
-        b.follower.set_chunk(np.arange(10_001) * 0.01, [b.tool] * 10_001)
+        b.follower.set_timed_poses(np.arange(10_001) * 0.01, [b.tool] * 10_001)
     with pytest.raises(InputError, match="within 3600 s"):
         b.follower.set_joint_trajectory(np.array([3601.0]), [H])
 
@@ -67,7 +67,7 @@ def test_obstacles(bench):
 def test_the_frames_that_we_add_do_not_count_as_links():
     cell = load(chain(10_000))
     assert cell.robot.fk([0.0])[2, 3] == 9999
-    assert len(Description.load(cell.layout.description.xml()).links) == 10_002  # as the viewer reads `model`
+    assert len(Description.load(cell.multibody.description.xml()).links) == 10_002  # as the viewer reads `model`
     with pytest.raises(ModelError, match="has 10001 links"):
         load(chain(10_001))
 

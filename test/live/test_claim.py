@@ -17,7 +17,7 @@ import ur5e_ik
 from ur5e_ik.ros.interfaces import STANDBY
 from ur5e_ik.ros.node.claim import TOPIC, Announcement, Claim
 from ur5e_ik.ros.node.name_locks import NameLocks
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
 
@@ -43,7 +43,7 @@ def test_other_joints_on_a_shared_topic_are_no_clash(peer, ros):
         never_waiting = threading.Event()
         timer = threading.Timer(5, never_waiting.set)
         timer.start()
-        claims.append(Claim(node, Cell.from_settings(settings), never_waiting))
+        claims.append(Claim(node, Workcell.from_settings(settings), never_waiting))
         assert claims[-1].acquire()
         timer.cancel()
     time.sleep(0.6)
@@ -56,7 +56,7 @@ def test_other_joints_on_a_shared_topic_are_no_clash(peer, ros):
 
 def test_between_computers_the_established_controller_stays_whatever_the_clocks_say(peer):
     interrupted = threading.Event()
-    claim = Claim(peer.node, Cell.from_settings(Settings()), interrupted)
+    claim = Claim(peer.node, Workcell.from_settings(Settings()), interrupted)
     assert claim.acquire()
     publisher = peer.node.create_publisher(String, TOPIC, LATCHED)
     far = Announcement("far", "far away", [f"elbow_joint on {peer.namespace}/joint_states"], 1e12, False)

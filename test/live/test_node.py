@@ -29,7 +29,7 @@ from ur5e_ik.srv import SolveIK
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ur5e_ik.ros.convert import to_time
-from ur5e_ik.ros.polling import Inbox
+from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.settings import Settings
 
 HOME = (0.4919, 0.1333, 0.4879)
@@ -235,7 +235,7 @@ def test_a_bad_set_up_stops_with_one_line(peer, parameters, words):
 
 def test_an_inbox_keeps_the_newest_message_from_the_executor(peer):
     """Pins `handle.take_message`, which rclpy does not promise to keep."""
-    inbox = Inbox(peer.node, String, "words")
+    inbox = PolledSubscription(peer.node, String, "words")
     for word in ("old", "new"):
         peer.publish("words", String(data=word))
     peer.wait(0.3)

@@ -8,7 +8,7 @@ from support import official
 from ur5e_ik import ModelError
 from ur5e_ik.model.chain_guess import guess_chain
 from ur5e_ik.model.urdf import Description
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
 ARM = "a0~a1~a2~a3~a4~a5~a6"
@@ -74,4 +74,4 @@ def test_makers_files(name, base, tip):
 
 def test_the_controller_suggests_the_guess():
     with pytest.raises(ModelError, match="'tool0' is not a link; the arm seems to go from 'base_link' to 'a6'"):
-        Cell.from_settings(Settings(robot_description=robot("base_link-" + ARM)))
+        Workcell.from_settings(Settings(robot_description=robot("base_link-" + ARM)))

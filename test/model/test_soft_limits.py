@@ -12,7 +12,7 @@ from support import UR5E, H
 
 from ur5e_ik.errors import Code, ModelError
 from ur5e_ik.motion.moves import MoveJ, MoveL
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
 PAN = "shoulder_pan_joint"
@@ -34,7 +34,9 @@ def with_side_joint(parent, inside):
 
 
 def cell_of(urdf, soft=True):
-    return Cell.from_settings(Settings().updated({"robot_description": urdf, "soft_joint_limits": soft}, "the test"))
+    return Workcell.from_settings(
+        Settings().updated({"robot_description": urdf, "soft_joint_limits": soft}, "the test")
+    )
 
 
 def pan_limits(cell):

@@ -4,8 +4,8 @@ import pytest
 from support import ROOT, SEVEN, UR5E, official
 
 from ur5e_ik import ModelError, Robot
-from ur5e_ik.model.urdf import MOST_WARNINGS, Description
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.model.urdf import MAX_WARNINGS, Description
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
 URDF = """
@@ -129,15 +129,15 @@ def test_xacro_names_the_joint_and_no_line_of_the_expanded_text():
 
 def test_a_flood_of_warnings_is_cut_short():
     warnings = Description.load(URDF.replace(AXIS, AXIS * 1000)).warnings
-    assert len(warnings) == MOST_WARNINGS + 1
+    assert len(warnings) == MAX_WARNINGS + 1
     assert "more warnings" in warnings[-1]
 
 
 def test_warnings_outlast_calibration_placement_and_soft_limits():
     text = UR5E.read_text().replace("velocity=", "Velocity=", 1)
     calibration = str(official("ur5e_default_kinematics.yaml"))
-    cell = Cell.from_settings(Settings(robot_description=text, kinematics_file=calibration, soft_joint_limits=True))
-    (warning,) = cell.layout.description.warnings
+    cell = Workcell.from_settings(Settings(robot_description=text, kinematics_file=calibration, soft_joint_limits=True))
+    (warning,) = cell.multibody.description.warnings
     assert "did you mean velocity=?" in warning
 
 

@@ -100,7 +100,7 @@ def test_closing_ends_the_process_and_every_job(arm):
     with Planner(arm) as planner:
         jobs = [planner.submit(H, *LONG) for _ in range(3)]
     assert all(job.ready() for job in [*jobs, planner.submit(H, MoveJ(H))])
-    assert planner._dispatcher._process.poll() is not None
+    assert planner._plan_runner._process.poll() is not None
 
 
 def test_a_job_can_be_waited_for_without_end(arm):

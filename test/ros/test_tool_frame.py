@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import UR5E, H, distance, shifted
 
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
 OFFSET = (0.0, 0.0, 0.1, 0.0, 0.0, 0.0)
@@ -28,11 +28,11 @@ def with_link(name):
     ],
 )
 def test_its_name_on_tf_is_a_frame_and_takes_none_of_the_urdfs(settings, name):
-    cell = Cell.from_settings(settings)
+    cell = Workcell.from_settings(settings)
     assert cell.tcp_on_the_wire() == name
     assert np.array_equal(cell.frame_pose(name, H), cell.robot.fk(H))
     assert np.array_equal(cell.frame_pose("tcp", H), cell.robot.fk(H))
-    is_the_urdfs = "left_tcp" in cell.layout.links
+    is_the_urdfs = "left_tcp" in cell.multibody.links
     assert np.array_equal(cell.frame_pose(f"{settings.joint_prefix}tcp", H), cell.robot.fk(H)) != is_the_urdfs
 
 
@@ -56,10 +56,10 @@ def test_the_node_takes_both_names_and_draws_the_tool_in_a_frame_of_the_urdf(pee
 def test_the_viewer_has_that_frame_to_draw_in(ros):
     pytest.importorskip("viser", reason="the view extra is not installed")
     from ur5e_ik.viewer.app import _serving
-    from ur5e_ik.viewer.scene_view import Stage
+    from ur5e_ik.viewer.scene_view import SceneView
 
-    robot = Cell.from_settings(Settings(joint_prefix="left_", tcp_offset=OFFSET)).robot
+    robot = Workcell.from_settings(Settings(joint_prefix="left_", tcp_offset=OFFSET)).robot
     with _serving("127.0.0.1", 0) as server:
-        stage = Stage(server.scene, robot)
+        stage = SceneView(server.scene, robot)
         stage.show_joints(H)
         assert stage._links["tool0"].position == pytest.approx(robot.fk(H, "tool0")[:3, 3])

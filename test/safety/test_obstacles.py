@@ -151,8 +151,8 @@ def test_a_refused_change_changes_nothing(bench):
 
 @pytest.mark.parametrize("is_move", [True, False])
 @pytest.mark.parametrize("change", [{"max_tcp_speed": 0.1}, {"max_joint_speed": 0.2, "max_joint_acceleration": 1.0}])
-def test_lowered_limits_ramp_in_and_the_arm_still_arrives(dispatcher, is_move, change):
-    b, end = Bench(dispatcher), pose((0.49, -0.5, 0.4879))
+def test_lowered_limits_ramp_in_and_the_arm_still_arrives(plan_runner, is_move, change):
+    b, end = Bench(plan_runner), pose((0.49, -0.5, 0.4879))
     goal = b.controller.start([MoveL(end, speed=0.6)]) if is_move else b.follower.set_pose(end)
     b.tick(20)
     b.set(**change)
@@ -178,11 +178,11 @@ def test_among_many_obstacles_the_broad_phase_misses_none(arm):
         keep_out_margins={"s7": 0.2, "p7": 0.2},
         whole_body_planes=[f"p{k}" for k in range(50)],
     )
-    probe = scene._cell.probe
+    query = scene._cell.query
     counts = []
     for q in rng.uniform(-3, 3, (300, 6)):
-        pairs = {(index - 12) // SLOTS for index in probe.violations(q)}
-        assert pairs == set(np.flatnonzero(probe.pair_distances(q) < 0).tolist())
+        pairs = {(index - 12) // SLOTS for index in query.violations(q)}
+        assert pairs == set(np.flatnonzero(query.pair_distances(q) < 0).tolist())
         counts.append(len(pairs))
     assert np.median(counts) > 3
 

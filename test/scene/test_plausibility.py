@@ -11,9 +11,9 @@ from ur5e_ik import ConfigError
 from ur5e_ik.cli.arguments import parse
 from ur5e_ik.cli.main import main
 from ur5e_ik.motion.program import read_program
-from ur5e_ik.scene.plausibility import MOST_WARNINGS, warnings_about
+from ur5e_ik.scene.plausibility import MAX_WARNINGS, warnings_about
 from ur5e_ik.scene.reach import Reach
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
 
 RAIL = """<link name="track"/><joint name="rail" type="prismatic"><parent link="track"/><child link="base_link"/>
@@ -44,7 +44,7 @@ def cli(capsys):
 
 
 def warnings_of(values):
-    return warnings_about(Cell.from_settings(Settings().updated(values, "the test")))
+    return warnings_about(Workcell.from_settings(Settings().updated(values, "the test")))
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_suspect_value_loads_with_its_likely_cause(name, value, cause):
 )
 def test_a_refusal_names_the_likely_cause(saved, text, cause):
     with pytest.raises(ConfigError, match=cause):
-        Cell.from_settings(load_config(saved(text))).initial_joints()
+        Workcell.from_settings(load_config(saved(text))).initial_joints()
 
 
 @pytest.mark.parametrize(
@@ -115,11 +115,11 @@ def test_a_refusal_names_the_likely_cause(saved, text, cause):
     ],
 )
 def test_a_sound_configuration_is_quiet(saved, text):
-    assert warnings_about(Cell.from_settings(load_config(saved(text)))) == []
+    assert warnings_about(Workcell.from_settings(load_config(saved(text)))) == []
 
 
 def test_an_empty_configuration_is_worth_a_word(saved):
-    (said,) = warnings_about(Cell.from_settings(load_config(str(saved("")))))
+    (said,) = warnings_about(Workcell.from_settings(load_config(str(saved("")))))
     assert "is empty" in said
 
 
@@ -138,7 +138,7 @@ def test_a_rail_and_a_large_arm_are_judged_by_their_own_size():
 
 @pytest.mark.parametrize("values", [{"tcp_offset": [0.3, 0, 1, 0, 0, 0]}, {"urdf": str(SEVEN)}, ON_A_RAIL])
 def test_no_posture_leaves_the_reach(values):
-    cell = Cell.from_settings(Settings().updated({"mount": [1, 2, 3, 0.4, 0.5, 0.6], **values}, "the test"))
+    cell = Workcell.from_settings(Settings().updated({"mount": [1, 2, 3, 0.4, 0.5, 0.6], **values}, "the test"))
     reach = Reach.of(cell)
     limits = np.clip([cell.robot.lower, cell.robot.upper], -20, 20)
     postures = np.random.default_rng(0).uniform(*limits, (500, limits.shape[1]))
@@ -147,8 +147,8 @@ def test_no_posture_leaves_the_reach(values):
 
 
 def test_a_flood_of_warnings_is_cut_short():
-    warnings = warnings_of({"keep_out_spheres": {f"s{i}": [500, i, 0, 10] for i in range(MOST_WARNINGS + 7)}})
-    assert warnings[MOST_WARNINGS:] == ["and 7 more warnings"]
+    warnings = warnings_of({"keep_out_spheres": {f"s{i}": [500, i, 0, 10] for i in range(MAX_WARNINGS + 7)}})
+    assert warnings[MAX_WARNINGS:] == ["and 7 more warnings"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from support import SEVEN
 from ur5e_ik import ConfigError
 from ur5e_ik.motion.program import load_program
 from ur5e_ik.scene.plausibility import warnings_about
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
 
 BALL = "[0.5, 0.5, 0.5, 0.05]"
@@ -63,7 +63,7 @@ def serve(node, settings):
 
     from ur5e_ik.ros.node.parameters import serve_parameters
 
-    cells = [Cell.from_settings(settings)]
+    cells = [Workcell.from_settings(settings)]
 
     def apply(changed):
         cells.append(cells[-1].updated(changed))
@@ -155,7 +155,7 @@ def test_a_dump_gives_the_same_cell_either_way(start, write, tmp_path, monkeypat
     for words in (("--params-file", saved), ("-p", f"config:={saved}")):
         _, again = start("-r", "__ns:=/left", *words)
         assert again == cells[-1].settings
-        assert len(warnings_about(Cell.from_settings(again))) == (0 if base_remains else 1)
+        assert len(warnings_about(Workcell.from_settings(again))) == (0 if base_remains else 1)
 
 
 def test_a_file_overrides_the_one_that_it_names(write):
@@ -185,7 +185,7 @@ def test_names_are_text(start, write):
         assert list(settings.keep_out_planes) == ["floor", *ODD_NAMES]
         assert list(settings.whole_body_planes) == ODD_NAMES
         assert settings.allowed_contacts == {"010": ("1.10",)}
-        assert warnings_about(Cell.from_settings(settings)) == []
+        assert warnings_about(Workcell.from_settings(settings)) == []
     assert start("-p", "tip_link:=1.10")[1].tip_link == "1.10"
     program = "".join(f"- move_l: {{position: [0, 0, 0], frame: {name}}}\n" for name in ODD_NAMES)
     assert [move.frame for move in load_program(write(program))] == ODD_NAMES
@@ -204,7 +204,7 @@ def test_names_are_text(start, write):
 def test_slips_in_writing_are_reported_either_way(start, write, lines, warning):
     path = write("/**:\n  ros__parameters:\n" + "".join(f"    {line}\n" for line in lines))
     for settings in (load_config(path), start("--params-file", path)[1]):
-        (said,) = warnings_about(Cell.from_settings(settings))
+        (said,) = warnings_about(Workcell.from_settings(settings))
         assert warning in said
 
 

@@ -5,7 +5,7 @@ import pytest
 from support import SEVEN, UR5E, H, pose
 
 from ur5e_ik import ConfigError, Error
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
 
 
@@ -62,14 +62,14 @@ def test_spellings_of_one_configuration(tmp_path, text):
 )
 def test_a_bad_value_gets_one_line_naming_file_value_and_rule(tmp_path, text, message):
     with pytest.raises(ConfigError, match=message) as caught:
-        Cell.from_settings(load_config(config(tmp_path, text))).initial_joints()
+        Workcell.from_settings(load_config(config(tmp_path, text))).initial_joints()
     assert "cell.yaml" in str(caught.value)
     assert "\n" not in str(caught.value)
 
 
 def test_paths_are_relative_to_the_file(tmp_path):
     (tmp_path / "seven.urdf").write_text(SEVEN.read_text())
-    assert len(Cell.from_settings(load_config(config(tmp_path, "urdf: seven.urdf"))).robot.joint_names) == 7
+    assert len(Workcell.from_settings(load_config(config(tmp_path, "urdf: seven.urdf"))).robot.joint_names) == 7
 
 
 def test_mount_and_tool_offset_move_the_tool(bench):
@@ -82,8 +82,8 @@ def test_mount_and_tool_offset_move_the_tool(bench):
 def test_a_urdf_with_a_world_places_itself():
     joint = '<joint name="w" type="fixed"><parent link="world"/><child link="base_link"/><origin xyz="0 0 1"/></joint>'
     text = UR5E.read_text().replace("</robot>", f'<link name="world"/>{joint}</robot>')
-    cell = Cell.from_settings(Settings(robot_description=text))
+    cell = Workcell.from_settings(Settings(robot_description=text))
     assert cell.robot.fk(H)[2, 3] == pytest.approx(1.4879)
     assert [frame[1] for frame in cell.added_frames()] == ["tcp"]
     with pytest.raises(Error, match="places itself"):
-        Cell.from_settings(Settings(robot_description=text, mount=(0, 0, 1, 0, 0, 0)))
+        Workcell.from_settings(Settings(robot_description=text, mount=(0, 0, 1, 0, 0, 0)))

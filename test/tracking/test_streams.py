@@ -89,7 +89,7 @@ def test_chunks_replace_each_other_smoothly(bench):
     for chunk in range(10):
         bias, delays = rng.uniform(-0.003, 0.003), np.arange(1, 17) * 0.05
         poses = [shifted(start, (bias, -0.1 * (0.3 * chunk + delay), 0)) for delay in delays]
-        b.follower.set_chunk(delays - 0.02, poses)
+        b.follower.set_timed_poses(delays - 0.02, poses)
         b.tick(15)
     assert b.tool[1, 3] == pytest.approx(start[1, 3] - 0.3, abs=1e-3)
     assert b.speeds(25) == pytest.approx(0.1, rel=0.12)

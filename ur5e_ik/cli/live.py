@@ -12,7 +12,7 @@ from ur5e_ik.motion.moves import Move, MoveJ, State
 from ur5e_ik.motion.program import read_program
 from ur5e_ik.numerics.poses import inverse, shape_of
 from ur5e_ik.ros.client.client import Client
-from ur5e_ik.ros.client.goal_handle import Motion
+from ur5e_ik.ros.client.goal_handle import MoveHandle
 from ur5e_ik.scene.plausibility import summarised
 
 
@@ -69,7 +69,7 @@ def _with_explicit_joints(move: Move) -> Move:
     return move
 
 
-def _follow(arm: Client, motion: Motion, steps: int, options: Namespace) -> Answer:
+def _follow(arm: Client, motion: MoveHandle, steps: int, options: Namespace) -> Answer:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 

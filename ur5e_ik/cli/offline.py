@@ -18,7 +18,7 @@ from ur5e_ik.motion.segments import goal_pose, safe_goal
 from ur5e_ik.numerics.poses import finite_vector, inverse
 from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.plausibility import summarised, warnings_about, warnings_about_move
-from ur5e_ik.scene.workcell import Cell, read_urdf
+from ur5e_ik.scene.workcell import Workcell, read_urdf
 from ur5e_ik.settings import Settings, load_config, namespaces_of
 from ur5e_ik.settings.parameter_files import full_name
 
@@ -112,13 +112,13 @@ def _check_each(options: Namespace, namespaces: list[str]) -> Answer:
 
 
 def _check_cell(options: Namespace, namespace: str | None, title: str) -> Answer:
-    cell = Cell.from_settings(_settings(options, namespace))
+    cell = Workcell.from_settings(_settings(options, namespace))
     facts = {
         "chain": f"{cell.settings.base_link} to {cell.settings.tip_link}",
         "joints": ", ".join(cell.robot.joint_names),
         "ik": "closed form and numerical" if cell.is_ur else "numerical",
         "shapes": ", ".join(part.name for part in cell.keep_outs.arm.solids) or "none",
-        "rods": ", ".join(part.name for part in cell.keep_outs.arm.sticks) or "none",
+        "rods": ", ".join(part.name for part in cell.keep_outs.arm.fallback_capsules) or "none",
         "obstacles": ", ".join(part.name for part in cell.keep_outs.obstacles) or "none",
     }
     lines = [table(facts)[1]]
@@ -152,13 +152,13 @@ def _settings(options: Namespace, namespace: str | None) -> Settings:
     return settings.updated({"urdf": ""} if settings.urdf == "topic" else {}, "the UR5e standing in")
 
 
-def _cell(options: Namespace) -> Cell:
-    cell = Cell.from_settings(_settings(options, options.namespace))
+def _cell(options: Namespace) -> Workcell:
+    cell = Workcell.from_settings(_settings(options, options.namespace))
     warn(options, warnings_about(cell))
     return cell
 
 
-def _joints(name: str, cell: Cell, options: Namespace) -> np.ndarray:
+def _joints(name: str, cell: Workcell, options: Namespace) -> np.ndarray:
     """From the option of this name, in radians."""
     values = getattr(options, name)
     joints = finite_vector(values, len(cell.robot.joint_names), "the joints")

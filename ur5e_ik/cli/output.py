@@ -13,7 +13,7 @@ from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.program import FIELDS, make_move
 from ur5e_ik.numerics.se3 import to_quaternion, twist_between
 from ur5e_ik.scene.plausibility import warnings_about_move
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 # What --json prints, and what people read.
 Answer = tuple[dict, str]
@@ -33,7 +33,7 @@ def model_from(options: Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value}
 
 
-def move_from(kind: str, options: Namespace, cell: Cell | None = None) -> Move:
+def move_from(kind: str, options: Namespace, cell: Workcell | None = None) -> Move:
     """It warns of suspect values, which with a `cell` are judged against that arm."""
     given = {name: getattr(options, name, None) for name in FIELDS[kind] if name != "seed"}
     fields = {name: value for name, value in given.items() if value}

@@ -17,8 +17,8 @@ from ur5e_ik.formats.printable import printable
 _STRETCHES_OVER_TIME = 2000  # several to a pixel
 _STRETCHES_OF_PATH = 30_000
 _POINTS_RENDERED_AT_ONCE = 1000
-_LONGEST_LABEL = 60  # characters
-_LEAST_HALF_WIDTH = 0.01  # m, of the view of the path
+_MAX_LABEL = 60  # characters
+_MIN_HALF_WIDTH = 0.01  # m, of the view of the path
 _TO_MILLI = 1e3
 
 
@@ -65,7 +65,7 @@ def _draw_path(figure: Figure, coordinates: list[np.ndarray]) -> None:
     rows = _rows_to_draw(coordinates, _STRETCHES_OF_PATH)
     points = np.array([values[rows] for values in coordinates])
     axes.plot(*points)
-    half = max(0.5 * np.ptp(points, axis=1).max(), _LEAST_HALF_WIDTH)
+    half = max(0.5 * np.ptp(points, axis=1).max(), _MIN_HALF_WIDTH)
     middles = 0.5 * (points.min(axis=1) + points.max(axis=1))
     axes.set(**{f"{axis}lim": (middle - half, middle + half) for axis, middle in zip("xyz", middles, strict=True)})
 
@@ -101,5 +101,5 @@ def _add_legend(axes: Axes, names: list[str]) -> None:
     legend.set_in_layout(False)
     for text, name in zip(legend.get_texts(), names, strict=True):
         label = printable(name)
-        text.set_text(label if len(label) <= _LONGEST_LABEL else "..." + label[-_LONGEST_LABEL:])
+        text.set_text(label if len(label) <= _MAX_LABEL else "..." + label[-_MAX_LABEL:])
         text.set_parse_math(False)

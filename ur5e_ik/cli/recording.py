@@ -18,18 +18,18 @@ from ur5e_ik.cli.output import Answer
 from ur5e_ik.cli.recording_file import as_text_cell
 from ur5e_ik.errors import InputError
 from ur5e_ik.msg import Status
-from ur5e_ik.numerics.poses import amount
+from ur5e_ik.numerics.poses import non_negative
 from ur5e_ik.ros.client.client import Client
 from ur5e_ik.ros.convert import joints_in, seconds, xyz, xyzw
 from ur5e_ik.ros.interfaces import LATCHED, STANDBY
-from ur5e_ik.ros.polling import Inbox
+from ur5e_ik.ros.polling import PolledSubscription
 
 _POLL, _DEPTH = 0.1, 5000
 _STATUS = ("position_error", "orientation_error", "state", "reason")
 
 
 def record(options: Namespace) -> Answer:
-    amount(options.seconds or 0.0, "--seconds")
+    non_negative(options.seconds or 0.0, "--seconds")
     with connect(options) as arm:
         try:
             with open(options.file, "w" if options.force else "x", encoding="utf-8", newline="", buffering=1) as file:
@@ -57,10 +57,12 @@ def _write(writer: Any, arm: Client, duration: float) -> int:
 def _rows(arm: Client, duration: float) -> Iterator[list]:
     """Each pose waits one poll, so that the joints and the status of its tick have come too."""
     node, names = arm._link.node, arm.joint_names
-    poses = Inbox(node, PoseStamped, "tcp_pose", QoSProfile(depth=_DEPTH))
+    poses = PolledSubscription(node, PoseStamped, "tcp_pose", QoSProfile(depth=_DEPTH))
     lossy = QoSProfile(depth=_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
-    states = _AsOf(Inbox(node, JointState, arm._parameter("joint_states_topic"), lossy), names)
-    statuses = _AsOf(Inbox(node, Status, "status", QoSProfile(depth=_DEPTH, durability=LATCHED.durability)), None)
+    states = _AsOf(PolledSubscription(node, JointState, arm._parameter("joint_states_topic"), lossy), names)
+    statuses = _AsOf(
+        PolledSubscription(node, Status, "status", QoSProfile(depth=_DEPTH, durability=LATCHED.durability)), None
+    )
     waiting: list[PoseStamped] = []
     end = time.monotonic() + duration + _POLL
     while time.monotonic() < end and arm.status:
@@ -83,7 +85,7 @@ def _rows(arm: Client, duration: float) -> Iterator[list]:
 class _AsOf:
     """The last message of a topic up to some time, which only goes forward. With `names`, only those joints'."""
 
-    def __init__(self, inbox: Inbox, names: list[str] | None) -> None:
+    def __init__(self, inbox: PolledSubscription, names: list[str] | None) -> None:
         self._inbox, self._names = inbox, names
         self._queue: deque = deque(maxlen=_DEPTH)
         self._last = None

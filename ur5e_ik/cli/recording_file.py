@@ -18,8 +18,8 @@ import numpy as np
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.files import to_number
 
-LARGEST_RECORDING = 2**30  # bytes
-LONGEST_LINE = 16 * 2**20  # characters
+MAX_RECORDING = 2**30  # bytes
+MAX_LINE = 16 * 2**20  # characters
 LAST_HEADER_LINE = 1000
 VELOCITY = "/velocity"
 
@@ -68,15 +68,15 @@ def read_recording(path: Path) -> dict[str, np.ndarray]:
 
 
 def _check_size(size: int) -> None:
-    if size > LARGEST_RECORDING:
-        raise InputError(f"is larger than {LARGEST_RECORDING // 2**20} MiB, the most that is accepted")
+    if size > MAX_RECORDING:
+        raise InputError(f"is larger than {MAX_RECORDING // 2**20} MiB, the most that is accepted")
 
 
 def _lines(text: TextIO) -> Iterator[str]:
     size = 0  # counted here too, since a pipe does not tell its size beforehand
-    while line := text.readline(LONGEST_LINE + 1):
-        if len(line) > LONGEST_LINE:
-            raise InputError(f"is not CSV: it has a line of over {LONGEST_LINE // 2**20} MiB")
+    while line := text.readline(MAX_LINE + 1):
+        if len(line) > MAX_LINE:
+            raise InputError(f"is not CSV: it has a line of over {MAX_LINE // 2**20} MiB")
         size += len(line)
         _check_size(size)
         yield line

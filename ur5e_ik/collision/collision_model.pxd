@@ -1,12 +1,12 @@
 cimport cython
 
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.model.kinematics cimport Tree
+from ur5e_ik.model.kinematics cimport Kinematics
 
 cpdef enum:
-    MOST_SHAPES = 32
+    MAX_SHAPES = 32
     VIEWS = 3
-    SLOTS = MOST_SHAPES * MOST_SHAPES * VIEWS
+    SLOTS = MAX_SHAPES * MAX_SHAPES * VIEWS
 
 cdef enum:
     GROUP_LEVELS = 3
@@ -29,8 +29,8 @@ cdef struct PairGroup:
 
 ctypedef PairGroup* PairGroupPointer
 
-cdef class Clearance(Workspace):
-    cdef readonly Tree tree
+cdef class CollisionModel(Workspace):
+    cdef readonly Kinematics kinematics
     cdef readonly int limit_count, pair_count
     cdef int part_count, moving_parts, moving_shapes, most_contacts
     cdef int* body
@@ -47,8 +47,8 @@ cdef class Clearance(Workspace):
     cdef void _bound_group(self, PairGroup* group, int first, int end) noexcept
 
 @cython.final
-cdef class Placement(Workspace):
-    cdef Clearance clearance
+cdef class PlacedShapes(Workspace):
+    cdef CollisionModel collision_model
     cdef double* frames
     cdef double* segments
     cdef double* centres

@@ -16,7 +16,7 @@ from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.ur5e_ik.collision.collision_model import (
     GROUP_BITS,
     GROUP_LEVELS,
-    MOST_SHAPES,
+    MAX_SHAPES,
     SLOTS,
     VIEWS,
     WORK_OF_A_DISTANCE,
@@ -25,20 +25,25 @@ from cython.cimports.ur5e_ik.collision.collision_model import (
     PairGroup,
     PairGroupPointer,
 )
-from cython.cimports.ur5e_ik.collision.primitive_distance import CORE_SIZE, Core, point_gap, segment_gap
-from cython.cimports.ur5e_ik.model.kinematics import Tree
+from cython.cimports.ur5e_ik.collision.primitive_distance import (
+    CORE_SIZE,
+    PrimitiveType,
+    point_distance,
+    segment_distance,
+)
+from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear
 from cython.cimports.ur5e_ik.numerics.se3 import transform_point
 
 
-class Clearance(Workspace):
+class CollisionModel(Workspace):
     """Never changes. A part is shapes on one body; where it has several, one that encloses them comes first."""
 
-    def __init__(self, tree: Tree, parts: Any, obstacles: Any, pairs: Any, margins: Any) -> None:
+    def __init__(self, kinematics: Kinematics, parts: Any, obstacles: Any, pairs: Any, margins: Any) -> None:
         """`parts` are the arm's, and are capsules. A pair is the index of one, then of any part or obstacle."""
         every = [*parts, *obstacles]
-        self.tree, self.limit_count, self.pair_count = tree, 2 * tree.size, len(pairs)
+        self.kinematics, self.limit_count, self.pair_count = kinematics, 2 * kinematics.nq, len(pairs)
         self.part_count, self.moving_parts = len(every), len(parts)
         counts = [len(part.cores) for part in every]
         self.moving_shapes = sum(counts[: len(parts)])
@@ -69,7 +74,7 @@ class Clearance(Workspace):
             group.high[k] = -INFINITY
         for pair in range(first, end):
             other = self.pairs[2 * pair + 1]
-            kind = GroupKind.PLANES if self.kind[other] == Core.PLANE else GroupKind.SOLIDS
+            kind = GroupKind.PLANES if self.kind[other] == PrimitiveType.PLANE else GroupKind.SOLIDS
             is_alike = pair == first or (kind == group.kind and self.pairs[2 * pair] == self.pairs[2 * first])
             if self.body[other] != 0 or not is_alike:
                 group.kind = GroupKind.MIXED
@@ -87,39 +92,42 @@ class Clearance(Workspace):
                     group.high[k] = max(group.high[k], extent[k] + extent[3 + k])
 
 
-class Placement(Workspace):
+class PlacedShapes(Workspace):
     """The arm's shapes at some `frames`, each moved there only when it is near something.
 
     `work` counts what has been computed, in broad-phase tests. A budget in it bounds a tick without reading a clock.
     """
 
-    def __init__(self, clearance: Clearance) -> None:
-        self.clearance = clearance
-        self.frames, self.scratch = self.reserve(12 * clearance.tree.bodies), self.reserve(3 * clearance.tree.freedoms)
-        self.segments = self.reserve(6 * clearance.moving_shapes)
-        self.centres = self.reserve(3 * clearance.moving_parts)
-        self.is_placed = self.keep_integers(np.zeros(clearance.moving_shapes + 1))
+    def __init__(self, collision_model: CollisionModel) -> None:
+        self.collision_model = collision_model
+        self.frames, self.scratch = (
+            self.reserve(12 * collision_model.kinematics.bodies),
+            self.reserve(3 * collision_model.kinematics.nv),
+        )
+        self.segments = self.reserve(6 * collision_model.moving_shapes)
+        self.centres = self.reserve(3 * collision_model.moving_parts)
+        self.is_placed = self.keep_integers(np.zeros(collision_model.moving_shapes + 1))
 
     def update(self) -> cython.void:
         """After `frames` has changed."""
         self.work += WORK_OF_PLACING
-        for part in range(self.clearance.moving_parts):
-            frame = self.frames + 12 * self.clearance.body[part]
-            transform_point(frame, self.clearance.spheres + 4 * part, 1, self.centres + 3 * part)
-        for shape in range(self.clearance.moving_shapes):
+        for part in range(self.collision_model.moving_parts):
+            frame = self.frames + 12 * self.collision_model.body[part]
+            transform_point(frame, self.collision_model.spheres + 4 * part, 1, self.centres + 3 * part)
+        for shape in range(self.collision_model.moving_shapes):
             self.is_placed[shape] = 0
 
     def next_near(self, pair: cython.int, within: cython.double) -> cython.int:
         """The first pair from this one on that is nearer than `within`, or the number of pairs."""
-        pairs, count = self.clearance.pairs, self.clearance.pair_count
+        pairs, count = self.collision_model.pairs, self.collision_model.pair_count
         while pair < count:
             self.work += 1
             passed = self._far_group(pair, within)
             if passed > 0:
                 pair = min(pair + passed, count)
                 continue
-            centre, extent = self.centres + 3 * pairs[2 * pair], self.clearance.extents + 6 * pairs[2 * pair + 1]
-            reach = self.clearance.spheres[4 * pairs[2 * pair] + 3] + self.clearance.margins[pair] + within
+            centre, extent = self.centres + 3 * pairs[2 * pair], self.collision_model.extents + 6 * pairs[2 * pair + 1]
+            reach = self.collision_model.spheres[4 * pairs[2 * pair] + 3] + self.collision_model.margins[pair] + within
             apart = max(fabs(centre[0] - extent[0]) - extent[3], fabs(centre[1] - extent[1]) - extent[4])
             apart = max(apart, fabs(centre[2] - extent[2]) - extent[5])
             if not (apart >= reach or self.pair_gap(pair, within) >= within):
@@ -133,9 +141,9 @@ class Placement(Workspace):
         for level in range(GROUP_LEVELS - 1, -1, -1):
             bits = GROUP_BITS * (level + 1)
             if pair & ((1 << bits) - 1) == 0:
-                part = self.clearance.pairs[2 * pair]
-                gap = self._group_gap(self.clearance.groups[level] + (pair >> bits), self.centres + 3 * part)
-                if gap - self.clearance.spheres[4 * part + 3] >= within:
+                part = self.collision_model.pairs[2 * pair]
+                gap = self._group_gap(self.collision_model.groups[level] + (pair >> bits), self.centres + 3 * part)
+                if gap - self.collision_model.spheres[4 * part + 3] >= within:
                     return 1 << bits
         return 0
 
@@ -157,15 +165,22 @@ class Placement(Workspace):
         witness = cython.declare(cython.double[4])
         i: cython.int
         j: cython.int
-        part, party = self.clearance.pairs[2 * pair], self.clearance.pairs[2 * pair + 1]
-        first, other = self.clearance.first_shape[part], self.clearance.first_shape[party]
-        least = point_gap(self.centres + 3 * part, self.clearance.kind[party], self.core(party, other))
+        part, party = self.collision_model.pairs[2 * pair], self.collision_model.pairs[2 * pair + 1]
+        first, other = self.collision_model.first_shape[part], self.collision_model.first_shape[party]
+        least = point_distance(self.centres + 3 * part, self.collision_model.kind[party], self.core(party, other))
         self.work += 1
-        least -= self.clearance.spheres[4 * part + 3] + self.clearance.radii[other] + self.clearance.margins[pair]
+        least -= (
+            self.collision_model.spheres[4 * part + 3]
+            + self.collision_model.radii[other]
+            + self.collision_model.margins[pair]
+        )
         if least >= enough:
             return least
         least, self.nearest = self._gap(pair, 0, 0, 0, witness), SLOTS * pair
-        count, others = self.clearance.first_shape[part + 1] - first, self.clearance.first_shape[party + 1] - other
+        count, others = (
+            self.collision_model.first_shape[part + 1] - first,
+            self.collision_model.first_shape[party + 1] - other,
+        )
         if least >= enough or count + others == 2:
             return least
         least = INFINITY
@@ -173,7 +188,7 @@ class Placement(Workspace):
             for j in range(others > 1, others):
                 gap = self._gap(pair, i, j, 0, witness)
                 if not gap >= least:
-                    least, self.nearest = gap, SLOTS * pair + VIEWS * (MOST_SHAPES * i + j)
+                    least, self.nearest = gap, SLOTS * pair + VIEWS * (MAX_SHAPES * i + j)
         return least
 
     def contact_gap(self, contact: cython.int, gradient: cython.p_double) -> cython.double:
@@ -184,30 +199,30 @@ class Placement(Workspace):
         k: cython.int
         pair: cython.int = contact // SLOTS
         shapes: cython.int = contact % SLOTS // VIEWS
-        gap = self._gap(pair, shapes // MOST_SHAPES, shapes % MOST_SHAPES, contact % VIEWS, witness)
+        gap = self._gap(pair, shapes // MAX_SHAPES, shapes % MAX_SHAPES, contact % VIEWS, witness)
         if not gradient:
             return gap
-        n, part = self.clearance.tree.freedoms, self.clearance.pairs[2 * pair]
-        segment = self.core(part, self.clearance.first_shape[part] + shapes // MOST_SHAPES)
+        n, part = self.collision_model.kinematics.nv, self.collision_model.pairs[2 * pair]
+        segment = self.core(part, self.collision_model.first_shape[part] + shapes // MAX_SHAPES)
         for k in range(3):
             point[k] = segment[k] + witness[0] * (segment[3 + k] - segment[k])
         clear(gradient, n)
         for side in range(2):  # one point serves both, since all on a line move alike along it
-            body = self.clearance.body[self.clearance.pairs[2 * pair + side]]
-            self.clearance.tree.jacobian(self.frames, body, point, self.scratch, cython.NULL)
+            body = self.collision_model.body[self.collision_model.pairs[2 * pair + side]]
+            self.collision_model.kinematics.jacobian(self.frames, body, point, self.scratch, cython.NULL)
             for k in range(3 * n):
                 gradient[k % n] += (1 - 2 * side) * witness[1 + k // n] * self.scratch[k]
         return gap
 
     def core(self, part: cython.int, shape: cython.int) -> cython.p_double:
-        given = self.clearance.cores + CORE_SIZE * shape
-        if self.clearance.body[part] == 0:
+        given = self.collision_model.cores + CORE_SIZE * shape
+        if self.collision_model.body[part] == 0:
             return given
         placed = self.segments + 6 * shape
         if not self.is_placed[shape]:
             self.is_placed[shape] = 1
-            transform_point(self.frames + 12 * self.clearance.body[part], given, 1, placed)
-            transform_point(self.frames + 12 * self.clearance.body[part], given + 3, 1, placed + 3)
+            transform_point(self.frames + 12 * self.collision_model.body[part], given, 1, placed)
+            transform_point(self.frames + 12 * self.collision_model.body[part], given + 3, 1, placed + 3)
         return placed
 
     def _gap(
@@ -216,14 +231,19 @@ class Placement(Workspace):
         end = cython.declare(cython.double[6])
         k: cython.int
         self.work += WORK_OF_A_DISTANCE
-        part, party = self.clearance.pairs[2 * pair], self.clearance.pairs[2 * pair + 1]
-        shape, other = self.clearance.first_shape[part] + shape, self.clearance.first_shape[party] + other
+        part, party = self.collision_model.pairs[2 * pair], self.collision_model.pairs[2 * pair + 1]
+        shape, other = self.collision_model.first_shape[part] + shape, self.collision_model.first_shape[party] + other
         segment = self.core(part, shape)
         if view:
             for k in range(6):
                 end[k] = segment[3 * (view - 1) + k % 3]
             segment = end
-        gap = segment_gap(segment, self.clearance.kind[party], self.core(party, other), witness)
+        gap = segment_distance(segment, self.collision_model.kind[party], self.core(party, other), witness)
         if view:
             witness[0] = view - 1.0
-        return gap - self.clearance.radii[shape] - self.clearance.radii[other] - self.clearance.margins[pair]
+        return (
+            gap
+            - self.collision_model.radii[shape]
+            - self.collision_model.radii[other]
+            - self.collision_model.margins[pair]
+        )

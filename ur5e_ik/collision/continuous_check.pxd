@@ -1,11 +1,11 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.collision.collision_model cimport Clearance
-from ur5e_ik.collision.distance_query cimport Probe
+from ur5e_ik.collision.collision_model cimport CollisionModel
+from ur5e_ik.collision.distance_query cimport DistanceQuery
 
-cdef class Sweep(Workspace):
-    cdef Clearance clearance
-    cdef Probe probe
-    cdef int size, blocker
+cdef class ContinuousCheck(Workspace):
+    cdef CollisionModel collision_model
+    cdef DistanceQuery query
+    cdef int size, active_constraint
     cdef double cleared, standoff, turning
     cdef int* shared_body
     cdef double* levers

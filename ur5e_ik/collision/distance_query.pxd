@@ -1,9 +1,9 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.collision.collision_model cimport Clearance, Placement
+from ur5e_ik.collision.collision_model cimport CollisionModel, PlacedShapes
 
-cdef class Probe(Workspace):
-    cdef Clearance clearance
-    cdef Placement placement
+cdef class DistanceQuery(Workspace):
+    cdef CollisionModel collision_model
+    cdef PlacedShapes placed_shapes
     cdef int size, near_count
     cdef double* q
     cdef double* frames
@@ -21,11 +21,11 @@ cdef class Probe(Workspace):
     cdef bint is_clear(self, int first) noexcept nogil
     cdef void _note(self, int index, double distance) noexcept nogil
 
-cdef class Floors(Workspace):
+cdef class ViolationBounds(Workspace):
     cdef int count, index
     cdef double depth, floor
     cdef int* indices
     cdef double* values
 
-    cdef void start(self, Probe probe) noexcept nogil
-    cdef bint passes(self, Probe probe) noexcept nogil
+    cdef void start(self, DistanceQuery query) noexcept nogil
+    cdef bint passes(self, DistanceQuery query) noexcept nogil

@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ur5e_ik.collision.shapes import MOST_CAPSULES
+from ur5e_ik.collision.shapes import MAX_CAPSULES
 from ur5e_ik.errors import ModelError
-from ur5e_ik.model.multibody import Attachment, Layout
+from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.model.urdf import Description, numbers, origin_of
 from ur5e_ik.model.urdf_spelling import SHAPES
 
@@ -61,10 +61,10 @@ def links_that_never_touch(description: Description) -> set[frozenset[str]]:
     }
 
 
-def link_frames(layout: Layout) -> dict[str, Attachment]:
+def link_frames(multibody: Multibody) -> dict[str, Attachment]:
     """With the links that hang on joints outside the chain, such as fingers, taken at those joints' zero."""
-    frames = dict(layout.links)
-    for joint in layout.description.joints.values():
+    frames = dict(multibody.links)
+    for joint in multibody.description.joints.values():
         if joint.parent in frames and joint.child not in frames:
             frames[joint.child] = Attachment(frames[joint.parent].body, frames[joint.parent].offset @ joint.origin)
     return frames
@@ -81,11 +81,11 @@ def _ur5e_prefixes(description: Description) -> list[str]:
 
 def _enclose_link(link: Element) -> list[np.ndarray]:
     every = (capsule for collision in link.findall("collision") for capsule in _enclose(collision))
-    capsules = list(itertools.islice(every, MOST_CAPSULES + 1))
-    if len(capsules) > MOST_CAPSULES:
+    capsules = list(itertools.islice(every, MAX_CAPSULES + 1))
+    if len(capsules) > MAX_CAPSULES:
         raise ModelError(
-            f"its collision shapes need over {MOST_CAPSULES} capsules (a flat box takes up to four), "
-            f"and at most {MOST_CAPSULES} are accepted; give its shape in link_capsules"
+            f"its collision shapes need over {MAX_CAPSULES} capsules (a flat box takes up to four), "
+            f"and at most {MAX_CAPSULES} are accepted; give its shape in link_capsules"
         )
     return capsules
 

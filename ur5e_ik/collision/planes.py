@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.collision.collision_model import Clearance
-from ur5e_ik.collision.distance_query import Probe
-from ur5e_ik.collision.shapes import Part, plane_part, point_part
+from ur5e_ik.collision.collision_model import CollisionModel
+from ur5e_ik.collision.distance_query import DistanceQuery
+from ur5e_ik.collision.shapes import CollisionBody, plane_body, point_body
 from ur5e_ik.errors import InputError
-from ur5e_ik.model.kinematics import Tree
-from ur5e_ik.model.multibody import Layout
+from ur5e_ik.model.kinematics import Kinematics
+from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.numerics.poses import finite_vector
 
 Planes = Mapping[str, ArrayLike] | Iterable[ArrayLike]
@@ -32,14 +32,14 @@ def unit_planes(planes: Planes) -> dict[str, np.ndarray]:
     return scaled
 
 
-def guarded_points(layout: Layout) -> list[Part]:
+def guarded_points(multibody: Multibody) -> list[CollisionBody]:
     """What planes keep out: the origin of each moving joint, and the tool point."""
-    frames = {**layout.centres, **({"the tool": layout.tip} if layout.tip_link is not None else {})}
-    return [point_part(name, frame) for name, frame in frames.items()]
+    frames = {**multibody.centres, **({"the tool": multibody.tip} if multibody.tip_link is not None else {})}
+    return [point_body(name, frame) for name, frame in frames.items()]
 
 
-def plane_probe(tree: Tree, points: list[Part], planes: Planes) -> Probe:
+def plane_query(kinematics: Kinematics, points: list[CollisionBody], planes: Planes) -> DistanceQuery:
     """Its pairs are each point with each plane."""
-    parts = [plane_part(name, name, plane) for name, plane in unit_planes(planes).items()]
+    parts = [plane_body(name, name, plane) for name, plane in unit_planes(planes).items()]
     pairs = [(point, len(points) + plane) for point in range(len(points)) for plane in range(len(parts))]
-    return Probe(Clearance(tree, points, parts, pairs, np.zeros(len(pairs))))
+    return DistanceQuery(CollisionModel(kinematics, points, parts, pairs, np.zeros(len(pairs))))

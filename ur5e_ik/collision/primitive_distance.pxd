@@ -1,4 +1,4 @@
-cpdef enum Core:
+cpdef enum PrimitiveType:
     SEGMENT
     BOX
     PLANE
@@ -6,8 +6,8 @@ cpdef enum Core:
 cdef enum:
     CORE_SIZE = 16
 
-cdef double segment_gap(double* segment, int kind, double* core, double* witness) noexcept nogil
-cdef double point_gap(double* point, int kind, double* core) noexcept nogil
+cdef double segment_distance(double* segment, int kind, double* core, double* witness) noexcept nogil
+cdef double point_distance(double* point, int kind, double* core) noexcept nogil
 cdef double _to_segment(double* segment, double* other, double* witness) noexcept nogil
 cdef double _to_box(double* segment, double* box, double* witness) noexcept nogil
 cdef double _nearest_to_box(double* start, double* along, double* half) noexcept nogil

@@ -6,27 +6,27 @@ A witness is the share of the segment at which it is nearest, then the direction
 
 import cython
 from cython.cimports.libc.math import INFINITY, copysign, fabs, sqrt
-from cython.cimports.ur5e_ik.collision.primitive_distance import Core
+from cython.cimports.ur5e_ik.collision.primitive_distance import PrimitiveType
 
 
-def segment_gap(
+def segment_distance(
     segment: cython.p_double, kind: cython.int, core: cython.p_double, witness: cython.p_double
 ) -> cython.double:
-    if kind == Core.SEGMENT:
+    if kind == PrimitiveType.SEGMENT:
         return _to_segment(segment, core, witness)
-    if kind == Core.BOX:
+    if kind == PrimitiveType.BOX:
         return _to_box(segment, core, witness)
-    first, second = point_gap(segment, kind, core), point_gap(segment + 3, kind, core)
+    first, second = point_distance(segment, kind, core), point_distance(segment + 3, kind, core)
     witness[0], witness[1], witness[2], witness[3] = 1.0 if second < first else 0.0, -core[0], -core[1], -core[2]
     return min(first, second)
 
 
-def point_gap(point: cython.p_double, kind: cython.int, core: cython.p_double) -> cython.double:
+def point_distance(point: cython.p_double, kind: cython.int, core: cython.p_double) -> cython.double:
     i: cython.int
-    if kind == Core.PLANE:
+    if kind == PrimitiveType.PLANE:
         return -(core[0] * point[0] + core[1] * point[1] + core[2] * point[2] + core[3])
     x, y, z = point[0] - core[0], point[1] - core[1], point[2] - core[2]
-    if kind == Core.SEGMENT:
+    if kind == PrimitiveType.SEGMENT:
         u, v, w = core[3] - core[0], core[4] - core[1], core[5] - core[2]
         share = min(max((x * u + y * v + z * w) / (u * u + v * v + w * w + 1e-300), 0.0), 1.0)
         x, y, z = x - share * u, y - share * v, z - share * w

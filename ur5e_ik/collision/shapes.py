@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.collision.collision_model import MOST_SHAPES
-from ur5e_ik.collision.primitive_distance import Core
+from ur5e_ik.collision.collision_model import MAX_SHAPES
+from ur5e_ik.collision.primitive_distance import PrimitiveType
 from ur5e_ik.errors import ModelError
 from ur5e_ik.model.multibody import Attachment
 from ur5e_ik.numerics.poses import from_xyz_rpy, with_z_along
 
-MOST_CAPSULES = MOST_SHAPES - 1
+MAX_CAPSULES = MAX_SHAPES - 1
 _PLANE_SIDE = 2.4
 IN_BASE = Attachment(0, np.eye(4))
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class CollisionBody:
     """`name` is for configurations, and `label` for messages.
 
     Each row of `cores` is a shape in the frame of `body`, with its radius last. `sphere` encloses a part of capsules,
@@ -40,11 +40,11 @@ class Part:
         return self.cores[int(len(self.cores) > 1) :, [0, 1, 2, 3, 4, 5, -1]]
 
 
-def capsule_part(name: str, label: str, frame: Attachment, capsules: ArrayLike) -> Part:
+def capsule_body(name: str, label: str, frame: Attachment, capsules: ArrayLike) -> CollisionBody:
     """`capsules` are two ends and a radius each, in `frame`."""
     given = np.reshape(capsules, (-1, 7))
-    if len(given) > MOST_CAPSULES:
-        raise ModelError(f"{label} has {len(given)} capsules, and at most {MOST_CAPSULES} are accepted")
+    if len(given) > MAX_CAPSULES:
+        raise ModelError(f"{label} has {len(given)} capsules, and at most {MAX_CAPSULES} are accepted")
     ends, radii = given[:, :6].reshape(-1, 3) @ frame.offset[:3, :3].T + frame.offset[:3, 3], given[:, 6].repeat(2)
     rows = np.column_stack([ends.reshape(-1, 6), np.zeros((len(given), 9)), given[:, 6]])
     if len(given) > 1:
@@ -52,27 +52,27 @@ def capsule_part(name: str, label: str, frame: Attachment, capsules: ArrayLike) 
     centre = 0.5 * (rows[0, :3] + rows[0, 3:6])
     sphere = (*centre.tolist(), float((np.linalg.norm(ends - centre, axis=1) + radii).max()))
     if frame.body:
-        return Part(name, label, frame.body, Core.SEGMENT, rows, sphere)
+        return CollisionBody(name, label, frame.body, PrimitiveType.SEGMENT, rows, sphere)
     extent = (*sphere[:3], *(abs(ends - centre) + radii[:, None]).max(axis=0).tolist())
-    return Part(name, label, 0, Core.SEGMENT, rows, sphere, extent)
+    return CollisionBody(name, label, 0, PrimitiveType.SEGMENT, rows, sphere, extent)
 
 
-def point_part(name: str, frame: Attachment) -> Part:
-    return capsule_part(name, name, frame, np.zeros(7))
+def point_body(name: str, frame: Attachment) -> CollisionBody:
+    return capsule_body(name, name, frame, np.zeros(7))
 
 
-def box_part(name: str, label: str, values: Sequence[float]) -> Part:
+def box_body(name: str, label: str, values: Sequence[float]) -> CollisionBody:
     """From a centre, a size, and optionally roll, pitch and yaw."""
     axes = from_xyz_rpy(*values[:3], *values[6:])[:3, :3].T
     half = np.divide(values[3:6], 2)
     cores = np.array([[*values[:3], *axes.flat, *half, 0.0]])
-    return Part(name, label, 0, Core.BOX, cores, extent=(*values[:3], *(half @ abs(axes)).tolist()))
+    return CollisionBody(name, label, 0, PrimitiveType.BOX, cores, extent=(*values[:3], *(half @ abs(axes)).tolist()))
 
 
-def plane_part(name: str, label: str, plane: ArrayLike) -> Part:
+def plane_body(name: str, label: str, plane: ArrayLike) -> CollisionBody:
     cores = np.zeros((1, 16))
     cores[0, :4] = np.divide(plane, np.linalg.norm(np.asarray(plane)[:3]))
-    return Part(name, label, 0, Core.PLANE, cores)
+    return CollisionBody(name, label, 0, PrimitiveType.PLANE, cores)
 
 
 class Solid(NamedTuple):
@@ -83,17 +83,17 @@ class Solid(NamedTuple):
     pose: np.ndarray
 
 
-def solids_of(part: Part, near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
+def solids_of(part: CollisionBody, near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
     """A plane becomes a square about the point `near`."""
     core, pose = part.cores[0], np.eye(4)
-    if part.kind == Core.PLANE:
+    if part.kind == PrimitiveType.PLANE:
         pose = with_z_along(core[:3])
         pose[:3, 3] = near - (core[:3] @ near + core[3]) * core[:3]
         yield Solid("box", (_PLANE_SIDE, _PLANE_SIDE, 0.0), pose)
-    elif part.kind == Core.BOX:
+    elif part.kind == PrimitiveType.BOX:
         pose[:3, 3], pose[:3, :3] = core[:3], core[3:12].reshape(3, 3).T
         yield Solid("box", tuple(2.0 * core[12:15]), pose)
-    for capsule in part.capsules() if part.kind == Core.SEGMENT else ():
+    for capsule in part.capsules() if part.kind == PrimitiveType.SEGMENT else ():
         start, end, width = capsule[:3], capsule[3:6], 2.0 * capsule[6]
         yield Solid("sphere", (width,) * 3, from_xyz_rpy(*start))
         if (length := np.linalg.norm(end - start)) > 1e-6:

@@ -10,12 +10,12 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, sqrt
-from cython.cimports.ur5e_ik.collision.collision_model import MOST_SHAPES, SLOTS, VIEWS, Clearance
-from cython.cimports.ur5e_ik.collision.continuous_check import Sweep
-from cython.cimports.ur5e_ik.collision.distance_query import Floors, Probe
-from cython.cimports.ur5e_ik.collision.primitive_distance import Core
+from cython.cimports.ur5e_ik.collision.collision_model import MAX_SHAPES, SLOTS, VIEWS, CollisionModel
+from cython.cimports.ur5e_ik.collision.continuous_check import ContinuousCheck
+from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery, ViolationBounds
+from cython.cimports.ur5e_ik.collision.primitive_distance import PrimitiveType
 from cython.cimports.ur5e_ik.numerics.buffers import as_rows, data
-from cython.cimports.ur5e_ik.numerics.linalg import blend, copy
+from cython.cimports.ur5e_ik.numerics.linalg import copy, lerp
 
 # A shape may cut into a margin by this fraction of its thickness, so its axis never reaches what it grazes.
 CUT_FRACTION = cython.declare(cython.double, 0.4)
@@ -23,25 +23,26 @@ MIN_DEEPEST_CUT = 0.002  # m
 ARM_LENGTH = 1.0  # m; turns a change of the joints' step into a distance
 
 
-class StepCheck(Sweep):
+class StepCheck(ContinuousCheck):
     """The continuous check of the governor. Planes are left out, since nothing can pass through a half-space.
 
-    After `cuts` has found something, `blocker` is the distance's number, and `depth` is how far it is broken, in m.
+    After `cuts` has found something, `active_constraint` is the distance's number, and `depth` is how far it is
+    broken, in m.
     """
 
-    def __init__(self, clearance: Clearance, limits: Any) -> None:
-        Sweep.__init__(self, clearance)
+    def __init__(self, collision_model: CollisionModel, limits: Any) -> None:
+        ContinuousCheck.__init__(self, collision_model)
         self.ends = self.reserve(2 * self.size)
-        self.before = Probe(clearance)
-        self.after = Probe(clearance)
-        self.floors = Floors(clearance)
+        self.before = DistanceQuery(collision_model)
+        self.after = DistanceQuery(collision_model)
+        self.violation_bounds = ViolationBounds(collision_model)
         self.thinnest = INFINITY
-        for pair in range(clearance.pair_count):
+        for pair in range(collision_model.pair_count):
             self.thinnest = min(self.thinnest, self.bluntness[pair])
         # Along a chain, no part is faster as seen from another than from the base. Two branches can add their speeds.
         self.relative_speed = 1.0
-        for body in range(1, clearance.tree.bodies):
-            if clearance.tree.parent[body] != body - 1:
+        for body in range(1, collision_model.kinematics.bodies):
+            if collision_model.kinematics.parent[body] != body - 1:
                 self.relative_speed = 2.0
         self.set_limits(limits)
 
@@ -49,7 +50,7 @@ class StepCheck(Sweep):
         """At a low rate, the line between two commands strays from the curve through them, and may cut that far."""
         self.deepest_cut = max(MIN_DEEPEST_CUT, ARM_LENGTH * np.max(limits.acceleration) * limits.period**2)
 
-    def breaches(self, path: Any) -> tuple:
+    def violation_depths(self, path: Any) -> tuple:
         """For rows of joints that are a tick apart: how far each, or the step to it, breaks the governor's rule.
 
         Returns the depths, in m or rad and 0 where all is well, and the numbers of those distances.
@@ -62,56 +63,56 @@ class StepCheck(Sweep):
             self.before, self.after = self.after, self.before
             self.after.move_to(data(rows) + self.size * row)
             if row == 0:
-                self.floors.start(self.after)
-            elif not self.floors.passes(self.after):
-                depths[row] = self.floors.depth
-                indices[row] = self.floors.index
+                self.violation_bounds.start(self.after)
+            elif not self.violation_bounds.passes(self.after):
+                depths[row] = self.violation_bounds.depth
+                indices[row] = self.violation_bounds.index
             elif self.cuts(self.before, self.after):
                 depths[row] = self.depth
-                indices[row] = self.blocker
+                indices[row] = self.active_constraint
         return depths, indices
 
-    def cuts(self, start: Probe, end: Probe) -> cython.bint:
+    def cuts(self, start: DistanceQuery, end: DistanceQuery) -> cython.bint:
         """Whether a shape cuts too far into a margin on the way from one to the other."""
         copy(start.q, self.ends, self.size)
         copy(end.q, self.ends + self.size, self.size)
         self._bound_speeds(self.ends, 2)
         fastest = 0.0
-        for part in range(self.clearance.moving_parts):
-            fastest = max(fastest, self.relative_speed * self.speeds[self.clearance.tree.bodies * part])
+        for part in range(self.collision_model.moving_parts):
+            fastest = max(fastest, self.relative_speed * self.speeds[self.collision_model.kinematics.bodies * part])
         is_short: cython.bint = self._possible_cut(fastest, self.thinnest) <= self._allowed_cut(self.thinnest)
-        if is_short and start.is_clear(self.clearance.limit_count):
+        if is_short and start.is_clear(self.collision_model.limit_count):
             return False
 
-        pair = end.placement.next_near(0, fastest)
-        while pair < self.clearance.pair_count:
+        pair = end.placed_shapes.next_near(0, fastest)
+        while pair < self.collision_model.pair_count:
             if self._pair_cuts(pair, start):
                 return True
-            pair = end.placement.next_near(pair + 1, fastest)
+            pair = end.placed_shapes.next_near(pair + 1, fastest)
         return False
 
-    def _pair_cuts(self, pair: cython.int, start: Probe) -> cython.bint:
+    def _pair_cuts(self, pair: cython.int, start: DistanceQuery) -> cython.bint:
         i: cython.int
         j: cython.int
-        part = self.clearance.pairs[2 * pair]
-        other = self.clearance.pairs[2 * pair + 1]
-        if self.clearance.kind[other] == Core.PLANE:
+        part = self.collision_model.pairs[2 * pair]
+        other = self.collision_model.pairs[2 * pair + 1]
+        if self.collision_model.kind[other] == PrimitiveType.PLANE:
             return False
         speed = self._pair_speed(pair)
         is_short: cython.bint = self._possible_cut(speed, self.bluntness[pair]) <= self._allowed_cut(
             self.bluntness[pair]
         )
-        if is_short and start.is_clear(self.clearance.limit_count):
+        if is_short and start.is_clear(self.collision_model.limit_count):
             return False
 
-        first_shape = self.clearance.first_shape
+        first_shape = self.collision_model.first_shape
         count = first_shape[part + 1] - first_shape[part]
         other_count = first_shape[other + 1] - first_shape[other]
         # Of several shapes, the first only encloses the others.
         for i in range(count > 1, count):
-            thickness = self.clearance.radii[first_shape[part] + i] + self.clearance.margins[pair]
+            thickness = self.collision_model.radii[first_shape[part] + i] + self.collision_model.margins[pair]
             for j in range(other_count > 1, other_count):
-                index = self.clearance.limit_count + SLOTS * pair + VIEWS * (MOST_SHAPES * i + j)
+                index = self.collision_model.limit_count + SLOTS * pair + VIEWS * (MAX_SHAPES * i + j)
                 if self._contact_cuts(index, thickness, speed, start.distance(index)):
                     return True
         return False
@@ -131,11 +132,11 @@ class StepCheck(Sweep):
             fraction += max((gap - least + half_cut) / speed, grazing_step)
             if not fraction < 1.0:
                 return False
-            blend(self.ends, self.ends + self.size, fraction, self.q, self.size)
-            self.probe.place(self.q)
-            gap = self.probe.distance(index)
+            lerp(self.ends, self.ends + self.size, fraction, self.q, self.size)
+            self.query.place(self.q)
+            gap = self.query.distance(index)
             if not gap >= least:
-                self.blocker = index
+                self.active_constraint = index
                 self.depth = floor - gap
                 return True
 

@@ -25,7 +25,7 @@ def evade(governor: Governor, limits: Limits, keep_outs: KeepOuts) -> None:
         return
     q = governor.q
     path = np.vstack([q, governor.stop_rows()])
-    depths, indices = keep_outs.tick_breaches(path, limits)
+    depths, indices = keep_outs.tick_violations(path, limits)
     least_depth = depths.max()
     if least_depth == 0.0:
         return
@@ -34,17 +34,17 @@ def evade(governor: Governor, limits: Limits, keep_outs: KeepOuts) -> None:
     max_change = _INSIDE_LIMITS * limits.acceleration * limits.period**2
     for steps in (_straight_stop(step, max_change), _hardest_stop(step, max_change)):
         rows = q + np.cumsum(steps, axis=0)
-        depth = keep_outs.tick_breaches(np.vstack([q, rows]), limits)[0].max()
+        depth = keep_outs.tick_violations(np.vstack([q, rows]), limits)[0].max()
         if (depth == 0.0 or depth < least_depth - _WORTH_LEAVING_THE_PATH) and governor.replace_stop(rows):
             least_depth = depth
         if least_depth == 0.0:
             return
 
     first = int(np.flatnonzero(depths)[0])
-    away = keep_outs.probe.gradient_at(path[first], indices[first])
+    away = keep_outs.query.gradient_at(path[first], indices[first])
     for steps in _swerving_stops(step, max_change, _INSIDE_LIMITS * limits.speed * limits.period, away):
         rows = q + np.cumsum(steps, axis=0)
-        if not keep_outs.tick_breaches(np.vstack([q, rows]), limits)[0].any() and governor.replace_stop(rows):
+        if not keep_outs.tick_violations(np.vstack([q, rows]), limits)[0].any() and governor.replace_stop(rows):
             return
 
 

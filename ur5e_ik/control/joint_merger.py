@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ur5e_ik.numerics.poses import LARGEST_VALUE
+from ur5e_ik.numerics.poses import MAX_VALUE
 
 _VELOCITY_SAMPLES = 3
 
@@ -53,7 +53,7 @@ class JointMerger:
         return np.array([_slope(samples) for samples in self._samples.values()])
 
     def _unwrapped(self, name: str, position: float) -> float:
-        if name not in self._unbounded or not abs(position) < LARGEST_VALUE:
+        if name not in self._unbounded or not abs(position) < MAX_VALUE:
             return position
         last = self._last_angles.get(name, position)
         self._last_angles[name] = position + math.tau * round((last - position) / math.tau)

@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from ur5e_ik.control.move_goal import Goal, Outcome
+from ur5e_ik.control.move_goal import MoveGoal, Outcome
 from ur5e_ik.control.obstruction_scan import ObstructionScan
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion import transitions
@@ -15,16 +15,16 @@ from ur5e_ik.motion.moves import Grip, Move, State
 from ur5e_ik.motion.playback import Playback
 from ur5e_ik.motion.time_parameterisation import Peaks
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points
-from ur5e_ik.planning.jobs import Dispatcher, Job
+from ur5e_ik.planning.jobs import Job, PlannerProcess
 from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.safety.governor import Governor
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 # Waiting goals can all end at once, and a ROS client silently drops all but ten unread results by default.
-MOST_WAITING = 5
-MOST_DRY_RUNS = 16
+MAX_WAITING = 5
+MAX_DRY_RUNS = 16
 _FIRST_LEAD = 0.06  # s of the running trajectory that a plan may take; doubled each time that is too little
-_MOST_BENDS_TRIED = 4
+_MAX_BENDS_TRIED = 4
 # A slowed trajectory brakes over the same distance as at full speed, so below this rate stopping first is shorter.
 _SLOWEST_BEND = 0.3
 
@@ -34,12 +34,12 @@ _REJOIN_SECONDS, _REJOIN_DISTANCE = 2.0, 0.005
 _REJOIN_RESOLUTION = 1e-5  # rad; an arm this near to the point that was found is on the path already
 
 
-class Mover:
-    def __init__(self, cell: Cell, governor: Governor, dispatcher: Dispatcher) -> None:
-        self._cell, self._governor, self._dispatcher = cell, governor, dispatcher
-        self.running: Goal | None = None
-        self.waiting: deque[Goal] = deque()
-        self._checking: list[Goal] = []
+class MoveExecutor:
+    def __init__(self, cell: Workcell, governor: Governor, plan_runner: PlannerProcess) -> None:
+        self._cell, self._governor, self._plan_runner = cell, governor, plan_runner
+        self.running: MoveGoal | None = None
+        self.waiting: deque[MoveGoal] = deque()
+        self._checking: list[MoveGoal] = []
         self._playback: Playback | None = None
         self._points = np.empty((0, 0))
         self._begin = 0.0  # the playback's time at which the running goal's trajectory starts
@@ -57,7 +57,7 @@ class Mover:
     def is_within_limits(self) -> bool:
         return self._playback is None or self._playback.rate <= self._pace
 
-    def use(self, cell: Cell) -> None:
+    def use(self, cell: Workcell) -> None:
         """Slow the running goal to new limits, and abort it if something has come into its way."""
         before, self._cell, goal = self._cell, cell, self.running
         if cell.limits is not before.limits:
@@ -78,19 +78,19 @@ class Mover:
     def jobs(self) -> list[Job]:
         return [goal.job for goal in (*self.waiting, *self._checking) if goal.job is not None]
 
-    def start(self, moves: Sequence[Move], dry_run: bool = False) -> Goal:
-        goal = Goal(moves, dry_run, self._governor.q)
-        queue, most = (self._checking, MOST_DRY_RUNS) if dry_run else (self.waiting, MOST_WAITING)
+    def start(self, moves: Sequence[Move], dry_run: bool = False) -> MoveGoal:
+        goal = MoveGoal(moves, dry_run, self._governor.q)
+        queue, most = (self._checking, MAX_DRY_RUNS) if dry_run else (self.waiting, MAX_WAITING)
         if len(queue) == most:
             self.cancel(queue[0], (Code.PREEMPTED, f"{most} newer goals came before it was planned"))
         queue.append(goal)
         if dry_run:
-            goal.job = self._dispatcher.submit_dry_run(self._cell, State(goal.origin), moves)
+            goal.job = self._plan_runner.submit_dry_run(self._cell, State(goal.origin), moves)
         elif len(queue) == 1:
             self._submit(goal)
         return goal
 
-    def cancel(self, goal: Goal, outcome: Outcome) -> None:
+    def cancel(self, goal: MoveGoal, outcome: Outcome) -> None:
         """A goal that runs brakes on its path, and ends at rest. One that waits ends at once."""
         if goal is self.running:
             self._halt(outcome)
@@ -181,7 +181,7 @@ class Mover:
         is_under_way = self.running is not None and playback is not None and playback.time < playback.duration
         return headway, self._pace if is_under_way and not self._halting else 0.0
 
-    def end_grip(self, goal: Goal, outcome: Outcome) -> None:
+    def end_grip(self, goal: MoveGoal, outcome: Outcome) -> None:
         goal.grip = None
         if goal is not self.running or self._halting:
             return
@@ -197,7 +197,7 @@ class Mover:
         if self._playback is not None:
             self._play(self._points, self._playback.time, 0.0)
 
-    def rejoin(self, q: np.ndarray) -> None:
+    def resume_from(self, q: np.ndarray) -> None:
         """Start again from rest at `q`: on the running move if it passes there, and otherwise without it."""
         self._governor.reset(q)
         if self._playback is None or self.running is None:
@@ -234,12 +234,12 @@ class Mover:
         self._unspliced = None
 
     def _veto(self) -> Outcome:
-        if (index := self._governor.blocker) < 0:
+        if (index := self._governor.active_constraint) < 0:
             return Code.TOO_FAST, "the governor stopped the move, which would have broken a speed or acceleration limit"
         part, limit = self._cell.keep_outs.parties(index)
         return self._cell.keep_outs.code(index), f"the governor stopped the move before {part} reached {limit}"
 
-    def _begin_scan(self, goal: Goal) -> ObstructionScan:
+    def _begin_scan(self, goal: MoveGoal) -> ObstructionScan:
         assert goal.trajectory is not None
         return ObstructionScan(self._cell, goal.trajectory._points, goal.elapsed)
 
@@ -247,23 +247,23 @@ class Mover:
         if self._scan is not None and not self._scan.is_done() and (hit := self._scan.advance()):
             self._halt((hit.code, hit.message))
 
-    def _still_fits(self, goal: Goal) -> bool:
+    def _still_fits(self, goal: MoveGoal) -> bool:
         """If the keep-outs changed while it was planned and are in its way, it is planned again, a few times."""
         if not self._is_outdated(goal) or not (hit := self._begin_scan(goal).advance()):
             return True
         goal.tries += 1
-        if goal.tries > 2 * _MOST_BENDS_TRIED:
+        if goal.tries > 2 * _MAX_BENDS_TRIED:
             self.cancel(goal, (hit.code, hit.message))
         return False
 
-    def _is_outdated(self, goal: Goal) -> bool:
+    def _is_outdated(self, goal: MoveGoal) -> bool:
         return goal.cell is not None and goal.cell.keep_outs is not self._cell.keep_outs
 
     def _is_standing(self) -> bool:
         playback = self._playback
         return self._governor.is_at_rest() and (not playback or not playback.rate or playback.time >= playback.duration)
 
-    def _submit(self, goal: Goal) -> None:
+    def _submit(self, goal: MoveGoal) -> None:
         """Have it planned from where the arm will be, as soon as that is known."""
         if goal.job is not None:
             return
@@ -276,7 +276,7 @@ class Mover:
             goal.start = Trajectory(self._points).sample(goal.knot * SPACING)
         else:
             return
-        goal.job, goal.cell = self._dispatcher.submit(self._cell, goal.start, goal.moves, goal.origin), self._cell
+        goal.job, goal.cell = self._plan_runner.submit(self._cell, goal.start, goal.moves, goal.origin), self._cell
 
     def _coast(self) -> Playback | None:
         """Turn the motion of a tracking arm into a gentle stop, for the new plan to branch off."""
@@ -284,7 +284,7 @@ class Mover:
         first = control_points(governor.q, governor.velocity, np.zeros_like(governor.q))
         for effort in (0.45, 0.99):
             points = transitions.brake(self._cell, first, effort)
-            if not self._cell.keep_outs.first_breach(points[1:]):
+            if not self._cell.keep_outs.first_violation(points[1:]):
                 self._play(points, 0.0, 1.0)
                 return self._playback
         return None
@@ -293,7 +293,7 @@ class Mover:
         self._points, self._playback = points, Playback(self._governor, self._cell.limits.jerk, SPACING, rate)
         self._playback.load(points, time)
 
-    def _collect(self, goal: Goal) -> bool:
+    def _collect(self, goal: MoveGoal) -> bool:
         job, goal.job = goal.job, None
         try:
             goal.trajectory = job.wait() if job else None
@@ -305,10 +305,10 @@ class Mover:
             return True
         return False
 
-    def _try_again(self, goal: Goal, *, from_rest: bool = False) -> None:
+    def _try_again(self, goal: MoveGoal, *, from_rest: bool = False) -> None:
         """The goal is sound, but its plan does not fit the arm's motion any more."""
         goal.tries += 1
-        if from_rest or goal.tries >= _MOST_BENDS_TRIED:
+        if from_rest or goal.tries >= _MAX_BENDS_TRIED:
             goal.needs_rest = True
             self._halt((Code.PREEMPTED, "a newer goal took over"))
 
@@ -318,7 +318,7 @@ class Mover:
         in_time = self._playback is not None and self._playback.time <= knot * SPACING
         return in_time and len(ahead) == 3 and np.abs(ahead - points[:3]).max() < 1e-12
 
-    def _swap_in(self, goal: Goal) -> None:
+    def _swap_in(self, goal: MoveGoal) -> None:
         goal.halt = -1
         points, playback = goal.next_stage()[1], self._playback
         if self._is_standing() and np.abs(points[:3] - self._governor.q).max() < 1e-12:

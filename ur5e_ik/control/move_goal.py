@@ -9,13 +9,13 @@ from ur5e_ik.errors import Code
 from ur5e_ik.motion.moves import Grip, Move, State
 from ur5e_ik.motion.trajectory import SPACING, Trajectory
 from ur5e_ik.planning.jobs import Job
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 Outcome = tuple[Code, str]
 
 
 @dataclass(eq=False)
-class Goal:
+class MoveGoal:
     """Moves that were asked for together. `outcome` is set once, when it is over."""
 
     moves: Sequence[Move]
@@ -25,7 +25,7 @@ class Goal:
     ending: Outcome | None = None  # how it will end, once the arm has stopped
 
     job: Job | None = None
-    cell: Cell | None = None  # that it was planned in
+    cell: Workcell | None = None  # that it was planned in
     start: State | None = None
     knot: int | None = None  # of the running trajectory, where `start` lies; None from rest
     tries: int = 0

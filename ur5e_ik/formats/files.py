@@ -14,10 +14,10 @@ from ur5e_ik.errors import Error
 from ur5e_ik.formats import decimal_commas
 
 SHIPPED = Path(__file__).parent.parent / "data"
-LARGEST_FILE = 16 * 2**20
-LARGEST_YAML = 2**20
+MAX_FILE = 16 * 2**20
+MAX_YAML = 2**20
 ROS_PARAMETERS = "ros__parameters"
-_MOST_YAML_VALUES = 200_000
+_MAX_YAML_VALUES = 200_000
 _DEEPEST_YAML = 32
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _WITH_UNIT = re.compile(r"[+-]?[0-9.]+ ?(mm|cm|m|in|deg|degrees|°|rad|ms|s)(/s.*)?", re.IGNORECASE)
@@ -49,7 +49,7 @@ def meaning_of(value: Any) -> Any:
     return value.meaning if isinstance(value, Unquoted) else value
 
 
-def read_text(path: PathLike, error: type[Error], largest: int = LARGEST_FILE) -> str:
+def read_text(path: PathLike, error: type[Error], largest: int = MAX_FILE) -> str:
     try:
         with open(os.path.expanduser(path), "rb") as file:
             raw = file.read(largest + 1)
@@ -164,7 +164,7 @@ _Loader.add_constructor("!degrees", lambda _, node: math.radians(to_number(node.
 
 def read_yaml(path: PathLike, error: type[Error]) -> Any:
     """A file's content. Its keys are text, and its numbers and switches are `Unquoted`."""
-    text = read_text(path, error, LARGEST_YAML)
+    text = read_text(path, error, MAX_YAML)
     try:
         _check_size(text)
         return meaning_of(yaml.load(text, _Loader))
@@ -191,12 +191,12 @@ def _check_size(text: str) -> None:
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.AliasEvent):
             inside_itself = any(anchor == event.anchor for anchor, _ in open_collections)
-            total += _MOST_YAML_VALUES if inside_itself else anchored.get(event.anchor, 1)
+            total += _MAX_YAML_VALUES if inside_itself else anchored.get(event.anchor, 1)
         elif isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, total))
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = open_collections.pop()
             anchored[anchor] = total - before
         total += 1
-        if total > _MOST_YAML_VALUES or len(open_collections) > _DEEPEST_YAML:
-            raise ValueError(f"more than {_MOST_YAML_VALUES} values, or nested deeper than {_DEEPEST_YAML}")
+        if total > _MAX_YAML_VALUES or len(open_collections) > _DEEPEST_YAML:
+            raise ValueError(f"more than {_MAX_YAML_VALUES} values, or nested deeper than {_DEEPEST_YAML}")

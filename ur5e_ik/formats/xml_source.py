@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ur5e_ik.errors import ModelError
-from ur5e_ik.formats.files import LARGEST_FILE, PathLike, read_text
+from ur5e_ik.formats.files import MAX_FILE, PathLike, read_text
 
 DEEPEST_XML = 100
-MOST_ELEMENTS = 500_000
+MAX_ELEMENTS = 500_000
 XACRO_SECONDS = 10
 _BEFORE_XML = "\ufeff \t\r\n"  # which the parser would refuse ahead of a declaration
 
@@ -71,8 +71,8 @@ def _has_substitutions(root: Element) -> bool:
 
 def _parse(text: str, label: str) -> tuple[Element, dict[Element, int]]:
     """The root, and the line of each element."""
-    if len(text) > LARGEST_FILE:
-        raise ModelError(f"{label}: is larger than {LARGEST_FILE // 2**20} MiB, the most that is accepted")
+    if len(text) > MAX_FILE:
+        raise ModelError(f"{label}: is larger than {MAX_FILE // 2**20} MiB, the most that is accepted")
     stripped = _from_first_tag(text)
     lines_stripped = text.count("\n", 0, len(text) - len(stripped))
     builder = TreeBuilder()
@@ -85,8 +85,8 @@ def _parse(text: str, label: str) -> tuple[Element, dict[Element, int]]:
         depth += 1
         if depth > DEEPEST_XML:
             raise ModelError(f"{label}: nests its elements over {DEEPEST_XML} deep, the most that is accepted")
-        if len(lines) == MOST_ELEMENTS:
-            raise ModelError(f"{label}: has over {MOST_ELEMENTS} elements, the most that is accepted")
+        if len(lines) == MAX_ELEMENTS:
+            raise ModelError(f"{label}: has over {MAX_ELEMENTS} elements, the most that is accepted")
         lines[builder.start(tag, attributes)] = lines_stripped + parser.CurrentLineNumber
 
     def end(tag: str) -> None:

@@ -5,16 +5,16 @@ import math
 
 import numpy as np
 
-from ur5e_ik.model.multibody import Layout
+from ur5e_ik.model.multibody import Multibody
 
 # In rad. A turn this near to half a turn is as short one way as the other: 3.14 is meant as π.
 _TIE = 0.005
-_MOST_WAYS = 64
+_MAX_WAYS = 64
 
 
-def unbounded_joints(layout: Layout) -> np.ndarray:
+def unbounded_joints(multibody: Multibody) -> np.ndarray:
     """For each joint, whether it turns without limits."""
-    return np.array(layout.periodic, dtype=bool) & np.isinf(layout.lower) & np.isinf(layout.upper)
+    return np.array(multibody.periodic, dtype=bool) & np.isinf(multibody.lower) & np.isinf(multibody.upper)
 
 
 def turns_toward(q: np.ndarray, reference: np.ndarray, is_unbounded: np.ndarray) -> np.ndarray:
@@ -48,7 +48,7 @@ def shortest_ways(goal: np.ndarray, start: np.ndarray, is_unbounded: np.ndarray)
     nearest = np.where(is_unbounded, goal - math.tau * whole_turns, goal)
     tied = np.flatnonzero(is_unbounded & (np.abs(nearest - start) >= math.pi - _TIE)).tolist()
     choices = (joints for count in range(len(tied) + 1) for joints in itertools.combinations(tied, count))
-    return [_other_way(nearest, start, list(joints)) for joints in itertools.islice(choices, _MOST_WAYS)]
+    return [_other_way(nearest, start, list(joints)) for joints in itertools.islice(choices, _MAX_WAYS)]
 
 
 def long_ways(goal: np.ndarray, start: np.ndarray, is_unbounded: np.ndarray) -> list[np.ndarray]:

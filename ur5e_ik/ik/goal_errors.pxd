@@ -1,13 +1,13 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.model.kinematics cimport Tree
+from ur5e_ik.model.kinematics cimport Kinematics
 
-cpdef enum Aim:
+cpdef enum GoalType:
     POSITION
     ORIENTATION
     AXIS
 
-cdef class Goals(Workspace):
-    cdef Tree tree
+cdef class GoalErrors(Workspace):
+    cdef Kinematics kinematics
     cdef int count, rows
     cdef int* aim
     cdef int* body

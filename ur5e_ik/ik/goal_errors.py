@@ -4,19 +4,19 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import INFINITY, atan2, fabs, isfinite, sqrt
-from cython.cimports.ur5e_ik.ik.goal_errors import Aim
-from cython.cimports.ur5e_ik.model.kinematics import Tree
+from cython.cimports.ur5e_ik.ik.goal_errors import GoalType
+from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.numerics.se3 import compose, rotation_between
 
 
-class Goals(Workspace):
+class GoalErrors(Workspace):
     """Each goal wants a frame on a body to match a target pose in its origin, its rotation or its z axis."""
 
-    def __init__(self, tree: Tree, goals: Any) -> None:
+    def __init__(self, kinematics: Kinematics, goals: Any) -> None:
         """`goals` holds (aim, body, offset in the body, target, weight)."""
-        self.tree = tree
+        self.kinematics = kinematics
         self.count, self.rows = len(goals), 3 * len(goals)
         self.aim = self.keep_integers([goal[0] for goal in goals])
         self.body = self.keep_integers([goal[1] for goal in goals])
@@ -42,9 +42,9 @@ class Goals(Workspace):
             compose(frames + 12 * self.body[goal], self.offset + 12 * goal, pose)
             if self.weight[goal] == 0.0:
                 clear(out, 3)
-            elif self.aim[goal] == Aim.POSITION:
+            elif self.aim[goal] == GoalType.POSITION:
                 out[0], out[1], out[2] = target[3] - pose[3], target[7] - pose[7], target[11] - pose[11]
-            elif self.aim[goal] == Aim.ORIENTATION:
+            elif self.aim[goal] == GoalType.ORIENTATION:
                 rotation_between(pose, target, out)
             else:
                 _axis_error(pose, target, out)
@@ -58,15 +58,15 @@ class Goals(Workspace):
     def jacobian(self, frames: cython.p_double, out: cython.p_double) -> cython.void:
         """Weighted, at the frames last measured."""
         point = cython.declare(cython.double[3])
-        n = self.tree.freedoms
+        n = self.kinematics.nv
         for goal in range(self.count):
             pose, block = self.placed + 12 * goal, out + 3 * n * goal
-            if self.aim[goal] == Aim.POSITION:
+            if self.aim[goal] == GoalType.POSITION:
                 point[0], point[1], point[2] = pose[3], pose[7], pose[11]
-                self.tree.jacobian(frames, self.body[goal], point, block, cython.NULL)
+                self.kinematics.jacobian(frames, self.body[goal], point, block, cython.NULL)
             else:
-                self.tree.jacobian(frames, self.body[goal], cython.NULL, cython.NULL, block)
-            if self.aim[goal] == Aim.AXIS:
+                self.kinematics.jacobian(frames, self.body[goal], cython.NULL, cython.NULL, block)
+            if self.aim[goal] == GoalType.AXIS:
                 for j in range(n):
                     spin = pose[2] * block[j] + pose[6] * block[n + j] + pose[10] * block[2 * n + j]
                     block[j] -= spin * pose[2]

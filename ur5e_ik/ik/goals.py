@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.ik.goal_errors import Aim
-from ur5e_ik.model.multibody import Layout
+from ur5e_ik.ik.goal_errors import GoalType
+from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.numerics.poses import finite_vector, vector, with_z_along
 from ur5e_ik.numerics.se3 import from_quaternion
 
@@ -46,7 +46,7 @@ class AxisGoal:
 Goal = PositionGoal | OrientationGoal | AxisGoal
 
 
-def goal_rows(layout: Layout, goals: Iterable[Goal]) -> list[tuple]:
+def goal_rows(multibody: Multibody, goals: Iterable[Goal]) -> list[tuple]:
     """The goals as the kernel takes them."""
     rows = []
     for goal in goals if isinstance(goals, Iterable) else [goals]:
@@ -57,16 +57,16 @@ def goal_rows(layout: Layout, goals: Iterable[Goal]) -> list[tuple]:
         name = f"the target for '{goal.link}'"
         frame, target = np.eye(4), np.eye(4)
         if isinstance(goal, PositionGoal):
-            aim = Aim.POSITION
+            aim = GoalType.POSITION
             frame[:3, 3], target[:3, 3] = finite_vector(goal.point, 3, "point"), vector(goal.target, 3, name)
         elif isinstance(goal, AxisGoal):
-            aim = Aim.AXIS
+            aim = GoalType.AXIS
             frame = with_z_along(_unit(finite_vector(goal.axis, 3, "axis"), "axis"))
             target[:3, 2] = _unit(vector(goal.target, 3, name), name)
         else:
-            aim = Aim.ORIENTATION
+            aim = GoalType.ORIENTATION
             target[:3, :3] = _rotation(goal.target, name)
-        attachment = layout.attachment(goal.link)
+        attachment = multibody.attachment(goal.link)
         rows.append((aim, attachment.body, attachment.offset @ frame, target, goal.weight))
     return rows
 

@@ -1,17 +1,17 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.ik.goal_errors cimport Goals
-from ur5e_ik.collision.distance_query cimport Probe
-from ur5e_ik.model.kinematics cimport Tree
+from ur5e_ik.ik.goal_errors cimport GoalErrors
+from ur5e_ik.collision.distance_query cimport DistanceQuery
+from ur5e_ik.model.kinematics cimport Kinematics
 
 cdef struct Options:
     double tolerance, damping, min_damping, max_damping, step_scale
     int iterations, restarts
     bint limits
 
-cdef class Solver(Workspace):
-    cdef Tree tree
-    cdef Goals goals
-    cdef Probe guard
+cdef class LevenbergMarquardt(Workspace):
+    cdef Kinematics kinematics
+    cdef GoalErrors goals
+    cdef DistanceQuery guard
     cdef Options options
     cdef bint has_rest
     cdef int iterations

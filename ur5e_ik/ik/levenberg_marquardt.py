@@ -3,9 +3,9 @@
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, M_PI, isfinite, sqrt
-from cython.cimports.ur5e_ik.ik.goal_errors import Goals
+from cython.cimports.ur5e_ik.ik.goal_errors import GoalErrors
 from cython.cimports.ur5e_ik.ik.levenberg_marquardt import Options
-from cython.cimports.ur5e_ik.model.kinematics import Motion
+from cython.cimports.ur5e_ik.model.kinematics import JointType
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import (
     all_finite,
@@ -32,15 +32,15 @@ def local_options(tolerance: cython.double, iterations: cython.int) -> Options:
     return Options(tolerance, 0.0, 1e-12, 1e6, 1.0, iterations, 0, False)
 
 
-class Solver(Workspace):
+class LevenbergMarquardt(Workspace):
     """One solve at a time. The answer is left in `q`, `residual`, `iterations` and `damping`."""
 
-    def __init__(self, goals: Goals) -> None:
-        self.goals, self.tree = goals, goals.tree
-        size, n, rows = self.tree.size, self.tree.freedoms, goals.rows
+    def __init__(self, goals: GoalErrors) -> None:
+        self.goals, self.kinematics = goals, goals.kinematics
+        size, n, rows = self.kinematics.nq, self.kinematics.nv, goals.rows
         self.q, self.trial, self.best = self.reserve(size), self.reserve(size), self.reserve(size)
         self.from_seed, self.rest = self.reserve(size), self.reserve(size)
-        self.frames = self.reserve(12 * self.tree.bodies)
+        self.frames = self.reserve(12 * self.kinematics.bodies)
         self.error, self.trial_error = self.reserve(rows), self.reserve(rows)
         self.jacobian, self.free_jacobian = self.reserve(rows * n), self.reserve(rows * n)
         self.normal, self.right_side = self.reserve(min(rows, n) * min(rows, n)), self.reserve(rows)
@@ -52,8 +52,8 @@ class Solver(Workspace):
     def solve(self, seed: cython.p_double) -> cython.bint:
         self.iterations = 0
         self.damping = max(self.options.damping, self.options.min_damping)
-        copy(seed, self.q, self.tree.size)
-        if not (all_finite(seed, self.tree.size) and all_finite(self.goals.target, 12 * self.goals.count)):
+        copy(seed, self.q, self.kinematics.nq)
+        if not (all_finite(seed, self.kinematics.nq) and all_finite(self.goals.target, 12 * self.goals.count)):
             self.residual = INFINITY
             return False
         if self.goals.count == 0:
@@ -68,7 +68,7 @@ class Solver(Workspace):
         return True
 
     def _search(self, seed: cython.p_double) -> cython.bint:
-        size = self.tree.size
+        size = self.kinematics.nq
         best_cost = INFINITY
         self.random_state = 0
         self._bring_within_limits(self.q)
@@ -82,7 +82,7 @@ class Solver(Workspace):
             if self._is_clear():
                 if converged:
                     self._unwind(seed)
-                    if attempt > 0 and self.tree.freedoms > self.goals.rows and not self.has_rest:
+                    if attempt > 0 and self.kinematics.nv > self.goals.rows and not self.has_rest:
                         self._approach(seed, 8)
                     return True
                 if self.cost < best_cost:
@@ -104,7 +104,7 @@ class Solver(Workspace):
         return self.residual <= self.options.tolerance and self._is_clear()
 
     def evaluate(self) -> cython.void:
-        self.tree.place(self.q, self.frames)
+        self.kinematics.forward_kinematics(self.q, self.frames)
         self.cost = self.goals.measure(self.frames, self.error)
         self.residual = self.goals.worst
 
@@ -125,11 +125,11 @@ class Solver(Workspace):
             self.damping = damping
             cost = INFINITY
             if self._find_step(damping, cython.NULL):
-                if largest(self.step, self.tree.freedoms) < 1e-14:
+                if largest(self.step, self.kinematics.nv) < 1e-14:
                     break
-                self.tree.integrate(self.q, self.step, self.trial)
+                self.kinematics.integrate(self.q, self.step, self.trial)
                 self._bring_within_limits(self.trial)
-                self.tree.place(self.trial, self.frames)
+                self.kinematics.forward_kinematics(self.trial, self.frames)
                 cost = self.goals.measure(self.frames, self.trial_error)
             ratio = cost / self.cost
             moved = ratio < 1.0
@@ -149,7 +149,7 @@ class Solver(Workspace):
 
     def _find_step(self, damping: cython.double, bias: cython.p_double) -> cython.bint:
         """The damped least-squares step nearest to `bias` (NULL for zero), without the joints that cannot take it."""
-        n, rows = self.tree.freedoms, self.goals.rows
+        n, rows = self.kinematics.nv, self.goals.rows
         any_held: cython.bint = False
         for j in range(n):
             self.held[j] = self.locked[j]
@@ -187,51 +187,59 @@ class Solver(Workspace):
     def _hold_at_limits(self) -> cython.bint:
         """Hold each joint that the step pushes against a limit it cannot wind around. Returns whether any is new."""
         found: cython.bint = False
-        for j in range(self.tree.freedoms if self.options.limits else 0):
-            i = self.tree.coordinate_of[j]
+        for j in range(self.kinematics.nv if self.options.limits else 0):
+            i = self.kinematics.coordinate_of[j]
             if i < 0 or self.held[j]:
                 continue
-            lower, upper = self.tree.lower[i], self.tree.upper[i]
-            if self.tree.periodic[i] and upper - lower >= 2.0 * M_PI:
+            lower, upper = self.kinematics.lower[i], self.kinematics.upper[i]
+            if self.kinematics.periodic[i] and upper - lower >= 2.0 * M_PI:
                 continue
             if (self.q[i] <= lower and self.step[j] < 0.0) or (self.q[i] >= upper and self.step[j] > 0.0):
                 self.held[j], found = 1, True
         return found
 
     def _bring_within_limits(self, q: cython.p_double) -> cython.void:
-        for j in range(self.tree.freedoms if self.options.limits else 0):
-            i = self.tree.coordinate_of[j]
-            if i < 0 or self.locked[j] or self.tree.lower[i] <= q[i] <= self.tree.upper[i]:
+        for j in range(self.kinematics.nv if self.options.limits else 0):
+            i = self.kinematics.coordinate_of[j]
+            if i < 0 or self.locked[j] or self.kinematics.lower[i] <= q[i] <= self.kinematics.upper[i]:
                 continue
-            wound = self.tree.nearest_winding(i, q[i], q[i], True) if self.tree.periodic[i] else q[i]
-            if self.tree.lower[i] <= wound <= self.tree.upper[i]:
+            wound = self.kinematics.nearest_wrap(i, q[i], q[i], True) if self.kinematics.periodic[i] else q[i]
+            if self.kinematics.lower[i] <= wound <= self.kinematics.upper[i]:
                 q[i] = wound
             else:
-                q[i] = min(max(q[i], self.tree.lower[i]), self.tree.upper[i])
+                q[i] = min(max(q[i], self.kinematics.lower[i]), self.kinematics.upper[i])
 
     def _unwind(self, seed: cython.p_double) -> cython.void:
-        for j in range(self.tree.freedoms):
-            i = self.tree.coordinate_of[j]
-            if i >= 0 and self.tree.periodic[i] and not self.locked[j] and abs(self.q[i] - seed[i]) > M_PI:
-                near = min(max(seed[i], self.tree.lower[i]), self.tree.upper[i]) if self.options.limits else seed[i]
-                wound = self.tree.nearest_winding(i, self.q[i], near, self.options.limits)
-                if not self.options.limits or self.tree.lower[i] <= wound <= self.tree.upper[i]:
+        for j in range(self.kinematics.nv):
+            i = self.kinematics.coordinate_of[j]
+            if i >= 0 and self.kinematics.periodic[i] and not self.locked[j] and abs(self.q[i] - seed[i]) > M_PI:
+                near = (
+                    min(max(seed[i], self.kinematics.lower[i]), self.kinematics.upper[i])
+                    if self.options.limits
+                    else seed[i]
+                )
+                wound = self.kinematics.nearest_wrap(i, self.q[i], near, self.options.limits)
+                if not self.options.limits or self.kinematics.lower[i] <= wound <= self.kinematics.upper[i]:
                     self.q[i] = wound
 
     def _wind_unbounded(self, q: cython.p_double, near: cython.p_double) -> cython.void:
         """Bring each joint that turns without limits within half a turn of `near`. The posture stays the same."""
-        for i in range(self.tree.size):
-            if self.tree.periodic[i] and self.tree.lower[i] == -INFINITY and self.tree.upper[i] == INFINITY:
-                q[i] = self.tree.nearest_winding(i, q[i], near[i], False)
+        for i in range(self.kinematics.nq):
+            if (
+                self.kinematics.periodic[i]
+                and self.kinematics.lower[i] == -INFINITY
+                and self.kinematics.upper[i] == INFINITY
+            ):
+                q[i] = self.kinematics.nearest_wrap(i, q[i], near[i], False)
 
     def _approach(self, posture: cython.p_double, rounds: cython.int) -> cython.void:
         """Slide a solution toward `posture` along the motions that keep the goals met."""
-        size, n = self.tree.size, self.tree.freedoms
+        size, n = self.kinematics.nq, self.kinematics.nv
         reach = 1.0
         for _ in range(rounds):
             self.evaluate()
             self.goals.jacobian(self.frames, self.jacobian)
-            self.tree.difference(self.q, posture, self.bias)
+            self.kinematics.difference(self.q, posture, self.bias)
             gap = dot(self.bias, self.bias, n)
             if not self._find_step(1e-9, self.bias) or reach * largest(self.step, n) < 1e-5:
                 break
@@ -239,10 +247,10 @@ class Solver(Workspace):
             for j in range(n):
                 self.step[j] *= scale
             copy(self.q, self.best, size)
-            self.tree.integrate(self.best, self.step, self.q)
+            self.kinematics.integrate(self.best, self.step, self.q)
             self._bring_within_limits(self.q)
             converged = self.descend(False)
-            self.tree.difference(self.q, posture, self.bias)
+            self.kinematics.difference(self.q, posture, self.bias)
             if not (converged and dot(self.bias, self.bias, n) < gap and self._is_clear()):
                 copy(self.best, self.q, size)
                 reach *= 0.5
@@ -253,24 +261,24 @@ class Solver(Workspace):
         if self.guard is None:
             return True
         self.guard.move_to(self.q)
-        return self.guard.is_clear(self.guard.clearance.limit_count)
+        return self.guard.is_clear(self.guard.collision_model.limit_count)
 
     def _scatter(self, seed: cython.p_double) -> cython.void:
         """Draw the unlocked joints anew. An unbounded slide keeps the seed's value."""
         k: cython.int
-        copy(seed, self.q, self.tree.size)
-        for body in range(1, self.tree.bodies):
-            i = self.tree.coordinate[body]
-            if self.locked[self.tree.freedom[body]]:
+        copy(seed, self.q, self.kinematics.nq)
+        for body in range(1, self.kinematics.bodies):
+            i = self.kinematics.coordinate[body]
+            if self.locked[self.kinematics.freedom[body]]:
                 continue
-            lower, span = self.tree.lower[i], self.tree.upper[i] - self.tree.lower[i]
-            if self.tree.motion[body] == Motion.BALL:
+            lower, span = self.kinematics.lower[i], self.kinematics.upper[i] - self.kinematics.lower[i]
+            if self.kinematics.motion[body] == JointType.SPHERICAL:
                 for k in range(4):
                     self.q[i + k] = self._random() - 0.5
                 length = sqrt(dot(self.q + i, self.q + i, 4))
                 for k in range(4):
                     self.q[i + k] /= length
-            elif self.tree.motion[body] == Motion.TURN and not (self.options.limits and isfinite(span)):
+            elif self.kinematics.motion[body] == JointType.REVOLUTE and not (self.options.limits and isfinite(span)):
                 self.q[i] = seed[i] + M_PI * (2.0 * self._random() - 1.0)
             elif isfinite(span):
                 self.q[i] = lower + span * self._random()

@@ -5,10 +5,10 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isfinite
-from cython.cimports.ur5e_ik.ik.goal_errors import Aim, Goals
-from cython.cimports.ur5e_ik.ik.levenberg_marquardt import Options, Solver
-from cython.cimports.ur5e_ik.ik.ur_closed_form import ClosedForm, without_repeats
-from cython.cimports.ur5e_ik.model.kinematics import Tree
+from cython.cimports.ur5e_ik.ik.goal_errors import GoalErrors, GoalType
+from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, Options
+from cython.cimports.ur5e_ik.ik.ur_closed_form import UrClosedForm, without_repeats
+from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import (
     Workspace,
     as_doubles,
@@ -27,7 +27,7 @@ from cython.cimports.ur5e_ik.numerics.se3 import compose
 from ur5e_ik.errors import InputError, ModelError
 
 # In rad or m. Beyond it, neighbouring floats are too far apart to solve for, or to count whole turns in.
-LARGEST_JOINT = cython.declare(cython.double, 1e8)
+MAX_JOINT = cython.declare(cython.double, 1e8)
 
 
 class Solution:
@@ -60,8 +60,8 @@ class Solution:
 def _check_magnitude(joints: cython.p_double, count: cython.Py_ssize_t, name: str) -> cython.int:
     """Lets NaN and infinity through: they cannot pass for a result, and solvers report on those themselves."""
     for i in range(count):
-        if LARGEST_JOINT < fabs(joints[i]) < INFINITY:
-            raise InputError(f"{name} must be within {LARGEST_JOINT:g} rad or m, and has {joints[i]:g}")
+        if MAX_JOINT < fabs(joints[i]) < INFINITY:
+            raise InputError(f"{name} must be within {MAX_JOINT:g} rad or m, and has {joints[i]:g}")
     return 0
 
 
@@ -71,33 +71,33 @@ def _as_joints(values: object, size: cython.int, name: str) -> Any:
     return joints
 
 
-def _solution(solver: Solver, converged: cython.bint) -> Solution:
+def _solution(solver: LevenbergMarquardt, converged: cython.bint) -> Solution:
     solution: Solution = Solution.__new__(Solution)
-    solution.q, solution.converged = vector_from(solver.q, solver.tree.size), converged
+    solution.q, solution.converged = vector_from(solver.q, solver.kinematics.nq), converged
     solution.residual, solution.iterations, solution.damping = solver.residual, solver.iterations, solver.damping
     return solution
 
 
-class Arm(Workspace):
+class RobotBase(Workspace):
     """Short calls hold the GIL and share scratch memory; long ones release it and bring their own."""
 
-    def __init__(self, layout: Any) -> None:
-        self._tree = Tree(layout)
-        self._has_tip = layout.tip_link is not None
-        self._frames, self._neutral = self.reserve(12 * self._tree.bodies), self.keep(layout.neutral)
+    def __init__(self, multibody: Any) -> None:
+        self._kinematics = Kinematics(multibody)
+        self._has_tip = multibody.tip_link is not None
+        self._frames, self._neutral = self.reserve(12 * self._kinematics.bodies), self.keep(multibody.neutral)
         self._tip_solver = self._new_tip_solver()
         self._closed_form = None
 
     def fk(self, q: Any, link: Any = None) -> Any:
         """The 4x4 pose of the tip, or of another link, in the base."""
-        joints, pose = _as_joints(q, self._tree.size, "q"), new_matrix(4, 4)
+        joints, pose = _as_joints(q, self._kinematics.nq, "q"), new_matrix(4, 4)
         if link is None:
             self._need_tip()
-            self._tree.place_tip(data(joints), self._frames, data(pose))
+            self._kinematics.place_tip(data(joints), self._frames, data(pose))
         else:
             body, offset = self._attachment(link)
             index: cython.int = body
-            self._tree.place(data(joints), self._frames)
+            self._kinematics.forward_kinematics(data(joints), self._frames)
             compose(self._frames + 12 * index, data(offset), data(pose))
         finish_pose(data(pose))
         return pose
@@ -105,27 +105,27 @@ class Arm(Workspace):
     def fk_batch(self, q: Any) -> Any:
         """The tip's poses, m x 4 x 4, for m rows of joints."""
         self._need_tip()
-        tree = self._tree
-        rows = as_rows(q, tree.size, "q")
+        kinematics = self._kinematics
+        rows = as_rows(q, kinematics.nq, "q")
         count: cython.Py_ssize_t = len(rows)
-        _check_magnitude(data(rows), count * tree.size, "q")
-        poses, frames = np.empty((count, 4, 4)), np.empty(12 * tree.bodies)
+        _check_magnitude(data(rows), count * kinematics.nq, "q")
+        poses, frames = np.empty((count, 4, 4)), np.empty(12 * kinematics.bodies)
         joints, out, scratch = data(rows), data(poses), data(frames)
         with cython.nogil:
             for i in range(count):
-                tree.place_tip(joints + tree.size * i, scratch, out + 16 * i)
+                kinematics.place_tip(joints + kinematics.nq * i, scratch, out + 16 * i)
                 finish_pose(out + 16 * i)
         return poses
 
     def jacobian(self, q: Any, link: Any = None) -> Any:
         """6 x n, linear rows then angular, at the origin of the tip or of another link, in the base's axes."""
         point = cython.declare(cython.double[3])
-        n = self._tree.freedoms
-        body: cython.int = self._tree.tip_body if link is None else self._attachment(link)[0]
+        n = self._kinematics.nv
+        body: cython.int = self._kinematics.tip_body if link is None else self._attachment(link)[0]
         out = new_matrix(6, n)
-        pose = Arm.fk(self, q, link)
+        pose = RobotBase.fk(self, q, link)
         point[0], point[1], point[2] = data(pose)[3], data(pose)[7], data(pose)[11]
-        self._tree.jacobian(self._frames, body, point, data(out), data(out) + 3 * n)
+        self._kinematics.jacobian(self._frames, body, point, data(out), data(out) + 3 * n)
         return out
 
     def ik(
@@ -153,7 +153,7 @@ class Arm(Workspace):
         """
         self._need_tip()
         target = as_pose(pose, "pose")
-        start = None if seed is None else _as_joints(seed, self._tree.size, "seed")
+        start = None if seed is None else _as_joints(seed, self._kinematics.nq, "seed")
         if not (0.0 <= position_weight < INFINITY and 0.0 <= orientation_weight < INFINITY):
             raise InputError(f"weights must be finite and at least 0, not {position_weight} and {orientation_weight}")
         # These three options run Python code, in which another thread could take the shared solver.
@@ -190,8 +190,8 @@ class Arm(Workspace):
         locked: names of joints that keep the seed's value. rest: a posture that spare joints move toward.
         keep_out: planes [a, b, c, d], as a list or by name; only a solution on their safe side counts.
         """
-        solver: Solver = Solver(Goals(self._tree, self._goal_rows(goals)))
-        start = None if seed is None else _as_joints(seed, self._tree.size, "seed")
+        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self._kinematics, self._goal_rows(goals)))
+        start = None if seed is None else _as_joints(seed, self._kinematics.nq, "seed")
         options = Options(tolerance, damping, min_damping, max_damping, step_scale, iterations, restarts, limits)
         self._configure(solver, options, locked, rest, keep_out)
         joints = self._neutral if start is None else data(start)
@@ -201,9 +201,9 @@ class Arm(Workspace):
 
     def residual(self, goals: Any, q: Any) -> float:
         """What `Solution.residual` would be at `q`."""
-        solver: Solver = Solver(Goals(self._tree, self._goal_rows(goals)))
-        joints = _as_joints(q, self._tree.size, "q")
-        copy(data(joints), solver.q, self._tree.size)
+        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self._kinematics, self._goal_rows(goals)))
+        joints = _as_joints(q, self._kinematics.nq, "q")
+        copy(data(joints), solver.q, self._kinematics.nq)
         solver.evaluate()
         return solver.residual
 
@@ -212,7 +212,7 @@ class Arm(Workspace):
         self._need_tip()
         targets = as_poses(poses, "poses")
         count: cython.Py_ssize_t = len(targets)
-        size = self._tree.size
+        size = self._kinematics.nq
         rows, converged = self._seed_rows(seeds, count), np.zeros(count)
         solver = self._new_tip_solver()
         self._configure(solver, Options(tolerance, 0.0, 1e-12, 1e6, 1.0, 100, 100, True), None, None, None)
@@ -271,10 +271,10 @@ class Arm(Workspace):
             q = branches + 6 * slot
             fits: cython.bint = found & (1 << slot)
             for i in range(6 if fits else 0):
-                lower, upper = self._tree.lower[i], self._tree.upper[i]
-                angle = self._tree.nearest_winding(i, q[i], min(max(data(start)[i], lower), upper), False)
+                lower, upper = self._kinematics.lower[i], self._kinematics.upper[i]
+                angle = self._kinematics.nearest_wrap(i, q[i], min(max(data(start)[i], lower), upper), False)
                 if not lower - 1e-9 <= angle <= upper + 1e-9:  # rounding must not cost a whole turn
-                    angle = self._tree.nearest_winding(i, angle, angle, True)
+                    angle = self._kinematics.nearest_wrap(i, angle, angle, True)
                 fits = fits and lower - 1e-9 <= angle <= upper + 1e-9
                 q[i] = min(max(angle, lower), upper)
             if fits:
@@ -282,7 +282,7 @@ class Arm(Workspace):
         return wound
 
     def _checked_joints(self, values: Any, name: str) -> Any:
-        return _as_joints(values, self._tree.size, name)
+        return _as_joints(values, self._kinematics.nq, name)
 
     def _slot_of(self, q: Any) -> int:
         closed_form = self._ur()
@@ -290,7 +290,7 @@ class Arm(Workspace):
         return closed_form.branch_of(data(joints))
 
     def _seed_rows(self, seeds: Any, count: cython.Py_ssize_t) -> Any:
-        size = self._tree.size
+        size = self._kinematics.nq
         rows = vector_from(self._neutral, size) if seeds is None else as_doubles(seeds, "seeds")
         if rows.shape not in ((size,), (count, size)):
             raise InputError(f"seeds must have the shape ({size},) or ({count}, {size}), not {rows.shape}")
@@ -302,14 +302,16 @@ class Arm(Workspace):
             raise ModelError("this robot is a whole tree, with no tip: name a link, or load it with tip=...")
         return 0
 
-    def _new_tip_solver(self) -> Solver:
-        offset = vector_from(self._tree.tip_offset, 16).reshape(4, 4)
-        aims = (Aim.POSITION, Aim.ORIENTATION)
-        return Solver(Goals(self._tree, [(aim, self._tree.tip_body, offset, offset, 1.0) for aim in aims]))
+    def _new_tip_solver(self) -> LevenbergMarquardt:
+        offset = vector_from(self._kinematics.tip_offset, 16).reshape(4, 4)
+        aims = (GoalType.POSITION, GoalType.ORIENTATION)
+        return LevenbergMarquardt(
+            GoalErrors(self._kinematics, [(aim, self._kinematics.tip_body, offset, offset, 1.0) for aim in aims])
+        )
 
-    def _ur(self) -> ClosedForm:
+    def _ur(self) -> UrClosedForm:
         if self._closed_form is None:
-            self._closed_form = ClosedForm(self._ur_geometry())
+            self._closed_form = UrClosedForm(self._ur_geometry())
         return self._closed_form
 
     def _branches(self, pose: object, seed: object, out: cython.p_double) -> cython.int:
@@ -321,7 +323,7 @@ class Arm(Workspace):
         )
 
     def _configure(
-        self, solver: Solver, options: Options, locked: object, rest: object, keep_out: object
+        self, solver: LevenbergMarquardt, options: Options, locked: object, rest: object, keep_out: object
     ) -> cython.int:
         if not (0.0 <= options.tolerance < INFINITY and options.iterations >= 0 and 0 <= options.restarts < 1 << 30):
             raise InputError("tolerance, iterations and restarts must be finite and at least 0")
@@ -334,11 +336,11 @@ class Arm(Workspace):
             for freedom in self._freedoms_of(locked):
                 solver.locked[freedom] = 1
         if rest is not None:
-            posture = _as_joints(rest, self._tree.size, "rest")
-            if not all_finite(data(posture), self._tree.size):
+            posture = _as_joints(rest, self._kinematics.nq, "rest")
+            if not all_finite(data(posture), self._kinematics.nq):
                 raise InputError(f"rest must be finite, not {posture}")
-            copy(data(posture), solver.rest, self._tree.size)
+            copy(data(posture), solver.rest, self._kinematics.nq)
             solver.has_rest = True
         if keep_out is not None:
-            solver.guard = self._probe(keep_out)
+            solver.guard = self._query(keep_out)
         return 0

@@ -8,7 +8,7 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import INFINITY, M_PI, acos, atan2, copysign, cos, fabs, rint, sin, sqrt
-from cython.cimports.ur5e_ik.ik.levenberg_marquardt import Solver, local_options
+from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, local_options
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, copy
 from cython.cimports.ur5e_ik.numerics.se3 import compose
@@ -17,10 +17,10 @@ from cython.cimports.ur5e_ik.numerics.se3 import compose
 ROUNDING = cython.declare(cython.double, 2e-7)
 # The same for a pose that a URDF's ten digits gave, and the first of the tolerances tried at the edge of reach.
 URDF_ROUNDING = cython.declare(cython.double, 2e-8)
-LEAST_TOLERANCE = cython.declare(cython.double, ROUNDING / 256.0)
+MIN_TOLERANCE = cython.declare(cython.double, ROUNDING / 256.0)
 # A calibrated arm's branches start this far from where two of them meet, so that polishing can find both.
-LARGEST_ELBOW_COSINE = cython.declare(cython.double, 0.995)
-LEAST_AHEAD = cython.declare(cython.double, 0.015)  # m
+MAX_ELBOW_COSINE = cython.declare(cython.double, 0.995)
+MIN_AHEAD = cython.declare(cython.double, 0.015)  # m
 # A calibrated arm is also solved from its seed, if that is this near to the pose, in m and rad.
 NEAR_SEED = cython.declare(cython.double, 0.05)
 # In a set of one shoulder's four slots: both elbows of the first wrist, and all.
@@ -28,7 +28,7 @@ BOTH_ELBOWS = cython.declare(cython.int, 5)
 WHOLE_SIDE = cython.declare(cython.int, 15)
 
 
-class ClosedForm(Workspace):
+class UrClosedForm(Workspace):
     def __init__(self, geometry: Any, clips: cython.bint = False) -> None:
         """With `clips`, a pose out of reach gets what the formulas give with their arguments clipped."""
         self.a2, self.a3, self.d4, self.d5 = geometry.a2, geometry.a3, geometry.d4, geometry.d5
@@ -42,7 +42,12 @@ class ClosedForm(Workspace):
         self.singular = min(1e-8 + 500.0 * geometry.misfit, 2e-7)
 
     def solve(
-        self, pose: cython.p_double, seed: cython.p_double, solver: Solver, wanted: cython.int, out: cython.p_double
+        self,
+        pose: cython.p_double,
+        seed: cython.p_double,
+        solver: LevenbergMarquardt,
+        wanted: cython.int,
+        out: cython.p_double,
     ) -> cython.int:
         """Fill 8 x 6 joints, each within a half turn of zero, and return the `wanted` slots that hold a solution."""
         slot: cython.int
@@ -84,7 +89,7 @@ class ClosedForm(Workspace):
                 at_edge |= 1 << side
 
         # The least error that serves. A precise pose that has solutions gets no less precise ones beside them.
-        tolerance = LEAST_TOLERANCE
+        tolerance = MIN_TOLERANCE
         while at_edge and tolerance <= (URDF_ROUNDING if found and not _is_float32(pose) else ROUNDING):
             for side in range(2):
                 if at_edge & (1 << side):
@@ -142,7 +147,7 @@ class ClosedForm(Workspace):
         flip: cython.int
         ahead = sqrt(max(wrist[3] * wrist[3] + wrist[7] * wrist[7] - offset * offset, 0.0))
         if not self.exact:
-            ahead = max(ahead, LEAST_AHEAD)
+            ahead = max(ahead, MIN_AHEAD)
         along = ahead if side else -ahead
         c1 = along * wrist[3] - offset * wrist[7]
         s1 = along * wrist[7] + offset * wrist[3]
@@ -215,13 +220,13 @@ class ClosedForm(Workspace):
         """Put the forearm's end as near to x, y as it gets: one elbow in this slot, the other two slots on."""
         c3 = min(max((x * x + y * y - self.a2 * self.a2 - self.a3 * self.a3) / (2 * self.a2 * self.a3), -1.0), 1.0)
         if not self.exact:
-            c3 = min(max(c3, -LARGEST_ELBOW_COSINE), LARGEST_ELBOW_COSINE)
+            c3 = min(max(c3, -MAX_ELBOW_COSINE), MAX_ELBOW_COSINE)
         s3 = sqrt(1.0 - c3 * c3)
         elbow, toward, inner = acos(c3), atan2(-y, -x), atan2(-self.a3 * s3, -self.a2 - self.a3 * c3)
         out[1], out[2], out[3] = toward - inner, elbow, pitch - toward + inner - elbow
         out[13], out[14], out[15] = toward + inner, -elbow, pitch - toward - inner + elbow
 
-    def _polish(self, solver: Solver, q: cython.p_double) -> cython.bint:
+    def _polish(self, solver: LevenbergMarquardt, q: cython.p_double) -> cython.bint:
         i: cython.int
         copy(q, solver.q, 6)
         solver.descend(True)
@@ -232,7 +237,7 @@ class ClosedForm(Workspace):
         return True
 
     def _solve_from_seed(
-        self, seed: cython.p_double, solver: Solver, found: cython.int, out: cython.p_double
+        self, seed: cython.p_double, solver: LevenbergMarquardt, found: cython.int, out: cython.p_double
     ) -> cython.int:
         """Put the solution that lies beside `seed`, if there is one, in its slot, and return that slot as a set.
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.errors import InputError, ModelError
-from ur5e_ik.ik.robot_base import Arm
-from ur5e_ik.model.kinematics import Motion
-from ur5e_ik.model.multibody import Layout
-from ur5e_ik.numerics.poses import from_xyz_rpy, gap, inverse
+from ur5e_ik.ik.robot_base import RobotBase
+from ur5e_ik.model.kinematics import JointType
+from ur5e_ik.model.multibody import Multibody
+from ur5e_ik.numerics.poses import from_xyz_rpy, inverse, pose_distance
 
 # In m and rad at the tip. Calibration moves a real arm by a few thousandths.
-LARGEST_MISFIT = 0.04
+MAX_MISFIT = 0.04
 _EXACT_MISFIT = 1e-8
 
 
@@ -57,7 +57,7 @@ class UrGeometry:
         return self.misfit < _EXACT_MISFIT
 
 
-def slot_of(branch: Branch) -> int:
+def branch_index(branch: Branch) -> int:
     if not isinstance(branch, tuple | list) or tuple(branch) not in BRANCHES:
         raise InputError(f"a branch is three labels of +1 or -1 (shoulder, elbow, wrist), not {branch!r:.60}")
     return BRANCHES.index(Branch(*branch))
@@ -89,21 +89,21 @@ def reach_probes(ur: UrGeometry, branch: Branch, pose: np.ndarray) -> tuple[np.n
     return np.array([spare, 1.0 - cosine, 1.0 + cosine]), np.array([d_spare, -d_cosine, d_cosine])
 
 
-def recognise(arm: Arm, layout: Layout) -> UrGeometry:
-    chain, body = [], layout.tip.body
+def recognise(arm: RobotBase, multibody: Multibody) -> UrGeometry:
+    chain, body = [], multibody.tip.body
     while body:
-        chain.append(layout.bodies[body])
+        chain.append(multibody.bodies[body])
         body = chain[-1].parent
-    if len(layout.names) != 6 or len(chain) != 6 or any(body.motion != Motion.TURN for body in chain):
+    if len(multibody.names) != 6 or len(chain) != 6 or any(body.motion != JointType.REVOLUTE for body in chain):
         raise _not_ur("it is not a chain of six revolute joints")
 
     X_tip, jacobian = arm.fk(np.zeros(6)), arm.jacobian(np.zeros(6))
     axes = jacobian[3:].T
     points = X_tip[:3, 3] + np.cross(axes, jacobian[:3].T)
     for first, second, cosine in ((0, 1, 0), (1, 2, 1), (2, 3, 1), (3, 4, 0), (4, 5, 0)):
-        if abs(math.acos(min(abs(axes[first] @ axes[second]), 1.0)) - math.acos(cosine)) > LARGEST_MISFIT:
+        if abs(math.acos(min(abs(axes[first] @ axes[second]), 1.0)) - math.acos(cosine)) > MAX_MISFIT:
             relation = "parallel" if cosine else "at right angles"
-            raise _not_ur(f"the axes of {layout.names[first]} and {layout.names[second]} are not {relation}")
+            raise _not_ur(f"the axes of {multibody.names[first]} and {multibody.names[second]} are not {relation}")
 
     z = axes[0]
     x = np.cross(z, axes[1]) / np.linalg.norm(np.cross(z, axes[1]))
@@ -128,10 +128,10 @@ def recognise(arm: Arm, layout: Layout) -> UrGeometry:
     X_wrist_tip = inverse(X_shoulder @ _wrist_pose(zero, *lengths)) @ X_tip
     to_wrist = inverse(X_wrist_tip)
     misfit = max(
-        max(gap(arm.fk(q) @ to_wrist, X_shoulder @ _wrist_pose(sign * q + zero, *lengths)))
+        max(pose_distance(arm.fk(q) @ to_wrist, X_shoulder @ _wrist_pose(sign * q + zero, *lengths)))
         for q in np.random.default_rng(0).uniform(-math.pi, math.pi, (24, 6))
     )
-    if misfit > LARGEST_MISFIT:
+    if misfit > MAX_MISFIT:
         raise _not_ur("its axes do not meet as a UR arm's do")
     return UrGeometry(*lengths, from_base, to_wrist, sign, zero, misfit)
 

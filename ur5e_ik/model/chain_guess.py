@@ -16,7 +16,7 @@ _FINGER_LINK = re.compile("finger|thumb|knuckle|jaw", re.IGNORECASE)
 _FINGER_JOINT = re.compile("finger|thumb|knuckle|jaw|gripper", re.IGNORECASE)
 _SENSOR_LINK = re.compile("camera|optical|sensor|imu|ft_frame", re.IGNORECASE)
 _FEWEST_ARM_JOINTS = 3
-_MOST_FINGER_JOINTS = 4
+_MAX_FINGER_JOINTS = 4
 
 
 def guess_chain(description: "Description", base: str | None = None) -> tuple[str, str]:
@@ -84,7 +84,7 @@ class _Tree:
     def _is_finger(self, joint: "Joint", neighbours: list["Joint"]) -> bool:
         """A short branch with a finger's name, or beside another finger. `neighbours` include the joint itself."""
         height = self._height_with(joint)
-        if height > _MOST_FINGER_JOINTS:
+        if height > _MAX_FINGER_JOINTS:
             return False
         if _FINGER_JOINT.search(joint.name) or _FINGER_LINK.search(joint.child):
             return True

@@ -1,12 +1,12 @@
 from ur5e_ik.numerics.buffers cimport Workspace
 
-cpdef enum Motion:
-    TURN
-    SLIDE
-    BALL
+cpdef enum JointType:
+    REVOLUTE
+    PRISMATIC
+    SPHERICAL
 
-cdef class Tree(Workspace):
-    cdef readonly int bodies, size, freedoms
+cdef class Kinematics(Workspace):
+    cdef readonly int bodies, nq, nv
     cdef int tip_body
     cdef int* motion
     cdef int* parent
@@ -21,10 +21,10 @@ cdef class Tree(Workspace):
     cdef double* upper
     cdef double* tip_offset
 
-    cdef void place(self, double* q, double* frames) noexcept nogil
+    cdef void forward_kinematics(self, double* q, double* frames) noexcept nogil
     cdef void place_tip(self, double* q, double* frames, double* tip) noexcept nogil
     cdef void jacobian(self, double* frames, int body, double* point, double* linear, double* angular) noexcept nogil
     cdef void tip_jacobian(self, double* frames, double* tip, double* out) noexcept nogil
     cdef void integrate(self, double* q, double* step, double* out) noexcept nogil
     cdef void difference(self, double* start, double* end, double* out) noexcept nogil
-    cdef double nearest_winding(self, int coordinate, double angle, double near, bint limited) noexcept nogil
+    cdef double nearest_wrap(self, int coordinate, double angle, double near, bint limited) noexcept nogil

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ur5e_ik.errors import ModelError, choices
-from ur5e_ik.model.kinematics import Motion
+from ur5e_ik.model.kinematics import JointType
 from ur5e_ik.model.urdf import Description, Joint, Mimic
 from ur5e_ik.numerics.poses import inverse, with_z_along
 
@@ -36,7 +36,7 @@ class Attachment:
     offset: np.ndarray
 
 
-class Layout:
+class Multibody:
     """The chain from `base` to `tip`, or with no tip all that hangs from `base`, and every link that it moves."""
 
     def __init__(self, description: Description, base: str | None, tip: str | None) -> None:
@@ -52,7 +52,7 @@ class Layout:
         self.coordinate_of: list[int] = []  # by freedom; -1 for a ball's
         self.freedoms_of: dict[str, range] = {}
         self.centres: dict[str, Attachment] = {}
-        self.bodies = [Body(Motion.TURN, 0, np.eye(4))]
+        self.bodies = [Body(JointType.REVOLUTE, 0, np.eye(4))]
         self._first_coordinate: dict[str, int] = {}
         self._leaders: dict[str, Mimic] = {}
 
@@ -80,7 +80,7 @@ class Layout:
         length = math.hypot(*self.tip.offset[:3, 3])
         body = self.bodies[self.tip.body]
         while True:
-            if body.motion == Motion.SLIDE:
+            if body.motion == JointType.PRISMATIC:
                 length += abs(body.multiplier) * (self.upper[body.coordinate] - self.lower[body.coordinate])
             if body.parent == 0:
                 return body.origin[:3, 3], length
@@ -126,13 +126,13 @@ class Layout:
             return
         self._first_coordinate[joint.name], first_freedom = len(self.names), len(self.coordinate_of)
         for motion, _, suffix in _motions(joint):
-            if motion == Motion.BALL:
+            if motion == JointType.SPHERICAL:
                 self.coordinate_of += [-1] * 3
                 for part, neutral in zip("xyzw", (0.0, 0.0, 0.0, 1.0), strict=True):
                     self._add_coordinate(joint, f"/q{part}", neutral, False)
             else:
                 self.coordinate_of.append(len(self.names))
-                self._add_coordinate(joint, suffix, 0.0, motion == Motion.TURN)
+                self._add_coordinate(joint, suffix, 0.0, motion == JointType.REVOLUTE)
         self.freedoms_of[joint.name] = range(first_freedom, len(self.coordinate_of))
 
     def _add_coordinate(self, joint: Joint, suffix: str, neutral: float, periodic: bool) -> None:
@@ -175,11 +175,15 @@ def _motions(joint: Joint) -> Iterator[tuple[int, np.ndarray, str]]:
     """The simple motions that make up a joint: each one's kind, axis and the suffix of its coordinate's name."""
     if joint.type == "planar":
         plane = with_z_along(joint.axis)
-        yield from ((Motion.SLIDE, plane[:3, 0], "/x"), (Motion.SLIDE, plane[:3, 1], "/y"))
-        yield Motion.TURN, joint.axis, "/angle"
+        yield from ((JointType.PRISMATIC, plane[:3, 0], "/x"), (JointType.PRISMATIC, plane[:3, 1], "/y"))
+        yield JointType.REVOLUTE, joint.axis, "/angle"
     elif joint.type in ("floating", "spherical"):
         if joint.type == "floating":
-            yield from ((Motion.SLIDE, _X, "/x"), (Motion.SLIDE, _Y, "/y"), (Motion.SLIDE, _Z, "/z"))
-        yield Motion.BALL, _Z, ""
+            yield from (
+                (JointType.PRISMATIC, _X, "/x"),
+                (JointType.PRISMATIC, _Y, "/y"),
+                (JointType.PRISMATIC, _Z, "/z"),
+            )
+        yield JointType.SPHERICAL, _Z, ""
     else:
-        yield Motion.SLIDE if joint.type == "prismatic" else Motion.TURN, joint.axis, ""
+        yield JointType.PRISMATIC if joint.type == "prismatic" else JointType.REVOLUTE, joint.axis, ""

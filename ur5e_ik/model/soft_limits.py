@@ -4,13 +4,13 @@ import copy
 from xml.etree.ElementTree import Element
 
 from ur5e_ik.errors import ModelError
-from ur5e_ik.model.multibody import Layout
+from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import Description, Joint, numbers
 
 _BOUNDED_TYPES = ("revolute", "prismatic")
 
 
-def with_soft_limits(hard: Layout) -> Layout:
+def with_soft_limits(hard: Multibody) -> Multibody:
     """The same chain, with the <limit> of each joint that it moves narrowed to that joint's soft limits.
 
     The description itself is rewritten, so that whoever is given the model has the same limits. A continuous joint
@@ -25,7 +25,7 @@ def with_soft_limits(hard: Layout) -> Layout:
                 _narrow(element, joint)
             except ModelError as error:
                 raise _refusal(description, joint.name, str(error)) from None
-    soft = Layout(description.rewritten(robot), hard.base_link, hard.tip_link)
+    soft = Multibody(description.rewritten(robot), hard.base_link, hard.tip_link)
 
     # A layout disregards a mimic joint whose range misses its leader's, and that would free the leader.
     for index, name in enumerate(soft.names):

@@ -8,12 +8,12 @@ import numpy as np
 from ur5e_ik.errors import ModelError
 from ur5e_ik.formats.files import PathLike, read_yaml, to_number
 from ur5e_ik.model.urdf import Description, Joint
-from ur5e_ik.numerics.poses import LARGEST_VALUE, from_xyz_rpy, gap
+from ur5e_ik.numerics.poses import MAX_VALUE, from_xyz_rpy, pose_distance
 
 SEGMENTS = ("shoulder", "upper_arm", "forearm", "wrist_1", "wrist_2", "wrist_3")
 FIELDS = ("x", "y", "z", "roll", "pitch", "yaw")
-LARGEST_SHIFT = 0.02
-LARGEST_TURN = 0.1
+MAX_SHIFT = 0.02
+MAX_TURN = 0.1
 
 
 def calibrated(description: Description, path: PathLike, tip: str | None) -> Description:
@@ -41,8 +41,8 @@ def _read_origins(path: PathLike) -> list[list[float]]:
                 raise ModelError(f"{path}: has no {'.'.join(keys[: depth + 1])}, as a UR calibration file must")
             value = value[key]
         try:
-            if abs(to_number(value)) > LARGEST_VALUE:
-                raise ValueError(f"the number must be within {LARGEST_VALUE:g}")
+            if abs(to_number(value)) > MAX_VALUE:
+                raise ValueError(f"the number must be within {MAX_VALUE:g}")
             return to_number(value)
         except ValueError as error:
             raise ModelError(f"{path}: {'.'.join(keys)}: {error}") from None
@@ -69,10 +69,10 @@ def _check_near_nominal(path: PathLike, joints: list[Joint], origins: list[list[
         turn, nominal, measured = from_xyz_rpy(0, 0, 0, yaw=angle), np.eye(4), np.eye(4)
         for segment, joint, values in zip(SEGMENTS, joints, origins, strict=True):
             nominal, measured = nominal @ joint.origin @ turn, measured @ from_xyz_rpy(*values) @ turn
-            shift, tilt = gap(nominal, measured)
-            if shift > LARGEST_SHIFT or tilt > LARGEST_TURN:
+            shift, tilt = pose_distance(nominal, measured)
+            if shift > MAX_SHIFT or tilt > MAX_TURN:
                 raise ModelError(
                     f"{path}: puts {segment} {shift * 1000:.0f} mm and {tilt:.2f} rad from nominal, and over "
-                    f"{LARGEST_SHIFT * 1000:.0f} mm or {LARGEST_TURN} rad is refused; "
+                    f"{MAX_SHIFT * 1000:.0f} mm or {MAX_TURN} rad is refused; "
                     "it is damaged or for another arm: extract it from the robot again"
                 )

@@ -14,11 +14,11 @@ from ur5e_ik.formats.xml_source import XmlSource, load_xml
 from ur5e_ik.model.chain_guess import guess_chain
 from ur5e_ik.model.urdf_spelling import Finding, spelling_findings
 from ur5e_ik.model.urdf_units import unit_findings
-from ur5e_ik.numerics.poses import LARGEST_VALUE, from_xyz_rpy
+from ur5e_ik.numerics.poses import MAX_VALUE, from_xyz_rpy
 
-MOST_LINKS = 10_000
-MOST_WARNINGS = 20
-_MOST_WARNINGS_IN_AN_ERROR = 3
+MAX_LINKS = 10_000
+MAX_WARNINGS = 20
+_MAX_WARNINGS_IN_AN_ERROR = 3
 # These hold the frames that the controller adds, in the model that it publishes and others read.
 _ADDED_JOINTS = ("ur5e_ik/world", "ur5e_ik/tcp")
 SINGLE_AXIS = ("revolute", "continuous", "prismatic")
@@ -80,12 +80,12 @@ class Description:
             description = cls(xml.root, xml.label)
         except ModelError as error:
             # A misspelt <joint> or <limit> is missed elsewhere, and that alone would not lead to it.
-            causes = [_in_words(finding, xml) for finding in itertools.islice(findings, _MOST_WARNINGS_IN_AN_ERROR)]
+            causes = [_in_words(finding, xml) for finding in itertools.islice(findings, _MAX_WARNINGS_IN_AN_ERROR)]
             raise ModelError("\n  ".join([str(error), *causes])) from None
         findings = itertools.chain(findings, unit_findings(xml.root, description._moving_links()))
-        description.warnings = [_in_words(finding, xml) for finding in itertools.islice(findings, MOST_WARNINGS)]
+        description.warnings = [_in_words(finding, xml) for finding in itertools.islice(findings, MAX_WARNINGS)]
         if next(findings, None):
-            description.warnings.append(f"{xml.label}: has more warnings than these {MOST_WARNINGS}")
+            description.warnings.append(f"{xml.label}: has more warnings than these {MAX_WARNINGS}")
         return description
 
     def rewritten(self, robot: Element) -> "Description":
@@ -126,8 +126,8 @@ def numbers(element: Element | None, attribute: str, default: tuple[float, ...])
         values = tuple(to_number(word) for word in text.split())
         if len(values) != len(default):
             raise ValueError(f"it must hold {len(default)} numbers")
-        if element.tag != "limit" and max(map(abs, values)) > LARGEST_VALUE:
-            raise ValueError(f"numbers must be within {LARGEST_VALUE:g}")
+        if element.tag != "limit" and max(map(abs, values)) > MAX_VALUE:
+            raise ValueError(f"numbers must be within {MAX_VALUE:g}")
     except ValueError as error:
         raise ModelError(f'<{element.tag} {attribute}="{text[:80]}">: {error}') from None
     return values
@@ -141,8 +141,8 @@ def origin_of(element: Element) -> np.ndarray:
 def _check_link_count(xml: XmlSource) -> None:
     added = {joint.get("name") for joint in xml.root.findall("joint")}.intersection(_ADDED_JOINTS)
     count = len(xml.root.findall("link")) - len(added)
-    if count > MOST_LINKS:
-        raise ModelError(f"{xml.label}: has {count} links; from 1 to {MOST_LINKS} are accepted")
+    if count > MAX_LINKS:
+        raise ModelError(f"{xml.label}: has {count} links; from 1 to {MAX_LINKS} are accepted")
 
 
 def _in_words(finding: Finding, xml: XmlSource) -> str:
@@ -204,7 +204,7 @@ def _read_limits(kind: str, limit: Element | None) -> tuple[float, float, float]
     (lower,), (upper,) = numbers(limit, "lower", (0.0,)), numbers(limit, "upper", (0.0,))
     if lower > upper:
         raise ModelError(f"<limit> has lower {lower:g} above upper {upper:g}")
-    return lower if lower > -LARGEST_VALUE else -math.inf, upper if upper < LARGEST_VALUE else math.inf, speed
+    return lower if lower > -MAX_VALUE else -math.inf, upper if upper < MAX_VALUE else math.inf, speed
 
 
 def _read_mimic(mimic: Element | None) -> Mimic | None:

@@ -60,7 +60,7 @@ _SYNONYMS = {
 }
 _LIKENESS_OF_A_TYPO = 0.75  # as difflib's ratio
 _LIKENESS_FOR_A_HINT = 0.6  # where the word is known to be wrong
-_LONGEST_WORD = 40  # characters
+_MAX_WORD = 40  # characters
 
 
 def spelling_findings(robot: Element) -> Iterator[Finding]:
@@ -75,7 +75,7 @@ def _check(element: Element, parent: str, earlier: set[str]) -> Iterator[tuple[E
     tag = element.tag
     if tag not in _CHILDREN.get(parent, ()):
         if advice := _advice_on_tag(element, parent):
-            yield element, f"<{tag:.{_LONGEST_WORD}}> is ignored; {advice}"
+            yield element, f"<{tag:.{_MAX_WORD}}> is ignored; {advice}"
         return
     if tag not in _READ_TAGS:
         return
@@ -116,7 +116,7 @@ def _value_problems(element: Element) -> Iterator[str]:
     unknown = [name for name in element.attrib if name not in expected and ":" not in name and name != "xmlns"]
     for name in unknown:
         if advice := _advice_on_attribute(element, name, expected):
-            yield f"{name:.{_LONGEST_WORD}}= in <{tag}> is ignored; {advice}"
+            yield f"{name:.{_MAX_WORD}}= in <{tag}> is ignored; {advice}"
     if tag not in _ATTRIBUTES:
         return
     if (element.text or "").strip():
@@ -141,7 +141,7 @@ def _advice_on_attribute(element: Element, name: str, expected: Collection[str])
 
 
 def _likely_word(word: str, known: Collection[str], likeness: float) -> str | None:
-    word = word[:_LONGEST_WORD].lower()
+    word = word[:_MAX_WORD].lower()
     if _SYNONYMS.get(word) in known:
         return _SYNONYMS[word]
     anagrams = [other for other in known if sorted(other) == sorted(word)]  # difflib is poor at short words

@@ -7,14 +7,14 @@ from xml.etree.ElementTree import Element
 from ur5e_ik.formats.files import to_number
 from ur5e_ik.model.urdf_spelling import SHAPES, Finding
 
-_LARGEST_ANGLE = 7.0  # rad: a full turn, however it is rounded
+_MAX_ANGLE = 7.0  # rad: a full turn, however it is rounded
 _LIMITS_IN_DEGREES = (15.0, 1080.0)  # from over two turns in rad
 _SPEEDS_IN_DEGREES = (50.0, 1080.0)  # from faster than any arm's joint in rad/s
 _TRAVELS_IN_MILLIMETRES = (50.0, 9000.0)
 _STAND_INS_FOR_NO_LIMIT = (100.0, 999.0, 1000.0)
 _ROUNDING_OF_PI = 1e-3  # relative
-_LARGEST_MOVING_PART = 10.0  # m
-_LARGEST_CELL = 50.0  # m
+_MAX_MOVING_PART = 10.0  # m
+_MAX_CELL = 50.0  # m
 
 _RANGES = {"limit": ("lower", "upper"), "safety_controller": ("soft_lower_limit", "soft_upper_limit")}
 _IN_DEGREES = "looks like degrees; a URDF is in radians"
@@ -49,7 +49,7 @@ def _joint_problems(joint: Element, moves: bool) -> _Problems:
                 yield element, f"{_quoted(element, *_RANGES[element.tag])} {_IN_MILLIMETRES}"
         if element.tag == "limit" and turns and _is_speed_in_degrees(_largest(element, "velocity")):
             yield element, f"{_quoted(element, 'velocity')} {_IN_DEGREES}"
-        if element.tag == "mimic" and turns and _largest(element, "offset") > _LARGEST_ANGLE:
+        if element.tag == "mimic" and turns and _largest(element, "offset") > _MAX_ANGLE:
             yield element, f"{_quoted(element, 'offset')} {_IN_DEGREES}"
 
 
@@ -59,7 +59,7 @@ def _link_problems(link: Element, moves: bool) -> _Problems:
         for shape in (shape for shape in collision.iterfind("geometry/*") if shape.tag in SHAPES):
             sizes = _values(shape, "size", "radius", "length")
             # A floor or a wall may be very wide, but is not very thick as well.
-            if sizes and (max(sizes) if moves else min(sizes)) >= _LARGEST_MOVING_PART:
+            if sizes and (max(sizes) if moves else min(sizes)) >= _MAX_MOVING_PART:
                 yield shape, f"{_quoted(shape, 'size', 'radius', 'length')} {_IN_MILLIMETRES}"
 
 
@@ -67,9 +67,9 @@ def _origin_problems(parent: Element, moves: bool) -> _Problems:
     origin = parent.find("origin")
     if origin is None:
         return
-    if _largest(origin, "xyz") >= (_LARGEST_MOVING_PART if moves else _LARGEST_CELL):
+    if _largest(origin, "xyz") >= (_MAX_MOVING_PART if moves else _MAX_CELL):
         yield origin, f"{_quoted(origin, 'xyz')} {_IN_MILLIMETRES}"
-    if _largest(origin, "rpy") > _LARGEST_ANGLE:
+    if _largest(origin, "rpy") > _MAX_ANGLE:
         yield origin, f"{_quoted(origin, 'rpy')} {_IN_DEGREES}"
 
 

@@ -12,11 +12,11 @@ _SAME_POINT = 1e-6
 _NEGLIGIBLE_BULGE = 1e-4
 # An arc's sensitivity is the most that it moves when one of its points does, as a ratio. It is near 1 for evenly
 # spread points, and 57 for 359°. The most that is accepted falls with the gap between the two nearest points.
-_MOST_SENSITIVITY = 200.0
+_MAX_SENSITIVITY = 200.0
 _GAP_PER_SENSITIVITY = 1e-5
 # A robot stops within about this distance of a goal, so an arc that ends this near may be the last one sent again.
 _ARRIVAL_ERROR = 1.5e-3
-_MOST_SENSITIVITY_AT_END = 10.0
+_MAX_SENSITIVITY_AT_END = 10.0
 # Two points are to blame, and not the three being in line, if their gap is under this share of the widest.
 _CLOSE_SHARE = 0.1
 _SAMPLES = 33
@@ -65,9 +65,9 @@ def _check_well_fixed(via: np.ndarray, end: np.ndarray, sensitivity: float, is_s
     from_start = math.hypot(*via)
     from_end = math.dist(via, end)
     gap = min(chord, from_start, from_end)
-    most = min(gap / _GAP_PER_SENSITIVITY, _MOST_SENSITIVITY)
+    most = min(gap / _GAP_PER_SENSITIVITY, _MAX_SENSITIVITY)
     if chord < _ARRIVAL_ERROR and not is_start_exact:
-        most = min(most, _MOST_SENSITIVITY_AT_END)
+        most = min(most, _MAX_SENSITIVITY_AT_END)
     if sensitivity <= most:
         return
 

@@ -5,18 +5,18 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import fabs, sin, sqrt
-from cython.cimports.ur5e_ik.ik.levenberg_marquardt import Solver, local_options
-from cython.cimports.ur5e_ik.ik.robot_base import Arm
+from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, local_options
+from cython.cimports.ur5e_ik.ik.robot_base import RobotBase
 from cython.cimports.ur5e_ik.numerics.buffers import as_pose, as_rows, as_vector, data, new_matrix, new_vector
 from cython.cimports.ur5e_ik.numerics.linalg import copy
 from cython.cimports.ur5e_ik.numerics.se3 import displace
 
-MOST_KNOTS = cython.declare(cython.int, 20_000)
-LONGEST_STEP = cython.declare(cython.double, 0.015)  # rad
+MAX_KNOTS = cython.declare(cython.int, 20_000)
+MAX_STEP = cython.declare(cython.double, 0.015)  # rad
 # How far a knot may lie from the line through the two before it. A jump to another branch never passes this.
-LARGEST_SURPRISE = cython.declare(cython.double, 2e-4)
+MAX_SURPRISE = cython.declare(cython.double, 2e-4)
 # Accepted where a singularity leaves the curve just outside what the arm can do.
-LARGEST_RESIDUAL = cython.declare(cython.double, 1e-5)
+MAX_RESIDUAL = cython.declare(cython.double, 1e-5)
 
 
 def _pose_on_curve(
@@ -37,9 +37,9 @@ def pose_on_curve(start: Any, curve: Any, share: cython.double) -> Any:
     return out
 
 
-def _reach(solver: Solver, seed: cython.p_double, nudge: cython.bint) -> cython.bint:
+def _reach(solver: LevenbergMarquardt, seed: cython.p_double, nudge: cython.bint) -> cython.bint:
     """With `nudge`, also try from beside the seed: a singular start has no slope to go down."""
-    n = solver.tree.size
+    n = solver.kinematics.nq
     for attempt in range(2 * n + 1 if nudge else 1):
         copy(seed, solver.q, n)
         if attempt:
@@ -49,23 +49,23 @@ def _reach(solver: Solver, seed: cython.p_double, nudge: cython.bint) -> cython.
     if nudge:
         copy(seed, solver.q, n)
         solver.descend(True)
-    return solver.residual <= LARGEST_RESIDUAL
+    return solver.residual <= MAX_RESIDUAL
 
 
-def trace(arm: Arm, q: Any, curve: Any) -> tuple:
+def trace(arm: RobotBase, q: Any, curve: Any) -> tuple:
     """Joints along a curve from the tool's pose at `q`, whatever the limits, and the share of it that they cover."""
     target = cython.declare(cython.double[12])
     solver = arm._new_tip_solver()
     solver.options = local_options(1e-11, 30)
-    n = solver.tree.size
+    n = solver.kinematics.nq
     start_pose, numbers, first = arm.fk(q), as_vector(curve, 13, "curve"), as_vector(q, n, "q")
-    knot_array, guess_array = new_matrix(MOST_KNOTS, n), new_vector(n)
+    knot_array, guess_array = new_matrix(MAX_KNOTS, n), new_vector(n)
     knots, guess, start, shape = data(knot_array), data(guess_array), data(start_pose), data(numbers)
     copy(data(first), knots, n)
     count: cython.int = 1
     share, step, last_step = 0.0, 1.0 / 256, 1.0
     with cython.nogil:
-        while share < 1.0 and step > 1e-10 and count < MOST_KNOTS:
+        while share < 1.0 and step > 1e-10 and count < MAX_KNOTS:
             left = 1.0 - share
             step = left if step >= left else min(step, 0.5 * left)
             last = knots + n * (count - 1)
@@ -77,8 +77,8 @@ def trace(arm: Arm, q: Any, curve: Any) -> tuple:
             if _reach(solver, guess, count == 1):
                 strain = 0.0
                 for i in range(n):
-                    surprise = sqrt(fabs(solver.q[i] - guess[i]) / LARGEST_SURPRISE) if count > 1 else 0.0
-                    strain = max(strain, surprise, fabs(solver.q[i] - last[i]) / LONGEST_STEP)
+                    surprise = sqrt(fabs(solver.q[i] - guess[i]) / MAX_SURPRISE) if count > 1 else 0.0
+                    strain = max(strain, surprise, fabs(solver.q[i] - last[i]) / MAX_STEP)
             if strain <= 1.0:
                 copy(solver.q, last + n, n)
                 count += 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ur5e_ik.motion.path import Path
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 _BLEND_KNOTS = 41
 _REVERSAL = -0.995  # the cosine of a turn so sharp that the arm must stop in it anyway
@@ -29,22 +29,22 @@ def can_blend(before: Path, after: Path) -> bool:
     return float(leaving[0] @ entering[0]) > _REVERSAL and min(before.length, after.length) > 1e-3
 
 
-def join(cell: Cell, paths: list[Path], radii: list[float]) -> tuple[Path, np.ndarray]:
+def join(cell: Workcell, paths: list[Path], radii: list[float]) -> tuple[Path, np.ndarray]:
     """One path, and the distance along it at which each part hands over, in the middle of its blend."""
-    rows, handovers, count, begin = [], [], 0, 0.0
+    rows, transition_points, count, begin = [], [], 0, 0.0
     for before, after, radius in zip(paths[:-1], paths[1:], radii, strict=True):
         leave, enter = _within(cell, before, radius, at_end=True), _within(cell, after, radius, at_end=False)
         rows += [_between(before, begin, before.length - leave), _blend(before, leave, after, enter)]
         count += len(rows[-2]) + len(rows[-1])
-        handovers.append(count - _BLEND_KNOTS // 2 - 1)
+        transition_points.append(count - _BLEND_KNOTS // 2 - 1)
         begin = enter
     path = Path(np.concatenate([*rows, _between(paths[-1], begin, paths[-1].length)]))
-    return path, np.r_[path.knots[np.searchsorted(path.kept, handovers)], path.length]
+    return path, np.r_[path.knots[np.searchsorted(path.kept, transition_points)], path.length]
 
 
-def _within(cell: Cell, path: Path, radius: float, *, at_end: bool) -> float:
+def _within(cell: Workcell, path: Path, radius: float, *, at_end: bool) -> float:
     """How much of one end keeps the tool within `radius` of it. At most half, so that blends never overlap."""
-    tools, distances = cell.probe.tool_positions(path.joints), path.knots
+    tools, distances = cell.query.tool_positions(path.joints), path.knots
     if at_end:
         tools, distances = tools[::-1], path.length - distances[::-1]
     away = np.maximum.accumulate(np.linalg.norm(tools - tools[0], axis=1))

@@ -8,11 +8,11 @@ import numpy as np
 
 from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.formats.files import PathLike, read_yaml
-from ur5e_ik.motion.moves import LARGEST_SEED, MOST_STEPS, Grip, Move, MoveC, MoveJ, MoveL
+from ur5e_ik.motion.moves import MAX_SEED, MAX_STEPS, Grip, Move, MoveC, MoveJ, MoveL
 from ur5e_ik.motion.segments import check_move
 from ur5e_ik.numerics.poses import from_position_turn
 from ur5e_ik.scene.plausibility import warnings_about_move
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
 
 VERSION = 1
@@ -32,7 +32,7 @@ _SEARCH = {
     "plan_around": value_types.SWITCH,
     "max_tilt": _AMOUNT,
     "planning_time": _AMOUNT,
-    "seed": value_types.number(0, LARGEST_SEED),
+    "seed": value_types.number(0, MAX_SEED),
 }
 FIELDS = {
     "move_j": {"joints": value_types.JOINTS, **_MOVE, **_SEARCH},
@@ -43,7 +43,7 @@ FIELDS = {
 _HEAD = {
     "version": value_types.number(1, 1e6),
     "degrees": value_types.SWITCH,
-    "steps": value_types.Kind("a list", lambda v: value_types.require(isinstance(v, list), v)),
+    "steps": value_types.ValueType("a list", lambda v: value_types.require(isinstance(v, list), v)),
 }
 _ANGLES = ("joints", "rotvec", "rpy", "max_tilt")
 
@@ -59,7 +59,7 @@ def load_program(path: PathLike) -> list[Move]:
     return read_program(path).moves
 
 
-def read_program(path: PathLike, cell: Cell | None = None) -> Program:
+def read_program(path: PathLike, cell: Workcell | None = None) -> Program:
     """With the `cell` that it is for, its values are judged against that arm."""
     content = read_yaml(path, ConfigError)
     head = _blaming(str(path), _read_head, {"steps": content} if isinstance(content, list) else content)
@@ -105,12 +105,12 @@ def _read_head(content: Any) -> dict:
     if isinstance(content, dict) and _read({"version": content.get("version", 1)}, _HEAD)["version"] > VERSION:
         raise InputError(f"it is of a newer version than {VERSION}; upgrade ur5e_ik")
     head = _read(content, _HEAD)
-    if not 0 < len(head.get("steps", ())) <= MOST_STEPS:
-        raise InputError(f"it must have from 1 to {MOST_STEPS} steps")
+    if not 0 < len(head.get("steps", ())) <= MAX_STEPS:
+        raise InputError(f"it must have from 1 to {MAX_STEPS} steps")
     return head
 
 
-def _read_step(step: Any, degrees: bool, cell: Cell | None) -> tuple[Move, list[str]]:
+def _read_step(step: Any, degrees: bool, cell: Workcell | None) -> tuple[Move, list[str]]:
     if not isinstance(step, dict) or len(step) != 1:
         raise InputError(f"it must be one of {', '.join(FIELDS)}, with its fields indented under it")
     ((kind, fields),) = step.items()
@@ -131,7 +131,7 @@ def _read_step(step: Any, degrees: bool, cell: Cell | None) -> tuple[Move, list[
     return move, warnings
 
 
-def _read(values: Any, allowed: Mapping[str, value_types.Kind]) -> dict:
+def _read(values: Any, allowed: Mapping[str, value_types.ValueType]) -> dict:
     if not isinstance(values, dict):
         raise InputError(f"it must hold 'name: value' lines, of {', '.join(allowed)}")
     for name in values.keys() - allowed.keys():

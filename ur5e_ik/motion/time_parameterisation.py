@@ -7,11 +7,11 @@ import numpy as np
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.path import Path
-from ur5e_ik.motion.segments import Leg
-from ur5e_ik.motion.topp_ra import squared_speeds
-from ur5e_ik.motion.trajectory import LONGEST_DURATION, SPACING, from_rest_to_rest
+from ur5e_ik.motion.segments import Segment
+from ur5e_ik.motion.topp_ra import topp_ra
+from ur5e_ik.motion.trajectory import MAX_DURATION, SPACING, from_rest_to_rest
 from ur5e_ik.safety.limits import Limits
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.tracking.pose_streams import TURN_RADIUS
 
 # Trajectories stay this far inside the limits, which leaves the governor nothing to refuse.
@@ -19,12 +19,12 @@ HEADROOM = 0.999
 _ROUNDS = 8
 
 
-def overload(cell: Cell, points: np.ndarray, tool_speed: float | np.ndarray = math.inf) -> np.ndarray:
+def overload(cell: Workcell, points: np.ndarray, tool_speed: float | np.ndarray = math.inf) -> np.ndarray:
     """For each step between control points, the factor by which time must stretch for it to keep the limits."""
     limits = cell.limits
     steps = np.diff(points, axis=0)
     changes = np.diff(steps, axis=0)
-    tool_steps = np.linalg.norm(np.diff(cell.probe.tool_positions(points), axis=0), axis=1)
+    tool_steps = np.linalg.norm(np.diff(cell.query.tool_positions(points), axis=0), axis=1)
     needed = np.maximum((abs(steps) / limits.speed).max(axis=1), tool_steps / np.minimum(tool_speed, limits.tcp_speed))
     needed[1:] = np.maximum(needed[1:], np.sqrt((abs(changes) / limits.acceleration).max(axis=1)))
     needed[1:-1] = np.maximum(needed[1:-1], np.cbrt((abs(np.diff(changes, axis=0)) / limits.jerk).max(axis=1)))
@@ -40,11 +40,11 @@ class Peaks(NamedTuple):
     tcp_speed: float
 
     @classmethod
-    def of(cls, cell: Cell, points: np.ndarray) -> "Peaks":
+    def of(cls, cell: Workcell, points: np.ndarray) -> "Peaks":
         speed, acceleration, jerk = (
             abs(np.diff(points, order, axis=0)).max(axis=0) / SPACING**order for order in (1, 2, 3)
         )
-        tool_steps = np.linalg.norm(np.diff(cell.probe.tool_positions(points), axis=0), axis=1)
+        tool_steps = np.linalg.norm(np.diff(cell.query.tool_positions(points), axis=0), axis=1)
         return cls(speed, acceleration, jerk, float(tool_steps.max()) / SPACING)
 
     def max_rate(self, limits: Limits) -> float:
@@ -59,19 +59,19 @@ class Peaks(NamedTuple):
 
 
 def time_path(
-    cell: Cell, path: Path, legs: list[Leg], handovers: np.ndarray, duration: float = 0.0
+    cell: Workcell, path: Path, segments: list[Segment], transition_points: np.ndarray, duration: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Control points, and the time at which each leg hands over. With a `duration`, as near to it as allowed."""
     if path.is_line:
-        points = from_rest_to_rest(path.at(path.length * _s_curve(cell, path, legs[0], duration)))
+        points = from_rest_to_rest(path.at(path.length * _s_curve(cell, path, segments[0], duration)))
         if overload(cell, points).max() <= 1.0:
             return points, np.array([(len(points) - 3) * SPACING])
-    return _Profile(cell, path, legs, handovers).fit(duration)
+    return _Profile(cell, path, segments, transition_points).fit(duration)
 
 
 def check_duration(duration: float) -> None:
-    if not duration <= LONGEST_DURATION:
-        message = f"it would take {duration:.3g} s, and the longest is {LONGEST_DURATION:g} s; raise the speed"
+    if not duration <= MAX_DURATION:
+        message = f"it would take {duration:.3g} s, and the longest is {MAX_DURATION:g} s; raise the speed"
         raise MoveError(Code.INVALID_GOAL, message)
 
 
@@ -81,12 +81,12 @@ def _sample_times(natural: float, wanted: float) -> np.ndarray:
     return np.linspace(0.0, natural, max(math.ceil(natural / SPACING), round(wanted / SPACING) - 2, 1) + 1)
 
 
-def _s_curve(cell: Cell, path: Path, leg: Leg, duration: float) -> np.ndarray:
+def _s_curve(cell: Workcell, path: Path, segment: Segment, duration: float) -> np.ndarray:
     """The seven phases of constant jerk that are fastest along a line, as shares of it."""
     limits, travel = cell.limits, abs(path.joints[-1] - path.joints[0]).clip(1e-30)
     margin = HEADROOM**2
-    speed = float(np.min(np.minimum(margin * limits.speed, leg.joint_speed) / travel))
-    push = float(np.min(np.minimum(margin * limits.acceleration, leg.joint_acceleration) / travel))
+    speed = float(np.min(np.minimum(margin * limits.speed, segment.joint_speed) / travel))
+    push = float(np.min(np.minimum(margin * limits.acceleration, segment.joint_acceleration) / travel))
     jerk = float(np.min(margin * limits.jerk / travel))
     check_duration(1.0 / speed if speed else math.inf)
     push = min(push, math.sqrt(speed * jerk), (0.5 * jerk**2) ** (1 / 3))
@@ -115,20 +115,20 @@ class _Profile:
     Averaging keeps to the path but can break a limit by a little, so such places are slowed and it is done again.
     """
 
-    def __init__(self, cell: Cell, path: Path, legs: list[Leg], handovers: np.ndarray) -> None:
-        self._cell, self._path, self._handovers = cell, path, handovers
+    def __init__(self, cell: Workcell, path: Path, segments: list[Segment], transition_points: np.ndarray) -> None:
+        self._cell, self._path, self._handovers = cell, path, transition_points
         limits, knots = cell.limits, path.knots
         # Finer toward the ends, where a slow move reaches its speed within a fraction of the first span.
         halves = 0.5 ** np.arange(1, 9)
         first, last = knots[1] * halves[::-1], knots[-1] - (knots[-1] - knots[-2]) * halves
         self._grid = np.unique(np.r_[knots, first, last])
-        owner = np.searchsorted(handovers[:-1], self._grid)
-        asked = [(g.joint_speed, g.joint_acceleration, g.tool_speed, g.tool_acceleration, g.slowdown) for g in legs]
+        owner = np.searchsorted(transition_points[:-1], self._grid)
+        asked = [(g.joint_speed, g.joint_acceleration, g.tool_speed, g.tool_acceleration, g.slowdown) for g in segments]
         joint_speed, joint_push, tool_speed, tool_push, self._slowdown = np.array(asked)[owner].T
         self._tool_speed = tool_speed
 
         self._slope, curvature, torsion = path.derivatives(self._grid)
-        twists = cell.probe.tool_twists(path.at(self._grid), self._slope)
+        twists = cell.query.tool_twists(path.at(self._grid), self._slope)
         travel = np.linalg.norm(twists[:, :3], axis=1) + 1e-12
         progress = np.maximum(travel, TURN_RADIUS * np.linalg.norm(twists[:, 3:], axis=1))
         speeds = np.minimum(0.998 * limits.speed, joint_speed[:, None]) / (abs(self._slope) + 1e-12)
@@ -161,7 +161,7 @@ class _Profile:
 
     def _solve(self, slowdown: np.ndarray) -> None:
         scale, spans = slowdown**-2, np.diff(self._grid)
-        squares = squared_speeds(self._grid, self._a, self._b, self._pushes * scale[:, None], self._caps * scale)
+        squares = topp_ra(self._grid, self._a, self._b, self._pushes * scale[:, None], self._caps * scale)
         self._speeds, self._push = np.sqrt(squares), np.diff(squares) / (2.0 * spans)
         self._times = np.r_[0.0, np.cumsum(2.0 * spans / (self._speeds[1:] + self._speeds[:-1] + 1e-300))]
         check_duration(self._times[-1])

@@ -34,7 +34,7 @@ def _bounds(
     return count
 
 
-def squared_speeds(grid: Any, a: Any, b: Any, limits: Any, caps: Any) -> Any:
+def topp_ra(grid: Any, a: Any, b: Any, limits: Any, caps: Any) -> Any:
     """From rest to rest, with |a u + b x| <= limits in every column and x <= caps, which must be finite."""
     count: cython.int = len(grid)
     rows: cython.int = a.shape[1]

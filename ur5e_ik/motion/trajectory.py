@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ur5e_ik.motion.time_parameterisation import Peaks
 
 SPACING = 0.004  # s between control points
-LONGEST_DURATION = 900.0
+MAX_DURATION = 900.0
 
 
 class Trajectory:

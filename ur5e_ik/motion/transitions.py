@@ -10,12 +10,12 @@ import numpy as np
 
 from ur5e_ik.motion.time_parameterisation import overload
 from ur5e_ik.motion.trajectory import SPACING, knot_positions
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 _DELAYS_TRIED = 12
 
 
-def brake(cell: Cell, first: np.ndarray, effort: float, duration: float = 0.0) -> np.ndarray:
+def brake(cell: Workcell, first: np.ndarray, effort: float, duration: float = 0.0) -> np.ndarray:
     """Control points from these three to rest, with `effort` of the limits, in `duration` if that is gentler."""
     most_change = effort * cell.limits.acceleration * SPACING**2
     step, change = first[2] - first[1], first[2] - 2.0 * first[1] + first[0]
@@ -32,16 +32,16 @@ def brake(cell: Cell, first: np.ndarray, effort: float, duration: float = 0.0) -
     return points
 
 
-def is_sound(cell: Cell, points: np.ndarray) -> bool:
-    return overload(cell, points).max() <= 1.0 + 1e-4 and not cell.keep_outs.first_breach(knot_positions(points))
+def is_feasible(cell: Workcell, points: np.ndarray) -> bool:
+    return overload(cell, points).max() <= 1.0 + 1e-4 and not cell.keep_outs.first_violation(knot_positions(points))
 
 
-def overlaps(cell: Cell, braking: np.ndarray, points: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+def superpose(cell: Workcell, braking: np.ndarray, points: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Ways to start `points`, which begin at rest where `braking` ends, during it: soonest first, with the delay."""
     fastest = 1.05 * max(abs(np.diff(motion, axis=0)).max() for motion in (braking, points))
     for delay in np.unique(np.linspace(0, len(braking) - 3, _DELAYS_TRIED).astype(int)).tolist():
         total = np.pad(points, ((delay, max(len(braking) - delay - len(points), 0)), (0, 0)), mode="edge")
         total[: len(braking)] += braking - braking[-1]
         changed = total[: len(braking) + 3]
-        if abs(np.diff(changed, axis=0)).max() <= fastest and is_sound(cell, changed):
+        if abs(np.diff(changed, axis=0)).max() <= fastest and is_feasible(cell, changed):
             yield delay, total

@@ -1,6 +1,6 @@
 from ur5e_ik.numerics.buffers cimport Workspace
 
-cdef class Projection(Workspace):
+cdef class ActiveSetQp(Workspace):
     cdef int size, count, capacity, active_count
     cdef double* metric
     cdef double* rows

@@ -7,7 +7,7 @@ from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, column_products, copy, dot, factor, solve_lower, solve_upper
 
 
-class Projection(Workspace):
+class ActiveSetQp(Workspace):
     """Minimises x'(J'J + damping I)x / 2 - g'x subject to gradient'x >= bound for each added row.
 
     In y = L'x, with L the metric's Cholesky factor, that is the nearest point of a polyhedron.

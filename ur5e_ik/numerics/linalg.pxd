@@ -11,4 +11,4 @@ cdef void solve_lower(double* factored, double* vector, int size) noexcept nogil
 cdef void solve_upper(double* factored, double* vector, int size) noexcept nogil
 cdef double uniform(unsigned long long* state) noexcept nogil
 cdef double separation(double* a, double* b, int size) noexcept nogil
-cdef void blend(double* a, double* b, double share, double* out, int size) noexcept nogil
+cdef void lerp(double* a, double* b, double share, double* out, int size) noexcept nogil

@@ -103,7 +103,7 @@ def separation(a: cython.p_double, b: cython.p_double, size: cython.int) -> cyth
     return sqrt(total)
 
 
-def blend(
+def lerp(
     a: cython.p_double, b: cython.p_double, share: cython.double, out: cython.p_double, size: cython.int
 ) -> cython.void:
     for i in range(size):

@@ -11,7 +11,7 @@ from ur5e_ik.errors import InputError
 from ur5e_ik.numerics.se3 import displaced, from_quaternion, twist_between
 
 # Far beyond any arm, and small enough that squares and sums stay exact enough.
-LARGEST_VALUE = 1e6
+MAX_VALUE = 1e6
 
 
 def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0) -> np.ndarray:
@@ -50,7 +50,7 @@ def checked_pose(given: Any, name: str) -> np.ndarray:
     if shape_of(given) != (4, 4):
         raise InputError(f"{name} must be a 4x4 array")
     pose = finite_vector(np.ravel(given), 16, name).reshape(4, 4)
-    gap(pose, pose)  # refuses a matrix that is not a rigid motion
+    pose_distance(pose, pose)  # refuses a matrix that is not a rigid motion
     return pose
 
 
@@ -74,7 +74,7 @@ def with_z_along(axis: np.ndarray) -> np.ndarray:
     return from_quaternion([-y, x, 0.0, 1.0 + z] if z > -1.0 + 1e-15 or x or y else [1.0, 0.0, 0.0, 0.0])
 
 
-def gap(start: ArrayLike, end: ArrayLike) -> tuple[float, float]:
+def pose_distance(start: ArrayLike, end: ArrayLike) -> tuple[float, float]:
     """The distance in m and the angle in rad between two poses."""
     twist = twist_between(start, end).tolist()
     return math.hypot(*twist[:3]), math.hypot(*twist[3:])
@@ -96,12 +96,12 @@ def vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
 
 def finite_vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
     array = vector(values, size, name)
-    if not all(abs(value) <= LARGEST_VALUE for value in array.tolist()):
-        raise InputError(f"{name} must be finite and within {LARGEST_VALUE:g}, not {format_vector(array)}")
+    if not all(abs(value) <= MAX_VALUE for value in array.tolist()):
+        raise InputError(f"{name} must be finite and within {MAX_VALUE:g}, not {format_vector(array)}")
     return array
 
 
-def amount(value: Any, name: str, most: float = LARGEST_VALUE) -> float:
+def non_negative(value: Any, name: str, most: float = MAX_VALUE) -> float:
     """A number from 0 to `most`."""
     if not isinstance(value, Real):
         raise InputError(f"{name} is {value!r:.60}; it must be a number")

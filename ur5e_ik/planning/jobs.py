@@ -17,7 +17,7 @@ from ur5e_ik.errors import Code, InputError, MoveError, WaitTimeoutError
 from ur5e_ik.motion.moves import Move, State
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.planning.channel import Channel
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 TIME_LIMIT = 60.0
 # A canceled job gets this long to end by itself, which is cheaper than replacing the process.
@@ -67,25 +67,25 @@ class Job:
             return True
 
 
-class Dispatcher:
+class PlannerProcess:
     """Has jobs planned in order, in a process of its own. One `for_dry_runs` has that process only while it is used."""
 
     _process: subprocess.Popen
-    _cell_sent: Cell | None
+    _cell_sent: Workcell | None
     _is_worker_ready: bool
 
     def __init__(self, *, for_dry_runs: bool = False) -> None:
         self._for_dry_runs = for_dry_runs
-        self._dry_runs: Dispatcher | None = None
+        self._dry_runs: PlannerProcess | None = None
         self._has_worker = False
-        self._waiting: queue.SimpleQueue[tuple[Job, Cell, tuple] | None] = queue.SimpleQueue()
+        self._waiting: queue.SimpleQueue[tuple[Job, Workcell, tuple] | None] = queue.SimpleQueue()
         self._lock, self._closed = threading.Lock(), False
         if not for_dry_runs:
             self._start_worker()
         self._thread = threading.Thread(target=self._run, name="ur5e_ik planning", daemon=True)
         self._thread.start()
 
-    def submit(self, cell: Cell, start: State, moves: Sequence[Move], origin: np.ndarray | None = None) -> Job:
+    def submit(self, cell: Workcell, start: State, moves: Sequence[Move], origin: np.ndarray | None = None) -> Job:
         job = Job()
         with self._lock:
             if self._closed:
@@ -94,10 +94,10 @@ class Dispatcher:
                 self._waiting.put((job, cell, (start, moves, origin)))
         return job
 
-    def submit_dry_run(self, cell: Cell, start: State, moves: Sequence[Move]) -> Job:
+    def submit_dry_run(self, cell: Workcell, start: State, moves: Sequence[Move]) -> Job:
         """As `submit`, but in a second process, so that no real move waits for it."""
         if self._dry_runs is None:
-            self._dry_runs = Dispatcher(for_dry_runs=True)
+            self._dry_runs = PlannerProcess(for_dry_runs=True)
         return self._dry_runs.submit(cell, start, moves)
 
     def close(self) -> None:
@@ -117,14 +117,14 @@ class Dispatcher:
             job.cancel()
         self._stop_worker()
 
-    def _next_request(self) -> tuple[Job, Cell, tuple] | None:
+    def _next_request(self) -> tuple[Job, Workcell, tuple] | None:
         try:
             return self._waiting.get(timeout=_DRY_RUN_IDLE_SECONDS if self._for_dry_runs else None)
         except queue.Empty:
             self._stop_worker()
             return self._waiting.get()
 
-    def _ask(self, job: Job, cell: Cell, request: tuple) -> Trajectory | MoveError:
+    def _ask(self, job: Job, cell: Workcell, request: tuple) -> Trajectory | MoveError:
         try:
             if not self._has_worker or self._process.poll() is not None:
                 self._replace_worker()

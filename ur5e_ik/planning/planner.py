@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ur5e_ik.motion.moves import Move, State
-from ur5e_ik.planning.jobs import Dispatcher, Job
+from ur5e_ik.planning.jobs import Job, PlannerProcess
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.scene import Scene
 
@@ -19,16 +19,16 @@ class Planner:
 
     def __init__(self, robot: Robot, **parameters: Any) -> None:
         self._cell = Scene(robot, **parameters)._cell
-        self._dispatcher = Dispatcher()
+        self._plan_runner = PlannerProcess()
 
     def submit(self, start: State | ArrayLike, *moves: Move) -> Job:
         """Plan these moves as one, from joints at rest or from a moving State. Returns at once."""
         state = start if isinstance(start, State) else State(start)
-        return self._dispatcher.submit(self._cell, *copy.deepcopy((state, moves)))
+        return self._plan_runner.submit(self._cell, *copy.deepcopy((state, moves)))
 
     def close(self) -> None:
         """Cancel all jobs and end the process."""
-        self._dispatcher.close()
+        self._plan_runner.close()
 
     def __enter__(self) -> "Planner":
         return self

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ur5e_ik.errors import ConfigError
-from ur5e_ik.formats.files import LARGEST_FILE, read_text
+from ur5e_ik.formats.files import MAX_FILE, read_text
 from ur5e_ik.ros import overrides
 
 
@@ -20,7 +20,7 @@ def with_float_lists(arguments: list[str]) -> Iterator[list[str]]:
         mended[index] = name + separator + overrides.respelt_value(name, value)
     with tempfile.TemporaryDirectory() as folder:
         for index, path in values_after("--params-file", arguments):
-            text = read_text(path, ConfigError, LARGEST_FILE)
+            text = read_text(path, ConfigError, MAX_FILE)
             if (respelt := overrides.respelt_file(text)) != text:
                 mended[index] = str(Path(folder, f"{index}.yaml"))
                 Path(mended[index]).write_text(respelt, encoding="utf-8")

@@ -7,7 +7,7 @@ import numpy as np
 from std_msgs.msg import Header
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import LARGEST_VALUE, from_position_quaternion
+from ur5e_ik.numerics.poses import MAX_VALUE, from_position_quaternion
 from ur5e_ik.numerics.se3 import poses_in_frames
 from ur5e_ik.ros.cdr import CdrReader
 from ur5e_ik.ros.convert import to_time
@@ -18,7 +18,7 @@ _MIN_SQUARED_QUATERNION = 1e-12
 _MAX_SURPLUS_NAMES = 1000  # more are not even read
 
 
-class TimedPoses(NamedTuple):
+class StampedPoses(NamedTuple):
     """A path's own stamp and its N poses' stamps, in s, and the poses in `world`, N x 4 x 4."""
 
     stamp: float
@@ -26,7 +26,7 @@ class TimedPoses(NamedTuple):
     poses: np.ndarray
 
 
-def read_path(data: bytes, pose_of_frame: Callable[[Header], np.ndarray]) -> TimedPoses | None:
+def read_path(data: bytes, pose_of_frame: Callable[[Header], np.ndarray]) -> StampedPoses | None:
     """A nav_msgs/Path; None if it is empty. A pose without a frame of its own is in the path's."""
     reader = CdrReader(data)
     stamp = reader.time()
@@ -46,7 +46,7 @@ def read_path(data: bytes, pose_of_frame: Callable[[Header], np.ndarray]) -> Tim
     _check_poses(rows)
     lengths = np.diff([row for row, _ in runs], append=count)
     frame_numbers = np.repeat([float(numbers[name]) for _, name in runs], lengths)
-    return TimedPoses(stamp, stamps, poses_in_frames(rows, frames, frame_numbers))
+    return StampedPoses(stamp, stamps, poses_in_frames(rows, frames, frame_numbers))
 
 
 def read_joint_trajectory(data: bytes, names: list[str]) -> tuple[float, TimedJoints | None]:
@@ -74,11 +74,11 @@ def read_joint_trajectory(data: bytes, names: list[str]) -> tuple[float, TimedJo
 
 def _check_poses(rows: np.ndarray) -> None:
     """Of x y z and a quaternion each. The first unfit one is refused in the words that a single pose would be."""
-    is_finite = -LARGEST_VALUE <= rows.min() <= rows.max() <= LARGEST_VALUE
+    is_finite = -MAX_VALUE <= rows.min() <= rows.max() <= MAX_VALUE
     squares = np.einsum("ij,ij->i", rows[:, 3:], rows[:, 3:])
     if is_finite and squares.min() >= _MIN_SQUARED_QUATERNION:
         return
-    is_fit = (abs(rows) <= LARGEST_VALUE).all(axis=1) & (squares >= _MIN_SQUARED_QUATERNION)
+    is_fit = (abs(rows) <= MAX_VALUE).all(axis=1) & (squares >= _MIN_SQUARED_QUATERNION)
     first = int(is_fit.argmin())
     try:
         from_position_quaternion(rows[first, :3], rows[first, 3:])

@@ -37,7 +37,7 @@ class _NeverExecuted(CallbackGroup):
         return False
 
 
-class Inbox:
+class PolledSubscription:
     """A subscription that is read when its owner likes. A callback for each message takes five times the CPU."""
 
     def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile | None = None) -> None:
@@ -65,7 +65,7 @@ class Inbox:
     def has_publisher(self) -> bool:
         return self._subscription.get_publisher_count() > 0
 
-    def suit_publishers(self) -> None:
+    def match_publisher_qos(self) -> None:
         """Reliable delivery saves a message that is sent once, but shuts out a best-effort publisher."""
         publishers = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
         is_lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)

@@ -1,19 +1,19 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.collision.collision_model cimport Clearance
-from ur5e_ik.collision.distance_query cimport Floors, Probe
-from ur5e_ik.numerics.active_set_qp cimport Projection
+from ur5e_ik.collision.collision_model cimport CollisionModel
+from ur5e_ik.collision.distance_query cimport ViolationBounds, DistanceQuery
+from ur5e_ik.numerics.active_set_qp cimport ActiveSetQp
 from ur5e_ik.collision.step_check cimport StepCheck
 
 cdef class Governor(Workspace):
-    cdef Clearance clearance
-    cdef Probe here, probe, last
+    cdef CollisionModel collision_model
+    cdef DistanceQuery here, query, last
     cdef StepCheck step_check
     cdef object limits
-    cdef Floors floors
-    cdef Projection projection
+    cdef ViolationBounds violation_bounds
+    cdef ActiveSetQp qp
     cdef int size, capacity, stop_length, stop_next
     cdef int breach_row, breach_index
-    cdef readonly int blocker
+    cdef readonly int active_constraint
     cdef long long work_limit
     cdef double period, max_tool_step, breach_depth, breach_floor
     cdef readonly double tool_step
@@ -30,7 +30,7 @@ cdef class Governor(Workspace):
 
     cpdef bint is_at_rest(self) noexcept
     cpdef void brake(self) noexcept
-    cdef void steer(self, double* wanted, bint may_swerve) noexcept
+    cdef void filter_step(self, double* wanted, bint may_swerve) noexcept
     cdef bint submit(self, int length) noexcept
     cdef double speed_scale(self, double* step) noexcept
     cdef long long _work(self) noexcept

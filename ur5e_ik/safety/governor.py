@@ -9,10 +9,10 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import ceil, fabs
-from cython.cimports.ur5e_ik.collision.collision_model import Clearance
-from cython.cimports.ur5e_ik.collision.distance_query import Floors, Probe
+from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
+from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery, ViolationBounds
 from cython.cimports.ur5e_ik.collision.step_check import StepCheck
-from cython.cimports.ur5e_ik.numerics.active_set_qp import Projection
+from cython.cimports.ur5e_ik.numerics.active_set_qp import ActiveSetQp
 from cython.cimports.ur5e_ik.numerics.buffers import (
     Workspace,
     as_rows,
@@ -22,33 +22,33 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
     new_matrix,
     vector_from,
 )
-from cython.cimports.ur5e_ik.numerics.linalg import all_finite, blend, clear, copy, dot, largest
+from cython.cimports.ur5e_ik.numerics.linalg import all_finite, clear, copy, dot, largest, lerp
 from cython.cimports.ur5e_ik.numerics.se3 import distance
 
 # Steps are shaped to just inside a limit, so that rounding cannot take them outside.
 INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
 SWERVES = cython.declare(cython.int, 5)
-LONGEST_STOP = 20_000
+MAX_STOP = 20_000
 # For one tick, as `Placement.work` counts it. Beyond it no further repair is tried, and the arm brakes.
 MAX_WORK = cython.declare(cython.longlong, 80_000)
 COASTING_FADE = 0.5  # of the acceleration, kept from one tick to the next
 
 
 class Governor(Workspace):
-    """Holds the last command. `blocker` is the clearance that last altered one, or -1."""
+    """Holds the last command. `active_constraint` is the clearance that last altered one, or -1."""
 
     capacity: cython.int
     stop: cython.p_double
 
-    def __init__(self, clearance: Clearance, limits: Any, q: Any) -> None:
-        self.size = n = clearance.tree.size
+    def __init__(self, collision_model: CollisionModel, limits: Any, q: Any) -> None:
+        self.size = n = collision_model.kinematics.nq
         self.step, self.change, self.row = self.reserve(n), self.reserve(n), self.reserve(n)
         self.candidate, self.repaired, self.jacobian = self.reserve(n), self.reserve(n), self.reserve(6 * n)
         self.max_step = self.reserve(n)
         self.max_change = self.reserve(n)
-        self.projection, self.here = Projection(n, 2 * n + SWERVES), Probe(clearance)
+        self.qp, self.here = ActiveSetQp(n, 2 * n + SWERVES), DistanceQuery(collision_model)
         self.set_limits(limits)
-        self.set_clearance(clearance)
+        self.set_collision_model(collision_model)
         self.reset(q)
 
     def set_limits(self, limits: Any) -> None:
@@ -60,20 +60,25 @@ class Governor(Workspace):
         for i in range(self.size):
             self.max_step[i] = limits.speed[i] * limits.period
             self.max_change[i] = limits.acceleration[i] * limits.period**2
-        capacity = int(min(64 + 4 * np.max(limits.speed / limits.acceleration) / limits.period, LONGEST_STOP))
+        capacity = int(min(64 + 4 * np.max(limits.speed / limits.acceleration) / limits.period, MAX_STOP))
         if capacity > self.capacity:
-            stop, self.capacity = self.stop, min(2 * capacity, LONGEST_STOP)
+            stop, self.capacity = self.stop, min(2 * capacity, MAX_STOP)
             self.stop, self.proposal = self.reserve(self.size * self.capacity), self.reserve(self.size * self.capacity)
             copy(stop, self.stop, self.size * self.stop_length)
 
-    def set_clearance(self, clearance: Clearance) -> None:
+    def set_collision_model(self, collision_model: CollisionModel) -> None:
         """The verified stop stands here too. If something new is in its way, call `replace_stop` first."""
-        here = Probe(clearance)
+        here = DistanceQuery(collision_model)
         here.move_to(self.here.q)
-        self.clearance, self.here, self.floors, self.blocker = clearance, here, Floors(clearance), -1
-        self.probe = Probe(clearance)
-        self.last = Probe(clearance)
-        self.step_check = StepCheck(clearance, self.limits)
+        self.collision_model, self.here, self.violation_bounds, self.active_constraint = (
+            collision_model,
+            here,
+            ViolationBounds(collision_model),
+            -1,
+        )
+        self.query = DistanceQuery(collision_model)
+        self.last = DistanceQuery(collision_model)
+        self.step_check = StepCheck(collision_model, self.limits)
 
     def reset(self, q: Any) -> None:
         """Start again from rest at `q`."""
@@ -81,7 +86,7 @@ class Governor(Workspace):
         self.here.move_to(data(joints))
         clear(self.step, self.size)
         clear(self.change, self.size)
-        self.stop_length, self.stop_next, self.blocker, self.tool_step = 0, 0, -1, 0.0
+        self.stop_length, self.stop_next, self.active_constraint, self.tool_step = 0, 0, -1, 0.0
 
     @property
     def q(self) -> Any:
@@ -173,11 +178,11 @@ class Governor(Workspace):
 
     def take_step(self, wanted: Any) -> None:
         step = as_vector(wanted, self.size, "the step")
-        self.steer(data(step), True)
+        self.filter_step(data(step), True)
 
-    def steer(self, wanted: cython.p_double, may_swerve: cython.bint) -> cython.void:
+    def filter_step(self, wanted: cython.p_double, may_swerve: cython.bint) -> cython.void:
         """Issue the command nearest to the `wanted` step that can be stopped from, straight in joint space."""
-        self.blocker = -1
+        self.active_constraint = -1
         if all_finite(wanted, self.size):
             self.work_limit = self._work() + MAX_WORK
             self._shape(wanted)
@@ -190,7 +195,7 @@ class Governor(Workspace):
         if self.verify(length):
             self.accept(length)
             return True
-        self.blocker = self.breach_index
+        self.active_constraint = self.breach_index
         return False
 
     def speed_scale(self, step: cython.p_double) -> cython.double:
@@ -202,15 +207,15 @@ class Governor(Workspace):
         for _ in range(4):
             for i in range(self.size):
                 self.row[i] = self.here.q[i] + scale * step[i]
-            self.probe.place(self.row)
-            travel = distance(self.here.tip, self.probe.tip)
+            self.query.place(self.row)
+            travel = distance(self.here.tip, self.query.tip)
             if travel <= self.max_tool_step:
                 break
             scale *= 0.999 * self.max_tool_step / travel
         return scale
 
     def _work(self) -> cython.longlong:
-        return self.probe.placement.work + self.last.placement.work
+        return self.query.placed_shapes.work + self.last.placed_shapes.work
 
     def _shape(self, wanted: cython.p_double) -> cython.void:
         """Scale all joints together: the step for the speed limits, then its change for the acceleration limit."""
@@ -247,26 +252,26 @@ class Governor(Workspace):
         self.breach_index, self.breach_depth = -1, 0.0
         if length < 1 or not self._within_joint_rates(length):
             return False
-        self.floors.start(self.here)
+        self.violation_bounds.start(self.here)
         before = self.here
         for row in range(length):
-            self.probe, self.last = self.last, self.probe
-            self.probe.move_to(self.proposal + self.size * row)
-            if not self.floors.passes(self.probe) and not self.floors.depth <= self.breach_depth:
-                self.breach_row, self.breach_index = row, self.floors.index
-                self.breach_depth, self.breach_floor = self.floors.depth, self.floors.floor
+            self.query, self.last = self.last, self.query
+            self.query.move_to(self.proposal + self.size * row)
+            if not self.violation_bounds.passes(self.query) and not self.violation_bounds.depth <= self.breach_depth:
+                self.breach_row, self.breach_index = row, self.violation_bounds.index
+                self.breach_depth, self.breach_floor = self.violation_bounds.depth, self.violation_bounds.floor
             if self.breach_index >= 0:
                 if self.breach_row < row:  # past the deepest point of the first thing in the way
                     return False
-            elif not distance(before.tip, self.probe.tip) <= self.max_tool_step:
+            elif not distance(before.tip, self.query.tip) <= self.max_tool_step:
                 return False
-            elif self.step_check.cuts(before, self.probe):
+            elif self.step_check.cuts(before, self.query):
                 self.breach_row = row
-                self.breach_index = self.step_check.blocker
+                self.breach_index = self.step_check.active_constraint
                 self.breach_depth = self.step_check.depth
                 self.breach_floor = 0.0
                 return False
-            before = self.probe
+            before = self.query
         return self.breach_index < 0
 
     def _within_joint_rates(self, length: cython.int) -> cython.bint:
@@ -288,30 +293,30 @@ class Governor(Workspace):
         if self.breach_index < 0:
             return False
         self.here.jacobian(self.jacobian)
-        self.projection.reset(self.jacobian, 6, 1e-3)
+        self.qp.reset(self.jacobian, 6, 1e-3)
         for i in range(n):
             fastest, change = INSIDE * self.max_step[i], INSIDE * self.max_change[i]
             clear(self.row, n)
             self.row[i] = 1.0
-            self.projection.add(self.row, max(-fastest, self.step[i] - change) - self.candidate[i])
+            self.qp.add(self.row, max(-fastest, self.step[i] - change) - self.candidate[i])
             self.row[i] = -1.0
-            self.projection.add(self.row, self.candidate[i] - min(fastest, self.step[i] + change))
+            self.qp.add(self.row, self.candidate[i] - min(fastest, self.step[i] + change))
         clear(self.repaired, n)
         for _ in range(SWERVES):
             if self._work() > self.work_limit:
                 return False
             # The breaching row lies `lever` steps ahead, so it moves that much further than the step does.
             breach = self.proposal + n * self.breach_row
-            self.probe.place(breach)
+            self.query.place(breach)
             lever, reach = 0.0, 1e-300
             for i in range(n):
                 lever += fabs(breach[i] - self.here.q[i])
                 reach += fabs(self.proposal[i] - self.here.q[i])
             lever = max(lever / reach, 1.0) if self.breach_floor == 0.0 else 1.0
-            self.probe.gradient(self.breach_index, self.row)
-            self.projection.add(self.row, dot(self.row, self.repaired, n) + (1.05 * self.breach_depth + 1e-7) / lever)
+            self.query.gradient(self.breach_index, self.row)
+            self.qp.add(self.row, dot(self.row, self.repaired, n) + (1.05 * self.breach_depth + 1e-7) / lever)
             clear(self.repaired, n)
-            if not self.projection.solve(self.repaired):
+            if not self.qp.solve(self.repaired):
                 return False
             for i in range(n):
                 self.row[i] = self.candidate[i] + self.repaired[i]
@@ -366,7 +371,7 @@ class Governor(Workspace):
             played = min(played + rate, count)
             row = min(cython.cast(cython.int, played), count - 1)
             start = rows + n * (row - 1) if row > 0 else self.here.q
-            blend(start, rows + n * row, played - row, self.proposal + n * length, n)
+            lerp(start, rows + n * row, played - row, self.proposal + n * length, n)
             length += 1
         self.stop, self.proposal = self.proposal, self.stop
         self.stop_length = length

@@ -10,19 +10,19 @@ from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.settings import Settings
 
-_LONGEST_LAG = 0.25  # s; a UR lags by about 0.035
+_MAX_LAG = 0.25  # s; a UR lags by about 0.035
 _STILL_SECONDS = 0.06
 _STILL = 5e-4  # rad
 _PLAUSIBLE_JUMP = 0.05  # rad, beyond what twice the speed limit explains
-_LARGEST_JOINT_VALUE = 1e6
+_MAX_JOINT_VALUE = 1e6
 _CONFIRMATIONS = 2  # states in a row, so that one bad state stops nothing
 # Nobody clears a protective stop on the pendant and presses play within this time.
-_LONGEST_UNEXPLAINED_PAUSE = 2.0  # s
+_MAX_UNEXPLAINED_PAUSE = 2.0  # s
 _PRESS_PLAY = "press play on the teach pendant"
 
 
 @dataclass(frozen=True)
-class Report:
+class RobotState:
     """What is known of the robot at one tick."""
 
     joints: np.ndarray | None = None  # as measured since the last tick; None if there is no new and whole state
@@ -35,7 +35,7 @@ class Report:
     held: np.ndarray | None = None  # the joints that the robot's controller commands, if known
 
 
-class Feedback:
+class RobotMonitor:
     """`joints` are the last believable ones, and `problem` says why the robot cannot be commanded, if it cannot."""
 
     def __init__(
@@ -56,15 +56,15 @@ class Feedback:
         self._has_played = False
         self._strayed = 0
         self._furthest = names[0]
-        self._commands: deque[np.ndarray] = deque(maxlen=round(_LONGEST_LAG / limits.period) + 1)
+        self._commands: deque[np.ndarray] = deque(maxlen=round(_MAX_LAG / limits.period) + 1)
         self._still_ticks = max(round(_STILL_SECONDS / limits.period), 2) + 1
         self._recent: deque[np.ndarray] = deque(maxlen=self._still_ticks)
         self._states_since_break = 0
         self._rest_joints: np.ndarray | None = None  # where the arm came to rest under the present command
         self._displaced = 0
-        self.problem = self._find_problem(Report())
+        self.problem = self._find_problem(RobotState())
 
-    def observe(self, report: Report, is_paused: bool, interval: float) -> None:
+    def observe(self, report: RobotState, is_paused: bool, interval: float) -> None:
         """Call it on each tick. `interval` is the seconds since the last."""
         # Counted in ticks: after a stall of ours, the states that came meanwhile may not have been received yet.
         self._silence += self.limits.period
@@ -72,7 +72,7 @@ class Feedback:
         self._has_played = self._has_played or (report.has_scaling and not is_paused)
         self.safety_mode = report.safety_mode
         joints = report.joints
-        if joints is not None and self.joints is not None and np.abs(joints).max() < _LARGEST_JOINT_VALUE:
+        if joints is not None and self.joints is not None and np.abs(joints).max() < _MAX_JOINT_VALUE:
             # Some drivers report a joint without limits within one turn.
             joints = joints + turns_toward(joints, self.joints, self._is_unbounded)
         if joints is not None and self._is_believable(joints, interval):
@@ -112,7 +112,7 @@ class Feedback:
         arm that stands a little below its commands sink.
         """
         assert self.joints is not None
-        if held is not None and np.abs(held).max() < _LARGEST_JOINT_VALUE:
+        if held is not None and np.abs(held).max() < _MAX_JOINT_VALUE:
             self.joints = self.joints + turns_toward(self.joints, held, self._is_unbounded)
         self._rest_joints = self.joints
         return held if held is not None and np.abs(held - self.joints).max() <= self._hold_tolerance else self.joints
@@ -124,22 +124,22 @@ class Feedback:
         """Whether the arm has left the place where it rested, although our command has not changed."""
         return self._displaced >= _CONFIRMATIONS
 
-    def straying(self) -> str | None:
+    def following_problem(self) -> str | None:
         if self._strayed < _CONFIRMATIONS:
             return None
         return not_following(self._settings, self._furthest, self.following_error)
 
     def suspected_stop(self) -> str | None:
         """Without the safety mode, a protective stop looks like any other pause, and only its length tells."""
-        if self.safety_mode is not None or self._paused_seconds <= _LONGEST_UNEXPLAINED_PAUSE:
+        if self.safety_mode is not None or self._paused_seconds <= _MAX_UNEXPLAINED_PAUSE:
             return None
         return (
-            f"the robot was paused for over {_LONGEST_UNEXPLAINED_PAUSE:g} s, which may be a protective stop: "
+            f"the robot was paused for over {_MAX_UNEXPLAINED_PAUSE:g} s, which may be a protective stop: "
             f"no safety mode has been read on {self._settings.safety_mode_topic}, which needs ur_dashboard_msgs; "
             f"{_PRESS_PLAY}"
         )
 
-    def _find_problem(self, report: Report) -> str | None:
+    def _find_problem(self, report: RobotState) -> str | None:
         settings = self._settings
         what = ", ".join(report.missing_joints) or "the arm's joints"
         if self.joints is None:
@@ -157,7 +157,7 @@ class Feedback:
 
     def _is_believable(self, joints: np.ndarray, interval: float) -> bool:
         """A jump counts only once the next state confirms it."""
-        if not np.abs(joints).max() < _LARGEST_JOINT_VALUE:
+        if not np.abs(joints).max() < _MAX_JOINT_VALUE:
             return False
         seconds = max(min(self._silence, 2.0 * self.limits.period), interval)
         reach = _PLAUSIBLE_JUMP + 2.0 * self.limits.speed * seconds

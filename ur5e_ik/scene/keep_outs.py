@@ -6,20 +6,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ur5e_ik.collision.collision_model import SLOTS, Clearance
-from ur5e_ik.collision.continuous_check import Sweep
-from ur5e_ik.collision.distance_query import Probe
-from ur5e_ik.collision.primitive_distance import Core
-from ur5e_ik.collision.shapes import IN_BASE, Part, box_part, capsule_part, plane_part
+from ur5e_ik.collision.collision_model import SLOTS, CollisionModel
+from ur5e_ik.collision.continuous_check import ContinuousCheck
+from ur5e_ik.collision.distance_query import DistanceQuery
+from ur5e_ik.collision.primitive_distance import PrimitiveType
+from ur5e_ik.collision.shapes import IN_BASE, CollisionBody, box_body, capsule_body, plane_body
 from ur5e_ik.collision.step_check import StepCheck
 from ur5e_ik.errors import Code, choices
-from ur5e_ik.model.kinematics import Tree
-from ur5e_ik.model.multibody import Layout
+from ur5e_ik.model.kinematics import Kinematics
+from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.arm_shapes import ArmShapes
 from ur5e_ik.settings import OBSTACLES, Settings
 
-MOST_PAIRS = 200_000
+MAX_PAIRS = 200_000
 # Between two samples a motion may cut this far into a margin, since the chords of a curve along it do.
 _TOLERANCE = 1e-4
 _MORTON_BITS = 5  # for each coordinate
@@ -28,9 +28,13 @@ _MORTON_BITS = 5  # for each coordinate
 class KeepOuts:
     """`before` are those of the settings that these replace. What has not changed is taken from them."""
 
-    def __init__(self, tree: Tree, layout: Layout, settings: Settings, before: "KeepOuts | None" = None) -> None:
-        self._layout, self._settings = layout, settings
-        self.arm: ArmShapes = before.arm if before and before.arm.suits(settings) else ArmShapes(tree, layout, settings)
+    def __init__(
+        self, kinematics: Kinematics, multibody: Multibody, settings: Settings, before: "KeepOuts | None" = None
+    ) -> None:
+        self._multibody, self._settings = multibody, settings
+        self.arm: ArmShapes = (
+            before.arm if before and before.arm.suits(settings) else ArmShapes(kinematics, multibody, settings)
+        )
         self.obstacles = [
             _obstacle(kind, name, tuple(values))
             for family, kind in OBSTACLES.items()
@@ -38,33 +42,35 @@ class KeepOuts:
         ]
         self._parts = self.arm.parts + self.obstacles
         self._pairs, margins = self._pair_up()
-        self.clearance = Clearance(tree, self.arm.parts, self.obstacles, self._pairs, margins)
-        self.probe = Probe(self.clearance)
+        self.collision_model = CollisionModel(kinematics, self.arm.parts, self.obstacles, self._pairs, margins)
+        self.query = DistanceQuery(self.collision_model)
         self._step_check: StepCheck | None = None
 
     def code(self, index: int) -> Code:
-        return Code.JOINT_LIMIT if index < self.clearance.limit_count else Code.KEEP_OUT
+        return Code.JOINT_LIMIT if index < self.collision_model.limit_count else Code.KEEP_OUT
 
     def parties(self, index: int) -> tuple[str, str]:
         """The part of the arm, and what it must keep clear of."""
-        if index < self.clearance.limit_count:
+        if index < self.collision_model.limit_count:
             joint, is_upper = divmod(index, 2)
-            side, limit = ("upper", self._layout.upper[joint]) if is_upper else ("lower", self._layout.lower[joint])
-            return self._layout.names[joint], f"its {side} limit of {limit:.4g}"
+            side, limit = (
+                ("upper", self._multibody.upper[joint]) if is_upper else ("lower", self._multibody.lower[joint])
+            )
+            return self._multibody.names[joint], f"its {side} limit of {limit:.4g}"
         part, party = self._pair_of(index)
         return part.label, party.label
 
     def is_solid(self, index: int) -> bool:
         """Whether the distance is to something that is hit, and not passed."""
-        return index >= self.clearance.limit_count and self._pair_of(index)[1].kind != Core.PLANE
+        return index >= self.collision_model.limit_count and self._pair_of(index)[1].kind != PrimitiveType.PLANE
 
     def touches_itself(self, q: np.ndarray) -> bool:
-        contacts = [index for index in self.probe.violations(q) if index >= self.clearance.limit_count]
+        contacts = [index for index in self.query.violations(q) if index >= self.collision_model.limit_count]
         return any(self._pair_of(index)[1] in self.arm.solids for index in contacts)
 
     def violation(self, q: np.ndarray, verb: str = "is") -> tuple[Code, str] | None:
         """What `q` breaks, deepest first, or None."""
-        distances = self.probe.violations(q)
+        distances = self.query.violations(q)
         if not distances:
             return None
         ordered = sorted(distances, key=lambda index: (self.code(index), distances[index]))
@@ -77,41 +83,41 @@ class KeepOuts:
             sentences.setdefault((part, limit), f"{part} {verb} {amount} {relation} {limit}")
         return self.code(ordered[0]), ", and ".join(list(sentences.values())[:4])
 
-    def first_breach(self, joints: np.ndarray) -> tuple[int, int] | None:
+    def first_violation(self, joints: np.ndarray) -> tuple[int, int] | None:
         """The row and the distance at which a motion first breaks the rule, at a row or between two."""
-        at_row = self.probe.first_violation(joints)
+        at_row = self.query.first_violation(joints)
         return self.first_hit(joints[: at_row[0] if at_row else None]) or at_row
 
     def first_hit(self, joints: np.ndarray) -> tuple[int, int] | None:
-        """As `first_breach`, but quick on long motions: without the joint limits, and to within the tolerance."""
-        self._sweep.require(-_TOLERANCE, joints[:1])
-        found = self._sweep.first_breach(joints)
+        """As `first_violation`, but quick on long motions: without the joint limits, and to within the tolerance."""
+        self._continuous_check.require(-_TOLERANCE, joints[:1])
+        found = self._continuous_check.first_violation(joints)
         return found and (int(found[0]) + 1, found[1])
 
-    def tick_breaches(self, joints: np.ndarray, limits: Limits) -> tuple[np.ndarray, np.ndarray]:
+    def tick_violations(self, joints: np.ndarray, limits: Limits) -> tuple[np.ndarray, np.ndarray]:
         """For commands that are a tick apart: how far each breaks the governor's rule, or 0, and which distance."""
         if self._step_check is None:
-            self._step_check = StepCheck(self.clearance, limits)
+            self._step_check = StepCheck(self.collision_model, limits)
         self._step_check.set_limits(limits)
-        return self._step_check.breaches(joints)
+        return self._step_check.violation_depths(joints)
 
     @functools.cached_property
-    def _sweep(self) -> Sweep:
-        return Sweep(self.clearance)
+    def _continuous_check(self) -> ContinuousCheck:
+        return ContinuousCheck(self.collision_model)
 
-    def _pair_of(self, index: int) -> tuple[Part, Part]:
-        part, party = self._pairs[(index - self.clearance.limit_count) // SLOTS]
+    def _pair_of(self, index: int) -> tuple[CollisionBody, CollisionBody]:
+        part, party = self._pairs[(index - self.collision_model.limit_count) // SLOTS]
         return self._parts[part], self._parts[party]
 
     def _pair_up(self) -> tuple[np.ndarray, np.ndarray]:
         """The pairs to check, as rows of two indices into the parts, and their margins in m."""
         arm, settings, count = self.arm, self._settings, len(self.arm.parts)
-        if count * len(self.obstacles) + len(arm.self_pairs) > MOST_PAIRS:
-            raise settings.error("self_collision", f"the links and obstacles make over {MOST_PAIRS} pairs to check")
+        if count * len(self.obstacles) + len(arm.self_pairs) > MAX_PAIRS:
+            raise settings.error("self_collision", f"the links and obstacles make over {MAX_PAIRS} pairs to check")
         order = _spatial_order(self.obstacles)
         obstacles = [self.obstacles[index] for index in order.tolist()]
         is_point = np.arange(count)[:, None] >= count - len(arm.points)
-        is_plane = np.array([part.kind == Core.PLANE for part in obstacles], bool)
+        is_plane = np.array([part.kind == PrimitiveType.PLANE for part in obstacles], bool)
         is_whole = ~is_plane | np.array([part.name in settings.whole_body_planes for part in obstacles], bool)
         is_checked = np.where(is_point, is_plane, is_whole) & [[part.body > 0] for part in arm.parts]
         own = np.array([settings.keep_out_margins.get(part.name, np.nan) for part in obstacles])
@@ -165,10 +171,10 @@ class KeepOuts:
                 yield from ((f"allowed_contacts.{name}", each, known) for each in (name, *others))
 
 
-def _spatial_order(obstacles: list[Part]) -> np.ndarray:
+def _spatial_order(obstacles: list[CollisionBody]) -> np.ndarray:
     """Planes and then solids, each along a Z-order curve, so that the broad phase finds neighbours side by side."""
-    is_plane = np.array([part.kind == Core.PLANE for part in obstacles], bool)
-    places = [part.cores[0, :3] if part.kind == Core.PLANE else part.extent[:3] for part in obstacles]
+    is_plane = np.array([part.kind == PrimitiveType.PLANE for part in obstacles], bool)
+    places = [part.cores[0, :3] if part.kind == PrimitiveType.PLANE else part.extent[:3] for part in obstacles]
     # By rank, so that one far obstacle does not squeeze the others into a single cell.
     ranks = np.array(places).reshape(-1, 3).argsort(axis=0, kind="stable").argsort(axis=0)
     cells = (ranks << _MORTON_BITS) // max(len(obstacles), 1)
@@ -177,10 +183,10 @@ def _spatial_order(obstacles: list[Part]) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=4096)
-def _obstacle(kind: str, name: str, values: tuple[float, ...]) -> Part:
+def _obstacle(kind: str, name: str, values: tuple[float, ...]) -> CollisionBody:
     label = f"the keep-out {kind} '{name}'"
     if kind == "plane":
-        return plane_part(name, label, values)
+        return plane_body(name, label, values)
     if kind == "box":
-        return box_part(name, label, values)
-    return capsule_part(name, label, IN_BASE, values if kind == "capsule" else (*values[:3], *values))
+        return box_body(name, label, values)
+    return capsule_body(name, label, IN_BASE, values if kind == "capsule" else (*values[:3], *values))

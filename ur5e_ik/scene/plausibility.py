@@ -11,10 +11,10 @@ from ur5e_ik.formats import decimal_commas, units
 from ur5e_ik.formats.units import Unit
 from ur5e_ik.numerics.poses import from_xyz_rpy
 from ur5e_ik.scene.reach import Reach
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import NOTHING_TO_REMOVE, OBSTACLES, Settings, value_types
 
-MOST_WARNINGS = 20
+MAX_WARNINGS = 20
 
 # Each of these is the most that is believable, in SI units.
 _FULL_TURN = 6.3  # rad, with room for rounding up
@@ -42,7 +42,7 @@ _CEILINGS = {
 }
 
 _FAR_IN_ARM_LENGTHS = 8.0
-_MOST_CENTIMETRES = 200.0
+_MAX_CENTIMETRES = 200.0
 _QUARTER_TURN_TOLERANCE = 0.005  # rad; 1.57 and 3.14 are within it
 _FRACTIONAL_ANGLES = 4  # so many joints within a few degrees of zero, and none whole, are no real posture
 _DEFAULTS = Settings()
@@ -60,15 +60,15 @@ class Doubt(NamedTuple):
         return f"{self.name} is {value}: {self.cause}"
 
 
-def warnings_about(cell: Cell) -> list[str]:
+def warnings_about(cell: Workcell) -> list[str]:
     """A sentence for each suspect thing in a cell's configuration. They may hold any text of the user's."""
     settings = cell.settings
     names = dict.fromkeys([*settings.remarks, *settings.flat()])
     doubts = doubts_about(settings, names, cell)
-    return [*settings.file_warnings, *cell.layout.description.warnings, *summarised(doubts)]
+    return [*settings.file_warnings, *cell.multibody.description.warnings, *summarised(doubts)]
 
 
-def doubts_about(settings: Settings, names: Iterable[str], cell: Cell | None) -> list[Doubt]:
+def doubts_about(settings: Settings, names: Iterable[str], cell: Workcell | None) -> list[Doubt]:
     """About these parameters only, at a cost that the others do not add to.
 
     Without the `cell` that has these settings, only how they were written is judged.
@@ -78,7 +78,7 @@ def doubts_about(settings: Settings, names: Iterable[str], cell: Cell | None) ->
     for name in names:
         value = settings.value_of(name)
         cause = settings.remarks.get(name)
-        if cause == NOTHING_TO_REMOVE and len(doubts) < MOST_WARNINGS:  # the search for a likely name is slow
+        if cause == NOTHING_TO_REMOVE and len(doubts) < MAX_WARNINGS:  # the search for a likely name is slow
             cause = f"{cause}; {_likely_member(settings, name)}"
         elif cause is None and judge is not None and value is not False and value != _DEFAULTS.value_of(name):
             cause = judge.cause(name, value)
@@ -88,13 +88,13 @@ def doubts_about(settings: Settings, names: Iterable[str], cell: Cell | None) ->
 
 
 def summarised(warnings: Sequence[object]) -> list[str]:
-    """The first `MOST_WARNINGS` as text, and a count of the rest."""
-    rest = len(warnings) - MOST_WARNINGS
-    return [*map(str, warnings[:MOST_WARNINGS]), *([f"and {rest} more warnings"] if rest > 0 else [])]
+    """The first `MAX_WARNINGS` as text, and a count of the rest."""
+    rest = len(warnings) - MAX_WARNINGS
+    return [*map(str, warnings[:MAX_WARNINGS]), *([f"and {rest} more warnings"] if rest > 0 else [])]
 
 
 def warnings_about_move(
-    kind: str, fields: Mapping[str, Any], degrees: bool, switch: str, cell: Cell | None = None
+    kind: str, fields: Mapping[str, Any], degrees: bool, switch: str, cell: Workcell | None = None
 ) -> list[str]:
     """About the fields of a program's step or a command, as they were given.
 
@@ -136,7 +136,7 @@ def _move_ceiling(kind: str, name: str, degrees: bool, reach: Reach | None) -> t
     return ceilings.get(name)
 
 
-def _angles_cause(name: str, values: Sequence[float], degrees: bool, switch: str, cell: Cell | None) -> str | None:
+def _angles_cause(name: str, values: Sequence[float], degrees: bool, switch: str, cell: Workcell | None) -> str | None:
     """For joints or an orientation."""
     is_orientation = name in ("rpy", "rotvec")
     if degrees and _looks_like_radians(values):
@@ -147,7 +147,7 @@ def _angles_cause(name: str, values: Sequence[float], degrees: bool, switch: str
         return None if degrees else _too_large(values, _CELL_WIDTH, units.RADIANS)
     if not degrees:
         return _joints_cause(cell, values)
-    for joint, value in zip(cell.layout.names, values, strict=False):
+    for joint, value in zip(cell.multibody.names, values, strict=False):
         if value and _slides(cell, joint):
             return f"{switch} scales the sliding joint {joint} too, to {math.radians(value):.3g} m; use radians"
     return None
@@ -173,13 +173,13 @@ def _looks_like_radians(angles: Sequence[float]) -> bool:
     return (has_quarter_turns or is_mostly_fractional) and all(abs(angle) <= _FULL_TURN for angle in angles)
 
 
-def _slides(cell: Cell, joint: str) -> bool:
-    return cell.layout.description.joints[joint].type == "prismatic"
+def _slides(cell: Workcell, joint: str) -> bool:
+    return cell.multibody.description.joints[joint].type == "prismatic"
 
 
-def _joints_cause(cell: Cell, joints: Sequence[float]) -> str | None:
-    layout = cell.layout
-    for name, value, lower, upper in zip(layout.names, joints, layout.lower, layout.upper, strict=False):
+def _joints_cause(cell: Workcell, joints: Sequence[float]) -> str | None:
+    multibody = cell.multibody
+    for name, value, lower, upper in zip(multibody.names, joints, multibody.lower, multibody.upper, strict=False):
         widest = max(abs(lower), abs(upper))
         if _slides(cell, name):
             if abs(value) > 2.0 * widest and lower <= value / units.METRES.ratio <= upper:
@@ -200,7 +200,7 @@ def _likely_member(settings: Settings, name: str) -> str:
 class _Judge:
     """Judges parameters against the size and the joints of one arm."""
 
-    def __init__(self, cell: Cell) -> None:
+    def __init__(self, cell: Workcell) -> None:
         self._cell = cell
         self._reach = Reach.of(cell)
 
@@ -222,7 +222,7 @@ class _Judge:
             case "initial_joints":
                 return _joints_cause(self._cell, value)
             case "max_joint_speed":
-                ceilings = np.maximum(_JOINT_SPEED, np.nan_to_num(self._cell.layout.speed, posinf=0.0))
+                ceilings = np.maximum(_JOINT_SPEED, np.nan_to_num(self._cell.multibody.speed, posinf=0.0))
                 return self._joint_rate(value, ceilings, units.RADIANS_PER_SECOND, units.METRES_PER_SECOND)
             case "max_joint_acceleration":
                 turning = units.RADIANS_PER_SECOND_SQUARED
@@ -239,7 +239,7 @@ class _Judge:
 
     def _joint_rate(self, value: Any, ceilings: Any, turning: Unit, sliding: Unit) -> str | None:
         """For a speed or an acceleration: one number, or one for each joint."""
-        names = self._cell.layout.names
+        names = self._cell.multibody.names
         too_high = np.flatnonzero(np.broadcast_to(np.asarray(value) > ceilings, len(names)))
         if not len(too_high):
             return None
@@ -248,17 +248,17 @@ class _Judge:
 
     def _capsules(self, link: str, values: Sequence[float], longest: float) -> str | None:
         """A link that does not move may be a whole rail or table."""
-        frame = self._cell.layout.links.get(link)
+        frame = self._cell.multibody.links.get(link)
         is_fixed = frame is not None and frame.body == 0
         too_long = _too_large(values, _CELL_WIDTH if is_fixed else 2.0 * longest, units.METRES)
         return too_long or _too_large(values[6::7], longest / 2.0, units.METRES)
 
     def _plane(self, plane: Sequence[float], margin: float) -> str | None:
         length = math.hypot(*plane[:3])
-        clearance = -(self._reach.centre @ plane[:3] + plane[3]) / length
-        if clearance > self._reach.radius + margin:
+        collision_model = -(self._reach.centre @ plane[:3] + plane[3]) / length
+        if collision_model > self._reach.radius + margin:
             return self._with_unit("the arm can never reach it", abs(plane[3]) / length)
-        if clearance < -self._reach.radius:
+        if collision_model < -self._reach.radius:
             return self._with_unit("the whole arm is always on its forbidden side", abs(plane[3]) / length)
         return None
 
@@ -285,7 +285,7 @@ class _Judge:
         """Adds the likely unit, if the `largest` of an obstacle's lengths is out of all proportion to the cell."""
         if largest <= _FAR_IN_ARM_LENGTHS * self._reach.arm_length + min(math.hypot(*self._reach.centre), _CELL_WIDTH):
             return problem
-        if largest <= _MOST_CENTIMETRES:
+        if largest <= _MAX_CENTIMETRES:
             return f"{problem}; it looks like centimetres or millimetres (mm), but is read as metres"
         return f"{problem}; it {units.METRES.mistake()}"
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ur5e_ik.model.kinematics import Motion
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.model.kinematics import JointType
+from ur5e_ik.scene.workcell import Workcell
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +23,17 @@ class Reach:
     arm_length: float
 
     @classmethod
-    def of(cls, cell: Cell) -> "Reach":
+    def of(cls, cell: Workcell) -> "Reach":
         """It takes time in proportion to the links, whatever the obstacles."""
-        layout = cell.layout
-        centre = layout.bodies[1].origin[:3, 3]
+        multibody = cell.multibody
+        centre = multibody.bodies[1].origin[:3, 3]
         lengths = [0.0]  # by body, to its origin
         travels = [0.0]
-        for body in layout.bodies[1:]:
+        for body in multibody.bodies[1:]:
             offset = body.origin[:3, 3] - (centre if body.parent == 0 else 0.0)
             travel = 0.0
-            if body.motion == Motion.SLIDE and body.multiplier:
-                ends = (layout.lower[body.coordinate], layout.upper[body.coordinate])
+            if body.motion == JointType.PRISMATIC and body.multiplier:
+                ends = (multibody.lower[body.coordinate], multibody.upper[body.coordinate])
                 travel = max(abs(body.multiplier * end + body.offset) for end in ends)
             lengths.append(lengths[body.parent] + math.hypot(*offset))
             travels.append(travels[body.parent] + travel)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import ConfigError, choices
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.robot import Robot
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import KEEP_OUTS, LIMITS, Settings
 
 
@@ -23,12 +23,12 @@ class Scene:
         for name in parameters.keys() - {*LIMITS, *KEEP_OUTS}:
             raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, (*LIMITS, *KEEP_OUTS))}")
         settings = Settings(keep_out_planes={}, max_joint_step=1.0).updated(parameters, "the scene")
-        self.robot, self._cell = robot, Cell(robot, settings)
+        self.robot, self._cell = robot, Workcell(robot, settings)
         self._cell.keep_outs.check_names(Settings())
 
     def clearance(self, q: ArrayLike) -> float:
         """The least distance to anything that must be kept clear of, beyond its margin. Negative is too close."""
-        return float(self._cell.probe.pair_distances(self._joints(q)).min(initial=np.inf))
+        return float(self._cell.query.pair_distances(self._joints(q)).min(initial=np.inf))
 
     def violation(self, q: ArrayLike) -> str | None:
         """In words, the joint limits and keep-outs that `q` breaks."""

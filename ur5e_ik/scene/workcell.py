@@ -10,7 +10,7 @@ from ur5e_ik.errors import Code, ModelError, MoveError, choices
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.ik.nearest import nearest_numerical
 from ur5e_ik.model.mounting import TCP, WORLD, with_fixed_link
-from ur5e_ik.model.multibody import Layout
+from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.soft_limits import with_soft_limits
 from ur5e_ik.model.ur_calibration import calibrated
 from ur5e_ik.model.urdf import SINGLE_AXIS, Description
@@ -21,46 +21,46 @@ from ur5e_ik.scene.keep_outs import KeepOuts
 from ur5e_ik.settings import HOME, KEEP_OUTS, LIMITS, Settings
 
 
-class Cell:
+class Workcell:
     """Poses and keep-outs are in the robot's base, which for the controller is `world`."""
 
-    def __init__(self, robot: Robot, settings: Settings, before: "Cell | None" = None) -> None:
+    def __init__(self, robot: Robot, settings: Settings, before: "Workcell | None" = None) -> None:
         """What the settings leave as it was in `before` is shared with it, and so is the same object."""
-        self.robot, self.settings, self.layout = robot, settings, robot._layout
-        _check_drivable(self.layout)
+        self.robot, self.settings, self.multibody = robot, settings, robot._multibody
+        _check_drivable(self.multibody)
         if before and not settings.differs(before.settings, LIMITS):
             self.limits: Limits = before.limits
         else:
-            self.limits = Limits.from_settings(settings, self.layout)
+            self.limits = Limits.from_settings(settings, self.multibody)
         if before and not settings.differs(before.settings, KEEP_OUTS):
             self.keep_outs: KeepOuts = before.keep_outs
         else:
-            self.keep_outs = KeepOuts(robot._tree, self.layout, settings, before.keep_outs if before else None)
-        self.probe = self.keep_outs.probe
+            self.keep_outs = KeepOuts(robot._kinematics, self.multibody, settings, before.keep_outs if before else None)
+        self.query = self.keep_outs.query
 
     @classmethod
-    def from_settings(cls, settings: Settings) -> "Cell":
+    def from_settings(cls, settings: Settings) -> "Workcell":
         description = load_description(settings)
         settings = _with_prefixed_links(settings, description)
         for parent, child, xyz_rpy in _added_joints(description, settings):
             description = with_fixed_link(description, parent, child, xyz_rpy)
-        layout = Layout(description, WORLD, TCP)
-        if layout.attachment(settings.base_link).body != 0:
+        multibody = Multibody(description, WORLD, TCP)
+        if multibody.attachment(settings.base_link).body != 0:
             raise settings.error("base_link", "joints move it, and it must be fixed: name a link above them")
         if settings.soft_joint_limits:
-            layout = with_soft_limits(layout)
-        cell = cls(Robot(layout), settings)
+            multibody = with_soft_limits(multibody)
+        cell = cls(Robot(multibody), settings)
         cell.keep_outs.check_names(Settings())
         return cell
 
-    def updated(self, settings: Settings) -> "Cell":
+    def updated(self, settings: Settings) -> "Workcell":
         """With other values of the parameters that may change while running."""
-        cell = Cell(self.robot, settings, self)
+        cell = Workcell(self.robot, settings, self)
         cell.keep_outs.check_names(self.settings)
         return cell
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Cell, (self.robot, self.settings)
+        return Workcell, (self.robot, self.settings)
 
     @cached_property
     def is_ur(self) -> bool:
@@ -76,7 +76,7 @@ class Cell:
 
     def added_frames(self) -> list[tuple[str, str, np.ndarray]]:
         """Parent, child and pose of the frames that are not the URDF's own."""
-        joints = self.layout.description.joints.values()
+        joints = self.multibody.description.joints.values()
         return [(joint.parent, joint.child, joint.origin) for joint in joints if joint.name.startswith("ur5e_ik/")]
 
     def joint_names_on_the_wire(self) -> list[str]:
@@ -89,13 +89,13 @@ class Cell:
             return TCP
         prefixed = self.settings.joint_prefix + TCP
         # A link of the URDF keeps its name, and need not be where tcp_offset puts the tool point.
-        return f"{self.settings.joint_prefix}ur5e_ik_{TCP}" if prefixed in self.layout.links else prefixed
+        return f"{self.settings.joint_prefix}ur5e_ik_{TCP}" if prefixed in self.multibody.links else prefixed
 
     def link_called(self, frame: str) -> str | None:
         """The model's link that a frame's name means, if any: the tool point has other names besides `tcp`."""
-        if frame in self.layout.links:
+        if frame in self.multibody.links:
             return frame
-        return TCP if TCP in self.layout.links and frame in self._tcp_aliases else None
+        return TCP if TCP in self.multibody.links and frame in self._tcp_aliases else None
 
     @cached_property
     def _tcp_aliases(self) -> set[str]:
@@ -115,15 +115,15 @@ class Cell:
             return from_xyz_rpy(0.0, 0.0, 0.0)
         if (link := self.link_called(frame)) is None:
             raise MoveError(
-                Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.layout.links)}"
+                Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.multibody.links)}"
             )
         return self.robot.fk(q, link)
 
     def nearest_solution(self, pose: np.ndarray, seed: np.ndarray, *, safe: bool = True) -> np.ndarray | None:
         """Within the joint limits, and if `safe` clear of the keep-outs too."""
         if self.is_ur:
-            return self.robot.ik_nearest(pose, seed, keep_out=self.probe if safe else ())
-        return nearest_numerical(self.robot, pose, seed, unbounded_joints(self.layout), self.probe if safe else None)
+            return self.robot.ik_nearest(pose, seed, keep_out=self.query if safe else ())
+        return nearest_numerical(self.robot, pose, seed, unbounded_joints(self.multibody), self.query if safe else None)
 
 
 def load_description(settings: Settings) -> Description:
@@ -176,10 +176,10 @@ def _added_joints(description: Description, settings: Settings) -> list[tuple[st
     return added
 
 
-def _check_drivable(layout: Layout) -> None:
-    label = layout.description.label
-    if not layout.names:
+def _check_drivable(multibody: Multibody) -> None:
+    label = multibody.description.label
+    if not multibody.names:
         raise ModelError(f"{label}: there must be a moving joint between the base and the tip")
-    for name in layout.freedoms_of:
-        if (kind := layout.description.joints[name].type) not in SINGLE_AXIS:
+    for name in multibody.freedoms_of:
+        if (kind := multibody.description.joints[name].type) not in SINGLE_AXIS:
             raise ModelError(f"{label}: joint '{name}' is {kind}; only {', '.join(SINGLE_AXIS)} joints can be driven")

@@ -13,17 +13,17 @@ from ur5e_ik.formats import units
 from ur5e_ik.formats.files import SHIPPED, WrittenList, read_text, read_yaml
 from ur5e_ik.settings import parameter_files, value_types
 from ur5e_ik.settings.parameter_files import Section, dotted
-from ur5e_ik.settings.value_types import Kind
+from ur5e_ik.settings.value_types import ValueType
 
 HOME = (0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0)
-MOST_NAMED = 1000
+MAX_NAMED = 1000
 NODE_NAME = "ur5e_ik"
 GIVEN_TWICE = "it is given twice, as when it is both dotted and nested, and only the last counts"
 NOTHING_TO_REMOVE = "there is nothing of that name to remove"
 # Every node has this parameter and nobody writes it, so it marks what `ros2 param dump` wrote.
 MARK_OF_A_DUMP = "start_type_description_service"
 _ROS_OWN = ("use_sim_time", MARK_OF_A_DUMP, "qos_overrides")
-_MOST_BASE_FILES = 16
+_MAX_BASE_FILES = 16
 _COMMAND_TOPICS = {
     "position_controller": "forward_position_controller/commands",
     "trajectory_controller": "scaled_joint_trajectory_controller/joint_trajectory",
@@ -32,7 +32,7 @@ _COMMAND_TOPICS = {
 ROBOT_OUTPUTS = tuple(_COMMAND_TOPICS)
 
 
-def _parameter(default: Any, kind: Kind, meaning: str, *, live: bool = False) -> Any:
+def _parameter(default: Any, kind: ValueType, meaning: str, *, live: bool = False) -> Any:
     """A dictionary as the default makes a family, `name.<any name>`, whose members `false` removes."""
     metadata = {"kind": kind, "meaning": meaning, "live": live, "family": isinstance(default, dict)}
     if isinstance(default, dict):
@@ -40,7 +40,7 @@ def _parameter(default: Any, kind: Kind, meaning: str, *, live: bool = False) ->
     return dataclasses.field(default=default, metadata=metadata)
 
 
-def _live(default: Any, kind: Kind, meaning: str) -> Any:
+def _live(default: Any, kind: ValueType, meaning: str) -> Any:
     """One that may change under a running arm."""
     return _parameter(default, kind, meaning, live=True)
 
@@ -109,7 +109,7 @@ class Settings:
     output: str = _parameter("joint_states", value_types.choice("joint_states", *_COMMAND_TOPICS), "Where commands go")
     command_topic: str = _parameter(
         "",
-        Kind("a ROS name, or empty", lambda v: v if v == "" else value_types.TOPIC.read(v)),
+        ValueType("a ROS name, or empty", lambda v: v if v == "" else value_types.TOPIC.read(v)),
         "The robot controller's input; empty is the usual one for `output`",
     )
     joint_states_topic: str = _parameter(
@@ -192,8 +192,8 @@ class Settings:
                 owner = changes[head] if member else changes
                 owner[member or head] = _read(name, value, kind, source)
                 remark = kind.doubt(value)
-            if member and len(changes[head]) > MOST_NAMED:
-                raise ConfigError(f"{source}: {head} has more than {MOST_NAMED} members, the most that are accepted")
+            if member and len(changes[head]) > MAX_NAMED:
+                raise ConfigError(f"{source}: {head} has more than {MAX_NAMED} members, the most that are accepted")
             sources[name] = source
             remarks.pop(name, None)
             if remark or name in seen:
@@ -311,8 +311,8 @@ class _Reader:
 
     def read_file(self, path: Path) -> Settings:
         self._opened.add(path.resolve())
-        if len(self._opened) > _MOST_BASE_FILES:
-            raise ConfigError(f"{path}: more than {_MOST_BASE_FILES} files lead to it by config")
+        if len(self._opened) > _MAX_BASE_FILES:
+            raise ConfigError(f"{path}: more than {_MAX_BASE_FILES} files lead to it by config")
         try:
             sections, warning = parameter_files.sections_for(_sections(path), self._node_name, self._namespace)
         except InputError as error:
@@ -362,7 +362,7 @@ def _folder_of(path: Path | None) -> Path:
     return Path() if path is None else path.parent
 
 
-def _kind_of(name: str, source: str) -> Kind:
+def _kind_of(name: str, source: str) -> ValueType:
     head, _, member = name.partition(".")
     declared = PARAMETERS.get(head)
     if declared is None or (member and not declared["family"]):
@@ -379,7 +379,7 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _read(name: str, value: Any, kind: Kind, source: str) -> Any:
+def _read(name: str, value: Any, kind: ValueType, source: str) -> Any:
     try:
         return kind.checked(name, value)
     except InputError as error:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ur5e_ik.collision.link_capsules import THINNEST
-from ur5e_ik.collision.shapes import MOST_CAPSULES
+from ur5e_ik.collision.shapes import MAX_CAPSULES
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats import decimal_commas
 from ur5e_ik.formats.files import WrittenList, meaning_of, to_number
@@ -17,7 +17,7 @@ _ASSIGNMENT = r"[^\s:=]+:="
 
 
 @dataclass(frozen=True)
-class Kind:
+class ValueType:
     """What a parameter may be, in words and as a reader that raises ValueError for anything else."""
 
     allowed: str
@@ -69,7 +69,7 @@ def require(condition: bool, value: Any) -> Any:
     return value
 
 
-def number(low: float, high: float, unit: Unit | None = None) -> Kind:
+def number(low: float, high: float, unit: Unit | None = None) -> ValueType:
     """With a `unit`, the refusal of a number that would fit in the usual wrong unit names that."""
 
     def read(value: Any) -> float:
@@ -78,7 +78,7 @@ def number(low: float, high: float, unit: Unit | None = None) -> Kind:
             raise ValueError(f"{amount:g} {unit.mistake()}")
         return require(low <= amount <= high, amount)
 
-    return Kind(f"a number from {low:g} to {high:g}", read)
+    return ValueType(f"a number from {low:g} to {high:g}", read)
 
 
 def _unspelled(value: Any) -> Any:
@@ -88,27 +88,27 @@ def _unspelled(value: Any) -> Any:
     return value
 
 
-def _list(element: Kind, allowed: str, *sizes: int) -> Kind:
+def _list(element: ValueType, allowed: str, *sizes: int) -> ValueType:
     def read(values: Any) -> tuple:
         values = _unspelled(values)
         require(isinstance(values, list | tuple) and (not sizes or len(values) in sizes), values)
         return tuple(element.read(value) for value in values)
 
-    return Kind(allowed, read)
+    return ValueType(allowed, read)
 
 
-def numbers(count: int) -> Kind:
+def numbers(count: int) -> ValueType:
     return _list(_COORDINATE, f"{count} numbers", count)
 
 
-def per_joint(low: float, high: float, unit: Unit | None = None) -> Kind:
+def per_joint(low: float, high: float, unit: Unit | None = None) -> ValueType:
     one = number(low, high, unit)
     many = _list(one, f"{one.allowed}, or a list with one for each joint")
-    return Kind(many.allowed, lambda v: many.read(v) if isinstance(_unspelled(v), list | tuple) else one.read(v))
+    return ValueType(many.allowed, lambda v: many.read(v) if isinstance(_unspelled(v), list | tuple) else one.read(v))
 
 
-def choice(*names: str) -> Kind:
-    return Kind(f"one of {', '.join(names)}", lambda value: require(value in names, value))
+def choice(*names: str) -> ValueType:
+    return ValueType(f"one of {', '.join(names)}", lambda value: require(value in names, value))
 
 
 def _read_switch(value: Any) -> bool:
@@ -158,10 +158,10 @@ def _read_plane(value: Any) -> tuple:
     return require(math.hypot(*plane[:3]) > 1e-9, plane)
 
 
-def _sized(allowed: str, sizes: slice, least: float, *counts: int) -> Kind:
+def _sized(allowed: str, sizes: slice, least: float, *counts: int) -> ValueType:
     """Coordinates, of which those at `sizes` are lengths."""
     coordinates = _list(_COORDINATE, "", *counts)
-    return Kind(
+    return ValueType(
         f"{allowed}, or false", lambda v: require(min(coordinates.read(v)[sizes]) >= least, coordinates.read(v))
     )
 
@@ -170,23 +170,23 @@ def _read_capsules(value: Any) -> tuple:
     rows = _unspelled(value)
     if isinstance(rows, list | tuple) and all(isinstance(row, list | tuple) and len(row) == 7 for row in rows):
         rows = [entry for row in rows for entry in row]
-    return _sized("", slice(6, None, 7), THINNEST, *range(7, 7 * MOST_CAPSULES + 1, 7)).read(rows)
+    return _sized("", slice(6, None, 7), THINNEST, *range(7, 7 * MAX_CAPSULES + 1, 7)).read(rows)
 
 
 _COORDINATE = number(-1e6, 1e6)
-TEXT = Kind("text", _read_text)
-NAME = Kind("a name", _read_name)
-TOPIC = Kind("a ROS name", _read_topic)
-PATH = Kind("a path", TEXT.read)
-SWITCH = Kind("true or false", _read_switch)
+TEXT = ValueType("text", _read_text)
+NAME = ValueType("a name", _read_name)
+TOPIC = ValueType("a ROS name", _read_topic)
+PATH = ValueType("a path", TEXT.read)
+SWITCH = ValueType("true or false", _read_switch)
 POSE = _list(_COORDINATE, "six numbers: x, y, z, roll, pitch, yaw", 6)
 JOINTS = _list(_COORDINATE, "a list with a number for each joint")
-PLANE = Kind("[a, b, c, d] with a, b and c not all zero, or false", _read_plane)
+PLANE = ValueType("[a, b, c, d] with a, b and c not all zero, or false", _read_plane)
 BOX = _sized("centre x, y, z, size x, y, z, and optionally roll, pitch, yaw", slice(3, 6), 0.0, 6, 9)
 SPHERE = _sized("centre x, y, z and radius", slice(3, 4), 0.0, 4)
 CAPSULE = _sized("x, y, z of each end, and radius", slice(6, 7), 0.0, 7)
-CAPSULES = Kind(
-    f"x, y, z of each end and a radius from {THINNEST:g}, for up to {MOST_CAPSULES} capsules, or false", _read_capsules
+CAPSULES = ValueType(
+    f"x, y, z of each end and a radius from {THINNEST:g}, for up to {MAX_CAPSULES} capsules, or false", _read_capsules
 )
-NAMES = Kind("a list of names", _read_names)
-ASSIGNMENTS = Kind("a list of name:=value", _read_assignments)
+NAMES = ValueType("a list of names", _read_names)
+ASSIGNMENTS = ValueType("a list of name:=value", _read_assignments)

@@ -15,7 +15,7 @@ from ur5e_ik.errors import Error, InputError
 from ur5e_ik.msg import CommandWindow, StreamState
 from ur5e_ik.ros.convert import to_time
 from ur5e_ik.ros.long_messages import read_joint_trajectory
-from ur5e_ik.ros.polling import Inbox, advertise, lossy, optional_interface
+from ur5e_ik.ros.polling import PolledSubscription, advertise, lossy, optional_interface
 from ur5e_ik.sim.controllers import Trajectory
 from ur5e_ik.sim.driver import ANY, NONE, POSITION, STREAM, TRAJECTORY, Driver
 
@@ -32,12 +32,18 @@ class ControllerTopics:
         self._names = names
         self._cycles = 0
         self._readers = {
-            POSITION: (Inbox(node, Float64MultiArray, f"{POSITION}/commands", _DEEP_QUEUE), self._to_positions),
+            POSITION: (
+                PolledSubscription(node, Float64MultiArray, f"{POSITION}/commands", _DEEP_QUEUE),
+                self._to_positions,
+            ),
             TRAJECTORY: (
-                Inbox(node, JointTrajectory, f"{TRAJECTORY}/joint_trajectory", _DEEP_QUEUE),
+                PolledSubscription(node, JointTrajectory, f"{TRAJECTORY}/joint_trajectory", _DEEP_QUEUE),
                 self._to_trajectory,
             ),
-            STREAM: (Inbox(node, CommandWindow, f"{STREAM}/commands", lossy(_DEEP_QUEUE.depth)), self._to_window),
+            STREAM: (
+                PolledSubscription(node, CommandWindow, f"{STREAM}/commands", lossy(_DEEP_QUEUE.depth)),
+                self._to_window,
+            ),
         }
         self._stream_states = advertise(node, StreamState, f"{STREAM}/state", lossy(1))
         self._trajectory_states = None

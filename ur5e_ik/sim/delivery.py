@@ -4,7 +4,7 @@ import random
 from collections import deque
 from typing import Generic, TypeVar
 
-LEAST_DELAY = 0.0002  # s
+MIN_DELAY = 0.0002  # s
 DEFAULT_JITTER = 0.001  # s
 
 Message = TypeVar("Message")
@@ -20,7 +20,7 @@ class Delivery(Generic[Message]):
         self._on_the_way: deque[tuple[float, Message]] = deque()
 
     def send(self, message: Message, time: float) -> None:
-        self._on_the_way.append((time + LEAST_DELAY + self._random.uniform(0.0, self.jitter), message))
+        self._on_the_way.append((time + MIN_DELAY + self._random.uniform(0.0, self.jitter), message))
 
     def block(self, until: float) -> None:
         """A gap: nothing arrives before this time, and then everything at once."""

@@ -13,7 +13,7 @@ from rclpy.time import Time
 
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import MoveError
-from ur5e_ik.ros.node.controller_node import Server
+from ur5e_ik.ros.node.controller_node import ControllerNode
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.node import SimulatedRobot
 
@@ -33,7 +33,7 @@ class LockStep:
         self._robot = robot
         self._controller = controller
         self._nodes = (robot_node, simulated_node("ur5e_ik"))
-        self._server = Server(self._nodes[1], controller, lock_step=True)
+        self._server = ControllerNode(self._nodes[1], controller, lock_step=True)
 
     def run(self, is_over: Callable[[], bool]) -> None:
         """`is_over` is asked before each cycle of the robot."""
@@ -59,7 +59,7 @@ class LockStep:
         for _ in range(_CALLBACKS_PER_TICK):
             executor.spin_once(0.0)
         self._server.after_serving(has_served_all=True)
-        for job in self._controller.mover.jobs():
+        for job in self._controller.executor.jobs():
             with contextlib.suppress(MoveError):  # the tick reports it
                 job.wait()
         return self._server.tick() or 0.0

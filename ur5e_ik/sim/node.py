@@ -22,7 +22,7 @@ from ur5e_ik.ros.polling import advertise, optional_interface
 from ur5e_ik.ros.process import ros_running
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.scene.plausibility import warnings_about
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config, value_types
 from ur5e_ik.sim.controller_topics import ControllerTopics
 from ur5e_ik.sim.controllers import PERIOD
@@ -47,13 +47,13 @@ _LAST_SAFETY_MODE = 13
 _CYCLES_PER_SPIN = 10
 _CYCLES_PER_SCALING = 5
 _ABSURD_EVERY = 23
-_LONGEST_CATCH_UP = 0.15  # s
+_MAX_CATCH_UP = 0.15  # s
 
 
 class SimulatedRobot:
     """A `Driver` with its topics. `run` steps it in real time."""
 
-    def __init__(self, node: Node, cell: Cell, body: Body) -> None:
+    def __init__(self, node: Node, cell: Workcell, body: Body) -> None:
         settings = cell.settings
         self.driver = Driver(body)
         self._node = node
@@ -91,13 +91,13 @@ class SimulatedRobot:
             executor.add_node(self._node)
             due = time.time()
             while not is_over():
-                self._controllers.read(time.time(), _LONGEST_CATCH_UP)
+                self._controllers.read(time.time(), _MAX_CATCH_UP)
                 self._cycle(due)
                 if self._cycles % _CYCLES_PER_SPIN == 0:
                     executor.spin_once(0.0)
                     executor.spin_once(0.0)
                 now = time.time()
-                due = min(max(due + PERIOD, now - _LONGEST_CATCH_UP), now + 2.0 * PERIOD)
+                due = min(max(due + PERIOD, now - _MAX_CATCH_UP), now + 2.0 * PERIOD)
                 time.sleep(max(due - now, 0.0))
 
     def step(self) -> None:
@@ -181,14 +181,14 @@ def run(config: str | None, physics: bool, ros_arguments: list[str], model: Mapp
     with ros_running(ros_arguments) as interrupted:
         node = Node("ur5e_sim")
         settings = load_config(config, namespace=node.get_namespace()) if config else Settings()
-        cell = Cell.from_settings(settings.updated(model or {}, "the command line"))
+        cell = Workcell.from_settings(settings.updated(model or {}, "the command line"))
         log_warnings(node, warnings_about(cell))
         robot = SimulatedRobot(node, cell, _body(cell, physics))
         node.get_logger().info(f"simulating {'with MuJoCo' if physics else 'kinematically'} at {1 / PERIOD:g} Hz")
         robot.run(interrupted.is_set)
 
 
-def _body(cell: Cell, physics: bool) -> Body:
+def _body(cell: Workcell, physics: bool) -> Body:
     if not physics:
         return KinematicBody(cell.initial_joints())
     from ur5e_ik.sim.can_cell import CAN_PLACE

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ur5e_ik.errors import Error
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.sim import can_cell
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.driver import SERVO_SECONDS
@@ -26,8 +26,8 @@ _DARK = (0.13, 0.13, 0.14, 1.0)
 class PhysicalBody:
     """Position servos that carry the arm's own weight, as a UR's do. Only friction holds what is gripped."""
 
-    def __init__(self, cell: Cell, can: tuple[float, ...] | None = None) -> None:
-        spec = mujoco.MjSpec.from_string(cell.layout.description.xml().replace("</robot>", _IMPORT_OPTIONS))
+    def __init__(self, cell: Workcell, can: tuple[float, ...] | None = None) -> None:
+        spec = mujoco.MjSpec.from_string(cell.multibody.description.xml().replace("</robot>", _IMPORT_OPTIONS))
         spec.option.timestep, spec.option.integrator = PERIOD, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10.0
         for geom in spec.geoms:

@@ -15,12 +15,12 @@ from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Error
 from ur5e_ik.msg import MoveStep, Status
 from ur5e_ik.numerics.poses import from_position_quaternion
-from ur5e_ik.planning.jobs import Dispatcher
+from ur5e_ik.planning.jobs import PlannerProcess
 from ur5e_ik.ros.convert import to_stamped
 from ur5e_ik.ros.interfaces import LATCHED
-from ur5e_ik.ros.polling import Inbox
+from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import ros_running
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import load_config
 from ur5e_ik.sim import can_cell
 from ur5e_ik.sim.lock_step import LockStep, simulated_node
@@ -49,12 +49,12 @@ def run_pick(offset: tuple[float, float], miss: tuple[float, float], output: str
     for topic in ("tf", "tf_static", "clock"):
         arguments += ["-r", f"/{topic}:={topic}"]
     can = np.add(can_cell.CAN_PLACE, (*offset, 0.0))
-    cell = Cell.from_settings(load_config("lab").updated({"output": output}, "--output"))
+    cell = Workcell.from_settings(load_config("lab").updated({"output": output}, "--output"))
     body = PhysicalBody(cell, tuple(can))
-    with ros_running(arguments) as interrupted, contextlib.closing(Dispatcher()) as dispatcher:
+    with ros_running(arguments) as interrupted, contextlib.closing(PlannerProcess()) as plan_runner:
         robot_node = simulated_node("ur5e_sim")
         pick = _Pick(robot_node, cell, body, pick_steps(np.add(can, (*miss, 0.0))))
-        both = LockStep(robot_node, pick.robot, Controller(cell, dispatcher))
+        both = LockStep(robot_node, pick.robot, Controller(cell, plan_runner))
         both.run(lambda: pick.is_over() or interrupted.is_set())
     if recording is not None and pick.frames:
         from ur5e_ik.sim.camera import record
@@ -70,10 +70,10 @@ def run_pick(offset: tuple[float, float], miss: tuple[float, float], output: str
 
 
 class _Pick:
-    def __init__(self, node: Node, cell: Cell, body: PhysicalBody, steps: list[MoveStep]) -> None:
+    def __init__(self, node: Node, cell: Workcell, body: PhysicalBody, steps: list[MoveStep]) -> None:
         self._cell, self._body, self._steps = cell, body, steps
         self._client = ActionClient(node, MoveSequence, "move_sequence")
-        self._statuses = Inbox(node, Status, "status", LATCHED)
+        self._statuses = PolledSubscription(node, Status, "status", LATCHED)
         self.robot, self.supervisor = SimulatedRobot(node, cell, body), can_cell.Supervisor(body.can()[0])
         self.frames: list[np.ndarray] = []
         self.refusal: dict[str, str] = {}
@@ -87,7 +87,7 @@ class _Pick:
             return False
         body, robot, elapsed = self._body, self._cell.robot, self.robot.driver.time - self._began
         self.supervisor.watch_can(elapsed, *body.can())
-        least = float(self._cell.probe.pair_distances(body.q).min())
+        least = float(self._cell.query.pair_distances(body.q).min())
         self.supervisor.watch_arm(least, robot.fk(body.q)[:3, 3], self._step in _DESCENT)
         if elapsed >= len(self.frames) * _FRAME_SECONDS:
             self.frames.append(body.data.qpos.copy())

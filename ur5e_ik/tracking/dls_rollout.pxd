@@ -1,13 +1,13 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.collision.collision_model cimport Clearance
-from ur5e_ik.collision.distance_query cimport Probe
-from ur5e_ik.numerics.active_set_qp cimport Projection
+from ur5e_ik.collision.collision_model cimport CollisionModel
+from ur5e_ik.collision.distance_query cimport DistanceQuery
+from ur5e_ik.numerics.active_set_qp cimport ActiveSetQp
 
-cdef class Flow(Workspace):
-    cdef Clearance clearance
-    cdef Probe here, there
-    cdef Projection projection
-    cdef int size, rows, elbow_row, blocker
+cdef class DlsRollout(Workspace):
+    cdef CollisionModel collision_model
+    cdef DistanceQuery here, there
+    cdef ActiveSetQp qp
+    cdef int size, rows, elbow_row, active_constraint
     cdef double damping, length, elbow_bound, cost, travel
     cdef double* goal
     cdef double* error
@@ -24,7 +24,7 @@ cdef class Flow(Workspace):
     cdef long long work(self) noexcept
     cdef bint advance(self) noexcept
     cdef void feed_forward(self, double* upcoming, double damping, double* out) noexcept
-    cdef double _place(self, Probe probe, double* q, double* error) noexcept
+    cdef double _place(self, DistanceQuery query, double* q, double* error) noexcept
     cdef void _head_for(self, double* error, double* out) noexcept
     cdef bint _is_touched(self, int index) noexcept
     cdef bint _touch_nearest(self) noexcept

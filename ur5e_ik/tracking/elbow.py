@@ -7,15 +7,15 @@ import numpy as np
 
 from ur5e_ik.robot import Robot
 from ur5e_ik.safety.governor import Governor
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.tracking.tracker import Tracker
 
-_MOST_ELBOW_CANDIDATES = 128  # all of them, up to 66 joints
+_MAX_ELBOW_CANDIDATES = 128  # all of them, up to 66 joints
 
 
-def make_tracker(cell: Cell, governor: Governor) -> Tracker:
+def make_tracker(cell: Workcell, governor: Governor) -> Tracker:
     centre = np.eye(4)
-    centre[:3, 3], reach = cell.layout.reach
+    centre[:3, 3], reach = cell.multibody.reach
     return Tracker(governor, *_find_elbow(cell.robot), centre, 2.0 * reach)
 
 
@@ -33,7 +33,7 @@ def _find_elbow(robot: Robot) -> tuple[int, float]:
         outer = np.cross(axis, centres[joint + span] - centre)
         straight = robot.neutral[joint] + math.atan2(axis @ np.cross(outer, inner), outer @ inner)
         candidates.append((float(min(np.linalg.norm(inner), np.linalg.norm(outer))), joint, straight))
-    for length, joint, straight in sorted(candidates, reverse=True)[:_MOST_ELBOW_CANDIDATES]:
+    for length, joint, straight in sorted(candidates, reverse=True)[:_MAX_ELBOW_CANDIDATES]:
         postures = np.random.default_rng(0).uniform(-2.0, 2.0, (6, count))
         postures[:, joint] = straight
         if length > 0.05 and all(np.linalg.svd(robot.jacobian(q), compute_uv=False)[5] < 0.005 for q in postures):

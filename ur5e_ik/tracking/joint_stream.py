@@ -7,7 +7,7 @@ import numpy as np
 
 from ur5e_ik.ik.angle_wrap import shortest_ways, unbounded_joints, unwrapped
 from ur5e_ik.numerics.cubics import hermite, monotone_slopes
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.tracking.pose_streams import MAX_SENDER_LAG, GoalPair, PoseStream
 
 # The arm is far from a trajectory beyond this, plus what the trajectory covers in MAX_SENDER_LAG.
@@ -53,10 +53,10 @@ class JointStream:
     that the arm does not race to catch up. Otherwise that is infinite.
     """
 
-    def __init__(self, path: JointPath, delay: float, earlier: "JointStream | None", cell: Cell) -> None:
+    def __init__(self, path: JointPath, delay: float, earlier: "JointStream | None", cell: Workcell) -> None:
         self._cell = cell
         self._limits = cell.limits
-        self._is_unbounded = unbounded_joints(cell.layout)
+        self._is_unbounded = unbounded_joints(cell.multibody)
         self._path = path
         self._points = TimedJoints(path.times, path.positions, path.slopes)
         self.joints = self._points.positions[-1]
@@ -66,7 +66,7 @@ class JointStream:
         self._own_speed = math.inf
         self._has_begun = False
         self._is_one_point = len(path.times) == 1 and not path.has_velocities
-        is_repeat = earlier is not None and earlier._is_one_point and earlier._age <= PoseStream.LONGEST_GAP
+        is_repeat = earlier is not None and earlier._is_one_point and earlier._age <= PoseStream.MAX_GAP
         self._interval = max(earlier._age, cell.limits.period) if earlier and is_repeat and self._is_one_point else None
         self._earlier: JointStream | None = earlier
         if earlier is not None and not earlier._has_begun and not self._continues(earlier):
@@ -95,8 +95,8 @@ class JointStream:
 
     def _continues(self, waiting: "JointStream") -> bool:
         """Whether this is the next of a stream that is stamped ahead. If each replaced the last, none would begin."""
-        starts_soon_after = 0.0 < waiting._time - self._time <= PoseStream.LONGEST_GAP
-        return starts_soon_after and waiting._age <= PoseStream.LONGEST_GAP and waiting._waiting_count() < _MAX_WAITING
+        starts_soon_after = 0.0 < waiting._time - self._time <= PoseStream.MAX_GAP
+        return starts_soon_after and waiting._age <= PoseStream.MAX_GAP and waiting._waiting_count() < _MAX_WAITING
 
     def _waiting_count(self) -> int:
         if self._has_begun:
@@ -110,7 +110,7 @@ class JointStream:
         now = max(before, 0.0)
         upcoming = int(np.searchsorted(times, now, side="right"))
         present = max(upcoming - 1, 0)
-        positions = positions + (self._nearest_winding(positions[present], q) - positions[present])
+        positions = positions + (self._nearest_wrap(positions[present], q) - positions[present])
         self.joints = positions[-1]
         self._own_speed = self._peak_speed(positions[0], q, velocity, times[0] - before if upcoming == 0 else 0.0)
         if self._earlier is not None and self._earlier.max_speed < math.inf:
@@ -137,11 +137,11 @@ class JointStream:
             slopes[:2] = _first_slopes(times[:3], positions[:3], velocity)[:2]
         self._points = TimedJoints(times, positions, slopes)
 
-    def _nearest_winding(self, goal: np.ndarray, q: np.ndarray) -> np.ndarray:
+    def _nearest_wrap(self, goal: np.ndarray, q: np.ndarray) -> np.ndarray:
         """Of two ways round that are equally short, the one that is free."""
         ways = shortest_ways(goal, q, self._is_unbounded)
         for way in ways[:_MAX_WAYS_TRIED] if len(ways) > 1 else ():
-            if not self._cell.keep_outs.tick_breaches(np.linspace(q, way, _WAY_SAMPLES), self._limits)[0].any():
+            if not self._cell.keep_outs.tick_violations(np.linspace(q, way, _WAY_SAMPLES), self._limits)[0].any():
                 return way
         return ways[0]
 

@@ -1,6 +1,6 @@
 from ur5e_ik.numerics.buffers cimport Workspace
 
-cdef class Timeline(Workspace):
+cdef class PoseBuffer(Workspace):
     cdef int capacity
     cdef readonly int count
     cdef double* times

@@ -20,7 +20,7 @@ from cython.cimports.ur5e_ik.numerics.se3 import displace, pose_error
 SAMPLES = cython.declare(cython.int, 6)
 
 
-class Timeline(Workspace):
+class PoseBuffer(Workspace):
     """Holds its first pose before it begins and its last after it ends. When full, it forgets the oldest."""
 
     def __init__(self, capacity: cython.int) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.numerics.se3 import displaced, twist_between
-from ur5e_ik.tracking.pose_buffer import Timeline
+from ur5e_ik.tracking.pose_buffer import PoseBuffer
 
 GoalPair = tuple[np.ndarray, np.ndarray]
 
@@ -38,7 +38,7 @@ class _Sample(NamedTuple):
 class PoseStream:
     """Plays setpoints back a little late, along the line through them. One that stands alone is simply the goal."""
 
-    LONGEST_GAP = 0.25
+    MAX_GAP = 0.25
     _DELAY = 1.25  # periods
     _PATIENCE = 1.7  # periods of silence that end a stream
     _AS_FAST = 1.1  # ticks between setpoints
@@ -48,7 +48,7 @@ class PoseStream:
         self.position_only, self._tick = position_only, tick
         self.pose = np.eye(4)
         self._samples: deque[_Sample] = deque(maxlen=8)
-        self._timeline = Timeline(16)
+        self._buffer = PoseBuffer(16)
         self._period = self._delay = tick
         self._flowing = False
 
@@ -58,14 +58,14 @@ class PoseStream:
         if samples and moved < 1e-9:  # a slow source, repeated by a fast publisher
             return
         self.pose = pose
-        if samples and (arrival - samples[-1].arrival > self.LONGEST_GAP or self._is_jump(moved, arrival)):
+        if samples and (arrival - samples[-1].arrival > self.MAX_GAP or self._is_jump(moved, arrival)):
             samples.clear()
-        self._timeline.drop(int(self._flowing) if samples else self._timeline.count)
+        self._buffer.drop(int(self._flowing) if samples else self._buffer.count)
         if samples:
             samples.append(_Sample(arrival, self._steadied(moved, arrival), samples[-1].travelled + moved, pose))
         else:
             samples.append(_Sample(arrival, arrival, 0.0, pose))
-        self._timeline.append(samples[-1].time, pose)
+        self._buffer.append(samples[-1].time, pose)
         began, self._flowing = not self._flowing, len(samples) >= 3
         if self._flowing:
             self._period = self._senders_period()
@@ -78,7 +78,7 @@ class PoseStream:
         # The delay follows the period slowly, or the period's jitter would become the goal's.
         self._delay += 0.03 * (self._DELAY * self._period - self._delay)
         time, window = now - self._delay, max(self._period, 0.04)
-        return self._timeline.sample(time - self._tick, window), self._timeline.sample(time, window)
+        return self._buffer.sample(time - self._tick, window), self._buffer.sample(time, window)
 
     def _senders_period(self) -> float:
         """In s, and at least a tick. A tick sees only the newest setpoint, so of a sender as fast as the tick some go
@@ -116,7 +116,7 @@ class PoseStream:
         first = next(earlier, self._samples[0])
         ahead = 2.0 * self._patience()
         pose = displaced(last.pose, twist_between(first.pose, last.pose), ahead / (last.time - first.time))
-        self._timeline.append(last.time + ahead, pose)
+        self._buffer.append(last.time + ahead, pose)
 
 
 class TwistStream:
@@ -154,18 +154,18 @@ class TwistStream:
         return before, self.pose
 
 
-class Chunk:
-    """N increasing `times` in s, and N x 4 x 4 `poses`, made ready for a `ChunkStream`. Any thread may make one."""
+class TimedPoses:
+    """N increasing `times` in s, and N x 4 x 4 `poses`, made ready for a `TimedPoseStream`. Any thread may make one."""
 
     def __init__(self, times: np.ndarray, poses: np.ndarray) -> None:
         self.begin = float(times[0])
         self.end = float(times[-1])
         self.first_pose = poses[0].copy()
         self.last_pose = poses[-1].copy()
-        self.timeline = Timeline(len(poses) + 1)
-        self.timeline.append(self.begin - 1.0, self.first_pose)  # keeps a place for where the goal is when it comes
-        self.timeline.extend(times, poses)
-        self.peak_speed = self.timeline.peak_speed(1, TURN_RADIUS)
+        self.buffer = PoseBuffer(len(poses) + 1)
+        self.buffer.append(self.begin - 1.0, self.first_pose)  # keeps a place for where the goal is when it comes
+        self.buffer.extend(times, poses)
+        self.peak_speed = self.buffer.peak_speed(1, TURN_RADIUS)
 
 
 class _Playing(NamedTuple):
@@ -174,10 +174,10 @@ class _Playing(NamedTuple):
     began: float
     origin: float
     window: float
-    timeline: Timeline
+    buffer: PoseBuffer
 
 
-class ChunkStream:
+class TimedPoseStream:
     """Timed poses. Each new chunk fades in over the one before, so the velocity has no step.
 
     One that begins far from the present goal is approached no faster than it goes itself. Meanwhile, `max_speed` is
@@ -186,7 +186,7 @@ class ChunkStream:
 
     position_only = False
     _FADE = 0.2  # s
-    _MOST_FADING = 8
+    _MAX_FADING = 8
     _FAR = 0.05  # m, plus what the chunk covers in MAX_SENDER_LAG
     _APPROACH_ACCELERATION = 1.0  # m/s^2
 
@@ -198,23 +198,23 @@ class ChunkStream:
         self._end = 0.0
         self._approaching = pose  # the goal, while a far chunk is approached
         self._approach_speed = 0.0
-        self._chunks: deque[_Playing] = deque(maxlen=self._MOST_FADING)
-        self._play(Chunk(np.zeros(1), pose[None]), 0.0, None)
+        self._chunks: deque[_Playing] = deque(maxlen=self._MAX_FADING)
+        self._play(TimedPoses(np.zeros(1), pose[None]), 0.0, None)
 
-    def add(self, chunk: Chunk, delay: float, max_tool_speed: float) -> None:
+    def add(self, chunk: TimedPoses, delay: float, max_tool_speed: float) -> None:
         """The chunk's times count from `delay` s after the last tick."""
         present = self._sample(self.time)
         lead_time = delay + chunk.begin
         self._play(chunk, delay, present if lead_time > 0.0 else None)
         own_speed = chunk.peak_speed
-        entry = chunk.first_pose if lead_time > 0.0 else chunk.timeline.sample(-delay, 0.0)
+        entry = chunk.first_pose if lead_time > 0.0 else chunk.buffer.sample(-delay, 0.0)
         jump = twist_length(twist_between(present, entry))
         is_far = jump > self._FAR + MAX_SENDER_LAG * own_speed and jump > max_tool_speed * lead_time
         if is_far and own_speed > _STANDING_SPEED and self.max_speed == math.inf:
             self._approaching = present
             self._approach_speed = 0.0
             self.max_speed = own_speed
-            self._chunks = deque([self._chunks[-1]], maxlen=self._MOST_FADING)
+            self._chunks = deque([self._chunks[-1]], maxlen=self._MAX_FADING)
         elif own_speed > _STANDING_SPEED and self.max_speed < math.inf:
             self.max_speed = own_speed
 
@@ -241,22 +241,22 @@ class ChunkStream:
         self._approaching = displaced(before, twist, self._approach_speed * seconds / distance)
         return before, self._approaching
 
-    def _play(self, chunk: Chunk, delay: float, lead: np.ndarray | None) -> None:
+    def _play(self, chunk: TimedPoses, delay: float, lead: np.ndarray | None) -> None:
         """`lead` is a pose for now, before the others."""
         if lead is None:
-            spacing = (chunk.end - chunk.begin) / (chunk.timeline.count - 1)
+            spacing = (chunk.end - chunk.begin) / (chunk.buffer.count - 1)
         else:
-            chunk.timeline.replace_first(-delay, lead)
-            spacing = (chunk.end + delay) / chunk.timeline.count
+            chunk.buffer.replace_first(-delay, lead)
+            spacing = (chunk.end + delay) / chunk.buffer.count
         window = min(max(spacing, 0.04), 0.1)
-        self._chunks.append(_Playing(self.time, self.time + delay, window, chunk.timeline))
+        self._chunks.append(_Playing(self.time, self.time + delay, window, chunk.buffer))
         self.pose = chunk.last_pose
         self._end = self.time + max(delay + chunk.end + window, self._FADE)
 
     def _sample(self, time: float) -> np.ndarray:
         pose = None
-        for began, origin, window, timeline in self._chunks:
-            sampled = timeline.sample(time - origin, window)
+        for began, origin, window, buffer in self._chunks:
+            sampled = buffer.sample(time - origin, window)
             x = min((time - began) / self._FADE, 1.0)
             pose = sampled if pose is None else displaced(pose, twist_between(pose, sampled), x * x * (3.0 - 2.0 * x))
         return self.pose if pose is None else pose

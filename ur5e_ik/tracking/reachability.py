@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 _ATTEMPTS_PER_CALL = 10
 _MAX_ATTEMPTS = 100
@@ -18,9 +18,9 @@ class Reachability:
     is hard to solve may count as unreachable for the first few calls.
     """
 
-    def __init__(self, cell: Cell, *, is_guarded: bool) -> None:
+    def __init__(self, cell: Workcell, *, is_guarded: bool) -> None:
         self._cell = cell
-        self._keep_out = cell.probe if is_guarded else None
+        self._keep_out = cell.query if is_guarded else None
         self._goal: tuple[bytes, bool] | None = None
         self._solution: np.ndarray | None = None  # of this goal, or of the last that had one
         self._is_solved = False

@@ -9,9 +9,16 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
-from ur5e_ik.numerics.poses import LARGEST_VALUE, finite_vector, format_vector, from_position_quaternion, gap, vector
+from ur5e_ik.numerics.poses import (
+    MAX_VALUE,
+    finite_vector,
+    format_vector,
+    from_position_quaternion,
+    pose_distance,
+    vector,
+)
 from ur5e_ik.safety.governor import Governor
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import Activity, Reason, Status, held_by, slowed_by
 from ur5e_ik.tracking.classic import classic_step
@@ -19,10 +26,10 @@ from ur5e_ik.tracking.elbow import make_tracker
 from ur5e_ik.tracking.joint_stream import JointPath, JointStream, TimedJoints
 from ur5e_ik.tracking.pose_streams import (
     TURN_RADIUS,
-    Chunk,
-    ChunkStream,
     GoalPair,
     PoseStream,
+    TimedPoses,
+    TimedPoseStream,
     TwistStream,
     twist_length,
 )
@@ -30,7 +37,7 @@ from ur5e_ik.tracking.reachability import Reachability
 
 REACHED_DISTANCE = 1e-4
 REACHED_ANGLE = 1e-3
-MOST_TIMED_POINTS = 10_000
+MAX_TIMED_POINTS = 10_000
 LATEST_TIME = 3600.0
 # The tool's acceleration in a twist, in m/s^2 for each rad/s^2 that the joints have.
 _TWIST_EASING = 0.25
@@ -41,16 +48,16 @@ _LAGGING_DISTANCE = 0.005  # m
 _LAGGING_ANGLE = 0.02  # rad
 
 
-class Follower:
+class SetpointFollower:
     """Setters take `age`, the seconds since the setpoint arrived, and raise InputError for one that is unfit."""
 
-    def __init__(self, cell: Cell, governor: Governor) -> None:
+    def __init__(self, cell: Workcell, governor: Governor) -> None:
         self._governor = governor
         self._tracker = make_tracker(cell, governor)
         self.use(cell)
         self._tick = cell.limits.period
         self._now = 0.0  # of the tick to come
-        self._stream: PoseStream | TwistStream | ChunkStream | JointStream | None = None
+        self._stream: PoseStream | TwistStream | TimedPoseStream | JointStream | None = None
         self._goal: np.ndarray | None = None
         self._timed_out = self._classic = False
         self._is_steering = False
@@ -75,15 +82,15 @@ class Follower:
         stream.add(wanted * (fastest / max(twist_length(wanted), fastest)), self._now + self._lateness - age)
         self._use(stream)
 
-    def set_chunk(self, delays: ArrayLike, poses: np.ndarray | Sequence[np.ndarray]) -> None:
+    def set_timed_poses(self, delays: ArrayLike, poses: np.ndarray | Sequence[np.ndarray]) -> None:
         """Poses for so many seconds from now."""
-        self.follow_chunk(checked_chunk(delays, poses))
+        self.follow_timed_poses(checked_timed_poses(delays, poses))
 
-    def follow_chunk(self, chunk: Chunk, delay: float = 0.0) -> None:
+    def follow_timed_poses(self, chunk: TimedPoses, delay: float = 0.0) -> None:
         """Its times count from `delay` s after now."""
         stream = self._stream
-        if not isinstance(stream, ChunkStream):
-            stream = ChunkStream(self._governor.tool_pose, self._tick)
+        if not isinstance(stream, TimedPoseStream):
+            stream = TimedPoseStream(self._governor.tool_pose, self._tick)
         stream.add(chunk, delay + self._tick, self._cell.limits.tcp_speed)
         self._use(stream)
 
@@ -100,11 +107,11 @@ class Follower:
         earlier = self._stream if isinstance(self._stream, JointStream) else None
         self._use(JointStream(path, delay + self._tick, earlier, self._cell))
 
-    def use(self, cell: Cell) -> None:
+    def use(self, cell: Workcell) -> None:
         self._cell = cell
         self._reachable = Reachability(cell, is_guarded=False)
         self._safely_reachable = Reachability(cell, is_guarded=True)
-        self._tracker.forget_blocker()
+        self._tracker.forget_active_constraint()
 
     def clear(self) -> None:
         self._stream, self._goal, self._timed_out = None, None, False
@@ -140,7 +147,7 @@ class Follower:
         None unless the arm is freely following a setpoint.
         """
         governor = self._governor
-        if self._stream is None or not self._is_steering or governor.blocker >= 0 or governor.is_at_rest():
+        if self._stream is None or not self._is_steering or governor.active_constraint >= 0 or governor.is_at_rest():
             return None
         count = math.ceil(_COASTING_SECONDS / self._tick - 1e-9)
         if (rows := governor.preview_coasting(count)) is None:
@@ -177,22 +184,26 @@ class Follower:
 
         in_joints = isinstance(stream, JointStream)
         position_only = not isinstance(stream, JointStream) and (stream.position_only or self._classic)
-        distance, angle = gap(governor.tool_pose, self._goal)
+        distance, angle = pose_distance(governor.tool_pose, self._goal)
         errors = (distance, 0.0 if position_only else angle)
         resting = np.abs(governor.velocity).max() < 1e-3
-        blocker = governor.blocker if governor.blocker >= 0 or self._classic else self._tracker.blocker
+        active_constraint = (
+            governor.active_constraint
+            if governor.active_constraint >= 0 or self._classic
+            else self._tracker.active_constraint
+        )
         if resting and errors[0] <= REACHED_DISTANCE and errors[1] <= REACHED_ANGLE:
             return Status(Activity.IDLE, Reason.NONE, "at the setpoint", *errors)
-        if resting and self._classic and not in_joints and blocker < 0 and governor.is_at_rest():
+        if resting and self._classic and not in_joints and active_constraint < 0 and governor.is_at_rest():
             return Status(Activity.IDLE, Reason.NONE, "within classic_deadband of the setpoint", *errors)
-        if resting and (self._tracker.settled or self._classic) and (blocker >= 0 or not in_joints):
-            reason, message = self._why_blocked(self._goal, blocker, position_only, *errors)
+        if resting and (self._tracker.settled or self._classic) and (active_constraint >= 0 or not in_joints):
+            reason, message = self._why_blocked(self._goal, active_constraint, position_only, *errors)
             return Status(Activity.BLOCKED, reason, message + self._unit_hint(self._goal), *errors)
-        causes = [held_by(self._cell, blocker)] if blocker >= 0 else []
+        causes = [held_by(self._cell, active_constraint)] if active_constraint >= 0 else []
         is_lagging = errors[0] > _LAGGING_DISTANCE or errors[1] > _LAGGING_ANGLE
         if is_lagging and not in_joints and not self._reachable.allows(self._goal, position_only, governor.q):
             causes.append((Reason.OUT_OF_REACH, f"the setpoint {format_vector(self._goal[:3, 3])} is out of reach"))
-        if isinstance(stream, JointStream | ChunkStream) and stream.max_speed < math.inf:
+        if isinstance(stream, JointStream | TimedPoseStream) and stream.max_speed < math.inf:
             speed = f"{stream.max_speed:.3g} {'rad/s' if in_joints else 'm/s'}"
             causes.append((Reason.NONE, f"the arm is far from the trajectory, and nears it at its speed of {speed}"))
         reason, detail = causes[0] if causes else slowed_by(self._cell, governor, position_only)
@@ -202,8 +213,8 @@ class Follower:
 
     def _unit_hint(self, goal: np.ndarray) -> str:
         if isinstance(self._stream, JointStream):
-            return joints_hint(self._cell.layout, self._stream.joints)
-        return position_hint(self._cell.layout, goal[:3, 3])
+            return joints_hint(self._cell.multibody, self._stream.joints)
+        return position_hint(self._cell.multibody, goal[:3, 3])
 
     def _add_pose(self, pose: np.ndarray, position_only: bool, age: float) -> None:
         stream = self._stream
@@ -212,7 +223,7 @@ class Follower:
         stream.add(pose, self._now + self._lateness - age)
         self._use(stream)
 
-    def _use(self, stream: PoseStream | TwistStream | ChunkStream | JointStream) -> None:
+    def _use(self, stream: PoseStream | TwistStream | TimedPoseStream | JointStream) -> None:
         if self._stream is None or isinstance(self._stream, JointStream):
             self._tracker.restart()
         self._stream, self._timed_out = stream, False
@@ -221,7 +232,7 @@ class Follower:
         stream, governor = self._stream, self._governor
         if isinstance(stream, PoseStream):
             return stream.advance(self._now, settings.feed_forward)
-        if isinstance(stream, ChunkStream):
+        if isinstance(stream, TimedPoseStream):
             return stream.advance(scale)
         if isinstance(stream, JointStream):
             return stream.advance(governor.q, governor.velocity, scale, settings.feed_forward)
@@ -235,42 +246,44 @@ class Follower:
         return goals
 
     def _why_blocked(
-        self, goal: np.ndarray, blocker: int, position_only: bool, distance: float, angle: float
+        self, goal: np.ndarray, active_constraint: int, position_only: bool, distance: float, angle: float
     ) -> tuple[Reason, str]:
         cell, q = self._cell, self._governor.q
         short = f"stopped {distance * 1000:.1f} mm" + (f" and {angle:.3f} rad" if angle > REACHED_ANGLE else "")
         short += f" from the setpoint {format_vector(goal[:3, 3])}"
         reachable = self._safely_reachable.allows(goal, position_only, q)
         advice = "; the arm cannot get there from here, but another posture can: use MoveJ" if reachable else ""
-        if blocker >= 0:
-            reason, detail = held_by(cell, blocker)
+        if active_constraint >= 0:
+            reason, detail = held_by(cell, active_constraint)
             return reason, f"{short}: {detail}{advice}"
         if reachable:
             return Reason.SINGULARITY, f"{short}: a singularity is in the way{advice}"
         return Reason.OUT_OF_REACH, f"{short}: it is out of reach, for MoveJ too"
 
 
-def checked_chunk(delays: ArrayLike, poses: np.ndarray | Sequence[np.ndarray]) -> Chunk:
-    return Chunk(checked_times(delays, len(poses)), _checked(np.asarray(poses)))
+def checked_timed_poses(delays: ArrayLike, poses: np.ndarray | Sequence[np.ndarray]) -> TimedPoses:
+    return TimedPoses(checked_times(delays, len(poses)), _checked(np.asarray(poses)))
 
 
-def checked_joint_path(cell: Cell, times: np.ndarray, positions: ArrayLike, velocities: ArrayLike | None) -> JointPath:
+def checked_joint_path(
+    cell: Workcell, times: np.ndarray, positions: ArrayLike, velocities: ArrayLike | None
+) -> JointPath:
     knots = checked_times(times, len(times))
     shape = (len(knots), len(cell.robot.joint_names))
     rows = checked_rows(positions, shape, "positions")
     slopes = None if velocities is None else checked_rows(velocities, shape, "velocities")
-    return JointPath(TimedJoints(knots, rows, slopes), unbounded_joints(cell.layout))
+    return JointPath(TimedJoints(knots, rows, slopes), unbounded_joints(cell.multibody))
 
 
 def _checked(pose: np.ndarray) -> np.ndarray:
-    if not -2.0 * LARGEST_VALUE <= pose.min() <= pose.max() <= 2.0 * LARGEST_VALUE:
-        raise InputError(f"the pose must be finite and within {LARGEST_VALUE:g} m")
+    if not -2.0 * MAX_VALUE <= pose.min() <= pose.max() <= 2.0 * MAX_VALUE:
+        raise InputError(f"the pose must be finite and within {MAX_VALUE:g} m")
     return pose
 
 
 def check_point_count(count: int) -> None:
-    if not 0 < count <= MOST_TIMED_POINTS:
-        raise InputError(f"it has {count} points, and from 1 to {MOST_TIMED_POINTS} are accepted")
+    if not 0 < count <= MAX_TIMED_POINTS:
+        raise InputError(f"it has {count} points, and from 1 to {MAX_TIMED_POINTS} are accepted")
 
 
 def checked_times(times: ArrayLike, count: int) -> np.ndarray:
@@ -288,6 +301,6 @@ def checked_rows(values: ArrayLike, shape: tuple[int, int], name: str) -> np.nda
         rows = np.array(values, dtype=float)
     except (TypeError, ValueError):
         rows = np.empty(0)
-    if rows.shape != shape or not np.abs(rows).max() <= LARGEST_VALUE:
+    if rows.shape != shape or not np.abs(rows).max() <= MAX_VALUE:
         raise InputError(f"each point needs {shape[1]} finite {name}")
     return rows

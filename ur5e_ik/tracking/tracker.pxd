@@ -1,14 +1,14 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.tracking.dls_rollout cimport Flow
+from ur5e_ik.tracking.dls_rollout cimport DlsRollout
 from ur5e_ik.safety.governor cimport Governor
 
 cdef class Tracker(Workspace):
     cdef Governor governor
-    cdef Flow flow
+    cdef DlsRollout rollout
     cdef int size, elbow, legs, escapes_left, escape_ticks, next_nudge
     cdef long long work_limit
     cdef double straight, side, scale, reach, first_damping
-    cdef readonly int blocker
+    cdef readonly int active_constraint
     cdef readonly bint settled
     cdef double* centre
     cdef double* goal

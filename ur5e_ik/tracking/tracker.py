@@ -11,14 +11,14 @@ from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_vect
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, largest
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.safety.governor import Governor
-from cython.cimports.ur5e_ik.tracking.dls_rollout import Flow
+from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
 
-MOST_STRIDES = cython.declare(cython.int, 150)
-SHORTEST_LEG = cython.declare(cython.double, 0.015)  # rad
+MAX_STRIDES = cython.declare(cython.int, 150)
+MIN_LEG = cython.declare(cython.double, 0.015)  # rad
 # The shares of the acceleration limit that are planned for braking and for bends; the rest corrects.
 BRAKING = cython.declare(cython.double, 0.85)
 BENDING = cython.declare(cython.double, 0.55)
-LEAST_ELBOW_BEND = cython.declare(cython.double, 0.01)  # rad; costs a UR5e 0.01 mm of reach
+MIN_ELBOW_BEND = cython.declare(cython.double, 0.01)  # rad; costs a UR5e 0.01 mm of reach
 NUDGE = cython.declare(cython.double, 0.1)  # rad
 # In rad of joints for each m of the tool. Beyond this the arm is near a singularity, and feeds less forward.
 EASY_LEVERAGE = cython.declare(cython.double, 10.0)
@@ -32,42 +32,42 @@ def braking_speed(length: cython.double, end_speed: cython.double, braking: cyth
 
 
 class Tracker(Workspace):
-    """`settled` says that the way has ended, and `blocker` which clearance stands in it, or -1."""
+    """`settled` says that the way has ended, and `active_constraint` which clearance stands in it, or -1."""
 
     def __init__(self, governor: Governor, elbow: cython.int, straight: cython.double, centre: Any, reach: Any) -> None:
         """Joint `elbow`, unless -1, stays on its side of the angle `straight`. `reach` is from `centre`."""
         n = governor.size
-        self.governor, self.flow, self.size = governor, Flow(governor.clearance), n
-        self.elbow, self.straight, self.side, self.blocker = elbow, straight, 1.0, -1
+        self.governor, self.rollout, self.size = governor, DlsRollout(governor.collision_model), n
+        self.elbow, self.straight, self.side, self.active_constraint = elbow, straight, 1.0, -1
         self.centre, self.reach = self.keep(centre), reach
-        self.goal, self.upcoming, self.stuck_on = self.flow.goal, self.reserve(12), self.reserve(12)
-        self.way = self.reserve(n * (MOST_STRIDES + 1))
-        self.lengths, self.top_speeds = self.reserve(MOST_STRIDES), self.reserve(MOST_STRIDES)
+        self.goal, self.upcoming, self.stuck_on = self.rollout.goal, self.reserve(12), self.reserve(12)
+        self.way = self.reserve(n * (MAX_STRIDES + 1))
+        self.lengths, self.top_speeds = self.reserve(MAX_STRIDES), self.reserve(MAX_STRIDES)
         self.first_stride, self.first_curve = self.reserve(n), self.reserve(n)
         self.wanted, self.ahead, self.escape = self.reserve(n), self.reserve(n), self.reserve(n)
 
     def restart(self) -> None:
         """Something else has moved the arm."""
-        self.escape_ticks, self.escapes_left, self.settled, self.blocker = 0, 3, False, -1
+        self.escape_ticks, self.escapes_left, self.settled, self.active_constraint = 0, 3, False, -1
         if self.elbow >= 0:
             bend = self.governor.here.q[self.elbow] - self.straight
             bend -= 2.0 * M_PI * rint(bend / (2.0 * M_PI))
             self.side = -1.0 if bend < -1e-3 else 1.0
 
-    def forget_blocker(self) -> None:
+    def forget_active_constraint(self) -> None:
         """The keep-outs have changed, and their numbers with them."""
-        self.blocker = -1
+        self.active_constraint = -1
 
     def follow(self, goal: Any, upcoming: Any, position_only: cython.bint, scale: cython.double) -> None:
         """Issue one command. The goal was at `goal` a tick ago, and is at `upcoming` now. `scale` lowers the speed."""
         before, after = as_pose(goal, "goal"), as_pose(upcoming, "upcoming")
-        if self.flow.clearance is not self.governor.clearance:
-            self.flow, self.escapes_left = Flow(self.governor.clearance), 3
-            self.goal = self.flow.goal
+        if self.rollout.collision_model is not self.governor.collision_model:
+            self.rollout, self.escapes_left = DlsRollout(self.governor.collision_model), 3
+            self.goal = self.rollout.goal
         self._take_goal(data(before), self.goal)
         self._take_goal(data(after), self.upcoming)
-        self.flow.rows, self.scale = 3 if position_only else 6, scale
-        self.work_limit = self.flow.work() + MAX_WORK
+        self.rollout.rows, self.scale = 3 if position_only else 6, scale
+        self.work_limit = self.rollout.work() + MAX_WORK
         clear(self.ahead, self.size)
         self._keep_elbow_side()
         if not self._escaping():
@@ -80,7 +80,7 @@ class Tracker(Workspace):
                 if goal is not upcoming:
                     self._feed_forward()
                 self._pursue()
-        self.governor.steer(self.wanted, True)
+        self.governor.filter_step(self.wanted, True)
 
     def follow_joints(self, goal: Any, upcoming: Any, scale: cython.double, max_speed: cython.double) -> None:
         """As `follow`, for a goal in joints, which stops at what is in its way and does not slide.
@@ -96,8 +96,8 @@ class Tracker(Workspace):
         if excess > 1.0:
             for i in range(self.size):
                 self.wanted[i] /= excess
-        self.governor.steer(self.wanted, False)
-        self.blocker = self.governor.blocker
+        self.governor.filter_step(self.wanted, False)
+        self.active_constraint = self.governor.active_constraint
         self.settled = largest(self.governor.step, self.size) < 1e-7
 
     def _take_goal(self, pose: cython.p_double, out: cython.p_double) -> cython.void:
@@ -116,35 +116,35 @@ class Tracker(Workspace):
         straight = self.straight + 2.0 * M_PI * rint((angle - self.straight) / (2.0 * M_PI))
         if fabs(angle - straight) > 0.3:
             self.side = copysign(1.0, angle - straight)
-        self.flow.elbow_row = 2 * self.elbow + (self.side < 0.0)
-        self.flow.elbow_bound = straight + self.side * min(LEAST_ELBOW_BEND, self.side * (angle - straight))
+        self.rollout.elbow_row = 2 * self.elbow + (self.side < 0.0)
+        self.rollout.elbow_bound = straight + self.side * min(MIN_ELBOW_BEND, self.side * (angle - straight))
 
     def _look_ahead(self) -> cython.void:
         """Fill `way` as far as braking could need."""
-        n, flow, governor = self.size, self.flow, self.governor
+        n, rollout, governor = self.size, self.rollout, self.governor
         speed = 0.0
         for i in range(n):
             speed = max(speed, fabs(governor.step[i]) / governor.max_change[i])
         horizon = (speed + 2.0) * (speed + 2.0)
         copy(governor.here.q, self.way, n)
-        flow.start(self.way)
+        rollout.start(self.way)
         self.legs = 0
         merged: cython.int = 0
         travel = 0.0
-        for count in range(MOST_STRIDES):
-            advanced = flow.advance()
+        for count in range(MAX_STRIDES):
+            advanced = rollout.advance()
             if count == 0:
-                self.blocker, self.first_damping = flow.blocker, flow.damping
-                copy(flow.stride, self.first_stride, n)
-                copy(flow.curve, self.first_curve, n)
+                self.active_constraint, self.first_damping = rollout.active_constraint, rollout.damping
+                copy(rollout.stride, self.first_stride, n)
+                copy(rollout.curve, self.first_curve, n)
             if advanced:
-                merged, travel = merged + 1, travel + flow.travel
+                merged, travel = merged + 1, travel + rollout.travel
             last, moved = self.way + n * self.legs, 0.0
             for i in range(n):
-                moved = max(moved, fabs(flow.here.q[i] - last[i]))
+                moved = max(moved, fabs(rollout.here.q[i] - last[i]))
             # Heavily damped strides are short and zigzag. Taken one by one, they would read as sharp bends.
-            is_last: cython.bint = not advanced or count == MOST_STRIDES - 1 or flow.work() > self.work_limit
-            if merged and (moved >= SHORTEST_LEG or is_last):
+            is_last: cython.bint = not advanced or count == MAX_STRIDES - 1 or rollout.work() > self.work_limit
+            if merged and (moved >= MIN_LEG or is_last):
                 horizon -= self._add_leg(travel, merged)
                 merged, travel = 0, 0.0
             if is_last or horizon <= 0.0:
@@ -154,7 +154,7 @@ class Tracker(Workspace):
         """Extend the way to where the flow is. Returns the length that this adds to the look-ahead."""
         n, k, governor = self.size, self.legs, self.governor
         last = self.way + n * k
-        copy(self.flow.here.q, last + n, n)
+        copy(self.rollout.here.q, last + n, n)
         length, ticks = 1e-300, 1e-300 + travel / governor.max_tool_step
         for i in range(n):
             moved = last[n + i] - last[i]
@@ -193,17 +193,17 @@ class Tracker(Workspace):
         twist = cython.declare(cython.double[6])
         n, governor = self.size, self.governor
         pose_error(self.goal, self.upcoming, twist)
-        moved = sqrt(dot(twist, twist, 3) + (0.0625 * dot(twist + 3, twist + 3, 3) if self.flow.rows == 6 else 0.0))
+        moved = sqrt(dot(twist, twist, 3) + (0.0625 * dot(twist + 3, twist + 3, 3) if self.rollout.rows == 6 else 0.0))
         if moved == 0.0:
             return
-        self.flow.start(governor.here.q)
-        self.flow.feed_forward(self.upcoming, self.first_damping, self.ahead)
+        self.rollout.start(governor.here.q)
+        self.rollout.feed_forward(self.upcoming, self.first_damping, self.ahead)
         ease = EASY_LEVERAGE * moved / max(largest(self.ahead, n), EASY_LEVERAGE * moved)
         for i in range(n):
             self.wanted[i] = self.ahead[i] / self.scale
         share = min(ease * ease, governor.speed_scale(self.wanted))
         if self.elbow >= 0 and self.side * self.ahead[self.elbow] < 0.0:
-            room = self.side * (governor.here.q[self.elbow] - self.flow.elbow_bound)
+            room = self.side * (governor.here.q[self.elbow] - self.rollout.elbow_bound)
             fastest = braking_speed(room, 0.0, 0.3 * governor.max_change[self.elbow])
             share = min(share, fastest / fabs(self.ahead[self.elbow]))
         for i in range(n):
@@ -260,7 +260,7 @@ class Tracker(Workspace):
     def _escaping(self) -> cython.bint:
         twist = cython.declare(cython.double[6])
         pose_error(self.stuck_on, self.goal, twist)
-        if not largest(twist, self.flow.rows) < 0.01:
+        if not largest(twist, self.rollout.rows) < 0.01:
             copy(self.goal, self.stuck_on, 12)
             self.escapes_left, self.escape_ticks = 3, 0
             self.next_nudge = 0
@@ -275,23 +275,23 @@ class Tracker(Workspace):
 
         A search that runs out of work goes on in the next tick.
         """
-        n, flow, here = self.size, self.flow, self.governor.here
-        error = sqrt(2.0 * flow.cost)
+        n, rollout, here = self.size, self.rollout, self.governor.here
+        error = sqrt(2.0 * rollout.cost)
         if error < 5e-5 or self.escapes_left == 0:
             return False
         for nudge in range(self.next_nudge, 2 * n):
-            if nudge > self.next_nudge and flow.work() > self.work_limit:
+            if nudge > self.next_nudge and rollout.work() > self.work_limit:
                 self.next_nudge = nudge
                 return False
             copy(here.q, self.escape, n)
             self.escape[nudge // 2] += -NUDGE if nudge % 2 else NUDGE
-            flow.start(self.escape)
+            rollout.start(self.escape)
             for _ in range(5):
-                if not flow.advance():
+                if not rollout.advance():
                     break
-                self.governor.floors.start(here)
-                if self.governor.floors.passes(flow.here) and sqrt(2.0 * flow.cost) < error - 5e-5:
-                    copy(flow.here.q, self.escape, n)
+                self.governor.violation_bounds.start(here)
+                if self.governor.violation_bounds.passes(rollout.here) and sqrt(2.0 * rollout.cost) < error - 5e-5:
+                    copy(rollout.here.q, self.escape, n)
                     self.escapes_left -= 1
                     self.next_nudge = 0
                     self.escape_ticks = cython.cast(cython.int, 2.0 / self.governor.period)

@@ -18,14 +18,14 @@ from ur5e_ik.errors import Error
 from ur5e_ik.motion.moves import State
 from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.ros.client.client import Client
-from ur5e_ik.ros.client.goal_handle import Motion
+from ur5e_ik.ros.client.goal_handle import MoveHandle
 from ur5e_ik.ros.convert import joints_in
 from ur5e_ik.ros.interfaces import LATCHED
-from ur5e_ik.ros.polling import Inbox
+from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.stop_signals import stop_event
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
-from ur5e_ik.viewer.scene_view import Stage, placed
+from ur5e_ik.viewer.scene_view import SceneView, placed
 
 _PERIOD, _TIMEOUT, _STALE = 1 / 30, 1.0, 2.0
 _WORDS_STYLE = "padding: 0 0.8em 0.8em; font-size: 0.85em"
@@ -76,12 +76,12 @@ class Panel:
 
     def __init__(self, server: viser.ViserServer, client: Client, *, is_first: bool) -> None:
         self._server, self._client, self._is_first = server, client, is_first
-        self._markers = Inbox(
+        self._markers = PolledSubscription(
             client._link.node, MarkerArray, "markers", QoSProfile(depth=50, durability=LATCHED.durability)
         )
         self._model = None
-        self._stage: Stage | None = None
-        self._motion: Motion | None = None
+        self._stage: SceneView | None = None
+        self._motion: MoveHandle | None = None
         self._asked: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._is_held = self._is_dragged = self._is_parked = False
         self._outcome = ""
@@ -128,10 +128,10 @@ class Panel:
     def _show(self) -> None:
         client = self._client
         if (model := client._model.peek()) is not self._model:
-            client._greet()
+            client._handshake()
             if self._stage is not None:
                 self._stage.remove()
-            self._stage, self._model = Stage(self._server.scene, client._robot()), model
+            self._stage, self._model = SceneView(self._server.scene, client._robot()), model
             if self._is_first:
                 centre = self._stage.robot.joint_centres(self._stage.robot.neutral)[0]
                 camera = self._server.initial_camera
@@ -157,9 +157,9 @@ class Panel:
         if self._stage is None:
             raise Error("the arm's model has not come yet")
         start = tuple(self._client._parameter("initial_joints") or ())
-        return Cell(self._stage.robot, Settings(initial_joints=start)).initial_joints()
+        return Workcell(self._stage.robot, Settings(initial_joints=start)).initial_joints()
 
-    def _go(self, move: Callable[..., Motion], target: np.ndarray | State, **options: Any) -> None:
+    def _go(self, move: Callable[..., MoveHandle], target: np.ndarray | State, **options: Any) -> None:
         if not self._handle.visible:
             raise Error("the arm has not said where it is yet")
         self._motion, self._outcome = move(target, wait=False, **options), ""

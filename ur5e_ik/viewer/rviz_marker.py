@@ -10,7 +10,7 @@ from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerControl, 
 
 from ur5e_ik.errors import Error
 from ur5e_ik.model.mounting import WORLD
-from ur5e_ik.ros.polling import Inbox, advertise
+from ur5e_ik.ros.polling import PolledSubscription, advertise
 from ur5e_ik.ros.process import ros_running
 
 try:
@@ -25,7 +25,7 @@ _LET_GO_SECONDS = 10.0  # RViz may close in mid-drag
 class Handle:
     def __init__(self, node: Node) -> None:
         self._tools, self._setpoints = (
-            Inbox(node, PoseStamped, "tcp_pose"),
+            PolledSubscription(node, PoseStamped, "tcp_pose"),
             advertise(node, PoseStamped, "setpoint_pose"),
         )
         self._server, self._held_until = InteractiveMarkerServer(node, "handle"), 0.0

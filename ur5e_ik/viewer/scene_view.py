@@ -28,7 +28,7 @@ def placed(pose: np.ndarray) -> dict[str, tuple]:
     return {"wxyz": (w, x, y, z), "position": tuple(pose[:3, 3].tolist())}
 
 
-class Stage:
+class SceneView:
     def __init__(self, scene: viser.SceneApi, robot: Robot) -> None:
         self._scene, self.robot = scene, robot
         self._root = scene.add_frame(f"/{next(_numbers)}", show_axes=False)
@@ -37,7 +37,7 @@ class Stage:
         for link, solid, colour in self._looks():
             self._draw(self._frame(link), solid, colour)
         self._frame(TCP)
-        self._frame(robot._layout.description.joint_above[TCP].parent)  # carries the tool's markers, with a prefix
+        self._frame(robot._multibody.description.joint_above[TCP].parent)  # carries the tool's markers, with a prefix
         self._shown = np.full(len(robot.joint_names), np.inf)
         self.show_joints(robot.neutral)
 
@@ -71,16 +71,16 @@ class Stage:
 
     def _looks(self) -> Iterator[tuple[str, Solid, tuple]]:
         """The URDF's primitives, and for a link with only meshes, the shape that the governor guards."""
-        layout = self.robot._layout
-        visuals = [visual for visual in link_visuals(layout.description) if visual[0] in layout.links]
+        multibody = self.robot._multibody
+        visuals = [visual for visual in link_visuals(multibody.description) if visual[0] in multibody.links]
         yield from visuals
         shapes, seen = (
-            ArmShapes(self.robot._tree, layout, Settings(self_collision=False)),
+            ArmShapes(self.robot._kinematics, multibody, Settings(self_collision=False)),
             {link for link, _, _ in visuals},
         )
-        for part in shapes.solids + shapes.sticks:
-            if part.name in layout.links.keys() - seen:
-                back = np.linalg.inv(layout.links[part.name].offset)
+        for part in shapes.solids + shapes.fallback_capsules:
+            if part.name in multibody.links.keys() - seen:
+                back = np.linalg.inv(multibody.links[part.name].offset)
                 yield from ((part.name, solid._replace(pose=back @ solid.pose), _GREY) for solid in solids_of(part))
 
     def _frame(self, link: str) -> Any:

@@ -15,7 +15,7 @@ import numpy as np
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.outputs.output import RETRY_DELAY, Output, Progress, Slider
 from ur5e_ik.control.outputs.window import Window
-from ur5e_ik.safety.robot_monitor import Report
+from ur5e_ik.safety.robot_monitor import RobotState
 
 # Once the robot is this far into the stop, a new command no longer fits, and the stop is played to its end.
 _MAX_LATENESS = 0.02  # s
@@ -33,7 +33,7 @@ class _Command(NamedTuple):
     positions: np.ndarray
 
 
-class RobotLink:
+class Pacer:
     """Between a `Controller` and an `Output`. It has no clock or I/O of its own."""
 
     def __init__(self, controller: Controller, output: Output) -> None:
@@ -47,7 +47,7 @@ class RobotLink:
         self._waited = 0.0  # nominal seconds since the last command
         self._window: Window | None = None  # the last one sent; None during a break
 
-    def tick(self, report: Report, slider: Slider, progress: Progress, interval: float) -> float:
+    def tick(self, report: RobotState, slider: Slider, progress: Progress, interval: float) -> float:
         """Issue a command if one is due. Returns the seconds until the next tick is due, which may be past.
 
         `progress` is the output's, and `interval` the seconds since the last tick.

@@ -19,7 +19,7 @@ from ur5e_ik.settings import Settings
 
 CYCLE = 0.002  # s
 # The robot ignores a step over 0.04 rad. This holds between our messages, whatever the timing.
-LARGEST_STEP = 0.0099  # rad
+MAX_STEP = 0.0099  # rad
 _MAX_STALL = 0.04  # s; after a longer one the arm has stopped, and must not be thrown back to its speed
 _MAX_RESTRAINED_SECONDS = 0.25
 _MAX_PLAUSIBLE_SPEED = 12.0  # rad/s; more comes from an absurd state
@@ -108,12 +108,12 @@ class PositionOutput(StreamOutput):
             self._cycled_at = self._local_time()
             if self._wanted is None or self._sent is None:
                 return None
-            is_restrained = np.abs(self._wanted - self._sent).max() > LARGEST_STEP
+            is_restrained = np.abs(self._wanted - self._sent).max() > MAX_STEP
             self._restrained_cycles = self._restrained_cycles + 1 if is_restrained else 0
             if not is_restrained and self._window is not None:
                 self._wanted = self._player.update(self._sent, self._scaling, CYCLE)
             if self._repeats_left > 0 or not np.array_equal(self._wanted, self._sent):
-                q = _toward(self._sent, self._within_reach(self._wanted, self._sent), LARGEST_STEP)
+                q = _toward(self._sent, self._within_reach(self._wanted, self._sent), MAX_STEP)
                 if not np.array_equal(q, self._sent):
                     self._sent = q
                     self._repeats_left = _REPEATS

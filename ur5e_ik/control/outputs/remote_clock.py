@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 _SAMPLES = 50
-_LEAST_JUMP = 0.005  # s; less is a message that was delayed less than the others
+_MIN_JUMP = 0.005  # s; less is a message that was delayed less than the others
 
 
 class RemoteClock:
@@ -24,7 +24,7 @@ class RemoteClock:
         self._differences.append(self._local_time() - age - stamp)
         jump = self._offset - min(self._differences)
         self._offset -= jump
-        return jump if abs(jump) > _LEAST_JUMP else 0.0
+        return jump if abs(jump) > _MIN_JUMP else 0.0
 
     def is_known(self) -> bool:
         return bool(self._differences)

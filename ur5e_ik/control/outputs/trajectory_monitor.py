@@ -16,7 +16,7 @@ import numpy as np
 from ur5e_ik.control.outputs.output import Slider
 from ur5e_ik.control.outputs.remote_clock import RemoteClock
 from ur5e_ik.control.outputs.stream_player import HOLD_TOLERANCE
-from ur5e_ik.control.outputs.trajectory_window import Piece
+from ur5e_ik.control.outputs.trajectory_window import TrajectoryWindow
 from ur5e_ik.settings import Settings
 
 MAX_MISMATCH = 0.008  # rad from a piece, within which a position counts as on it
@@ -60,7 +60,7 @@ class TrajectoryMonitor:
 
     def __init__(self, settings: Settings, local_time: Callable[[], float]) -> None:
         self.clock = RemoteClock(local_time)
-        self.piece: Piece | None = None
+        self.piece: TrajectoryWindow | None = None
         self.state: TrajectoryState | None = None  # the newest, unless reports have stopped
         self.is_active: bool | None = None  # None if it has never reported
         self.scaling = 1.0
@@ -91,7 +91,7 @@ class TrajectoryMonitor:
         self.time += jump
         self._arrival += jump
 
-    def expect(self, piece: Piece, played: float, arrival: float) -> None:
+    def expect(self, piece: TrajectoryWindow, played: float, arrival: float) -> None:
         """This piece has been sent, and its point `played` should be commanded at `arrival`."""
         self.piece = piece
         self.played = played
@@ -168,7 +168,7 @@ class TrajectoryMonitor:
         if abs(usual - self.cycle) > _CYCLE_NOISE * self.cycle:
             self.cycle = 1.0 / round(1.0 / usual)
 
-    def _compare(self, piece: Piece, state: TrajectoryState) -> Finding:
+    def _compare(self, piece: TrajectoryWindow, state: TrajectoryState) -> Finding:
         """Correct the played time by where on the piece the reported command lies."""
         expected = self.played_at(state.stamp)
         earlier = self._reported_played

@@ -17,7 +17,7 @@ import numpy as np
 from ur5e_ik.control.outputs.output import Output, Progress, Slider
 from ur5e_ik.control.outputs.stream_player import HOLD_TOLERANCE
 from ur5e_ik.control.outputs.trajectory_monitor import MAX_MISMATCH, Finding, TrajectoryMonitor
-from ur5e_ik.control.outputs.trajectory_window import MAX_POINTS, Piece
+from ur5e_ik.control.outputs.trajectory_window import MAX_POINTS, TrajectoryWindow
 from ur5e_ik.control.outputs.window import Window
 from ur5e_ik.settings import Settings
 
@@ -47,7 +47,7 @@ class TrajectoryOutput(Output):
     def __init__(
         self,
         settings: Settings,
-        encode: Callable[[Piece, float], Any],
+        encode: Callable[[TrajectoryWindow, float], Any],
         publish: Callable[[Any], None],
         local_time: Callable[[], float],
         sleep: Callable[[float], None],
@@ -135,7 +135,7 @@ class TrajectoryOutput(Output):
         clock = monitor.clock
         assert monitor.piece is not None
         first = np.interp(monitor.played - monitor.cycle - _STAMPED_HISTORY, window.nominal_times, window.numbers)
-        piece = Piece.through(window.thinned(int(first) - _SLOPE_ROWS, MAX_POINTS - 2))
+        piece = TrajectoryWindow.through(window.thinned(int(first) - _SLOPE_ROWS, MAX_POINTS - 2))
         for tolerated_delay in _TOLERATED_DELAYS:
             began = clock.now()
             arrival = monitor.first_cycle_after(began + self._encoding_seconds + _TRANSIT_SECONDS)
@@ -156,7 +156,7 @@ class TrajectoryOutput(Output):
                 return
         self._must_resend = True
 
-    def _timed(self, piece: Piece, played: float, arrival: float) -> tuple[Piece, float]:
+    def _timed(self, piece: TrajectoryWindow, played: float, arrival: float) -> tuple[TrajectoryWindow, float]:
         """The piece, cut and stamped so that the controller commands its point `played` in the cycle at `arrival`."""
         monitor = self.monitor
         if monitor.scaling > _STAMPED_ABOVE and monitor.clock.is_known():
@@ -167,7 +167,7 @@ class TrajectoryOutput(Output):
         """Replace whatever the controller has with one point."""
         monitor = self.monitor
         is_there = monitor.state is not None and not monitor.is_moving() and np.array_equal(monitor.state.positions, q)
-        piece = Piece.at_rest(q)
+        piece = TrajectoryWindow.at_rest(q)
         if not is_there:
             self._publish(self._encode(piece, 0.0))
         monitor.expect(piece, 0.0, monitor.clock.now())

@@ -11,12 +11,12 @@ MAX_POINTS = 64
 _NEWTON_STEPS = 6
 _MAX_NEWTON_STEP = 0.02  # s
 _EXACT = 1e-9  # rad
-_LEAST_SPEED = 1e-6  # rad/s; a slower curve's position says nothing of the time
+_MIN_SPEED = 1e-6  # rad/s; a slower curve's position says nothing of the time
 _MIN_SPACING = 1e-6  # s between points, which a message's nanoseconds must keep apart
 
 
 @dataclass(frozen=True)
-class Piece:
+class TrajectoryWindow:
     """Points that end at rest. `times` are in s, `positions` in rad, and `velocities` in rad/s."""
 
     times: np.ndarray  # (points,)
@@ -24,11 +24,11 @@ class Piece:
     velocities: np.ndarray  # (points, joints)
 
     @classmethod
-    def at_rest(cls, q: np.ndarray) -> "Piece":
+    def at_rest(cls, q: np.ndarray) -> "TrajectoryWindow":
         return cls(np.zeros(1), q[None], np.zeros((1, len(q))))
 
     @classmethod
-    def through(cls, window: Window) -> "Piece":
+    def through(cls, window: Window) -> "TrajectoryWindow":
         """With one more point, at which the arm rests."""
         times = np.append(window.nominal_times, window.nominal_times[-1] + window.period * window.scalings[-1])
         positions = np.concatenate([window.positions, window.positions[-1:]])
@@ -52,11 +52,11 @@ class Piece:
         ahead = self.positions[max(int(np.searchsorted(self.times, time, side="right")) - 1, 0) :]
         return bool((ahead != ahead[-1]).any())
 
-    def since(self, time: float) -> "Piece":
+    def since(self, time: float) -> "TrajectoryWindow":
         """The same curve from `time` on, which becomes time zero."""
         later = self.times > time + _MIN_SPACING
         velocity = self.velocity(time) if later.any() else self.velocities[-1]
-        return Piece(
+        return TrajectoryWindow(
             np.concatenate([[0.0], self.times[later] - time]),
             np.concatenate([[self.position(time)], self.positions[later]]),
             np.concatenate([[velocity], self.velocities[later]]),
@@ -79,7 +79,7 @@ class Piece:
         error = q - self.position(time)
         for _ in range(_NEWTON_STEPS):
             velocity = self.velocity(time)
-            if np.abs(error).max() <= _EXACT or np.abs(velocity).max() < _LEAST_SPEED:
+            if np.abs(error).max() <= _EXACT or np.abs(velocity).max() < _MIN_SPEED:
                 break
             step = min(max(float(error @ velocity / (velocity @ velocity)), -_MAX_NEWTON_STEP), _MAX_NEWTON_STEP)
             new_error = q - self.position(time + step)

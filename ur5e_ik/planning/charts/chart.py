@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.ik.ur_geometry import slot_of
-from ur5e_ik.numerics.poses import amount, finite_vector, polyline_length
+from ur5e_ik.ik.ur_geometry import branch_index
+from ur5e_ik.numerics.poses import finite_vector, non_negative, polyline_length
 from ur5e_ik.numerics.se3 import twist_between
-from ur5e_ik.planning.charts.compiled_charts import BranchSolver, CalledMapping, UprightMapping
+from ur5e_ik.planning.charts.compiled_charts import BranchSolver, CallbackChart, UprightChart
 from ur5e_ik.planning.charts.differentiable_ik import Constraint, DifferentiableIK, Linearised
-from ur5e_ik.planning.sampling.local_planner import Mapping
+from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.robot import Robot
 
 _NUDGE = 1e-6
@@ -39,11 +39,11 @@ class Chart(ABC):
         """What must hold besides the bounds."""
         return Constraint(np.zeros(0), np.zeros((0, len(y))))
 
-    def _mapping(self, size: int) -> Mapping:
+    def _mapping(self, size: int) -> CompiledChart:
         def joints(y: np.ndarray) -> np.ndarray | None:
             return self.joints(y) if (self.domain(y)[0] >= 0.0).all() else None
 
-        return CalledMapping(self.lower, self.upper, self.periodic, joints, size)
+        return CallbackChart(self.lower, self.upper, self.periodic, joints, size)
 
 
 class PoseChart(Chart):
@@ -92,7 +92,7 @@ class Upright(PoseChart):
     periodic = (3,)
 
     def __init__(self, robot: Robot, q: ArrayLike, max_tilt: float) -> None:
-        if not amount(max_tilt, "max_tilt", math.pi):
+        if not non_negative(max_tilt, "max_tilt", math.pi):
             raise InputError("max_tilt must be above 0")
         joints = finite_vector(q, len(robot.joint_names), "q")
         branch, centres = robot.branch_of(joints), robot.joint_centres(joints)
@@ -128,12 +128,12 @@ class Upright(PoseChart):
         spare = 1.0 - (y[4] ** 2 + y[5] ** 2) / most**2
         return Constraint(np.r_[values, spare], np.vstack([gradient, np.r_[np.zeros(4), -2.0 * y[4:] / most**2]]))
 
-    def _mapping(self, size: int) -> Mapping:
+    def _mapping(self, size: int) -> CompiledChart:
         return self._compiled
 
-    def _compile(self) -> UprightMapping:
-        solver = BranchSolver(self._robot, self._robot._ur_geometry(), slot_of(self._branch), False)
-        return UprightMapping(self.lower, self.upper, self._level, solver)
+    def _compile(self) -> UprightChart:
+        solver = BranchSolver(self._robot, self._robot._ur_geometry(), branch_index(self._branch), False)
+        return UprightChart(self.lower, self.upper, self._level, solver)
 
 
 def tilts(robot: Robot, rows: np.ndarray) -> np.ndarray:

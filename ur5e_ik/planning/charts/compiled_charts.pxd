@@ -1,34 +1,34 @@
-from ur5e_ik.ik.robot_base cimport Arm
+from ur5e_ik.ik.robot_base cimport RobotBase
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.ik.ur_closed_form cimport ClosedForm
-from ur5e_ik.ik.levenberg_marquardt cimport Solver
-from ur5e_ik.model.kinematics cimport Tree
-from ur5e_ik.planning.sampling.local_planner cimport Mapping
+from ur5e_ik.ik.ur_closed_form cimport UrClosedForm
+from ur5e_ik.ik.levenberg_marquardt cimport LevenbergMarquardt
+from ur5e_ik.model.kinematics cimport Kinematics
+from ur5e_ik.planning.sampling.local_planner cimport CompiledChart
 
 cdef class BranchSolver(Workspace):
-    cdef ClosedForm closed_form
-    cdef Solver solver
+    cdef UrClosedForm closed_form
+    cdef LevenbergMarquardt solver
     cdef int slot
     cdef double* seed
 
     cdef bint solve(self, double* pose, double* q) noexcept
 
-cdef class CalledMapping(Mapping):
+cdef class CallbackChart(CompiledChart):
     cdef object joints
     cdef int size
 
-cdef class UprightMapping(Mapping):
+cdef class UprightChart(CompiledChart):
     cdef BranchSolver solver
     cdef double* level
 
     cdef void _pose(self, double* y, double* out) noexcept
 
-cdef class ConeMapping(Mapping):
-    cdef Solver solver
+cdef class ConeChart(CompiledChart):
+    cdef LevenbergMarquardt solver
     cdef double cosine
 
-cdef class TwoArmMapping(Mapping):
-    cdef Tree leader
+cdef class TwoArmChart(CompiledChart):
+    cdef Kinematics leader
     cdef BranchSolver follower
     cdef double* grip
     cdef double* frames

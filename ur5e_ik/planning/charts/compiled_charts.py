@@ -4,10 +4,10 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import M_PI, cos, hypot
-from cython.cimports.ur5e_ik.ik.goal_errors import Goals
-from cython.cimports.ur5e_ik.ik.levenberg_marquardt import Solver, local_options
-from cython.cimports.ur5e_ik.ik.robot_base import Arm
-from cython.cimports.ur5e_ik.ik.ur_closed_form import ClosedForm
+from cython.cimports.ur5e_ik.ik.goal_errors import GoalErrors
+from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, local_options
+from cython.cimports.ur5e_ik.ik.robot_base import RobotBase
+from cython.cimports.ur5e_ik.ik.ur_closed_form import UrClosedForm
 from cython.cimports.ur5e_ik.numerics.buffers import (
     Workspace,
     as_pose,
@@ -20,14 +20,14 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
 )
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.numerics.se3 import compose, displace
-from cython.cimports.ur5e_ik.planning.sampling.local_planner import Mapping
+from cython.cimports.ur5e_ik.planning.sampling.local_planner import CompiledChart
 
 
 class BranchSolver(Workspace):
     """Closed-form IK on one branch. With `clips` it has an answer for every pose."""
 
-    def __init__(self, arm: Arm, geometry: Any, slot: cython.int, clips: cython.bint) -> None:
-        self.closed_form, self.solver, self.slot = ClosedForm(geometry, clips), arm._new_tip_solver(), slot
+    def __init__(self, arm: RobotBase, geometry: Any, slot: cython.int, clips: cython.bint) -> None:
+        self.closed_form, self.solver, self.slot = UrClosedForm(geometry, clips), arm._new_tip_solver(), slot
         self.seed = self.reserve(6)
 
     def __call__(self, pose: Any) -> Any:
@@ -43,11 +43,11 @@ class BranchSolver(Workspace):
         return True
 
 
-class CalledMapping(Mapping):
+class CallbackChart(CompiledChart):
     """`joints` is a Python function of the coordinates, which gives None outside the domain."""
 
     def __init__(self, lower: Any, upper: Any, periodic: Any, joints: Any, size: cython.int) -> None:
-        Mapping.__init__(self, lower, upper, periodic)
+        CompiledChart.__init__(self, lower, upper, periodic)
         self.joints, self.size = joints, size
 
     def place(self, y: cython.p_double, q: cython.p_double) -> cython.bint:
@@ -59,11 +59,11 @@ class CalledMapping(Mapping):
         return True
 
 
-class UprightMapping(Mapping):
+class UprightChart(CompiledChart):
     """The tool's position, its spin about the vertical from the pose `level`, and its tilt about x and y."""
 
     def __init__(self, lower: Any, upper: Any, level: Any, solver: BranchSolver) -> None:
-        Mapping.__init__(self, lower, upper, [3])
+        CompiledChart.__init__(self, lower, upper, [3])
         self.level, self.solver = self.keep(level), solver
 
     def pose(self, y: Any) -> Any:
@@ -91,12 +91,16 @@ class UprightMapping(Mapping):
         out[3], out[7], out[11] = y[0], y[1], y[2]
 
 
-class ConeMapping(Mapping):
+class ConeChart(CompiledChart):
     """The joints themselves, where they meet one axis goal to within `tilt`. Points are drawn onto the goal."""
 
-    def __init__(self, lower: Any, upper: Any, arm: Arm, goal: Any, tilt: cython.double) -> None:
-        Mapping.__init__(self, lower, upper)
-        self.solver, self.cosine, self.is_explicit = Solver(Goals(arm._tree, [goal])), cos(min(tilt, M_PI)), True
+    def __init__(self, lower: Any, upper: Any, arm: RobotBase, goal: Any, tilt: cython.double) -> None:
+        CompiledChart.__init__(self, lower, upper)
+        self.solver, self.cosine, self.is_explicit = (
+            LevenbergMarquardt(GoalErrors(arm._kinematics, [goal])),
+            cos(min(tilt, M_PI)),
+            True,
+        )
         self.solver.options = local_options(0.3 * tilt, 12)
 
     def place(self, y: cython.p_double, q: cython.p_double) -> cython.bint:
@@ -111,12 +115,14 @@ class ConeMapping(Mapping):
         copy(self.solver.q, y, self.dimension)
 
 
-class TwoArmMapping(Mapping):
+class TwoArmChart(CompiledChart):
     """The leader's joints. The follower's tool keeps the pose `grip` in the leader's."""
 
-    def __init__(self, lower: Any, upper: Any, periodic: Any, leader: Arm, grip: Any, follower: BranchSolver) -> None:
-        Mapping.__init__(self, lower, upper, periodic)
-        self.leader, self.grip, self.follower = leader._tree, self.keep(grip), follower
+    def __init__(
+        self, lower: Any, upper: Any, periodic: Any, leader: RobotBase, grip: Any, follower: BranchSolver
+    ) -> None:
+        CompiledChart.__init__(self, lower, upper, periodic)
+        self.leader, self.grip, self.follower = leader._kinematics, self.keep(grip), follower
         self.frames = self.reserve(12 * self.leader.bodies)
 
     def place(self, y: cython.p_double, q: cython.p_double) -> cython.bint:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError, choices
-from ur5e_ik.ik.ur_geometry import Branch, reach_probes, slot_of
-from ur5e_ik.numerics.poses import amount, finite_vector
+from ur5e_ik.ik.ur_geometry import Branch, branch_index, reach_probes
+from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.numerics.se3 import twist_between
 from ur5e_ik.planning.charts.compiled_charts import BranchSolver
 from ur5e_ik.planning.charts.regularisation import CONSTANTS, check_regularisation, jacobian_slopes, regularised_inverse
@@ -33,7 +33,7 @@ class PortableBranchSolver(BranchSolver):
     """A `BranchSolver` that can be pickled and copied."""
 
     def __init__(self, robot: Robot, branch: Branch, clips: bool) -> None:
-        super().__init__(robot, robot._ur_geometry(), slot_of(branch), clips)
+        super().__init__(robot, robot._ur_geometry(), branch_index(branch), clips)
         self._arguments = (robot, branch, clips)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -58,7 +58,7 @@ class DifferentiableIK:
         self._ik = ik if callable(ik) else PortableBranchSolver(robot, ik, clips=True)
         self._regularisation = (
             regularisation,
-            CONSTANTS[regularisation] if constant is None else amount(constant, "constant"),
+            CONSTANTS[regularisation] if constant is None else non_negative(constant, "constant"),
         )
 
     def __call__(self, pose: ArrayLike) -> "Linearised":

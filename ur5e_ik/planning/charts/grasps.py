@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch
 from ur5e_ik.model.unit_hints import position_hint
-from ur5e_ik.numerics.poses import amount, checked_pose, finite_vector, format_vector, from_xyz_rpy
+from ur5e_ik.numerics.poses import checked_pose, finite_vector, format_vector, from_xyz_rpy, non_negative
 from ur5e_ik.planning.charts.chart import PoseChart
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
 from ur5e_ik.planning.charts.nlp import Evaluation, minimise
@@ -42,7 +42,7 @@ class Grasps:
 
         The grasp may `slide` along the axis, `tilt` toward it and `roll` about the approach, each way, by so much.
         """
-        X_object, X_back = checked_pose(pose, "the pose"), from_xyz_rpy(0, 0, -amount(depth, "depth"))
+        X_object, X_back = checked_pose(pose, "the pose"), from_xyz_rpy(0, 0, -non_negative(depth, "depth"))
         spans = finite_vector([slide, math.pi, tilt, roll], 4, "slide, tilt and roll")
         if spans.min() < 0.0:
             raise InputError("slide, tilt and roll must be at least 0")
@@ -71,7 +71,7 @@ def choose_grasp(
 
     It draws grasps, and optimises the best few on different branches. Raises MoveError if none serves.
     """
-    search, rng = GraspSearch(scene, grasps, near, cost), np.random.default_rng(int(amount(seed, "seed", 2**64)))
+    search, rng = GraspSearch(scene, grasps, near, cost), np.random.default_rng(int(non_negative(seed, "seed", 2**64)))
     for count in _DRAWS:
         drawn = rng.uniform(search.lower, search.upper, (count, len(search.lower)))
         joints = search.wound(scene.robot.ik_all_batch([grasps.pose(y) for y in drawn]))
@@ -83,18 +83,18 @@ def choose_grasp(
         )
         starts: dict[int, int] = {}
         for index in np.argsort(costs).tolist():
-            if slots[index] not in starts and not scene._cell.probe.violations(joints[draws[index], slots[index]]):
+            if slots[index] not in starts and not scene._cell.query.violations(joints[draws[index], slots[index]]):
                 starts[slots[index]] = draws[index]
                 if len(starts) == _POLISHED:
                     break
         if not starts:  # the optimiser may still find a way out from the least bad
-            gaps = scene._cell.probe.part_distances(joints[draws, slots], 0.0)[0].sum(axis=1)
+            gaps = scene._cell.query.part_distances(joints[draws, slots], 0.0)[0].sum(axis=1)
             starts = {slots[index]: draws[index] for index in np.argsort(gaps)[-_POLISHED:]}
         found = [search.descend(BRANCHES[slot], drawn[draw]) for slot, draw in starts.items()]
         if any(found):
             return min(filter(None, found), key=lambda grasp: grasp.cost)
     if not len(draws):
-        hint = position_hint(scene.robot._layout, np.asarray(grasps.pose(drawn[0]))[:3, 3])
+        hint = position_hint(scene.robot._multibody, np.asarray(grasps.pose(drawn[0]))[:3, 3])
         raise MoveError(Code.UNREACHABLE, f"no grasp is within reach{hint}")
     broken = scene.violation(joints[draws[costs.argmin()], slots[costs.argmin()]])
     raise MoveError(Code.KEEP_OUT, f"no grasp is clear; at the cheapest, {broken}")
@@ -135,12 +135,12 @@ class GraspSearch:
         iterations: int = 15,
     ) -> Grasp | None:
         """One run of the optimiser, on one branch."""
-        robot, probe = self._scene.robot, self._scene._cell.probe
+        robot, query = self._scene.robot, self._scene._cell.query
         chart = _GraspChart(self._grasps, DifferentiableIK(robot, branch, regularisation), reachability)
 
         def evaluate(y: np.ndarray) -> Evaluation:
             q, derivative, (inside, inward) = self.wound(chart.joints(y)), chart.derivative(y), chart.domain(y)
-            distances, outward = probe.part_distances(q[None], _FAR)
+            distances, outward = query.part_distances(q[None], _FAR)
             room = np.minimum(np.r_[q - robot.lower, robot.upper - q], math.tau)
             margins = np.r_[_DISTANCE_SCALE * (distances[0] - _STANDOFF), inside, room]
             slopes = np.vstack([_DISTANCE_SCALE * outward[0] @ derivative, inward, derivative, -derivative])
@@ -149,7 +149,7 @@ class GraspSearch:
 
         def accepts(y: np.ndarray) -> bool:
             solution = chart._at(y)[0]
-            return np.abs(solution.residual).max() < 1e-6 and not probe.violations(self.wound(solution.q))
+            return np.abs(solution.residual).max() < 1e-6 and not query.violations(self.wound(solution.q))
 
         free = np.isin(np.arange(len(first)), self._grasps.periodic)
         bounds = np.where(free, -np.inf, self.lower), np.where(free, np.inf, self.upper)

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.motion.moves import PLANNING_TIME
-from ur5e_ik.motion.segments import breach_error
+from ur5e_ik.motion.segments import violation_error
 from ur5e_ik.numerics.poses import finite_vector, polyline_length
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.charts.nlp import Evaluation, minimise
-from ur5e_ik.planning.sampling.path_finder import Curve, Pathfinder, check_ends, find_curve
+from ur5e_ik.planning.sampling.path_finder import Curve, PathFinder, check_ends, find_curve
 from ur5e_ik.scene.scene import Scene
 
 _CONTROL_POINTS, _SAMPLES, _ROUNDS = 9, 25, 4
@@ -37,16 +37,16 @@ def find_path(
     long way round if no path is found the short way.
     """
     size, keep_outs = len(scene.robot.joint_names), scene._cell.keep_outs
-    finder, states = Pathfinder(keep_outs, chart._mapping(size), seed), []
+    finder, states = PathFinder(keep_outs, chart._mapping(size), seed), []
     for name, given in (("start", start), ("goal", goal)):
         y = finite_vector(given, len(chart.lower), f"the {name}")
         near = chart.joints(y) if near is None else finite_vector(near, size, "near")
-        if (state := finder.walk.state(y, near)) is None:
+        if (state := finder.local_planner.state(y, near)) is None:
             raise MoveError(Code.UNREACHABLE, f"the {name} is outside the chart's domain or the joint limits")
         near = state[-size:]
         states.append(state)
     check_ends(keep_outs, states[0][-size:], states[1][-size:])
-    groups = _goal_windings(chart, states[0], states[1], unbounded_joints(scene.robot._layout))
+    groups = _goal_windings(chart, states[0], states[1], unbounded_joints(scene.robot._multibody))
     return find_curve([(finder, states[0], goals) for goals in groups if goals], planning_time)
 
 
@@ -72,13 +72,13 @@ def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "lin
     """
     if not isinstance(path, Curve) or np.shape(path.coordinates)[1:] != np.shape(chart.lower):
         raise InputError("the path must be one that find_path gave for this chart")
-    if breach := scene._cell.keep_outs.first_breach(path.joints):
-        raise breach_error(scene._cell, path.joints, *breach)
+    if breach := scene._cell.keep_outs.first_violation(path.joints):
+        raise violation_error(scene._cell, path.joints, *breach)
     check_ends(scene._cell.keep_outs, *path.joints[[0, -1]])
     if polyline_length(path.joints) < 1e-6:
         return path
     spline, places = _Spline(scene, chart, path), np.linspace(0.0, 1.0, _SAMPLES)
-    finder = Pathfinder(scene._cell.keep_outs, chart._mapping(path.joints.shape[1]), 0)
+    finder = PathFinder(scene._cell.keep_outs, chart._mapping(path.joints.shape[1]), 0)
     free, bounds = spline.fitted, spline.bounds()
     for _ in range(_ROUNDS):
         found = minimise(spline.evaluator(places), free, bounds, iterations=25, solver=solver, tolerance=1e-3)
@@ -107,7 +107,7 @@ class _Spline:
         self.fitted = np.clip(free.ravel(), *self.bounds())
         # Samples keep some room for what lies between them, but cannot be asked for more than the ends have.
         self._standoffs = np.minimum(
-            self._cell.probe.part_distances(path.joints[[0, -1]], _FAR)[0].min(axis=0), _STANDOFF
+            self._cell.query.part_distances(path.joints[[0, -1]], _FAR)[0].min(axis=0), _STANDOFF
         )
         self._spares = 0.1 * np.min([chart.domain(y)[0] for y in self._ends], axis=0)
 
@@ -123,7 +123,7 @@ class _Spline:
         """The first `_SAMPLES` places are even, and give the cost."""
         weights, robot, chart = self._basis(places), self._cell.robot, self._chart
         guide = np.column_stack([np.interp(places, self._shares, column) for column in self._path.joints.T])
-        turn = math.tau * np.array(self._cell.layout.periodic)
+        turn = math.tau * np.array(self._cell.multibody.periodic)
         steps, bends = (
             np.diff(np.eye(len(places))[:_SAMPLES], order, axis=0) * (_SAMPLES - 1) ** order for order in (1, 2)
         )
@@ -133,7 +133,7 @@ class _Spline:
             points = [(chart.joints(y), chart.derivative(y), *chart.domain(y)) for y in weights @ self._points(free)]
             rows, derivatives, inside, inward = (np.array(column) for column in zip(*points, strict=True))
             rows += turn * np.round((guide - rows) / math.tau)
-            distances, outward = self._cell.probe.part_distances(rows, _FAR)
+            distances, outward = self._cell.query.part_distances(rows, _FAR)
             room = np.minimum(np.minimum(rows - robot.lower, robot.upper - rows), 1.0)
             tightest, each = room.argmin(axis=1), np.arange(len(rows))
             toward = np.where(rows - robot.lower < robot.upper - rows, 1.0, -1.0) * (room < 1.0)
@@ -146,16 +146,16 @@ class _Spline:
 
         return evaluate
 
-    def trace(self, free: np.ndarray, finder: Pathfinder) -> tuple[Curve | None, float]:
+    def trace(self, free: np.ndarray, finder: PathFinder) -> tuple[Curve | None, float]:
         """The curve if it is sound, or else the share of it at which it is not."""
         count = int(1.5 / self._scale / 0.015) + 25
         coordinates, rows = self._basis(np.linspace(0.0, 1.0, count)) @ self._points(free), [self._path.joints[0]]
         for y in coordinates[1:]:
-            state = finder.walk.state(y, rows[-1])
+            state = finder.local_planner.state(y, rows[-1])
             if state is None or np.abs(state[len(y) :] - rows[-1]).max() > 0.1:
                 return None, len(rows) / count
             rows.append(state[len(y) :])
-        if found := self._cell.keep_outs.first_breach(np.array(rows)):
+        if found := self._cell.keep_outs.first_violation(np.array(rows)):
             return None, found[0] / count
         return Curve(coordinates, np.array(rows)) if np.allclose(
             rows[-1], self._path.joints[-1], atol=1e-6

@@ -10,19 +10,19 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import Code, InputError, ModelError, MoveError
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.model.mounting import WORLD, side_by_side
-from ur5e_ik.model.multibody import Layout
+from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ
 from ur5e_ik.motion.path import SHORTEST, Path
-from ur5e_ik.motion.segments import check_move, joint_leg
+from ur5e_ik.motion.segments import check_move, joint_segment
 from ur5e_ik.motion.time_parameterisation import time_path
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.numerics.poses import finite_vector, inverse
 from ur5e_ik.planning.charts.chart import PoseChart
-from ur5e_ik.planning.charts.compiled_charts import TwoArmMapping
+from ur5e_ik.planning.charts.compiled_charts import TwoArmChart
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK, PortableBranchSolver
 from ur5e_ik.planning.charts.paths import find_path, optimise_path
-from ur5e_ik.planning.sampling.local_planner import Mapping
+from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import Curve
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.scene import Scene
@@ -51,20 +51,20 @@ class TwoArms(PoseChart):
     ) -> None:
         if not (isinstance(robots, Sequence) and len(robots) == 2 == len(mounts)):
             raise InputError("give two robots and two mounts: the leader's, then the follower's")
-        layouts = dict(zip(("leader", "follower"), (robot._layout for robot in robots), strict=True))
-        if any(layout.tip_link is None for layout in layouts.values()):
+        layouts = dict(zip(("leader", "follower"), (robot._multibody for robot in robots), strict=True))
+        if any(multibody.tip_link is None for multibody in layouts.values()):
             raise ModelError("both robots need a tip")
         placed = [finite_vector(mount, 6, "a mount").tolist() for mount in mounts]
         both = side_by_side({n: (a.description, m, a.names) for (n, a), m in zip(layouts.items(), placed, strict=True)})
-        self.leader, self.follower = (Robot(Layout(both, WORLD, f"{n}/{a.tip_link}")) for n, a in layouts.items())
-        self.scene = _scene(Layout(both, WORLD, None), self.leader, self.follower, parameters)
+        self.leader, self.follower = (Robot(Multibody(both, WORLD, f"{n}/{a.tip_link}")) for n, a in layouts.items())
+        self.scene = _scene(Multibody(both, WORLD, None), self.leader, self.follower, parameters)
 
         self._count, self.lower, self.upper = len(self.leader.joint_names), self.leader.lower, self.leader.upper
         self._start = finite_vector(np.ravel(joints), len(self.scene.robot.joint_names), "the joints")
         self._grip = inverse(self.leader.fk(self._start[: self._count])) @ self.follower.fk(self._start[self._count :])
         branch = self.follower.branch_of(self._start[self._count :])
         self._solver = PortableBranchSolver(self.follower, branch, clips=False)
-        self.periodic = np.flatnonzero(unbounded_joints(self.leader._layout)).tolist()
+        self.periodic = np.flatnonzero(unbounded_joints(self.leader._multibody)).tolist()
         super().__init__(DifferentiableIK(self.follower, branch))
 
     def pose(self, y: np.ndarray) -> np.ndarray:
@@ -99,11 +99,11 @@ class TwoArms(PoseChart):
         if np.ndim(goal) == 2:
             solution = self.leader.ik(goal, joints[:count], 1e-10, restarts=0)
             if not solution.converged:
-                hint = position_hint(self.leader._layout, np.asarray(goal, dtype=float)[:3, 3])
+                hint = position_hint(self.leader._multibody, np.asarray(goal, dtype=float)[:3, 3])
                 advice = hint or "; give its joints"
                 raise MoveError(Code.UNREACHABLE, f"the leader cannot reach the goal from its posture{advice}")
             goal = solution.q
-        elif hint := joints_hint(self.leader._layout, finite_vector(goal, count, "the goal")):
+        elif hint := joints_hint(self.leader._multibody, finite_vector(goal, count, "the goal")):
             raise MoveError(Code.UNREACHABLE, f"the goal is outside the joint limits{hint}")
         path = find_path(self.scene, self, joints[:count], goal, near=joints, planning_time=planning_time, seed=seed)
         return self._timed(optimise_path(self.scene, self, path) if optimise else path, move)
@@ -112,7 +112,7 @@ class TwoArms(PoseChart):
         if np.ptp(curve.joints, axis=0).max() <= SHORTEST:
             return Carry(np.zeros(1), curve.joints[:1], 0.0 * curve.joints[:1])
         cell, path, count = self.scene._cell, Path(curve.joints), self._count
-        points = time_path(cell, path, [joint_leg(move, curve.joints[-1], path)], np.array([path.length]))[0]
+        points = time_path(cell, path, [joint_segment(move, curve.joints[-1], path)], np.array([path.length]))[0]
         trajectory, hand = Trajectory(points), self.follower.fk_batch(points[:, count:])[:, :3, 3]
         # The time law knows of one tool only.
         fastest = np.linalg.norm(np.diff(hand, axis=0), axis=1).max() * (len(points) - 3) / trajectory.duration
@@ -125,19 +125,19 @@ class TwoArms(PoseChart):
         velocities = np.array([state.velocity for state in states]) * trajectory.duration * _RATE / ticks
         return Carry(np.arange(ticks + 1) / _RATE, positions, velocities)
 
-    def _mapping(self, size: int) -> Mapping:
-        return TwoArmMapping(self.lower, self.upper, self.periodic, self.leader, self._grip, self._solver)
+    def _mapping(self, size: int) -> CompiledChart:
+        return TwoArmChart(self.lower, self.upper, self.periodic, self.leader, self._grip, self._solver)
 
 
 def _wound(q: np.ndarray, near: np.ndarray) -> np.ndarray:
     return q + math.tau * np.round((near - q) / math.tau)
 
 
-def _scene(layout: Layout, leader: Robot, follower: Robot, parameters: dict[str, Any]) -> Scene:
+def _scene(multibody: Multibody, leader: Robot, follower: Robot, parameters: dict[str, Any]) -> Scene:
     """Both arms as one robot, so that they collide as its links do. The follower's hand may touch what is held."""
-    layout.tip = layout.links[str(leader._layout.tip_link)]
-    hand = layout.links[str(follower._layout.tip_link)].body
+    multibody.tip = multibody.links[str(leader._multibody.tip_link)]
+    hand = multibody.links[str(follower._multibody.tip_link)].body
     allowed = {**parameters.get("allowed_contacts", {})}
-    for link in (link for link, frame in layout.links.items() if frame.body == hand):
+    for link in (link for link, frame in multibody.links.items() if frame.body == hand):
         allowed[link] = [*np.ravel(allowed.get(link, [])).tolist(), *parameters.get("held_objects", ())]
-    return Scene(Robot(layout), **{**parameters, "allowed_contacts": allowed})
+    return Scene(Robot(multibody), **{**parameters, "allowed_contacts": allowed})

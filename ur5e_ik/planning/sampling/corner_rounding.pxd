@@ -1,8 +1,8 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.planning.sampling.local_planner cimport Walk
+from ur5e_ik.planning.sampling.local_planner cimport LocalPlanner
 
-cdef class Rounder(Workspace):
-    cdef Walk walk
+cdef class CornerRounder(Workspace):
+    cdef LocalPlanner local_planner
     cdef object row_array, y_array
     cdef int corners, count
     cdef double* states

@@ -1,7 +1,7 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.collision.continuous_check cimport Sweep
+from ur5e_ik.collision.continuous_check cimport ContinuousCheck
 
-cdef class Mapping(Workspace):
+cdef class CompiledChart(Workspace):
     cdef readonly int dimension
     cdef bint is_flat, is_explicit
     cdef double* lower
@@ -11,9 +11,9 @@ cdef class Mapping(Workspace):
     cdef bint place(self, double* y, double* q) except -1
     cdef void improve(self, double* y) noexcept
 
-cdef class Walk(Workspace):
-    cdef readonly Mapping mapping
-    cdef readonly Sweep sweep
+cdef class LocalPlanner(Workspace):
+    cdef readonly CompiledChart compiled_chart
+    cdef readonly ContinuousCheck continuous_check
     cdef int dimension, size, width
     cdef unsigned long long random_state
     cdef double* rows

@@ -4,9 +4,9 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.ur5e_ik.collision.continuous_check import Sweep
+from cython.cimports.ur5e_ik.collision.continuous_check import ContinuousCheck
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_vector, data
-from cython.cimports.ur5e_ik.numerics.linalg import blend, copy, separation, uniform
+from cython.cimports.ur5e_ik.numerics.linalg import copy, lerp, separation, uniform
 
 STRIDE = cython.declare(cython.double, 0.07)  # rad
 ROWS = cython.declare(cython.int, 16)
@@ -14,7 +14,7 @@ ROWS = cython.declare(cython.int, 16)
 STEEPEST = cython.declare(cython.double, 40.0)
 
 
-class Mapping(Workspace):
+class CompiledChart(Workspace):
     """A chart, compiled. This one's coordinates are the joints themselves.
 
     is_flat: joints are linear in the coordinates, and all count. is_explicit: they need no unwinding.
@@ -23,7 +23,7 @@ class Mapping(Workspace):
     def __init__(self, lower: Any, upper: Any, periodic: Any = ()) -> None:
         self.dimension, self.lower, self.upper = len(lower), self.keep(lower), self.keep(upper)
         self.periodic = self.keep_integers([i in periodic for i in range(self.dimension)])
-        self.is_flat = self.is_explicit = type(self) is Mapping
+        self.is_flat = self.is_explicit = type(self) is CompiledChart
 
     def place(self, y: cython.p_double, q: cython.p_double) -> cython.bint:
         """Fill the joints, in any winding. False outside the domain."""
@@ -34,9 +34,16 @@ class Mapping(Workspace):
         """Move a random point to where it is more likely of use."""
 
 
-class Walk(Workspace):
-    def __init__(self, mapping: Mapping, sweep: Sweep, seed: cython.ulonglong) -> None:
-        self.mapping, self.sweep, self.dimension, self.size = mapping, sweep, mapping.dimension, sweep.size
+class LocalPlanner(Workspace):
+    def __init__(
+        self, compiled_chart: CompiledChart, continuous_check: ContinuousCheck, seed: cython.ulonglong
+    ) -> None:
+        self.compiled_chart, self.continuous_check, self.dimension, self.size = (
+            compiled_chart,
+            continuous_check,
+            compiled_chart.dimension,
+            continuous_check.size,
+        )
         self.width = self.dimension + self.size
         self.rows, self.shares = self.reserve(ROWS * self.size), self.reserve(ROWS)
         self.y, self.end = self.reserve(self.dimension), self.reserve(self.width)
@@ -57,16 +64,19 @@ class Walk(Workspace):
         return state if self.place(data(state), data(joints), data(state) + self.dimension) else None
 
     def place(self, y: cython.p_double, near: cython.p_double, q: cython.p_double) -> cython.bint:
-        tree = self.sweep.clearance.tree
+        kinematics = self.continuous_check.collision_model.kinematics
         for i in range(self.dimension):
-            if not (self.mapping.periodic[i] or self.mapping.lower[i] - 1e-9 <= y[i] <= self.mapping.upper[i] + 1e-9):
+            if not (
+                self.compiled_chart.periodic[i]
+                or self.compiled_chart.lower[i] - 1e-9 <= y[i] <= self.compiled_chart.upper[i] + 1e-9
+            ):
                 return False
-        if not self.mapping.place(y, q):
+        if not self.compiled_chart.place(y, q):
             return False
         for i in range(self.size):
-            if tree.periodic[i] and not self.mapping.is_explicit:
-                q[i] = tree.nearest_winding(i, q[i], near[i], False)
-            if not tree.lower[i] - 1e-12 <= q[i] <= tree.upper[i] + 1e-12:
+            if kinematics.periodic[i] and not self.compiled_chart.is_explicit:
+                q[i] = kinematics.nearest_wrap(i, q[i], near[i], False)
+            if not kinematics.lower[i] - 1e-12 <= q[i] <= kinematics.upper[i] + 1e-12:
                 return False
         return True
 
@@ -74,10 +84,10 @@ class Walk(Workspace):
         """The share of the way to `end`'s coordinates that is clear. If that is all, `end` has its joints too."""
         d, n, rows = self.dimension, self.size, self.rows
         copy(start + d, rows, n)
-        if self.mapping.is_flat:
+        if self.compiled_chart.is_flat:
             copy(end, end + d, n)
             copy(end, rows + n, n)
-            return 1.0 if self.sweep.is_clear(rows, 2) else self.sweep.cleared
+            return 1.0 if self.continuous_check.is_clear(rows, 2) else self.continuous_check.cleared
         length = separation(start, end, d) + 1e-300
         share, step = 0.0, 0.5 * STRIDE / length
         is_stuck: cython.bint = False
@@ -86,7 +96,7 @@ class Walk(Workspace):
             self.shares[0] = share
             while count < ROWS and share < 1.0 and not is_stuck:
                 step, q = min(step, 1.0 - share), rows + n * count
-                blend(start, end, share + step, self.y, d)
+                lerp(start, end, share + step, self.y, d)
                 is_stuck = not self.place(self.y, q - n, q)
                 moved = 0.0 if is_stuck else separation(q - n, q, n)
                 is_stuck = is_stuck or (moved > STEEPEST * step * length + 1e-6 and moved < 1.5 * STRIDE)
@@ -95,8 +105,8 @@ class Walk(Workspace):
                     self.shares[count], count = share, count + 1
                 is_stuck = is_stuck or (moved >= 1.5 * STRIDE and step * length * STEEPEST < STRIDE)
                 step *= min(max(STRIDE / (moved + 1e-9), 0.2), 1.5)
-            if count > 1 and not self.sweep.is_clear(rows, count):
-                return self.shares[cython.cast(cython.int, self.sweep.cleared)]
+            if count > 1 and not self.continuous_check.is_clear(rows, count):
+                return self.shares[cython.cast(cython.int, self.continuous_check.cleared)]
             copy(rows + n * (count - 1), rows, n)
         copy(rows, end + d, n)
         return share
@@ -112,6 +122,6 @@ class Walk(Workspace):
     ) -> cython.bint:
         """Fill the state a share of the way from one to another, and say whether it is free."""
         d = self.dimension
-        blend(start, end, share, out, self.width)
+        lerp(start, end, share, out, self.width)
         copy(out + d, self.rows, self.size)
-        return self.place(out, self.rows, out + d) and self.sweep.is_free(out + d)
+        return self.place(out, self.rows, out + d) and self.continuous_check.is_free(out + d)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.collision.continuous_check import Sweep
+from ur5e_ik.collision.continuous_check import ContinuousCheck
 from ur5e_ik.errors import Code, MoveError
-from ur5e_ik.motion.moves import LARGEST_SEED, PLANNING_TIME
-from ur5e_ik.numerics.poses import amount
-from ur5e_ik.planning.sampling.corner_rounding import Rounder
-from ur5e_ik.planning.sampling.local_planner import Mapping, Walk
-from ur5e_ik.planning.sampling.rrt_connect import Search
-from ur5e_ik.planning.sampling.shortcut import Shortener
+from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
+from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.planning.sampling.corner_rounding import CornerRounder
+from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
+from ur5e_ik.planning.sampling.rrt_connect import RrtConnect
+from ur5e_ik.planning.sampling.shortcut import Shortcutter
 from ur5e_ik.scene.keep_outs import KeepOuts
 
 # Beyond the margins. The difference is the room in which corners are rounded.
@@ -29,42 +29,52 @@ class Curve(NamedTuple):
     joints: np.ndarray
 
 
-class Pathfinder:
+class PathFinder:
     """The same seed gives the same curves: the clock only ever ends a search without one."""
 
-    def __init__(self, keep_outs: KeepOuts, mapping: Mapping, seed: int, lead: np.ndarray | None = None) -> None:
+    def __init__(
+        self, keep_outs: KeepOuts, compiled_chart: CompiledChart, seed: int, lead: np.ndarray | None = None
+    ) -> None:
         """Curves begin at the state `lead`, if there is one, and go straight from there to their start."""
         self._lead = lead
-        self._keep_outs, self._sweep = keep_outs, Sweep(keep_outs.clearance)
-        self.walk = Walk(mapping, self._sweep, int(amount(seed, "seed", LARGEST_SEED)))
-        self._search = Search(self.walk)
+        self._keep_outs, self._continuous_check = keep_outs, ContinuousCheck(keep_outs.collision_model)
+        self.local_planner = LocalPlanner(
+            compiled_chart, self._continuous_check, int(non_negative(seed, "seed", MAX_SEED))
+        )
+        self._search = RrtConnect(self.local_planner)
 
     def attempt(self, start: np.ndarray, goals: list[np.ndarray], draws: int, deadline: float) -> Curve | None:
         """To whichever goal serves; they come in order of preference."""
-        self._sweep.require(SEARCH_STANDOFF, [state[self.walk.mapping.dimension :] for state in (start, *goals)])
-        is_direct = draws == _FIRST_DRAWS and self.walk.is_open(start, goals[0])
+        self._continuous_check.require(
+            SEARCH_STANDOFF, [state[self.local_planner.compiled_chart.dimension :] for state in (start, *goals)]
+        )
+        is_direct = draws == _FIRST_DRAWS and self.local_planner.is_open(start, goals[0])
         states = np.array([start, goals[0]]) if is_direct else self._shortest(start, goals, draws, deadline)
         if states is None:
             return None
         return self.round(states if self._lead is None else np.vstack([self._lead, states]))
 
     def round(self, states: np.ndarray) -> Curve | None:
-        self._sweep.require(CURVE_STANDOFF, states[[0, -1], self.walk.mapping.dimension :])
-        rows = Rounder(self.walk, states).run()
-        return None if rows is None or self._keep_outs.first_breach(rows[1]) else Curve(*rows)
+        self._continuous_check.require(CURVE_STANDOFF, states[[0, -1], self.local_planner.compiled_chart.dimension :])
+        rows = CornerRounder(self.local_planner, states).run()
+        return None if rows is None or self._keep_outs.first_violation(rows[1]) else Curve(*rows)
 
     def _shortest(self, start: np.ndarray, goals: list[np.ndarray], draws: int, deadline: float) -> np.ndarray | None:
         """A search, or the straight way to a goal that is further off, whichever is shorter."""
         if (found := self._search.run(start, goals, draws, deadline)) is None:
             return None
-        lines = [Shortener(self.walk, [start, goal], 0) for goal in goals[1:] if self.walk.is_open(start, goal)]
-        cuts = _SHORTCUTS if type(self.walk.mapping) is Mapping else _CURVED_SHORTCUTS
-        return min([Shortener(self.walk, found, cuts), *lines], key=lambda rival: rival.length).path
+        lines = [
+            Shortcutter(self.local_planner, [start, goal], 0)
+            for goal in goals[1:]
+            if self.local_planner.is_open(start, goal)
+        ]
+        cuts = _SHORTCUTS if type(self.local_planner.compiled_chart) is CompiledChart else _CURVED_SHORTCUTS
+        return min([Shortcutter(self.local_planner, found, cuts), *lines], key=lambda rival: rival.length).path
 
 
-def find_curve(problems: Sequence[tuple[Pathfinder, np.ndarray, list[np.ndarray]]], seconds: float) -> Curve:
+def find_curve(problems: Sequence[tuple[PathFinder, np.ndarray, list[np.ndarray]]], seconds: float) -> Curve:
     """From whichever finder, start and goals first gives one, taking turns. Raises MoveError when the time is up."""
-    seconds = amount(seconds, "planning_time") or PLANNING_TIME
+    seconds = non_negative(seconds, "planning_time") or PLANNING_TIME
     deadline, draws = time.monotonic() + seconds, _FIRST_DRAWS
     while draws == _FIRST_DRAWS or time.monotonic() < deadline:
         for finder, start, goals in problems:

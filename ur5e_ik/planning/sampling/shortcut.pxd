@@ -1,8 +1,8 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.planning.sampling.local_planner cimport Walk
+from ur5e_ik.planning.sampling.local_planner cimport LocalPlanner
 
-cdef class Shortener(Workspace):
-    cdef Walk walk
+cdef class Shortcutter(Workspace):
+    cdef LocalPlanner local_planner
     cdef int count, width
     cdef double* states
     cdef double* trial

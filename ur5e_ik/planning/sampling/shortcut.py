@@ -5,23 +5,23 @@ from typing import Any
 import cython
 from cython.cimports.libc.string import memmove
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data, vector_from
-from cython.cimports.ur5e_ik.numerics.linalg import blend, copy, separation
-from cython.cimports.ur5e_ik.planning.sampling.local_planner import Walk
+from cython.cimports.ur5e_ik.numerics.linalg import copy, lerp, separation
+from cython.cimports.ur5e_ik.planning.sampling.local_planner import LocalPlanner
 
-LEAST_GAIN = cython.declare(cython.double, 0.003)
+MIN_GAIN = cython.declare(cython.double, 0.003)
 
 
-class Shortener(Workspace):
-    def __init__(self, walk: Walk, states: Any, attempts: cython.int) -> None:
-        rows = as_rows(states, walk.width, "the states")
-        self.walk, self.width, self.count = walk, walk.width, len(rows)
+class Shortcutter(Workspace):
+    def __init__(self, local_planner: LocalPlanner, states: Any, attempts: cython.int) -> None:
+        rows = as_rows(states, local_planner.width, "the states")
+        self.local_planner, self.width, self.count = local_planner, local_planner.width, len(rows)
         capacity = self.count + 2 * attempts + 2
         self.states, self.trial = self.reserve(capacity * self.width), self.reserve(capacity * self.width)
         self.along = self.reserve(capacity)
         copy(data(rows), self.states, self.count * self.width)
         self._prune()
         for attempt in range(attempts):
-            self._cut(cython.cast(cython.int, walk.random() * walk.dimension) if attempt % 3 else -1)
+            self._cut(cython.cast(cython.int, local_planner.random() * local_planner.dimension) if attempt % 3 else -1)
             if attempt % 30 == 29 or attempt == attempts - 1:
                 self._prune()
 
@@ -36,14 +36,16 @@ class Shortener(Workspace):
     def _measure(self) -> cython.void:
         for k in range(1, self.count):
             state = self.states + self.width * k
-            self.along[k] = self.along[k - 1] + separation(state - self.width, state, self.walk.dimension)
+            self.along[k] = self.along[k - 1] + separation(state - self.width, state, self.local_planner.dimension)
 
     def _prune(self) -> cython.int:
         """Drop each state that its neighbours can do without."""
         kept: cython.int = 1
         w = self.width
         for k in range(1, self.count):
-            if k == self.count - 1 or not self.walk.joins(self.states + w * (kept - 1), self.states + w * (k + 1)):
+            if k == self.count - 1 or not self.local_planner.joins(
+                self.states + w * (kept - 1), self.states + w * (k + 1)
+            ):
                 copy(self.states + w * k, self.states + w * kept, w)
                 kept += 1
         self.count = kept
@@ -52,9 +54,15 @@ class Shortener(Workspace):
 
     def _cut(self, only: cython.int) -> cython.int:
         """Between two random points, straighten coordinate `only`, or with -1 all."""
-        walk, w, d, along, trial = self.walk, self.width, self.walk.dimension, self.along, self.trial
+        local_planner, w, d, along, trial = (
+            self.local_planner,
+            self.width,
+            self.local_planner.dimension,
+            self.along,
+            self.trial,
+        )
         total = along[self.count - 1]
-        one, other = total * (1.2 * walk.random() - 0.1), total * (1.2 * walk.random() - 0.1)
+        one, other = total * (1.2 * local_planner.random() - 0.1), total * (1.2 * local_planner.random() - 0.1)
         begin, end = max(min(one, other), 0.0), min(max(one, other), total)
         first: cython.int = 0
         while first < self.count - 2 and along[first + 1] <= begin:
@@ -69,8 +77,8 @@ class Shortener(Workspace):
         leave, enter, tail = self.states + w * first, self.states + w * (last - 1), trial + w * (count - 1)
         leaving = (begin - along[first]) / (along[first + 1] - along[first])
         entering = (end - along[last - 1]) / (along[last] - along[last - 1])
-        blend(leave, leave + w, leaving, trial, d)
-        blend(enter, enter + w, entering, tail, d)
+        lerp(leave, leave + w, leaving, trial, d)
+        lerp(enter, enter + w, entering, tail, d)
         length = 0.0
         for k in range(1, count):
             if k < count - 1:
@@ -79,19 +87,25 @@ class Shortener(Workspace):
                     end - begin
                 )
             length += separation(trial + w * (k - 1), trial + w * k, d)
-        if not length < end - begin - LEAST_GAIN:
+        if not length < end - begin - MIN_GAIN:
             return 0
 
-        if not (walk.between(leave, leave + w, leaving, trial) and walk.between(enter, enter + w, entering, tail)):
+        if not (
+            local_planner.between(leave, leave + w, leaving, trial)
+            and local_planner.between(enter, enter + w, entering, tail)
+        ):
             return 0
         for k in range(1, count - 1):
             state = trial + w * k
-            if not (walk.place(state, leave + w * k + d, state + d) and walk.sweep.is_free(state + d)):
+            if not (
+                local_planner.place(state, leave + w * k + d, state + d)
+                and local_planner.continuous_check.is_free(state + d)
+            ):
                 return 0
-        if count == 2 and not walk.between(trial, tail, 0.5, tail + w):
+        if count == 2 and not local_planner.between(trial, tail, 0.5, tail + w):
             return 0
         for k in range(count - 1):
-            if not walk.joins(trial + w * k, trial + w * (k + 1)):
+            if not local_planner.joins(trial + w * k, trial + w * (k + 1)):
                 return 0
         self._splice(first if leaving > 0.0 else first - 1, last if entering < 1.0 else last + 1, count)
         return 0

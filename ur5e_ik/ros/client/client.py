@@ -24,14 +24,14 @@ from std_srvs.srv import Trigger
 from ur5e_ik.action import Gripper, MoveSequence
 from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, NoControllerError, WaitTimeoutError, choices
 from ur5e_ik.model.mounting import TCP, WORLD
-from ur5e_ik.model.multibody import Layout
+from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.msg import Status
-from ur5e_ik.numerics.poses import amount, finite_vector
+from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.robot import Robot
-from ur5e_ik.ros.client.connection import Latest, Link
-from ur5e_ik.ros.client.goal_handle import Motion, frame_name, patience, to_pose, to_step
+from ur5e_ik.ros.client.connection import Connection, Latest
+from ur5e_ik.ros.client.goal_handle import MoveHandle, frame_name, resolve_timeout, to_pose, to_step
 from ur5e_ik.ros.client.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.ros.client.remote_node import RemoteNode
 from ur5e_ik.ros.convert import joints_in, seconds, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
@@ -56,11 +56,11 @@ class Client:
     """A pose is a 4x4 array, x y z and a quaternion, or x y z alone, which keeps the tool's orientation.
 
     Moves take the fields of their action as keywords, and `frame`. They wait, for at most `timeout` seconds, after
-    which they are canceled, and return the action's result; with `wait=False` they return a `Motion` at once.
+    which they are canceled, and return the action's result; with `wait=False` they return a `MoveHandle` at once.
     """
 
     def __init__(self, namespace: str, node: Node | None, timeout: float) -> None:
-        link = self._link = Link(namespace, node, timeout)
+        link = self._link = Connection(namespace, node, timeout)
         self.joint_names: list[str] = []
         self._standby: Status | None = None
         self._status = Latest(link, Status, "status", _STATUS_QOS, self._is_in_command)
@@ -74,12 +74,12 @@ class Client:
             for name, kind in {**MOVE_ACTIONS, "gripper": Gripper}.items()
         }
         self._publishers = {kind: advertise(link.node, kind, topic) for topic, kind in SETPOINT_TYPES.items()}
-        self._motions: list[Motion] = []
+        self._motions: list[MoveHandle] = []
         self._moved_at = -math.inf
 
     def connected(self) -> "Client":
         try:
-            self._greet()
+            self._handshake()
             # A simulated clock may be paused by the time that the joints are asked for, and then none would come.
             with contextlib.suppress(NoControllerError):
                 if self._remote_node().is_simulated:
@@ -149,8 +149,8 @@ class Client:
         self, width: str | float, *, force: float = 0.0, wait: bool = True, timeout: float | None = None
     ) -> Any:
         """`width` is in m, or "open" or "close". The result has `width` and `holding`."""
-        opening = {"command": width or "?"} if isinstance(width, str) else {"width": amount(width, "width")}
-        return self._start("gripper", Gripper.Goal(force=amount(force, "force"), **opening), wait, timeout)
+        opening = {"command": width or "?"} if isinstance(width, str) else {"width": non_negative(width, "width")}
+        return self._start("gripper", Gripper.Goal(force=non_negative(force, "force"), **opening), wait, timeout)
 
     def stop(self) -> None:
         """Brake, and drop every goal and setpoint, whoever sent it."""
@@ -198,7 +198,7 @@ class Client:
         shape = (len(knots), len(self.joint_names))
         slopes = None if velocities is None else checked_rows(velocities, shape, "velocities")
         message = to_joint_trajectory(self.joint_names, knots, checked_rows(positions, shape, "positions"), slopes)
-        message.header.stamp = to_time(amount(start, "start", 2**31 - 1))
+        message.header.stamp = to_time(non_negative(start, "start", 2**31 - 1))
         self._publish(message, "")
 
     def configure(self, values: Mapping[str, Any]) -> None:
@@ -233,7 +233,7 @@ class Client:
                 motion.cancel()
         self.close()
 
-    def _greet(self) -> None:
+    def _handshake(self) -> None:
         try:
             self.joint_names = list(self._link.call(SolveIK, "solve_ik", SolveIK.Request()).joint_names)
         except NoControllerError:
@@ -261,7 +261,7 @@ class Client:
 
     def _robot(self) -> Robot:
         """Without the URDF's warnings, which the controller has given with the file's own lines."""
-        return Robot(Layout(Description.load(self._model.get(-math.inf).data), WORLD, TCP))
+        return Robot(Multibody(Description.load(self._model.get(-math.inf).data), WORLD, TCP))
 
     def _joint_states(self) -> Latest:
         remote = self._remote_node()
@@ -312,7 +312,7 @@ class Client:
         return self._start(step.type, goal, wait, timeout)
 
     def _start(self, name: str, goal: Any, wait: bool, timeout: float | None) -> Any:
-        timeout, model = patience(timeout), self._model.get(-math.inf)
+        timeout, model = resolve_timeout(timeout), self._model.get(-math.inf)
 
         def is_alive() -> bool:
             if self._model.peek() is not model:  # each controller publishes it once
@@ -320,7 +320,7 @@ class Client:
             return bool(self._status.peek(_STALE))
 
         self._forget_ended()
-        motion = Motion(self._link, self._actions[name], name, goal, is_alive)
+        motion = MoveHandle(self._link, self._actions[name], name, goal, is_alive)
         self._motions.append(motion)
         motion._send()
         if not wait:

@@ -17,18 +17,18 @@ from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
 from ur5e_ik.errors import Error, InputError, NoControllerError
-from ur5e_ik.numerics.poses import amount
-from ur5e_ik.ros.polling import Inbox
+from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import find_wheels, readable
 
 POLL = 0.002
 
 
-class Link:
+class Connection:
     """With the caller's `node`, it takes that node's domain and namespace; without, the command line's."""
 
     def __init__(self, namespace: str, node: Node | None, timeout: float) -> None:
-        if not (amount(timeout, "timeout") and isinstance(namespace, str)):
+        if not (non_negative(timeout, "timeout") and isinstance(namespace, str)):
             raise InputError("the timeout must be above 0, and the namespace must be text")
         find_wheels()
         self.timeout, self._arguments, self._context = timeout, (namespace, node, timeout), Context()
@@ -56,8 +56,8 @@ class Link:
     def is_open(self) -> bool:
         return self._context.ok()
 
-    def reopened(self) -> "Link":
-        return Link(*self._arguments)
+    def reopened(self) -> "Connection":
+        return Connection(*self._arguments)
 
     def until(self, condition: Callable[[], Any]) -> Any:
         """Its first true value. Raises NoControllerError after the link's time-out."""
@@ -116,9 +116,9 @@ class Latest:
     """The newest message on a topic that `accepts` likes, fetched only when it is asked for."""
 
     def __init__(
-        self, link: Link, message_type: type, topic: str, qos: QoSProfile, accepts: Callable[[Any], bool] = bool
+        self, link: Connection, message_type: type, topic: str, qos: QoSProfile, accepts: Callable[[Any], bool] = bool
     ) -> None:
-        self._link, self._inbox, self._accepts = link, Inbox(link.node, message_type, topic, qos), accepts
+        self._link, self._inbox, self._accepts = link, PolledSubscription(link.node, message_type, topic, qos), accepts
         self._message, self._arrived, self._lock = None, -float("inf"), threading.Lock()
 
     def peek(self, max_age: float = float("inf")) -> Any:

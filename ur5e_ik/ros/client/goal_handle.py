@@ -21,14 +21,14 @@ from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.segments import check_move
 from ur5e_ik.msg import MoveStep
-from ur5e_ik.numerics.poses import amount, checked_pose, finite_vector, from_position_quaternion, shape_of
-from ur5e_ik.ros.client.connection import POLL, Link
+from ur5e_ik.numerics.poses import checked_pose, finite_vector, from_position_quaternion, non_negative, shape_of
+from ur5e_ik.ros.client.connection import POLL, Connection
 from ur5e_ik.ros.client.joints_or_pose import POSE_SHAPES, is_joints
 from ur5e_ik.ros.convert import to_point, to_stamped
 from ur5e_ik.ros.results import checked_result
 from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
-LONGEST_WAIT = 1000.0  # s; the longest move, and its planning
+MAX_WAIT = 1000.0  # s; the longest move, and its planning
 
 
 def to_pose(given: Any) -> tuple[np.ndarray, bool]:
@@ -80,14 +80,16 @@ def _at_rest(target: Any) -> Any:
     return target.position
 
 
-def patience(timeout: float | None) -> float:
-    return LONGEST_WAIT if timeout is None else amount(timeout, "timeout", math.inf)
+def resolve_timeout(timeout: float | None) -> float:
+    return MAX_WAIT if timeout is None else non_negative(timeout, "timeout", math.inf)
 
 
-class Motion:
+class MoveHandle:
     """A goal that the controller has. `progress`, `time_remaining` and `step` follow its feedback."""
 
-    def __init__(self, link: Link, client: ActionClient, name: str, goal: Any, is_alive: Callable[[], bool]) -> None:
+    def __init__(
+        self, link: Connection, client: ActionClient, name: str, goal: Any, is_alive: Callable[[], bool]
+    ) -> None:
         self._link, self._client, self._name, self._goal, self._is_alive = link, client, name, goal, is_alive
         self._id = UUID(uuid=list(uuid.uuid4().bytes))
         self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
@@ -102,7 +104,7 @@ class Motion:
 
         Ctrl-C cancels it, and so does a signal that ends the process.
         """
-        timeout = patience(timeout)
+        timeout = resolve_timeout(timeout)
         deadline = time.monotonic() + timeout
         with self._canceled_by_interrupt():
             while not self.done():

@@ -9,7 +9,7 @@ from ur5e_ik.motion.moves import Move, MoveJ, State
 from ur5e_ik.numerics.poses import format_vector, shape_of
 
 POSE_SHAPES = ((4, 4), (3,), (7,))
-_LARGEST_QUATERNION_PART = 1.001  # with room for rounding
+_MAX_QUATERNION_PART = 1.001  # with room for rounding
 _USERS_FRAME = 3  # in the stack: this module, the client's method, its caller
 
 
@@ -36,4 +36,4 @@ def _reads_as_pose(move: MoveJ) -> bool:
     if quaternion.size == 0 or move.frame or move.keep_orientation:
         return True
     # Quaternions are normalised for the user, so 1 -1 0 0 is one. Nobody writes one with larger parts.
-    return 0.0 < np.abs(quaternion).max() <= _LARGEST_QUATERNION_PART
+    return 0.0 < np.abs(quaternion).max() <= _MAX_QUATERNION_PART

@@ -10,7 +10,7 @@ from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
 
 from ur5e_ik.errors import Error
-from ur5e_ik.ros.client.connection import Latest, Link
+from ur5e_ik.ros.client.connection import Connection, Latest
 from ur5e_ik.ros.convert import seconds
 from ur5e_ik.ros.polling import lossy
 
@@ -23,7 +23,7 @@ _FRESH_SECONDS = 0.05
 class RemoteNode:
     """Raises NoControllerError if there is none. After a restart of the controller, make a new one."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Connection) -> None:
         self._link = link
         self._questions: dict[tuple[str, str], Future] = {}
         self._namespace, self._name = link.until(self._first_to_answer)

@@ -10,22 +10,22 @@ from rclpy.parameter import Parameter
 
 from ur5e_ik.errors import Error
 from ur5e_ik.ros.polling import optional_interface
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 PLUGIN = "ur5e_ik/StreamController"
 _SCALING_INTERFACE = "speed_scaling/speed_scaling_factor"
 _EXCLUSIVE_MODES = ("trajectory_passthrough", "force_mode", "freedrive_mode")  # a UR's, that exclude position commands
 _ANSWER_SECONDS = 15.0
 # The controller refuses windows beyond its limits. They leave room for ours to be raised while running.
-_LEAST_SPEED_LIMIT = 6.3  # rad/s
-_LEAST_ACCELERATION_LIMIT = 40.0  # rad/s^2
+_MIN_SPEED_LIMIT = 6.3  # rad/s
+_MIN_ACCELERATION_LIMIT = 40.0  # rad/s^2
 _LIMIT_MARGIN = 1.05
 
 # Advanced once a tick until it ends, or raises Error.
 Steps = Generator[None, None, Any]
 
 
-def rivals_of(cell: Cell, controllers: dict[str, Any]) -> list[str]:
+def rivals_of(cell: Workcell, controllers: dict[str, Any]) -> list[str]:
     """The other active controllers that command any of the arm's joints. `controllers` are ControllerStates."""
     joints = set(cell.joint_names_on_the_wire())
     return [
@@ -37,7 +37,7 @@ def rivals_of(cell: Cell, controllers: dict[str, Any]) -> list[str]:
     ]
 
 
-def activate_stream_controller(node: Node, cell: Cell, controllers: dict[str, Any]) -> Steps:
+def activate_stream_controller(node: Node, cell: Workcell, controllers: dict[str, Any]) -> Steps:
     """From whichever state `controllers` shows it in."""
     settings = cell.settings
     name = settings.robot_controller()
@@ -66,7 +66,7 @@ def _commands_arm(interface: str, joints: set[str], prefix: str) -> bool:
     return owner in joints or owner in (prefix + mode for mode in _EXCLUSIVE_MODES)
 
 
-def _parameters(cell: Cell, controllers: dict[str, Any]) -> dict[str, Any]:
+def _parameters(cell: Workcell, controllers: dict[str, Any]) -> dict[str, Any]:
     """Hardware has a speed scaling if any of its controllers reads one, as the UR driver's broadcaster does."""
     read = {interface for state in controllers.values() for interface in state.required_state_interfaces}
     scalings = sorted(interface for interface in read if interface.endswith(_SCALING_INTERFACE))
@@ -76,8 +76,8 @@ def _parameters(cell: Cell, controllers: dict[str, Any]) -> dict[str, Any]:
     return {
         "joints": cell.joint_names_on_the_wire(),
         "speed_scaling_interface": scaling,
-        "max_joint_speed": max(_LIMIT_MARGIN * float(cell.limits.speed.max()), _LEAST_SPEED_LIMIT),
-        "max_joint_acceleration": max(_LIMIT_MARGIN * float(cell.limits.acceleration.max()), _LEAST_ACCELERATION_LIMIT),
+        "max_joint_speed": max(_LIMIT_MARGIN * float(cell.limits.speed.max()), _MIN_SPEED_LIMIT),
+        "max_joint_acceleration": max(_LIMIT_MARGIN * float(cell.limits.acceleration.max()), _MIN_ACCELERATION_LIMIT),
     }
 
 

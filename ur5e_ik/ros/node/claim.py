@@ -22,8 +22,8 @@ from std_msgs.msg import String
 from ur5e_ik.msg import Status
 from ur5e_ik.ros.interfaces import LATCHED, STANDBY
 from ur5e_ik.ros.node.name_locks import NameLocks
-from ur5e_ik.ros.polling import Inbox, advertise
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.ros.polling import PolledSubscription, advertise
+from ur5e_ik.scene.workcell import Workcell
 
 TOPIC = "/ur5e_ik_claims"
 _ANNOUNCE_SECONDS = 0.5
@@ -64,7 +64,7 @@ class Claim:
     It sets `interrupted` if the controller has to give way.
     """
 
-    def __init__(self, node: Node, cell: Cell, interrupted: threading.Event) -> None:
+    def __init__(self, node: Node, cell: Workcell, interrupted: threading.Event) -> None:
         self._node = node
         self._interrupted = interrupted
         self._names = _names_of(node, cell)
@@ -77,7 +77,7 @@ class Claim:
         self._logged = ""
 
         self._publisher = advertise(node, String, TOPIC, LATCHED)
-        self._inbox = Inbox(node, String, TOPIC, _QUEUE)
+        self._inbox = PolledSubscription(node, String, TOPIC, _QUEUE)
         self._announcement_due = 0.0  # on the monotonic clock
 
     def acquire(self) -> bool:
@@ -170,7 +170,7 @@ class Claim:
         self._logged = warning
 
 
-def _names_of(node: Node, cell: Cell) -> list[str]:
+def _names_of(node: Node, cell: Workcell) -> list[str]:
     """What no two controllers may share. Arms with different joints may share a topic of joint states."""
     settings = cell.settings
     joint_states = node.resolve_topic_name(settings.joint_states_topic)

@@ -11,7 +11,7 @@ from ur5e_ik.errors import Error
 from ur5e_ik.ros.node.activation import Steps, activate_stream_controller, rivals_of
 from ur5e_ik.ros.polling import optional_interface
 from ur5e_ik.safety.robot_monitor import activation_advice
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 _POLL_SECONDS = 0.5
 _ANSWER_SECONDS = 3.0
@@ -22,7 +22,7 @@ _DRIVER_SECONDS = 2.0
 class ControllerManager:
     """A client that never waits. Without controller_manager_msgs, it can only guess at its advice."""
 
-    def __init__(self, node: Node, cell: Cell) -> None:
+    def __init__(self, node: Node, cell: Workcell) -> None:
         self._node = node
         self._cell = cell
         self._settings = cell.settings

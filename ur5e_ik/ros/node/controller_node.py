@@ -13,7 +13,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.control.move_goal import Goal
+from ur5e_ik.control.move_goal import MoveGoal
 from ur5e_ik.errors import Code
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.msg import Status
@@ -31,7 +31,7 @@ from ur5e_ik.ros.node.setpoints import Setpoints
 from ur5e_ik.ros.node.slow_requests import SlowGroup
 from ur5e_ik.ros.node.solve_ik import SolveIkService
 from ur5e_ik.ros.polling import advertise
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import Status as ControllerStatus
 
@@ -39,7 +39,7 @@ _REPORT_RATE = 10.0
 _HOUSEKEEPING_PERIOD = 0.5
 
 
-class Server:
+class ControllerNode:
     """Everything that the node publishes and serves. With `lock_step`, the caller runs `robot.cycle` too.
 
     Whoever uses the controller holds `lock`: the tick, the executor's callbacks, and slow requests on their threads.
@@ -72,7 +72,7 @@ class Server:
         self._status_publisher = advertise(node, Status, "status", LATCHED)
         self._last_status: ControllerStatus | None = None
 
-        advertise(node, String, "model", LATCHED).publish(String(data=controller.cell.layout.description.xml()))
+        advertise(node, String, "model", LATCHED).publish(String(data=controller.cell.multibody.description.xml()))
         frames = self._frames = Frames(node, controller, self.lock)
         self._markers = Markers(node, controller)
         self._setpoints = Setpoints(node, controller, frames)
@@ -151,14 +151,14 @@ class Server:
         with self.lock:
             self._actions.check_drained(has_served_all)
 
-    def keep_house(self) -> None:
+    def housekeeping(self) -> None:
         """What is due by the wall clock, whether or not there are ticks."""
         with self.lock:
             self._frames.read()
             now = time.monotonic()
             if now >= self._matching_due:
                 self._matching_due = now + _HOUSEKEEPING_PERIOD / len(SETPOINT_TYPES)
-                self._setpoints.suit_publishers()
+                self._setpoints.match_publisher_qos()
             elif now >= self._heartbeat_due:
                 self._heartbeat_due = now + _HOUSEKEEPING_PERIOD
                 self._publish_heartbeat()
@@ -171,7 +171,7 @@ class Server:
         self._send_status(status)
         self._diagnostics.publish(status, 1.0 if self.robot is None else self.robot.slider.scaling)
 
-    def _reconfigure(self, settings: Settings) -> Cell:
+    def _reconfigure(self, settings: Settings) -> Workcell:
         cell = self._controller.prepare(settings)
         with self.lock:
             self._controller.reconfigure(settings, cell)
@@ -190,7 +190,7 @@ class Server:
         message.position_error, message.orientation_error = status.position_error, status.orientation_error
         self._status_publisher.publish(message)
 
-    def _on_goal_ended(self, goal: Goal) -> None:
+    def _on_goal_ended(self, goal: MoveGoal) -> None:
         if goal.dry_run and goal.trajectory and goal.outcome and goal.outcome[0] == Code.SUCCESS:
             self._markers.draw_path(goal.trajectory)
         self._publish_status()

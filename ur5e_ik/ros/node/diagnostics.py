@@ -28,7 +28,7 @@ class Diagnostics:
         if feedback is not None:
             values |= {"speed slider": f"{speed_scale:.0%}", "following error": f"{feedback.following_error:.4f}"}
         entry = DiagnosticStatus(level=level, name=self._node.get_fully_qualified_name(), message=status.message)
-        entry.hardware_id = self._controller.cell.layout.description.element.get("name", "")
+        entry.hardware_id = self._controller.cell.multibody.description.element.get("name", "")
         entry.values = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
         message = DiagnosticArray(status=[entry])
         message.header.stamp = self._node.get_clock().now().to_msg()

@@ -17,9 +17,9 @@ from ur5e_ik.control.outputs.stream_player import MIN_SCALING
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.ros.convert import seconds
 from ur5e_ik.ros.interfaces import LATCHED
-from ur5e_ik.ros.polling import Inbox, lossy, optional_interface
-from ur5e_ik.safety.robot_monitor import Report
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.ros.polling import PolledSubscription, lossy, optional_interface
+from ur5e_ik.safety.robot_monitor import RobotState
+from ur5e_ik.scene.workcell import Workcell
 
 # Deep enough that the arm's 500 Hz do not push out a slow lift's message between two ticks.
 _JOINT_QUEUE = 64
@@ -28,28 +28,30 @@ _HALF_SCALING_PERIOD = 0.005  # s; the driver publishes it at 100 Hz
 _CHANGES = QoSProfile(depth=10, durability=LATCHED.durability)
 
 
-class RobotTopics:
+class DriverInputs:
     """Reads them when asked. A driver that sends no speed scaling counts as running at full speed."""
 
-    def __init__(self, node: Node, cell: Cell) -> None:
+    def __init__(self, node: Node, cell: Workcell) -> None:
         settings = cell.settings
         self.last_stamp: tuple[float, float] | None = None  # of the arm's joints in this tick, and their age; s
         self.last_arrival: float | None = None  # of the arm's joints, in s on the monotonic clock
         self._names = cell.joint_names_on_the_wire()
-        self._joint_states = Inbox(node, JointState, settings.joint_states_topic, lossy(_JOINT_QUEUE))
-        unbounded = set(itertools.compress(self._names, unbounded_joints(cell.layout)))
+        self._joint_states = PolledSubscription(node, JointState, settings.joint_states_topic, lossy(_JOINT_QUEUE))
+        unbounded = set(itertools.compress(self._names, unbounded_joints(cell.multibody)))
         self._merger = JointMerger(self._names, settings.feedback_timeout * settings.rate, unbounded)
         self._lock = threading.Lock()
-        self._scalings = Inbox(node, Float64, settings.speed_scaling_topic, lossy(_SCALING_QUEUE))
+        self._scalings = PolledSubscription(node, Float64, settings.speed_scaling_topic, lossy(_SCALING_QUEUE))
         self._scaling = 1.0
         self._has_scaling = False
-        self._programs = Inbox(node, Bool, settings.program_topic, _CHANGES)
+        self._programs = PolledSubscription(node, Bool, settings.program_topic, _CHANGES)
         self._program_running: bool | None = None
         mode_type = optional_interface("ur_dashboard_msgs.msg", "SafetyMode")
-        self._safety_modes = None if mode_type is None else Inbox(node, mode_type, settings.safety_mode_topic, _CHANGES)
+        self._safety_modes = (
+            None if mode_type is None else PolledSubscription(node, mode_type, settings.safety_mode_topic, _CHANGES)
+        )
         self._safety_mode: int | None = None
 
-    def read(self) -> Report:
+    def read(self) -> RobotState:
         """Call it once a tick."""
         # One change a tick, so that a stop is seen even if play followed at once.
         if taken := self._programs.take():
@@ -65,7 +67,7 @@ class RobotTopics:
             self.last_stamp = None
             self._take_joint_states()
             joints, missing = self._merger.tick()
-        return Report(joints, missing, self._program_running, self._safety_mode)
+        return RobotState(joints, missing, self._program_running, self._safety_mode)
 
     def read_slider(self) -> Slider:
         age = 0.0

@@ -14,7 +14,7 @@ from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Code, MoveError, choices
 from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.numerics.se3 import to_quaternion
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 try:
     import tf2_ros
@@ -124,7 +124,7 @@ class Frames:
         return self._controller.cell.frame_pose(frame, self._controller.governor.q) if isinstance(frame, str) else frame
 
     def _unknown(self, frame: str, why: str) -> MoveError:
-        links = self._controller.cell.layout.links
+        links = self._controller.cell.multibody.links
         message = f"the frame '{frame:.80}' is not in the robot's model, and {why}; {choices(frame, links)}"
         return MoveError(Code.UNKNOWN_FRAME, message)
 
@@ -138,7 +138,7 @@ def _staleness(frame: str, age: float) -> str:
     return f"the newest transform of the frame '{frame:.80}' is {age:.1f} s old: is its publisher running?"
 
 
-def _frames_to_broadcast(node: Node, cell: Cell) -> list[tuple[str, str, np.ndarray]]:
+def _frames_to_broadcast(node: Node, cell: Workcell) -> list[tuple[str, str, np.ndarray]]:
     """Parent, child and pose of the frames that the controller adds, by their names on TF."""
     tcp = cell.tcp_on_the_wire()
     frames = [(parent, tcp if child == TCP else child, pose) for parent, child, pose in cell.added_frames()]

@@ -9,7 +9,7 @@ from rclpy.task import Future
 
 from ur5e_ik.action import Gripper
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.control.move_goal import Goal, Outcome
+from ur5e_ik.control.move_goal import MoveGoal, Outcome
 from ur5e_ik.errors import Code, Error, MoveError
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.interfaces import SERVER_OPTIONS
@@ -28,7 +28,7 @@ class GripperAction:
         self._driver = GripperDriver(node, controller.settings)
         # A grip that has no owner is being halted.
         self._gripping: Gripping | None = None
-        self._owner: ServerGoalHandle | Goal | None = None
+        self._owner: ServerGoalHandle | MoveGoal | None = None
         self._ended = Future()
         self._server = ActionServer(
             node, Gripper, "gripper", self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT, **SERVER_OPTIONS
@@ -44,8 +44,8 @@ class GripperAction:
             self._answer(outcome)
 
     def tick(self) -> None:
-        running = self._controller.mover.running
-        if isinstance(self._owner, Goal) and self._owner is not running:
+        running = self._controller.executor.running
+        if isinstance(self._owner, MoveGoal) and self._owner is not running:
             self.stop((Code.CANCELED, "its sequence ended"))
         elif isinstance(self._owner, ServerGoalHandle) and self._owner.is_cancel_requested:
             self.stop((Code.CANCELED, "canceled"))
@@ -67,12 +67,12 @@ class GripperAction:
         """Tell the owner, if there is one, how its grip ended."""
         owner = self._owner
         self._owner = None
-        if isinstance(owner, Goal):
-            self._controller.mover.end_grip(owner, outcome)
+        if isinstance(owner, MoveGoal):
+            self._controller.executor.end_grip(owner, outcome)
         elif owner is not None:
             self._ended.set_result((outcome, gripped))
 
-    def _start(self, grip: Grip, owner: ServerGoalHandle | Goal) -> Future:
+    def _start(self, grip: Grip, owner: ServerGoalHandle | MoveGoal) -> Future:
         self._answer((Code.PREEMPTED, "a newer goal took over the gripper"))
         if self._gripping is not None:
             self._gripping.close()

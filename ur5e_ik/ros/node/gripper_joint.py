@@ -6,7 +6,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
-from ur5e_ik.ros.polling import Inbox
+from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.settings import Settings
 
 # Deep enough that a slow gripper's message is still there after a tick's worth of the arm's.
@@ -26,7 +26,7 @@ class GripperJoint:
     """
 
     def __init__(self, node: Node, settings: Settings, target: float) -> None:
-        self._inbox = Inbox(node, JointState, settings.joint_states_topic, _QUEUE)
+        self._inbox = PolledSubscription(node, JointState, settings.joint_states_topic, _QUEUE)
         # In order of preference: with two arms, the bare name may be the other one's gripper.
         self._names = [settings.joint_prefix + settings.gripper_joint, settings.gripper_joint]
         self._target = target

@@ -10,8 +10,8 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ur5e_ik.collision.primitive_distance import Core
-from ur5e_ik.collision.shapes import Part, solids_of
+from ur5e_ik.collision.primitive_distance import PrimitiveType
+from ur5e_ik.collision.shapes import CollisionBody, solids_of
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.motion.trajectory import Trajectory
@@ -21,12 +21,12 @@ from ur5e_ik.ros.interfaces import LATCHED, MARKER_TYPES
 from ur5e_ik.ros.node.slow_requests import SideThread
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.scene.keep_outs import KeepOuts
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 
 _TRAIL_POINTS = 150
 _TRAIL_SPACING = 0.01
 _PATH_POINTS = 100
-_MOST_REPEATED = 60
+_MAX_REPEATED = 60
 _RED, _BLUE = (0.9, 0.2, 0.2, 0.3), (0.2, 0.4, 0.9, 0.4)
 
 
@@ -55,7 +55,7 @@ class Markers:
         self._path = _marker("path", Marker.LINE_STRIP, (0.003,), (1.0, 0.55, 0.0, 1.0))
         self._trail = _marker("trail", Marker.LINE_STRIP, (0.003,), (0.1, 0.8, 0.2, 0.8))
         self._keep_outs: KeepOuts | None = None
-        self._shapes: dict[Part, list[Marker]] = {}
+        self._shapes: dict[CollisionBody, list[Marker]] = {}
         self._erased: list[Marker] = []
         self._trail_points: deque[Point] = deque(maxlen=_TRAIL_POINTS)
         self._trail_end = np.full(3, np.inf)
@@ -88,14 +88,14 @@ class Markers:
 
     def publish_scene(self) -> None:
         """If it has changed. A thousand obstacles take long to draw, so that is done beside the tick."""
-        if (goal := self._controller.mover.running) and goal.trajectory:
+        if (goal := self._controller.executor.running) and goal.trajectory:
             self.draw_path(goal.trajectory)
         cell = self._controller.cell
         if not self._thread.is_busy() and (self._scene_changed or self._keep_outs is not cell.keep_outs):
             self._scene_changed = False
             self._thread.submit(partial(self._publish_scene, cell, self._trajectory, list(self._trail_points)))
 
-    def _publish_scene(self, cell: Cell, trajectory: Trajectory | None, trail: list[Point]) -> None:
+    def _publish_scene(self, cell: Workcell, trajectory: Trajectory | None, trail: list[Point]) -> None:
         is_new = self._keep_outs is not cell.keep_outs
         if is_new:
             self._draw_keep_outs(cell)
@@ -106,12 +106,12 @@ class Markers:
         self._trail.points = trail
         lines = [line for line in (self._path, self._trail) if len(line.points) > 1]
         shapes = [marker for markers in self._shapes.values() for marker in markers]
-        if is_new or len(shapes) <= _MOST_REPEATED:
+        if is_new or len(shapes) <= _MAX_REPEATED:
             self._scene_publisher.publish(MarkerArray(markers=[*self._erased, *shapes, *lines]))
         else:
             self._line_publisher.publish(MarkerArray(markers=lines))
 
-    def _draw_keep_outs(self, cell: Cell) -> None:
+    def _draw_keep_outs(self, cell: Workcell) -> None:
         """The obstacles, and the shapes at the tool, which the robot's own model does not show."""
         before = self._shapes
         self._keep_outs = cell.keep_outs
@@ -124,7 +124,7 @@ class Markers:
         gone = [*((marker.ns, marker.id) for marker in self._erased[-100:]), *(old - new)]
         self._erased = [Marker(ns=key[0], id=key[1], action=Marker.DELETE) for key in gone if key not in new]
 
-    def _draw(self, cell: Cell, part: Part) -> list[Marker]:
+    def _draw(self, cell: Workcell, part: CollisionBody) -> list[Marker]:
         markers = []
         name, colour = (f"tool/{part.name}", _BLUE) if part.body else (f"keep_out/{part.name}", _RED)
         base = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
@@ -133,9 +133,13 @@ class Markers:
         for number, (shape, size, pose) in enumerate(solids_of(part, base)):
             # A plane may share its name with another obstacle.
             marker = _marker(
-                name, MARKER_TYPES[shape], tuple(np.maximum(size, 0.002)), colour, number + (part.kind != Core.PLANE)
+                name,
+                MARKER_TYPES[shape],
+                tuple(np.maximum(size, 0.002)),
+                colour,
+                number + (part.kind != PrimitiveType.PLANE),
             )
-            fill_pose(marker.pose, inverse(cell.layout.attachment(carrier).offset) @ pose if part.body else pose)
+            fill_pose(marker.pose, inverse(cell.multibody.attachment(carrier).offset) @ pose if part.body else pose)
             if part.body:
                 marker.header.frame_id = carrier
                 marker.frame_locked = True

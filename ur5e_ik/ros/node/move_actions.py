@@ -15,7 +15,7 @@ from rclpy.task import Future
 
 from ur5e_ik.action import MoveSequence
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.control.move_goal import Goal, Outcome
+from ur5e_ik.control.move_goal import MoveGoal, Outcome
 from ur5e_ik.errors import Code, Error
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.ros.convert import to_stamped
@@ -38,7 +38,7 @@ class _Active:
     handle: ServerGoalHandle
     action: Any
     arrival_time: float  # on the monotonic clock
-    goal: Goal | None = None
+    goal: MoveGoal | None = None
     ended: Future = field(default_factory=Future)
     warnings: dict[str, str] = field(default_factory=dict)
 
@@ -82,7 +82,7 @@ class MoveActions:
         controller: Controller,
         frames: Frames,
         lock: threading.RLock,
-        on_ended: Callable[[Goal], None],
+        on_ended: Callable[[MoveGoal], None],
     ) -> None:
         self._lock = lock
         self._sequences = SlowGroup("sequences")
@@ -150,7 +150,7 @@ class MoveActions:
         actives = [active for active in self._active.values() if not (is_reading and active.action is MoveSequence)]
         self._report_ended(actives)
         for active in actives if with_feedback else ():
-            if active.goal is not None and active.goal is self._controller.mover.running:
+            if active.goal is not None and active.goal is self._controller.executor.running:
                 active.handle.publish_feedback(self._feedback(active.action, active.goal))
 
     def _report_ended(self, actives: list[_Active]) -> None:
@@ -243,7 +243,7 @@ class MoveActions:
             self._node.get_logger().warning(f"a move failed: {message}", throttle_duration_sec=_LOG_SECONDS)
         return conclude(handle, active.action, (code, with_warnings(message, active.warnings)))
 
-    def _feedback(self, action: Any, goal: Goal) -> Any:
+    def _feedback(self, action: Any, goal: MoveGoal) -> Any:
         assert goal.trajectory is not None
         feedback = action.Feedback(
             progress=min(goal.elapsed / goal.trajectory.duration, 1.0),

@@ -18,13 +18,13 @@ from ur5e_ik.control.outputs.stream_output import StreamOutput
 from ur5e_ik.control.outputs.stream_player import Mode, PlayerState, WindowMessage
 from ur5e_ik.control.outputs.trajectory_monitor import TrajectoryState
 from ur5e_ik.control.outputs.trajectory_output import TrajectoryOutput
-from ur5e_ik.control.outputs.trajectory_window import MAX_POINTS, Piece
+from ur5e_ik.control.outputs.trajectory_window import MAX_POINTS, TrajectoryWindow
 from ur5e_ik.msg import CommandWindow, StreamState
 from ur5e_ik.ros.convert import seconds, seconds_on, to_time
-from ur5e_ik.ros.node.driver_inputs import RobotTopics
+from ur5e_ik.ros.node.driver_inputs import DriverInputs
 from ur5e_ik.ros.node.slow_requests import share_the_gil
-from ur5e_ik.ros.polling import Inbox, advertise, lossy, optional_interface
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.ros.polling import PolledSubscription, advertise, lossy, optional_interface
+from ur5e_ik.scene.workcell import Workcell
 
 _MAX_CYCLES_AT_ONCE = 20
 _FRESH_SECONDS = 0.005
@@ -38,7 +38,7 @@ class OutputTopics:
 
     output: Output
 
-    def __init__(self, node: Node, cell: Cell, robot: RobotTopics, command_type: type) -> None:
+    def __init__(self, node: Node, cell: Workcell, robot: DriverInputs, command_type: type) -> None:
         self.publisher = advertise(node, command_type, cell.settings.commands())
         self._robot = robot
         self._names = cell.joint_names_on_the_wire()
@@ -74,10 +74,10 @@ class StreamTopics(OutputTopics):
 
     output: StreamOutput
 
-    def __init__(self, node: Node, cell: Cell, robot: RobotTopics) -> None:
+    def __init__(self, node: Node, cell: Workcell, robot: DriverInputs) -> None:
         super().__init__(node, cell, robot, CommandWindow)
         self.output = StreamOutput(cell.settings, self._publish, self._now)
-        self._states = Inbox(node, StreamState, cell.settings.controller_topic("state"), lossy(1))
+        self._states = PolledSubscription(node, StreamState, cell.settings.controller_topic("state"), lossy(1))
         self._message = CommandWindow(joint_names=self._names)
 
     def read(self) -> None:
@@ -113,13 +113,15 @@ class TrajectoryTopics(OutputTopics):
 
     output: TrajectoryOutput
 
-    def __init__(self, node: Node, cell: Cell, robot: RobotTopics) -> None:
+    def __init__(self, node: Node, cell: Workcell, robot: DriverInputs) -> None:
         super().__init__(node, cell, robot, JointTrajectory)
         self.output = TrajectoryOutput(cell.settings, self._encode, self.publisher.publish, self._now, time.sleep)
         self._points = [JointTrajectoryPoint() for _ in range(MAX_POINTS)]
         state_type = optional_interface("control_msgs.msg", "JointTrajectoryControllerState")
         state_topic = cell.settings.controller_topic("controller_state")
-        self._states = None if state_type is None else Inbox(node, state_type, state_topic, lossy(_STATES_PER_TICK))
+        self._states = (
+            None if state_type is None else PolledSubscription(node, state_type, state_topic, lossy(_STATES_PER_TICK))
+        )
         self._has_reported = False
         self._has_state = False
 
@@ -154,7 +156,7 @@ class TrajectoryTopics(OutputTopics):
         self.output.monitor.receive(state, self._age(age))
         self._has_state = True
 
-    def _encode(self, piece: Piece, stamp: float) -> bytes:
+    def _encode(self, piece: TrajectoryWindow, stamp: float) -> bytes:
         """Bytes, so that little time passes between the last look at the clock and the sending."""
         points = self._points[: len(piece.times)]
         nanoseconds = np.rint(piece.times * _NANOSECONDS).astype(int).tolist()
@@ -174,7 +176,7 @@ class PositionTopics(OutputTopics):
 
     output: PositionOutput
 
-    def __init__(self, node: Node, cell: Cell, robot: RobotTopics) -> None:
+    def __init__(self, node: Node, cell: Workcell, robot: DriverInputs) -> None:
         super().__init__(node, cell, robot, Float64MultiArray)
         self.output = PositionOutput(cell.settings, self._names, robot.read_motion, self._now)
         self._message = Float64MultiArray()

@@ -12,7 +12,7 @@ from ur5e_ik.formats.files import read_text
 from ur5e_ik.ros import overrides
 from ur5e_ik.ros.arguments import values_after
 from ur5e_ik.scene.plausibility import Doubt, doubts_about, summarised
-from ur5e_ik.scene.workcell import Cell
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import PARAMETERS, Settings, is_ros_own, load_parameters
 
 
@@ -64,7 +64,7 @@ def log_warnings(node: Node, warnings: Iterable[str]) -> None:
         node.get_logger().warning(warning)
 
 
-def serve_parameters(node: Node, settings: Settings, apply: Callable[[Settings], Cell | None]) -> None:
+def serve_parameters(node: Node, settings: Settings, apply: Callable[[Settings], Workcell | None]) -> None:
     """Declare every setting, and pass those that may change while running to `apply`, which may refuse them.
 
     New values are judged against the cell that `apply` returns. What is suspect is logged, and a

@@ -13,7 +13,7 @@ from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames
 from ur5e_ik.settings import Settings
 
 _TYPES = (MoveStep.MOVE_J, MoveStep.MOVE_L, MoveStep.MOVE_C, MoveStep.GRIPPER)
-_GRIP_FORCE, _MOST_FORCE = 40.0, 1000.0
+_GRIP_FORCE, _MAX_FORCE = 40.0, 1000.0
 
 
 def code_of(error: Error) -> Code:
@@ -57,8 +57,8 @@ def to_grip(goal: Any, settings: Settings) -> Grip:
         raise InputError(f"the command '{goal.command:.40}' is unknown; {choices(goal.command, ('open', 'close'))}")
     if not 0.0 <= widths[goal.command] <= settings.gripper_stroke:
         raise InputError(f"width is {goal.width:g}; it must be from 0 to {settings.gripper_stroke:g} m")
-    if not 0.0 <= goal.force <= _MOST_FORCE:
-        raise InputError(f"force is {goal.force:g}; it must be from 0 to {_MOST_FORCE:g} N")
+    if not 0.0 <= goal.force <= _MAX_FORCE:
+        raise InputError(f"force is {goal.force:g}; it must be from 0 to {_MAX_FORCE:g} N")
     return Grip(widths[goal.command], goal.force or _GRIP_FORCE)
 
 

@@ -6,10 +6,10 @@ from rclpy.node import Node
 
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.outputs.output import Slider
-from ur5e_ik.control.outputs.pacer import RobotLink
+from ur5e_ik.control.outputs.pacer import Pacer
 from ur5e_ik.ros.convert import seconds_on
 from ur5e_ik.ros.node.controller_manager import ControllerManager
-from ur5e_ik.ros.node.driver_inputs import RobotTopics
+from ur5e_ik.ros.node.driver_inputs import DriverInputs
 from ur5e_ik.ros.node.outputs import OUTPUT_TOPICS
 
 
@@ -20,10 +20,10 @@ class RobotConnection:
         self.slider = Slider()
         self._controller = controller
         self._clock = node.get_clock()
-        self._inputs = RobotTopics(node, controller.cell)
+        self._inputs = DriverInputs(node, controller.cell)
         self._topics = OUTPUT_TOPICS[controller.settings.output](node, controller.cell, self._inputs)
         self._manager = ControllerManager(node, controller.cell)
-        self._link = RobotLink(controller, self._topics.output)
+        self._link = Pacer(controller, self._topics.output)
         if not lock_step:
             self._topics.start()
 

@@ -19,8 +19,8 @@ from ur5e_ik.ros.interfaces import SETPOINT_TYPES
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.slow_requests import SideThread
-from ur5e_ik.ros.polling import Inbox
-from ur5e_ik.tracking.setpoint_follower import checked_chunk, checked_joint_path
+from ur5e_ik.ros.polling import PolledSubscription
+from ur5e_ik.tracking.setpoint_follower import checked_joint_path, checked_timed_poses
 
 _LOG_SECONDS = 2.0  # between two warnings of a kind
 _MAX_BYTES_IN_TICK = 50_000  # about 500 points
@@ -33,7 +33,7 @@ _Delivery = Callable[[float], None]
 class _Arrival(NamedTuple):
     """A setpoint's bytes, and when they came, on the monotonic clock."""
 
-    inbox: Inbox
+    inbox: PolledSubscription
     data: bytes
     time: float
 
@@ -56,8 +56,10 @@ class Setpoints:
         self._node, self._controller, self._frames = node, controller, frames
         self._follower = controller.follower
         readers = (self._pose, self._position, self._twist, self._chunk, self._joint_trajectory)
-        inboxes = (Inbox(node, kind, topic) for topic, kind in SETPOINT_TYPES.items())
-        self._readers: dict[Inbox, Callable[[_Arrival], _Delivery]] = dict(zip(inboxes, readers, strict=True))
+        inboxes = (PolledSubscription(node, kind, topic) for topic, kind in SETPOINT_TYPES.items())
+        self._readers: dict[PolledSubscription, Callable[[_Arrival], _Delivery]] = dict(
+            zip(inboxes, readers, strict=True)
+        )
         self._turns = itertools.cycle(self._readers)
         self._held: tuple[_Arrival, str] | None = None  # with the frame that it waits for
         self._thread = SideThread("setpoints")
@@ -94,9 +96,9 @@ class Setpoints:
     def close(self) -> None:
         self._thread.close()
 
-    def suit_publishers(self) -> None:
+    def match_publisher_qos(self) -> None:
         """Of one topic each time, since asking the ROS graph is slow."""
-        next(self._turns).suit_publishers()
+        next(self._turns).match_publisher_qos()
 
     def _forget_waiting(self) -> None:
         self._held = None
@@ -132,7 +134,7 @@ class Setpoints:
             self._complain(with_warnings(f"took a message on {topic}", warnings))
 
     def _complain(self, complaint: str) -> None:
-        self._controller.complain(complaint)
+        self._controller.report_bad_input(complaint)
         self._node.get_logger().warning(complaint, throttle_duration_sec=_LOG_SECONDS)
 
     def _pose(self, arrival: _Arrival) -> _Delivery:
@@ -157,8 +159,8 @@ class Setpoints:
         now = self._now()
         # Stamps that are nearer to zero than to the clock count from the path's own stamp, or from its arrival.
         origin = (path.stamp or now - arrival.age()) if path.stamps[0] < 0.5 * now else 0.0
-        chunk = checked_chunk(path.stamps + (origin - now), path.poses)
-        return lambda _: self._follower.follow_chunk(chunk, now - self._now())
+        chunk = checked_timed_poses(path.stamps + (origin - now), path.poses)
+        return lambda _: self._follower.follow_timed_poses(chunk, now - self._now())
 
     def _joint_trajectory(self, arrival: _Arrival) -> _Delivery:
         cell = self._controller.cell

@@ -11,7 +11,7 @@ from ur5e_ik.errors import Error
 from ur5e_ik.motion.moves import MoveJ
 from ur5e_ik.motion.segments import safe_goal
 from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.planning.pipeline import blaming
+from ur5e_ik.planning.pipeline import with_step_context
 from ur5e_ik.ros.convert import to_matrix
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.requests import code_of
@@ -56,7 +56,7 @@ class SolveIkService:
             seed = self._controller.governor.q
         if request.seed:
             seed = finite_vector(request.seed, len(seed), "the seed")
-        with blaming([move], 0):
+        with with_step_context([move], 0):
             return safe_goal(cell, move, seed)
 
     def _await_frame(self, header: Header) -> str | np.ndarray:

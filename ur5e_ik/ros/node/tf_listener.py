@@ -17,15 +17,15 @@ from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.ros.convert import seconds_on, xyz, xyzw
 from ur5e_ik.ros.node.tf_thinning import Thinner
-from ur5e_ik.ros.polling import Inbox
+from ur5e_ik.ros.polling import PolledSubscription
 
 # Time for the publishers to find a new subscription, and for one of 1 Hz to send twice.
 _WARM_UP_SECONDS = 3.0
 # All publishers share the queue. It holds 2 s of the UR driver's messages, so that a stall loses no rarer one.
 _QUEUE_DEPTH = 1000
 # A backlog is worked off over several reads, so that it makes no tick late.
-_MOST_PER_SECOND = 5000  # messages of each topic
-_SHORTEST_PERIOD = 0.02  # s; at a faster tick, a read must still hold a whole batch
+_MAX_PER_SECOND = 5000  # messages of each topic
+_MIN_PERIOD = 0.02  # s; at a faster tick, a read must still hold a whole batch
 # Between lookups, messages are left to gather for this long: a batch costs less than its messages one tick at a time.
 _BATCH_SECONDS = 0.07
 # The thinner is emptied this often, or frames that are sent only once would pile up in it.
@@ -42,11 +42,11 @@ class TfListener:
     def __init__(self, node: Node, period: float) -> None:
         """`period` is the time in s between calls of `keep_up`."""
         self._node = node
-        self._most_per_read = round(_MOST_PER_SECOND * max(period, _SHORTEST_PERIOD))
+        self._most_per_read = round(_MAX_PER_SECOND * max(period, _MIN_PERIOD))
         self._buffer = tf2_ros.Buffer()
         latched = QoSProfile(depth=_QUEUE_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._static = Inbox(node, TFMessage, "/tf_static", latched)
-        self._moving: Inbox | None = None
+        self._static = PolledSubscription(node, TFMessage, "/tf_static", latched)
+        self._moving: PolledSubscription | None = None
         self._thinner = Thinner()
         self._flush_at = 0.0
         self._batch_at = 0.0
@@ -54,7 +54,7 @@ class TfListener:
 
     def listen_to_moving_frames(self) -> None:
         if self._moving is None:
-            self._moving = Inbox(self._node, TFMessage, "/tf", QoSProfile(depth=_QUEUE_DEPTH))
+            self._moving = PolledSubscription(self._node, TFMessage, "/tf", QoSProfile(depth=_QUEUE_DEPTH))
             # By the wall clock, which is what discovery takes.
             self._warm_at = time.monotonic() + _WARM_UP_SECONDS
 

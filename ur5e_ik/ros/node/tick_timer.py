@@ -15,7 +15,7 @@ _SIMULATED_POLL = 0.004
 _MIN_SERVICE = 0.001  # s
 
 
-class Schedule:
+class TickTimer:
     """Ticks that were missed are not made up for, and a clock that jumps back starts the count anew."""
 
     def __init__(self, executor: SingleThreadedExecutor, lock: threading.RLock, clock: Clock, period: float) -> None:
