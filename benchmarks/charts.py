@@ -18,6 +18,7 @@ from ur5e_ik.planning.charts.grasps import GraspSearch
 from ur5e_ik.planning.charts.regularisation import CONSTANTS
 from ur5e_ik.planning.jobs import PlannerProcess
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.scene import workcell_of
 
 ARM = Robot.ur5e()
 MAX_TILT, ITERATIONS = 0.05, 100
@@ -43,7 +44,7 @@ def upright():
             scene = Scene(ARM, **world)
             for start, goal in itertools.islice(upright_problems(scene, np.random.default_rng(0)), 50):
                 move = MoveJ(goal, max_tilt=MAX_TILT)
-                times.append(timed(plan, scene._cell, State(start), [move])[1])
+                times.append(timed(plan, workcell_of(scene), State(start), [move])[1])
                 b = Bench(plan_runner, initial_joints=start, keep_out_planes={"floor": False}, **world)
                 times[-1] += np.inf if b.move(move)[0] else 0.0
                 tilt = max(tilt, tilt_of(b.tools()).max())
@@ -89,11 +90,11 @@ def in_joints(cost_scale=0.005, grasp_scale=10.0, distance_scale=10.0):
 
         def margins(q):
             seen.append(q.copy())
-            distances = scene._cell.query.part_distances(q[None], 0.1)[0][0]
+            distances = workcell_of(scene).query.part_distances(q[None], 0.1)[0][0]
             return np.r_[distance_scale * (distances - 2e-5), grasp_scale * (0.02 + offset(q)[2] * np.array([1, -1]))]
 
         def margin_slopes(q):
-            outward = scene._cell.query.part_distances(q[None], 0.1)[1][0]
+            outward = workcell_of(scene).query.part_distances(q[None], 0.1)[1][0]
             return np.vstack([distance_scale * outward, grasp_scale * np.outer([1, -1], slopes(q)[2])])
 
         constraints = [

@@ -15,13 +15,14 @@ from ur5e_ik.collision.continuous_check import ContinuousCheck
 from ur5e_ik.planning import MoveError, Scene
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
 from ur5e_ik.planning.sampling.path_finder import SEARCH_STANDOFF, PathFinder, find_curve
+from ur5e_ik.scene.scene import workcell_of
 
 PROBLEMS_EACH, SECONDS = 100, 10.0
 
 
 def ours(scene, start, goal):
     """The time to a first path, the time to the finished one, and that path."""
-    keep_outs, ends = scene._cell.keep_outs, (np.r_[start, start], [np.r_[goal, goal]])
+    keep_outs, ends = workcell_of(scene).keep_outs, (np.r_[start, start], [np.r_[goal, goal]])
     began = time.perf_counter()
     try:
         rows = find_curve([(PathFinder(keep_outs, CompiledChart(*BOUNDS), 0), *ends)], SECONDS).joints
@@ -35,7 +36,7 @@ def ours(scene, start, goal):
 
 
 def rrt_connect(scene, start, goal):
-    continuous_check = ContinuousCheck(scene._cell.keep_outs.collision_model)
+    continuous_check = ContinuousCheck(workcell_of(scene).keep_outs.collision_model)
     continuous_check.require(SEARCH_STANDOFF, [start, goal])
     walk = LocalPlanner(CompiledChart(*BOUNDS), continuous_check, 0)
 
@@ -138,7 +139,9 @@ def distances(count=100_000):
             robot, link_capsules={"tool0": mine}, keep_out_margin=0, **{f"keep_out_{kind}": {"it": values}}, **whole
         )
         expected = coal.distance(*first, *second, request, coal.DistanceResult())
-        errors.setdefault(kind, []).append((abs(scene._cell.query.pair_distances([0.0])[0] - expected), expected < 0))
+        errors.setdefault(kind, []).append(
+            (abs(workcell_of(scene).query.pair_distances([0.0])[0] - expected), expected < 0)
+        )
     rows = [[kind, len(e), f"{np.mean(e, axis=0)[1]:.0%}", f"{np.max(e, axis=0)[0]:.1e}"] for kind, e in errors.items()]
     publish("distances", ["A capsule against", "Cases", "Overlapping", "Largest difference, m"], rows)
 

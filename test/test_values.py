@@ -10,6 +10,7 @@ from support import H, pose
 import ur5e_ik
 from ur5e_ik import InputError, PositionGoal, planning
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.scene import workcell_of
 
 WALL = {"wall": [0.6, 0, 0.3, 0.7, 0.02, 0.6]}
 
@@ -51,10 +52,10 @@ def test_charts_and_solvers_survive(arm, duplicate):
 def test_scenes_grasps_and_trajectories_survive(arm, duplicate):
     scene = planning.Scene(arm, keep_out_boxes=WALL)
     assert duplicate(scene).clearance(H) == scene.clearance(H)
-    assert duplicate(scene)._cell.query is not scene._cell.query
+    assert workcell_of(duplicate(scene)).query is not workcell_of(scene).query
     grasps = planning.Grasps.cylinder(pose((0.4, 0.4, 0.2)), depth=0.1, tilt=0.3)
     assert np.array_equal(duplicate(grasps).pose(np.full(4, 0.1)), grasps.pose(np.full(4, 0.1)))
-    trajectory = plan(planning.Scene(arm)._cell, planning.State(H), [planning.MoveJ(H + 0.1)])
+    trajectory = plan(workcell_of(planning.Scene(arm)), planning.State(H), [planning.MoveJ(H + 0.1)])
     assert np.array_equal(duplicate(trajectory).position(0.2), trajectory.position(0.2))
 
 

@@ -15,7 +15,7 @@ from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.formats.files import SHIPPED, PathLike
 from ur5e_ik.ik.goals import Goal, goal_rows
 from ur5e_ik.ik.nearest import nearest_of
-from ur5e_ik.ik.robot_base import RobotBase, Solution
+from ur5e_ik.ik.robot_base import RobotBase, Solution, kinematics_of
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, branch_index, recognise
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.ur_calibration import calibrated
@@ -133,7 +133,9 @@ class Robot(RobotBase):
 
     def _query(self, keep_out: Planes | DistanceQuery) -> DistanceQuery:
         return (
-            keep_out if isinstance(keep_out, DistanceQuery) else plane_query(self._kinematics, self._points, keep_out)
+            keep_out
+            if isinstance(keep_out, DistanceQuery)
+            else plane_query(kinematics_of(self), self._points, keep_out)
         )
 
     def _freedoms_of(self, joints: Iterable[str]) -> list[int]:
@@ -148,6 +150,24 @@ class Robot(RobotBase):
         if self._geometry is None:
             self._geometry = recognise(self, self._multibody)
         return self._geometry
+
+
+# The package's other modules get at a robot through these, since its attributes are public and must stay.
+
+
+def multibody_of(robot: Robot) -> Multibody:
+    """The robot's bodies, joints and links."""
+    return robot._multibody
+
+
+def ur_geometry_of(robot: Robot) -> UrGeometry:
+    """The robot's Denavit-Hartenberg lengths. Raises ModelError if it is not built like a UR arm."""
+    return robot._ur_geometry()
+
+
+def wrapped_branches(robot: Robot, pose: ArrayLike, seed: ArrayLike) -> dict[int, np.ndarray]:
+    """The closed-form solutions by branch index, each wrapped by whole turns to be nearest to `seed`."""
+    return robot._wound_branches(pose, seed)
 
 
 def _frozen(values: list[float]) -> np.ndarray:

@@ -8,6 +8,7 @@ from ur5e_ik import ConfigError, Robot
 from ur5e_ik.collision.link_capsules import link_capsules
 from ur5e_ik.model.urdf import Description, origin_of
 from ur5e_ik.planning import Scene
+from ur5e_ik.scene.scene import workcell_of
 
 ONE_JOINT = """<robot name="r"><link name="base_link"/><link name="tool0">{}</link>
 <joint name="j" type="continuous"><parent link="base_link"/><child link="tool0"/></joint></robot>"""
@@ -97,7 +98,7 @@ def test_clearance_matches_the_independent_checker_and_gradients_match_differenc
     assert found.clip(-0.04) == pytest.approx(expected.clip(-0.04), abs=1e-6)
     assert [scene.violation(q) is None for q in rows] == (expected > 0).tolist()
 
-    measure, nudge = scene._cell.query.part_distances, 1e-7 * rng.normal(size=6)
+    measure, nudge = workcell_of(scene).query.part_distances, 1e-7 * rng.normal(size=6)
     change = measure(rows + nudge, 9.0)[0] - measure(rows - nudge, 9.0)[0]
     assert 2 * measure(rows, 9.0)[1] @ nudge == pytest.approx(change, abs=1e-10)
 

@@ -6,6 +6,7 @@ from scipy.optimize import brentq
 from support import SEVEN, UR5E, H, official, pose
 
 from ur5e_ik import Branch, ModelError, Robot
+from ur5e_ik.robot import multibody_of
 
 # d1, a2, a3, d4, d5, d6, as Universal Robots publishes them.
 FAMILY = {
@@ -119,7 +120,7 @@ def test_a_calibrated_arm_is_polished(arm, tmp_path):
     robot = Robot.ur5e(kinematics_file=calibration(tmp_path))
     assert 2e-4 < abs(robot.fk(H) - arm.fk(H)).max() < 0.02
     rows = [q for q in random_joints(300) if np.linalg.svd(arm.jacobian(q), compute_uv=False)[-1] > 0.03]
-    assert_solves(robot, robot._multibody.description.xml(), np.array(rows), tolerance=1e-9)
+    assert_solves(robot, multibody_of(robot).description.xml(), np.array(rows), tolerance=1e-9)
     for X in robot.fk_batch(random_joints(1000, seed=2)):
         assert abs(robot.fk_batch(robot.ik_all(X)) - X).max() < 1e-9
 

@@ -9,6 +9,7 @@ from support import SEVEN, UR5E, official, shifted
 from ur5e_ik import Robot
 from ur5e_ik.motion.segments import safe_goal
 from ur5e_ik.planning import Code, MoveJ, Scene
+from ur5e_ik.scene.scene import workcell_of
 
 NEAR_THE_SHOULDER = np.array([-1.415, -2.335, 1.37, -1.191, -0.763, -1.833])
 SINGULARITIES = ["stretched", "folded", "shoulder", "wrist", "stretched shoulder", "stretched shoulder wrist"]
@@ -95,7 +96,7 @@ def test_a_really_calibrated_arm_sent_to_its_own_pose_stays(bench):
 
 def test_seven_joints_sent_to_their_own_printed_pose_stay():
     robot = Robot.from_urdf(SEVEN)
-    cell = Scene(robot, self_collision=False)._cell
+    cell = workcell_of(Scene(robot, self_collision=False))
     for q in np.random.default_rng(2).uniform(robot.lower, robot.upper, (20, 7)):
         q[[1, 4]] = 0
         assert (safe_goal(cell, MoveJ(robot.fk(q).round(6)), q) == q).all()

@@ -7,6 +7,7 @@ from support import UR5E, H, pose
 from ur5e_ik import Robot
 from ur5e_ik.planning import Code, Grasps, MoveC, MoveError, MoveJ, MoveL, Scene, State, TwoArms, choose_grasp
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.scene import workcell_of
 
 IN_DEGREES = np.array([20.0, -90, 90, -90, -90, 0])
 IN_MILLIMETRES = pose((400, 100, 300))
@@ -14,7 +15,7 @@ IN_MILLIMETRES = pose((400, 100, 300))
 
 def refusal(robot, move, start=H):
     with pytest.raises(MoveError) as caught:
-        plan(Scene(robot, keep_out_planes={"floor": [0, 0, -1, 0]})._cell, State(start), [move])
+        plan(workcell_of(Scene(robot, keep_out_planes={"floor": [0, 0, -1, 0]})), State(start), [move])
     return caught.value
 
 

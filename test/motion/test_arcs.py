@@ -6,11 +6,12 @@ from support import H, shifted
 
 from ur5e_ik.planning import Code, MoveC, MoveError, MoveL, Scene, State
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.scene import workcell_of
 
 
 def tool_path(arm, *moves):
     """In mm from where the tool starts."""
-    trajectory = plan(Scene(arm)._cell, State(H), moves)
+    trajectory = plan(workcell_of(Scene(arm)), State(H), moves)
     rows = [trajectory.position(t) for t in np.linspace(0, trajectory.duration, 400)]
     return 1000 * (arm.fk_batch(rows)[:, :3, 3] - arm.fk(H)[:3, 3])
 

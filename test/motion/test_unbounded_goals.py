@@ -8,6 +8,7 @@ from ur5e_ik import Robot
 from ur5e_ik.motion.segments import safe_goal
 from ur5e_ik.planning import Code, MoveError, MoveJ, Scene, State, TwoArms, Upright, find_path
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.scene import workcell_of
 
 PAN, WRIST = np.eye(6)[[0, 5]]
 TURN = 2 * np.pi
@@ -30,7 +31,7 @@ def endless():
 
 def travel(robot, *moves, start=H, **world):
     """The joints along the plan, less the start."""
-    trajectory = plan(Scene(robot, **world)._cell, State(start), moves)
+    trajectory = plan(workcell_of(Scene(robot, **world)), State(start), moves)
     return np.array([trajectory.position(t) for t in np.linspace(0, trajectory.duration, 100)]) - start
 
 
@@ -74,7 +75,7 @@ def test_only_a_search_goes_the_long_way_round(endless):
 
 def test_solutions_are_wound_to_the_seed():
     robot = unbounded(SEVEN, "joint1", "joint3", "joint5", "joint7")
-    cell = Scene(robot, self_collision=False)._cell
+    cell = workcell_of(Scene(robot, self_collision=False))
     q = np.array([0.8, 0.6, 0, -1.5, 0, 2, 0])
     turns = TURN * np.array([2, 0, -1, 0, 1, 0, -3])
     target = robot.fk(q + 0.3)

@@ -8,6 +8,7 @@ from support import SEVEN, H, angle, distance, pose
 from ur5e_ik import Robot
 from ur5e_ik.planning import Code, MoveError, MoveJ, Planner, Scene, State
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.scene import workcell_of
 
 LEFT, RIGHT = H + np.array([0.5, 0, 0, 0, 0, 0]), H - np.array([1.1, 0, 0, 0, 0, 0])
 UNDER_THE_TABLE = np.array([0.5, 4.7, 0, 0, 0, 0])  # the upper arm would have to pass through the base
@@ -88,7 +89,7 @@ def test_any_arm_can_plan_around():
     robot = Robot.from_urdf(SEVEN)
     start, goal = np.array([[turn, 0.6, 0, -1.5, 0, 2, 0] for turn in (0.8, -0.8)])
     scene = Scene(robot, keep_out_boxes=WALL)
-    trajectory = plan(scene._cell, State(start), [MoveJ(robot.fk(goal), plan_around=True)])
+    trajectory = plan(workcell_of(scene), State(start), [MoveJ(robot.fk(goal), plan_around=True)])
     rows = [trajectory.position(t) for t in np.linspace(0, trajectory.duration, 2000)]
     assert min(map(scene.clearance, rows)) > 0
     assert distance(robot.fk(rows[-1]), robot.fk(goal)) < 1e-7

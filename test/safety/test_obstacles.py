@@ -10,6 +10,7 @@ from ur5e_ik.collision.collision_model import SLOTS
 from ur5e_ik.errors import Code
 from ur5e_ik.motion.moves import MoveJ, MoveL
 from ur5e_ik.planning import Scene
+from ur5e_ik.scene.scene import workcell_of
 from ur5e_ik.status import Activity, Reason
 
 BLOCK = {"block": [0.5, -0.1, 0.1, 0.5, 0.9, 0.2]}
@@ -178,7 +179,7 @@ def test_among_many_obstacles_the_broad_phase_misses_none(arm):
         keep_out_margins={"s7": 0.2, "p7": 0.2},
         whole_body_planes=[f"p{k}" for k in range(50)],
     )
-    query = scene._cell.query
+    query = workcell_of(scene).query
     counts = []
     for q in rng.uniform(-3, 3, (300, 6)):
         pairs = {(index - 12) // SLOTS for index in query.violations(q)}

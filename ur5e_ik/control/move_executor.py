@@ -66,7 +66,7 @@ class MoveExecutor:
                     waiting.job.cancel()
                 waiting.job = None
             if goal is not None and goal.trajectory is not None:
-                peaks = goal.trajectory.peaks or Peaks.of(cell, goal.trajectory._points)
+                peaks = goal.trajectory.peaks or Peaks.of(cell, goal.trajectory.control_points)
                 self._pace = peaks.max_rate(cell.limits)
         if cell.keep_outs is not before.keep_outs and goal is not None:
             self._scan = self._begin_scan(goal)
@@ -241,7 +241,7 @@ class MoveExecutor:
 
     def _begin_scan(self, goal: MoveGoal) -> ObstructionScan:
         assert goal.trajectory is not None
-        return ObstructionScan(self._cell, goal.trajectory._points, goal.elapsed)
+        return ObstructionScan(self._cell, goal.trajectory.control_points, goal.elapsed)
 
     def _scan_ahead(self) -> None:
         if self._scan is not None and not self._scan.is_done() and (hit := self._scan.advance()):

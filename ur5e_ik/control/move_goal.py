@@ -42,9 +42,9 @@ class MoveGoal:
     def next_stage(self) -> tuple[float, np.ndarray]:
         """When the motion up to the next Grip, or the end, begins, and its control points."""
         assert self.trajectory is not None
-        ends, count = self.trajectory._step_ends, len(self.moves)
+        ends, count = self.trajectory.step_ends, len(self.moves)
         first = round(ends[self.halt] / SPACING) if self.halt >= 0 else 0
         self.halt = next((k for k in range(self.halt + 1, count) if isinstance(self.moves[k], Grip)), count)
         last = round(ends[self.halt] / SPACING) + 3 if self.halt < count else None
-        points = self.trajectory._points[first:last]
+        points = self.trajectory.control_points[first:last]
         return first * SPACING, points if len(points) > 3 else points[[0, 1, 2, 2]]

@@ -10,7 +10,7 @@ cdef class Solution:
     cdef readonly int iterations
 
 cdef class RobotBase(Workspace):
-    cdef readonly Kinematics _kinematics
+    cdef Kinematics kinematics
     cdef LevenbergMarquardt _tip_solver
     cdef UrClosedForm _closed_form
     cdef bint _has_tip
@@ -18,7 +18,7 @@ cdef class RobotBase(Workspace):
     cdef double* _neutral
 
     cdef int _need_tip(self) except -1
-    cdef LevenbergMarquardt _new_tip_solver(self)
+    cdef LevenbergMarquardt new_tip_solver(self)
     cdef UrClosedForm _ur(self)
     cdef int _branches(self, object pose, object seed, double* out) except -1
     cdef int _configure(self, LevenbergMarquardt solver, Options options, object locked, object rest, object keep_out) except -1

@@ -82,22 +82,22 @@ class RobotBase(Workspace):
     """Short calls hold the GIL and share scratch memory; long ones release it and bring their own."""
 
     def __init__(self, multibody: Any) -> None:
-        self._kinematics = Kinematics(multibody)
+        self.kinematics = Kinematics(multibody)
         self._has_tip = multibody.tip_link is not None
-        self._frames, self._neutral = self.reserve(12 * self._kinematics.bodies), self.keep(multibody.neutral)
-        self._tip_solver = self._new_tip_solver()
+        self._frames, self._neutral = self.reserve(12 * self.kinematics.bodies), self.keep(multibody.neutral)
+        self._tip_solver = self.new_tip_solver()
         self._closed_form = None
 
     def fk(self, q: Any, link: Any = None) -> Any:
         """The 4x4 pose of the tip, or of another link, in the base."""
-        joints, pose = _as_joints(q, self._kinematics.nq, "q"), new_matrix(4, 4)
+        joints, pose = _as_joints(q, self.kinematics.nq, "q"), new_matrix(4, 4)
         if link is None:
             self._need_tip()
-            self._kinematics.place_tip(data(joints), self._frames, data(pose))
+            self.kinematics.place_tip(data(joints), self._frames, data(pose))
         else:
             body, offset = self._attachment(link)
             index: cython.int = body
-            self._kinematics.forward_kinematics(data(joints), self._frames)
+            self.kinematics.forward_kinematics(data(joints), self._frames)
             compose(self._frames + 12 * index, data(offset), data(pose))
         finish_pose(data(pose))
         return pose
@@ -105,7 +105,7 @@ class RobotBase(Workspace):
     def fk_batch(self, q: Any) -> Any:
         """The tip's poses, m x 4 x 4, for m rows of joints."""
         self._need_tip()
-        kinematics = self._kinematics
+        kinematics = self.kinematics
         rows = as_rows(q, kinematics.nq, "q")
         count: cython.Py_ssize_t = len(rows)
         _check_magnitude(data(rows), count * kinematics.nq, "q")
@@ -120,12 +120,12 @@ class RobotBase(Workspace):
     def jacobian(self, q: Any, link: Any = None) -> Any:
         """6 x n, linear rows then angular, at the origin of the tip or of another link, in the base's axes."""
         point = cython.declare(cython.double[3])
-        n = self._kinematics.nv
-        body: cython.int = self._kinematics.tip_body if link is None else self._attachment(link)[0]
+        n = self.kinematics.nv
+        body: cython.int = self.kinematics.tip_body if link is None else self._attachment(link)[0]
         out = new_matrix(6, n)
         pose = RobotBase.fk(self, q, link)
         point[0], point[1], point[2] = data(pose)[3], data(pose)[7], data(pose)[11]
-        self._kinematics.jacobian(self._frames, body, point, data(out), data(out) + 3 * n)
+        self.kinematics.jacobian(self._frames, body, point, data(out), data(out) + 3 * n)
         return out
 
     def ik(
@@ -153,12 +153,12 @@ class RobotBase(Workspace):
         """
         self._need_tip()
         target = as_pose(pose, "pose")
-        start = None if seed is None else _as_joints(seed, self._kinematics.nq, "seed")
+        start = None if seed is None else _as_joints(seed, self.kinematics.nq, "seed")
         if not (0.0 <= position_weight < INFINITY and 0.0 <= orientation_weight < INFINITY):
             raise InputError(f"weights must be finite and at least 0, not {position_weight} and {orientation_weight}")
         # These three options run Python code, in which another thread could take the shared solver.
         plain = locked is None and rest is None and keep_out is None
-        solver = self._tip_solver if plain else self._new_tip_solver()
+        solver = self._tip_solver if plain else self.new_tip_solver()
         options = Options(tolerance, damping, min_damping, max_damping, step_scale, iterations, restarts, limits)
         self._configure(solver, options, locked, rest, keep_out)
         solver.goals.aim_tip(data(target), position_weight, orientation_weight)
@@ -190,8 +190,8 @@ class RobotBase(Workspace):
         locked: names of joints that keep the seed's value. rest: a posture that spare joints move toward.
         keep_out: planes [a, b, c, d], as a list or by name; only a solution on their safe side counts.
         """
-        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self._kinematics, self._goal_rows(goals)))
-        start = None if seed is None else _as_joints(seed, self._kinematics.nq, "seed")
+        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self.kinematics, self._goal_rows(goals)))
+        start = None if seed is None else _as_joints(seed, self.kinematics.nq, "seed")
         options = Options(tolerance, damping, min_damping, max_damping, step_scale, iterations, restarts, limits)
         self._configure(solver, options, locked, rest, keep_out)
         joints = self._neutral if start is None else data(start)
@@ -201,9 +201,9 @@ class RobotBase(Workspace):
 
     def residual(self, goals: Any, q: Any) -> float:
         """What `Solution.residual` would be at `q`."""
-        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self._kinematics, self._goal_rows(goals)))
-        joints = _as_joints(q, self._kinematics.nq, "q")
-        copy(data(joints), solver.q, self._kinematics.nq)
+        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self.kinematics, self._goal_rows(goals)))
+        joints = _as_joints(q, self.kinematics.nq, "q")
+        copy(data(joints), solver.q, self.kinematics.nq)
         solver.evaluate()
         return solver.residual
 
@@ -212,9 +212,9 @@ class RobotBase(Workspace):
         self._need_tip()
         targets = as_poses(poses, "poses")
         count: cython.Py_ssize_t = len(targets)
-        size = self._kinematics.nq
+        size = self.kinematics.nq
         rows, converged = self._seed_rows(seeds, count), np.zeros(count)
-        solver = self._new_tip_solver()
+        solver = self.new_tip_solver()
         self._configure(solver, Options(tolerance, 0.0, 1e-12, 1e6, 1.0, 100, 100, True), None, None, None)
         target, joints, solved = data(targets), data(rows), data(converged)
         with cython.nogil:
@@ -247,7 +247,7 @@ class RobotBase(Workspace):
         """`ik_all` for m poses: m x 8 x 6, in the order of `Robot.BRANCHES`, NaN where a branch has no solution."""
         slot: cython.int
         j: cython.int
-        closed_form, solver = self._ur(), self._new_tip_solver()
+        closed_form, solver = self._ur(), self.new_tip_solver()
         targets = as_poses(poses, "poses")
         count: cython.Py_ssize_t = len(targets)
         rows, branches = self._seed_rows(seeds, count), np.empty((count, 8, 6))
@@ -271,10 +271,10 @@ class RobotBase(Workspace):
             q = branches + 6 * slot
             fits: cython.bint = found & (1 << slot)
             for i in range(6 if fits else 0):
-                lower, upper = self._kinematics.lower[i], self._kinematics.upper[i]
-                angle = self._kinematics.nearest_wrap(i, q[i], min(max(data(start)[i], lower), upper), False)
+                lower, upper = self.kinematics.lower[i], self.kinematics.upper[i]
+                angle = self.kinematics.nearest_wrap(i, q[i], min(max(data(start)[i], lower), upper), False)
                 if not lower - 1e-9 <= angle <= upper + 1e-9:  # rounding must not cost a whole turn
-                    angle = self._kinematics.nearest_wrap(i, angle, angle, True)
+                    angle = self.kinematics.nearest_wrap(i, angle, angle, True)
                 fits = fits and lower - 1e-9 <= angle <= upper + 1e-9
                 q[i] = min(max(angle, lower), upper)
             if fits:
@@ -282,7 +282,7 @@ class RobotBase(Workspace):
         return wound
 
     def _checked_joints(self, values: Any, name: str) -> Any:
-        return _as_joints(values, self._kinematics.nq, name)
+        return _as_joints(values, self.kinematics.nq, name)
 
     def _slot_of(self, q: Any) -> int:
         closed_form = self._ur()
@@ -290,7 +290,7 @@ class RobotBase(Workspace):
         return closed_form.branch_of(data(joints))
 
     def _seed_rows(self, seeds: Any, count: cython.Py_ssize_t) -> Any:
-        size = self._kinematics.nq
+        size = self.kinematics.nq
         rows = vector_from(self._neutral, size) if seeds is None else as_doubles(seeds, "seeds")
         if rows.shape not in ((size,), (count, size)):
             raise InputError(f"seeds must have the shape ({size},) or ({count}, {size}), not {rows.shape}")
@@ -302,11 +302,11 @@ class RobotBase(Workspace):
             raise ModelError("this robot is a whole tree, with no tip: name a link, or load it with tip=...")
         return 0
 
-    def _new_tip_solver(self) -> LevenbergMarquardt:
-        offset = vector_from(self._kinematics.tip_offset, 16).reshape(4, 4)
+    def new_tip_solver(self) -> LevenbergMarquardt:
+        offset = vector_from(self.kinematics.tip_offset, 16).reshape(4, 4)
         aims = (GoalType.POSITION, GoalType.ORIENTATION)
         return LevenbergMarquardt(
-            GoalErrors(self._kinematics, [(aim, self._kinematics.tip_body, offset, offset, 1.0) for aim in aims])
+            GoalErrors(self.kinematics, [(aim, self.kinematics.tip_body, offset, offset, 1.0) for aim in aims])
         )
 
     def _ur(self) -> UrClosedForm:
@@ -336,11 +336,16 @@ class RobotBase(Workspace):
             for freedom in self._freedoms_of(locked):
                 solver.locked[freedom] = 1
         if rest is not None:
-            posture = _as_joints(rest, self._kinematics.nq, "rest")
-            if not all_finite(data(posture), self._kinematics.nq):
+            posture = _as_joints(rest, self.kinematics.nq, "rest")
+            if not all_finite(data(posture), self.kinematics.nq):
                 raise InputError(f"rest must be finite, not {posture}")
-            copy(data(posture), solver.rest, self._kinematics.nq)
+            copy(data(posture), solver.rest, self.kinematics.nq)
             solver.has_rest = True
         if keep_out is not None:
             solver.guard = self._query(keep_out)
         return 0
+
+
+def kinematics_of(robot: RobotBase) -> Kinematics:
+    """The robot's compiled forward kinematics. It is no attribute, since those of a `Robot` are public."""
+    return robot.kinematics

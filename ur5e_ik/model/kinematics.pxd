@@ -7,6 +7,7 @@ cpdef enum JointType:
 
 cdef class Kinematics(Workspace):
     cdef readonly int bodies, nq, nv
+    cdef object multibody
     cdef int tip_body
     cdef int* motion
     cdef int* parent

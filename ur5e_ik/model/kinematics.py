@@ -24,6 +24,7 @@ class Kinematics(Workspace):
     """
 
     def __init__(self, multibody: Any) -> None:
+        self.multibody = multibody
         bodies = multibody.bodies
         self.bodies, self.nq, self.nv = len(bodies), len(multibody.names), len(multibody.coordinate_of)
         self.motion = self.keep_integers([body.motion for body in bodies])
@@ -37,6 +38,9 @@ class Kinematics(Workspace):
         self.periodic = self.keep_integers(multibody.periodic)
         self.lower, self.upper = self.keep(multibody.lower), self.keep(multibody.upper)
         self.tip_body, self.tip_offset = multibody.tip.body, self.keep(multibody.tip.offset)
+
+    def __reduce__(self) -> tuple:
+        return Kinematics, (self.multibody,)
 
     def forward_kinematics(self, q: cython.p_double, frames: cython.p_double) -> cython.void:
         turn = cython.declare(cython.double[12])

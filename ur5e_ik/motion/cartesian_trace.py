@@ -55,7 +55,7 @@ def _reach(solver: LevenbergMarquardt, seed: cython.p_double, nudge: cython.bint
 def trace(arm: RobotBase, q: Any, curve: Any) -> tuple:
     """Joints along a curve from the tool's pose at `q`, whatever the limits, and the share of it that they cover."""
     target = cython.declare(cython.double[12])
-    solver = arm._new_tip_solver()
+    solver = arm.new_tip_solver()
     solver.options = local_options(1e-11, 30)
     n = solver.kinematics.nq
     start_pose, numbers, first = arm.fk(q), as_vector(curve, 13, "curve"), as_vector(q, n, "q")

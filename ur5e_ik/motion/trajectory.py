@@ -28,22 +28,22 @@ class Trajectory:
     peaks: "Peaks | None" = None  # known in advance for a long one, where finding them would hold up a tick
 
     def __init__(self, points: np.ndarray, step_ends: Sequence[float] = ()) -> None:
-        self._points = np.ascontiguousarray(points)
-        self._step_ends = list(step_ends)
+        self.control_points = np.ascontiguousarray(points)
+        self.step_ends = list(step_ends)
         self.duration = (len(points) - 3) * SPACING
 
     def sample(self, t: float) -> State:
         """Position, velocity and acceleration at `t` seconds. Outside the duration, those of the nearer end."""
         if math.isnan(t):
             raise InputError("t is NaN")
-        return State(*(spline_at(self._points, t / SPACING, order) / SPACING**order for order in range(3)))
+        return State(*(spline_at(self.control_points, t / SPACING, order) / SPACING**order for order in range(3)))
 
     def position(self, t: float) -> np.ndarray:
-        return spline_at(self._points, t / SPACING, 0)
+        return spline_at(self.control_points, t / SPACING, 0)
 
     def step_at(self, t: float) -> int:
         """The index of the move that runs at `t`."""
-        return bisect.bisect_right(self._step_ends[:-1], t)
+        return bisect.bisect_right(self.step_ends[:-1], t)
 
 
 def control_points(position: np.ndarray, velocity: np.ndarray, acceleration: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
-from ur5e_ik.ik.goals import AxisGoal
+from ur5e_ik.ik.goals import AxisGoal, goal_rows
 from ur5e_ik.motion.moves import MoveJ, State
 from ur5e_ik.motion.path import SHORTEST, Path
 from ur5e_ik.motion.segments import Segment, goal_pose, joint_goal, joint_segment
@@ -15,6 +15,7 @@ from ur5e_ik.planning.charts.chart import Upright, tilts
 from ur5e_ik.planning.charts.compiled_charts import ConeChart
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import PathFinder, check_ends, find_curve
+from ur5e_ik.robot import wrapped_branches
 from ur5e_ik.scene.workcell import Workcell
 
 _TILT_USED = 0.95
@@ -49,7 +50,9 @@ def segment_around_obstacles(cell: Workcell, move: MoveJ, start: np.ndarray, ori
                 np.r_[chart.coordinates(q), q] for q in (start, *goals) if robot.branch_of(q) == robot.branch_of(start)
             ]
             problems.append((PathFinder(cell.keep_outs, chart._mapping(6), move.seed), ends[0], ends[1:]))
-        upright = robot._goal_rows([AxisGoal(str(cell.multibody.tip_link), (0, 0, 1), robot.fk(start)[2, :3])])[0]
+        upright = goal_rows(
+            cell.multibody, [AxisGoal(str(cell.multibody.tip_link), (0, 0, 1), robot.fk(start)[2, :3])]
+        )[0]
         compiled_chart = ConeChart(robot.lower, robot.upper, robot, upright, limit)
     # The long ways round are a search of their own, so that no joint spins where the short way can be found.
     for group in (goals, long_ways(nearest, start, unbounded_joints(cell.multibody))):
@@ -82,7 +85,7 @@ def _goals(cell: Workcell, move: MoveJ, start: np.ndarray, origin: np.ndarray, n
         return shortest_ways(nearest, start, is_unbounded)
     pose = goal_pose(cell, move, move.target, origin)
     if cell.is_ur:
-        solutions = list(robot._wound_branches(pose, start).values())
+        solutions = list(wrapped_branches(robot, pose, start).values())
         if not any(np.allclose(q, nearest) for q in solutions):  # near a singularity, the branches can lack it
             solutions.append(nearest)
     else:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.motion.moves import Move, State
 from ur5e_ik.planning.jobs import Job, PlannerProcess
 from ur5e_ik.robot import Robot
-from ur5e_ik.scene.scene import Scene
+from ur5e_ik.scene.scene import Scene, workcell_of
 
 
 class Planner:
@@ -18,7 +18,7 @@ class Planner:
     """
 
     def __init__(self, robot: Robot, **parameters: Any) -> None:
-        self._cell = Scene(robot, **parameters)._cell
+        self._cell = workcell_of(Scene(robot, **parameters))
         self._plan_runner = PlannerProcess()
 
     def submit(self, start: State | ArrayLike, *moves: Move) -> Job:

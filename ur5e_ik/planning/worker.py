@@ -27,7 +27,7 @@ def serve(descriptor: int, niceness: int) -> None:
             try:
                 answer = trajectory = plan(cell, *request)
                 if trajectory.duration > _LONG_TRAJECTORY:
-                    trajectory.peaks = Peaks.of(cell, trajectory._points)
+                    trajectory.peaks = Peaks.of(cell, trajectory.control_points)
             except MoveError as error:
                 answer = error
             except Exception as error:

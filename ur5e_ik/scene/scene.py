@@ -43,3 +43,8 @@ class Scene:
 
     def _joints(self, q: ArrayLike) -> np.ndarray:
         return finite_vector(q, len(self.robot.joint_names), "q")
+
+
+def workcell_of(scene: Scene) -> Workcell:
+    """What a scene is made of. It is no attribute, since those of a `Scene` are public."""
+    return scene._cell

@@ -9,13 +9,14 @@ import numpy as np
 from ur5e_ik.errors import Code, ModelError, MoveError, choices
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.ik.nearest import nearest_numerical
+from ur5e_ik.ik.robot_base import kinematics_of
 from ur5e_ik.model.mounting import TCP, WORLD, with_fixed_link
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.soft_limits import with_soft_limits
 from ur5e_ik.model.ur_calibration import calibrated
 from ur5e_ik.model.urdf import SINGLE_AXIS, Description
 from ur5e_ik.numerics.poses import from_xyz_rpy
-from ur5e_ik.robot import UR5E_URDF, Robot
+from ur5e_ik.robot import UR5E_URDF, Robot, multibody_of
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.keep_outs import KeepOuts
 from ur5e_ik.settings import HOME, KEEP_OUTS, LIMITS, Settings
@@ -26,7 +27,7 @@ class Workcell:
 
     def __init__(self, robot: Robot, settings: Settings, before: "Workcell | None" = None) -> None:
         """What the settings leave as it was in `before` is shared with it, and so is the same object."""
-        self.robot, self.settings, self.multibody = robot, settings, robot._multibody
+        self.robot, self.settings, self.multibody = robot, settings, multibody_of(robot)
         _check_drivable(self.multibody)
         if before and not settings.differs(before.settings, LIMITS):
             self.limits: Limits = before.limits
@@ -35,7 +36,9 @@ class Workcell:
         if before and not settings.differs(before.settings, KEEP_OUTS):
             self.keep_outs: KeepOuts = before.keep_outs
         else:
-            self.keep_outs = KeepOuts(robot._kinematics, self.multibody, settings, before.keep_outs if before else None)
+            self.keep_outs = KeepOuts(
+                kinematics_of(robot), self.multibody, settings, before.keep_outs if before else None
+            )
         self.query = self.keep_outs.query
 
     @classmethod

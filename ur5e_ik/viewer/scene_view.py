@@ -9,9 +9,10 @@ import viser
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ur5e_ik.collision.shapes import Solid, solids_of
+from ur5e_ik.ik.robot_base import kinematics_of
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.numerics.se3 import to_quaternion
-from ur5e_ik.robot import Robot
+from ur5e_ik.robot import Robot, multibody_of
 from ur5e_ik.ros.convert import to_matrix, xyz
 from ur5e_ik.ros.interfaces import MARKER_TYPES
 from ur5e_ik.scene.arm_shapes import ArmShapes
@@ -37,7 +38,9 @@ class SceneView:
         for link, solid, colour in self._looks():
             self._draw(self._frame(link), solid, colour)
         self._frame(TCP)
-        self._frame(robot._multibody.description.joint_above[TCP].parent)  # carries the tool's markers, with a prefix
+        self._frame(
+            multibody_of(robot).description.joint_above[TCP].parent
+        )  # carries the tool's markers, with a prefix
         self._shown = np.full(len(robot.joint_names), np.inf)
         self.show_joints(robot.neutral)
 
@@ -71,11 +74,11 @@ class SceneView:
 
     def _looks(self) -> Iterator[tuple[str, Solid, tuple]]:
         """The URDF's primitives, and for a link with only meshes, the shape that the governor guards."""
-        multibody = self.robot._multibody
+        multibody = multibody_of(self.robot)
         visuals = [visual for visual in link_visuals(multibody.description) if visual[0] in multibody.links]
         yield from visuals
         shapes, seen = (
-            ArmShapes(self.robot._kinematics, multibody, Settings(self_collision=False)),
+            ArmShapes(kinematics_of(self.robot), multibody, Settings(self_collision=False)),
             {link for link, _, _ in visuals},
         )
         for part in shapes.solids + shapes.fallback_capsules:

@@ -15,7 +15,7 @@ from ur5e_ik.numerics.se3 import twist_between
 from ur5e_ik.planning.charts.compiled_charts import BranchSolver, CallbackChart, UprightChart
 from ur5e_ik.planning.charts.differentiable_ik import Constraint, DifferentiableIK, Linearised
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
-from ur5e_ik.robot import Robot
+from ur5e_ik.robot import Robot, ur_geometry_of
 
 _NUDGE = 1e-6
 
@@ -132,7 +132,7 @@ class Upright(PoseChart):
         return self._compiled
 
     def _compile(self) -> UprightChart:
-        solver = BranchSolver(self._robot, self._robot._ur_geometry(), branch_index(self._branch), False)
+        solver = BranchSolver(self._robot, ur_geometry_of(self._robot), branch_index(self._branch), False)
         return UprightChart(self.lower, self.upper, self._level, solver)
 
 

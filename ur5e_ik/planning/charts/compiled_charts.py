@@ -27,7 +27,7 @@ class BranchSolver(Workspace):
     """Closed-form IK on one branch. With `clips` it has an answer for every pose."""
 
     def __init__(self, arm: RobotBase, geometry: Any, slot: cython.int, clips: cython.bint) -> None:
-        self.closed_form, self.solver, self.slot = UrClosedForm(geometry, clips), arm._new_tip_solver(), slot
+        self.closed_form, self.solver, self.slot = UrClosedForm(geometry, clips), arm.new_tip_solver(), slot
         self.seed = self.reserve(6)
 
     def __call__(self, pose: Any) -> Any:
@@ -97,7 +97,7 @@ class ConeChart(CompiledChart):
     def __init__(self, lower: Any, upper: Any, arm: RobotBase, goal: Any, tilt: cython.double) -> None:
         CompiledChart.__init__(self, lower, upper)
         self.solver, self.cosine, self.is_explicit = (
-            LevenbergMarquardt(GoalErrors(arm._kinematics, [goal])),
+            LevenbergMarquardt(GoalErrors(arm.kinematics, [goal])),
             cos(min(tilt, M_PI)),
             True,
         )
@@ -122,7 +122,7 @@ class TwoArmChart(CompiledChart):
         self, lower: Any, upper: Any, periodic: Any, leader: RobotBase, grip: Any, follower: BranchSolver
     ) -> None:
         CompiledChart.__init__(self, lower, upper, periodic)
-        self.leader, self.grip, self.follower = leader._kinematics, self.keep(grip), follower
+        self.leader, self.grip, self.follower = leader.kinematics, self.keep(grip), follower
         self.frames = self.reserve(12 * self.leader.bodies)
 
     def place(self, y: cython.p_double, q: cython.p_double) -> cython.bint:

@@ -14,7 +14,7 @@ from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.numerics.se3 import twist_between
 from ur5e_ik.planning.charts.compiled_charts import BranchSolver
 from ur5e_ik.planning.charts.regularisation import CONSTANTS, check_regularisation, jacobian_slopes, regularised_inverse
-from ur5e_ik.robot import Robot
+from ur5e_ik.robot import Robot, ur_geometry_of
 
 REACHABILITY = ("direct", "probing", "boundary")
 _REACHED = 1e-6
@@ -33,7 +33,7 @@ class PortableBranchSolver(BranchSolver):
     """A `BranchSolver` that can be pickled and copied."""
 
     def __init__(self, robot: Robot, branch: Branch, clips: bool) -> None:
-        super().__init__(robot, robot._ur_geometry(), branch_index(branch), clips)
+        super().__init__(robot, ur_geometry_of(robot), branch_index(branch), clips)
         self._arguments = (robot, branch, clips)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -100,4 +100,4 @@ class Linearised:
             raise InputError(f"the reachability '{kind}' is unknown; {choices(str(kind), REACHABILITY)}")
         if self._solver._branch is None:
             raise InputError("probing looks inside the closed form; with your own IK, use direct or boundary")
-        return Constraint(*reach_probes(self._solver._robot._ur_geometry(), self._solver._branch, self._pose))
+        return Constraint(*reach_probes(ur_geometry_of(self._solver._robot), self._solver._branch, self._pose))

@@ -16,7 +16,8 @@ from ur5e_ik.numerics.poses import checked_pose, finite_vector, format_vector, f
 from ur5e_ik.planning.charts.chart import PoseChart
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
 from ur5e_ik.planning.charts.nlp import Evaluation, minimise
-from ur5e_ik.scene.scene import Scene
+from ur5e_ik.robot import multibody_of
+from ur5e_ik.scene.scene import Scene, workcell_of
 
 _DRAWS = (200, 600, 2000, 6000)
 _POLISHED = 3
@@ -83,18 +84,20 @@ def choose_grasp(
         )
         starts: dict[int, int] = {}
         for index in np.argsort(costs).tolist():
-            if slots[index] not in starts and not scene._cell.query.violations(joints[draws[index], slots[index]]):
+            if slots[index] not in starts and not workcell_of(scene).query.violations(
+                joints[draws[index], slots[index]]
+            ):
                 starts[slots[index]] = draws[index]
                 if len(starts) == _POLISHED:
                     break
         if not starts:  # the optimiser may still find a way out from the least bad
-            gaps = scene._cell.query.part_distances(joints[draws, slots], 0.0)[0].sum(axis=1)
+            gaps = workcell_of(scene).query.part_distances(joints[draws, slots], 0.0)[0].sum(axis=1)
             starts = {slots[index]: draws[index] for index in np.argsort(gaps)[-_POLISHED:]}
         found = [search.descend(BRANCHES[slot], drawn[draw]) for slot, draw in starts.items()]
         if any(found):
             return min(filter(None, found), key=lambda grasp: grasp.cost)
     if not len(draws):
-        hint = position_hint(scene.robot._multibody, np.asarray(grasps.pose(drawn[0]))[:3, 3])
+        hint = position_hint(multibody_of(scene.robot), np.asarray(grasps.pose(drawn[0]))[:3, 3])
         raise MoveError(Code.UNREACHABLE, f"no grasp is within reach{hint}")
     broken = scene.violation(joints[draws[costs.argmin()], slots[costs.argmin()]])
     raise MoveError(Code.KEEP_OUT, f"no grasp is clear; at the cheapest, {broken}")
@@ -135,7 +138,7 @@ class GraspSearch:
         iterations: int = 15,
     ) -> Grasp | None:
         """One run of the optimiser, on one branch."""
-        robot, query = self._scene.robot, self._scene._cell.query
+        robot, query = self._scene.robot, workcell_of(self._scene).query
         chart = _GraspChart(self._grasps, DifferentiableIK(robot, branch, regularisation), reachability)
 
         def evaluate(y: np.ndarray) -> Evaluation:

@@ -14,7 +14,8 @@ from ur5e_ik.numerics.poses import finite_vector, polyline_length
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.charts.nlp import Evaluation, minimise
 from ur5e_ik.planning.sampling.path_finder import Curve, PathFinder, check_ends, find_curve
-from ur5e_ik.scene.scene import Scene
+from ur5e_ik.robot import multibody_of
+from ur5e_ik.scene.scene import Scene, workcell_of
 
 _CONTROL_POINTS, _SAMPLES, _ROUNDS = 9, 25, 4
 _STANDOFF, _FAR = 0.008, 0.15  # m
@@ -36,7 +37,7 @@ def find_path(
     The start's joints are wound toward `near`, and the goal's toward the start's. A joint without limits goes the
     long way round if no path is found the short way.
     """
-    size, keep_outs = len(scene.robot.joint_names), scene._cell.keep_outs
+    size, keep_outs = len(scene.robot.joint_names), workcell_of(scene).keep_outs
     finder, states = PathFinder(keep_outs, chart._mapping(size), seed), []
     for name, given in (("start", start), ("goal", goal)):
         y = finite_vector(given, len(chart.lower), f"the {name}")
@@ -46,7 +47,7 @@ def find_path(
         near = state[-size:]
         states.append(state)
     check_ends(keep_outs, states[0][-size:], states[1][-size:])
-    groups = _goal_windings(chart, states[0], states[1], unbounded_joints(scene.robot._multibody))
+    groups = _goal_windings(chart, states[0], states[1], unbounded_joints(multibody_of(scene.robot)))
     return find_curve([(finder, states[0], goals) for goals in groups if goals], planning_time)
 
 
@@ -72,13 +73,13 @@ def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "lin
     """
     if not isinstance(path, Curve) or np.shape(path.coordinates)[1:] != np.shape(chart.lower):
         raise InputError("the path must be one that find_path gave for this chart")
-    if breach := scene._cell.keep_outs.first_violation(path.joints):
-        raise violation_error(scene._cell, path.joints, *breach)
-    check_ends(scene._cell.keep_outs, *path.joints[[0, -1]])
+    if breach := workcell_of(scene).keep_outs.first_violation(path.joints):
+        raise violation_error(workcell_of(scene), path.joints, *breach)
+    check_ends(workcell_of(scene).keep_outs, *path.joints[[0, -1]])
     if polyline_length(path.joints) < 1e-6:
         return path
     spline, places = _Spline(scene, chart, path), np.linspace(0.0, 1.0, _SAMPLES)
-    finder = PathFinder(scene._cell.keep_outs, chart._mapping(path.joints.shape[1]), 0)
+    finder = PathFinder(workcell_of(scene).keep_outs, chart._mapping(path.joints.shape[1]), 0)
     free, bounds = spline.fitted, spline.bounds()
     for _ in range(_ROUNDS):
         found = minimise(spline.evaluator(places), free, bounds, iterations=25, solver=solver, tolerance=1e-3)
@@ -97,7 +98,7 @@ class _Spline:
     def __init__(self, scene: Scene, chart: Chart, path: Curve) -> None:
         from scipy.interpolate import BSpline
 
-        self._cell, self._chart, self._path = scene._cell, chart, path
+        self._cell, self._chart, self._path = workcell_of(scene), chart, path
         knots = np.r_[0.0, 0.0, 0.0, np.linspace(0.0, 1.0, _CONTROL_POINTS - 2), 1.0, 1.0, 1.0]
         self._basis, self._ends = BSpline(knots, np.eye(_CONTROL_POINTS), 3), path.coordinates[[0, -1]]
         along = np.r_[0.0, np.cumsum(np.linalg.norm(np.diff(path.joints, axis=0), axis=1))]

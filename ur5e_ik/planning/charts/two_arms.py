@@ -24,8 +24,8 @@ from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK, Portable
 from ur5e_ik.planning.charts.paths import find_path, optimise_path
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import Curve
-from ur5e_ik.robot import Robot
-from ur5e_ik.scene.scene import Scene
+from ur5e_ik.robot import Robot, multibody_of
+from ur5e_ik.scene.scene import Scene, workcell_of
 
 _RATE = 50.0
 
@@ -51,7 +51,7 @@ class TwoArms(PoseChart):
     ) -> None:
         if not (isinstance(robots, Sequence) and len(robots) == 2 == len(mounts)):
             raise InputError("give two robots and two mounts: the leader's, then the follower's")
-        layouts = dict(zip(("leader", "follower"), (robot._multibody for robot in robots), strict=True))
+        layouts = dict(zip(("leader", "follower"), (multibody_of(robot) for robot in robots), strict=True))
         if any(multibody.tip_link is None for multibody in layouts.values()):
             raise ModelError("both robots need a tip")
         placed = [finite_vector(mount, 6, "a mount").tolist() for mount in mounts]
@@ -64,7 +64,7 @@ class TwoArms(PoseChart):
         self._grip = inverse(self.leader.fk(self._start[: self._count])) @ self.follower.fk(self._start[self._count :])
         branch = self.follower.branch_of(self._start[self._count :])
         self._solver = PortableBranchSolver(self.follower, branch, clips=False)
-        self.periodic = np.flatnonzero(unbounded_joints(self.leader._multibody)).tolist()
+        self.periodic = np.flatnonzero(unbounded_joints(multibody_of(self.leader))).tolist()
         super().__init__(DifferentiableIK(self.follower, branch))
 
     def pose(self, y: np.ndarray) -> np.ndarray:
@@ -99,11 +99,11 @@ class TwoArms(PoseChart):
         if np.ndim(goal) == 2:
             solution = self.leader.ik(goal, joints[:count], 1e-10, restarts=0)
             if not solution.converged:
-                hint = position_hint(self.leader._multibody, np.asarray(goal, dtype=float)[:3, 3])
+                hint = position_hint(multibody_of(self.leader), np.asarray(goal, dtype=float)[:3, 3])
                 advice = hint or "; give its joints"
                 raise MoveError(Code.UNREACHABLE, f"the leader cannot reach the goal from its posture{advice}")
             goal = solution.q
-        elif hint := joints_hint(self.leader._multibody, finite_vector(goal, count, "the goal")):
+        elif hint := joints_hint(multibody_of(self.leader), finite_vector(goal, count, "the goal")):
             raise MoveError(Code.UNREACHABLE, f"the goal is outside the joint limits{hint}")
         path = find_path(self.scene, self, joints[:count], goal, near=joints, planning_time=planning_time, seed=seed)
         return self._timed(optimise_path(self.scene, self, path) if optimise else path, move)
@@ -111,7 +111,7 @@ class TwoArms(PoseChart):
     def _timed(self, curve: Curve, move: MoveJ) -> Carry:
         if np.ptp(curve.joints, axis=0).max() <= SHORTEST:
             return Carry(np.zeros(1), curve.joints[:1], 0.0 * curve.joints[:1])
-        cell, path, count = self.scene._cell, Path(curve.joints), self._count
+        cell, path, count = workcell_of(self.scene), Path(curve.joints), self._count
         points = time_path(cell, path, [joint_segment(move, curve.joints[-1], path)], np.array([path.length]))[0]
         trajectory, hand = Trajectory(points), self.follower.fk_batch(points[:, count:])[:, :3, 3]
         # The time law knows of one tool only.
@@ -135,8 +135,8 @@ def _wound(q: np.ndarray, near: np.ndarray) -> np.ndarray:
 
 def _scene(multibody: Multibody, leader: Robot, follower: Robot, parameters: dict[str, Any]) -> Scene:
     """Both arms as one robot, so that they collide as its links do. The follower's hand may touch what is held."""
-    multibody.tip = multibody.links[str(leader._multibody.tip_link)]
-    hand = multibody.links[str(follower._multibody.tip_link)].body
+    multibody.tip = multibody.links[str(multibody_of(leader).tip_link)]
+    hand = multibody.links[str(multibody_of(follower).tip_link)].body
     allowed = {**parameters.get("allowed_contacts", {})}
     for link in (link for link, frame in multibody.links.items() if frame.body == hand):
         allowed[link] = [*np.ravel(allowed.get(link, [])).tolist(), *parameters.get("held_objects", ())]

@@ -100,7 +100,9 @@ class Markers:
         if is_new:
             self._draw_keep_outs(cell)
         if trajectory is not None and trajectory is not self._drawn:
-            joints = trajectory._points[np.linspace(0, len(trajectory._points) - 1, _PATH_POINTS).astype(int)]
+            joints = trajectory.control_points[
+                np.linspace(0, len(trajectory.control_points) - 1, _PATH_POINTS).astype(int)
+            ]
             self._path.points = [to_point(pose[:3, 3]) for pose in cell.robot.fk_batch(joints)]
             self._drawn = trajectory
         self._trail.points = trail
