@@ -141,7 +141,7 @@ class Controller:
         executor, feedback = self.executor, self.feedback
         self._ramp_limits()
         if self._postponed is not None and not self._postponed.keep_outs.touches_itself(self.governor.q):
-            self._use(Workcell(self.cell.robot, self.settings, self._postponed))
+            self._use(Workcell(self.cell.robot, self.settings, self.cell.world, self._postponed))
             self._postponed = None
         executor.poll_dry_runs()
         if self._engaged:

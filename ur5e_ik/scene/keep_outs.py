@@ -10,13 +10,14 @@ from ur5e_ik.collision.collision_model import SLOTS, CollisionModel
 from ur5e_ik.collision.continuous_check import ContinuousCheck
 from ur5e_ik.collision.distance_query import DistanceQuery
 from ur5e_ik.collision.primitive_distance import PrimitiveType
-from ur5e_ik.collision.shapes import IN_BASE, CollisionBody, box_body, capsule_body, plane_body
+from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.collision.step_check import StepCheck
 from ur5e_ik.errors import Code, choices
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.arm_shapes import ArmShapes
+from ur5e_ik.scene.world import World
 from ur5e_ik.settings import OBSTACLES, Settings
 
 MAX_PAIRS = 200_000
@@ -29,17 +30,18 @@ class KeepOuts:
     """`before` are those of the settings that these replace. What has not changed is taken from them."""
 
     def __init__(
-        self, kinematics: Kinematics, multibody: Multibody, settings: Settings, before: "KeepOuts | None" = None
+        self,
+        kinematics: Kinematics,
+        multibody: Multibody,
+        settings: Settings,
+        world: World,
+        before: "KeepOuts | None" = None,
     ) -> None:
         self._multibody, self._settings = multibody, settings
         self.arm: ArmShapes = (
             before.arm if before and before.arm.suits(settings) else ArmShapes(kinematics, multibody, settings)
         )
-        self.obstacles = [
-            _obstacle(kind, name, tuple(values))
-            for family, kind in OBSTACLES.items()
-            for name, values in getattr(settings, family).items()
-        ]
+        self.obstacles = [obstacle.body for obstacle in world]
         self._parts = self.arm.parts + self.obstacles
         self._pairs, margins = self._pair_up()
         self.collision_model = CollisionModel(kinematics, self.arm.parts, self.obstacles, self._pairs, margins)
@@ -180,13 +182,3 @@ def _spatial_order(obstacles: list[CollisionBody]) -> np.ndarray:
     cells = (ranks << _MORTON_BITS) // max(len(obstacles), 1)
     interleaved = [(cells[:, axis] >> bit) & 1 for bit in range(_MORTON_BITS) for axis in range(3)]
     return np.lexsort([*interleaved, ~is_plane])
-
-
-@functools.lru_cache(maxsize=4096)
-def _obstacle(kind: str, name: str, values: tuple[float, ...]) -> CollisionBody:
-    label = f"the keep-out {kind} '{name}'"
-    if kind == "plane":
-        return plane_body(name, label, values)
-    if kind == "box":
-        return box_body(name, label, values)
-    return capsule_body(name, label, IN_BASE, values if kind == "capsule" else (*values[:3], *values))

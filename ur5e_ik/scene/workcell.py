@@ -19,26 +19,36 @@ from ur5e_ik.numerics.poses import from_xyz_rpy
 from ur5e_ik.robot import UR5E_URDF, Robot, multibody_of
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.keep_outs import KeepOuts
-from ur5e_ik.settings import HOME, KEEP_OUTS, LIMITS, Settings
+from ur5e_ik.scene.world import World
+from ur5e_ik.settings import HOME, KEEP_OUT_RULES, LIMITS, Settings
 
 
 class Workcell:
-    """Poses and keep-outs are in the robot's base, which for the controller is `world`."""
+    """A robot in its world, with its limits and keep-outs. Poses are in the robot's base, the controller's `world`.
 
-    def __init__(self, robot: Robot, settings: Settings, before: "Workcell | None" = None) -> None:
-        """What the settings leave as it was in `before` is shared with it, and so is the same object."""
-        self.robot, self.settings, self.multibody = robot, settings, multibody_of(robot)
+    It never changes. What is as it was in the workcell `before` is shared with that, and so is the same object.
+    """
+
+    def __init__(
+        self, robot: Robot, settings: Settings, world: World | None = None, before: "Workcell | None" = None
+    ) -> None:
+        """Without a `world`, the obstacles are those of the settings."""
+        self.robot = robot
+        self.settings = settings
+        self.world = World().with_parameters(settings) if world is None else world
+        self.multibody = multibody_of(robot)
         _check_drivable(self.multibody)
-        if before and not settings.differs(before.settings, LIMITS):
+
+        if before is not None and not settings.differs(before.settings, LIMITS):
             self.limits: Limits = before.limits
         else:
             self.limits = Limits.from_settings(settings, self.multibody)
-        if before and not settings.differs(before.settings, KEEP_OUTS):
+
+        if before is not None and self.world is before.world and not settings.differs(before.settings, KEEP_OUT_RULES):
             self.keep_outs: KeepOuts = before.keep_outs
         else:
-            self.keep_outs = KeepOuts(
-                kinematics_of(robot), self.multibody, settings, before.keep_outs if before else None
-            )
+            earlier = None if before is None else before.keep_outs
+            self.keep_outs = KeepOuts(kinematics_of(robot), self.multibody, settings, self.world, earlier)
         self.query = self.keep_outs.query
 
     @classmethod
@@ -58,12 +68,16 @@ class Workcell:
 
     def updated(self, settings: Settings) -> "Workcell":
         """With other values of the parameters that may change while running."""
-        cell = Workcell(self.robot, settings, self)
+        cell = Workcell(self.robot, settings, self.world.with_parameters(settings, self.settings), self)
         cell.keep_outs.check_names(self.settings)
         return cell
 
+    def with_world(self, world: World) -> "Workcell":
+        """With other obstacles."""
+        return Workcell(self.robot, self.settings, world, self)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Workcell, (self.robot, self.settings)
+        return Workcell, (self.robot, self.settings, self.world)
 
     @cached_property
     def is_ur(self) -> bool:

@@ -246,13 +246,9 @@ class Settings:
 
 LIMITS = ("max_joint_step", "max_joint_speed", "max_joint_acceleration", "max_joint_jerk", "max_tcp_speed")
 ARM_SHAPES = ("link_capsules", "held_objects", "self_collision")
-OBSTACLES = {
-    "keep_out_planes": "plane",
-    "keep_out_boxes": "box",
-    "keep_out_spheres": "sphere",
-    "keep_out_capsules": "capsule",
-}
-KEEP_OUTS = (*OBSTACLES, "whole_body_planes", "keep_out_margin", "keep_out_margins", "allowed_contacts", *ARM_SHAPES)
+OBSTACLES = ("keep_out_planes", "keep_out_boxes", "keep_out_spheres", "keep_out_capsules")
+KEEP_OUT_RULES = ("whole_body_planes", "keep_out_margin", "keep_out_margins", "allowed_contacts", *ARM_SHAPES)
+KEEP_OUTS = (*OBSTACLES, *KEEP_OUT_RULES)
 PARAMETERS = {field.name: field.metadata for field in dataclasses.fields(Settings) if field.metadata}
 _PATHS = {name for name, declared in PARAMETERS.items() if declared["kind"] is value_types.PATH}
 
