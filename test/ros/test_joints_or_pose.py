@@ -9,8 +9,8 @@ from support import SEVEN, pose
 
 import ur5e_ik
 from ur5e_ik import InputError
+from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.planning import MoveJ, State
-from ur5e_ik.ros.client.joints_or_pose import warn_if_ambiguous
 
 EITHER = [0.4, 0.1, 0.4, -1, 0, 0, 0]
 START = [0.0, 0.3, 0.0, -1.5, 0.0, 1.8, 0.0]

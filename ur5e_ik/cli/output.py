@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import Move
-from ur5e_ik.motion.program import FIELDS, make_move
+from ur5e_ik.motion.program import make_move
+from ur5e_ik.motion.steps import STEP_TYPES
 from ur5e_ik.numerics.se3 import to_quaternion, twist_between
 from ur5e_ik.scene.plausibility import warnings_about_move
 from ur5e_ik.scene.workcell import Workcell
@@ -35,7 +36,7 @@ def model_from(options: Namespace) -> dict[str, Any]:
 
 def move_from(kind: str, options: Namespace, cell: Workcell | None = None) -> Move:
     """It warns of suspect values, which with a `cell` are judged against that arm."""
-    given = {name: getattr(options, name, None) for name in FIELDS[kind] if name != "seed"}
+    given = {name: getattr(options, name, None) for name in STEP_TYPES[kind].file_fields if name != "seed"}
     fields = {name: value for name, value in given.items() if value}
     warn(options, warnings_about_move(kind, fields, options.degrees, "--degrees", cell))
     return make_move(kind, fields, options.degrees)

@@ -1,14 +1,20 @@
 """What can be asked of the planner. Units and defaults are URScript's."""
 
+import math
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.errors import InputError, choices
+
 JOINT_SPEED, JOINT_ACCELERATION = 1.05, 1.4
 TOOL_SPEED, TOOL_ACCELERATION = 0.25, 1.2
 MAX_STEPS, MAX_SEED = 1000, 2**32 - 1
 PLANNING_TIME, MAX_PLANNING = 5.0, 50.0
+GRIP_FORCE = 40.0  # N
+MAX_GRIP_FORCE = 1000.0  # N
+_GRIP_WIDTHS = {"open": math.inf, "close": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,3 +86,19 @@ class Grip(Move):
     width: float
     force: float = 0.0
     duration: float = field(default=0.02, init=False)
+
+    def for_stroke(self, stroke: float) -> "Grip":
+        """With the width and the force filled in, for a gripper that opens `stroke` m. Raises InputError."""
+        width = stroke if self.width == math.inf else self.width
+        if not 0.0 <= width <= stroke:
+            raise InputError(f"width is {width:g}; it must be from 0 to {stroke:g} m")
+        if not 0.0 <= self.force <= MAX_GRIP_FORCE:
+            raise InputError(f"force is {self.force:g}; it must be from 0 to {MAX_GRIP_FORCE:g} N")
+        return Grip(width, self.force or GRIP_FORCE)
+
+
+def width_of_command(command: str) -> float:
+    """The `Grip` width that "open" or "close" stands for."""
+    if command not in _GRIP_WIDTHS:
+        raise InputError(f"the command '{command:.40}' is unknown; {choices(command, _GRIP_WIDTHS)}")
+    return _GRIP_WIDTHS[command]

@@ -1,6 +1,5 @@
 """Programs: lists of moves and gripper steps, in YAML."""
 
-import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -8,43 +7,21 @@ import numpy as np
 
 from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.formats.files import PathLike, read_yaml
-from ur5e_ik.motion.moves import MAX_SEED, MAX_STEPS, Grip, Move, MoveC, MoveJ, MoveL
-from ur5e_ik.motion.segments import check_move
+from ur5e_ik.motion.moves import MAX_STEPS, Move, width_of_command
+from ur5e_ik.motion.step_fields import StepFields
+from ur5e_ik.motion.steps import STEP_TYPES, check_move, decode
 from ur5e_ik.numerics.poses import from_position_turn
 from ur5e_ik.scene.plausibility import warnings_about_move
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
 
 VERSION = 1
-_AMOUNT = value_types.number(0, 1e6)
-_POSE = {
-    "position": value_types.numbers(3),
-    "quaternion": value_types.numbers(4),
-    "rotvec": value_types.numbers(3),
-    "rpy": value_types.numbers(3),
-}
-_MOVE = {
-    **_POSE,
-    "frame": value_types.NAME,
-    **dict.fromkeys(("speed", "acceleration", "duration", "blend_radius"), _AMOUNT),
-}
-_SEARCH = {
-    "plan_around": value_types.SWITCH,
-    "max_tilt": _AMOUNT,
-    "planning_time": _AMOUNT,
-    "seed": value_types.number(0, MAX_SEED),
-}
-FIELDS = {
-    "move_j": {"joints": value_types.JOINTS, **_MOVE, **_SEARCH},
-    "move_l": {**_MOVE, "relative": value_types.SWITCH},
-    "move_c": {"via": value_types.numbers(3), **_MOVE, "relative": value_types.SWITCH},
-    "gripper": {"command": value_types.choice("open", "close"), "width": _AMOUNT, "force": _AMOUNT},
-}
 _HEAD = {
     "version": value_types.number(1, 1e6),
     "degrees": value_types.SWITCH,
     "steps": value_types.ValueType("a list", lambda v: value_types.require(isinstance(v, list), v)),
 }
+_ORIENTATIONS = ("quaternion", "rotvec", "rpy")
 _ANGLES = ("joints", "rotvec", "rpy", "max_tilt")
 
 
@@ -72,26 +49,44 @@ def read_program(path: PathLike, cell: Workcell | None = None) -> Program:
 
 
 def make_move(kind: str, fields: Mapping[str, Any], degrees: bool = False) -> Move:
-    """From the fields of a step. `degrees` covers all angles, and a MoveJ's speed and acceleration."""
-    given = dict(fields)
-    if kind == "gripper":
-        if ("command" in given) == ("width" in given):
-            raise InputError("give open, close or a width")
-        return Grip(given.get("width", math.inf if given.get("command") == "open" else 0.0), given.get("force", 0.0))
-    for name in given.keys() & {*_ANGLES, *(("speed", "acceleration") if kind == "move_j" else ())} if degrees else ():
-        given[name] = np.radians(given[name]).tolist()
-    turn = {name: given.pop(name) for name in ("quaternion", "rotvec", "rpy") if name in given}
-    if ("joints" in given) == ("position" in given) or ("joints" in given and (turn or given.get("frame"))):
-        raise InputError("give joints alone, or a position" if kind == "move_j" else "give a position")
+    """A step of the type `kind`, from its fields as a file or a command line has them.
+
+    `degrees` covers all angles, and a MoveJ's speed and acceleration.
+    """
+    given = _in_radians(kind, fields) if degrees else dict(fields)
+    if "command" in STEP_TYPES[kind].file_fields:
+        _read_opening(given)
+    if "position" in STEP_TYPES[kind].file_fields:
+        _read_target(given, may_be_joints="joints" in STEP_TYPES[kind].file_fields)
     if "seed" in given:
         given["seed"] = int(given["seed"])
-    if "joints" in given:
-        return MoveJ(np.array(given.pop("joints")), **given)
-    pose = from_position_turn(given.pop("position"), **turn)
-    if kind == "move_c" and "via" not in given:
-        raise InputError("give via, a point on the arc")
-    places = [given.pop("via"), pose] if kind == "move_c" else [pose]
-    return {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC}[kind](*places, keep_orientation=not turn, **given)
+    return decode(StepFields(kind, **given))
+
+
+def _in_radians(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+    angular = (*_ANGLES, "speed", "acceleration") if kind == "move_j" else _ANGLES
+    return {name: np.radians(value).tolist() if name in angular else value for name, value in fields.items()}
+
+
+def _read_opening(given: dict[str, Any]) -> None:
+    """Replace a gripper's command by its width."""
+    if ("command" in given) == ("width" in given):
+        raise InputError("give open, close or a width")
+    if "command" in given:
+        given["width"] = width_of_command(given.pop("command"))
+
+
+def _read_target(given: dict[str, Any], *, may_be_joints: bool) -> None:
+    """Replace a position and its orientation by a pose."""
+    orientation = {name: given.pop(name) for name in _ORIENTATIONS if name in given}
+    has_joints = "joints" in given
+    if has_joints == ("position" in given) or (has_joints and (orientation or given.get("frame"))):
+        raise InputError("give joints alone, or a position" if may_be_joints else "give a position")
+    if has_joints:
+        given["joints"] = np.array(given["joints"])
+    else:
+        given["pose"] = from_position_turn(given.pop("position"), **orientation)
+        given["keep_orientation"] = not orientation
 
 
 def _blaming(place: str, read: Callable[..., Any], *arguments: Any) -> Any:
@@ -112,15 +107,15 @@ def _read_head(content: Any) -> dict:
 
 def _read_step(step: Any, degrees: bool, cell: Workcell | None) -> tuple[Move, list[str]]:
     if not isinstance(step, dict) or len(step) != 1:
-        raise InputError(f"it must be one of {', '.join(FIELDS)}, with its fields indented under it")
+        raise InputError(f"it must be one of {', '.join(STEP_TYPES)}, with its fields indented under it")
     ((kind, fields),) = step.items()
-    if kind not in FIELDS:
-        raise InputError(f"'{kind!s:.40}' is unknown; {choices(str(kind), FIELDS)}")
+    if kind not in STEP_TYPES:
+        raise InputError(f"'{kind!s:.40}' is unknown; {choices(str(kind), STEP_TYPES)}")
     if not isinstance(fields, dict):  # the short form
-        short = {"move_j": "joints", "gripper": "command" if str(fields).isalpha() else "width"}
-        fields = {short.get(kind, "position"): fields}
-    values = _read(fields, FIELDS[kind])
-    doubts = {name: FIELDS[kind][name].doubt(value) for name, value in fields.items()}
+        fields = {STEP_TYPES[kind].short_form(fields): fields}
+    file_fields = STEP_TYPES[kind].file_fields
+    values = _read(fields, file_fields)
+    doubts = {name: file_fields[name].doubt(value) for name, value in fields.items()}
     warnings = [f"{name} is {value_types.shown(values[name])}: {doubt}" for name, doubt in doubts.items() if doubt]
     warnings += warnings_about_move(kind, values, degrees, "degrees: true", cell)
     try:

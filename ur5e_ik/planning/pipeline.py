@@ -10,7 +10,8 @@ from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.unit_hints import joints_hint
 from ur5e_ik.motion import corner_blends, transitions
 from ur5e_ik.motion.moves import JOINT_ACCELERATION, MAX_STEPS, TOOL_ACCELERATION, Grip, Move, MoveJ, State
-from ur5e_ik.motion.segments import Segment, build_segment, check_clear, check_move
+from ur5e_ik.motion.segments import Segment, SegmentStart, check_clear
+from ur5e_ik.motion.steps import build_segment, check_move
 from ur5e_ik.motion.time_parameterisation import check_duration, time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
 from ur5e_ik.numerics.poses import finite_vector
@@ -138,7 +139,7 @@ def _from_rest(
                 segments.append(segment_around_obstacles(cell, move, begin, anchor))
             else:
                 follows_move = any(not isinstance(segment.move, Grip) for segment in segments)
-                segments.append(build_segment(cell, move, begin, anchor, follows_move=follows_move))
+                segments.append(build_segment(cell, move, SegmentStart(begin, anchor, follows_move)))
     if effort < 1.0 and not moves[0].duration:
         segments[0].joint_acceleration = min(segments[0].joint_acceleration, effort * cell.limits.acceleration.min())
 

@@ -8,9 +8,11 @@ import numpy as np
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.ik.goals import AxisGoal, goal_rows
+from ur5e_ik.motion.goal_poses import goal_pose
+from ur5e_ik.motion.joint_segments import joint_goal, joint_segment
 from ur5e_ik.motion.moves import MoveJ, State
 from ur5e_ik.motion.path import SHORTEST, Path
-from ur5e_ik.motion.segments import Segment, goal_pose, joint_goal, joint_segment
+from ur5e_ik.motion.segments import Segment
 from ur5e_ik.planning.charts.chart import Upright, tilts
 from ur5e_ik.planning.charts.compiled_charts import ConeChart
 from ur5e_ik.planning.sampling.local_planner import CompiledChart

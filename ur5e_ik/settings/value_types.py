@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -91,7 +92,8 @@ def _unspelled(value: Any) -> Any:
 def _list(element: ValueType, allowed: str, *sizes: int) -> ValueType:
     def read(values: Any) -> tuple:
         values = _unspelled(values)
-        require(isinstance(values, list | tuple) and (not sizes or len(values) in sizes), values)
+        # ROS hands over a list of numbers as an `array`.
+        require(isinstance(values, list | tuple | array) and (not sizes or len(values) in sizes), values)
         return tuple(element.read(value) for value in values)
 
     return ValueType(allowed, read)

@@ -12,9 +12,10 @@ from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.model.mounting import WORLD, side_by_side
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
+from ur5e_ik.motion.joint_segments import joint_segment
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ
 from ur5e_ik.motion.path import SHORTEST, Path
-from ur5e_ik.motion.segments import check_move, joint_segment
+from ur5e_ik.motion.steps import check_move
 from ur5e_ik.motion.time_parameterisation import time_path
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.numerics.poses import finite_vector, inverse

@@ -26,18 +26,21 @@ from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, NoCo
 from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import Description
+from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
-from ur5e_ik.msg import Status
+from ur5e_ik.motion.step_fields import to_pose
+from ur5e_ik.motion.steps import encode
+from ur5e_ik.msg import MoveStep, Status
 from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.robot import Robot
 from ur5e_ik.ros.client.connection import Connection, Latest
-from ur5e_ik.ros.client.goal_handle import MoveHandle, frame_name, resolve_timeout, to_pose, to_step
-from ur5e_ik.ros.client.joints_or_pose import warn_if_ambiguous
+from ur5e_ik.ros.client.goal_handle import MoveHandle, resolve_timeout
 from ur5e_ik.ros.client.remote_node import RemoteNode
 from ur5e_ik.ros.convert import joints_in, seconds, to_joint_trajectory, to_matrix, to_point, to_stamped, to_time
 from ur5e_ik.ros.interfaces import DEEP_QUEUES, LATCHED, MOVE_ACTIONS, SETPOINT_TYPES, STANDBY
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.results import check_error_code
+from ur5e_ik.ros.step_messages import fill_message, frame_name
 from ur5e_ik.settings import Settings
 from ur5e_ik.srv import SolveIK
 from ur5e_ik.tracking.setpoint_follower import checked_rows, checked_times
@@ -125,7 +128,7 @@ class Client:
             matrix, is_position = to_pose(pose)
             return self._move(MoveJ, [matrix], **(options | {"keep_orientation": True} if is_position else options))
         move, sending = _with_options(MoveJ, [target], options)
-        to_step(move, len(self.joint_names))  # a mistake is an error, and needs no warning
+        encode(move, len(self.joint_names))  # a mistake is an error, and needs no warning
         warn_if_ambiguous(move, len(self.joint_names), "say which with joints= or pose=")
         return self._send_one(move, **sending)
 
@@ -141,7 +144,7 @@ class Client:
         """Of the `MoveJ`, `MoveL`, `MoveC` and `Grip` of `ur5e_ik.planning`."""
         steps = []
         for move in moves if isinstance(moves, Iterable) else [moves]:
-            steps.append(to_step(move, len(self.joint_names)))
+            steps.append(fill_message(MoveStep(), encode(move, len(self.joint_names))))
             warn_if_ambiguous(move, len(self.joint_names), "say which with MoveJ(State(joints)), or a 4x4 pose")
         return self._start("move_sequence", MoveSequence.Goal(steps=steps, dry_run=bool(dry_run)), wait, timeout)
 
@@ -305,10 +308,8 @@ class Client:
         return self._send_one(move, **sending)
 
     def _send_one(self, move: Move, dry_run: bool = False, wait: bool = True, timeout: float | None = None) -> Any:
-        step = to_step(move, len(self.joint_names))
-        goal = MOVE_ACTIONS[step.type].Goal(dry_run=bool(dry_run))
-        for name in goal.get_fields_and_field_types().keys() - {"dry_run"}:
-            setattr(goal, name, getattr(step, name))
+        step = encode(move, len(self.joint_names))
+        goal = fill_message(MOVE_ACTIONS[step.type].Goal(dry_run=bool(dry_run)), step)
         return self._start(step.type, goal, wait, timeout)
 
     def _start(self, name: str, goal: Any, wait: bool, timeout: float | None) -> Any:

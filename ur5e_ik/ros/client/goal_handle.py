@@ -9,75 +9,19 @@ import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
 from action_msgs.srv import CancelGoal
 from rclpy import signals
 from rclpy.action import ActionClient
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
-from ur5e_ik.errors import Code, Error, InputError, MoveError, WaitTimeoutError
-from ur5e_ik.model.mounting import WORLD
-from ur5e_ik.motion.moves import Grip, Move, MoveC, MoveJ, MoveL, State
-from ur5e_ik.motion.segments import check_move
-from ur5e_ik.msg import MoveStep
-from ur5e_ik.numerics.poses import checked_pose, finite_vector, from_position_quaternion, non_negative, shape_of
+from ur5e_ik.errors import Code, Error, MoveError, WaitTimeoutError
+from ur5e_ik.numerics.poses import non_negative
 from ur5e_ik.ros.client.connection import POLL, Connection
-from ur5e_ik.ros.client.joints_or_pose import POSE_SHAPES, is_joints
-from ur5e_ik.ros.convert import to_point, to_stamped
 from ur5e_ik.ros.results import checked_result
 from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
 MAX_WAIT = 1000.0  # s; the longest move, and its planning
-
-
-def to_pose(given: Any) -> tuple[np.ndarray, bool]:
-    """The matrix, and whether only a position was given."""
-    shape = shape_of(given)
-    if shape not in POSE_SHAPES:
-        raise InputError(f"a pose is a 4x4 array, x y z, or x y z and a quaternion, not {given!r:.60}")
-    if shape == (4, 4):
-        return checked_pose(given, "the pose"), False
-    return from_position_quaternion(given[:3], *([given[3:]] if shape == (7,) else [])), shape == (3,)
-
-
-def frame_name(frame: Any) -> str:
-    if not isinstance(frame, str):
-        raise InputError(f"a frame is given by its name, not as {frame!r:.60}")
-    return frame
-
-
-def to_step(move: Move, joint_count: int) -> MoveStep:
-    check_move(move)
-    if isinstance(move, Grip):
-        opening = {"command": "open"} if move.width == math.inf else {"width": float(move.width)}
-        return MoveStep(type=MoveStep.GRIPPER, force=float(move.force), **opening)
-    assert isinstance(move, MoveJ | MoveL | MoveC)
-    step = MoveStep(type=f"move_{type(move).__name__[-1].lower()}")
-    for name, value in vars(move).items():
-        if name not in ("pose", "via") and hasattr(step, name):
-            setattr(step, name, type(getattr(step, name))(value))
-    target: Any = move.target if isinstance(move, MoveJ) else move.pose
-    if isinstance(move, MoveJ) and is_joints(target, joint_count):
-        step.joints = finite_vector(_at_rest(target), joint_count, "the joints").tolist()
-    else:
-        pose, is_position = to_pose(target)
-        step.pose, step.keep_orientation = (
-            to_stamped(pose, frame_name(move.frame) or WORLD),
-            step.keep_orientation or is_position,
-        )
-    if isinstance(move, MoveC):
-        step.via = to_point(finite_vector(move.via, 3, "via"))
-    return step
-
-
-def _at_rest(target: Any) -> Any:
-    """The joints of a MoveJ's target."""
-    if not isinstance(target, State):
-        return target
-    if any(rate is not None and np.any(rate) for rate in (target.velocity, target.acceleration)):
-        raise InputError("the controller's moves end at rest, so a State may have only a position")
-    return target.position
 
 
 def resolve_timeout(timeout: float | None) -> float:

@@ -11,11 +11,11 @@ from ur5e_ik.action import Gripper
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.move_goal import MoveGoal, Outcome
 from ur5e_ik.errors import Code, Error, MoveError
-from ur5e_ik.motion.moves import Grip
+from ur5e_ik.motion.moves import Grip, width_of_command
 from ur5e_ik.ros.interfaces import SERVER_OPTIONS
 from ur5e_ik.ros.node.gripper_driver import Gripped, GripperDriver, Gripping
 from ur5e_ik.ros.node.move_actions import conclude
-from ur5e_ik.ros.node.requests import code_of, to_grip
+from ur5e_ik.ros.node.requests import code_of
 
 _UNKNOWN = Gripped(float("nan"), False)
 
@@ -50,7 +50,7 @@ class GripperAction:
         elif isinstance(self._owner, ServerGoalHandle) and self._owner.is_cancel_requested:
             self.stop((Code.CANCELED, "canceled"))
         if running is not None and running.grip is not None and self._owner is not running:
-            self._start(running.grip, running)
+            self._start(running.grip.for_stroke(self._controller.settings.gripper_stroke), running)
         try:
             if self._gripping is None or not self._gripping.advance():
                 return
@@ -83,7 +83,9 @@ class GripperAction:
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
         try:
-            outcome, gripped = await self._start(to_grip(handle.request, self._controller.settings), handle)
+            request = handle.request
+            grip = Grip(width_of_command(request.command) if request.command else request.width, request.force)
+            outcome, gripped = await self._start(grip.for_stroke(self._controller.settings.gripper_stroke), handle)
         except Error as error:
             outcome, gripped = (code_of(error), str(error)), _UNKNOWN
         result = conclude(handle, Gripper, outcome)

@@ -188,7 +188,7 @@ class MoveActions:
         request = active.handle.request
         with self._frames.noting_stale() as active.warnings:
             if active.action is MoveSequence:
-                return to_moves(request.steps, self._frames, self._controller.settings)
+                return to_moves(request.steps, self._frames)
             return [to_move(active.name, request, self._frames)]
 
     def _hand_over(self, active: _Active, moves: list[Move]) -> None:

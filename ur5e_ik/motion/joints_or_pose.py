@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ur5e_ik.motion.moves import Move, MoveJ, State
+from ur5e_ik.motion.step_fields import POSE_SHAPES
 from ur5e_ik.numerics.poses import format_vector, shape_of
 
-POSE_SHAPES = ((4, 4), (3,), (7,))
 _MAX_QUATERNION_PART = 1.001  # with room for rounding
 _USERS_FRAME = 3  # in the stack: this module, the client's method, its caller
 

@@ -1,0 +1,83 @@
+"""Between a step's fields and its message: a MoveStep, or the goal of the action of that type.
+
+A goal has only the fields of its own type, under the same names as a MoveStep.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Header
+
+from ur5e_ik.errors import InputError
+from ur5e_ik.model.mounting import WORLD
+from ur5e_ik.motion.moves import width_of_command
+from ur5e_ik.motion.step_fields import StepFields
+from ur5e_ik.motion.steps import type_named
+from ur5e_ik.ros.convert import to_matrix, to_point, to_stamped, xyz
+
+# The numbers and switches, which need no conversion.
+_PLAIN_FIELDS = (
+    "keep_orientation",
+    "relative",
+    "speed",
+    "acceleration",
+    "duration",
+    "blend_radius",
+    "plan_around",
+    "max_tilt",
+    "planning_time",
+    "seed",
+    "width",
+    "force",
+)
+
+
+def frame_name(frame: Any) -> str:
+    """Raises InputError unless it is text: a message can only name its frame."""
+    if not isinstance(frame, str):
+        raise InputError(f"a frame is given by its name, not as {frame!r:.60}")
+    return frame
+
+
+def fill_message(message: Any, fields: StepFields) -> Any:
+    """Write a step into a new message, and return that."""
+    for name in ("type", *_PLAIN_FIELDS):
+        if hasattr(message, name):
+            setattr(message, name, getattr(fields, name))
+    if fields.joints is not None:
+        message.joints = fields.joints.tolist()
+    if fields.via is not None:
+        message.via = to_point(fields.via)
+    if fields.pose is not None:
+        message.pose = to_stamped(fields.pose, frame_name(fields.frame) or WORLD)
+    if fields.width == math.inf:
+        message.command = "open"
+        message.width = 0.0
+    return message
+
+
+def read_message(type_name: str, message: Any, find_frame: Callable[[Header], str | np.ndarray]) -> StepFields:
+    """The step in a message. `find_frame` gives a link's name, or another frame's pose in `world`.
+
+    What the type has no use for is passed over, since a message cannot leave a field out.
+    """
+    used = type_named(type_name).file_fields
+    fields = StepFields(type_name)
+    for name in _PLAIN_FIELDS:
+        if hasattr(message, name):
+            setattr(fields, name, getattr(message, name))
+    if "command" in used and message.command:
+        fields.width = width_of_command(message.command)
+    if "via" in used:
+        fields.via = np.array(xyz(message.via))
+    if "joints" in used and message.joints:
+        fields.joints = np.array(message.joints)
+        fields.keep_orientation = False
+    elif "position" in used:
+        pose = to_matrix(message.pose.pose, position_only=fields.keep_orientation)
+        fields.frame = find_frame(message.pose.header)
+        is_unset = not (fields.relative or message.pose.header.frame_id) and np.array_equal(pose, np.eye(4))
+        fields.pose = None if is_unset else pose
+    return fields
