@@ -234,7 +234,7 @@ class MoveExecutor:
         self._unspliced = None
 
     def _veto(self) -> Outcome:
-        if (index := self._governor.active_constraint) < 0:
+        if (index := self._governor.active_constraint) is None:
             return Code.TOO_FAST, "the governor stopped the move, which would have broken a speed or acceleration limit"
         part, limit = self._cell.keep_outs.parties(index)
         return self._cell.keep_outs.code(index), f"the governor stopped the move before {part} reached {limit}"

@@ -70,7 +70,7 @@ class Playback(Workspace):
         rate = self._next_rate(target_rate, self.time, self.rate, q, governor.step, governor.change)
         rate = self._within_acceleration(self.time, self.rate, rate, q, governor.step, governor.proposal)
         time = min(self.time + rate * governor.period, self.duration)
-        governor.active_constraint = -1
+        governor.active_index = -1
         length = self._write_stop(time, rate, 0)
         if was_previewed and length > 0:
             governor.accept(length)

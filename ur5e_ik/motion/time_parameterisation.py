@@ -10,9 +10,9 @@ from ur5e_ik.motion.path import Path
 from ur5e_ik.motion.segments import Segment
 from ur5e_ik.motion.topp_ra import topp_ra
 from ur5e_ik.motion.trajectory import MAX_DURATION, SPACING, from_rest_to_rest
+from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.tracking.pose_streams import TURN_RADIUS
 
 # Trajectories stay this far inside the limits, which leaves the governor nothing to refuse.
 HEADROOM = 0.999

@@ -12,6 +12,7 @@ from ur5e_ik.numerics.se3 import displaced, from_quaternion, twist_between
 
 # Far beyond any arm, and small enough that squares and sums stay exact enough.
 MAX_VALUE = 1e6
+TURN_RADIUS = 0.25  # m; where a turn and a distance are added up, 1 rad counts as this far
 
 
 def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0) -> np.ndarray:

@@ -128,7 +128,8 @@ class PlannerProcess:
         try:
             if not self._has_worker or self._process.poll() is not None:
                 self._replace_worker()
-            self._connection.send((None if cell is self._cell_sent else cell, request))
+            parts = None if cell is self._cell_sent else (cell.robot, cell.settings, cell.world)
+            self._connection.send((parts, request))
             self._cell_sent = cell
             return self._await_answer(job)
         except (EOFError, OSError):

@@ -8,6 +8,7 @@ from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.time_parameterisation import Peaks
 from ur5e_ik.planning.channel import Channel
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.workcell import Workcell
 
 _LONG_TRAJECTORY = 4.0  # s
 
@@ -20,9 +21,9 @@ def serve(descriptor: int, niceness: int) -> None:
     try:
         connection.send(None)  # ready
         while True:
-            new_cell, request = connection.receive()
-            if new_cell is not None:
-                cell = new_cell
+            parts, request = connection.receive()
+            if parts is not None:
+                cell = Workcell(*parts)
             answer: object
             try:
                 answer = trajectory = plan(cell, *request)

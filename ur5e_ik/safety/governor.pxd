@@ -13,7 +13,7 @@ cdef class Governor(Workspace):
     cdef ActiveSetQp qp
     cdef int size, capacity, stop_length, stop_next
     cdef int breach_row, breach_index
-    cdef readonly int active_constraint
+    cdef int active_index
     cdef long long work_limit
     cdef double period, max_tool_step, breach_depth, breach_floor
     cdef readonly double tool_step

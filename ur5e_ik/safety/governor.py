@@ -35,7 +35,7 @@ COASTING_FADE = 0.5  # of the acceleration, kept from one tick to the next
 
 
 class Governor(Workspace):
-    """Holds the last command. `active_constraint` is the clearance that last altered one, or -1."""
+    """Holds the last command. `active_constraint` is the clearance that last altered one, or None."""
 
     capacity: cython.int
     stop: cython.p_double
@@ -70,7 +70,7 @@ class Governor(Workspace):
         """The verified stop stands here too. If something new is in its way, call `replace_stop` first."""
         here = DistanceQuery(collision_model)
         here.move_to(self.here.q)
-        self.collision_model, self.here, self.violation_bounds, self.active_constraint = (
+        self.collision_model, self.here, self.violation_bounds, self.active_index = (
             collision_model,
             here,
             ViolationBounds(collision_model),
@@ -86,7 +86,11 @@ class Governor(Workspace):
         self.here.move_to(data(joints))
         clear(self.step, self.size)
         clear(self.change, self.size)
-        self.stop_length, self.stop_next, self.active_constraint, self.tool_step = 0, 0, -1, 0.0
+        self.stop_length, self.stop_next, self.active_index, self.tool_step = 0, 0, -1, 0.0
+
+    @property
+    def active_constraint(self) -> Any:
+        return None if self.active_index < 0 else self.active_index
 
     @property
     def q(self) -> Any:
@@ -182,7 +186,7 @@ class Governor(Workspace):
 
     def filter_step(self, wanted: cython.p_double, may_swerve: cython.bint) -> cython.void:
         """Issue the command nearest to the `wanted` step that can be stopped from, straight in joint space."""
-        self.active_constraint = -1
+        self.active_index = -1
         if all_finite(wanted, self.size):
             self.work_limit = self._work() + MAX_WORK
             self._shape(wanted)
@@ -195,7 +199,7 @@ class Governor(Workspace):
         if self.verify(length):
             self.accept(length)
             return True
-        self.active_constraint = self.breach_index
+        self.active_index = self.breach_index
         return False
 
     def speed_scale(self, step: cython.p_double) -> cython.double:

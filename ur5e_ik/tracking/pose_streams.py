@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.numerics.se3 import displaced, twist_between
 from ur5e_ik.tracking.pose_buffer import PoseBuffer
 
 GoalPair = tuple[np.ndarray, np.ndarray]
 
-# Counts a turn as a distance: 1 rad as 0.25 m.
-TURN_RADIUS = 0.25
 # A sender may plan from a state of the arm that is this old, so its trajectory may begin that far from the arm.
 MAX_SENDER_LAG = 0.25  # s
 _STANDING_SPEED = 1e-6  # m/s

@@ -11,6 +11,7 @@ from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
 from ur5e_ik.numerics.poses import (
     MAX_VALUE,
+    TURN_RADIUS,
     finite_vector,
     format_vector,
     from_position_quaternion,
@@ -25,7 +26,6 @@ from ur5e_ik.tracking.classic import classic_step
 from ur5e_ik.tracking.elbow import make_tracker
 from ur5e_ik.tracking.joint_stream import JointPath, JointStream, TimedJoints
 from ur5e_ik.tracking.pose_streams import (
-    TURN_RADIUS,
     GoalPair,
     PoseStream,
     TimedPoses,
@@ -147,7 +147,12 @@ class SetpointFollower:
         None unless the arm is freely following a setpoint.
         """
         governor = self._governor
-        if self._stream is None or not self._is_steering or governor.active_constraint >= 0 or governor.is_at_rest():
+        if (
+            self._stream is None
+            or not self._is_steering
+            or governor.active_constraint is not None
+            or governor.is_at_rest()
+        ):
             return None
         count = math.ceil(_COASTING_SECONDS / self._tick - 1e-9)
         if (rows := governor.preview_coasting(count)) is None:
@@ -189,17 +194,17 @@ class SetpointFollower:
         resting = np.abs(governor.velocity).max() < 1e-3
         active_constraint = (
             governor.active_constraint
-            if governor.active_constraint >= 0 or self._classic
+            if governor.active_constraint is not None or self._classic
             else self._tracker.active_constraint
         )
         if resting and errors[0] <= REACHED_DISTANCE and errors[1] <= REACHED_ANGLE:
             return Status(Activity.IDLE, Reason.NONE, "at the setpoint", *errors)
-        if resting and self._classic and not in_joints and active_constraint < 0 and governor.is_at_rest():
+        if resting and self._classic and not in_joints and active_constraint is None and governor.is_at_rest():
             return Status(Activity.IDLE, Reason.NONE, "within classic_deadband of the setpoint", *errors)
-        if resting and (self._tracker.settled or self._classic) and (active_constraint >= 0 or not in_joints):
+        if resting and (self._tracker.settled or self._classic) and (active_constraint is not None or not in_joints):
             reason, message = self._why_blocked(self._goal, active_constraint, position_only, *errors)
             return Status(Activity.BLOCKED, reason, message + self._unit_hint(self._goal), *errors)
-        causes = [held_by(self._cell, active_constraint)] if active_constraint >= 0 else []
+        causes = [held_by(self._cell, active_constraint)] if active_constraint is not None else []
         is_lagging = errors[0] > _LAGGING_DISTANCE or errors[1] > _LAGGING_ANGLE
         if is_lagging and not in_joints and not self._reachable.allows(self._goal, position_only, governor.q):
             causes.append((Reason.OUT_OF_REACH, f"the setpoint {format_vector(self._goal[:3, 3])} is out of reach"))
@@ -246,14 +251,14 @@ class SetpointFollower:
         return goals
 
     def _why_blocked(
-        self, goal: np.ndarray, active_constraint: int, position_only: bool, distance: float, angle: float
+        self, goal: np.ndarray, active_constraint: int | None, position_only: bool, distance: float, angle: float
     ) -> tuple[Reason, str]:
         cell, q = self._cell, self._governor.q
         short = f"stopped {distance * 1000:.1f} mm" + (f" and {angle:.3f} rad" if angle > REACHED_ANGLE else "")
         short += f" from the setpoint {format_vector(goal[:3, 3])}"
         reachable = self._safely_reachable.allows(goal, position_only, q)
         advice = "; the arm cannot get there from here, but another posture can: use MoveJ" if reachable else ""
-        if active_constraint >= 0:
+        if active_constraint is not None:
             reason, detail = held_by(cell, active_constraint)
             return reason, f"{short}: {detail}{advice}"
         if reachable:

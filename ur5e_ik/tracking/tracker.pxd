@@ -8,7 +8,7 @@ cdef class Tracker(Workspace):
     cdef int size, elbow, legs, escapes_left, escape_ticks, next_nudge
     cdef long long work_limit
     cdef double straight, side, scale, reach, first_damping
-    cdef readonly int active_constraint
+    cdef int active_index
     cdef readonly bint settled
     cdef double* centre
     cdef double* goal

@@ -32,13 +32,13 @@ def braking_speed(length: cython.double, end_speed: cython.double, braking: cyth
 
 
 class Tracker(Workspace):
-    """`settled` says that the way has ended, and `active_constraint` which clearance stands in it, or -1."""
+    """`settled` says that the way has ended, and `active_constraint` which clearance stands in it, or None."""
 
     def __init__(self, governor: Governor, elbow: cython.int, straight: cython.double, centre: Any, reach: Any) -> None:
         """Joint `elbow`, unless -1, stays on its side of the angle `straight`. `reach` is from `centre`."""
         n = governor.size
         self.governor, self.rollout, self.size = governor, DlsRollout(governor.collision_model), n
-        self.elbow, self.straight, self.side, self.active_constraint = elbow, straight, 1.0, -1
+        self.elbow, self.straight, self.side, self.active_index = elbow, straight, 1.0, -1
         self.centre, self.reach = self.keep(centre), reach
         self.goal, self.upcoming, self.stuck_on = self.rollout.goal, self.reserve(12), self.reserve(12)
         self.way = self.reserve(n * (MAX_STRIDES + 1))
@@ -48,15 +48,19 @@ class Tracker(Workspace):
 
     def restart(self) -> None:
         """Something else has moved the arm."""
-        self.escape_ticks, self.escapes_left, self.settled, self.active_constraint = 0, 3, False, -1
+        self.escape_ticks, self.escapes_left, self.settled, self.active_index = 0, 3, False, -1
         if self.elbow >= 0:
             bend = self.governor.here.q[self.elbow] - self.straight
             bend -= 2.0 * M_PI * rint(bend / (2.0 * M_PI))
             self.side = -1.0 if bend < -1e-3 else 1.0
 
+    @property
+    def active_constraint(self) -> Any:
+        return None if self.active_index < 0 else self.active_index
+
     def forget_active_constraint(self) -> None:
         """The keep-outs have changed, and their numbers with them."""
-        self.active_constraint = -1
+        self.active_index = -1
 
     def follow(self, goal: Any, upcoming: Any, position_only: cython.bint, scale: cython.double) -> None:
         """Issue one command. The goal was at `goal` a tick ago, and is at `upcoming` now. `scale` lowers the speed."""
@@ -97,7 +101,7 @@ class Tracker(Workspace):
             for i in range(self.size):
                 self.wanted[i] /= excess
         self.governor.filter_step(self.wanted, False)
-        self.active_constraint = self.governor.active_constraint
+        self.active_index = self.governor.active_index
         self.settled = largest(self.governor.step, self.size) < 1e-7
 
     def _take_goal(self, pose: cython.p_double, out: cython.p_double) -> cython.void:
@@ -134,7 +138,7 @@ class Tracker(Workspace):
         for count in range(MAX_STRIDES):
             advanced = rollout.advance()
             if count == 0:
-                self.active_constraint, self.first_damping = rollout.active_constraint, rollout.damping
+                self.active_index, self.first_damping = rollout.active_constraint, rollout.damping
                 copy(rollout.stride, self.first_stride, n)
                 copy(rollout.curve, self.first_curve, n)
             if advanced:
