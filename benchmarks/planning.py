@@ -13,6 +13,7 @@ from support import UR5E, Bench, shifted
 from ur5e_ik import Robot
 from ur5e_ik.collision.continuous_check import ContinuousCheck
 from ur5e_ik.planning import MoveError, Scene
+from ur5e_ik.planning.sampling.budget import WorkBudget
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
 from ur5e_ik.planning.sampling.path_finder import SEARCH_STANDOFF, PathFinder, find_curve
 from ur5e_ik.scene.scene import workcell_of
@@ -31,7 +32,7 @@ def ours(scene, start, goal):
     total, began = time.perf_counter() - began, time.perf_counter()
     finder = PathFinder(keep_outs, CompiledChart(*BOUNDS), 0)
     finder._continuous_check.require(SEARCH_STANDOFF, [start, goal])
-    found = finder._search.run(*ends, 10_000, np.inf)
+    found = finder._search.run(*ends, 10_000, WorkBudget(np.inf))
     return total if found is None else time.perf_counter() - began, total, rows
 
 

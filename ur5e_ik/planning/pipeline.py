@@ -26,8 +26,13 @@ class NeedsRestError(MoveError):
     """The moves can be made, but not bent into from this moving state."""
 
 
-def plan(cell: Workcell, start: State, moves: Sequence[Move], origin: np.ndarray | None = None) -> Trajectory:
-    """Raises MoveError for moves that cannot be made. The first one's frames and offsets count from `origin`."""
+def plan(
+    cell: Workcell, start: State, moves: Sequence[Move], origin: np.ndarray | None = None, *, repeatable: bool = False
+) -> Trajectory:
+    """Raises MoveError for moves that cannot be made. The first one's frames and offsets count from `origin`.
+
+    If `repeatable`, no clock is read: a search counts its `planning_time` in samples.
+    """
     check_step_count(len(moves))
     for index, move in enumerate(moves):
         with with_step_context(moves, index):
@@ -40,7 +45,7 @@ def plan(cell: Workcell, start: State, moves: Sequence[Move], origin: np.ndarray
         target = moves[-1].target if isinstance(moves[-1], MoveJ) else None
         last = _control_points(cell, target, "the end") if isinstance(target, State) else None
     if last is None or not np.diff(last, axis=0).any():
-        return Trajectory(*_from_state(cell, first, moves, origin))
+        return Trajectory(*_from_state(cell, first, moves, origin, repeatable))
 
     if _keeps_tilt(moves[-1]):
         raise MoveError(Code.INVALID_GOAL, "a move with max_tilt must end at rest")
@@ -53,7 +58,7 @@ def plan(cell: Workcell, start: State, moves: Sequence[Move], origin: np.ndarray
         if not transitions.is_feasible(cell, run_up):
             continue
         to_run_up = [*moves[:-1], dataclasses.replace(moves[-1], target=run_up[-1])]  # type: ignore[call-arg]
-        points, ends = _from_state(cell, first, to_run_up, origin)
+        points, ends = _from_state(cell, first, to_run_up, origin, repeatable)
         for delay, total in transitions.superpose(cell, run_up, points[::-1]):
             if delay + len(points) >= len(run_up):  # or the run-up would begin before the start
                 return Trajectory(total[::-1], ends)
@@ -77,12 +82,12 @@ def _control_points(cell: Workcell, state: State, name: str) -> np.ndarray:
 
 
 def _from_state(
-    cell: Workcell, first: np.ndarray, moves: Sequence[Move], origin: np.ndarray
+    cell: Workcell, first: np.ndarray, moves: Sequence[Move], origin: np.ndarray, repeatable: bool
 ) -> tuple[np.ndarray, list]:
     if not np.diff(first, axis=0).any():
-        return _from_rest(cell, first[0], moves, origin)
+        return _from_rest(cell, first[0], moves, origin, repeatable)
     if _keeps_tilt(moves[0]):
-        _from_rest(cell, knot_positions(first)[0], moves, origin)
+        _from_rest(cell, knot_positions(first)[0], moves, origin, repeatable)
         raise NeedsRestError(Code.TOO_FAST, "a move with max_tilt must start from rest")
     # Brake as gently as the move starts, so that one in the same direction keeps its speed. If the two together
     # are too much, share the limits between them. Last, brake hard.
@@ -93,7 +98,7 @@ def _from_state(
         if not transitions.is_feasible(cell, braking):
             continue
         try:
-            points, ends = _from_rest(cell, braking[-1], moves, origin, move_effort)
+            points, ends = _from_rest(cell, braking[-1], moves, origin, repeatable, move_effort)
         except MoveError as error:
             if error.code == Code.NO_PATH:  # the search has had its time
                 raise
@@ -111,7 +116,7 @@ def _from_state(
         return best
     if refusal is not None:
         raise refusal
-    _from_rest(cell, knot_positions(first)[0], moves, origin)
+    _from_rest(cell, knot_positions(first)[0], moves, origin, repeatable)
     raise NeedsRestError(Code.TOO_FAST, "the start is moving too fast to turn within the limits and keep-outs")
 
 
@@ -128,7 +133,7 @@ def _braking_time(cell: Workcell, first: np.ndarray, move: Move) -> float:
 
 
 def _from_rest(
-    cell: Workcell, start: np.ndarray, moves: Sequence[Move], origin: np.ndarray, effort: float = 1.0
+    cell: Workcell, start: np.ndarray, moves: Sequence[Move], origin: np.ndarray, repeatable: bool, effort: float = 1.0
 ) -> tuple[np.ndarray, list[float]]:
     """`effort` is the share of the acceleration limit that the first move may use."""
     segments: list[Segment] = []
@@ -136,7 +141,7 @@ def _from_rest(
         with with_step_context(moves, index):
             begin, anchor = (segments[-1].end,) * 2 if segments else (start, origin)
             if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
-                segments.append(segment_around_obstacles(cell, move, begin, anchor))
+                segments.append(segment_around_obstacles(cell, move, begin, anchor, repeatable=repeatable))
             else:
                 follows_move = any(not isinstance(segment.move, Grip) for segment in segments)
                 segments.append(build_segment(cell, move, SegmentStart(begin, anchor, follows_move)))

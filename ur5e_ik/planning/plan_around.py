@@ -26,7 +26,9 @@ _MAX_GOALS = 24
 _NUMERICAL_GOALS = 32
 
 
-def segment_around_obstacles(cell: Workcell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -> Segment:
+def segment_around_obstacles(
+    cell: Workcell, move: MoveJ, start: np.ndarray, origin: np.ndarray, *, repeatable: bool
+) -> Segment:
     nearest = joint_goal(cell, move, start, origin)
     if np.abs(nearest - start).max() <= SHORTEST:
         return joint_segment(move, nearest, None)
@@ -61,7 +63,7 @@ def segment_around_obstacles(cell: Workcell, move: MoveJ, start: np.ndarray, ori
         if group:
             finder = PathFinder(cell.keep_outs, compiled_chart, move.seed, lead)
             problems.append((finder, np.r_[outside, outside], [np.r_[q, q] for q in group]))
-    joints = find_curve(problems, move.planning_time).joints
+    joints = find_curve(problems, move.planning_time, repeatable=repeatable).joints
     return joint_segment(move, joints[-1], Path(joints))
 
 

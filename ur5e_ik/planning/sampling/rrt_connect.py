@@ -1,6 +1,5 @@
 """Bidirectional RRT, with the smaller tree growing and each node's pull shrinking as it fails (dynamic domains)."""
 
-import time
 from typing import Any
 
 import cython
@@ -10,6 +9,8 @@ from cython.cimports.ur5e_ik.ik.ur_closed_form import wrap
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import copy, lerp, separation
 from cython.cimports.ur5e_ik.planning.sampling.local_planner import LocalPlanner
+
+from ur5e_ik.planning.sampling.budget import Budget
 
 CAPACITY = cython.declare(cython.int, 6000)
 MAX_EDGE = cython.declare(cython.double, 1.0)
@@ -75,17 +76,17 @@ class RrtConnect(Workspace):
         self.target, self.stopped = self.reserve(local_planner.width), self.reserve(local_planner.width)
         self.centre = self.reserve(local_planner.dimension)
 
-    def run(self, start: Any, goals: Any, most_draws: cython.long, deadline: cython.double) -> Any:
-        """Rows of states from `start` to one of `goals`, or None when the draws, the time or the trees run out."""
+    def run(self, start: Any, goals: Any, most_draws: cython.long, budget: Budget) -> Any:
+        """Rows of states from `start` to one of `goals`, or None when the draws, the budget or the trees run out."""
         self.forward.reset([start])
         self.backward.reset(goals)
         lerp(self.forward.states, self.backward.states, 0.5, self.centre, self.local_planner.dimension)
         for draw in range(most_draws):
             self.draws = draw
-            if max(self.forward.count, self.backward.count) == CAPACITY or (
-                draw % 64 == 0 and time.monotonic() > deadline
-            ):
+            if max(self.forward.count, self.backward.count) == CAPACITY or (draw % 64 == 0 and budget.is_spent()):
                 break
+            if draw % 64 == 63:
+                budget.spend(64)
             is_forward: cython.bint = (self.forward.count <= self.backward.count) != (draw % 8 == 7)
             growing: RrtTree = self.forward if is_forward else self.backward
             other: RrtTree = self.backward if is_forward else self.forward

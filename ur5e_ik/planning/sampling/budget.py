@@ -1,0 +1,51 @@
+"""How long a search may go on: by the clock, or by the work that it has done."""
+
+import time
+from abc import ABC, abstractmethod
+
+# What a second of `planning_time` buys where no clock is read. A hard search for a UR5e among a few boxes draws about
+# this many on one core.
+NOMINAL_SAMPLE_RATE = 10_000.0  # samples/s
+
+
+class Budget(ABC):
+    """An allowance of `seconds` for one search. It only ever ends a search without a path, and never changes one."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+    @abstractmethod
+    def spend(self, samples: int) -> None:
+        """Count the work of drawing and trying this many samples."""
+
+    @abstractmethod
+    def is_spent(self) -> bool:
+        """Whether the search must give up."""
+
+
+class TimeBudget(Budget):
+    """Seconds on the clock, from when it is made."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self._deadline = time.monotonic() + seconds
+
+    def spend(self, samples: int) -> None:
+        pass
+
+    def is_spent(self) -> bool:
+        return time.monotonic() > self._deadline
+
+
+class WorkBudget(Budget):
+    """Seconds counted in samples, at the nominal rate, so that the outcome does not depend on the machine's speed."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self._samples_left = seconds * NOMINAL_SAMPLE_RATE
+
+    def spend(self, samples: int) -> None:
+        self._samples_left -= samples
+
+    def is_spent(self) -> bool:
+        return self._samples_left <= 0.0
