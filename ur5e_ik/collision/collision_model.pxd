@@ -31,6 +31,7 @@ ctypedef PairGroup* PairGroupPointer
 
 cdef class CollisionModel(Workspace):
     cdef readonly Kinematics kinematics
+    cdef tuple arguments
     cdef readonly int limit_count, pair_count
     cdef int part_count, moving_parts, moving_shapes, most_contacts
     cdef int* body

@@ -42,6 +42,7 @@ class CollisionModel(Workspace):
 
     def __init__(self, kinematics: Kinematics, parts: Any, obstacles: Any, pairs: Any, margins: Any) -> None:
         """`parts` are the arm's, and are capsules. A pair is the index of one, then of any part or obstacle."""
+        self.arguments = (kinematics, parts, obstacles, pairs, margins)
         every = [*parts, *obstacles]
         self.kinematics, self.limit_count, self.pair_count = kinematics, 2 * kinematics.nq, len(pairs)
         self.part_count, self.moving_parts = len(every), len(parts)
@@ -64,6 +65,9 @@ class CollisionModel(Workspace):
             self.groups[level] = cython.cast(PairGroupPointer, memory)
             for number in range(count):
                 self._bound_group(self.groups[level] + number, number * size, min((number + 1) * size, self.pair_count))
+
+    def __reduce__(self) -> tuple:
+        return CollisionModel, self.arguments
 
     def _bound_group(self, group: PairGroupPointer, first: cython.int, end: cython.int) -> cython.void:
         """Only the pairs of one part with obstacles that are all solids, or all planes, have a common bound."""

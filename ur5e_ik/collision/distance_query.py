@@ -32,6 +32,10 @@ class DistanceQuery(Workspace):
         self.near = cython.cast(cython.p_int, self.reserve_unset(most * cython.sizeof(cython.int)))
         self.near_distances = cython.cast(cython.p_double, self.reserve_unset(most * cython.sizeof(cython.double)))
 
+    def __reduce__(self) -> tuple:
+        # All else is scratch memory: whoever keeps a query at a configuration puts the copy there.
+        return DistanceQuery, (self.collision_model,)
+
     def place(self, q: cython.p_double) -> cython.void:
         """Move there without listing what is near."""
         copy(q, self.q, self.size)

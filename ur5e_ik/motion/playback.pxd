@@ -3,6 +3,7 @@ from ur5e_ik.safety.governor cimport Governor
 
 cdef class Playback(Workspace):
     cdef Governor governor
+    cdef object jerk
     cdef object point_array
     cdef int size
     cdef Py_ssize_t count

@@ -49,10 +49,19 @@ class Playback(Workspace):
     def __init__(self, governor: Governor, jerk: Any, spacing: cython.double, rate: cython.double) -> None:
         n = governor.size
         self.governor, self.size, self.spacing, self.rate = governor, n, spacing, rate
+        self.jerk = jerk
         self.max_jolt = self.keep(jerk * governor.period**3)
         self.steady, self.slope, self.last_step = self.reserve(n), self.reserve(n), self.reserve(n)
         self.preview_step = self.reserve(n)
         self.preview_change = self.reserve(n)
+
+    def __reduce__(self) -> tuple:
+        state = {"points": self.point_array, "time": self.time}
+        return Playback, (self.governor, self.jerk, self.spacing, self.rate), state
+
+    def __setstate__(self, state: dict) -> None:
+        if state["points"] is not None:
+            self.load(state["points"], state["time"])
 
     def load(self, points: Any, time: cython.double) -> None:
         """Carry on at the same rate, from `time` on these control points."""

@@ -51,6 +51,26 @@ class Governor(Workspace):
         self.set_collision_model(collision_model)
         self.reset(q)
 
+    def __reduce__(self) -> tuple:
+        state = {
+            "dq": vector_from(self.step, self.size),
+            "ddq": vector_from(self.change, self.size),
+            "tool_step": self.tool_step,
+            "stop": self.stop_rows(),
+            "capacity": self.capacity,
+            "active_constraint": self.active_index,
+        }
+        return Governor, (self.collision_model, self.limits, self.q), state
+
+    def __setstate__(self, state: dict) -> None:
+        copy(data(state["dq"]), self.step, self.size)
+        copy(data(state["ddq"]), self.change, self.size)
+        self.tool_step = state["tool_step"]
+        self._reserve_rows(state["capacity"])
+        self.stop_length = len(state["stop"])
+        copy(data(state["stop"]), self.stop, self.size * self.stop_length)
+        self.active_index = state["active_constraint"]
+
     def set_limits(self, limits: Any) -> None:
         """The verified stop stands, so lowered limits ramp in: the arm brakes along it until it can keep them."""
         self.limits = limits
@@ -62,9 +82,14 @@ class Governor(Workspace):
             self.max_change[i] = limits.acceleration[i] * limits.period**2
         capacity = int(min(64 + 4 * np.max(limits.speed / limits.acceleration) / limits.period, MAX_STOP))
         if capacity > self.capacity:
-            stop, self.capacity = self.stop, min(2 * capacity, MAX_STOP)
-            self.stop, self.proposal = self.reserve(self.size * self.capacity), self.reserve(self.size * self.capacity)
-            copy(stop, self.stop, self.size * self.stop_length)
+            self._reserve_rows(min(2 * capacity, MAX_STOP))
+
+    def _reserve_rows(self, capacity: cython.int) -> None:
+        stop = self.stop
+        self.capacity = capacity
+        self.stop = self.reserve(self.size * capacity)
+        self.proposal = self.reserve(self.size * capacity)
+        copy(stop, self.stop, self.size * self.stop_length)
 
     def set_collision_model(self, collision_model: CollisionModel) -> None:
         """The verified stop stands here too. If something new is in its way, call `replace_stop` first."""

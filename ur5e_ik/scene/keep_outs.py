@@ -1,8 +1,9 @@
 """Pairs the arm's parts with the obstacles and with each other, and gives words to the distances between them."""
 
-import functools
+import copy
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,17 @@ class KeepOuts:
         self.collision_model = CollisionModel(kinematics, self.arm.parts, self.obstacles, self._pairs, margins)
         self.query = DistanceQuery(self.collision_model)
         self._step_check: StepCheck | None = None
+        self._continuous_check: ContinuousCheck | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The checks carry nothing from one call to the next, and are made again when they are needed.
+        return {**vars(self), "_step_check": None, "_continuous_check": None}
+
+    def with_own_scratch(self) -> "KeepOuts":
+        """The same keep-outs, for another thread to use."""
+        twin = copy.copy(self)
+        twin.query = DistanceQuery(self.collision_model)
+        return twin
 
     def code(self, index: int) -> Code:
         return Code.JOINT_LIMIT if index < self.collision_model.limit_count else Code.KEEP_OUT
@@ -92,6 +104,8 @@ class KeepOuts:
 
     def first_hit(self, joints: np.ndarray) -> tuple[int, int] | None:
         """As `first_violation`, but quick on long motions: without the joint limits, and to within the tolerance."""
+        if self._continuous_check is None:
+            self._continuous_check = ContinuousCheck(self.collision_model)
         self._continuous_check.require(-_TOLERANCE, joints[:1])
         found = self._continuous_check.first_violation(joints)
         return found and (int(found[0]) + 1, found[1])
@@ -102,10 +116,6 @@ class KeepOuts:
             self._step_check = StepCheck(self.collision_model, limits)
         self._step_check.set_limits(limits)
         return self._step_check.violation_depths(joints)
-
-    @functools.cached_property
-    def _continuous_check(self) -> ContinuousCheck:
-        return ContinuousCheck(self.collision_model)
 
     def _pair_of(self, index: int) -> tuple[CollisionBody, CollisionBody]:
         part, party = self._pairs[(index - self.collision_model.limit_count) // SLOTS]

@@ -1,6 +1,5 @@
 """`Scene`: a robot among obstacles, for the library's users."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ class Scene:
     def __copy__(self) -> "Scene":
         """A copy has scratch memory of its own, so another thread can use it."""
         scene = object.__new__(type(self))
-        vars(scene).update(vars(self), _cell=copy.copy(self._cell))
+        vars(scene).update(vars(self), _cell=self._cell.with_own_scratch())
         return scene
 
     def _joints(self, q: ArrayLike) -> np.ndarray:

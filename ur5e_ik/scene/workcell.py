@@ -1,8 +1,8 @@
 """The cell: one arm in its world, with its limits and keep-outs."""
 
+import copy
 import re
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -76,8 +76,12 @@ class Workcell:
         """With other obstacles."""
         return Workcell(self.robot, self.settings, world, self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Workcell, (self.robot, self.settings, self.world)
+    def with_own_scratch(self) -> "Workcell":
+        """The same workcell, for another thread to use."""
+        twin = copy.copy(self)
+        twin.keep_outs = self.keep_outs.with_own_scratch()
+        twin.query = twin.keep_outs.query
+        return twin
 
     @cached_property
     def is_ur(self) -> bool:

@@ -38,6 +38,10 @@ class DlsRollout(Workspace):
         self.forces = self.reserve(self.qp.capacity)
         self.touched = self.keep_integers(np.zeros(self.qp.capacity))
 
+    def __reduce__(self) -> tuple:
+        # Nothing is carried from one `start` to the next.
+        return DlsRollout, (self.collision_model,)
+
     def start(self, q: cython.p_double) -> cython.void:
         self.cost = self._place(self.here, q, self.error)
         self.damping, self.active_constraint, self.length = 0.0, -1, MAX_STRIDE

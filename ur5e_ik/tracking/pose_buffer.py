@@ -13,6 +13,7 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
     data,
     finish_pose,
     new_matrix,
+    vector_from,
 )
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot
 from cython.cimports.ur5e_ik.numerics.se3 import displace, pose_error
@@ -27,6 +28,14 @@ class PoseBuffer(Workspace):
         self.capacity, self.count = capacity, 0
         self.times, self.poses = self.reserve(capacity), self.reserve(12 * capacity)
         self.twists = self.reserve(6 * capacity)
+
+    def __reduce__(self) -> tuple:
+        state = {"times": vector_from(self.times, self.count), "poses": vector_from(self.poses, 12 * self.count)}
+        return PoseBuffer, (self.capacity,), state
+
+    def __setstate__(self, state: dict) -> None:
+        for k in range(len(state["times"])):
+            self._push(data(state["times"])[k], data(state["poses"]) + 12 * k)
 
     def append(self, time: cython.double, pose: Any) -> None:
         """Replaces whatever was at or after `time`."""

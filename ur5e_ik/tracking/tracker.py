@@ -7,7 +7,7 @@ from typing import Any
 
 import cython
 from cython.cimports.libc.math import INFINITY, M_PI, copysign, fabs, rint, sqrt
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_vector, data
+from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_vector, data, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, largest
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.safety.governor import Governor
@@ -45,6 +45,32 @@ class Tracker(Workspace):
         self.lengths, self.top_speeds = self.reserve(MAX_STRIDES), self.reserve(MAX_STRIDES)
         self.first_stride, self.first_curve = self.reserve(n), self.reserve(n)
         self.wanted, self.ahead, self.escape = self.reserve(n), self.reserve(n), self.reserve(n)
+
+    def __reduce__(self) -> tuple:
+        state = {
+            "rollout": self.rollout,
+            "side": self.side,
+            "settled": self.settled,
+            "active_constraint": self.active_index,
+            "stuck_on": vector_from(self.stuck_on, 12),
+            "escape": vector_from(self.escape, self.size),
+            "escape_ticks": self.escape_ticks,
+            "escapes_left": self.escapes_left,
+            "next_nudge": self.next_nudge,
+        }
+        return Tracker, (self.governor, self.elbow, self.straight, vector_from(self.centre, 12), self.reach), state
+
+    def __setstate__(self, state: dict) -> None:
+        self.rollout = state["rollout"]
+        self.goal = self.rollout.goal
+        self.side = state["side"]
+        self.settled = state["settled"]
+        self.active_index = state["active_constraint"]
+        copy(data(state["stuck_on"]), self.stuck_on, 12)
+        copy(data(state["escape"]), self.escape, self.size)
+        self.escape_ticks = state["escape_ticks"]
+        self.escapes_left = state["escapes_left"]
+        self.next_nudge = state["next_nudge"]
 
     def restart(self) -> None:
         """Something else has moved the arm."""
