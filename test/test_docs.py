@@ -1,5 +1,6 @@
 """Run with UPDATE_DOCS=1 to rewrite the parameter reference."""
 
+import inspect
 import os
 import re
 import subprocess
@@ -7,7 +8,8 @@ import sys
 
 from support import ROOT, blocks
 
-from ur5e_ik.settings import PARAMETERS, Settings
+from ur5e_ik.settings import GROUPS, Settings
+from ur5e_ik.settings.declaration import declarations_of
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -22,11 +24,31 @@ def shown(value):
     return f"{value:g}" if isinstance(value, float) else value and f"`{value}`"
 
 
+def parameter_table(group):
+    """A group's docstring as a heading and a note, and a row for each of its parameters."""
+    title, _, rest = inspect.getdoc(group).partition("\n\n")
+    note = [rest, ""] if rest else []
+    lines = [
+        f"### {title.removesuffix('.')}",
+        "",
+        *note,
+        "| Parameter | Default | Meaning | Allowed | Live |",
+        "|---|---|---|---|---|",
+    ]
+    for name, declared in declarations_of(group).items():
+        cells = [
+            f"`{name}.<name>`" if declared["family"] else f"`{name}`",
+            shown(getattr(Settings(), name)),
+            declared["meaning"],
+            declared["kind"].allowed,
+            "yes" if declared["live"] else "",
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n"
+
+
 def test_the_parameter_reference_matches_the_declarations():
-    table = "| Parameter | Default | Meaning | Allowed | Live |\n|---|---|---|---|---|\n"
-    for name, declared in PARAMETERS.items():
-        cells = (f"`{name}{'.<name>' * declared['family']}`", shown(getattr(Settings(), name)), declared["meaning"])
-        table += f"| {' | '.join(cells)} | {declared['kind'].allowed} | {'yes' * declared['live']} |\n"
+    table = "\n".join(parameter_table(group) for group in GROUPS)
     page = ROOT / "docs" / "configuration.md"
     expected = re.sub(r"(?<=<!-- parameters -->\n).*?(?=<!-- end -->)", table, page.read_text(), flags=re.S)
     if os.environ.get("UPDATE_DOCS"):

@@ -1,4 +1,8 @@
 import codecs
+import copy
+import dataclasses
+import pickle
+import re
 
 import numpy as np
 import pytest
@@ -6,7 +10,7 @@ from support import SEVEN, UR5E, H, pose
 
 from ur5e_ik import ConfigError, Error
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.settings import Settings, load_config
+from ur5e_ik.settings import GROUPS, PARAMETERS, Settings, load_config
 
 
 def config(tmp_path, text):
@@ -17,6 +21,59 @@ def config(tmp_path, text):
 
 def test_the_default_file_states_the_defaults():
     assert load_config("default") == Settings()
+
+
+def test_each_parameter_is_declared_in_one_group_and_is_a_setting():
+    assert Settings.__bases__ == GROUPS
+    assert [field.name for group in GROUPS for field in dataclasses.fields(group)] == list(PARAMETERS)
+
+
+def faults_of(description, needs_a_unit):
+    """The ways in which a description falls short of whole sentences that make sense alone."""
+    faults = []
+    for sentence in re.split(r"(?<=\.) ", description):
+        if not re.fullmatch(r"[A-Z].*\.", sentence):
+            faults.append("no capital or no full stop")
+        if len(sentence.split()) < 5 or re.match(r"(Of|In|From|For|Whether|What|Where|How|Only)\b", sentence):
+            faults.append("a fragment")
+    if re.match(r"(It|Its|They|That|Those)\b", description):
+        faults.append("leans on something before it")
+    if needs_a_unit and not re.search(r"\bin (m|rad|s|Hz|percent)\b|\bfraction\b", description):
+        faults.append("no unit")
+    return faults
+
+
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_a_description_is_whole_sentences_with_units(name):
+    holds_numbers = bool(re.search("number|x, y, z|a, b, c", PARAMETERS[name]["kind"].allowed))
+    description = PARAMETERS[name]["meaning"]
+    assert faults_of(description, needs_a_unit=holds_numbers) == []
+    assert [other for other in PARAMETERS if PARAMETERS[other]["meaning"] == description] == [name]
+
+
+@pytest.mark.parametrize(
+    ("description", "fault"),
+    [
+        ("The tool point moves no faster than this, in m/s", "no capital or no full stop"),
+        ("Of the tool point, in m/s.", "a fragment"),
+        ("The tool point moves no faster than this, in m/s. Never more.", "a fragment"),
+        ("It moves no faster than this, in m/s.", "leans on something before it"),
+        ("The tool point moves no faster than this.", "no unit"),
+    ],
+)
+def test_the_check_of_descriptions_sees_each_fault(description, fault):
+    assert faults_of(description, needs_a_unit=True) == [fault]
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda settings: pickle.loads(pickle.dumps(settings))])
+def test_settings_can_be_copied_and_pickled(tmp_path, duplicate):
+    text = "config: lab\nuse_sim_time: true\nallowed_contacts: {1.10: [no, 2]}\nkeep_out_planes.flor: false"
+    settings = load_config(config(tmp_path, text)).with_warnings("a warning")
+    copied = duplicate(settings)
+    assert copied == settings
+    assert vars(copied) == vars(settings)  # with the sources, remarks and warnings, which equality leaves out
+    assert copied.keep_out_boxes is not settings.keep_out_boxes
+    assert copied.updated({"keep_out_boxes.belt": False}, "the test").keep_out_boxes.keys() == {"bench"}
 
 
 def test_the_lab_cell_starts_where_the_course_says(bench):

@@ -1,11 +1,11 @@
-"""What a value in a configuration may be."""
+"""The types of value that a configuration or a program may hold: numbers within bounds, lists, names and shapes."""
 
 import math
 import re
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from ur5e_ik.collision.link_capsules import THINNEST
 from ur5e_ik.collision.shapes import MAX_CAPSULES
@@ -14,33 +14,55 @@ from ur5e_ik.formats import decimal_commas
 from ur5e_ik.formats.files import WrittenList, meaning_of, to_number
 from ur5e_ik.formats.units import Unit
 
-_ASSIGNMENT = r"[^\s:=]+:="
+T = TypeVar("T")
+
+_MAX_COORDINATE = 1e6  # m or rad
+_MIN_PLANE_NORMAL = 1e-9  # the length of (a, b, c)
+
+# Where the lengths are among a shape's numbers.
+BOX_SIZES = slice(3, 6)
+_NUMBERS_PER_CAPSULE = 7  # x, y, z of each end, and the radius
+CAPSULE_RADII = slice(_NUMBERS_PER_CAPSULE - 1, None, _NUMBERS_PER_CAPSULE)  # of any number of capsules, end to end
+
+_ASSIGNMENT_START = r"[^\s:=]+:="
+_SPELT_LIST_OF_NUMBERS = re.compile(r"\s*\[[-+\d\s.,;eE]*\]\s*")
+# An optional / or ~/, and then words between slashes. None starts with a digit or has two underscores in a row.
+_ROS_NAME = re.compile(r"(~?/)?(?!.*__)\b[A-Z_]\w*(/[A-Z_]\w*)*", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
 class ValueType:
-    """What a parameter may be, in words and as a reader that raises ValueError for anything else."""
+    """What a value may be.
+
+    `allowed` says so in words that complete "it must be ...". `read` takes a value as YAML or ROS gave it, and returns
+    it as a float, a bool, a str or a tuple. For anything else it raises ValueError, whose text, if any, is the cause.
+    """
 
     allowed: str
     read: Callable[[Any], Any]
 
     def checked(self, name: str, value: Any) -> Any:
+        """The value as it is read. Raises an InputError that has the name, the value, the rule and any likely cause."""
         try:
             return self.read(value)
         except ValueError as error:
-            causes = [str(error)] if str(error) else []
-            if (piece := decimal_commas.example(_written(value))) and decimal_commas.ADVICE not in str(error):
-                causes.append(decimal_commas.explanation(piece))
-            detail = f" ({'; '.join(causes)})" if causes else ""
-            raise InputError(f"{name} is {shown(value)}; it must be {self.allowed}{detail}") from None
+            message = f"{name} is {shown(value)}; it must be {self.allowed}"
+            causes = _likely_causes(value, str(error))
+            if causes:
+                message += f" ({'; '.join(causes)})"
+            raise InputError(message) from None
 
     def doubt(self, value: Any) -> str | None:
-        """Why a list that was accepted may not be what its writer meant: it fits with decimal commas too."""
-        written = _written(value)
-        piece = decimal_commas.telltale(written)
-        if piece is None and (meant := decimal_commas.with_points(written)) and self._accepts(meant):
-            piece = decimal_commas.example(written)
-        return piece and decimal_commas.explanation(piece)
+        """Why a list that was accepted may not be what its writer meant, or None: it fits with decimal commas too."""
+        spelling = _spelling_of(value)
+        suspect = decimal_commas.telltale(spelling)
+        if suspect is None:
+            with_points = decimal_commas.with_points(spelling)
+            if with_points and self._accepts(with_points):
+                suspect = decimal_commas.example(spelling)
+        if suspect is None:
+            return None
+        return decimal_commas.explanation(suspect)
 
     def _accepts(self, value: Any) -> bool:
         try:
@@ -50,145 +72,232 @@ class ValueType:
         return True
 
 
-def _written(value: Any) -> str:
-    """A list of numbers as it was typed; empty if it is anything else, or was never text."""
-    if isinstance(value, WrittenList):
-        value = value.written
-    elif isinstance(value, list):
-        return " ".join(row.written for row in value if isinstance(row, WrittenList))
-    is_numbers = isinstance(value, str) and re.fullmatch(r"\s*\[[-+\d\s.,;eE]*\]\s*", value)
-    return value if is_numbers else ""
-
-
 def shown(value: Any) -> str:
-    return "empty" if meaning_of(value) is None else f"{list(value) if isinstance(value, tuple) else value!r:.120}"
+    """A value as a message quotes it, cut short if it is long."""
+    if meaning_of(value) is None:
+        return "empty"
+    if isinstance(value, tuple):
+        value = list(value)
+    return f"{value!r:.120}"
 
 
-def require(condition: bool, value: Any) -> Any:
+def require(condition: bool, value: T) -> T:
+    """The value, if the condition holds. Otherwise raises the ValueError by which a reader refuses it."""
     if not condition:
         raise ValueError
     return value
 
 
+def is_false(value: Any) -> bool:
+    """Whether a value is the `false` that removes a member of a family."""
+    value = meaning_of(value)
+    if isinstance(value, str):
+        return value.lower() == "false"
+    return value is False
+
+
+def _likely_causes(value: Any, readers_cause: str) -> list[str]:
+    """Why a value was refused: what its reader said, if anything, and any decimal comma that it seems to have."""
+    causes = []
+    if readers_cause:
+        causes.append(readers_cause)
+    suspect = decimal_commas.example(_spelling_of(value))
+    if suspect and decimal_commas.ADVICE not in readers_cause:
+        causes.append(decimal_commas.explanation(suspect))
+    return causes
+
+
+def _spelling_of(value: Any) -> str:
+    """A list of numbers as it was typed; empty if the value is anything else, or was never text."""
+    if isinstance(value, WrittenList):
+        value = value.written
+    elif isinstance(value, list):
+        return " ".join(row.written for row in value if isinstance(row, WrittenList))
+    if isinstance(value, str) and _SPELT_LIST_OF_NUMBERS.fullmatch(value):
+        return value
+    return ""
+
+
+# Numbers and lists
+
+
 def number(low: float, high: float, unit: Unit | None = None) -> ValueType:
-    """With a `unit`, the refusal of a number that would fit in the usual wrong unit names that."""
+    """The type of a number from `low` to `high`.
+
+    With a `unit`, the refusal of a number that would fit in the usual wrong unit names that.
+    """
 
     def read(value: Any) -> float:
-        amount = to_number(value)
-        if unit is not None and amount > high and low <= amount / unit.ratio <= high:
-            raise ValueError(f"{amount:g} {unit.mistake()}")
-        return require(low <= amount <= high, amount)
+        given = to_number(value)
+        if unit is not None and given > high and low <= given / unit.ratio <= high:
+            raise ValueError(f"{given:g} {unit.mistake()}")
+        return require(low <= given <= high, given)
 
     return ValueType(f"a number from {low:g} to {high:g}", read)
 
 
-def _unspelled(value: Any) -> Any:
-    """`ros2 param set` sends a list that mixes integers and floats as text."""
-    if isinstance(value, str) and value.strip().startswith("[") and value.strip().endswith("]"):
-        return [word.strip(" '\"") for word in value.strip()[1:-1].split(",") if word.strip()]
-    return value
-
-
-def _list(element: ValueType, allowed: str, *sizes: int) -> ValueType:
-    def read(values: Any) -> tuple:
-        values = _unspelled(values)
-        # ROS hands over a list of numbers as an `array`.
-        require(isinstance(values, list | tuple | array) and (not sizes or len(values) in sizes), values)
-        return tuple(element.read(value) for value in values)
-
-    return ValueType(allowed, read)
+_COORDINATE = number(-_MAX_COORDINATE, _MAX_COORDINATE)
 
 
 def numbers(count: int) -> ValueType:
-    return _list(_COORDINATE, f"{count} numbers", count)
+    """The type of a list of exactly `count` coordinates."""
+    return ValueType(f"{count} numbers", lambda value: _read_list(value, _COORDINATE, lengths=[count]))
 
 
 def per_joint(low: float, high: float, unit: Unit | None = None) -> ValueType:
-    one = number(low, high, unit)
-    many = _list(one, f"{one.allowed}, or a list with one for each joint")
-    return ValueType(many.allowed, lambda v: many.read(v) if isinstance(_unspelled(v), list | tuple) else one.read(v))
+    """The type of a limit: one number for all joints, or a list. Its length is checked later, against the robot."""
+    limit = number(low, high, unit)
+
+    def read(value: Any) -> float | tuple[float, ...]:
+        if isinstance(_parse_list_string(value), list | tuple):
+            return _read_list(value, limit)
+        return limit.read(value)
+
+    return ValueType(f"{limit.allowed}, or a list with one for each joint", read)
+
+
+def _read_list(value: Any, item_type: ValueType, lengths: Container[int] | None = None) -> tuple:
+    """The items of a list, which must have one of these `lengths`, if any are given."""
+    items = _parse_list_string(value)
+    if not isinstance(items, list | tuple | array):  # ROS hands over a list of numbers as an `array`
+        raise ValueError
+    if lengths is not None and len(items) not in lengths:
+        raise ValueError
+    return tuple(item_type.read(item) for item in items)
+
+
+def _parse_list_string(value: Any) -> Any:
+    """The words of a text such as "[1, 2.5]", and any other value as it is.
+
+    `ros2 param set` sends a list that mixes integers and floats as text.
+    """
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if not (text.startswith("[") and text.endswith("]")):
+        return value
+    return [word.strip(" '\"") for word in text[1:-1].split(",") if word.strip()]
+
+
+POSE = ValueType("six numbers: x, y, z, roll, pitch, yaw", numbers(6).read)
+JOINTS = ValueType("a list with a number for each joint", lambda value: _read_list(value, _COORDINATE))
+
+
+# Words and names
 
 
 def choice(*names: str) -> ValueType:
+    """The type of a word that must be one of these."""
     return ValueType(f"one of {', '.join(names)}", lambda value: require(value in names, value))
 
 
 def _read_switch(value: Any) -> bool:
     word = str(meaning_of(value)).lower()
-    return require(word in ("true", "false"), word == "true")
-
-
-def is_false(value: Any) -> bool:
-    """Whether a value is the `false` that removes a member of a family."""
-    value = meaning_of(value)
-    return value is False or (isinstance(value, str) and value.lower() == "false")
-
-
-def _read_name(value: Any) -> str:
-    if isinstance(value, int | float):
-        raise ValueError("put quotes around a name that looks like a number or a switch")
-    return str(require(isinstance(value, str), value))
+    if word not in ("true", "false"):
+        raise ValueError
+    return word == "true"
 
 
 def _read_text(value: Any) -> str:
-    is_text = isinstance(value, str) and not isinstance(meaning_of(value), bool | None)
-    return str(require(is_text, value))
+    """Any text but an unquoted word that YAML takes for a switch or for nothing, such as `no` or `null`."""
+    if not isinstance(value, str) or isinstance(meaning_of(value), bool | None):
+        raise ValueError
+    return str(value)
+
+
+def _read_name(value: Any) -> str:
+    """Any text, even an unquoted `no` or `1.10`."""
+    if isinstance(value, int | float):
+        raise ValueError("put quotes around a name that looks like a number or a switch")
+    if not isinstance(value, str):
+        raise ValueError
+    return str(value)
+
+
+def _read_names(value: Any) -> tuple[str, ...]:
+    """A list of names. A name alone counts as a list of one."""
+    is_one_name = isinstance(_parse_list_string(value), str) and meaning_of(value) is not None
+    if is_one_name:
+        return (_read_name(value),)
+    return _read_list(value, NAME)
 
 
 def _read_topic(value: Any) -> str:
     name = _read_text(value)
-    return require(bool(re.fullmatch(r"(~?/)?(?!.*__)\b[A-Z_]\w*(/[A-Z_]\w*)*", name, re.I | re.A)), name)
+    if not _ROS_NAME.fullmatch(name):
+        raise ValueError
+    return name
 
 
-def _read_names(value: Any) -> tuple:
-    is_one = isinstance(_unspelled(value), str) and meaning_of(value) is not None
-    return _list(NAME, "").read([value] if is_one else value)
+def _read_topic_or_empty(value: Any) -> str:
+    return "" if value == "" else _read_topic(value)
 
 
-def _read_assignments(value: Any) -> tuple:
-    """One text may hold several, between spaces. A value may have spaces too, as in xyz:=0 0 1."""
-    texts = (text.strip() for text in _read_names(value))
-    assignments = tuple(piece for text in texts if text for piece in re.split(rf"\s+(?={_ASSIGNMENT})", text))
+def _read_assignments(value: Any) -> tuple[str, ...]:
+    """A list of name:=value. One text may hold several, between spaces. A value may have spaces, as in xyz:=0 0 1."""
+    assignments = []
+    for item in _read_names(value):
+        text = item.strip()
+        if text:
+            assignments += re.split(rf"\s+(?={_ASSIGNMENT_START})", text)
     for assignment in assignments:
-        if not re.match(_ASSIGNMENT, assignment):
+        if not re.match(_ASSIGNMENT_START, assignment):
             raise ValueError(f"{assignment!r:.60} is not name:=value")
-    return assignments
+    return tuple(assignments)
 
 
-def _read_plane(value: Any) -> tuple:
-    plane = _list(_COORDINATE, "", 4).read(value)
-    return require(math.hypot(*plane[:3]) > 1e-9, plane)
-
-
-def _sized(allowed: str, sizes: slice, least: float, *counts: int) -> ValueType:
-    """Coordinates, of which those at `sizes` are lengths."""
-    coordinates = _list(_COORDINATE, "", *counts)
-    return ValueType(
-        f"{allowed}, or false", lambda v: require(min(coordinates.read(v)[sizes]) >= least, coordinates.read(v))
-    )
-
-
-def _read_capsules(value: Any) -> tuple:
-    rows = _unspelled(value)
-    if isinstance(rows, list | tuple) and all(isinstance(row, list | tuple) and len(row) == 7 for row in rows):
-        rows = [entry for row in rows for entry in row]
-    return _sized("", slice(6, None, 7), THINNEST, *range(7, 7 * MAX_CAPSULES + 1, 7)).read(rows)
-
-
-_COORDINATE = number(-1e6, 1e6)
-TEXT = ValueType("text", _read_text)
-NAME = ValueType("a name", _read_name)
-TOPIC = ValueType("a ROS name", _read_topic)
-PATH = ValueType("a path", TEXT.read)
 SWITCH = ValueType("true or false", _read_switch)
-POSE = _list(_COORDINATE, "six numbers: x, y, z, roll, pitch, yaw", 6)
-JOINTS = _list(_COORDINATE, "a list with a number for each joint")
-PLANE = ValueType("[a, b, c, d] with a, b and c not all zero, or false", _read_plane)
-BOX = _sized("centre x, y, z, size x, y, z, and optionally roll, pitch, yaw", slice(3, 6), 0.0, 6, 9)
-SPHERE = _sized("centre x, y, z and radius", slice(3, 4), 0.0, 4)
-CAPSULE = _sized("x, y, z of each end, and radius", slice(6, 7), 0.0, 7)
-CAPSULES = ValueType(
-    f"x, y, z of each end and a radius from {THINNEST:g}, for up to {MAX_CAPSULES} capsules, or false", _read_capsules
-)
+TEXT = ValueType("text", _read_text)
+PATH = ValueType("a path", _read_text)
+NAME = ValueType("a name", _read_name)
 NAMES = ValueType("a list of names", _read_names)
+TOPIC = ValueType("a ROS name", _read_topic)
+TOPIC_OR_EMPTY = ValueType("a ROS name, or empty", _read_topic_or_empty)
 ASSIGNMENTS = ValueType("a list of name:=value", _read_assignments)
+
+
+# Shapes. Each is a member of a family, so it may also be the `false` that removes it, which never reaches its reader.
+
+
+def _read_plane(value: Any) -> tuple[float, ...]:
+    plane = _read_list(value, _COORDINATE, lengths=[4])
+    return require(math.hypot(*plane[:3]) > _MIN_PLANE_NORMAL, plane)
+
+
+def _read_box(value: Any) -> tuple[float, ...]:
+    box = _read_list(value, _COORDINATE, lengths=[6, 9])
+    return require(min(box[BOX_SIZES]) >= 0.0, box)
+
+
+def _read_sphere(value: Any) -> tuple[float, ...]:
+    sphere = _read_list(value, _COORDINATE, lengths=[4])
+    return require(sphere[-1] >= 0.0, sphere)
+
+
+def _read_capsule(value: Any) -> tuple[float, ...]:
+    capsule = _read_list(value, _COORDINATE, lengths=[_NUMBERS_PER_CAPSULE])
+    return require(capsule[-1] >= 0.0, capsule)
+
+
+def _read_capsules(value: Any) -> tuple[float, ...]:
+    """The numbers of several capsules, end to end. They may be given so, or as a row for each capsule."""
+    items = _parse_list_string(value)
+    if isinstance(items, list | tuple) and all(_is_capsule_row(item) for item in items):
+        items = [entry for row in items for entry in row]
+    lengths = [count * _NUMBERS_PER_CAPSULE for count in range(1, MAX_CAPSULES + 1)]
+    capsules = _read_list(items, _COORDINATE, lengths)
+    return require(min(capsules[CAPSULE_RADII]) >= THINNEST, capsules)
+
+
+def _is_capsule_row(item: Any) -> bool:
+    return isinstance(item, list | tuple) and len(item) == _NUMBERS_PER_CAPSULE
+
+
+PLANE = ValueType("[a, b, c, d] with a, b and c not all zero, or false", _read_plane)
+BOX = ValueType("centre x, y, z, size x, y, z, and optionally roll, pitch, yaw, or false", _read_box)
+SPHERE = ValueType("centre x, y, z and radius, or false", _read_sphere)
+CAPSULE = ValueType("x, y, z of each end, and radius, or false", _read_capsule)
+CAPSULES = ValueType(
+    f"x, y, z of each end and a radius from {THINNEST:g}, for up to {MAX_CAPSULES} capsules, or false",
+    _read_capsules,
+)

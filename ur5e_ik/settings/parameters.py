@@ -1,0 +1,393 @@
+"""Every parameter, declared once, in groups by subject.
+
+The node's ROS parameters, the checks of a configuration and the reference in docs/configuration.md all come from here.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from ur5e_ik.formats import units
+from ur5e_ik.settings import value_types
+from ur5e_ik.settings.declaration import Declaration, declarations_of, family, parameter
+
+Numbers = tuple[float, ...]
+Names = tuple[str, ...]
+
+# Where a UR arm starts unless `initial_joints` is set, in rad: the elbow up, and the tool pointing down.
+HOME = (0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0)
+
+# For each `output` that drives a robot, the topic on which that ros2_control controller usually takes commands.
+DEFAULT_COMMAND_TOPICS = {
+    "position_controller": "forward_position_controller/commands",
+    "trajectory_controller": "scaled_joint_trajectory_controller/joint_trajectory",
+    "stream_controller": "stream_controller/commands",
+}
+ROBOT_OUTPUTS = tuple(DEFAULT_COMMAND_TOPICS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopParameters:
+    """The control loop."""
+
+    rate: float = parameter(
+        50.0,
+        value_types.number(10, 500),
+        "The controller ticks at this rate, in Hz. Each tick makes one joint command.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelParameters:
+    """The robot's model, and where it stands."""
+
+    urdf: str = parameter(
+        "",
+        value_types.PATH,
+        "The robot's model is read from this URDF or xacro file. The word `topic` takes it from the topic "
+        "`robot_description`. If this is empty, the model is the shipped UR5e, or with a robot that of the topic.",
+    )
+    xacro_args: tuple[str, ...] = parameter(
+        (),
+        value_types.ASSIGNMENTS,
+        "These arguments are given to the xacro file that `urdf` names.",
+    )
+    robot_description: str = parameter(
+        "",
+        value_types.TEXT,
+        "The robot's model is read from this text, which is a URDF, in place of the file that `urdf` names.",
+    )
+    kinematics_file: str = parameter(
+        "",
+        value_types.PATH,
+        "This calibration file of a UR arm corrects the model's kinematics. If it is empty, the URDF's are used.",
+    )
+    base_link: str = parameter(
+        "base_link",
+        value_types.NAME,
+        "The chain of joints that the controller drives starts from this link of the URDF.",
+    )
+    tip_link: str = parameter(
+        "tool0",
+        value_types.NAME,
+        "The chain of joints that the controller drives ends at this link of the URDF.",
+    )
+    mount: Numbers = parameter(
+        (0.0, 0.0, 0.0, 0.0, 0.0, 0.0),
+        value_types.POSE,
+        "The URDF's root link has this pose in the frame `world`, in m and rad.",
+    )
+    tcp_offset: Numbers = parameter(
+        (0.0, 0.0, 0.0, 0.0, 0.0, 0.0),
+        value_types.POSE,
+        "The tool point, which is the frame `tcp`, has this pose in the frame of `tip_link`, in m and rad.",
+    )
+    initial_joints: Numbers = parameter(
+        (),
+        value_types.JOINTS,
+        "The arm starts at these joint positions, in rad, unless a robot reports its own. If the list is empty, a UR "
+        "arm starts in its home pose, and any other at zeros.",
+    )
+    soft_joint_limits: bool = parameter(
+        False,
+        value_types.SWITCH,
+        "If this is true, the URDF's `<safety_controller>` tags narrow the position limits of bounded joints.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitParameters:
+    """How fast the arm may move.
+
+    A sliding joint's limits have m in place of rad.
+    """
+
+    max_joint_step: float | Numbers = parameter(
+        0.125,
+        value_types.per_joint(1e-4, 1, units.RADIANS),
+        "No joint moves further than this in one tick, in rad.",
+        live=True,
+    )
+    max_joint_speed: float | Numbers = parameter(
+        (),
+        value_types.per_joint(1e-3, 100, units.RADIANS_PER_SECOND),
+        "No joint moves faster than this, in rad/s. The URDF's speed limits hold too, and alone if this is empty.",
+        live=True,
+    )
+    max_joint_acceleration: float | Numbers = parameter(
+        5.0,
+        value_types.per_joint(0.01, 1000, units.RADIANS_PER_SECOND_SQUARED),
+        "No joint accelerates or brakes harder than this, in rad/s^2.",
+        live=True,
+    )
+    max_joint_jerk: float | Numbers = parameter(
+        100.0,
+        value_types.per_joint(0.1, 1e9),
+        "Moves are timed so that no joint's jerk exceeds this, in rad/s^3.",
+        live=True,
+    )
+    max_tcp_speed: float = parameter(
+        1.0,
+        value_types.number(1e-3, 1000, units.METRES_PER_SECOND),
+        "The tool point moves no faster than this, in m/s.",
+        live=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObstacleParameters:
+    """The obstacles."""
+
+    keep_out_planes: dict[str, Numbers] = family(
+        {"floor": (0.0, 0.0, -1.0, 0.0)},
+        value_types.PLANE,
+        "The joint centres and the tool point stay on the side of this plane where ax + by + cz + d <= 0, with x, y "
+        "and z in m in the frame `world`.",
+        live=True,
+    )
+    keep_out_boxes: dict[str, Numbers] = family(
+        {},
+        value_types.BOX,
+        "The whole arm keeps clear of this box, which is given in the frame `world`, in m and rad.",
+        live=True,
+    )
+    keep_out_spheres: dict[str, Numbers] = family(
+        {},
+        value_types.SPHERE,
+        "The whole arm keeps clear of this sphere, which is given in the frame `world`, in m.",
+        live=True,
+    )
+    keep_out_capsules: dict[str, Numbers] = family(
+        {},
+        value_types.CAPSULE,
+        "The whole arm keeps clear of this capsule, which is given in the frame `world`, in m.",
+        live=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CollisionParameters:
+    """The arm's own shapes, and the rules by which they are kept clear."""
+
+    whole_body_planes: Names = parameter(
+        (),
+        value_types.NAMES,
+        "The keep-out planes of these names guard the arm's shapes, not just its joint centres and its tool point.",
+        live=True,
+    )
+    keep_out_margin: float = parameter(
+        0.005,
+        value_types.number(0, 10, units.METRES),
+        "The arm's shapes stay this far from obstacles, in m.",
+        live=True,
+    )
+    keep_out_margins: dict[str, float] = family(
+        {},
+        value_types.number(0, 10, units.METRES),
+        "The arm stays this far from the obstacle of this name, in m, whatever `keep_out_margin` is.",
+        live=True,
+    )
+    link_capsules: dict[str, Any] = family(
+        {},
+        value_types.CAPSULES,
+        "These capsules are the shape of the link of this name, in m in its own frame. The name `tcp` gives the "
+        "tool's shape.",
+        live=True,
+    )
+    held_objects: dict[str, Numbers] = family(
+        {},
+        value_types.CAPSULES,
+        "These capsules are the shape of an object that moves with the tool, in m in the frame `tcp`.",
+        live=True,
+    )
+    allowed_contacts: dict[str, Names] = family(
+        {},
+        value_types.NAMES,
+        "The link, held object or obstacle of this name may touch each of those that are listed.",
+        live=True,
+    )
+    self_collision: bool = parameter(
+        True,
+        value_types.SWITCH,
+        "If this is true, the arm's links are kept clear of each other.",
+        live=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrackingParameters:
+    """The pace of motion, and how setpoints are followed."""
+
+    speed_override: float = parameter(
+        100.0,
+        value_types.number(0, 100),
+        "Every motion runs at this part of its speed, in percent. A value of 0 pauses the arm.",
+        live=True,
+    )
+    feed_forward: bool = parameter(
+        True,
+        value_types.SWITCH,
+        "If this is true, the arm follows a stream of setpoints closely, but passes its last pose if it stops dead. "
+        "If it is false, the arm lags instead.",
+        live=True,
+    )
+    twist_timeout: float = parameter(
+        0.15,
+        value_types.number(0.01, 10, units.SECONDS),
+        "An arm that follows twists brakes when none has come for this long, in s.",
+        live=True,
+    )
+    tracker: str = parameter(
+        "dls",
+        value_types.choice("dls", "classic"),
+        "This method follows setpoints: `dls` is damped least squares, and `classic` is the textbook pseudo-inverse "
+        "loop, which ignores orientation.",
+    )
+    classic_gain: float = parameter(
+        0.01,
+        value_types.number(1e-4, 1),
+        "The `classic` tracker closes this fraction of the position error in each tick.",
+        live=True,
+    )
+    classic_epsilon: float = parameter(
+        0.01,
+        value_types.number(1e-9, 1, units.RADIANS),
+        "The `classic` tracker finds its Jacobian by finite differences of this size, in rad.",
+        live=True,
+    )
+    classic_deadband: float = parameter(
+        0.01,
+        value_types.number(0, 1, units.METRES),
+        "The `classic` tracker stops when the tool point is this near to the setpoint, in m.",
+        live=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DriverParameters:
+    """The connection to a robot's driver."""
+
+    output: str = parameter(
+        "joint_states",
+        value_types.choice("joint_states", *ROBOT_OUTPUTS),
+        "Joint commands go to this output. With `joint_states` there is no robot, and they are published as the "
+        "arm's state. Each of the others drives a robot through that kind of ros2_control controller.",
+    )
+    command_topic: str = parameter(
+        "",
+        value_types.TOPIC_OR_EMPTY,
+        "The robot's controller takes its commands on this topic. If it is empty, the usual one for `output` is used.",
+    )
+    joint_states_topic: str = parameter(
+        "joint_states",
+        value_types.TOPIC,
+        "The robot's joint states are read from this topic. Without a robot, the controller publishes them there.",
+    )
+    speed_scaling_topic: str = parameter(
+        "speed_scaling_state_broadcaster/speed_scaling",
+        value_types.TOPIC,
+        "The robot reports its speed slider on this topic, in percent.",
+    )
+    program_topic: str = parameter(
+        "io_and_status_controller/robot_program_running",
+        value_types.TOPIC,
+        "The robot reports on this topic whether its program is running.",
+    )
+    safety_mode_topic: str = parameter(
+        "io_and_status_controller/safety_mode",
+        value_types.TOPIC,
+        "The robot reports its safety mode on this topic, which tells a protective stop from a pause.",
+    )
+    controller_manager: str = parameter(
+        "controller_manager",
+        value_types.TOPIC,
+        "The controller manager of ros2_control is the node of this name.",
+    )
+    activate_controller: bool = parameter(
+        True,
+        value_types.SWITCH,
+        "If this is true and `output` is `stream_controller`, the node loads that controller and switches to it, "
+        "once, when the robot's program plays.",
+    )
+    jitter_buffer: float = parameter(
+        0.002,
+        value_types.number(0, 0.1, units.SECONDS),
+        "Each command for a robot is made this much early, in s. A larger value rides out more jitter, and adds to "
+        "the lag.",
+    )
+    driver_rate: float = parameter(
+        500.0,
+        value_types.number(10, 2000),
+        "The robot's ros2_control loop updates at this rate, in Hz. It matters only if `output` is "
+        "`trajectory_controller` and control_msgs is not installed.",
+    )
+    joint_prefix: str = parameter(
+        "",
+        value_types.TEXT,
+        "The robot's driver puts this text, its `tf_prefix`, before the names of joints and links.",
+    )
+    feedback_timeout: float = parameter(
+        0.15,
+        value_types.number(0.01, 10, units.SECONDS),
+        "The arm brakes, and its goal fails, when the robot has sent no state of some joint for this long, in s.",
+    )
+    max_following_error: float = parameter(
+        0.03,
+        value_types.number(1e-3, 1, units.RADIANS),
+        "The arm brakes, and its goal fails, when the robot's joints stray further than this, in rad, from the last "
+        "0.25 s of commands.",
+    )
+    goal_tolerance: float = parameter(
+        1e-3,
+        value_types.number(1e-6, 1, units.RADIANS),
+        "A move succeeds when each of the robot's measured joints is this near to its goal, in rad.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class GripperParameters:
+    """The gripper."""
+
+    gripper_action: str = parameter(
+        "robotiq_gripper_controller/gripper_cmd",
+        value_types.TOPIC,
+        "The gripper's own driver serves the action of this name, through which the controller moves the fingers.",
+    )
+    gripper_joint: str = parameter(
+        "robotiq_85_left_knuckle_joint",
+        value_types.NAME,
+        "The gripper's driver moves the joint of this name, from whose position the width of the opening is found.",
+    )
+    gripper_closed_position: float = parameter(
+        0.7929,
+        value_types.number(1e-3, 100, units.RADIANS),
+        "The gripper is closed when `gripper_joint` is at this position, in rad. It is fully open at 0.",
+    )
+    gripper_stroke: float = parameter(
+        0.085,
+        value_types.number(1e-3, 1, units.METRES),
+        "The gripper's fingers are this far apart when they are fully open, in m.",
+    )
+
+
+# In the order of the reference. `Settings` derives from each of them.
+GROUPS = (
+    LoopParameters,
+    ModelParameters,
+    LimitParameters,
+    ObstacleParameters,
+    CollisionParameters,
+    TrackingParameters,
+    DriverParameters,
+    GripperParameters,
+)
+PARAMETERS: dict[str, Declaration] = {
+    name: declaration for group in GROUPS for name, declaration in declarations_of(group).items()
+}
+
+# The names of the parameters from which each part of a workcell is built, so that a change rebuilds only that part.
+LIMITS = tuple(declarations_of(LimitParameters))
+OBSTACLES = tuple(declarations_of(ObstacleParameters))
+ARM_SHAPES = ("link_capsules", "held_objects", "self_collision")
+KEEP_OUT_RULES = ("whole_body_planes", "keep_out_margin", "keep_out_margins", "allowed_contacts", *ARM_SHAPES)
+KEEP_OUTS = (*OBSTACLES, *KEEP_OUT_RULES)
