@@ -7,7 +7,7 @@ from oracle import Oracle
 from support import SEVEN, UR5E, official, shifted
 
 from ur5e_ik import Robot
-from ur5e_ik.motion.joint_segments import safe_goal
+from ur5e_ik.motion.move_j import safe_goal
 from ur5e_ik.planning import Code, MoveJ, Scene
 from ur5e_ik.scene.scene import workcell_of
 

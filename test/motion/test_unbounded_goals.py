@@ -5,7 +5,7 @@ import pytest
 from support import SEVEN, UR5E, H
 
 from ur5e_ik import Robot
-from ur5e_ik.motion.joint_segments import safe_goal
+from ur5e_ik.motion.move_j import safe_goal
 from ur5e_ik.planning import Code, MoveError, MoveJ, Scene, State, TwoArms, Upright, find_path
 from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.scene import workcell_of

@@ -13,7 +13,7 @@ from ur5e_ik.formats.files import read_text, read_yaml
 from ur5e_ik.model.chain_guess import guess_chain
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.goal_poses import goal_pose
-from ur5e_ik.motion.joint_segments import safe_goal
+from ur5e_ik.motion.move_j import safe_goal
 from ur5e_ik.motion.moves import MoveJ, State
 from ur5e_ik.motion.program import read_program
 from ur5e_ik.numerics.poses import finite_vector, inverse

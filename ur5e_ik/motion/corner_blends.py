@@ -1,4 +1,10 @@
-"""Joins legs into one path, rounding each corner within its blend radius."""
+"""Joins the paths of consecutive moves into one, rounding each corner within its blend radius.
+
+A blend is the sum of two motions: the first path easing to a stop in the corner, and the second easing away from it.
+With L the length of the first, a and b the lengths that the blend replaces of each, and u from 0 to 1,
+
+    q(u) = before(L - a ease(1 - u)) + after(b ease(u)) - after(0)
+"""
 
 import numpy as np
 
@@ -6,59 +12,88 @@ from ur5e_ik.motion.path import Path
 from ur5e_ik.scene.workcell import Workcell
 
 _BLEND_KNOTS = 41
-_REVERSAL = -0.995  # the cosine of a turn so sharp that the arm must stop in it anyway
+_REVERSAL_COSINE = -0.995  # of a turn so sharp that the arm must stop in it anyway
+_MIN_PATH_LENGTH = 1e-3  # rad; a shorter path is not blended
+_MIN_BLEND_LENGTH = 1e-4  # rad
+_KNOT_CLEARANCE = 0.3  # of a span; a knot nearer than this to a blend's own would ripple the spline
+_CURVATURE_RAMP = 0.3  # the fraction of a blend over which its curvature rises, and over which it falls
+_EASING_OVERSAMPLING = 16  # integration steps between two knots
+
+
+def _normalised_integral(values: np.ndarray) -> np.ndarray:
+    """The running integral of evenly spaced values by the trapezoid rule, scaled to end at 1."""
+    integral = np.r_[0.0, np.cumsum(values[1:] + values[:-1])]
+    return integral / integral[-1]
 
 
 def _easing() -> np.ndarray:
-    """From 0 to 1, such that a right angle becomes an arc whose curvature ramps in and out."""
-    x = np.linspace(0.0, 1.0, 16 * (_BLEND_KNOTS - 1) + 1)
-
-    def integral(values: np.ndarray) -> np.ndarray:
-        total = np.r_[0.0, np.cumsum(values[1:] + values[:-1])]
-        return total / total[-1]
-
-    heading = 0.5 * np.pi * integral(np.minimum(np.minimum(x, 1.0 - x), 0.3))
-    return integral(np.sin(heading))[::16]
+    """ease(u) at each knot, from 0 to 1, such that a right angle becomes an arc whose curvature ramps in and out."""
+    u = np.linspace(0.0, 1.0, _EASING_OVERSAMPLING * (_BLEND_KNOTS - 1) + 1)
+    curvature = np.minimum(np.minimum(u, 1.0 - u), _CURVATURE_RAMP)
+    heading = 0.5 * np.pi * _normalised_integral(curvature)
+    return _normalised_integral(np.sin(heading))[::_EASING_OVERSAMPLING]
 
 
 _EASING = _easing()
 
 
 def can_blend(before: Path, after: Path) -> bool:
-    leaving, entering = before.derivatives(before.knots[-1:])[0], after.derivatives(after.knots[:1])[0]
-    return float(leaving[0] @ entering[0]) > _REVERSAL and min(before.length, after.length) > 1e-3
+    """Whether the corner between two paths can be rounded: it is no reversal, and neither path is tiny."""
+    incoming = before.derivatives(before.knots[-1:]).first[0]
+    outgoing = after.derivatives(after.knots[:1]).first[0]
+    return float(incoming @ outgoing) > _REVERSAL_COSINE and min(before.length, after.length) > _MIN_PATH_LENGTH
 
 
 def join(cell: Workcell, paths: list[Path], radii: list[float]) -> tuple[Path, np.ndarray]:
-    """One path, and the distance along it at which each part hands over, in the middle of its blend."""
-    rows, transition_points, count, begin = [], [], 0, 0.0
+    """One path through all of these, with a blend radius in m for each corner; and its transition points.
+
+    Those are the values of s at which each part ends: in the middle of its blend, or for the last at the very end.
+    """
+    pieces = []
+    middle_rows = []
+    row_count = 0
+    begin = 0.0
     for before, after, radius in zip(paths[:-1], paths[1:], radii, strict=True):
-        leave, enter = _within(cell, before, radius, at_end=True), _within(cell, after, radius, at_end=False)
-        rows += [_between(before, begin, before.length - leave), _blend(before, leave, after, enter)]
-        count += len(rows[-2]) + len(rows[-1])
-        transition_points.append(count - _BLEND_KNOTS // 2 - 1)
-        begin = enter
-    path = Path(np.concatenate([*rows, _between(paths[-1], begin, paths[-1].length)]))
-    return path, np.r_[path.knots[np.searchsorted(path.kept, transition_points)], path.length]
+        length_before = _blend_length(cell, before, radius, at_end=True)
+        length_after = _blend_length(cell, after, radius, at_end=False)
+        unblended = _rows_between(before, begin, before.length - length_before)
+        pieces.append(unblended)
+        pieces.append(_blend(before, length_before, after, length_after))
+        middle_rows.append(row_count + len(unblended) + _BLEND_KNOTS // 2)
+        row_count += len(unblended) + _BLEND_KNOTS
+        begin = length_after
+    pieces.append(_rows_between(paths[-1], begin, paths[-1].length))
+
+    path = Path(np.concatenate(pieces))
+    middles = path.knots[np.searchsorted(path.kept_rows, middle_rows)]
+    return path, np.r_[middles, path.length]
 
 
-def _within(cell: Workcell, path: Path, radius: float, *, at_end: bool) -> float:
-    """How much of one end keeps the tool within `radius` of it. At most half, so that blends never overlap."""
-    tools, distances = cell.query.tool_positions(path.joints), path.knots
+def _blend_length(cell: Workcell, path: Path, radius: float, *, at_end: bool) -> float:
+    """How much of one end of a path keeps the tool within `radius` of it. At most half, so blends never overlap."""
+    tool_positions = cell.query.tool_positions(path.joints)
+    lengths = path.knots
     if at_end:
-        tools, distances = tools[::-1], path.length - distances[::-1]
-    away = np.maximum.accumulate(np.linalg.norm(tools - tools[0], axis=1))
-    return max(min(float(np.interp(radius, away, distances)), 0.5 * path.length), 1e-4)
+        tool_positions = tool_positions[::-1]
+        lengths = path.length - lengths[::-1]
+    furthest_so_far = np.maximum.accumulate(np.linalg.norm(tool_positions - tool_positions[0], axis=1))
+    length = float(np.interp(radius, furthest_so_far, lengths))
+    return max(min(length, 0.5 * path.length), _MIN_BLEND_LENGTH)
 
 
-def _between(path: Path, begin: float, end: float) -> np.ndarray:
-    """The knots that no blend replaces, less those so near a blend's own that they would ripple the spline."""
-    spans = np.gradient(path.knots)
-    after_begin = path.knots > begin + 0.3 * spans if begin > 0.0 else True
-    before_end = path.knots < end - 0.3 * spans if end < path.length else True
-    return path.joints[after_begin & before_end]
+def _rows_between(path: Path, begin: float, end: float) -> np.ndarray:
+    """The joints at the knots from s = `begin` to `end`, less those too near to a blend at either side."""
+    clearances = _KNOT_CLEARANCE * np.gradient(path.knots)
+    is_kept = np.ones(len(path.knots), dtype=bool)
+    if begin > 0.0:
+        is_kept &= path.knots > begin + clearances
+    if end < path.length:
+        is_kept &= path.knots < end - clearances
+    return path.joints[is_kept]
 
 
-def _blend(before: Path, leave: float, after: Path, enter: float) -> np.ndarray:
-    """The sum of both paths, as one eases to a stop in the corner and the other eases away from it."""
-    return before.at(before.length - leave * _EASING[::-1]) + after.at(enter * _EASING) - after.joints[0]
+def _blend(before: Path, length_before: float, after: Path, length_after: float) -> np.ndarray:
+    """The joints at each knot of the blend that replaces these lengths of the two paths."""
+    stopping = before.at(before.length - length_before * _EASING[::-1])
+    starting = after.at(length_after * _EASING)
+    return stopping + starting - after.joints[0]

@@ -1,27 +1,39 @@
-"""Where in the base a move's poses and points are, whichever frame they are given in."""
+"""Where a move's poses and points are in the base, whichever frame they are given in.
+
+X_AB is the pose of frame B in frame A. The frames are B, the base; F, the move's `frame`; T, the tool; and G, the goal.
+`origin` is the joints at which the move was asked for, which place T, and F if it is a link.
+"""
 
 import numpy as np
 
-from ur5e_ik.motion.moves import Move
+from ur5e_ik.motion.moves import Move, is_relative
 from ur5e_ik.numerics.poses import checked_pose
 from ur5e_ik.scene.workcell import Workcell
 
 
 def frame_of(cell: Workcell, move: Move, origin: np.ndarray) -> np.ndarray:
-    return cell.frame_pose(move.frame, origin) if isinstance(move.frame, str) else checked_pose(move.frame, "the frame")
+    """X_BF, the pose of the move's frame in the base."""
+    if isinstance(move.frame, str):
+        return cell.frame_pose(move.frame, origin)
+    return checked_pose(move.frame, "the frame")
 
 
 def goal_pose(cell: Workcell, move: Move, given: object, origin: np.ndarray) -> np.ndarray:
-    X_frame, X_tool, X_given = frame_of(cell, move, origin), cell.robot.fk(origin), checked_pose(given, "the pose")
-    goal = X_frame @ X_given
-    if getattr(move, "relative", False):
-        goal[:3, 3] += X_tool[:3, 3] - X_frame[:3, 3]
-        goal[:3, :3] = goal[:3, :3] @ X_frame[:3, :3].T @ X_tool[:3, :3]
+    """X_BG, the pose in the base at which the tool is to end, from the 4x4 pose that the move was `given`."""
+    X_BF = frame_of(cell, move, origin)
+    X_BT = cell.robot.fk(origin)
+    X_BG = X_BF @ checked_pose(given, "the pose")
+    if is_relative(move):
+        # The shift and the turn are along the frame's axes, but start from the tool.
+        X_BG[:3, 3] += X_BT[:3, 3] - X_BF[:3, 3]
+        X_BG[:3, :3] = X_BG[:3, :3] @ X_BF[:3, :3].T @ X_BT[:3, :3]
     if move.keep_orientation:
-        goal[:3, :3] = X_tool[:3, :3]
-    return goal
+        X_BG[:3, :3] = X_BT[:3, :3]
+    return X_BG
 
 
 def anchor_of(cell: Workcell, move: Move, origin: np.ndarray) -> np.ndarray:
-    """The point in the base from which the move's positions count."""
-    return (cell.robot.fk(origin) if getattr(move, "relative", False) else frame_of(cell, move, origin))[:3, 3]
+    """The point in the base, in m, from which the move's positions count."""
+    if is_relative(move):
+        return cell.robot.fk(origin)[:3, 3]
+    return frame_of(cell, move, origin)[:3, 3]

@@ -1,4 +1,4 @@
-"""What can be asked of the planner. Units and defaults are URScript's."""
+"""The steps that the planner can be asked for, and the state that they start from. Defaults are URScript's."""
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
@@ -8,18 +8,32 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError, choices
 
-JOINT_SPEED, JOINT_ACCELERATION = 1.05, 1.4
-TOOL_SPEED, TOOL_ACCELERATION = 0.25, 1.2
-MAX_STEPS, MAX_SEED = 1000, 2**32 - 1
-PLANNING_TIME, MAX_PLANNING = 5.0, 50.0
+# What a move gets where it leaves a value at 0.
+JOINT_SPEED = 1.05  # rad/s
+JOINT_ACCELERATION = 1.4  # rad/s^2
+TOOL_SPEED = 0.25  # m/s
+TOOL_ACCELERATION = 1.2  # m/s^2
+PLANNING_TIME = 5.0  # s
 GRIP_FORCE = 40.0  # N
+
+MAX_STEPS = 1000  # in one sequence
+MAX_SEED = 2**32 - 1
+MAX_PLANNING = 50.0  # s
 MAX_GRIP_FORCE = 1000.0  # N
+
+_GRIP_PAUSE = 0.02  # s that a Grip takes up in a trajectory
 _GRIP_WIDTHS = {"open": math.inf, "close": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """Joints with their velocities and accelerations; None is zero."""
+    """The joints at one instant, with their rates. Each holds a number for every joint, in the robot's order.
+
+    Attributes:
+        position: In rad, or in m for a prismatic joint.
+        velocity: In rad/s or m/s. None is zero.
+        acceleration: In rad/s^2 or m/s^2. None is zero.
+    """
 
     position: ArrayLike
     velocity: ArrayLike | None = None
@@ -28,11 +42,7 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """speed, acceleration: 0 is the default. duration: in seconds, in place of a speed.
-    blend_radius: round the corner into the next move within this distance of the tool; 0 stops there.
-    frame: what poses and points are given in: a link's name, or a 4x4 pose in the base. Empty is the base.
-    keep_orientation: ignore the pose's orientation, and keep the one the tool has.
-    """
+    """One step of a sequence, with the keywords that all steps share. Each subclass says what they mean for it."""
 
     _: KW_ONLY
     speed: float = 0.0
@@ -45,11 +55,24 @@ class Move:
 
 @dataclass(frozen=True, eq=False)
 class MoveJ(Move):
-    """Straight in joint space, to joints, to a 4x4 pose of the tool, or, as the last move, to a moving State.
+    """A move along a straight line in joint space. It is the quickest move, and can pass singularities.
 
     A joint without limits goes the short way round, whatever whole turns its angle is written with.
-    plan_around: if the line is blocked, search for a way around, for `planning_time` s (0 is 5), from `seed`.
-    max_tilt: above 0, keep the tool within this angle of how it stands to the vertical now. It searches too.
+
+    Attributes:
+        target: Joints in rad; or a 4x4 pose of the tool, reached by its nearest safe solution; or, in the planner's
+            last move only, a `State` to pass through with its velocity.
+        speed: The most for any joint, in rad/s. 0 is 1.05. The arm's own limits hold too.
+        acceleration: The most for any joint, in rad/s^2. 0 is 1.4.
+        duration: How long the move takes, in s, in place of `speed`. 0 leaves it to the speed.
+        blend_radius: Round the corner into the next move while the tool is within this many m of it. 0 stops there.
+        frame: What a pose is given in: a link's name, or a 4x4 pose in the base. Empty is the base.
+        keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
+        plan_around: If the line is blocked, search for a way around.
+        max_tilt: Keep the tool within this many rad of how it stands to the vertical at the start. 0 is no limit.
+            It searches as `plan_around` does, and starts and ends at rest.
+        planning_time: How long a search may take, in s. 0 is 5.
+        seed: Of the search's random samples. The same seed finds the same way.
     """
 
     target: ArrayLike | State
@@ -62,7 +85,19 @@ class MoveJ(Move):
 
 @dataclass(frozen=True, eq=False)
 class MoveL(Move):
-    """The tool along a line to a 4x4 pose, or, if `relative`, by that offset along the frame's axes."""
+    """A move of the tool along a straight line, while it turns evenly about one axis to its new orientation.
+
+    Attributes:
+        pose: Where the tool ends, as a 4x4 pose in `frame`, in m.
+        relative: `pose` is a shift and a turn from where the tool is, along and about the axes of `frame`.
+        speed: The most for the tool, in m/s, where a turn of 1 rad counts as 0.25 m. 0 is 0.25. The arm's own limits
+            hold too.
+        acceleration: The most for the tool along its path, in m/s^2. 0 is 1.2.
+        duration: How long the move takes, in s, in place of `speed`. 0 leaves it to the speed.
+        blend_radius: Round the corner into the next move while the tool is within this many m of it. 0 stops there.
+        frame: A link's name, or a 4x4 pose in the base. Empty is the base.
+        keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
+    """
 
     pose: ArrayLike
     _: KW_ONLY
@@ -71,7 +106,22 @@ class MoveL(Move):
 
 @dataclass(frozen=True, eq=False)
 class MoveC(Move):
-    """The tool along the arc through the point `via` to a 4x4 pose. If `relative`, both are offsets."""
+    """A move of the tool along a circular arc, while it turns evenly about one axis to its new orientation.
+
+    The start, `via` and the end must fix the arc well, so a whole circle is two moves.
+
+    Attributes:
+        via: A point that the arc passes through, as x, y and z in `frame`, in m. It is best near the middle.
+        pose: Where the tool ends, as a 4x4 pose in `frame`, in m.
+        relative: `via` and `pose` are both offsets from where the tool is, along the axes of `frame`.
+        speed: The most for the tool, in m/s, where a turn of 1 rad counts as 0.25 m. 0 is 0.25. The arm's own limits
+            hold too.
+        acceleration: The most for the tool along its path, in m/s^2. 0 is 1.2.
+        duration: How long the move takes, in s, in place of `speed`. 0 leaves it to the speed.
+        blend_radius: Round the corner into the next move while the tool is within this many m of it. 0 stops there.
+        frame: A link's name, or a 4x4 pose in the base. Empty is the base.
+        keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
+    """
 
     via: ArrayLike
     pose: ArrayLike
@@ -81,11 +131,18 @@ class MoveC(Move):
 
 @dataclass(frozen=True, eq=False)
 class Grip(Move):
-    """A halt in a sequence, at which the controller waits for the gripper. `width` may be infinite: fully open."""
+    """A step at which the arm stands still, and the controller works the gripper and waits for it.
+
+    In a `Trajectory` it is a pause of 0.02 s. The keywords that it shares with the moves are not for the gripper.
+
+    Attributes:
+        width: The opening between the fingers, in m, from 0 to the gripper's stroke. `math.inf` is fully open.
+        force: The most that the fingers press with, in N. 0 is 40.
+    """
 
     width: float
     force: float = 0.0
-    duration: float = field(default=0.02, init=False)
+    duration: float = field(default=_GRIP_PAUSE, init=False)
 
     def for_stroke(self, stroke: float) -> "Grip":
         """With the width and the force filled in, for a gripper that opens `stroke` m. Raises InputError."""
@@ -102,3 +159,13 @@ def width_of_command(command: str) -> float:
     if command not in _GRIP_WIDTHS:
         raise InputError(f"the command '{command:.40}' is unknown; {choices(command, _GRIP_WIDTHS)}")
     return _GRIP_WIDTHS[command]
+
+
+def is_relative(move: Move) -> bool:
+    """Whether the move's pose is an offset from the tool."""
+    return isinstance(move, MoveL | MoveC) and move.relative
+
+
+def max_tilt_of(move: Move) -> float:
+    """The move's limit on tilt in rad, or 0. A move that has one is never overlapped with another, which could tip."""
+    return move.max_tilt if isinstance(move, MoveJ) else 0.0

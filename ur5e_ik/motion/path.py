@@ -1,46 +1,82 @@
-"""A curve through joint space, with continuous curvature."""
+"""A path: a curve through joint space, with continuous curvature and no time."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.cartesian_trace import spline_curvatures
+from ur5e_ik.motion.cubic_spline import second_derivatives
 
-SHORTEST = 1e-7  # rad
-_LINE_SPACING = 0.015
-_LINE_KNOTS = 25
+MIN_TRAVEL = 1e-7  # rad; a move in which no joint goes further has no path
+_MIN_SPAN = 0.01 * MIN_TRAVEL  # rad; a row this near to the one before it is dropped
+
+# A line has knots too, since that is where it is checked and timed.
+_LINE_SPACING = 0.015  # rad
+_MIN_LINE_KNOTS = 25
+_MAX_LINE_KNOTS = 20_000
+_TINY_LINE_LENGTH = 1e-3  # rad
+_TINY_LINE_KNOTS = 3
+
+
+class PathDerivatives(NamedTuple):
+    """dq/ds, d2q/ds2 and d3q/ds3, each with a row for each value of s."""
+
+    first: np.ndarray
+    second: np.ndarray
+    third: np.ndarray
 
 
 class Path:
-    """The cubic spline through rows of joints. Its parameter s is the distance along them."""
+    """The cubic spline q(s) through rows of joints. Its parameter s is the distance along their chords, in rad.
+
+    Attributes:
+        joints: The rows that it passes through, less any that repeat.
+        kept_rows: The index that each of those had among the given rows.
+        knots: The value of s at each of them.
+        length: The last knot.
+        is_line: Whether it is known to be straight.
+    """
 
     def __init__(self, joints: np.ndarray, *, is_line: bool = False) -> None:
         self.is_line = is_line
-        lengths = np.linalg.norm(np.diff(joints, axis=0), axis=1)
-        self.kept = np.flatnonzero(np.r_[True, lengths > 0.01 * SHORTEST])
-        self.joints = joints[self.kept]
+        self.kept_rows = np.flatnonzero(np.r_[True, _chord_lengths(joints) > _MIN_SPAN])
+        self.joints = joints[self.kept_rows]
         self.joints[-1] = joints[-1]
-        self.knots = np.r_[0.0, np.cumsum(np.linalg.norm(np.diff(self.joints, axis=0), axis=1))]
+        self.knots = np.r_[0.0, np.cumsum(_chord_lengths(self.joints))]
         self.length = float(self.knots[-1])
-        spans, curvatures = np.diff(self.knots)[:, None], spline_curvatures(self.knots, self.joints)
-        self._slopes = np.diff(self.joints, axis=0) / spans - spans * (2.0 * curvatures[:-1] + curvatures[1:]) / 6.0
-        self._curvatures, self._torsions = curvatures[:-1], np.diff(curvatures, axis=0) / spans
+
+        spans = np.diff(self.knots)[:, None]
+        second = second_derivatives(self.knots, self.joints)
+        first = np.diff(self.joints, axis=0) / spans - spans * (2.0 * second[:-1] + second[1:]) / 6.0
+        self._at_span_starts = PathDerivatives(first, second[:-1], np.diff(second, axis=0) / spans)
 
     @classmethod
     def line(cls, start: np.ndarray, end: np.ndarray) -> "Path":
+        """The straight path between two sets of joints."""
         length = float(np.linalg.norm(end - start))
-        count = min(max(int(length / _LINE_SPACING), _LINE_KNOTS), 20_000) if length > 1e-3 else 3
+        if length > _TINY_LINE_LENGTH:
+            count = min(max(int(length / _LINE_SPACING), _MIN_LINE_KNOTS), _MAX_LINE_KNOTS)
+        else:
+            count = _TINY_LINE_KNOTS
         return cls(np.linspace(start, end, count), is_line=True)
 
     def at(self, s: np.ndarray) -> np.ndarray:
-        k, x = self._locate(s)
-        joints = self.joints[k] + x * (self._slopes[k] + x * (0.5 * self._curvatures[k] + x * self._torsions[k] / 6.0))
+        """A row of joints for each value of s. From `length` on, it is exactly the last row."""
+        span, ds = self._locate(s)
+        first, second, third = self._at_span_starts
+        joints = self.joints[span] + ds * (first[span] + ds * (0.5 * second[span] + ds * third[span] / 6.0))
         joints[s >= self.length] = self.joints[-1]
         return joints
 
-    def derivatives(self, s: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        k, x = self._locate(s)
-        curvature, torsion = self._curvatures[k], self._torsions[k]
-        return self._slopes[k] + x * (curvature + 0.5 * x * torsion), curvature + x * torsion, torsion
+    def derivatives(self, s: np.ndarray) -> PathDerivatives:
+        span, ds = self._locate(s)
+        first, second, third = (rows[span] for rows in self._at_span_starts)
+        return PathDerivatives(first + ds * (second + 0.5 * ds * third), second + ds * third, third)
 
     def _locate(self, s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        k = np.searchsorted(self.knots[1:-1], s, side="right")
-        return k, (s - self.knots[k])[:, None]
+        """The span that each value of s lies in, and as a column how far into it."""
+        span = np.searchsorted(self.knots[1:-1], s, side="right")
+        return span, (s - self.knots[span])[:, None]
+
+
+def _chord_lengths(joints: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(np.diff(joints, axis=0), axis=1)

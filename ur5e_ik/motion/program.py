@@ -1,6 +1,7 @@
 """Programs: lists of moves and gripper steps, in YAML."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,16 +11,16 @@ from ur5e_ik.formats.files import PathLike, read_yaml
 from ur5e_ik.motion.moves import MAX_STEPS, Move, width_of_command
 from ur5e_ik.motion.step_fields import StepFields
 from ur5e_ik.motion.steps import STEP_TYPES, check_move, decode
-from ur5e_ik.numerics.poses import from_position_turn
+from ur5e_ik.numerics.poses import MAX_VALUE, from_position_turn
 from ur5e_ik.scene.plausibility import warnings_about_move
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
 
-VERSION = 1
-_HEAD = {
-    "version": value_types.number(1, 1e6),
+VERSION = 1  # of the file format
+_TOP_LEVEL_FIELDS = {
+    "version": value_types.number(1, MAX_VALUE),
     "degrees": value_types.SWITCH,
-    "steps": value_types.ValueType("a list", lambda v: value_types.require(isinstance(v, list), v)),
+    "steps": value_types.ValueType("a list", lambda value: value_types.require(isinstance(value, list), value)),
 }
 _ORIENTATIONS = ("quaternion", "rotvec", "rpy")
 _ANGLES = ("joints", "rotvec", "rpy", "max_tilt")
@@ -33,16 +34,21 @@ class Program(NamedTuple):
 
 
 def load_program(path: PathLike) -> list[Move]:
+    """The steps of a program file. Raises ConfigError."""
     return read_program(path).moves
 
 
 def read_program(path: PathLike, cell: Workcell | None = None) -> Program:
-    """With the `cell` that it is for, its values are judged against that arm."""
+    """The steps of a program file, with warnings: about that arm too, if there is a `cell`. Raises ConfigError."""
     content = read_yaml(path, ConfigError)
-    head = _blaming(str(path), _read_head, {"steps": content} if isinstance(content, list) else content)
+    if isinstance(content, list):  # the steps alone
+        content = {"steps": content}
+    with _with_place(str(path)):
+        top_level = _read_top_level(content)
     program = Program([], [])
-    for index, step in enumerate(head["steps"]):
-        move, warnings = _blaming(f"{path}: step {index}", _read_step, step, head.get("degrees", False), cell)
+    for index, step in enumerate(top_level["steps"]):
+        with _with_place(f"{path}: step {index}"):
+            move, warnings = _read_step(step, top_level.get("degrees", False), cell)
         program.moves.append(move)
         program.warnings.extend(f"step {index}: {warning}" for warning in warnings)
     return program
@@ -80,7 +86,9 @@ def _read_target(given: dict[str, Any], *, may_be_joints: bool) -> None:
     """Replace a position and its orientation by a pose."""
     orientation = {name: given.pop(name) for name in _ORIENTATIONS if name in given}
     has_joints = "joints" in given
-    if has_joints == ("position" in given) or (has_joints and (orientation or given.get("frame"))):
+    has_position = "position" in given
+    has_pose_fields = has_position or orientation or given.get("frame")
+    if (has_joints and has_pose_fields) or not (has_joints or has_position):
         raise InputError("give joints alone, or a position" if may_be_joints else "give a position")
     if has_joints:
         given["joints"] = np.array(given["joints"])
@@ -89,32 +97,38 @@ def _read_target(given: dict[str, Any], *, may_be_joints: bool) -> None:
         given["keep_orientation"] = not orientation
 
 
-def _blaming(place: str, read: Callable[..., Any], *arguments: Any) -> Any:
+@contextmanager
+def _with_place(place: str) -> Iterator[None]:
+    """Turn an InputError into a ConfigError that says where in which file it is."""
     try:
-        return read(*arguments)
+        yield
     except InputError as error:
         raise ConfigError(f"{place}: {error}") from None
 
 
-def _read_head(content: Any) -> dict:
-    if isinstance(content, dict) and _read({"version": content.get("version", 1)}, _HEAD)["version"] > VERSION:
-        raise InputError(f"it is of a newer version than {VERSION}; upgrade ur5e_ik")
-    head = _read(content, _HEAD)
-    if not 0 < len(head.get("steps", ())) <= MAX_STEPS:
+def _read_top_level(content: Any) -> dict[str, Any]:
+    """The file's checked fields. The version comes first, since a newer file may have fields that are unknown here."""
+    if isinstance(content, dict):
+        version = _TOP_LEVEL_FIELDS["version"].checked("version", content.get("version", 1))
+        if version > VERSION:
+            raise InputError(f"it is of a newer version than {VERSION}; upgrade ur5e_ik")
+    top_level = _read_fields(content, _TOP_LEVEL_FIELDS)
+    if not 0 < len(top_level.get("steps", ())) <= MAX_STEPS:
         raise InputError(f"it must have from 1 to {MAX_STEPS} steps")
-    return head
+    return top_level
 
 
 def _read_step(step: Any, degrees: bool, cell: Workcell | None) -> tuple[Move, list[str]]:
+    """One entry of `steps` as a move, with the warnings about it."""
     if not isinstance(step, dict) or len(step) != 1:
         raise InputError(f"it must be one of {', '.join(STEP_TYPES)}, with its fields indented under it")
-    ((kind, fields),) = step.items()
+    kind, fields = next(iter(step.items()))
     if kind not in STEP_TYPES:
         raise InputError(f"'{kind!s:.40}' is unknown; {choices(str(kind), STEP_TYPES)}")
     if not isinstance(fields, dict):  # the short form
         fields = {STEP_TYPES[kind].short_form(fields): fields}
     file_fields = STEP_TYPES[kind].file_fields
-    values = _read(fields, file_fields)
+    values = _read_fields(fields, file_fields)
     doubts = {name: file_fields[name].doubt(value) for name, value in fields.items()}
     warnings = [f"{name} is {value_types.shown(values[name])}: {doubt}" for name, doubt in doubts.items() if doubt]
     warnings += warnings_about_move(kind, values, degrees, "degrees: true", cell)
@@ -126,9 +140,11 @@ def _read_step(step: Any, degrees: bool, cell: Workcell | None) -> tuple[Move, l
     return move, warnings
 
 
-def _read(values: Any, allowed: Mapping[str, value_types.ValueType]) -> dict:
+def _read_fields(values: Any, allowed: Mapping[str, value_types.ValueType]) -> dict[str, Any]:
+    """A YAML mapping, with each value checked against its type in `allowed`."""
     if not isinstance(values, dict):
         raise InputError(f"it must hold 'name: value' lines, of {', '.join(allowed)}")
-    for name in values.keys() - allowed.keys():
-        raise InputError(f"'{name!s:.40}' is unknown; {choices(str(name), allowed)}")
+    for name in values:
+        if name not in allowed:
+            raise InputError(f"'{name!s:.40}' is unknown; {choices(str(name), allowed)}")
     return {name: allowed[name].checked(name, value) for name, value in values.items()}

@@ -1,4 +1,4 @@
-"""A segment: one step's checked path through joint space."""
+"""A segment: one step's checked path through joint space, with the speed that was asked for along it."""
 
 import math
 from dataclasses import dataclass
@@ -23,33 +23,41 @@ class SegmentStart(NamedTuple):
 
 @dataclass(eq=False)
 class Segment:
-    """A move's path, None if it goes nowhere, and how fast it may be taken: by the joints or by the tool."""
+    """A move's path, and how fast it may be taken: by the joints for a MoveJ, and by the tool for the others."""
 
     move: Move
-    end: np.ndarray
-    path: Path | None
-    joint_speed: float = math.inf
-    joint_acceleration: float = math.inf
-    tool_speed: float = math.inf
-    tool_acceleration: float = math.inf
-    slowdown: float = 1.0
+    end: np.ndarray  # the joints at which it ends
+    path: Path | None  # None if it goes nowhere
+    joint_speed: float = math.inf  # rad/s
+    joint_acceleration: float = math.inf  # rad/s^2
+    tool_speed: float = math.inf  # m/s
+    tool_acceleration: float = math.inf  # m/s^2
+    slowdown: float = 1.0  # the factor that stretches its time to the move's duration, where it is blended
+
+
+def requested_limit(move: Move, given: float, default: float) -> float:
+    """The speed or acceleration that a move asks for. One with a duration has no default: the duration decides."""
+    if given:
+        return given
+    return math.inf if move.duration else default
 
 
 def check_clear(cell: Workcell, joints: np.ndarray) -> None:
-    """Refuse a motion that breaks a joint limit or a keep-out, or goes deeper into one that it starts in."""
-    if found := cell.keep_outs.first_violation(joints):
-        raise violation_error(cell, joints, *found)
+    """Refuse rows of joints that break a joint limit or a keep-out, or go deeper into one that they start in."""
+    violation = cell.keep_outs.first_violation(joints)
+    if violation:
+        raise violation_error(cell, joints, *violation)
 
 
 def violation_error(cell: Workcell, joints: np.ndarray, row: int, index: int) -> MoveError:
+    """The refusal of a motion that breaks the constraint `index` at this `row` of its joints."""
     part, limit = cell.keep_outs.parties(index)
-    action = "would hit" if cell.keep_outs.is_solid(index) else "would pass"
-    if index in cell.query.violations(joints[0]):
-        solid = cell.keep_outs.is_solid(index)
-        action = (
-            "is already too close to, and would get closer to"
-            if solid
-            else "is already past, and would go further past"
-        )
+    is_solid = cell.keep_outs.is_solid(index)
+    if index not in cell.query.violations(joints[0]):
+        action = "would hit" if is_solid else "would pass"
+    elif is_solid:
+        action = "is already too close to, and would get closer to"
+    else:
+        action = "is already past, and would go further past"
     where = format_vector(cell.robot.fk(joints[row])[:3, 3])
     return MoveError(cell.keep_outs.code(index), f"{part} {action} {limit} when the tool is at {where}")

@@ -12,12 +12,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ur5e_ik.errors import InputError, choices
-from ur5e_ik.motion.joint_segments import build_joint_segment
 from ur5e_ik.motion.joints_or_pose import is_joints
+from ur5e_ik.motion.move_c import build_arc_segment
+from ur5e_ik.motion.move_j import build_joint_segment
+from ur5e_ik.motion.move_l import build_line_segment
 from ur5e_ik.motion.moves import MAX_GRIP_FORCE, MAX_PLANNING, MAX_SEED, Grip, Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.step_fields import StepFields, to_pose
-from ur5e_ik.motion.tool_segments import build_tool_segment
 from ur5e_ik.motion.trajectory import MAX_DURATION
 from ur5e_ik.numerics.poses import MAX_VALUE, finite_vector, non_negative
 from ur5e_ik.scene.workcell import Workcell
@@ -134,7 +135,7 @@ class _MoveLType(StepType):
         return MoveL(_end_of_tool_move(fields), relative=fields.relative, **_common_options(fields))
 
     def build(self, cell: Workcell, step: MoveL, start: SegmentStart) -> Segment:
-        return build_tool_segment(cell, step, start)
+        return build_line_segment(cell, step, start)
 
 
 class _MoveCType(StepType):
@@ -155,7 +156,7 @@ class _MoveCType(StepType):
         return MoveC(fields.via, pose, relative=fields.relative, **_common_options(fields))
 
     def build(self, cell: Workcell, step: MoveC, start: SegmentStart) -> Segment:
-        return build_tool_segment(cell, step, start)
+        return build_arc_segment(cell, step, start)
 
 
 class _GripType(StepType):

@@ -1,34 +1,67 @@
-"""Time laws: when the arm is where along a path, from rest to rest, within every limit."""
+"""The time law s(t): when the arm is where along a path q(s), from rest to rest, within every limit.
+
+With ' for d/ds, and sd, sdd and sddd for the derivatives of s by time, the joints have
+
+    velocity      q' sd
+    acceleration  q' sdd + q'' sd^2
+    jerk          q' sddd + 3 q'' sd sdd + q''' sd^3
+
+Along a line q'' is zero, so these are limits on s alone, and the S-curve of s_curve.py is the fastest law. Any other
+path, and a line on which the tool would go too fast, takes four steps:
+
+1. TOPP-RA (topp_ra.py) finds the fastest law under the limits on velocity and acceleration.
+2. A moving average of s(t) limits its jerk, and keeps to the path. Over a window of T seconds it makes a jump of 2 a in
+   the acceleration into a jerk of 2 a / T.
+3. Averaging can break a limit by a little, so such places are slowed, and the first two steps are repeated.
+4. What excess is left goes by stretching all time by a factor k, which divides the three rates by k, k^2 and k^3.
+
+See Pham and Pham, "A New Approach to Time-Optimal Path Parameterization Based on Reachability Analysis" (2018), and for
+smoothing by filters, Biagiotti and Melchiorri, "Trajectory Planning for Automatic Machines and Robots" (2008).
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.path import Path
+from ur5e_ik.motion.s_curve import SCurve
 from ur5e_ik.motion.segments import Segment
 from ur5e_ik.motion.topp_ra import topp_ra
-from ur5e_ik.motion.trajectory import MAX_DURATION, SPACING, from_rest_to_rest
+from ur5e_ik.motion.trajectory import SPACING, check_duration, duration_of, from_rest_to_rest
 from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.workcell import Workcell
 
-# Trajectories stay this far inside the limits, which leaves the governor nothing to refuse.
+# Trajectories use this fraction of the limits, which leaves the governor nothing to refuse.
 HEADROOM = 0.999
-_ROUNDS = 8
+
+# The fractions of the limits that TOPP-RA is given. The jerk's is for the term q''' sd^3 alone.
+_SPEED_FRACTION = 0.998
+_ACCELERATION_FRACTION = 0.99
+_JERK_FRACTION = 0.6
+_END_REFINEMENTS = 8  # how often the first and the last span of its grid are halved
+# The window, in units of the peak acceleration over the jerk limit. 2 just turns full acceleration into full braking.
+_WINDOW_FACTOR = 2.2
+
+_MAX_ROUNDS = 8
+_ACCEPTED_RATIO = 1.002  # the limit ratio that ends the rounds, and is left to the stretch
+_ACCEPTED_RATIO_STEP = 0.002  # added to that in each round
+_SLOWDOWN_MARGIN = 1.004  # a place is slowed by this much more than its limit ratio
+_STRETCH_MARGIN = 1.0005  # and the whole by this much more
+_TOOL_SPEED_TOLERANCE = 1.01  # a move's own speed is held to 1 %
+
+# These only keep divisions finite.
+_TINY_TRAVEL = 1e-30  # rad
+_TINY_DERIVATIVE = 1e-12
+_TINY_SPEED = 1e-300  # rad/s
 
 
-def overload(cell: Workcell, points: np.ndarray, tool_speed: float | np.ndarray = math.inf) -> np.ndarray:
-    """For each step between control points, the factor by which time must stretch for it to keep the limits."""
-    limits = cell.limits
-    steps = np.diff(points, axis=0)
-    changes = np.diff(steps, axis=0)
-    tool_steps = np.linalg.norm(np.diff(cell.query.tool_positions(points), axis=0), axis=1)
-    needed = np.maximum((abs(steps) / limits.speed).max(axis=1), tool_steps / np.minimum(tool_speed, limits.tcp_speed))
-    needed[1:] = np.maximum(needed[1:], np.sqrt((abs(changes) / limits.acceleration).max(axis=1)))
-    needed[1:-1] = np.maximum(needed[1:-1], np.cbrt((abs(np.diff(changes, axis=0)) / limits.jerk).max(axis=1)))
-    return needed / (SPACING * math.sqrt(HEADROOM))
+class TimedSteps(NamedTuple):
+    """Consecutive steps as one spline."""
+
+    points: np.ndarray  # its control points
+    end_times: np.ndarray  # s; when each step ends
 
 
 class Peaks(NamedTuple):
@@ -41,11 +74,12 @@ class Peaks(NamedTuple):
 
     @classmethod
     def of(cls, cell: Workcell, points: np.ndarray) -> "Peaks":
-        speed, acceleration, jerk = (
-            abs(np.diff(points, order, axis=0)).max(axis=0) / SPACING**order for order in (1, 2, 3)
-        )
-        tool_steps = np.linalg.norm(np.diff(cell.query.tool_positions(points), axis=0), axis=1)
-        return cls(speed, acceleration, jerk, float(tool_steps.max()) / SPACING)
+        """Of the spline with these control points."""
+
+        def peak(order: int) -> np.ndarray:
+            return abs(np.diff(points, order, axis=0)).max(axis=0) / SPACING**order
+
+        return cls(peak(1), peak(2), peak(3), float(_tool_steps(cell, points).max()) / SPACING)
 
     def max_rate(self, limits: Limits) -> float:
         """The fastest rate, at most 1, at which the trajectory can be played within these limits."""
@@ -60,140 +94,219 @@ class Peaks(NamedTuple):
 
 def time_path(
     cell: Workcell, path: Path, segments: list[Segment], transition_points: np.ndarray, duration: float = 0.0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Control points, and the time at which each leg hands over. With a `duration`, as near to it as allowed."""
-    if path.is_line:
-        points = from_rest_to_rest(path.at(path.length * _s_curve(cell, path, segments[0], duration)))
-        if overload(cell, points).max() <= 1.0:
-            return points, np.array([(len(points) - 3) * SPACING])
-    return _Profile(cell, path, segments, transition_points).fit(duration)
+) -> TimedSteps:
+    """The fastest motion along a path; or with a `duration` in s, one that takes as near to that as the limits allow.
 
-
-def check_duration(duration: float) -> None:
-    if not duration <= MAX_DURATION:
-        message = f"it would take {duration:.3g} s, and the longest is {MAX_DURATION:g} s; raise the speed"
-        raise MoveError(Code.INVALID_GOAL, message)
-
-
-def _sample_times(natural: float, wanted: float) -> np.ndarray:
-    """Evenly over `natural` seconds, so many that the spline, which adds two spacings, lasts `wanted` if it can."""
-    check_duration(natural)
-    return np.linspace(0.0, natural, max(math.ceil(natural / SPACING), round(wanted / SPACING) - 2, 1) + 1)
-
-
-def _s_curve(cell: Workcell, path: Path, segment: Segment, duration: float) -> np.ndarray:
-    """The seven phases of constant jerk that are fastest along a line, as shares of it."""
-    limits, travel = cell.limits, abs(path.joints[-1] - path.joints[0]).clip(1e-30)
-    margin = HEADROOM**2
-    speed = float(np.min(np.minimum(margin * limits.speed, segment.joint_speed) / travel))
-    push = float(np.min(np.minimum(margin * limits.acceleration, segment.joint_acceleration) / travel))
-    jerk = float(np.min(margin * limits.jerk / travel))
-    check_duration(1.0 / speed if speed else math.inf)
-    push = min(push, math.sqrt(speed * jerk), (0.5 * jerk**2) ** (1 / 3))
-    check_duration(2.0 / math.sqrt(push) if push else math.inf)
-    ramp = push / jerk
-    speed = min(speed, 0.5 * push * (math.sqrt(ramp**2 + 4.0 / push) - ramp))
-    hold, cruise = max(speed / push - ramp, 0.0), max(1.0 / speed - speed / push - ramp, 0.0)
-
-    phases = [ramp, hold, ramp, cruise, ramp, hold, ramp]
-    starts, s, v, a = [], 0.0, 0.0, 0.0
-    for span, sign in zip(phases, (1, 0, -1, 0, -1, 0, 1), strict=True):
-        j = sign * jerk
-        starts.append((s, v, a, j))
-        s, v, a = s + span * (v + span * (a / 2 + span * j / 6)), v + span * (a + span * j / 2), a + span * j
-    edges = np.r_[0.0, np.cumsum(phases)]
-    times = _sample_times(edges[-1], duration)
-    phase = np.searchsorted(edges[1:-1], times, side="right")
-    (s0, v0, a0, j0), t = np.array(starts)[phase].T, times - edges[phase]
-    shares = s0 + t * (v0 + t * (a0 / 2 + t * j0 / 6))
-    return shares / shares[-1]
-
-
-class _Profile:
-    """The fastest acceleration-limited time law, averaged over a window that limits its jerk.
-
-    Averaging keeps to the path but can break a limit by a little, so such places are slowed and it is done again.
+    The path is made of `segments`, each of which ends at its value of s in `transition_points`.
     """
+    if path.is_line:
+        points = _time_line(cell.limits, path, segments[0], duration)
+        if limit_ratios(cell, points).max() <= 1.0:
+            return TimedSteps(points, np.array([duration_of(points)]))
+    return _CurveTiming(cell, path, segments, transition_points).solve(duration)
+
+
+def limit_ratios(cell: Workcell, points: np.ndarray, tool_speed: float | np.ndarray = math.inf) -> np.ndarray:
+    """For each step between control points, the factor by which time must stretch for it to keep the limits.
+
+    `tool_speed` is a further limit in m/s, for all steps or for each.
+    """
+    limits = cell.limits
+    dq = np.diff(points, axis=0)
+    ddq = np.diff(dq, axis=0)
+    dddq = np.diff(ddq, axis=0)
+    # The time in s that each step needs, by each limit.
+    by_speed = (abs(dq) / limits.speed).max(axis=1)
+    by_tool_speed = _tool_steps(cell, points) / np.minimum(tool_speed, limits.tcp_speed)
+    by_acceleration = np.sqrt((abs(ddq) / limits.acceleration).max(axis=1))
+    by_jerk = np.cbrt((abs(dddq) / limits.jerk).max(axis=1))
+
+    needed = np.maximum(by_speed, by_tool_speed)
+    needed[1:] = np.maximum(needed[1:], by_acceleration)
+    needed[1:-1] = np.maximum(needed[1:-1], by_jerk)
+    return needed / (SPACING * math.sqrt(HEADROOM))
+
+
+def _tool_steps(cell: Workcell, points: np.ndarray) -> np.ndarray:
+    """How far the tool goes from each control point to the next, in m."""
+    return np.linalg.norm(np.diff(cell.query.tool_positions(points), axis=0), axis=1)
+
+
+def _step_count(natural_duration: float, wanted_duration: float) -> int:
+    """Into how many steps to cut a time law, so that its spline lasts `wanted_duration` but is never sped up."""
+    check_duration(natural_duration)
+    added_by_rest = 2
+    return max(math.ceil(natural_duration / SPACING), round(wanted_duration / SPACING) - added_by_rest, 1)
+
+
+def _time_line(limits: Limits, line: Path, segment: Segment, duration: float) -> np.ndarray:
+    """The control points of the S-curve along a line, within the limits of the joints but not of the tool."""
+    travel = abs(line.joints[-1] - line.joints[0]).clip(_TINY_TRAVEL)
+    usable = HEADROOM**2
+    curve = SCurve(
+        max_speed=float(np.min(np.minimum(usable * limits.speed, segment.joint_speed) / travel)),
+        max_acceleration=float(np.min(np.minimum(usable * limits.acceleration, segment.joint_acceleration) / travel)),
+        jerk=float(np.min(usable * limits.jerk / travel)),
+    )
+    times = np.linspace(0.0, curve.duration, _step_count(curve.duration, duration) + 1)
+    return from_rest_to_rest(line.at(line.length * curve.fractions(times)))
+
+
+class _TimeLaw(NamedTuple):
+    """s(t) as TOPP-RA gives it, with a constant acceleration between the points of its grid."""
+
+    times: np.ndarray  # s, at each grid point
+    speeds: np.ndarray  # sd, at each grid point
+    accelerations: np.ndarray  # sdd, from each grid point to the next
+    window: float  # s; the length of the moving average that limits its jerk
+
+    @property
+    def smoothed_duration(self) -> float:
+        return self.times[-1] + self.window
+
+
+class _Spline(NamedTuple):
+    """A time law, sampled and smoothed."""
+
+    points: np.ndarray  # the control points
+    ratios: np.ndarray  # their `limit_ratios`
+    interval: float  # s of the time law between samples
+    window_steps: int  # how many steps the moving average spans
+
+
+class _CurveTiming:
+    """The four steps that time a curved path. Its arrays have a row for each point of a grid of s."""
 
     def __init__(self, cell: Workcell, path: Path, segments: list[Segment], transition_points: np.ndarray) -> None:
-        self._cell, self._path, self._handovers = cell, path, transition_points
-        limits, knots = cell.limits, path.knots
-        # Finer toward the ends, where a slow move reaches its speed within a fraction of the first span.
-        halves = 0.5 ** np.arange(1, 9)
-        first, last = knots[1] * halves[::-1], knots[-1] - (knots[-1] - knots[-2]) * halves
-        self._grid = np.unique(np.r_[knots, first, last])
-        owner = np.searchsorted(transition_points[:-1], self._grid)
-        asked = [(g.joint_speed, g.joint_acceleration, g.tool_speed, g.tool_acceleration, g.slowdown) for g in segments]
-        joint_speed, joint_push, tool_speed, tool_push, self._slowdown = np.array(asked)[owner].T
-        self._tool_speed = tool_speed
+        self._cell = cell
+        self._path = path
+        self._transition_points = transition_points
+        self._grid = _grid_of(path)
+        limits = cell.limits
 
-        self._slope, curvature, torsion = path.derivatives(self._grid)
-        twists = cell.query.tool_twists(path.at(self._grid), self._slope)
-        travel = np.linalg.norm(twists[:, :3], axis=1) + 1e-12
+        # What the moves ask for, at each grid point.
+        owners = np.searchsorted(transition_points[:-1], self._grid)
+        joint_speed = np.array([segment.joint_speed for segment in segments], float)[owners, None]
+        joint_acceleration = np.array([segment.joint_acceleration for segment in segments], float)[owners, None]
+        tool_acceleration = np.array([segment.tool_acceleration for segment in segments], float)[owners]
+        self._tool_speed = np.array([segment.tool_speed for segment in segments], float)[owners]
+        self._requested_slowdown = np.array([segment.slowdown for segment in segments], float)[owners]
+
+        # How far the tool goes for each unit of s, in m. Its progress counts a turn as a distance too.
+        derivatives = path.derivatives(self._grid)
+        self._tangents = derivatives.first
+        twists = cell.query.tool_twists(path.at(self._grid), self._tangents)
+        travel = np.linalg.norm(twists[:, :3], axis=1) + _TINY_DERIVATIVE
         progress = np.maximum(travel, TURN_RADIUS * np.linalg.norm(twists[:, 3:], axis=1))
-        speeds = np.minimum(0.998 * limits.speed, joint_speed[:, None]) / (abs(self._slope) + 1e-12)
-        smooth = np.cbrt(0.6 * limits.jerk / (abs(torsion) + 1e-12))
-        fastest = np.minimum(speeds, smooth).min(axis=1)
-        self._caps = np.minimum(fastest, np.minimum(tool_speed / progress, 0.998 * limits.tcp_speed / travel)) ** 2
-        self._a = np.column_stack([self._slope, progress])
-        self._b = np.column_stack([curvature, np.gradient(progress, self._grid)])
-        self._pushes = np.column_stack([np.minimum(0.99 * limits.acceleration, joint_push[:, None]), tool_push])
 
-    def fit(self, duration: float) -> tuple[np.ndarray, np.ndarray]:
-        slowdown = self._slowdown.copy()
-        for attempt in range(_ROUNDS):
-            self._solve(slowdown)
-            points, needed = self._sample(1.0, 0.0)
-            if needed.max() <= 1.002 + 0.002 * attempt or attempt == _ROUNDS - 1:
-                break
-            slowdown *= self._on_grid(needed)
+        # The most that sd may be, by each limit.
+        max_joint_speed = np.minimum(_SPEED_FRACTION * limits.speed, joint_speed)
+        by_joint_speed = max_joint_speed / (abs(self._tangents) + _TINY_DERIVATIVE)
+        by_jerk = np.cbrt(_JERK_FRACTION * limits.jerk / (abs(derivatives.third) + _TINY_DERIVATIVE))
+        by_joints = np.minimum(by_joint_speed, by_jerk).min(axis=1)
+        by_tool = np.minimum(self._tool_speed / progress, _SPEED_FRACTION * limits.tcp_speed / travel)
+        self._max_squared_speeds = np.minimum(by_joints, by_tool) ** 2
+
+        # |a sdd + b sd^2| <= max_accelerations, with a column for each joint and a last one for the tool's progress.
+        self._a = np.column_stack([self._tangents, progress])
+        self._b = np.column_stack([derivatives.second, np.gradient(progress, self._grid)])
+        max_joint_acceleration = np.minimum(_ACCELERATION_FRACTION * limits.acceleration, joint_acceleration)
+        self._max_accelerations = np.column_stack([max_joint_acceleration, tool_acceleration])
+
+    def solve(self, duration: float) -> TimedSteps:
+        """The fastest motion, or one of `duration` s if that is longer."""
+        law, spline = self._slow_down_locally()
+
         stretch = 1.0
-        while needed.max() > 1.0:
-            stretch *= 1.0005 * float(needed.max())
-            points, needed = self._sample(stretch, 0.0)
-        natural = (len(points) - 3) * SPACING
-        if duration > natural + SPACING:
-            stretched, needed = self._sample(stretch, duration)
-            points = stretched if needed.max() <= 1.0 else self._sample(stretch * needed.max(), duration)[0]
-        total = (len(points) - 3) * SPACING
-        middles = np.interp(self._handovers[:-1], self._grid, self._times) + 0.5 * self._window
-        return points, np.r_[middles * total / (self._times[-1] + self._window), total]
+        while spline.ratios.max() > 1.0:
+            stretch *= _STRETCH_MARGIN * float(spline.ratios.max())
+            spline = self._smooth(law, stretch)
 
-    def _solve(self, slowdown: np.ndarray) -> None:
-        scale, spans = slowdown**-2, np.diff(self._grid)
-        squares = topp_ra(self._grid, self._a, self._b, self._pushes * scale[:, None], self._caps * scale)
-        self._speeds, self._push = np.sqrt(squares), np.diff(squares) / (2.0 * spans)
-        self._times = np.r_[0.0, np.cumsum(2.0 * spans / (self._speeds[1:] + self._speeds[:-1] + 1e-300))]
-        check_duration(self._times[-1])
-        # Long enough to turn the hardest push into the hardest braking.
-        self._window = 2.2 * float((abs(self._slope[:-1] * self._push[:, None]) / self._cell.limits.jerk).max())
+        if duration > duration_of(spline.points) + SPACING:
+            spline = self._smooth(law, stretch, duration)
+            if not spline.ratios.max() <= 1.0:
+                spline = self._smooth(law, stretch * spline.ratios.max(), duration)
 
-    def _sample(self, stretch: float, duration: float) -> tuple[np.ndarray, np.ndarray]:
-        total = self._times[-1] + self._window
-        count = len(_sample_times(stretch * total, duration)) - 1
-        self._width = max(math.ceil(self._window / total * count), 1)
-        times = np.linspace(
-            0.0, self._times[-1], max(count - self._width + 2, math.ceil(count * self._times[-1] / total) + 1)
+        total = duration_of(spline.points)
+        # The moving average delays everything by half its window.
+        transition_times = np.interp(self._transition_points[:-1], self._grid, law.times) + 0.5 * law.window
+        return TimedSteps(spline.points, np.r_[transition_times * total / law.smoothed_duration, total])
+
+    def _slow_down_locally(self) -> tuple[_TimeLaw, _Spline]:
+        """Steps 1 to 3: a time law whose spline breaks the limits by little, unless the rounds run out."""
+        slowdown = self._requested_slowdown.copy()
+        for round_index in range(_MAX_ROUNDS):
+            law = self._fastest_law(slowdown)
+            spline = self._smooth(law)
+            if spline.ratios.max() <= _ACCEPTED_RATIO + _ACCEPTED_RATIO_STEP * round_index:
+                break
+            slowdown *= _slowdown_needed(law, spline)
+        return law, spline
+
+    def _fastest_law(self, slowdown: np.ndarray) -> _TimeLaw:
+        """Step 1, with time stretched by the factor `slowdown` at each grid point."""
+        scale = slowdown**-2
+        squared_speeds = topp_ra(
+            self._grid, self._a, self._b, self._max_accelerations * scale[:, None], self._max_squared_speeds * scale
         )
-        self._interval = times[1]
-        k = np.searchsorted(self._times[1:-1], times, side="right")
-        t = times - self._times[k]
-        steps = np.diff(self._grid[k] + t * (self._speeds[k] + 0.5 * t * self._push[k]))
-        s = np.r_[0.0, np.cumsum(np.convolve(steps, np.full(self._width, 1.0 / self._width)))]
-        s[-1] = self._path.length
-        points = from_rest_to_rest(self._path.at(s))
-        # A leg's own speed is held to 1 %, and not where the window spans two legs.
-        asked = np.pad(self._tool_speed[k[:-1]], (2 + self._width - 1, 2 + self._width - 1), mode="edge")
-        asked = np.maximum(asked[: len(points) - 1], asked[self._width - 1 :])
-        return points, overload(self._cell, points, 1.01 * asked)
+        spans = np.diff(self._grid)
+        speeds = np.sqrt(squared_speeds)
+        accelerations = np.diff(squared_speeds) / (2.0 * spans)
+        times = np.r_[0.0, np.cumsum(2.0 * spans / (speeds[1:] + speeds[:-1] + _TINY_SPEED))]
+        check_duration(times[-1])
+        ramp_times = abs(self._tangents[:-1] * accelerations[:, None]) / self._cell.limits.jerk
+        return _TimeLaw(times, speeds, accelerations, _WINDOW_FACTOR * float(ramp_times.max()))
 
-    def _on_grid(self, needed: np.ndarray) -> np.ndarray:
-        """The slowing of each grid point: the most that any sample whose window covers it needs."""
-        worst = np.where(needed > 1.0, 1.004 * needed, 1.0)
-        reach, covered = self._width + 4, 1
-        while covered < reach:
-            shift = min(covered, reach - covered)
-            worst[:-shift] = np.maximum(worst[:-shift], worst[shift:])
-            covered += shift
-        after = np.maximum.reduceat(worst, np.minimum(self._times / self._interval, len(worst) - 1).astype(int))
-        return np.maximum(after, np.r_[1.0, after[:-1]])
+    def _smooth(self, law: _TimeLaw, stretch: float = 1.0, duration: float = 0.0) -> _Spline:
+        """Step 2, with all time stretched by the factor `stretch`, or to `duration` s if that is longer."""
+        total = law.smoothed_duration
+        step_count = _step_count(stretch * total, duration)
+        window_steps = max(math.ceil(law.window / total * step_count), 1)
+        # The average adds window_steps - 1 steps. Rounding that up must not speed up the law itself.
+        law_steps = max(step_count - window_steps + 1, math.ceil(step_count * law.times[-1] / total))
+        times = np.linspace(0.0, law.times[-1], law_steps + 1)
+
+        spans = np.searchsorted(law.times[1:-1], times, side="right")
+        t = times - law.times[spans]
+        s = self._grid[spans] + t * (law.speeds[spans] + 0.5 * t * law.accelerations[spans])
+        smoothed_steps = np.convolve(np.diff(s), np.full(window_steps, 1.0 / window_steps))
+        smoothed_s = np.r_[0.0, np.cumsum(smoothed_steps)]
+        smoothed_s[-1] = self._path.length
+        points = from_rest_to_rest(self._path.at(smoothed_s))
+
+        # Where the window spans two segments, the higher of their tool speeds is allowed.
+        padded = np.pad(self._tool_speed[spans[:-1]], window_steps + 1, mode="edge")
+        tool_speeds = np.maximum(padded[: len(points) - 1], padded[window_steps - 1 :])
+        ratios = limit_ratios(self._cell, points, _TOOL_SPEED_TOLERANCE * tool_speeds)
+        return _Spline(points, ratios, times[1], window_steps)
+
+
+def _grid_of(path: Path) -> np.ndarray:
+    """The path's knots, refined toward its ends, where a slow move reaches its speed within a fraction of a span."""
+    knots = path.knots
+    halves = 0.5 ** np.arange(1, _END_REFINEMENTS + 1)
+    near_start = knots[1] * halves
+    near_end = knots[-1] - (knots[-1] - knots[-2]) * halves
+    return np.unique(np.r_[knots, near_start, near_end])
+
+
+def _slowdown_needed(law: _TimeLaw, spline: _Spline) -> np.ndarray:
+    """Step 3: for each grid point, the factor that the worst of the spline's steps that it shapes must be slowed by."""
+    by_step = np.where(spline.ratios > 1.0, _SLOWDOWN_MARGIN * spline.ratios, 1.0)
+    # A sample shapes the steps of its window, which the rest at the start shifts by two, and a difference by two more.
+    by_sample = _forward_maximum(by_step, spline.window_steps + 4)
+    first_samples = np.minimum(law.times / spline.interval, len(by_sample) - 1).astype(int)
+    by_span_after = np.maximum.reduceat(by_sample, first_samples)
+    by_span_before = np.r_[1.0, by_span_after[:-1]]
+    return np.maximum(by_span_after, by_span_before)
+
+
+def _forward_maximum(values: np.ndarray, width: int) -> np.ndarray:
+    """The greatest of the `width` values from each on. Each pass doubles the width that is covered."""
+    greatest = values.copy()
+    covered = 1
+    while covered < width:
+        shift = min(covered, width - covered)
+        greatest[:-shift] = np.maximum(greatest[:-shift], greatest[shift:])
+        covered += shift
+    return greatest

@@ -1,80 +1,64 @@
-"""The segments of MoveL and MoveC: the tool along a line or an arc."""
+"""What MoveL and MoveC share: making a curve of the tool into a segment, or saying why it cannot be followed."""
 
-import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.unit_hints import position_hint
-from ur5e_ik.motion import moves
-from ur5e_ik.motion.arcs import arc_through
-from ur5e_ik.motion.cartesian_trace import pose_on_curve, trace
-from ur5e_ik.motion.goal_poses import anchor_of, frame_of, goal_pose
-from ur5e_ik.motion.moves import MoveC, MoveL
-from ur5e_ik.motion.path import SHORTEST, Path
-from ur5e_ik.motion.segments import Segment, SegmentStart, check_clear
-from ur5e_ik.numerics.poses import finite_vector, format_vector
-from ur5e_ik.numerics.se3 import twist_between
+from ur5e_ik.motion.cartesian_trace import trace
+from ur5e_ik.motion.moves import TOOL_ACCELERATION, TOOL_SPEED, Move
+from ur5e_ik.motion.path import MIN_TRAVEL, Path
+from ur5e_ik.motion.segments import Segment, check_clear, requested_limit
+from ur5e_ik.motion.tool_curve import ToolCurve
+from ur5e_ik.numerics.poses import format_vector
 from ur5e_ik.scene.workcell import Workcell
 
+# The fraction of the curve beyond a dead end at which IK is tried, to tell a singularity from the edge of the reach.
+_LOOK_BEYOND = 0.01
 
-def build_tool_segment(cell: Workcell, move: MoveL | MoveC, start: SegmentStart) -> Segment:
-    """The joints that keep the tool on the move's line or arc. Raises MoveError if there are none, or not clear."""
-    joints = _trace(cell, move, start.joints, start.origin, start.follows_move)
-    if np.abs(joints - start.joints).max() <= SHORTEST:
-        return Segment(move, start.joints, None)
+
+def follow_curve(cell: Workcell, start: np.ndarray, curve: ToolCurve) -> np.ndarray:
+    """Rows of joints from `start` that keep the tool on the whole curve. Raises MoveError if they end early."""
+    joints, fraction = trace(cell.robot, start, curve)
+    if fraction < 1.0:
+        check_clear(cell, joints)  # what the arm would meet first is the better reason
+        raise _dead_end_error(cell, curve, fraction, joints[-1])
+    return joints
+
+
+def tool_segment(cell: Workcell, move: Move, start: np.ndarray, joints: np.ndarray) -> Segment:
+    """The segment that takes these rows at the move's tool speed. Raises MoveError if they are not clear."""
+    if np.abs(joints - start).max() <= MIN_TRAVEL:
+        return Segment(move, start, None)
     check_clear(cell, joints)
-    timed = math.inf if move.duration else 0.0
-    speed, acceleration = move.speed or timed or moves.TOOL_SPEED, move.acceleration or timed or moves.TOOL_ACCELERATION
+    speed = requested_limit(move, move.speed, TOOL_SPEED)
+    acceleration = requested_limit(move, move.acceleration, TOOL_ACCELERATION)
     return Segment(move, joints[-1], Path(joints), tool_speed=speed, tool_acceleration=acceleration)
 
 
-def _trace(
-    cell: Workcell, move: MoveL | MoveC, start: np.ndarray, origin: np.ndarray, follows_move: bool
-) -> np.ndarray:
-    X_start = cell.robot.fk(start)
-    X_goal = goal_pose(cell, move, move.pose, origin)
-    anchor = anchor_of(cell, move, origin)
-    via = None
-    if isinstance(move, MoveC):
-        via = anchor + frame_of(cell, move, origin)[:3, :3] @ finite_vector(move.via, 3, "via")
+@contextmanager
+def with_unit_hint(cell: Workcell, points: Sequence[np.ndarray], anchor: np.ndarray) -> Iterator[None]:
+    """Add a hint to any refusal if one of the move's points, counted from `anchor`, seems to be in the wrong unit."""
     try:
-        return _follow_curve(cell, start, _curve(X_start, via, X_goal, follows_move or move.relative))
+        yield
     except (MoveError, InputError) as error:
-        points = [X_goal[:3, 3]] if via is None else [X_goal[:3, 3], via]
         for point in points:
-            # Whatever stands in the way first, the cause is the unit.
-            if hint := position_hint(cell.multibody, point, anchor):
+            hint = position_hint(cell.multibody, point, anchor)
+            if hint:
                 code = error.code if isinstance(error, MoveError) else Code.INVALID_GOAL
                 raise MoveError(code, f"{error}{hint}") from None
         raise
 
 
-def _curve(X_start: np.ndarray, via: np.ndarray | None, X_goal: np.ndarray, is_start_exact: bool) -> np.ndarray:
-    """The line, or the arc through `via`, as `pose_on_curve` takes it."""
-    curve = np.r_[twist_between(X_start, X_goal), np.zeros(7)]
-    arc = None if via is None else arc_through(via - X_start[:3, 3], curve[:3], is_start_exact=is_start_exact)
-    if arc is not None:
-        curve[:3] = 0.0
-        curve[6:] = arc
-    return curve
-
-
-def _follow_curve(cell: Workcell, start: np.ndarray, curve: np.ndarray) -> np.ndarray:
-    joints, share = trace(cell.robot, start, curve)
-    if share < 1.0:
-        check_clear(cell, joints)
-        raise _dead_end(cell, cell.robot.fk(start), curve, share, joints[-1], "arc" if curve[12] else "line")
-    return joints
-
-
-def _dead_end(
-    cell: Workcell, X_start: np.ndarray, curve: np.ndarray, share: float, q: np.ndarray, shape: str
-) -> MoveError:
-    where = f"{format_vector(cell.robot.fk(q)[:3, 3])}, {share:.0%} of the way"
-    beyond = pose_on_curve(X_start, curve, min(share + 0.01, 1.0))
-    end = cell.nearest_solution(pose_on_curve(X_start, curve, 1.0), q, safe=False)
-    if end is not None and cell.robot.ik(beyond, q, limits=False).converged:
+def _dead_end_error(cell: Workcell, curve: ToolCurve, fraction: float, q: np.ndarray) -> MoveError:
+    """Why the arm cannot go on from the joints `q`, at this fraction of the curve."""
+    shape = "arc" if curve.arc_angle else "line"
+    where = f"{format_vector(cell.robot.fk(q)[:3, 3])}, {fraction:.0%} of the way"
+    X_beyond = curve.pose(min(fraction + _LOOK_BEYOND, 1.0))
+    is_end_reachable = cell.nearest_solution(curve.pose(1.0), q, safe=False) is not None
+    if is_end_reachable and cell.robot.ik(X_beyond, q, limits=False).converged:
         return MoveError(Code.SINGULARITY, f"the {shape} meets a singularity at {where}; MoveJ can pass it")
-    advice = "" if end is None else "; its end is within reach, so use MoveJ"
+    advice = "; its end is within reach, so use MoveJ" if is_end_reachable else ""
     return MoveError(Code.UNREACHABLE, f"the {shape} leaves the arm's reach at {where}{advice}")

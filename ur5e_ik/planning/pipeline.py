@@ -1,231 +1,306 @@
-"""Plans a list of moves from a state: paths, blends, time laws, and the check of the whole."""
+"""Plans a list of moves from a state, into one trajectory.
+
+1. Each move becomes a segment: a checked path through joint space (motion/steps.py, or plan_around.py for a search).
+2. The segments between one stop and the next are blended into one path, and timed (motion/blended_groups.py).
+3. If the arm is moving at the start, its braking is added to that motion from rest; likewise, backward in time, for an
+   end that is not at rest (motion/transitions.py).
+
+Motions are rows of a spline's control points, and a state is three of them.
+"""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.unit_hints import joints_hint
-from ur5e_ik.motion import corner_blends, transitions
-from ur5e_ik.motion.moves import JOINT_ACCELERATION, MAX_STEPS, TOOL_ACCELERATION, Grip, Move, MoveJ, State
-from ur5e_ik.motion.segments import Segment, SegmentStart, check_clear
+from ur5e_ik.motion import transitions
+from ur5e_ik.motion.blended_groups import blended_groups, time_group
+from ur5e_ik.motion.moves import (
+    JOINT_ACCELERATION,
+    MAX_STEPS,
+    TOOL_ACCELERATION,
+    Grip,
+    Move,
+    MoveC,
+    MoveJ,
+    MoveL,
+    State,
+    is_relative,
+    max_tilt_of,
+)
+from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.steps import build_segment, check_move
-from ur5e_ik.motion.time_parameterisation import check_duration, time_path
-from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points, knot_positions
+from ur5e_ik.motion.time_parameterisation import TimedSteps
+from ur5e_ik.motion.trajectory import SPACING, Trajectory, check_duration, control_points, duration_of, knot_positions
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.planning.charts.chart import tilts
 from ur5e_ik.planning.plan_around import segment_around_obstacles
 from ur5e_ik.scene.workcell import Workcell
 
-_GENTLEST_BRAKING = 0.75  # s
+# Efforts are fractions of the limits on acceleration and jerk.
+_SHARED_BRAKING_EFFORT = 0.45  # leaves room for a move beside it
+_SHARED_MOVE_EFFORT = 0.5
+_HARD_BRAKING_EFFORT = 0.99
+_RUN_UP_EFFORTS = (0.5, 0.99)  # tried in turn, to reach a moving end
+_MAX_GENTLE_BRAKING = 0.75  # s
+# A move that starts within this fraction of the braking is taken without trying to brake in another way.
+_PROMPT_START = 0.6
 
 
 class NeedsRestError(MoveError):
-    """The moves can be made, but not bent into from this moving state."""
+    """The moves can be made from rest, but not from this moving state."""
+
+
+class _Takeover(NamedTuple):
+    """A way to share the limits between the braking of the old motion and the first new move."""
+
+    braking_effort: float
+    min_braking_time: float  # s
+    move_effort: float
 
 
 def plan(
     cell: Workcell, start: State, moves: Sequence[Move], origin: np.ndarray | None = None, *, repeatable: bool = False
 ) -> Trajectory:
-    """Raises MoveError for moves that cannot be made. The first one's frames and offsets count from `origin`.
+    """The trajectory that makes these moves from `start`. Raises MoveError if they cannot be made.
 
-    If `repeatable`, no clock is read: a search counts its `planning_time` in samples.
+    The first move's frames and offsets count from the joints `origin`, by default those of `start`.
+    If `repeatable`, no clock is read: a search counts its `planning_time` in samples, so that the outcome does not
+    depend on the machine's speed.
     """
-    check_step_count(len(moves))
-    for index, move in enumerate(moves):
-        with with_step_context(moves, index):
-            check_move(move)
-            if isinstance(getattr(move, "target", None), State) and index < len(moves) - 1:
-                raise InputError("only the last move can end in a State; use blend_radius to pass a way point")
+    _check_moves(moves)
+    end = _end_state(moves[-1])
     with with_step_context(moves):
-        first = _control_points(cell, start, "the start")
-        origin = knot_positions(first)[0] if origin is None else origin
-        target = moves[-1].target if isinstance(moves[-1], MoveJ) else None
-        last = _control_points(cell, target, "the end") if isinstance(target, State) else None
-    if last is None or not np.diff(last, axis=0).any():
-        return Trajectory(*_from_state(cell, first, moves, origin, repeatable))
+        first = _state_points(cell, start, "the start")
+        last = None if end is None else _state_points(cell, end, "the end")
+    if origin is None:
+        origin = _position(first)
 
-    if _keeps_tilt(moves[-1]):
-        raise MoveError(Code.INVALID_GOAL, "a move with max_tilt must end at rest")
-    with with_step_context(moves, len(moves) - 1):
-        end = knot_positions(last)[0]
-        if hint := joints_hint(cell.multibody, end):
-            raise MoveError(Code.JOINT_LIMIT, f"the goal is beyond the joint limits{hint}")
-    for effort in (0.5, 0.99):
-        run_up = transitions.brake(cell, last[::-1], effort)
-        if not transitions.is_feasible(cell, run_up):
-            continue
-        to_run_up = [*moves[:-1], dataclasses.replace(moves[-1], target=run_up[-1])]  # type: ignore[call-arg]
-        points, ends = _from_state(cell, first, to_run_up, origin, repeatable)
-        for delay, total in transitions.superpose(cell, run_up, points[::-1]):
-            if delay + len(points) >= len(run_up):  # or the run-up would begin before the start
-                return Trajectory(total[::-1], ends)
-    raise MoveError(Code.TOO_FAST, "the end velocity cannot be reached within the limits and keep-outs")
+    pipeline = _Pipeline(cell, origin, repeatable)
+    if last is None or _is_at_rest(last):
+        timed = pipeline.from_state(first, moves)
+    else:
+        timed = pipeline.between_states(first, moves, last)
+    return Trajectory(timed.points, timed.end_times.tolist())
 
 
 def check_step_count(count: int) -> None:
+    """Refuse a sequence that is empty or too long."""
     if not 0 < count <= MAX_STEPS:
         raise MoveError(Code.INVALID_GOAL, f"there are {count} steps, and from 1 to {MAX_STEPS} are accepted")
 
 
-def _control_points(cell: Workcell, state: State, name: str) -> np.ndarray:
+@contextmanager
+def with_step_context(moves: Sequence[Move], first: int | None = None, last: int | None = None) -> Iterator[None]:
+    """Turn a refusal into a MoveError that names its steps, from `first` to `last`, if there are several moves."""
+    try:
+        yield
+    except (MoveError, InputError) as error:
+        code = error.code if isinstance(error, MoveError) else Code.INVALID_GOAL
+        message = str(error)
+        if first is not None:
+            if code != Code.INVALID_GOAL and _lacks_orientation(moves[first]):
+                message += "; an omitted orientation points the tool up: set keep_orientation to keep the one it has"
+            if len(moves) > 1:
+                steps = f"step {first}" if last in (None, first) else f"steps {first} to {last}"
+                message = f"{steps}: {message}"
+        raise MoveError(code, message) from None
+
+
+class _Pipeline:
+    """The stages of one call of `plan`. Each of the three public methods is built on the next."""
+
+    def __init__(self, cell: Workcell, origin: np.ndarray, repeatable: bool) -> None:
+        self._cell = cell
+        self._origin = origin
+        self._repeatable = repeatable
+
+    def between_states(self, first: np.ndarray, moves: Sequence[Move], last: np.ndarray) -> TimedSteps:
+        """From any state to a moving one. The run-up to that is a braking motion from it, backward in time."""
+        final_move = moves[-1]
+        assert isinstance(final_move, MoveJ)
+        if final_move.max_tilt:
+            raise MoveError(Code.INVALID_GOAL, "a move with max_tilt must end at rest")
+        with with_step_context(moves, len(moves) - 1):
+            hint = joints_hint(self._cell.multibody, _position(last))
+            if hint:
+                raise MoveError(Code.JOINT_LIMIT, f"the goal is beyond the joint limits{hint}")
+
+        for effort in _RUN_UP_EFFORTS:
+            run_up = transitions.brake(self._cell, last[::-1], effort)
+            if not transitions.is_feasible(self._cell, run_up):
+                continue
+            approach = self.from_state(first, [*moves[:-1], dataclasses.replace(final_move, target=run_up[-1])])
+            for delay, points in transitions.superpose(self._cell, run_up, approach.points[::-1]):
+                if delay + len(approach.points) >= len(run_up):  # or the run-up would begin before the start
+                    return TimedSteps(points[::-1], approach.end_times)
+        raise MoveError(Code.TOO_FAST, "the end velocity cannot be reached within the limits and keep-outs")
+
+    def from_state(self, first: np.ndarray, moves: Sequence[Move]) -> TimedSteps:
+        """From any state to rest. Raises NeedsRestError if only the start's velocity stands in the way."""
+        if _is_at_rest(first):
+            return self.from_rest(first[0], moves)
+        if max_tilt_of(moves[0]):
+            reason = "a move with max_tilt must start from rest"
+        else:
+            timed = self._take_over(first, moves)
+            if timed is not None:
+                return timed
+            reason = "the start is moving too fast to turn within the limits and keep-outs"
+        self.from_rest(_position(first), moves)  # raises the better reason, if stopping first would not help
+        raise NeedsRestError(Code.TOO_FAST, reason)
+
+    def from_rest(self, start: np.ndarray, moves: Sequence[Move], effort: float = 1.0) -> TimedSteps:
+        """From rest at these joints to rest. The first move may use the fraction `effort` of the acceleration limit."""
+        segments = self._build_segments(start, moves)
+        if effort < 1.0 and not moves[0].duration:
+            allowed = effort * self._cell.limits.acceleration.min()
+            segments[0].joint_acceleration = min(segments[0].joint_acceleration, allowed)
+
+        pieces = [np.array([start] * 3)]
+        end_times = np.zeros(len(segments))
+        elapsed = 0.0
+        for group in blended_groups(segments):
+            with with_step_context(moves, group[0], group[-1]):
+                timed = time_group(self._cell, [segments[index] for index in group])
+                self._check_tilt(moves[group[0]], timed.points)
+                end_times[group] = elapsed + timed.end_times
+                elapsed += duration_of(timed.points)
+                check_duration(elapsed)
+            pieces.append(timed.points[3:])  # its first three are the rest in which the piece before it ends
+        if len(pieces) == 1:
+            pieces.append(start[None])  # a spline has at least four control points
+        # A step that is in no group ends when the one before it does.
+        return TimedSteps(np.concatenate(pieces), np.maximum.accumulate(end_times))
+
+    def _take_over(self, first: np.ndarray, moves: Sequence[Move]) -> TimedSteps | None:
+        """The moves, started while the arm brakes from a moving state. None if no way of braking serves."""
+        gentle_time = min(_braking_time(self._cell, first, moves[0]), _MAX_GENTLE_BRAKING)
+        takeovers = (
+            # As gently as the move starts, so that one in the same direction keeps its speed.
+            _Takeover(_SHARED_BRAKING_EFFORT, gentle_time, move_effort=1.0),
+            # If the two together are too much, each has about half of the limits.
+            _Takeover(_SHARED_BRAKING_EFFORT, 0.0, move_effort=_SHARED_MOVE_EFFORT),
+            _Takeover(_HARD_BRAKING_EFFORT, 0.0, move_effort=1.0),
+        )
+        refusals = []
+        late_starts = []
+        for takeover in takeovers:
+            braking = transitions.brake(self._cell, first, takeover.braking_effort, takeover.min_braking_time)
+            if not transitions.is_feasible(self._cell, braking):
+                continue
+            try:
+                timed = self.from_rest(braking[-1], moves, takeover.move_effort)
+            except MoveError as error:
+                if error.code == Code.NO_PATH:  # the search has had its time
+                    raise
+                refusals.append(error)
+                continue
+            for delay, points in transitions.superpose(self._cell, braking, timed.points):
+                candidate = TimedSteps(points, timed.end_times + delay * SPACING)
+                if _grips_before(moves, candidate.end_times, len(braking) * SPACING):
+                    continue  # the arm must be at rest for the gripper
+                if delay <= _PROMPT_START * len(braking):
+                    return candidate
+                late_starts.append(candidate)
+                break
+        if late_starts:
+            return min(late_starts, key=lambda candidate: len(candidate.points))
+        if refusals:
+            raise refusals[0]
+        return None
+
+    def _build_segments(self, joints: np.ndarray, moves: Sequence[Move]) -> list[Segment]:
+        """Each move's segment, from where the one before it ends."""
+        segments = []
+        start = SegmentStart(joints, self._origin)
+        for index, move in enumerate(moves):
+            with with_step_context(moves, index):
+                if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
+                    segment = segment_around_obstacles(self._cell, move, start, repeatable=self._repeatable)
+                else:
+                    segment = build_segment(self._cell, move, start)
+            segments.append(segment)
+            follows_move = start.follows_move or not isinstance(move, Grip)
+            start = SegmentStart(segment.end, segment.end, follows_move)
+        return segments
+
+    def _check_tilt(self, move: Move, points: np.ndarray) -> None:
+        """The search holds the tilt at the rows of its path, and this holds it on the spline that is played."""
+        max_tilt = max_tilt_of(move)
+        if not max_tilt:
+            return
+        tilt = tilts(self._cell.robot, knot_positions(points)).max()
+        if tilt > max_tilt:
+            raise MoveError(Code.NO_PATH, f"the way that was found tilts by {tilt:.3g} rad; raise max_tilt a little")
+
+
+def _check_moves(moves: Sequence[Move]) -> None:
+    """Refuse what is wrong with the moves wherever the arm is."""
+    check_step_count(len(moves))
+    for index, move in enumerate(moves):
+        with with_step_context(moves, index):
+            check_move(move)
+            if _end_state(move) is not None and index < len(moves) - 1:
+                raise InputError("only the last move can end in a State; use blend_radius to pass a way point")
+
+
+def _end_state(move: Move) -> State | None:
+    if isinstance(move, MoveJ) and isinstance(move.target, State):
+        return move.target
+    return None
+
+
+def _state_points(cell: Workcell, state: State, name: str) -> np.ndarray:
+    """The three control points of a state. Raises InputError, which calls it `name`, if the arm cannot be in it."""
     count = len(cell.robot.joint_names)
-    position, velocity, acceleration = (
-        np.zeros(count) if values is None and part != "position" else finite_vector(values, count, f"{name}'s {part}")
-        for part, values in vars(state).items()
-    )
+
+    def rate(values: ArrayLike | None, part: str) -> np.ndarray:
+        return np.zeros(count) if values is None else finite_vector(values, count, f"{name}'s {part}")
+
+    position = finite_vector(state.position, count, f"{name}'s position")
+    velocity = rate(state.velocity, "velocity")
+    acceleration = rate(state.acceleration, "acceleration")
     if (abs(velocity) > cell.limits.speed).any() or (abs(acceleration) > cell.limits.acceleration).any():
         raise InputError(f"{name}'s velocity or acceleration is beyond the limits")
     return control_points(position, velocity, acceleration)
 
 
-def _from_state(
-    cell: Workcell, first: np.ndarray, moves: Sequence[Move], origin: np.ndarray, repeatable: bool
-) -> tuple[np.ndarray, list]:
-    if not np.diff(first, axis=0).any():
-        return _from_rest(cell, first[0], moves, origin, repeatable)
-    if _keeps_tilt(moves[0]):
-        _from_rest(cell, knot_positions(first)[0], moves, origin, repeatable)
-        raise NeedsRestError(Code.TOO_FAST, "a move with max_tilt must start from rest")
-    # Brake as gently as the move starts, so that one in the same direction keeps its speed. If the two together
-    # are too much, share the limits between them. Last, brake hard.
-    gentle = min(_braking_time(cell, first, moves[0]), _GENTLEST_BRAKING)
-    refusal, best = None, None
-    for effort, duration, move_effort in ((0.45, gentle, 1.0), (0.45, 0.0, 0.5), (0.99, 0.0, 1.0)):
-        braking = transitions.brake(cell, first, effort, duration)
-        if not transitions.is_feasible(cell, braking):
-            continue
-        try:
-            points, ends = _from_rest(cell, braking[-1], moves, origin, repeatable, move_effort)
-        except MoveError as error:
-            if error.code == Code.NO_PATH:  # the search has had its time
-                raise
-            refusal = refusal or error
-            continue
-        for delay, total in transitions.superpose(cell, braking, points):
-            option = total, [end + delay * SPACING for end in ends]
-            if any(isinstance(m, Grip) and t < len(braking) * SPACING for m, t in zip(moves, option[1], strict=True)):
-                continue  # the arm must be at rest for the gripper
-            if delay <= 0.6 * len(braking):
-                return option
-            best = option if best is None or len(total) < len(best[0]) else best
-            break
-    if best is not None:
-        return best
-    if refusal is not None:
-        raise refusal
-    _from_rest(cell, knot_positions(first)[0], moves, origin, repeatable)
-    raise NeedsRestError(Code.TOO_FAST, "the start is moving too fast to turn within the limits and keep-outs")
+def _position(state_points: np.ndarray) -> np.ndarray:
+    return knot_positions(state_points)[0]
 
 
-def _keeps_tilt(move: Move) -> float:
-    """Its limit, or 0. Such a move is never mixed with another motion, which could tip it."""
-    return move.max_tilt if isinstance(move, MoveJ) else 0.0
+def _is_at_rest(state_points: np.ndarray) -> bool:
+    return not np.diff(state_points, axis=0).any()
 
 
 def _braking_time(cell: Workcell, first: np.ndarray, move: Move) -> float:
+    """How long it takes, in s, to stop from a state at the move's own acceleration."""
     if isinstance(move, MoveJ):
-        return abs(first[2] - first[1]).max() / SPACING / (move.acceleration or JOINT_ACCELERATION)
-    tools = cell.query.tool_positions(first)
-    return float(np.linalg.norm(tools[2] - tools[1])) / SPACING / (move.acceleration or TOOL_ACCELERATION)
+        joint_speed = abs(first[2] - first[1]).max() / SPACING
+        return joint_speed / (move.acceleration or JOINT_ACCELERATION)
+    tool_positions = cell.query.tool_positions(first)
+    tool_speed = float(np.linalg.norm(tool_positions[2] - tool_positions[1])) / SPACING
+    return tool_speed / (move.acceleration or TOOL_ACCELERATION)
 
 
-def _from_rest(
-    cell: Workcell, start: np.ndarray, moves: Sequence[Move], origin: np.ndarray, repeatable: bool, effort: float = 1.0
-) -> tuple[np.ndarray, list[float]]:
-    """`effort` is the share of the acceleration limit that the first move may use."""
-    segments: list[Segment] = []
-    for index, move in enumerate(moves):
-        with with_step_context(moves, index):
-            begin, anchor = (segments[-1].end,) * 2 if segments else (start, origin)
-            if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
-                segments.append(segment_around_obstacles(cell, move, begin, anchor, repeatable=repeatable))
-            else:
-                follows_move = any(not isinstance(segment.move, Grip) for segment in segments)
-                segments.append(build_segment(cell, move, SegmentStart(begin, anchor, follows_move)))
-    if effort < 1.0 and not moves[0].duration:
-        segments[0].joint_acceleration = min(segments[0].joint_acceleration, effort * cell.limits.acceleration.min())
-
-    parts, ends, elapsed = [np.array([start] * 3)], [0.0] * len(segments), 0.0
-    for run in _runs(segments):
-        with with_step_context(moves, run[0], run[-1]):
-            points, times = _time_run(cell, [segments[index] for index in run])
-            for index, time in zip(run, times, strict=True):
-                ends[index] = elapsed + time
-            elapsed += (len(points) - 3) * SPACING
-            check_duration(elapsed)
-        parts.append(points[3:])
-    return np.concatenate(parts if len(parts) > 1 else [*parts, start[None]]), np.maximum.accumulate(ends).tolist()
-
-
-def _runs(segments: list[Segment]) -> Iterator[list[int]]:
-    """The indices of the legs between one stop and the next. A leg that goes nowhere only counts if it waits."""
-    run: list[int] = []
-    for index, segment in enumerate(segments):
-        if segment.path is None and not segment.move.duration:
-            if run and not segment.move.blend_radius:
-                yield run
-                run = []
-            continue
-        if run:
-            before = segments[run[-1]]
-            may_blend = before.move.blend_radius and not (_keeps_tilt(before.move) or _keeps_tilt(segment.move))
-            if not (may_blend and before.path and segment.path and corner_blends.can_blend(before.path, segment.path)):
-                yield run
-                run = []
-        run.append(index)
-    if run:
-        yield run
-
-
-def _time_run(cell: Workcell, segments: list[Segment]) -> tuple[np.ndarray, np.ndarray]:
-    paths = [segment.path for segment in segments if segment.path is not None]
-    if not paths:
-        wait = max(round(segments[0].move.duration / SPACING), 1)
-        return np.array([segments[0].end] * (wait + 3)), np.array([wait * SPACING])
-    if len(segments) == 1:
-        points, times = _time_alone(cell, segments[0], segments[0].move.duration)
-    else:
-        for segment in segments:
-            if segment.move.duration:
-                segment.slowdown = max(segment.move.duration / _time_alone(cell, segment, 0.0)[1][-1], 1.0)
-        path, transition_points = corner_blends.join(
-            cell, paths, [segment.move.blend_radius for segment in segments[:-1]]
-        )
-        points, times = time_path(cell, path, segments, transition_points)
-    check_clear(cell, knot_positions(points))
-    if (most := _keeps_tilt(segments[0].move)) and (tilt := tilts(cell.robot, knot_positions(points)).max()) > most:
-        raise MoveError(Code.NO_PATH, f"the way that was found tilts by {tilt:.3g} rad; raise max_tilt a little")
-    return points, times
-
-
-def _time_alone(cell: Workcell, segment: Segment, duration: float) -> tuple[np.ndarray, np.ndarray]:
-    assert segment.path is not None
-    points, times = time_path(cell, segment.path, [segment], np.array([segment.path.length]), duration)
-    if segment.move.duration and times[-1] > segment.move.duration + 2.0 * SPACING:
-        message = f"a duration of {segment.move.duration:g} s is too short; the limits need {times[-1]:.2f} s"
-        raise MoveError(Code.TOO_FAST, message)
-    return points, times
-
-
-@contextmanager
-def with_step_context(moves: Sequence[Move], first: int | None = None, last: int | None = None) -> Iterator[None]:
-    """Turn a fault into a MoveError that names its steps, where there are several."""
-    try:
-        yield
-    except (MoveError, InputError) as error:
-        code, message = error.code if isinstance(error, MoveError) else Code.INVALID_GOAL, str(error)
-        if first is not None and code != Code.INVALID_GOAL and _lacks_orientation(moves[first]):
-            message += "; an omitted orientation points the tool up: set keep_orientation to keep the one it has"
-        if first is not None and len(moves) > 1:
-            message = f"step {first}: {message}" if last in (None, first) else f"steps {first} to {last}: {message}"
-        raise MoveError(code, message) from None
+def _grips_before(moves: Sequence[Move], end_times: np.ndarray, time: float) -> bool:
+    return any(isinstance(move, Grip) and end_time < time for move, end_time in zip(moves, end_times, strict=True))
 
 
 def _lacks_orientation(move: Move) -> bool:
-    pose = getattr(move, "pose", getattr(move, "target", None))
-    if not isinstance(pose, np.ndarray) or pose.shape != (4, 4) or move.keep_orientation:
+    """Whether the move's goal has the identity for its orientation, as a message's has when that is left out."""
+    if isinstance(move, MoveJ):
+        pose = move.target
+    elif isinstance(move, MoveL | MoveC):
+        pose = move.pose
+    else:
         return False
-    return not getattr(move, "relative", False) and np.array_equal(pose[:3, :3], np.eye(3))
+    if not isinstance(pose, np.ndarray) or pose.shape != (4, 4) or move.keep_orientation or is_relative(move):
+        return False
+    return np.array_equal(pose[:3, :3], np.eye(3))

@@ -9,10 +9,10 @@ from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.ik.goals import AxisGoal, goal_rows
 from ur5e_ik.motion.goal_poses import goal_pose
-from ur5e_ik.motion.joint_segments import joint_goal, joint_segment
+from ur5e_ik.motion.move_j import joint_goal, joint_segment
 from ur5e_ik.motion.moves import MoveJ, State
-from ur5e_ik.motion.path import SHORTEST, Path
-from ur5e_ik.motion.segments import Segment
+from ur5e_ik.motion.path import MIN_TRAVEL, Path
+from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.planning.charts.chart import Upright, tilts
 from ur5e_ik.planning.charts.compiled_charts import ConeChart
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
@@ -26,11 +26,11 @@ _MAX_GOALS = 24
 _NUMERICAL_GOALS = 32
 
 
-def segment_around_obstacles(
-    cell: Workcell, move: MoveJ, start: np.ndarray, origin: np.ndarray, *, repeatable: bool
-) -> Segment:
+def segment_around_obstacles(cell: Workcell, move: MoveJ, begin: SegmentStart, *, repeatable: bool) -> Segment:
+    start = begin.joints
+    origin = begin.origin
     nearest = joint_goal(cell, move, start, origin)
-    if np.abs(nearest - start).max() <= SHORTEST:
+    if np.abs(nearest - start).max() <= MIN_TRAVEL:
         return joint_segment(move, nearest, None)
     line, robot = Path.line(start, nearest), cell.robot
     tilt = tilts(robot, line.joints) if move.max_tilt else np.zeros(1)

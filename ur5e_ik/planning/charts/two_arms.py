@@ -12,9 +12,9 @@ from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.model.mounting import WORLD, side_by_side
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
-from ur5e_ik.motion.joint_segments import joint_segment
+from ur5e_ik.motion.move_j import joint_segment
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ
-from ur5e_ik.motion.path import SHORTEST, Path
+from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.steps import check_move
 from ur5e_ik.motion.time_parameterisation import time_path
 from ur5e_ik.motion.trajectory import Trajectory
@@ -110,7 +110,7 @@ class TwoArms(PoseChart):
         return self._timed(optimise_path(self.scene, self, path) if optimise else path, move)
 
     def _timed(self, curve: Curve, move: MoveJ) -> Carry:
-        if np.ptp(curve.joints, axis=0).max() <= SHORTEST:
+        if np.ptp(curve.joints, axis=0).max() <= MIN_TRAVEL:
             return Carry(np.zeros(1), curve.joints[:1], 0.0 * curve.joints[:1])
         cell, path, count = workcell_of(self.scene), Path(curve.joints), self._count
         points = time_path(cell, path, [joint_segment(move, curve.joints[-1], path)], np.array([path.length]))[0]

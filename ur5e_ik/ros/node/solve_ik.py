@@ -8,7 +8,7 @@ from std_msgs.msg import Header
 
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Error
-from ur5e_ik.motion.joint_segments import safe_goal
+from ur5e_ik.motion.move_j import safe_goal
 from ur5e_ik.motion.moves import MoveJ
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.planning.pipeline import with_step_context

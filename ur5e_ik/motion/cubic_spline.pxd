@@ -1,0 +1,1 @@
+# Compiled, with nothing for other modules to cimport.
