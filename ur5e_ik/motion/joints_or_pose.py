@@ -10,7 +10,7 @@ from ur5e_ik.motion.step_fields import POSE_SHAPES
 from ur5e_ik.numerics.poses import format_vector, shape_of
 
 _MAX_QUATERNION_PART = 1.001  # with room for rounding
-_USERS_FRAME = 3  # in the stack: this module, the client's method, its caller
+_USERS_FRAME = 3  # in the stack: this module, the verb, its caller
 
 
 def is_joints(target: Any, joint_count: int) -> bool:

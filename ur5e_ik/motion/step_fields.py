@@ -1,5 +1,6 @@
 """A program step as a flat record: the form in which it passes to and from files and messages."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,3 +45,14 @@ def to_pose(given: Any) -> tuple[np.ndarray, bool]:
     if shape == (7,):
         return from_position_quaternion(given[:3], given[3:]), False
     raise InputError(f"a pose is a 4x4 array, x y z, or x y z and a quaternion, not {given!r:.60}")
+
+
+def to_whole_poses(given: Iterable[Any]) -> np.ndarray:
+    """A user's poses, each with its orientation, as an N x 4 x 4 array."""
+    poses = []
+    for each in given:
+        pose, is_position = to_pose(each)
+        if is_position:
+            raise InputError("timed poses need their orientations")
+        poses.append(pose)
+    return np.array(poses)

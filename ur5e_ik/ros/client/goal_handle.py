@@ -1,4 +1,4 @@
-"""A client's goals: from moves to messages, and from there to their results."""
+"""A client's handle on one goal of an action: its feedback, its result, and its cancellation."""
 
 import contextlib
 import math
@@ -15,32 +15,37 @@ from rclpy.action import ActionClient
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
+from ur5e_ik.control.verbs import resolve_timeout
 from ur5e_ik.errors import Code, Error, MoveError, WaitTimeoutError
-from ur5e_ik.numerics.poses import non_negative
 from ur5e_ik.ros.client.connection import POLL, Connection
 from ur5e_ik.ros.results import checked_result
 from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
-MAX_WAIT = 1000.0  # s; the longest move, and its planning
-
-
-def resolve_timeout(timeout: float | None) -> float:
-    return MAX_WAIT if timeout is None else non_negative(timeout, "timeout", math.inf)
-
 
 class MoveHandle:
-    """A goal that the controller has. `progress`, `time_remaining` and `step` follow its feedback."""
+    """A goal that the controller has.
+
+    `progress`, from 0 to 1, `time_remaining`, in s, and `step`, the index in a sequence, follow its feedback.
+    """
 
     def __init__(
-        self, link: Connection, client: ActionClient, name: str, goal: Any, is_alive: Callable[[], bool]
+        self, connection: Connection, client: ActionClient, name: str, goal: Any, is_alive: Callable[[], bool]
     ) -> None:
-        self._link, self._client, self._name, self._goal, self._is_alive = link, client, name, goal, is_alive
+        """`name` is the action's, and `is_alive` says whether the controller that was sent the goal still reports."""
+        self._connection = connection
+        self._client = client
+        self._name = name
+        self._goal = goal
+        self._is_alive = is_alive
         self._id = UUID(uuid=list(uuid.uuid4().bytes))
-        self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
         self._accepted: Future | None = None
-        self.progress, self.time_remaining, self.step = 0.0, math.inf, 0
+        self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
+        self.progress = 0.0
+        self.time_remaining = math.inf
+        self.step = 0
 
     def done(self) -> bool:
+        """Whether it has ended, well or badly."""
         return self._ended is not None and self._ended.done()
 
     def wait(self, timeout: float | None = None) -> Any:
@@ -54,13 +59,16 @@ class MoveHandle:
             while not self.done():
                 if not time.monotonic() < deadline:
                     raise WaitTimeoutError(f"the move did not end within {timeout:g} s")
-                self._link.until(lambda: self.done() or self._is_alive())
+                self._connection.until(lambda: self.done() or self._is_alive())
                 time.sleep(POLL)
         assert self._ended is not None
-        if (response := self._ended.result()) is None:
+        response = self._ended.result()
+        if response is None:
             raise MoveError(Code.INVALID_GOAL, f"the server of {self._name} rejected the goal")
-        result = checked_result(response, Code.GRIPPER_FAULT if self._name == "gripper" else Code.ROBOT_FAULT)
-        self.progress, self.time_remaining = 1.0, 0.0
+        fallback_code = Code.GRIPPER_FAULT if self._name == "gripper" else Code.ROBOT_FAULT
+        result = checked_result(response, fallback_code)
+        self.progress = 1.0
+        self.time_remaining = 0.0
         return result
 
     def cancel(self) -> None:
@@ -71,23 +79,23 @@ class MoveHandle:
         request.goal_info.goal_id = self._id
         service = f"{self._name}/_action/cancel_goal"
         try:
-            self._link.until(self._accepted.done)
-            self._link.call(CancelGoal, service, request)
+            self._connection.until(self._accepted.done)
+            self._connection.call(CancelGoal, service, request)
         except (Error, RuntimeError):
-            if self._link.is_open():
+            if self._connection.is_open():
                 raise
             # rclpy's own Ctrl-C handler shuts down every context, a moment after the interrupt.
-            with contextlib.closing(self._link.reopened()) as link:
-                link.call(CancelGoal, service, request)
+            with contextlib.closing(self._connection.reopened()) as connection:
+                connection.call(CancelGoal, service, request)
 
     def _send(self) -> None:
-        self._link.until(self._client.server_is_ready)
+        self._connection.until(self._client.server_is_ready)
         with self._canceled_by_interrupt():
-            self._accepted = self._link.spawn(self._request)
-            self._link.until(self._accepted.done)
+            self._accepted = self._connection.spawn(self._request)
+            self._connection.until(self._accepted.done)
 
     async def _request(self) -> None:
-        """On the link's thread: rclpy's action client has no lock, and drops a reply that overtakes its request."""
+        """On the spinning thread: rclpy's action client has no lock, and drops a reply that overtakes its request."""
         handle = await self._client.send_goal_async(self._goal, self._on_feedback, self._id)
         if handle.accepted:
             self._ended = handle.get_result_async()
@@ -97,7 +105,8 @@ class MoveHandle:
 
     def _on_feedback(self, message: Any) -> None:
         if not self.done():
-            self.progress, self.time_remaining = message.feedback.progress, message.feedback.time_remaining
+            self.progress = message.feedback.progress
+            self.time_remaining = message.feedback.time_remaining
             self.step = getattr(message.feedback, "step", 0)
 
     @contextlib.contextmanager
@@ -111,13 +120,18 @@ class MoveHandle:
             except (KeyboardInterrupt, SystemExit):
                 with contextlib.suppress(WaitTimeoutError):
                     self.cancel()
-                    self._link.until(lambda: self._ended is None or self.done())
+                    self._connection.until(lambda: self._ended is None or self.done())
                 raise
+
+
+def send(handle: MoveHandle) -> None:
+    """Send the handle's goal, and wait until it is accepted. It is no method, since those of a handle are public."""
+    handle._send()
 
 
 @contextlib.contextmanager
 def _without_rclpys_handlers() -> Iterator[None]:
-    """On a signal they shut down every context, which would cut the link before the cancel could use it."""
+    """On a signal they shut down every context, which would cut the connection before the cancel could use it."""
     options = signals.get_current_signal_handlers_options()
     if options == signals.SignalHandlerOptions.NO:
         yield

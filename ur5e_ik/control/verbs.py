@@ -1,0 +1,295 @@
+"""The verbs that `Controller` and the client of `connect()` share, so that one script runs offline or live."""
+
+import contextlib
+import inspect
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NoReturn, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ur5e_ik.errors import Error, InputError, WaitTimeoutError, choices
+from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
+from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
+from ur5e_ik.motion.step_fields import StepFields, to_pose
+from ur5e_ik.motion.steps import encode
+from ur5e_ik.numerics.poses import non_negative
+
+DEFAULT_TIMEOUT = 1000.0  # s; enough for the longest move, and its planning
+
+_Self = TypeVar("_Self", bound="ArmVerbs")
+
+
+class Handle(Protocol):
+    """A goal that was started with `wait=False`."""
+
+    def done(self) -> bool:
+        """Whether it has ended, well or badly."""
+
+    def wait(self, timeout: float | None = None) -> Any:
+        """Its result. Raises MoveError if it failed, and WaitTimeoutError, which leaves it running."""
+
+    def cancel(self) -> None:
+        """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
+
+
+class ArmVerbs(ABC):
+    """What can be asked of an arm. The moves check their arguments here, and a subclass carries them out.
+
+    A pose is a 4x4 array, x y z and a quaternion xyzw, or x y z alone. Units are SI. The moves share these keywords:
+
+    speed, acceleration: of the leading joint in a MoveJ, and otherwise of the tool. 0 is the default.
+    duration: in s, in place of a speed.
+    frame: the name of what poses and points are given in. Empty is `world`.
+    keep_orientation: ignore the pose's orientation, and keep the tool's. A position alone does so too.
+    dry_run: check the move, and do not make it.
+    wait: if true, return the result, which has `error_code` and `message`, or raise MoveError. If false, return a
+        handle at once.
+    timeout: the seconds to wait, after which the move is canceled and WaitTimeoutError is raised.
+    """
+
+    def move_j(
+        self,
+        target: ArrayLike | State | None = None,
+        *,
+        joints: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+        speed: float = 0.0,
+        acceleration: float = 0.0,
+        duration: float = 0.0,
+        frame: str = "",
+        keep_orientation: bool = False,
+        plan_around: bool = False,
+        max_tilt: float = 0.0,
+        planning_time: float = 0.0,
+        seed: int = 0,
+        dry_run: bool = False,
+        wait: bool = True,
+        timeout: float | None = None,
+        **unknown: NoReturn,
+    ) -> Any:
+        """Move straight through joint space, to `joints` or to a `pose`.
+
+        A bare `target` is joints if it has as many numbers as the arm has joints.
+        plan_around: if the line is blocked, search for a way around, for `planning_time` s (0 is 5), from `seed`.
+        max_tilt: above 0, keep the tool within this angle of how it stands to the vertical now.
+        """
+        _refuse_unknown(unknown, self.move_j)
+        if sum(given is not None for given in (target, joints, pose)) != 1:
+            raise InputError("give move_j one target: joints=, pose=, or a bare one")
+        is_bare = target is not None
+        if joints is not None:
+            if frame or keep_orientation:
+                raise InputError("frame and keep_orientation go with a pose, not with joints")
+            target = State(joints)
+        if pose is not None:
+            target, is_position = to_pose(pose)
+            keep_orientation = keep_orientation or is_position
+        assert target is not None
+        move = MoveJ(
+            target,
+            speed=speed,
+            acceleration=acceleration,
+            duration=duration,
+            frame=frame,
+            keep_orientation=keep_orientation,
+            plan_around=plan_around,
+            max_tilt=max_tilt,
+            planning_time=planning_time,
+            seed=seed,
+        )
+        step = encode(move, len(self.joint_names))
+        if is_bare:
+            warn_if_ambiguous(move, len(self.joint_names), "say which with joints= or pose=")
+        return _run(lambda: self._start_move(step, bool(dry_run)), wait, timeout)
+
+    def move_l(
+        self,
+        pose: ArrayLike,
+        *,
+        relative: bool = False,
+        speed: float = 0.0,
+        acceleration: float = 0.0,
+        duration: float = 0.0,
+        frame: str = "",
+        keep_orientation: bool = False,
+        dry_run: bool = False,
+        wait: bool = True,
+        timeout: float | None = None,
+        **unknown: NoReturn,
+    ) -> Any:
+        """Move the tool along a line to `pose`, or, if `relative`, by that offset along the frame's axes."""
+        _refuse_unknown(unknown, self.move_l)
+        move = MoveL(
+            pose,
+            relative=relative,
+            speed=speed,
+            acceleration=acceleration,
+            duration=duration,
+            frame=frame,
+            keep_orientation=keep_orientation,
+        )
+        return _run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout)
+
+    def move_c(
+        self,
+        via: ArrayLike,
+        pose: ArrayLike,
+        *,
+        relative: bool = False,
+        speed: float = 0.0,
+        acceleration: float = 0.0,
+        duration: float = 0.0,
+        frame: str = "",
+        keep_orientation: bool = False,
+        dry_run: bool = False,
+        wait: bool = True,
+        timeout: float | None = None,
+        **unknown: NoReturn,
+    ) -> Any:
+        """Move the tool along the arc through the point `via` to `pose`. If `relative`, both are offsets."""
+        _refuse_unknown(unknown, self.move_c)
+        move = MoveC(
+            via,
+            pose,
+            relative=relative,
+            speed=speed,
+            acceleration=acceleration,
+            duration=duration,
+            frame=frame,
+            keep_orientation=keep_orientation,
+        )
+        return _run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout)
+
+    def move_sequence(
+        self, moves: Iterable[Move], *, dry_run: bool = False, wait: bool = True, timeout: float | None = None
+    ) -> Any:
+        """Run `MoveJ`, `MoveL`, `MoveC` and `Grip` steps of `ur5e_ik.planning` as one goal, checked whole first."""
+        steps = []
+        for move in moves if isinstance(moves, Iterable) else [moves]:
+            steps.append(encode(move, len(self.joint_names)))
+            warn_if_ambiguous(move, len(self.joint_names), "say which with MoveJ(State(joints)), or a 4x4 pose")
+        return _run(lambda: self._start_sequence(steps, bool(dry_run)), wait, timeout)
+
+    def gripper(
+        self, width: str | float, *, force: float = 0.0, wait: bool = True, timeout: float | None = None
+    ) -> Any:
+        """Set the gripper to `width` m, or "open" or "close" it, with `force` N; 0 is 40.
+
+        The result also has `width` and `holding`.
+        """
+        opening = width if isinstance(width, str) else non_negative(width, "width")
+        newtons = non_negative(force, "force")
+        return _run(lambda: self._start_grip(opening, newtons), wait, timeout)
+
+    @property
+    @abstractmethod
+    def joint_names(self) -> list[str]:
+        """The names of the arm's joints, from the base to the tool."""
+
+    @property
+    @abstractmethod
+    def status(self) -> Any:
+        """What the arm is doing and why: `state`, `reason`, `message`, `position_error` and `orientation_error`."""
+
+    @property
+    @abstractmethod
+    def joints(self) -> np.ndarray:
+        """Where the arm is, in the order of `joint_names`."""
+
+    @property
+    @abstractmethod
+    def tool_pose(self) -> np.ndarray:
+        """The tool's 4x4 pose in `world`."""
+
+    @abstractmethod
+    def now(self) -> float:
+        """The controller's time, in s."""
+
+    @abstractmethod
+    def sleep(self, seconds: float) -> None:
+        """Let so much of the controller's time pass, while the arm carries on."""
+
+    @abstractmethod
+    def set_pose(self, pose: ArrayLike, *, frame: str = "") -> None:
+        """Have the tool follow this setpoint. A position alone leaves the orientation free."""
+
+    @abstractmethod
+    def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
+        """Move the tool at this velocity: linear, then angular. Repeat it within `twist_timeout`, or the arm brakes."""
+
+    @abstractmethod
+    def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
+        """Have the tool pass through whole poses, at seconds from now."""
+
+    @abstractmethod
+    def follow_joints(
+        self, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None = None, *, start: float = 0.0
+    ) -> None:
+        """Pass through rows of joints, at seconds after `start`, which is a time as from `now`; 0 is at once."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Brake, and drop every goal and setpoint, whoever sent it."""
+
+    @abstractmethod
+    def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str = "") -> np.ndarray:
+        """The safe joints that reach `pose`, nearest to `seed` or else to the arm. Raises MoveError for none."""
+
+    @abstractmethod
+    def configure(self, values: Mapping[str, Any]) -> None:
+        """Set live parameters, all or none: limits, obstacles, held objects. `False` removes a named one."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release what this object holds."""
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(self, failure: type | None, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def _start_move(self, step: StepFields, dry_run: bool) -> Handle: ...
+
+    @abstractmethod
+    def _start_sequence(self, steps: list[StepFields], dry_run: bool) -> Handle: ...
+
+    @abstractmethod
+    def _start_grip(self, width: str | float, force: float) -> Handle: ...
+
+
+def start_move(arm: ArmVerbs, move: Move, *, dry_run: bool = False) -> Any:
+    """Start a move of any type as a goal of its own, and return its handle."""
+    return arm._start_move(encode(move, len(arm.joint_names)), bool(dry_run))
+
+
+def resolve_timeout(timeout: float | None) -> float:
+    """A user's time-out in s, checked, or the default for None."""
+    return DEFAULT_TIMEOUT if timeout is None else non_negative(timeout, "timeout", math.inf)
+
+
+def _run(start: Callable[[], Handle], wait: bool, timeout: float | None) -> Any:
+    """Start a goal, and return its handle or wait for its result."""
+    seconds = resolve_timeout(timeout)  # first, so that a mistake in it moves nothing
+    handle = start()
+    if not wait:
+        return handle
+    try:
+        return handle.wait(seconds)
+    except WaitTimeoutError:
+        with contextlib.suppress(Error):
+            handle.cancel()
+        raise
+
+
+def _refuse_unknown(keywords: Mapping[str, object], verb: Callable[..., Any]) -> None:
+    """Raise our own error for a misspelt keyword, with the valid ones, where Python would raise TypeError."""
+    if keywords:
+        name = next(iter(keywords))
+        parameters = inspect.signature(verb).parameters.values()
+        valid = [parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY]
+        raise InputError(f"'{name}' is not an option; {choices(name, valid)}")
