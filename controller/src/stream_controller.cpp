@@ -24,6 +24,8 @@ constexpr double DEFAULT_MAX_ACCELERATION = 40.0;  // rad/s^2
 constexpr std::chrono::milliseconds STATE_PERIOD{10};
 constexpr int WARNING_PERIOD_MS = 2000;
 
+// A controller that takes windows of commands on ~/commands, writes one position for each joint in every cycle, and
+// reports what it has played on ~/state. `update` runs on the real-time thread, and the callbacks on the executor's.
 class StreamController : public controller_interface::ControllerInterface
 {
 public:
@@ -73,7 +75,7 @@ public:
     }
     player_.configure(joints_.size(), limits);
 
-    // Only the newest of either matters, and a lost one is made up for by the next.
+    // Only the newest window or state matters, and a lost one is made up for by the next.
     const auto newest = rclcpp::QoS(1).best_effort();
     windows_ = node->create_subscription<msg::CommandWindow>(
       "~/commands", newest, [this](const msg::CommandWindow & window) { submit(window); });
@@ -82,6 +84,7 @@ public:
     return CallbackReturn::SUCCESS;
   }
 
+  // Begins by holding the arm where it is.
   CallbackReturn on_activate(const rclcpp_lifecycle::State &) override
   {
     measured_.fill(NAN);
@@ -103,7 +106,7 @@ public:
     return CallbackReturn::SUCCESS;
   }
 
-  // The measured period is not used: see StreamPlayer::update.
+  // One cycle. It counts as the nominal period, not the measured one: see StreamPlayer::update.
   controller_interface::return_type update(const rclcpp::Time & time, const rclcpp::Duration &) override
   {
     read_hardware();
@@ -118,13 +121,14 @@ public:
   }
 
 private:
+  // The player's state after the cycle at this time, on its way from the real-time thread to the executor.
   struct Report
   {
     std::int64_t nanoseconds = 0;
     PlayerState played;
   };
 
-  // A value that cannot be read in this cycle stays as it was.
+  // Reads the joints and the speed scaling. A value that cannot be read in this cycle stays as it was.
   void read_hardware()
   {
     for (std::size_t joint = 0; joint < joints_.size(); ++joint) {
@@ -135,6 +139,7 @@ private:
     }
   }
 
+  // Hands a window to the player. The reason for a refusal is logged, and goes into the next states.
   void submit(const msg::CommandWindow & window)
   {
     const std::lock_guard<std::mutex> lock(callbacks_mutex_);
@@ -152,7 +157,7 @@ private:
     }
   }
 
-  // Only after an update, so silence says that the controller is inactive.
+  // Publishes only if there has been an update since the last time, so silence says that the controller is inactive.
   void publish_state()
   {
     const std::lock_guard<std::mutex> lock(callbacks_mutex_);
@@ -178,12 +183,13 @@ private:
   StreamPlayer player_;
   Mailbox<Report> reports_;
 
-  // The real-time thread's.
+  // Used only by the real-time thread.
   Joints measured_{};
   double scaling_ = 0.0;
   double cycle_seconds_ = 0.0;
 
-  // The executor's, whose threads may also configure the controller anew. The real-time thread never takes the mutex.
+  // Used by the executor's threads, which may also configure the controller anew. The real-time thread never takes
+  // the mutex.
   std::mutex callbacks_mutex_;
   const char * refusal_ = nullptr;
   rclcpp::Subscription<msg::CommandWindow>::SharedPtr windows_;
