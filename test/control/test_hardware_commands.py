@@ -78,7 +78,7 @@ def test_a_stall_makes_no_step_and_the_move_goes_on(rig, seconds, when):
         rig.stall_before_sending = seconds
     assert rig.finish(goal)[0] == Code.SUCCESS
     if when == "just before sending" and rig.name.endswith("trajectory_controller") and seconds > 0.2:
-        return  # the piece comes after the last one has begun to brake, which the manual lists as a limit
+        return  # the trajectory comes after the last one has begun to brake, which the manual lists as a limit
     assert_smooth(rig)
 
 
@@ -124,7 +124,7 @@ def test_if_our_process_dies_the_arm_soon_brakes_on_its_path(rig, seconds):
 
 
 @pytest.mark.parametrize("rig", ["trajectory"], indirect=True)
-def test_a_planned_move_goes_to_the_trajectory_controller_in_a_few_long_pieces(rig):
+def test_a_planned_move_goes_to_the_trajectory_controller_in_a_few_long_trajectories(rig):
     goal = rig.under_way()
     rig.finish(goal)
     rig.run(1.0)

@@ -3,64 +3,85 @@
 import math
 from collections import deque
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ur5e_ik.numerics.poses import MAX_VALUE
+from ur5e_ik.safety.watchdog import Freshness, Watchdog
 
-_VELOCITY_SAMPLES = 3
+_VELOCITY_SAMPLES = 3  # positions of a joint, over which its velocity is estimated
+
+
+class MergedJoints(NamedTuple):
+    """What the joint states amount to at one tick."""
+
+    positions: np.ndarray | None  # (joints,); None if no joint has a new one, or if any joint is missing
+    missing: tuple[str, ...]  # the joints that have timed out; empty if all of them have
+
+
+class _Sample(NamedTuple):
+    time: float  # s
+    position: float  # rad, or m
 
 
 class JointMerger:
-    """Keeps each joint's newest positions. One is missing once `max_silent_ticks` have passed without it.
+    """The newest position of each joint, whichever message it came in. Arrays are in the order of `names`.
 
-    A joint in `unbounded` goes on counting when its driver wraps it into one turn.
+    A joint is missing once `max_silent_ticks` whole ticks have passed without it. The joints in `unbounded` have no
+    limits, and their positions stay continuous when the driver wraps them into one turn.
     """
 
     def __init__(self, names: list[str], max_silent_ticks: float, unbounded: Collection[str] = ()) -> None:
         self._unbounded = unbounded
-        self._last_angles: dict[str, float] = {}
-        self._max_silent_ticks = max_silent_ticks
-        self._silent_ticks = dict.fromkeys(names, math.inf)
-        # The time in s, and the position.
-        self._samples: dict[str, deque[tuple[float, float]]] = {name: deque(maxlen=_VELOCITY_SAMPLES) for name in names}
+        self._last_angles: dict[str, float] = {}  # of the unbounded joints, unwrapped
+        self._watchdogs = {name: Watchdog(math.ceil(max_silent_ticks)) for name in names}
+        self._samples: dict[str, deque[_Sample]] = {name: deque(maxlen=_VELOCITY_SAMPLES) for name in names}
 
     def add(self, names: Sequence[str], positions: Sequence[float], time: float, wanted: Collection[str]) -> set[str]:
-        """Take a message's positions of the `wanted` joints. Returns the names that it had."""
+        """Take the `wanted` joints from one message, measured at `time` in s. Returns those that it had."""
         taken = set()
         for name, position in zip(names, positions, strict=False):
             if name in wanted:
-                self._samples[name].append((time, self._unwrapped(name, position)))
-                self._silent_ticks[name] = 0
+                self._samples[name].append(_Sample(time, self._unwrap(name, position)))
+                self._watchdogs[name].feed()
                 taken.add(name)
         return taken
 
-    def tick(self) -> tuple[np.ndarray | None, tuple[str, ...]]:
-        """The joints, if some are new and none is missing; and the names of the missing ones, unless all are."""
-        missing = tuple(name for name, ticks in self._silent_ticks.items() if ticks >= self._max_silent_ticks)
-        has_news = 0 in self._silent_ticks.values()
-        for name in self._silent_ticks:
-            self._silent_ticks[name] += 1
-        joints = self.positions() if has_news and not missing else None
-        return joints, missing if len(missing) < len(self._samples) else ()
+    def tick(self) -> MergedJoints:
+        """Call it once a tick, after that tick's messages have been added."""
+        freshness = {name: watchdog.tick() for name, watchdog in self._watchdogs.items()}
+        missing = tuple(name for name in freshness if freshness[name] is Freshness.STALE)
+        if len(missing) == len(freshness):
+            return MergedJoints(None, ())
+        if missing or Freshness.NEW not in freshness.values():
+            return MergedJoints(None, missing)
+        return MergedJoints(self.positions(), ())
 
     def positions(self) -> np.ndarray:
-        """NaN for a joint that has never come."""
-        return np.array([samples[-1][1] if samples else math.nan for samples in self._samples.values()])
+        """The newest positions, however old. NaN for a joint that has never come."""
+        return np.array([samples[-1].position if samples else math.nan for samples in self._samples.values()])
 
     def velocities(self) -> np.ndarray:
-        """By differences, since some drivers report none, or only zeros."""
-        return np.array([_slope(samples) for samples in self._samples.values()])
+        """Estimated by finite differences, since some drivers report none, or only zeros. NaN where not known."""
+        return np.array([_finite_difference(samples) for samples in self._samples.values()])
 
-    def _unwrapped(self, name: str, position: float) -> float:
+    def _unwrap(self, name: str, position: float) -> float:
+        """For an unbounded joint, add the whole turns that bring `position` nearest to the one before."""
         if name not in self._unbounded or not abs(position) < MAX_VALUE:
             return position
         last = self._last_angles.get(name, position)
-        self._last_angles[name] = position + math.tau * round((last - position) / math.tau)
+        turns = round((last - position) / math.tau)
+        self._last_angles[name] = position + math.tau * turns
         return self._last_angles[name]
 
 
-def _slope(samples: deque[tuple[float, float]]) -> float:
-    if not samples or samples[-1][0] <= samples[0][0]:
+def _finite_difference(samples: deque[_Sample]) -> float:
+    """The mean velocity from the oldest sample to the newest, or NaN if no time lies between them."""
+    if not samples:
         return math.nan
-    return (samples[-1][1] - samples[0][1]) / (samples[-1][0] - samples[0][0])
+    oldest = samples[0]
+    newest = samples[-1]
+    if newest.time <= oldest.time:
+        return math.nan
+    return (newest.position - oldest.position) / (newest.time - oldest.time)

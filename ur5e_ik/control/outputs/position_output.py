@@ -1,6 +1,9 @@
 """The output to a forward position controller, which passes on whichever position it got last.
 
-The stream controller's player runs here instead, in our own process, and each of its commands is a message.
+The stream controller's player runs here instead, in our own process, and each of its commands is a message. Since
+messages may be late or lost, two guards stand between the player and the topic:
+
+    player -> lead limit (stay near the measured arm) -> step limit (MAX_STEP) -> message
 """
 
 import dataclasses
@@ -17,30 +20,34 @@ from ur5e_ik.control.outputs.window import Window
 from ur5e_ik.safety.robot_monitor import not_following
 from ur5e_ik.settings import Settings
 
-CYCLE = 0.002  # s
-# The robot ignores a step over 0.04 rad. This holds between our messages, whatever the timing.
+CYCLE = 0.002  # s between messages
+# The robot ignores a step over 0.04 rad. This limit holds between our messages, whatever the timing.
 MAX_STEP = 0.0099  # rad
 _MAX_STALL = 0.04  # s; after a longer one the arm has stopped, and must not be thrown back to its speed
-_MAX_RESTRAINED_SECONDS = 0.25
+_MAX_HELD_BACK_SECONDS = 0.25  # for which the guards may hold the player back, before the robot counts as stuck
+_REPEATS = 25  # messages of a command at rest, in case some are lost
+
 _MAX_PLAUSIBLE_SPEED = 12.0  # rad/s; more comes from an absurd state
 # The lag that the servos are allowed. It grows to suit a slower robot than a UR, whose lag is 0.034 s.
 _MIN_LAG = 0.05  # s
 _MAX_LAG = 0.25  # s
-_LAG_MARGIN = 1.3
+_LAG_MARGIN = 1.3  # the allowed lag, as a multiple of the measured one
 _LAG_LEARNING_RATE = 0.01  # for each cycle: too slow to learn from a gap in delivery
-_LAG_SHOWS_ABOVE = 0.2  # rad/s
-_REPEATS = 25  # of a command at rest, in case some are lost
+_MIN_SPEED_FOR_LAG = 0.2  # rad/s; a slower joint does not show its lag
 
 
 class RobotMotion(NamedTuple):
-    """The measured joints, in rad, and their velocities, in rad/s."""
+    """The arm's measured state."""
 
-    positions: np.ndarray
-    velocities: np.ndarray
+    positions: np.ndarray  # (joints,), rad
+    velocities: np.ndarray  # (joints,), rad/s
 
 
 class PositionOutput(StreamOutput):
-    """Another thread calls `cycle` every CYCLE seconds. `read_robot` gives it the newest measurement."""
+    """A `StreamOutput` whose player is its own, and is sampled into one position for each cycle of the robot.
+
+    Another thread calls `cycle` every CYCLE seconds, and publishes what it returns.
+    """
 
     def __init__(
         self,
@@ -49,38 +56,40 @@ class PositionOutput(StreamOutput):
         read_robot: Callable[[], RobotMotion | None],
         local_time: Callable[[], float],
     ) -> None:
-        self._player = StreamPlayer(np.zeros(len(names)), np.inf, np.inf)
+        """`read_robot` gives the newest measurement, on the thread of `cycle`. `local_time` is our clock, in s."""
+        self._player = StreamPlayer(np.zeros(len(names)), max_speed=np.inf, max_acceleration=np.inf)
         super().__init__(settings, self._player.submit, local_time)
         self._settings = settings
         self._names = names
         self._read_robot = read_robot
         self._local_time = local_time
-        self._lock = threading.Lock()
+        self._lead_limit = _LeadLimit(tolerance=0.5 * settings.max_following_error)
+
+        self._lock = threading.Lock()  # for all that follows, and the player
         self._scaling = 1.0
         self._cycled_at = local_time()
-        self._wanted: np.ndarray | None = None  # the player's command
-        self._sent: np.ndarray | None = None
+        self._wanted: np.ndarray | None = None  # the player's command; None while nothing is to be published
+        self._sent: np.ndarray | None = None  # the last position that passed the guards
         self._repeats_left = 0
-        self._restrained_cycles = 0
-        self._lag = _MIN_LAG
-        self._last_seen = 0.0  # the position that the lag was last learnt from
+        self._held_back_cycles = 0  # in a row, in which `_sent` was over a step from `_wanted`
 
     def progress(self, slider: Slider) -> Progress:
         with self._lock:
             self._scaling = slider.scaling
-            self._notice_stall()
+            self._stop_publishing_if_stalled()
             state = self._player.state()._replace(scaling=slider.scaling)
-            self.receive(state, self._cycled_at, self._local_time() - self._cycled_at)
+            self.receive(state, stamp=self._cycled_at, age=self._local_time() - self._cycled_at)
             progress = dataclasses.replace(super().progress(slider), held=self._sent, is_active=None)
-            if self._window is None or self._restrained_cycles * CYCLE <= _MAX_RESTRAINED_SECONDS:
+            if self._window is None or self._held_back_cycles * CYCLE <= _MAX_HELD_BACK_SECONDS:
                 return progress
             errors = np.abs(state.positions - self._sent)
-            problem = not_following(self._settings, self._names[int(errors.argmax())], float(errors.max()))
+            worst_joint = self._names[int(errors.argmax())]
+            problem = not_following(self._settings, worst_joint, float(errors.max()))
             return dataclasses.replace(progress, is_interrupted=True, problem=problem)
 
     def begin(self, window: Window) -> None:
         with self._lock:
-            self._go_to(window.positions[0])
+            self._jump_to(window.positions[0])
             super().begin(window)
 
     def interrupt(self, is_paused: bool) -> None:
@@ -88,85 +97,113 @@ class PositionOutput(StreamOutput):
             super().interrupt(is_paused)
             self._is_unanswered = False
             if is_paused and self._wanted is not None:
-                # The commands have run on since the pause began. `cycle` draws them back as the arm stops.
+                # The commands have run on since the pause began. The lead limit draws them back as the arm stops.
                 self._player.hold(self._wanted)
             else:
-                self._fall_silent()
+                self._stop_publishing()
 
     def hold(self, measured: np.ndarray) -> None:
         with self._lock:
             if self._sent is not None and np.abs(measured - self._sent).max() > HOLD_TOLERANCE:
-                self._go_to(measured)
+                self._jump_to(measured)
 
     def is_finished(self) -> bool:
         return self._repeats_left == 0
 
     def cycle(self) -> np.ndarray | None:
-        """The position to publish now, or None."""
+        """Advance by one cycle. Returns the position to publish, if there is one."""
         with self._lock:
-            self._notice_stall()
+            self._stop_publishing_if_stalled()
             self._cycled_at = self._local_time()
             if self._wanted is None or self._sent is None:
                 return None
-            is_restrained = np.abs(self._wanted - self._sent).max() > MAX_STEP
-            self._restrained_cycles = self._restrained_cycles + 1 if is_restrained else 0
-            if not is_restrained and self._window is not None:
-                self._wanted = self._player.update(self._sent, self._scaling, CYCLE)
+
+            if np.abs(self._wanted - self._sent).max() > MAX_STEP:
+                self._held_back_cycles += 1  # The player waits for the messages to catch up with it.
+            else:
+                self._held_back_cycles = 0
+                if self._window is not None:
+                    self._wanted = self._player.update(self._sent, self._scaling, CYCLE)
+
             if self._repeats_left > 0 or not np.array_equal(self._wanted, self._sent):
-                q = _toward(self._sent, self._within_reach(self._wanted, self._sent), MAX_STEP)
-                if not np.array_equal(q, self._sent):
-                    self._sent = q
-                    self._repeats_left = _REPEATS
-                if self._window is None:
-                    self._wanted = q  # In a break, what has been drawn back stays back.
+                self._step_through_guards(self._wanted, self._sent)
             if self._repeats_left == 0:
                 return None
             self._repeats_left -= 1
             return self._sent
 
-    def _within_reach(self, wanted: np.ndarray, sent: np.ndarray) -> np.ndarray:
-        """As much of the way from the arm to `wanted` as its servos' lag explains.
+    def _step_through_guards(self, wanted: np.ndarray, sent: np.ndarray) -> None:
+        """Move the published position from `sent` as far toward `wanted` as the two guards allow."""
+        target = self._lead_limit.apply(wanted, sent, self._read_robot())
+        q = _step_toward(sent, target, MAX_STEP)
+        if not np.array_equal(q, sent):
+            self._sent = q
+            self._repeats_left = _REPEATS
+        if self._window is None:
+            self._wanted = q  # In a break, what has been drawn back stays back.
 
-        A robot that is not getting our messages slows down, and this then draws the commands back to it. So the
-        first message that reaches it again is no jump.
-        """
-        robot = self._read_robot()
-        if robot is None or not np.abs(robot.velocities).max() < _MAX_PLAUSIBLE_SPEED:
-            return wanted
-        self._learn_lag(robot, sent)
-        lead = wanted - robot.positions
-        lag = self._lag * np.maximum(robot.velocities * np.sign(lead), 0.0)
-        excess = (np.abs(lead) / (lag + 0.5 * self._settings.max_following_error)).max()
-        return robot.positions + lead / excess if excess > 1.0 else wanted
-
-    def _learn_lag(self, robot: RobotMotion, sent: np.ndarray) -> None:
-        joint = np.abs(robot.velocities).argmax()
-        is_new = robot.positions[joint] != self._last_seen
-        self._last_seen = robot.positions[joint]
-        if is_new and abs(robot.velocities[joint]) > _LAG_SHOWS_ABOVE:
-            seen = (sent[joint] - robot.positions[joint]) / robot.velocities[joint]
-            allowed = min(max(_LAG_MARGIN * seen, _MIN_LAG), _MAX_LAG)
-            self._lag += _LAG_LEARNING_RATE * (allowed - self._lag)
-
-    def _notice_stall(self) -> None:
-        is_moving = self._window is not None and not self._window.is_at_rest()
-        if is_moving and self._local_time() - self._cycled_at > _MAX_STALL:
-            self._fall_silent()
-
-    def _go_to(self, q: np.ndarray) -> None:
+    def _jump_to(self, q: np.ndarray) -> None:
+        """Publish `q` next, past the guards. The arm must be at rest there."""
         self._player.hold(q)
         self._wanted = q
-        self._repeats_left = _REPEATS
         self._sent = q
+        self._repeats_left = _REPEATS
 
-    def _fall_silent(self) -> None:
+    def _stop_publishing_if_stalled(self) -> None:
+        is_moving = self._window is not None and not self._window.is_at_rest()
+        if is_moving and self._local_time() - self._cycled_at > _MAX_STALL:
+            self._stop_publishing()
+
+    def _stop_publishing(self) -> None:
+        """End the player's stream where the messages have got to."""
         if self._sent is not None:
             self._player.hold(self._sent)
         self._wanted = None
         self._repeats_left = 0
-        self._restrained_cycles = 0
+        self._held_back_cycles = 0
 
 
-def _toward(start: np.ndarray, end: np.ndarray, largest_step: float) -> np.ndarray:
+class _LeadLimit:
+    """Keeps a command from leading the measured arm by more than the servos' lag explains.
+
+    A joint may lead by `lag * speed + tolerance`, in rad. A robot that is not getting our messages slows down, which
+    draws the commands back to it. So the first message that reaches it again is no jump.
+    """
+
+    def __init__(self, tolerance: float) -> None:
+        self._tolerance = tolerance
+        self._lag = _MIN_LAG  # s
+        self._last_position = 0.0  # of the fastest joint, by which a new measurement is told from a repeated one
+
+    def apply(self, wanted: np.ndarray, sent: np.ndarray, robot: RobotMotion | None) -> np.ndarray:
+        """The point nearest to `wanted`, on the line from the arm to it, that is within the limit."""
+        if robot is None or not np.abs(robot.velocities).max() < _MAX_PLAUSIBLE_SPEED:
+            return wanted
+        self._estimate_lag(robot, sent)
+        lead = wanted - robot.positions
+        speed_toward_wanted = np.maximum(robot.velocities * np.sign(lead), 0.0)
+        max_lead = self._lag * speed_toward_wanted + self._tolerance
+        limit_ratio = (np.abs(lead) / max_lead).max()
+        if limit_ratio > 1.0:
+            return robot.positions + lead / limit_ratio
+        return wanted
+
+    def _estimate_lag(self, robot: RobotMotion, sent: np.ndarray) -> None:
+        """Low-pass filter the time by which the fastest joint trails its command."""
+        joint = np.abs(robot.velocities).argmax()
+        position = robot.positions[joint]
+        velocity = robot.velocities[joint]
+        is_new = position != self._last_position
+        self._last_position = position
+        if is_new and abs(velocity) > _MIN_SPEED_FOR_LAG:
+            measured_lag = (sent[joint] - position) / velocity
+            allowed_lag = min(max(_LAG_MARGIN * measured_lag, _MIN_LAG), _MAX_LAG)
+            self._lag += _LAG_LEARNING_RATE * (allowed_lag - self._lag)
+
+
+def _step_toward(start: np.ndarray, end: np.ndarray, max_step: float) -> np.ndarray:
+    """Along the line from `start` to `end`, until any joint has moved by `max_step`."""
     distance = np.abs(end - start).max()
-    return end if distance <= largest_step else start + (end - start) * (largest_step / distance)
+    if distance <= max_step:
+        return end
+    return start + (end - start) * (max_step / distance)

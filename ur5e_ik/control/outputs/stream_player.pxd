@@ -1,13 +1,14 @@
 # distutils: language = c++
 from libc.stdint cimport uint64_t
 
+# The header explains each of these. A name has the prefix Cpp where stream_player.py has one like it.
 cdef extern from "ur5e_ik/stream_player.hpp" namespace "ur5e_ik":
     const size_t CPP_MAX_JOINTS "ur5e_ik::MAX_JOINTS"
     const size_t CPP_MAX_ROWS "ur5e_ik::MAX_ROWS"
     const double CPP_MIN_SCALING "ur5e_ik::MIN_SCALING"
     const double CPP_HOLD_TOLERANCE "ur5e_ik::HOLD_TOLERANCE"
 
-    cdef cppclass Joints:
+    cdef cppclass Joints:  # MAX_JOINTS doubles
         double* data()
 
     cdef enum class CppMode "ur5e_ik::Mode":
@@ -46,5 +47,5 @@ cdef extern from "ur5e_ik/stream_player.hpp" namespace "ur5e_ik":
 
 cdef class StreamPlayer:
     cdef CppStreamPlayer player
-    cdef int size
-    cdef str refusal
+    cdef int joint_count
+    cdef str refusal  # what was wrong with the last window, or empty
