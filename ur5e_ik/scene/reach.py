@@ -1,4 +1,4 @@
-"""A ball that the arm can never leave, whatever its joints do."""
+"""The arm's reach: a ball that it can never leave, whatever its joints do."""
 
 import math
 from dataclasses import dataclass
@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur5e_ik.model.kinematics import JointType
+from ur5e_ik.model.multibody import Body, Multibody
 from ur5e_ik.scene.workcell import Workcell
 
 
 @dataclass(frozen=True, eq=False)
 class Reach:
-    """All in metres, in the cell's base.
+    """A ball around all that the arm can touch, and the scale of the robot. All are in m, in `world`.
 
-    centre: the first joint's origin.
+    centre: the first joint's origin, (3,).
     radius: no shape of the arm, its tool or what it holds gets further from `centre`. Infinite on an endless rail.
-    arm_length: of the links laid end to end, without the tool or any joint's travel: the scale of the robot.
+    arm_length: of the links laid end to end, without the tool or any joint's travel.
     """
 
     centre: np.ndarray
@@ -24,22 +25,33 @@ class Reach:
 
     @classmethod
     def of(cls, cell: Workcell) -> "Reach":
-        """It takes time in proportion to the links, whatever the obstacles."""
+        """The reach of a cell's arm, by the triangle inequality along its links. Obstacles add nothing to the cost."""
         multibody = cell.multibody
-        centre = multibody.bodies[1].origin[:3, 3]
-        lengths = [0.0]  # by body, to its origin
-        travels = [0.0]
-        for body in multibody.bodies[1:]:
-            offset = body.origin[:3, 3] - (centre if body.parent == 0 else 0.0)
-            travel = 0.0
-            if body.motion == JointType.PRISMATIC and body.multiplier:
-                ends = (multibody.lower[body.coordinate], multibody.upper[body.coordinate])
-                travel = max(abs(body.multiplier * end + body.offset) for end in ends)
-            lengths.append(lengths[body.parent] + math.hypot(*offset))
-            travels.append(travels[body.parent] + travel)
-        radius = max(
-            lengths[part.body] + travels[part.body] + math.hypot(*part.sphere[:3]) + part.sphere[3]
-            for part in cell.keep_outs.arm.parts
-            if part.body > 0
-        )
-        return cls(centre, radius, max(lengths))
+        moving_bodies = multibody.bodies[1:]  # body 0 is all that is fixed in `world`
+        centre = moving_bodies[0].origin[:3, 3]
+
+        # For each body, summed along the way from the centre to its origin.
+        link_lengths = [0.0]
+        joint_travels = [0.0]
+        for body in moving_bodies:
+            offset = body.origin[:3, 3]
+            if body.parent == 0:
+                offset = offset - centre
+            link_lengths.append(link_lengths[body.parent] + math.hypot(*offset))
+            joint_travels.append(joint_travels[body.parent] + _max_travel(multibody, body))
+
+        distances = []
+        for shape in cell.keep_outs.arm.parts:
+            if shape.body > 0:
+                *sphere_centre, sphere_radius = shape.sphere  # it encloses the shape, in its body's frame
+                to_origin = link_lengths[shape.body] + joint_travels[shape.body]
+                distances.append(to_origin + math.hypot(*sphere_centre) + sphere_radius)
+        return cls(centre, radius=max(distances), arm_length=max(link_lengths))
+
+
+def _max_travel(multibody: Multibody, body: Body) -> float:
+    """How far a body's joint can slide it from its origin, in m; 0 unless the joint is prismatic."""
+    if body.motion != JointType.PRISMATIC or not body.multiplier:
+        return 0.0
+    limits = (multibody.lower[body.coordinate], multibody.upper[body.coordinate])
+    return max(abs(body.multiplier * limit + body.offset) for limit in limits)

@@ -20,7 +20,7 @@ _MAX_COORDINATE = 1e6  # m or rad
 _MIN_PLANE_NORMAL = 1e-9  # the length of (a, b, c)
 
 # Where the lengths are among a shape's numbers.
-BOX_SIZES = slice(3, 6)
+_BOX_SIZES = slice(3, 6)
 _NUMBERS_PER_CAPSULE = 7  # x, y, z of each end, and the radius
 CAPSULE_RADII = slice(_NUMBERS_PER_CAPSULE - 1, None, _NUMBERS_PER_CAPSULE)  # of any number of capsules, end to end
 
@@ -266,7 +266,7 @@ def _read_plane(value: Any) -> tuple[float, ...]:
 
 def _read_box(value: Any) -> tuple[float, ...]:
     box = _read_list(value, _COORDINATE, lengths=[6, 9])
-    return require(min(box[BOX_SIZES]) >= 0.0, box)
+    return require(min(box[_BOX_SIZES]) >= 0.0, box)
 
 
 def _read_sphere(value: Any) -> tuple[float, ...]:
