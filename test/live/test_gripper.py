@@ -248,12 +248,14 @@ def test_the_simulator_serves_our_own_action_unless_told_otherwise(peer):
 
 
 def test_a_gripper_on_the_same_topic_does_not_hide_the_arm_from_a_client(peer):
+    from ur5e_ik.ros.client.client import remote_of
+
     peer.start(rate=10)
     publisher = peer.node.create_publisher(JointState, "joint_states", 100)
     with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
-        latest = arm._joint_states()  # as the viewer polls it
+        latest = remote_of(arm).joint_states()  # as the viewer polls it
         states = peer.listen(JointState, "joint_states")
-        peer.until(lambda: latest._inbox.take_raw() and publisher.get_subscription_count() == 3)
+        peer.until(lambda: latest._subscription.take_raw() and publisher.get_subscription_count() == 3)
         seen = len(peer.states)
         peer.until(lambda: len(peer.states) > seen + 1)
         for _ in range(20):

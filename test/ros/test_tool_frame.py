@@ -55,11 +55,11 @@ def test_the_node_takes_both_names_and_draws_the_tool_in_a_frame_of_the_urdf(pee
 
 def test_the_viewer_has_that_frame_to_draw_in(ros):
     pytest.importorskip("viser", reason="the view extra is not installed")
-    from ur5e_ik.viewer.app import _serving
     from ur5e_ik.viewer.scene_view import SceneView
+    from ur5e_ik.viewer.server import serving
 
     robot = Workcell.from_settings(Settings(joint_prefix="left_", tcp_offset=OFFSET)).robot
-    with _serving("127.0.0.1", 0) as server:
-        stage = SceneView(server.scene, robot)
-        stage.show_joints(H)
-        assert stage._links["tool0"].position == pytest.approx(robot.fk(H, "tool0")[:3, 3])
+    with serving("127.0.0.1", 0) as server:
+        view = SceneView(server.scene, robot)
+        view.show_joints(H)
+        assert view._link_frames["tool0"].position == pytest.approx(robot.fk(H, "tool0")[:3, 3])

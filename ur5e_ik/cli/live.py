@@ -4,87 +4,117 @@ import contextlib
 import dataclasses
 import sys
 from argparse import Namespace
+from typing import Any
 
-from ur5e_ik.cli.output import Answer, angles, move_from, pose_facts, table, warn
-from ur5e_ik.errors import NoControllerError, WaitTimeoutError
+from ur5e_ik.cli.options import move_from
+from ur5e_ik.cli.output import Answer, format_table, pose_fields, shown_angles, warn
+from ur5e_ik.control.verbs import start_move
+from ur5e_ik.errors import Code, NoControllerError, WaitTimeoutError
 from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import Move, MoveJ, State
 from ur5e_ik.motion.program import read_program
+from ur5e_ik.msg import Status
 from ur5e_ik.numerics.poses import inverse, shape_of
-from ur5e_ik.ros.client.client import Client
+from ur5e_ik.ros.client.client import Client, remote_of
 from ur5e_ik.ros.client.goal_handle import MoveHandle
 from ur5e_ik.scene.plausibility import summarised
 
+_PROGRESS_PERIOD = 0.1  # s, between two updates of the progress bar
+
 
 def connect(options: Namespace) -> Client:
+    """A client of the controller in --namespace, which has answered."""
     return Client(options.namespace, None, options.timeout).connected()
 
 
 def movej(options: Namespace) -> Answer:
+    """Move in joint space, and wait until the move has ended."""
     return _move("move_j", options)
 
 
 def movel(options: Namespace) -> Answer:
+    """Move the tool along a line, and wait until the move has ended."""
     return _move("move_l", options)
 
 
 def run(options: Namespace) -> Answer:
+    """Send a program as one goal, and wait until it has ended."""
     program = read_program(options.program)
     warn(options, summarised(program.warnings))
     moves = [_with_explicit_joints(move) for move in program.moves]
     with connect(options) as arm:
-        return _follow(arm, arm.move_sequence(moves, dry_run=options.dry_run, wait=False), len(moves), options)
+        handle = arm.move_sequence(moves, dry_run=options.dry_run, wait=False)
+        return _wait_with_progress_bar(arm, handle, options, show_step=len(moves) > 1)
 
 
 def status(options: Namespace) -> Answer:
+    """The controller's status, and where the arm is if that is known."""
     with connect(options) as arm:
-        now = arm.status
-        facts = {"state": now.state, "reason": now.reason, "message": now.message}
+        latest = arm.status
+        fields = {"state": latest.state, "reason": latest.reason, "message": latest.message}
         with contextlib.suppress(WaitTimeoutError):  # a robot may not have reported yet
-            pose, q = arm.tool_pose, arm.joints
-            if options.frame:
-                pose = inverse(arm._robot().fk(q, options.frame)) @ pose
-            facts |= {"joints": angles(q, options), **pose_facts(pose, options)}
-        _, text = table({**facts, "message": printable(now.message)})
-        return facts, text
+            fields |= _arm_fields(arm, options)
+    # Escaped here, or a line break in the message would pass for another row of the table.
+    return Answer(fields, format_table({**fields, "message": printable(latest.message)}))
 
 
 def stop(options: Namespace) -> Answer:
-    # Not `connect`, whose questions would come first.
+    """Brake, and drop every goal and setpoint."""
+    # Not `connect`, whose handshake would delay the stop.
     with Client(options.namespace, None, options.timeout) as arm:
         arm.stop()
-    return {}, "braking; every goal and setpoint is dropped"
+    return Answer({}, "braking; every goal and setpoint is dropped")
+
+
+def _arm_fields(arm: Client, options: Namespace) -> dict[str, Any]:
+    """The arm's joints, and its tool's pose in --frame."""
+    pose = arm.tool_pose
+    q = arm.joints
+    if options.frame:
+        frame_in_world = remote_of(arm).robot().fk(q, options.frame)
+        pose = inverse(frame_in_world) @ pose
+    return {"joints": shown_angles(q, options), **pose_fields(pose, options)}
 
 
 def _move(kind: str, options: Namespace) -> Answer:
     move = _with_explicit_joints(move_from(kind, options))
     with connect(options) as arm:
-        return _follow(arm, arm._send_one(move, options.dry_run, wait=False), 1, options)
+        handle = start_move(arm, move, dry_run=options.dry_run)
+        return _wait_with_progress_bar(arm, handle, options, show_step=False)
 
 
 def _with_explicit_joints(move: Move) -> Move:
-    """Commands and programs say which they mean, so three or seven joints must never be taken for a pose."""
+    """The move, with a list of joints as a `State`, so that three or seven of them are never taken for a pose."""
     if isinstance(move, MoveJ) and not isinstance(move.target, State) and len(shape_of(move.target)) == 1:
         return dataclasses.replace(move, target=State(move.target))
     return move
 
 
-def _follow(arm: Client, motion: MoveHandle, steps: int, options: Namespace) -> Answer:
+def _wait_with_progress_bar(arm: Client, handle: MoveHandle, options: Namespace, *, show_step: bool) -> Answer:
+    """Wait for a goal's result. The bar is shown only on a terminal, and not with --json."""
+    # Imported here, so that `stop` does not wait for it.
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    columns = (BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
     console = Console(stderr=True, quiet=options.json or not sys.stderr.isatty())
     with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("checking", total=1.0)
         while True:
             try:
-                result = motion.wait(0.1)
-            except NoControllerError:
+                result = handle.wait(_PROGRESS_PERIOD)
+            except NoControllerError:  # which is a WaitTimeoutError too
                 raise
             except WaitTimeoutError:
-                now = arm.status
-                doing = f"{motion.time_remaining:.1f} s left" if now.state == now.MOVING else printable(now.message)
-                bar.update(task, completed=motion.progress, description=f"step {motion.step}: " * (steps > 1) + doing)
+                description = _describe_progress(arm.status, handle, show_step)
+                bar.update(task, completed=handle.progress, description=description)
             else:
-                return {"error_code": 0, "message": result.message}, printable(result.message)
+                return Answer({"error_code": int(Code.SUCCESS), "message": result.message}, printable(result.message))
+
+
+def _describe_progress(latest: Status, handle: MoveHandle, show_step: bool) -> str:
+    """The words beside the progress bar: the time that is left, or what the controller is doing instead of moving."""
+    step = f"step {handle.step}: " if show_step else ""
+    if latest.state == Status.MOVING:
+        return f"{step}{handle.time_remaining:.1f} s left"
+    return step + printable(latest.message)

@@ -1,50 +1,73 @@
-"""The `ur5e_ik` command. Each subcommand's module loads only when it is used, so that none waits for the others'."""
+"""The entry point of the `ur5e_ik` command: it runs a subcommand, and prints its answer or its error.
 
-import importlib
+Each subcommand's module loads only when it is used, so that none waits for the others' imports.
+"""
+
 import json
+import pkgutil
 import signal
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 from ur5e_ik.cli.arguments import parse
+from ur5e_ik.cli.output import Answer
 from ur5e_ik.cli.terminal import lost_output_ignored
 from ur5e_ik.errors import Error, MoveError, need_ros
 from ur5e_ik.formats.printable import printable
 from ur5e_ik.ros.stop_signals import stop_signals_interrupt
 
-_INTERRUPTED = 128 + signal.SIGINT
+_EXIT_SUCCESS = 0
+_EXIT_FAILURE = 1
+_EXIT_INTERRUPTED = 128 + signal.SIGINT  # as a shell reports it
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Runs the command, and returns its exit code."""
+    """Run the command with these arguments, or else the process's own, and return its exit code."""
+    if arguments is None:
+        arguments = sys.argv[1:]
     with lost_output_ignored(), stop_signals_interrupt():
-        return _run(parse(list(sys.argv[1:] if arguments is None else arguments)))
+        return _run(parse(list(arguments)))
 
 
 def _run(options: Namespace) -> int:
-    """A subcommand gives what --json prints and what people read, or nothing."""
-    as_json = getattr(options, "json", False)
+    """Run the subcommand, and return the exit code."""
     try:
-        if options.module not in ("offline", "plots"):
+        if options.needs_ros:
             need_ros()
-        answer = getattr(importlib.import_module(f"ur5e_ik.cli.{options.module}"), options.command)(options)
-    except (Error, KeyboardInterrupt) as error:
-        message = str(error) or "interrupted"
-        if as_json:
-            code = {"error_code": int(error.code)} if isinstance(error, MoveError) else {}
-            print(json.dumps({"ok": False, "message": message, **code, **_warned(options)}))
-        print(f"ur5e_ik: {printable(message)}", file=sys.stderr)
-        return 1 if isinstance(error, Error) else _INTERRUPTED
-    if answer is None:
-        return 0
-    facts, text = answer
-    if as_json:
-        print(json.dumps({"ok": True, **_warned(options), **facts}))
+        handler = pkgutil.resolve_name(options.handler)
+        answer: Answer | None = handler(options)
+    except Error as error:
+        _print_error(error, options)
+        return _EXIT_FAILURE
+    except KeyboardInterrupt as interrupt:
+        _print_error(interrupt, options)
+        return _EXIT_INTERRUPTED
+    if answer is None:  # from a node that has ended
+        return _EXIT_SUCCESS
+    _print_answer(answer, options)
+    return _EXIT_SUCCESS if answer.ok else _EXIT_FAILURE
+
+
+def _print_answer(answer: Answer, options: Namespace) -> None:
+    if options.json:
+        fields: dict[str, Any] = {"ok": answer.ok}
+        if options.warnings:
+            fields["warnings"] = options.warnings
+        print(json.dumps(fields | answer.fields))
     else:
-        print("\n".join(map(printable, text.split("\n"))))
-    return 0 if facts.get("ok", True) else 1
+        print("\n".join(printable(line) for line in answer.text.split("\n")))
 
 
-def _warned(options: Namespace) -> dict:
-    return {"warnings": options.warnings} if options.warnings else {}
+def _print_error(error: BaseException, options: Namespace) -> None:
+    """Print the error on stderr, and with --json on stdout too."""
+    message = str(error) or "interrupted"
+    if options.json:
+        fields: dict[str, Any] = {"ok": False, "message": message}
+        if isinstance(error, MoveError):
+            fields["error_code"] = int(error.code)
+        if options.warnings:
+            fields["warnings"] = options.warnings
+        print(json.dumps(fields))
+    print(f"ur5e_ik: {printable(message)}", file=sys.stderr)

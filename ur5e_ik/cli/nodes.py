@@ -8,24 +8,28 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
-from ur5e_ik.cli.output import Answer, model_from
+from ur5e_ik.cli.options import model_from
+from ur5e_ik.cli.output import Answer
 from ur5e_ik.errors import Error
 
 _NO_VISER = "the viewer needs viser: install the view extra, with pip install '.[view]' in a clone"
 
 
 def controller(options: Namespace) -> None:
+    """Run the controller, with the options as ROS parameters."""
     from ur5e_ik.ros.node.main import run
 
-    given = {"config": options.config, **model_from(options)}
+    parameters = {"config": options.config, **model_from(options)}
     arguments = list(options.ros_arguments)
-    for name, value in given.items():
+    for name, value in parameters.items():
         if value:
-            arguments += ["--ros-args", "-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+            as_yaml = json.dumps(value, ensure_ascii=False)  # in quotes, so that ROS takes any path for text
+            arguments += ["--ros-args", "-p", f"{name}:={as_yaml}"]
     run(arguments, _viewer_beside if options.view else contextlib.nullcontext)
 
 
 def view(options: Namespace) -> None:
+    """Serve the viewer's page, for the controller in the root namespace unless others are named."""
     if importlib.util.find_spec("viser") is None:
         raise Error(_NO_VISER)
     from ur5e_ik.viewer.app import run
@@ -34,26 +38,30 @@ def view(options: Namespace) -> None:
 
 
 def handle(options: Namespace) -> None:
+    """Serve the interactive marker for RViz."""
     from ur5e_ik.viewer.rviz_marker import run
 
     run(options.ros_arguments)
 
 
 def sim(options: Namespace) -> None:
+    """Run the simulated robot."""
     from ur5e_ik.sim.node import run
 
     run(options.config, options.physics, options.ros_arguments, model_from(options))
 
 
 def demo(options: Namespace) -> Answer:
+    """Run the pick of a can in physics. The text of its answer is JSON too."""
     from ur5e_ik.sim.pick import run_pick
 
     result = run_pick(options.can, options.miss, options.output, options.record)
-    return {"ok": result["outcome"] == "success"}, json.dumps(result)
+    return Answer(result, json.dumps(result), ok=result["outcome"] == "success")
 
 
 @contextlib.contextmanager
 def _viewer_beside(namespace: str) -> Iterator[None]:
+    """Keep a viewer of the controller in `namespace` running, in a process of its own."""
     # From /, since a checkout as the working folder would hide the built package.
     viewer = subprocess.Popen([sys.executable, "-m", "ur5e_ik", "view", namespace], cwd="/", stdin=subprocess.DEVNULL)
     try:

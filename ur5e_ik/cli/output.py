@@ -1,24 +1,28 @@
-"""From a command's options to moves, and from joints and poses to what it prints."""
+"""What a subcommand prints: its answer, as JSON or as text, and its warnings."""
 
+import contextlib
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.errors import Error, MoveError
 from ur5e_ik.formats.printable import printable
-from ur5e_ik.motion.moves import Move
-from ur5e_ik.motion.program import make_move
-from ur5e_ik.motion.steps import STEP_TYPES
 from ur5e_ik.numerics.se3 import to_quaternion, twist_between
-from ur5e_ik.scene.plausibility import warnings_about_move
-from ur5e_ik.scene.workcell import Workcell
 
-# What --json prints, and what people read.
-Answer = tuple[dict, str]
-_MODEL = ("urdf", "xacro_args", "base_link", "tip_link", "kinematics_file")
+_DECIMALS = 6
+_NAME_COLUMN_WIDTH = 11  # characters
+
+
+class Answer(NamedTuple):
+    """A subcommand's result: the `fields` that --json prints, the `text` that people read, and whether it succeeded."""
+
+    fields: dict[str, Any]
+    text: str
+    ok: bool = True
 
 
 def warn(options: Namespace, warnings: Iterable[str]) -> None:
@@ -28,33 +32,49 @@ def warn(options: Namespace, warnings: Iterable[str]) -> None:
         print(f"ur5e_ik: warning: {printable(warning)}", file=sys.stderr)
 
 
-def model_from(options: Namespace) -> dict[str, Any]:
-    """The parameters of the robot's model that were given as options."""
-    given = {name: getattr(options, name, None) for name in _MODEL}
-    return {name: value for name, value in given.items() if value}
+@contextlib.contextmanager
+def warnings_added_to_errors(options: Namespace) -> Iterator[None]:
+    """Add the warnings so far to the message of an error, since they are its likely cause."""
+    try:
+        yield
+    except Error as error:
+        message = "; ".join([str(error), *options.warnings])
+        if isinstance(error, MoveError):
+            raise MoveError(error.code, message) from None
+        raise Error(message) from None
 
 
-def move_from(kind: str, options: Namespace, cell: Workcell | None = None) -> Move:
-    """It warns of suspect values, which with a `cell` are judged against that arm."""
-    given = {name: getattr(options, name, None) for name in STEP_TYPES[kind].file_fields if name != "seed"}
-    fields = {name: value for name, value in given.items() if value}
-    warn(options, warnings_about_move(kind, fields, options.degrees, "--degrees", cell))
-    return make_move(kind, fields, options.degrees)
+def shown_angles(radians: ArrayLike, options: Namespace) -> list[float]:
+    """Angles in the unit that the user has asked for."""
+    if options.degrees:
+        return np.degrees(radians).tolist()
+    return np.asarray(radians).tolist()
 
 
-def angles(values: ArrayLike, options: Namespace) -> list[float]:
-    return (np.degrees(values) if options.degrees else np.asarray(values)).tolist()
+def pose_fields(pose: np.ndarray, options: Namespace) -> dict[str, Any]:
+    """A 4x4 pose as its position in m, and its orientation both as a quaternion, xyzw, and as a rotation vector."""
+    rotation_vector = twist_between(np.eye(4), pose)[3:]
+    return {
+        "position": pose[:3, 3].tolist(),
+        "quaternion": list(to_quaternion(pose)),
+        "rotvec": shown_angles(rotation_vector, options),
+    }
 
 
-def pose_facts(pose: np.ndarray, options: Namespace) -> dict[str, list[float]]:
-    turn = angles(twist_between(np.eye(4), pose)[3:], options)
-    return {"position": pose[:3, 3].tolist(), "quaternion": list(to_quaternion(pose)), "rotvec": turn}
+def format_numbers(values: Iterable[float]) -> str:
+    """Numbers between spaces, as another command would take them."""
+    return " ".join(_format_number(value) for value in values)
 
 
-def row(values: list[float]) -> str:
-    return " ".join(f"{round(value, 6) + 0.0:g}" if abs(value) < 1 else f"{round(value, 6):.9g}" for value in values)
+def format_table(fields: Mapping[str, Any]) -> str:
+    """A line for each field, with the values in a column. A value is text, or a list of numbers."""
+    lines = []
+    for name, value in fields.items():
+        text = format_numbers(value) if isinstance(value, list) else value
+        lines.append(f"{name:<{_NAME_COLUMN_WIDTH}}{text}")
+    return "\n".join(lines)
 
 
-def table(facts: dict) -> Answer:
-    cells = {name: row(value) if isinstance(value, list) else value for name, value in facts.items()}
-    return facts, "\n".join(f"{name:<11}{cell}" for name, cell in cells.items())
+def _format_number(value: float) -> str:
+    rounded = round(value, _DECIMALS) + 0.0  # adding zero turns -0.0 into 0.0
+    return f"{rounded:.9g}"

@@ -1,4 +1,4 @@
-"""`ur5e_ik record`: a CSV row for each tick."""
+"""`ur5e_ik record`: writes a CSV row for each tick of a running controller."""
 
 import contextlib
 import csv
@@ -6,11 +6,11 @@ import math
 import time
 from argparse import Namespace
 from collections import deque
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import IO, Any
 
 from geometry_msgs.msg import PoseStamped
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
 from ur5e_ik.cli.live import connect
@@ -19,85 +19,122 @@ from ur5e_ik.cli.recording_file import as_text_cell
 from ur5e_ik.errors import InputError
 from ur5e_ik.msg import Status
 from ur5e_ik.numerics.poses import non_negative
-from ur5e_ik.ros.client.client import Client
+from ur5e_ik.ros.client.client import remote_of
+from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.convert import joints_in, seconds, xyz, xyzw
 from ur5e_ik.ros.interfaces import LATCHED, STANDBY
-from ur5e_ik.ros.polling import PolledSubscription
+from ur5e_ik.ros.polling import PolledSubscription, lossy
 
-_POLL, _DEPTH = 0.1, 5000
-_STATUS = ("position_error", "orientation_error", "state", "reason")
+_POLL_PERIOD = 0.1  # s
+_QUEUE_DEPTH = 5000  # messages of each topic
+_MAX_STAMP_LEAD = 1.0  # s; a message that is stamped further ahead of a pose is from another clock
+_LINE_BUFFERED = 1  # as `buffering`, so that each row is in the file at once
+
+_POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
+_STATUS_COLUMNS = ("position_error", "orientation_error", "state", "reason")  # fields of the Status message
 
 
 def record(options: Namespace) -> Answer:
-    non_negative(options.seconds or 0.0, "--seconds")
+    """Record for --seconds, or until Ctrl-C."""
+    duration = math.inf if options.seconds is None else non_negative(options.seconds, "--seconds")
+    mode = "w" if options.force else "x"
     with connect(options) as arm:
         try:
-            with open(options.file, "w" if options.force else "x", encoding="utf-8", newline="", buffering=1) as file:
-                count = _write(csv.writer(file), arm, math.inf if options.seconds is None else options.seconds)
+            with open(options.file, mode, encoding="utf-8", newline="", buffering=_LINE_BUFFERED) as file:
+                row_count = _write_rows(file, remote_of(arm), duration)
         except FileExistsError:
             raise InputError(f"{options.file}: exists; give --force to overwrite it") from None
+        except TimeoutError:  # an OSError too, but it is the controller that has gone silent
+            raise
         except OSError as error:
-            if isinstance(error, TimeoutError):
-                raise
             raise InputError(f"{options.file}: cannot be written: {error.strerror}") from None
-    return {"rows": count, "file": str(options.file)}, f"wrote {count} rows to {options.file}"
+    return Answer({"rows": row_count, "file": str(options.file)}, f"wrote {row_count} rows to {options.file}")
 
 
-def _write(writer: Any, arm: Client, duration: float) -> int:
-    joints = [as_text_cell(f"{name}/{field}") for field in ("position", "velocity") for name in arm.joint_names]
-    writer.writerow(["time", "x", "y", "z", "qx", "qy", "qz", "qw", *joints, *_STATUS])
-    count = 0
+def _write_rows(file: IO[str], remote: RemoteController, duration: float) -> int:
+    """Write the header, and then rows for `duration` seconds or until Ctrl-C. Returns the number of rows."""
+    writer = csv.writer(file)
+    writer.writerow(_header(remote.joint_names))
+    row_count = 0
     with contextlib.suppress(KeyboardInterrupt):
-        for row in _rows(arm, duration):
+        for row in _rows(remote, duration):
             writer.writerow(row)
-            count += 1
-    return count
+            row_count += 1
+    return row_count
 
 
-def _rows(arm: Client, duration: float) -> Iterator[list]:
-    """Each pose waits one poll, so that the joints and the status of its tick have come too."""
-    node, names = arm._link.node, arm.joint_names
-    poses = PolledSubscription(node, PoseStamped, "tcp_pose", QoSProfile(depth=_DEPTH))
-    lossy = QoSProfile(depth=_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
-    states = _AsOf(PolledSubscription(node, JointState, arm._parameter("joint_states_topic"), lossy), names)
-    statuses = _AsOf(
-        PolledSubscription(node, Status, "status", QoSProfile(depth=_DEPTH, durability=LATCHED.durability)), None
+def _header(joint_names: list[str]) -> list[str]:
+    positions = [as_text_cell(f"{name}/position") for name in joint_names]
+    velocities = [as_text_cell(f"{name}/velocity") for name in joint_names]
+    return ["time", *_POSE_COLUMNS, *positions, *velocities, *_STATUS_COLUMNS]
+
+
+def _rows(remote: RemoteController, duration: float) -> Iterator[list]:
+    """A row for each pose of the tool, with the joint state and the status as of that pose's stamp."""
+    node = remote.connection.node
+    joint_names = remote.joint_names
+    poses = PolledSubscription(node, PoseStamped, "tcp_pose", QoSProfile(depth=_QUEUE_DEPTH))
+    states = _AsOf(
+        PolledSubscription(node, JointState, remote.parameter("joint_states_topic"), lossy(_QUEUE_DEPTH)),
+        accepts=lambda state: bool(joints_in(state, joint_names)),
     )
-    waiting: list[PoseStamped] = []
-    end = time.monotonic() + duration + _POLL
-    while time.monotonic() < end and arm.status:
-        time.sleep(_POLL)
-        for pose in waiting:
+    statuses = _AsOf(
+        PolledSubscription(node, Status, "status", QoSProfile(depth=_QUEUE_DEPTH, durability=LATCHED.durability)),
+        accepts=lambda status: status.reason != STANDBY,
+    )
+
+    # Each pose waits for one poll, so that the joints and the status of its tick have come too.
+    waiting_poses: list[PoseStamped] = []
+    end = time.monotonic() + duration + _POLL_PERIOD
+    while time.monotonic() < end:
+        remote.status()  # raises if the controller has gone
+        time.sleep(_POLL_PERIOD)
+        for pose in waiting_poses:
             stamp = seconds(pose.header.stamp)
-            if (state := states.at(stamp)) and (status := statuses.at(stamp)):
-                speeds: list = joints_in(state, names, "velocity") or [""] * len(names)
-                place = [*xyz(pose.pose.position), *xyzw(pose.pose.orientation)]
-                yield [
-                    f"{stamp:.6f}",
-                    *place,
-                    *(joints_in(state, names) or ()),
-                    *speeds,
-                    *(getattr(status, name) for name in _STATUS),
-                ]
-        waiting = [taken[0] for taken in iter(poses.take, None)]
+            state = states.at(stamp)
+            status = statuses.at(stamp)
+            if state is not None and status is not None:
+                yield _row(pose, state, status, joint_names)
+        waiting_poses = _take_all(poses)
+
+
+def _row(pose: PoseStamped, state: JointState, status: Status, joint_names: list[str]) -> list:
+    """The cells under `_header`. Those of the velocities are empty if the robot reports none."""
+    positions = joints_in(state, joint_names)
+    assert positions is not None
+    velocities: list | None = joints_in(state, joint_names, "velocity")
+    if velocities is None:
+        velocities = [""] * len(joint_names)
+    return [
+        f"{seconds(pose.header.stamp):.6f}",
+        *xyz(pose.pose.position),
+        *xyzw(pose.pose.orientation),
+        *positions,
+        *velocities,
+        *(getattr(status, name) for name in _STATUS_COLUMNS),
+    ]
+
+
+def _take_all(subscription: PolledSubscription) -> list:
+    """The messages that have arrived, oldest first."""
+    return [message for message, _ in iter(subscription.take, None)]
 
 
 class _AsOf:
-    """The last message of a topic up to some time, which only goes forward. With `names`, only those joints'."""
+    """One side of an as-of join: a topic's last message up to some stamp, among those for which `accepts` is true."""
 
-    def __init__(self, inbox: PolledSubscription, names: list[str] | None) -> None:
-        self._inbox, self._names = inbox, names
-        self._queue: deque = deque(maxlen=_DEPTH)
+    def __init__(self, subscription: PolledSubscription, accepts: Callable[[Any], bool]) -> None:
+        self._subscription = subscription
+        self._accepts = accepts
+        self._upcoming: deque = deque(maxlen=_QUEUE_DEPTH)
         self._last = None
 
     def at(self, stamp: float) -> Any:
-        arrived = (taken[0] for taken in iter(self._inbox.take, None))
-        self._queue.extend(
-            message
-            for message in arrived
-            if (joints_in(message, self._names) if self._names else message.reason != STANDBY)
-        )
-        # A stamp that is far ahead is from another clock, and is taken as it comes.
-        while self._queue and not 0.0 < seconds(self._queue[0].header.stamp) - stamp < 1.0:
-            self._last = self._queue.popleft()
+        """The last message up to `stamp`, in s, which must only go forward. None if there has been none."""
+        self._upcoming.extend(filter(self._accepts, _take_all(self._subscription)))
+        while self._upcoming:
+            lead = seconds(self._upcoming[0].header.stamp) - stamp
+            if 0.0 < lead < _MAX_STAMP_LEAD:  # one from another clock is taken as it comes
+                break
+            self._last = self._upcoming.popleft()
         return self._last

@@ -7,21 +7,23 @@ import sys
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-_READER_IS_GONE = (errno.EPIPE, errno.EIO)
+_READER_IS_GONE = (errno.EPIPE, errno.EIO)  # the errors of a closed pipe and of a closed terminal
 
 
 @contextlib.contextmanager
 def lost_output_ignored() -> Iterator[None]:
     """Once nobody reads stdout or stderr, what is written there is dropped, and the command carries on."""
-    stdout: Any = sys.stdout and _DroppingStream(sys.stdout)
-    stderr: Any = sys.stderr and _DroppingStream(sys.stderr)
+    # A stream is None if the process was started with it closed.
+    stdout: Any = None if sys.stdout is None else _DroppingStream(sys.stdout)
+    stderr: Any = None if sys.stderr is None else _DroppingStream(sys.stderr)
     with contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
         try:
             yield
         finally:
             # Or Python's own flush at exit would meet the error.
-            for stream in filter(None, (stdout, stderr)):
-                stream.flush()
+            for stream in (stdout, stderr):
+                if stream is not None:
+                    stream.flush()
 
 
 class _DroppingStream:
@@ -44,6 +46,7 @@ class _DroppingStream:
 
     @contextlib.contextmanager
     def _dropping(self) -> Iterator[None]:
+        """If the reader turns out to be gone, swallow the error and point the descriptor at the null device."""
         try:
             yield
         except OSError as error:

@@ -1,10 +1,10 @@
-"""The interactive marker that RViz shows on the tool. Dragging it sends setpoints; otherwise it rides along."""
+"""`ur5e_ik handle`: the interactive marker that RViz shows on the tool."""
 
 import math
 import time
 
 import rclpy
-from geometry_msgs.msg import PoseStamped, Quaternion
+from geometry_msgs.msg import Pose, PoseStamped, Quaternion
 from rclpy.node import Node
 from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerControl, InteractiveMarkerFeedback
 
@@ -18,53 +18,65 @@ try:
 except ImportError:
     raise Error("the RViz handle needs the ROS package interactive_markers; `ur5e_ik view` does not") from None
 
-_NAME, _PERIOD = "tool", 0.1
-_LET_GO_SECONDS = 10.0  # RViz may close in mid-drag
+_MARKER_NAME = "tool"
+_MARKER_SIZE = 0.2  # m
+_UPDATE_PERIOD = 0.1  # s
+_DRAG_TIMEOUT = 10.0  # s without feedback, after which a drag counts as over: RViz may close in the middle of one
+
+
+def run(ros_arguments: list[str]) -> None:
+    """Serve the marker until the process is told to stop."""
+    with ros_running(ros_arguments) as interrupted:
+        node = Node("ur5e_ik_handle")
+        Handle(node)  # the node's timer keeps it alive
+        while not interrupted.is_set():
+            rclpy.spin_once(node, timeout_sec=_UPDATE_PERIOD)
 
 
 class Handle:
-    def __init__(self, node: Node) -> None:
-        self._tools, self._setpoints = (
-            PolledSubscription(node, PoseStamped, "tcp_pose"),
-            advertise(node, PoseStamped, "setpoint_pose"),
-        )
-        self._server, self._held_until = InteractiveMarkerServer(node, "handle"), 0.0
-        node.create_timer(_PERIOD, self._ride)
+    """An interactive marker with six degrees of freedom. Dragging it sends setpoints; otherwise it follows the tool."""
 
-    def _ride(self) -> None:
-        if not (taken := self._tools.take()) or time.monotonic() < self._held_until:
+    def __init__(self, node: Node) -> None:
+        self._tool_poses = PolledSubscription(node, PoseStamped, "tcp_pose")
+        self._setpoints = advertise(node, PoseStamped, "setpoint_pose")
+        self._server = InteractiveMarkerServer(node, "handle")
+        self._dragged_until = 0.0  # s, on the monotonic clock
+        node.create_timer(_UPDATE_PERIOD, self._follow_tool)
+
+    def _follow_tool(self) -> None:
+        """Put the marker where the tool is, unless it is being dragged. The tool's first pose creates it."""
+        taken = self._tool_poses.take()
+        if taken is None or time.monotonic() < self._dragged_until:
             return
-        if not self._server.setPose(_NAME, taken[0].pose):
-            marker = InteractiveMarker(name=_NAME, pose=taken[0].pose, scale=0.2, controls=_controls())
-            marker.header.frame_id = WORLD
-            self._server.insert(marker, feedback_callback=self._on_feedback)
+        tool, _ = taken
+        marker_exists = self._server.setPose(_MARKER_NAME, tool.pose)
+        if not marker_exists:
+            self._server.insert(_marker_at(tool.pose), feedback_callback=self._on_feedback)
         self._server.applyChanges()
 
     def _on_feedback(self, feedback: InteractiveMarkerFeedback) -> None:
         if feedback.event_type == feedback.POSE_UPDATE:
             self._setpoints.publish(PoseStamped(header=feedback.header, pose=feedback.pose))
-        if feedback.event_type != feedback.KEEP_ALIVE:
-            self._held_until = 0.0 if feedback.event_type == feedback.MOUSE_UP else time.monotonic() + _LET_GO_SECONDS
+        if feedback.event_type == feedback.MOUSE_UP:
+            self._dragged_until = 0.0
+        elif feedback.event_type != feedback.KEEP_ALIVE:
+            self._dragged_until = time.monotonic() + _DRAG_TIMEOUT
 
 
-def _controls() -> list[InteractiveMarkerControl]:
-    """A control works along its own x, which these quaternions turn onto the x, z and y of the tool."""
-    half, modes = (
-        math.sqrt(0.5),
-        {"move": InteractiveMarkerControl.MOVE_AXIS, "turn": InteractiveMarkerControl.ROTATE_AXIS},
-    )
-    return [
-        InteractiveMarkerControl(
-            name=f"{verb}_{axis}", orientation=Quaternion(w=half, **{about: half}), interaction_mode=mode
-        )
-        for axis, about in zip("xzy", "xyz", strict=True)
-        for verb, mode in modes.items()
-    ]
-
-
-def run(ros_arguments: list[str]) -> None:
-    with ros_running(ros_arguments) as interrupted:
-        node = Node("ur5e_ik_handle")
-        Handle(node)
-        while not interrupted.is_set():
-            rclpy.spin_once(node, timeout_sec=_PERIOD)
+def _marker_at(pose: Pose) -> InteractiveMarker:
+    """The marker at a pose in `world`, with an arrow and a ring for each of the tool's axes."""
+    marker = InteractiveMarker(name=_MARKER_NAME, pose=pose, scale=_MARKER_SIZE)
+    marker.header.frame_id = WORLD
+    # A control works along its own x. These quarter turns take that onto each axis.
+    root_half = math.sqrt(0.5)
+    orientations = {
+        "x": Quaternion(w=root_half, x=root_half),
+        "z": Quaternion(w=root_half, y=root_half),
+        "y": Quaternion(w=root_half, z=root_half),
+    }
+    modes = {"move": InteractiveMarkerControl.MOVE_AXIS, "turn": InteractiveMarkerControl.ROTATE_AXIS}
+    for axis, orientation in orientations.items():
+        for verb, mode in modes.items():
+            control = InteractiveMarkerControl(name=f"{verb}_{axis}", orientation=orientation, interaction_mode=mode)
+            marker.controls.append(control)
+    return marker

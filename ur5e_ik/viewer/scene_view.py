@@ -1,8 +1,8 @@
-"""One arm in the viewer's scene: its links and the controller's markers. Scene nodes are numbered, never named."""
+"""One arm in the viewer's 3D scene: its links and the controller's markers."""
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import viser
@@ -11,96 +11,154 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ur5e_ik.collision.shapes import Solid, solids_of
 from ur5e_ik.ik.robot_base import kinematics_of
 from ur5e_ik.model.mounting import TCP
+from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.numerics.se3 import to_quaternion
 from ur5e_ik.robot import Robot, multibody_of
 from ur5e_ik.ros.convert import to_matrix, xyz
 from ur5e_ik.ros.interfaces import MARKER_TYPES
 from ur5e_ik.scene.arm_shapes import ArmShapes
 from ur5e_ik.settings import Settings
-from ur5e_ik.viewer.visuals import link_visuals
+from ur5e_ik.viewer.visuals import Colour, Visual, link_visuals
 
-_SHAPES = {kind: shape for shape, kind in MARKER_TYPES.items()}
-_GREY = (0.7, 0.72, 0.75, 1.0)
-_numbers = itertools.count()
+_SHAPE_OF_MARKER_TYPE = {marker_type: shape for shape, marker_type in MARKER_TYPES.items()}
+_COLLISION_SHAPE_COLOUR = Colour(0.7, 0.72, 0.75, 1.0)
+_LINE_THICKNESS = 0.005  # m
+_MIN_REDRAWN_MOTION = 1e-5  # rad or m, of the joint that has moved most
+
+# A scene node's name is its path in viser's tree. Ours are numbered, since a link's or a marker's name may be any text.
+_node_numbers = itertools.count()
 
 
-def placed(pose: np.ndarray) -> dict[str, tuple]:
-    x, y, z, w = to_quaternion(pose)
-    return {"wxyz": (w, x, y, z), "position": tuple(pose[:3, 3].tolist())}
+def set_node_pose(node: viser.SceneNodeHandle, pose: np.ndarray) -> None:
+    """Put a scene node at a 4x4 pose in its parent."""
+    node.wxyz = _wxyz_of(pose)
+    node.position = _position_of(pose)
+
+
+def node_pose(node: viser.SceneNodeHandle) -> np.ndarray:
+    """The 4x4 pose of a scene node in its parent."""
+    w, x, y, z = node.wxyz
+    return from_position_quaternion(node.position, (x, y, z, w))
+
+
+class _DrawnMarker(NamedTuple):
+    """A marker as it was last received, and the scene node that shows it."""
+
+    marker: Marker
+    node: viser.SceneNodeHandle
 
 
 class SceneView:
+    """The scene nodes of one robot: a frame for each link that has something to show, with its solids under it."""
+
     def __init__(self, scene: viser.SceneApi, robot: Robot) -> None:
-        self._scene, self.robot = scene, robot
-        self._root = scene.add_frame(f"/{next(_numbers)}", show_axes=False)
-        self._links: dict[str, Any] = {}
-        self._markers: dict[tuple[str, int], tuple[Marker, Any]] = {}
-        for link, solid, colour in self._looks():
-            self._draw(self._frame(link), solid, colour)
-        self._frame(TCP)
-        self._frame(
-            multibody_of(robot).description.joint_above[TCP].parent
-        )  # carries the tool's markers, with a prefix
-        self._shown = np.full(len(robot.joint_names), np.inf)
+        self.robot = robot
+        self._scene = scene
+        self._root = scene.add_frame(f"/{next(_node_numbers)}", show_axes=False)
+        self._link_frames: dict[str, viser.FrameHandle] = {}
+        self._markers: dict[tuple[str, int], _DrawnMarker] = {}  # by namespace and id
+
+        for visual in _robot_visuals(robot):
+            self._draw_solid(self._frame_of(visual.link), visual.solid, visual.colour)
+        # The tool's markers are in `tcp`, or with a joint prefix in the link above it.
+        self._frame_of(TCP)
+        self._frame_of(multibody_of(robot).description.joint_above[TCP].parent)
+
+        self._shown_joints = np.full(len(robot.joint_names), np.inf)
         self.show_joints(robot.neutral)
 
     def show_joints(self, q: np.ndarray) -> None:
-        if np.abs(q - self._shown).max() > 1e-5:
-            self._shown = q
-            for link, frame in self._links.items():
-                frame.wxyz, frame.position = placed(self.robot.fk(q, link)).values()
+        """Move the links to these joints, unless the change is too small to see."""
+        if np.abs(q - self._shown_joints).max() > _MIN_REDRAWN_MOTION:
+            self._shown_joints = q
+            for link, frame in self._link_frames.items():
+                set_node_pose(frame, self.robot.fk(q, link))
 
     def show_markers(self, message: MarkerArray) -> None:
+        """Add, replace or delete the markers in a message. One that is as it was is not drawn again."""
         for marker in message.markers:
-            key, parent = (marker.ns, marker.id), self._links.get(marker.header.frame_id, self._root)
-            if key in self._markers and self._markers[key][0] != marker:
-                self._markers.pop(key)[1].remove()
-            if key in self._markers or marker.action != Marker.ADD:
-                continue
-            colour = (marker.color.r, marker.color.g, marker.color.b, marker.color.a)
-            if marker.type in _SHAPES:
-                solid = Solid(_SHAPES[marker.type], xyz(marker.scale), to_matrix(marker.pose))
-                self._markers[key] = marker, self._draw(parent, solid, colour)
-            elif marker.type == Marker.LINE_STRIP:
-                points = np.array([xyz(point) for point in marker.points])
-                segments, name = np.stack([points[:-1], points[1:]], axis=1), f"{parent.name}/{next(_numbers)}"
-                self._markers[key] = (
-                    marker,
-                    self._scene.add_line_segments(name, segments, _bytes(colour), thickness=0.005),
-                )
+            key = (marker.ns, marker.id)
+            drawn = self._markers.get(key)
+            if drawn is not None:
+                if drawn.marker == marker:
+                    continue
+                drawn.node.remove()
+                del self._markers[key]
+            if marker.action == Marker.ADD:
+                node = self._draw_marker(marker)
+                if node is not None:
+                    self._markers[key] = _DrawnMarker(marker, node)
 
     def remove(self) -> None:
+        """Take the robot and its markers out of the scene."""
         self._root.remove()
 
-    def _looks(self) -> Iterator[tuple[str, Solid, tuple]]:
-        """The URDF's primitives, and for a link with only meshes, the shape that the governor guards."""
-        multibody = multibody_of(self.robot)
-        visuals = [visual for visual in link_visuals(multibody.description) if visual[0] in multibody.links]
-        yield from visuals
-        shapes, seen = (
-            ArmShapes(kinematics_of(self.robot), multibody, Settings(self_collision=False)),
-            {link for link, _, _ in visuals},
-        )
-        for part in shapes.solids + shapes.fallback_capsules:
-            if part.name in multibody.links.keys() - seen:
-                back = np.linalg.inv(multibody.links[part.name].offset)
-                yield from ((part.name, solid._replace(pose=back @ solid.pose), _GREY) for solid in solids_of(part))
+    def _frame_of(self, link: str) -> viser.FrameHandle:
+        """The scene node that moves with a link, which is made when it is first asked for."""
+        if link not in self._link_frames:
+            self._link_frames[link] = self._scene.add_frame(_new_child_name(self._root), show_axes=False)
+        return self._link_frames[link]
 
-    def _frame(self, link: str) -> Any:
-        if link not in self._links:
-            self._links[link] = self._scene.add_frame(f"{self._root.name}/{next(_numbers)}", show_axes=False)
-        return self._links[link]
+    def _draw_marker(self, marker: Marker) -> viser.SceneNodeHandle | None:
+        """Add a marker to the scene, and return its node. None if it is of a type that is not drawn."""
+        parent = self._link_frames.get(marker.header.frame_id, self._root)
+        colour = Colour(marker.color.r, marker.color.g, marker.color.b, marker.color.a)
+        if marker.type in _SHAPE_OF_MARKER_TYPE:
+            solid = Solid(_SHAPE_OF_MARKER_TYPE[marker.type], xyz(marker.scale), to_matrix(marker.pose))
+            return self._draw_solid(parent, solid, colour)
+        if marker.type == Marker.LINE_STRIP:
+            points = np.array([xyz(point) for point in marker.points])
+            segments = np.stack([points[:-1], points[1:]], axis=1)  # (segments, 2 ends, 3)
+            name = _new_child_name(parent)
+            return self._scene.add_line_segments(name, segments, colour.rgb_bytes(), thickness=_LINE_THICKNESS)
+        return None
 
-    def _draw(self, parent: Any, solid: Solid, colour: tuple) -> Any:
-        name, is_clear = f"{parent.name}/{next(_numbers)}", colour[3] < 1.0
-        look = {"color": _bytes(colour), "opacity": colour[3] if is_clear else None, "cast_shadow": not is_clear}
-        look |= placed(solid.pose)
+    def _draw_solid(self, parent: viser.FrameHandle, solid: Solid, colour: Colour) -> viser.SceneNodeHandle:
+        """Add a solid, whose pose is in `parent`, to the scene, and return its node."""
+        name = _new_child_name(parent)
+        is_translucent = colour.alpha < 1.0
+        options: dict[str, Any] = {
+            "color": colour.rgb_bytes(),
+            "opacity": colour.alpha if is_translucent else None,
+            "cast_shadow": not is_translucent,
+            "wxyz": _wxyz_of(solid.pose),
+            "position": _position_of(solid.pose),
+        }
         if solid.shape == "box":
-            return self._scene.add_box(name, dimensions=solid.size, **look)
+            return self._scene.add_box(name, dimensions=solid.size, **options)
+        diameter, _, height = solid.size
         if solid.shape == "sphere":
-            return self._scene.add_icosphere(name, 0.5 * solid.size[0], **look)
-        return self._scene.add_cylinder(name, 0.5 * solid.size[0], solid.size[2], **look)
+            return self._scene.add_icosphere(name, 0.5 * diameter, **options)
+        return self._scene.add_cylinder(name, 0.5 * diameter, height, **options)
 
 
-def _bytes(colour: tuple) -> tuple:
-    return tuple(round(255 * min(max(part, 0.0), 1.0)) for part in colour[:3])
+def _robot_visuals(robot: Robot) -> Iterator[Visual]:
+    """The URDF's primitives, and for a link that has none, as when it has only meshes, its collision shape."""
+    multibody = multibody_of(robot)
+    visuals = [visual for visual in link_visuals(multibody.description) if visual.link in multibody.links]
+    yield from visuals
+
+    links_without_visuals = multibody.links.keys() - {visual.link for visual in visuals}
+    shapes = ArmShapes(kinematics_of(robot), multibody, Settings(self_collision=False))
+    for shape in shapes.solids + shapes.fallback_capsules:
+        if shape.name in links_without_visuals:
+            # A collision shape is in the frame of the rigid body that the link is fixed to.
+            body_in_link = np.linalg.inv(multibody.links[shape.name].offset)
+            for solid in solids_of(shape):
+                solid_in_link = solid._replace(pose=body_in_link @ solid.pose)
+                yield Visual(shape.name, solid_in_link, _COLLISION_SHAPE_COLOUR)
+
+
+def _new_child_name(parent: viser.FrameHandle) -> str:
+    return f"{parent.name}/{next(_node_numbers)}"
+
+
+def _wxyz_of(pose: np.ndarray) -> tuple[float, float, float, float]:
+    """A pose's quaternion in viser's order."""
+    x, y, z, w = to_quaternion(pose)
+    return w, x, y, z
+
+
+def _position_of(pose: np.ndarray) -> tuple[float, float, float]:
+    x, y, z = pose[:3, 3].tolist()
+    return x, y, z

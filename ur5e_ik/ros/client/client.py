@@ -20,7 +20,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from ur5e_ik.action import Gripper, MoveSequence
-from ur5e_ik.control.verbs import ArmVerbs, start_move
+from ur5e_ik.control.verbs import ArmVerbs
 from ur5e_ik.errors import Code, ConfigError, Error, MoveError, NoControllerError
 from ur5e_ik.motion.step_fields import StepFields, to_pose, to_whole_poses
 from ur5e_ik.msg import MoveStep, Status
@@ -210,16 +210,6 @@ class Client(ArmVerbs):
         publisher = self._publishers[type(message)]
         self._connection.until(publisher.get_subscription_count)
         publisher.publish(message)
-
-    # Forwards, until the viewer and the command line use `remote_of` and `verbs.start_move`.
-    _link = property(lambda self: self._connection)
-    _status = property(lambda self: self._remote.latest_status)
-    _model = property(lambda self: self._remote.latest_model)
-    _handshake = property(lambda self: self._remote.handshake)
-    _robot = property(lambda self: self._remote.robot)
-    _joint_states = property(lambda self: self._remote.joint_states)
-    _parameter = property(lambda self: self._remote.parameter)
-    _send_one = property(lambda self: lambda move, dry_run, wait: start_move(self, move, dry_run=dry_run))
 
 
 def remote_of(client: Client) -> RemoteController:

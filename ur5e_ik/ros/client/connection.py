@@ -1,7 +1,8 @@
-"""A client's own way into ROS: a node that spins on its own thread, so that a caller may block anywhere."""
+"""A client's connection to ROS, and the newest message of a topic as read through it."""
 
 import atexit
 import contextlib
+import math
 import os
 import sys
 import threading
@@ -9,6 +10,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.client import Client as ServiceClient
 from rclpy.context import Context
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
@@ -21,49 +23,48 @@ from ur5e_ik.numerics.poses import non_negative
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import find_wheels, readable
 
-POLL = 0.002
+POLL = 0.002  # s, between two looks at something that is waited for
 
 
 class Connection:
-    """With the caller's `node`, it takes that node's domain and namespace; without, the command line's."""
+    """A ROS context and node of the client's own, spun on their own thread, so that a caller may block anywhere.
+
+    With the caller's `node`, it takes that node's domain, and `namespace` counts from that node's. Without, it takes
+    the ROS arguments of the command line. `timeout` is how long the controller may take to answer, in s.
+    """
 
     def __init__(self, namespace: str, node: Node | None, timeout: float) -> None:
-        if not (non_negative(timeout, "timeout") and isinstance(namespace, str)):
+        if non_negative(timeout, "timeout") == 0.0 or not isinstance(namespace, str):
             raise InputError("the timeout must be above 0, and the namespace must be text")
         find_wheels()
-        self.timeout, self._arguments, self._context = timeout, (namespace, node, timeout), Context()
-        own = sys.argv[sys.argv.index("--ros-args") :] if node is None and "--ros-args" in sys.argv else []
-        with readable(own) as arguments:
-            self._context.init(
-                arguments, domain_id=None if node is None else _domain_of(node), initialize_logging=False
-            )
-        namespace = os.path.join("/" if node is None else node.get_namespace(), namespace).rstrip("/")
-        options: dict[str, Any] = {"start_parameter_services": False, "enable_rosout": False}
-        try:
-            name = f"ur5e_ik_client_{os.getpid()}_{id(self):x}"
-            self.node = Node(name, namespace=namespace, context=self._context, **options)
-        except InvalidNamespaceException:
-            self._context.try_shutdown()
-            raise InputError(f"'{namespace}' is not a ROS namespace: use letters, digits, _ and /") from None
-        self._services: dict[str, Any] = {}
+        self.timeout = timeout
+        self._given_namespace = namespace
+        self._callers_node = node
+        self._context = _new_context(node)
+        self.node = self._create_node()
+        self._services: dict[str, ServiceClient] = {}
+
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._closing = Future()
+        self._closing = Future()  # the thread spins until this is done
         self._thread = threading.Thread(target=self._spin, name="ur5e_ik client", daemon=True)
         self._thread.start()
         atexit.register(self.close)  # a thread that is still inside ROS when Python ends would abort the process
 
     def is_open(self) -> bool:
+        """Whether it is neither closed, nor shut down by rclpy's own Ctrl-C handler."""
         return self._context.ok()
 
     def reopened(self) -> "Connection":
-        return Connection(*self._arguments)
+        """A new connection to the same controller."""
+        return Connection(self._given_namespace, self._callers_node, self.timeout)
 
     def until(self, condition: Callable[[], Any]) -> Any:
-        """Its first true value. Raises NoControllerError after the link's time-out."""
+        """Poll `condition`, and return its first true value. Raises NoControllerError after `timeout`."""
         deadline = time.monotonic() + self.timeout
         while self.is_open():
-            if value := condition():
+            value = condition()
+            if value:
                 return value
             if time.monotonic() > deadline:
                 raise self.silence()
@@ -71,38 +72,59 @@ class Connection:
         raise Error("the client is closed, or ROS was shut down")
 
     def silence(self) -> NoControllerError:
+        """The error to raise when no controller has answered in time."""
         return NoControllerError(
             f"no controller answers in the namespace {self.node.get_namespace()} within {self.timeout:g} s; "
             "start one with `ur5e_ik controller` or `ros2 launch ur5e_ik ur5e_ik.launch.py`"
         )
 
-    def service(self, service_type: Any, name: str) -> Any:
-        """The link's one client of this service."""
+    def service(self, service_type: Any, name: str) -> ServiceClient:
+        """The connection's one client of this service, which is made when it is first asked for."""
         if name not in self._services:
+            # Through `until`, which raises our own error if the connection is closed.
             self._services[name] = self.until(lambda: self.node.create_client(service_type, name))
         return self._services[name]
 
     def call(self, service_type: Any, name: str, request: Any) -> Any:
+        """Call a service and return its response. Finding it and its answer may each take `timeout`."""
         service = self.service(service_type, name)
         self.until(service.service_is_ready)
-        answer = service.call_async(request)
-        self.until(answer.done)
-        return answer.result()
+        response = service.call_async(request)
+        self.until(response.done)
+        return response.result()
 
     def spawn(self, work: Callable[[], Any]) -> Future:
         """Run a function or coroutine on the spinning thread."""
         return self._executor.create_task(work)
 
     def close(self) -> None:
-        if not self._closing.done():
-            self._closing.set_result(None)
-            atexit.unregister(self.close)
-            with contextlib.suppress(RuntimeError):
-                self._executor.wake()
-            self._thread.join()
-            self.node.destroy_node()
-            self._executor.shutdown()
+        """Stop the thread and leave ROS. A second call does nothing."""
+        if self._closing.done():
+            return
+        self._closing.set_result(None)
+        atexit.unregister(self.close)
+        with contextlib.suppress(RuntimeError):  # from a context that is shut down already
+            self._executor.wake()
+        self._thread.join()
+        self.node.destroy_node()
+        self._executor.shutdown()
+        self._context.try_shutdown()
+
+    def _create_node(self) -> Node:
+        """A node in the controller's namespace, with a name that no other client has."""
+        parent_namespace = "/" if self._callers_node is None else self._callers_node.get_namespace()
+        namespace = os.path.join(parent_namespace, self._given_namespace).rstrip("/")
+        try:
+            return Node(
+                f"ur5e_ik_client_{os.getpid()}_{id(self):x}",
+                namespace=namespace,
+                context=self._context,
+                start_parameter_services=False,
+                enable_rosout=False,
+            )
+        except InvalidNamespaceException:
             self._context.try_shutdown()
+            raise InputError(f"'{namespace}' is not a ROS namespace: use letters, digits, _ and /") from None
 
     def _spin(self) -> None:
         try:
@@ -113,29 +135,55 @@ class Connection:
 
 
 class Latest:
-    """The newest message on a topic that `accepts` likes, fetched only when it is asked for."""
+    """The newest message of a topic for which `accepts` is true. It is fetched only when asked for, by any thread."""
 
     def __init__(
-        self, link: Connection, message_type: type, topic: str, qos: QoSProfile, accepts: Callable[[Any], bool] = bool
+        self,
+        connection: Connection,
+        message_type: type,
+        topic: str,
+        qos: QoSProfile,
+        accepts: Callable[[Any], bool] = bool,
     ) -> None:
-        self._link, self._inbox, self._accepts = link, PolledSubscription(link.node, message_type, topic, qos), accepts
-        self._message, self._arrived, self._lock = None, -float("inf"), threading.Lock()
+        self._connection = connection
+        self._subscription = PolledSubscription(connection.node, message_type, topic, qos)
+        self._accepts = accepts
+        self._message = None
+        self._arrival_time = -math.inf  # s, on the monotonic clock
+        self._lock = threading.Lock()
 
-    def peek(self, max_age: float = float("inf")) -> Any:
-        """None if there is none that young."""
+    def peek(self, max_age: float = math.inf) -> Any:
+        """The newest message, without waiting. None if none has arrived in the last `max_age` seconds."""
         with self._lock:
-            now = time.monotonic()
-            for data, age in reversed(self._inbox.take_all_raw()):
-                if self._accepts(message := self._inbox.decode(data)):
-                    self._message = message
-                    self._arrived = now - age
-                    break
-            return self._message if time.monotonic() - self._arrived <= max_age else None
+            self._fetch()
+            age = time.monotonic() - self._arrival_time
+            return self._message if age <= max_age else None
 
     def get(self, since: float) -> Any:
-        """Waits for one that arrived after this time of the monotonic clock."""
-        return self._link.until(lambda: self.peek(time.monotonic() - since))
+        """Wait for a message that arrived after `since`, a time of the monotonic clock, and return it."""
+        return self._connection.until(lambda: self.peek(time.monotonic() - since))
+
+    def _fetch(self) -> None:
+        """Empty the subscription's queue, and keep the newest message that is accepted. No older one is decoded."""
+        now = time.monotonic()
+        for data, age in reversed(self._subscription.take_all_raw()):
+            message = self._subscription.decode(data)
+            if self._accepts(message):
+                self._message = message
+                self._arrival_time = now - age
+                return
 
 
-def _domain_of(node: Node) -> int | None:
-    return node.context.get_domain_id() if node.context.ok() else None
+def _new_context(callers_node: Node | None) -> Context:
+    """An initialised context: in the domain of the caller's node, or without one with the command line's arguments."""
+    ros_arguments = []
+    domain_id = None
+    if callers_node is None:
+        if "--ros-args" in sys.argv:
+            ros_arguments = sys.argv[sys.argv.index("--ros-args") :]
+    elif callers_node.context.ok():
+        domain_id = callers_node.context.get_domain_id()
+    context = Context()
+    with readable(ros_arguments) as arguments:
+        context.init(arguments, domain_id=domain_id, initialize_logging=False)
+    return context

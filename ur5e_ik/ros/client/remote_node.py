@@ -1,7 +1,8 @@
 """The controller's node as a client sees it: under whichever name it was given, and on whichever clock."""
 
 import time
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from rcl_interfaces.srv import GetParameters
 from rclpy.expand_topic_name import expand_topic_name
@@ -17,18 +18,33 @@ from ur5e_ik.ros.polling import lossy
 _CLOCK_TYPE = "rosgraph_msgs/msg/Clock"
 _STATUS_TYPE = "ur5e_ik/msg/Status"
 _UNKNOWN = "_UNKNOWN_"  # ends the name and namespace that ROS gives a node that it has not fully discovered
-_FRESH_SECONDS = 0.05
+_MAX_STAMP_AGE = 0.05  # s; a message that came longer than this before the question does not tell the time
+
+
+class _NodeName(NamedTuple):
+    """A node's place in the ROS graph."""
+
+    namespace: str
+    name: str
+
+    def resolve(self, name: str) -> str:
+        """The full name of what this node calls `name`."""
+        return expand_topic_name(name, self.name, self.namespace)
 
 
 class RemoteNode:
-    """Raises NoControllerError if there is none. After a restart of the controller, make a new one."""
+    """The node that publishes `status` in a connection's namespace: its names, its parameters and its clock.
 
-    def __init__(self, link: Connection) -> None:
-        self._link = link
-        self._questions: dict[tuple[str, str], Future] = {}
-        self._namespace, self._name = link.until(self._first_to_answer)
-        answer = self._questions[self._namespace, self._name].result()
-        self.is_simulated = any(value.bool_value for value in answer.values)
+    `is_simulated` says whether it runs on simulated time. The constructor raises NoControllerError if there is no such
+    node. After a restart of the controller, make a new one.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._sim_time_requests: dict[_NodeName, Future] = {}  # one to each node that may be the controller
+        self._node: _NodeName = connection.until(self._first_to_answer)
+        response = self._sim_time_requests[self._node].result()
+        self.is_simulated = any(value.bool_value for value in response.values)
         self._clock: Latest | None = None
 
     def service(self, name: str) -> str:
@@ -37,48 +53,68 @@ class RemoteNode:
 
     def resolve(self, name: str) -> str:
         """The full name of what the node calls `name`."""
-        return expand_topic_name(name, self._name, self._namespace)
+        return self._node.resolve(name)
 
     def parameter(self, name: str) -> Any:
-        answer = self._link.call(GetParameters, self.service("get_parameters"), GetParameters.Request(names=[name]))
-        if not answer.values:
+        """Ask the node for a parameter's value."""
+        request = GetParameters.Request(names=[name])
+        response = self._connection.call(GetParameters, self.service("get_parameters"), request)
+        if not response.values:
             raise Error(f"the controller has no parameter {name}")
-        return parameter_value_to_python(answer.values[0])
+        return parameter_value_to_python(response.values[0])
 
     def now(self, *stamped: Latest) -> float:
         """The time on its clock, in s. `stamped` are topics of the controller, which tell it while /clock is silent."""
         if not self.is_simulated:
             return time.time()
         if self._clock is None:
-            self._clock = Latest(self._link, Clock, self._clock_topic(), lossy(1))
+            self._clock = Latest(self._connection, Clock, self._clock_topic(), lossy(1))
         clock = self._clock
-        since = time.monotonic() - _FRESH_SECONDS
+        since = time.monotonic() - _MAX_STAMP_AGE
+        return max(self._connection.until(lambda: _times_told(clock, stamped, since)))
 
-        def times() -> list[float]:
-            age = time.monotonic() - since
-            stamps = [message.header.stamp for topic in stamped if (message := topic.peek(age))]
-            if message := clock.peek(age):
-                stamps.append(message.clock)
-            return [seconds(stamp) for stamp in stamps]
+    def _first_to_answer(self) -> _NodeName | None:
+        """A publisher of `status` that has answered a request, if any has yet: ROS lists a killed one for a while.
 
-        return max(self._link.until(times))
-
-    def _first_to_answer(self) -> tuple[str, str] | None:
-        """The namespace and name of a publisher of `status` that is alive: ROS lists a killed one for a while."""
-        for publisher in self._link.node.get_publishers_info_by_topic(self._link.node.resolve_topic_name("status")):
-            node = (publisher.node_namespace, publisher.node_name)
-            if publisher.topic_type != _STATUS_TYPE or publisher.node_name.endswith(_UNKNOWN):
-                continue
-            if node not in self._questions:
-                name = expand_topic_name("~/get_parameters", publisher.node_name, publisher.node_namespace)
-                service = self._link.service(GetParameters, name)
+        Each call sends the request to those that have not had it, so it is meant to be polled.
+        """
+        for node in self._status_publishers():
+            if node not in self._sim_time_requests:
+                service = self._connection.service(GetParameters, node.resolve("~/get_parameters"))
                 if service.service_is_ready():
-                    self._questions[node] = service.call_async(GetParameters.Request(names=["use_sim_time"]))
-            elif self._questions[node].done():
+                    self._sim_time_requests[node] = service.call_async(GetParameters.Request(names=["use_sim_time"]))
+            elif self._sim_time_requests[node].done():
                 return node
         return None
 
+    def _status_publishers(self) -> list[_NodeName]:
+        """The fully discovered nodes that publish our type of status in the namespace."""
+        own_node = self._connection.node
+        publishers = own_node.get_publishers_info_by_topic(own_node.resolve_topic_name("status"))
+        return [
+            _NodeName(publisher.node_namespace, publisher.node_name)
+            for publisher in publishers
+            if publisher.topic_type == _STATUS_TYPE and not publisher.node_name.endswith(_UNKNOWN)
+        ]
+
     def _clock_topic(self) -> str:
-        """The one that it reads, which may be remapped."""
-        subscribed = self._link.node.get_subscriber_names_and_types_by_node(self._name, self._namespace)
-        return next((topic for topic, types in subscribed if _CLOCK_TYPE in types), "/clock")
+        """The topic from which the node reads simulated time, which may be remapped."""
+        own_node = self._connection.node
+        for topic, types in own_node.get_subscriber_names_and_types_by_node(self._node.name, self._node.namespace):
+            if _CLOCK_TYPE in types:
+                return topic
+        return "/clock"
+
+
+def _times_told(clock: Latest, stamped: Sequence[Latest], since: float) -> list[float]:
+    """The simulated times, in s, in those topics' messages that have arrived after `since`, on the monotonic clock."""
+    max_age = time.monotonic() - since
+    times = []
+    for topic in stamped:
+        message = topic.peek(max_age)
+        if message is not None:
+            times.append(seconds(message.header.stamp))
+    clock_message = clock.peek(max_age)
+    if clock_message is not None:
+        times.append(seconds(clock_message.clock))
+    return times
