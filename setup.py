@@ -13,61 +13,83 @@ from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).parent.resolve()
 MANIFEST = ElementTree.parse(ROOT / "package.xml")
+# An environment marker, for the platforms on which pip can install ROS.
 HAS_ROS_WHEELS = 'sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.14"'
 
 
 def requirements(name: str, marker: str = "") -> list[str]:
+    """The lines of requirements/<name>.txt, each under the environment marker if one is given."""
     lines = (ROOT / "requirements" / f"{name}.txt").read_text().splitlines()
-    return [f"{line}; {marker}" if marker else line for line in lines if not line.startswith("#")]
+    suffix = f"; {marker}" if marker else ""
+    return [line + suffix for line in lines if not line.startswith("#")]
 
 
 def ros_prefix() -> Path | None:
     """Where the build's ROS is, or None on a platform that has none."""
     spec = importlib.util.find_spec("ament_package")
-    return Path(spec.origin).parents[4] if spec and spec.origin else None
+    if spec is None or not spec.origin:
+        return None
+    # The origin is <prefix>/lib/python3.x/site-packages/ament_package/__init__.py.
+    return Path(spec.origin).parents[4]
+
+
+def cmake_install(build_folder: Path, install_folder: Path) -> None:
+    """Configure, build and install the project, with its ROS interfaces if there is a ROS to build them."""
+    prefix = ros_prefix()
+    environment = dict(os.environ)
+    if prefix:
+        environment["AMENT_PREFIX_PATH"] = str(prefix)
+        environment["CMAKE_PREFIX_PATH"] = str(prefix)
+    options = {
+        "CMAKE_INSTALL_PREFIX": install_folder,
+        "PYTHON_INSTALL_DIR": "python",
+        "Python3_EXECUTABLE": sys.executable,
+        "UR5E_IK_ROS": "ON" if prefix else "OFF",
+        "BUILD_TESTING": "OFF",
+    }
+    definitions = [f"-D{name}={value}" for name, value in options.items()]
+    jobs = os.cpu_count() or 1
+
+    def cmake(*arguments: str | Path) -> None:
+        subprocess.run(["cmake", *arguments], check=True, env=environment)
+
+    cmake("-S", ROOT, "-B", build_folder, "-Wno-dev", *definitions)
+    cmake("--build", build_folder, "--config", "Release", "--parallel", str(jobs))
+    cmake("--install", build_folder, "--config", "Release")
 
 
 class CMakeBuild(build_ext):
+    """The step that builds extensions, replaced by one that has CMake build the whole package."""
+
     def run(self) -> None:
         # CMake's cache would remember an earlier build environment, which pip has deleted.
-        work = Path(self.build_temp).resolve()
-        shutil.rmtree(work, ignore_errors=True)
-        staged, prefix = work / "staged", ros_prefix()
-        environment = dict(os.environ)
-        if prefix:
-            environment.update(AMENT_PREFIX_PATH=str(prefix), CMAKE_PREFIX_PATH=str(prefix))
-        options = {
-            "CMAKE_INSTALL_PREFIX": staged,
-            "PYTHON_INSTALL_DIR": "python",
-            "Python3_EXECUTABLE": sys.executable,
-            "UR5E_IK_ROS": "ON" if prefix else "OFF",
-            "BUILD_TESTING": "OFF",
-        }
-        for arguments in (
-            ["-S", ROOT, "-B", work, "-Wno-dev", *(f"-D{name}={value}" for name, value in options.items())],
-            ["--build", work, "--config", "Release", "--parallel", str(os.cpu_count() or 1)],
-            ["--install", work, "--config", "Release"],
-        ):
-            subprocess.run(["cmake", *arguments], check=True, env=environment)
+        build_folder = Path(self.build_temp).resolve()
+        shutil.rmtree(build_folder, ignore_errors=True)
+        staged = build_folder / "staged"
+        cmake_install(build_folder, staged)
 
         package = Path(self.build_lib) / "ur5e_ik"
         shutil.rmtree(package, ignore_errors=True)
         shutil.copytree(staged / "python" / "ur5e_ik", package, ignore=shutil.ignore_patterns("__pycache__"))
         # ROS opens type support by name, so it must land in the prefix's lib/.
-        self.distribution.data_files[0][1].extend(str(library) for library in staged.glob("lib/lib*.so"))
+        _, libraries = self.distribution.data_files[0]
+        libraries.extend(str(library) for library in staged.glob("lib/lib*.so"))
 
 
 setup(
     version=MANIFEST.findtext("version"),
     description=MANIFEST.findtext("description"),
     license=MANIFEST.findtext("license"),
-    packages=[],
+    packages=[],  # CMakeBuild supplies the package
+    # A placeholder, so that CMakeBuild is run and the wheel is tagged with its platform.
     ext_modules=[Extension("ur5e_ik.compiled", sources=[])],
-    data_files=[("lib", [])],
+    data_files=[("lib", [])],  # CMakeBuild fills the list
     cmdclass={"build_ext": CMakeBuild},
     install_requires=requirements("library") + requirements("ros", HAS_ROS_WHEELS),
     extras_require={extra: requirements(extra) for extra in ("sim", "view")},
-    setup_requires=requirements("library-build")
-    + requirements("ros", HAS_ROS_WHEELS)
-    + requirements("ros-build", HAS_ROS_WHEELS),
+    setup_requires=[
+        *requirements("library-build"),
+        *requirements("ros", HAS_ROS_WHEELS),
+        *requirements("ros-build", HAS_ROS_WHEELS),
+    ],
 )

@@ -4,7 +4,7 @@
 /**:
   ros__parameters:
     tracker: classic
-    classic_epsilon: 0.01
-    classic_gain: 0.01
-    classic_deadband: 0.01
-    max_joint_step: 0.125
+    classic_epsilon: 0.01  # rad, the finite difference
+    classic_gain: 0.01  # the fraction of the error that a tick closes
+    classic_deadband: 0.01  # m, near enough to stop
+    max_joint_step: 0.125  # rad, the clamp

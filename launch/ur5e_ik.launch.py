@@ -8,9 +8,13 @@ from ur5e_ik.scene.workcell import load_description
 
 
 def start(context: LaunchContext) -> list[Action]:
+    """The nodes to start, once the launch arguments have their values."""
     model = {name: context.launch_configurations[name] for name in ("urdf", "xacro_args")}
     nodes = controller_and_rviz(context, model)
-    settings = configuration(context).updated({name: value for name, value in model.items() if value}, "launch")
+
+    # robot_state_publisher gets the same model as the controller, unless that comes from another's topic.
+    overrides = {name: value for name, value in model.items() if value}
+    settings = configuration(context).updated(overrides, "launch")
     if is_on(context, "robot_state_publisher") and settings.urdf != "topic":
         description = {"robot_description": load_description(settings).xml()}
         nodes.append(node(context, "robot_state_publisher", "robot_state_publisher", description))

@@ -6,16 +6,23 @@ from launch import Action, LaunchContext, LaunchDescription
 from ur5e_ik.ros.launching import common_arguments, configuration, controller_and_rviz
 from ur5e_ik.settings import ROBOT_OUTPUTS
 
-# It works with the driver as that starts, and switches no controller.
+# The driver starts with this controller active, so none has to be switched.
 DEFAULT_OUTPUT = "trajectory_controller"
 
 
 def start(context: LaunchContext) -> list[Action]:
+    """The nodes to start, once the launch arguments have their values."""
     arguments = context.launch_configurations
     settings = configuration(context)
-    output = arguments["output"] or (settings.output if settings.has_robot() else DEFAULT_OUTPUT)
+    if arguments["output"]:
+        output = arguments["output"]
+    elif settings.has_robot():
+        output = settings.output
+    else:
+        output = DEFAULT_OUTPUT
+    parameters = {"output": output, "joint_prefix": arguments["joint_prefix"]}
     # The driver publishes on /tf whatever its namespace, and tells arms apart by their prefix.
-    return controller_and_rviz(context, {"output": output, "joint_prefix": arguments["joint_prefix"]}, own_tf=False)
+    return controller_and_rviz(context, parameters, own_tf=False)
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -1,4 +1,7 @@
-"""What the launch files share. Only they import this, since it needs launch and launch_ros."""
+"""What the launch files share. Only they import this, since it needs launch and launch_ros.
+
+Users copy the launch files, so the functions here keep their names and arguments.
+"""
 
 import posixpath
 from pathlib import Path
@@ -12,10 +15,11 @@ from launch import Action, LaunchContext
 from ur5e_ik.settings import Settings, load_config
 
 # Under a namespace each arm has a TF tree of its own, since both call their links by the same names.
-_OWN_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]
+_OWN_TF_REMAPPINGS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 
 
 def common_arguments() -> list[Action]:
+    """The launch arguments that the other functions here read, which every launch file must declare."""
     return [
         DeclareLaunchArgument("rviz", default_value="true", description="Open RViz2"),
         DeclareLaunchArgument("config", default_value="", description="A configuration file, or a shipped one's name"),
@@ -24,6 +28,7 @@ def common_arguments() -> list[Action]:
 
 
 def is_on(context: LaunchContext, argument: str) -> bool:
+    """Whether a launch argument is `true` or 1."""
     return context.launch_configurations[argument].lower() in ("true", "1")
 
 
@@ -46,8 +51,11 @@ def node(
     own_tf: bool = True,
     **options: object,
 ) -> Node:
-    """`texts` are parameters that must stay text, whatever they look like to YAML. `own_tf` moves TF's topics into
-    the namespace."""
+    """The action that starts a node in the `namespace` argument, on the clock that the configuration asks for.
+
+    `texts` are parameters that must stay text, whatever they look like to YAML. Empty ones are left out.
+    `own_tf` moves TF's topics into the namespace. `options` go to launch_ros's `Node`.
+    """
     parameters = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
     if executable != "controller" and configuration(context).use_sim_time:  # the controller reads the file itself
         parameters["use_sim_time"] = ParameterValue(True, value_type=bool)
@@ -56,17 +64,21 @@ def node(
         executable=executable,
         namespace=context.launch_configurations["namespace"] or None,
         parameters=[parameters] if parameters else None,
-        remappings=_OWN_TF if own_tf else None,
+        remappings=_OWN_TF_REMAPPINGS if own_tf else None,
         output="screen",
         **options,
     )
 
 
 def controller_and_rviz(context: LaunchContext, texts: dict[str, str], *, own_tf: bool = True) -> list[Action]:
-    texts = {"config": context.launch_configurations["config"], **texts}
-    nodes = [node(context, "ur5e_ik", "controller", texts, own_tf=own_tf, on_exit=Shutdown())]
+    """The controller, whose exit ends the launch, and if the `rviz` argument is on, RViz2 and its handle on the tool.
+
+    `texts` are parameters of the controller, and `own_tf` is as for `node`.
+    """
+    parameters = {"config": context.launch_configurations["config"], **texts}
+    nodes = [node(context, "ur5e_ik", "controller", parameters, own_tf=own_tf, on_exit=Shutdown())]
     if is_on(context, "rviz"):
-        view = Path(get_package_share_directory("ur5e_ik"), "rviz", "ur5e_ik.rviz")
+        rviz_config = Path(get_package_share_directory("ur5e_ik"), "rviz", "ur5e_ik.rviz")
         nodes.append(node(context, "ur5e_ik", "handle", {}, own_tf=own_tf))
-        nodes.append(node(context, "rviz2", "rviz2", {}, own_tf=own_tf, arguments=["-d", str(view)]))
+        nodes.append(node(context, "rviz2", "rviz2", {}, own_tf=own_tf, arguments=["-d", str(rviz_config)]))
     return nodes
