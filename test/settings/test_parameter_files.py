@@ -36,13 +36,13 @@ def write(tmp_path):
 @pytest.fixture
 def start(ros):
     """Makes the controller's node alone, with these ROS arguments; gives it and its settings."""
-    from ur5e_ik.ros.arguments import with_float_lists
+    from ur5e_ik.ros.arguments import respelt_arguments
     from ur5e_ik.ros.node.parameters import NodeWithReasons, read_settings
 
     with contextlib.ExitStack() as nodes:
 
         def start(*words):
-            with with_float_lists(["--ros-args", *words]) as arguments:
+            with respelt_arguments(["--ros-args", *words]) as arguments:
                 node = NodeWithReasons(
                     "ur5e_ik",
                     cli_args=arguments,

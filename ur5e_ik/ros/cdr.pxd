@@ -1,7 +1,8 @@
 cdef class CdrReader:
-    cdef bytes message
-    cdef char* body
-    cdef Py_ssize_t size, offset
+    cdef bytes message  # keeps the memory of `body` alive
+    cdef char* body  # the message after its header; `size` bytes
+    cdef Py_ssize_t size
+    cdef Py_ssize_t offset  # in `body`, of the first byte that has not been read
 
     cdef char* _take(self, Py_ssize_t size, Py_ssize_t alignment) except NULL
     cpdef Py_ssize_t length(self) except -1

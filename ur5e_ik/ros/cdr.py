@@ -15,13 +15,17 @@ from cython.cimports.ur5e_ik.numerics.buffers import data, new_matrix, new_vecto
 from ur5e_ik.errors import InputError
 
 LITTLE_ENDIAN_HEADER = b"\x00\x01"
-HEADER_SIZE = 4
-POSE_SIZE = cython.declare(cython.int, 7)  # x y z, and a quaternion
-DOUBLE = cython.declare(cython.int, 8)  # bytes
+HEADER_SIZE = 4  # bytes
+INT_BYTES = cython.declare(cython.int, 4)
+DOUBLE_BYTES = cython.declare(cython.int, 8)
+POSE_SIZE = cython.declare(cython.int, 7)  # doubles: x y z, and a quaternion
 
 
 class CdrReader:
-    """Each method reads the message's next field. Raises InputError for a message that ends too soon."""
+    """A cursor in a serialised message.
+
+    Each method reads the next field, and raises InputError if the message ends too soon.
+    """
 
     def __init__(self, message: bytes) -> None:
         if len(message) < HEADER_SIZE or not message.startswith(LITTLE_ENDIAN_HEADER):
@@ -33,23 +37,26 @@ class CdrReader:
         self.offset = 0
 
     def length(self) -> cython.Py_ssize_t:
-        """Of the sequence or string that begins here."""
+        """Read a uint32, such as the length with which a sequence or a string begins."""
         value = cython.declare(uint32_t, 0)
-        memcpy(cython.address(value), self._take(4, 4), 4)
+        memcpy(cython.address(value), self._take(INT_BYTES, INT_BYTES), INT_BYTES)
         return value
 
     def time(self) -> cython.double:
-        """A Time or a Duration, in s."""
+        """Read a Time or a Duration, in s."""
         seconds = cython.declare(int32_t, 0)
-        memcpy(cython.address(seconds), self._take(4, 4), 4)
-        return seconds + 1e-9 * self.length()
+        memcpy(cython.address(seconds), self._take(INT_BYTES, INT_BYTES), INT_BYTES)
+        nanoseconds = self.length()
+        return seconds + 1e-9 * nanoseconds
 
     def string(self) -> str:
+        """Read a string, up to its terminating zero."""
         size = self.length()
-        return self._take(size, 1)[:size].partition(b"\0")[0].decode(errors="replace")
+        characters: bytes = self._take(size, 1)[:size]
+        return characters.partition(b"\0")[0].decode(errors="replace")
 
     def stamped_poses(self, count: cython.Py_ssize_t) -> tuple:
-        """`count` geometry_msgs/PoseStamped.
+        """Read `count` geometry_msgs/PoseStamped.
 
         Returns their stamps in s, their poses as count x 7, and a list of (row, frame_id) wherever the frame changes.
         """
@@ -60,50 +67,56 @@ class CdrReader:
         last_size: cython.Py_ssize_t = -1
         for row in range(count):
             data(stamps)[row] = self.time()
-            begin = self.offset
+            # The frame's name is compared as bytes, and only read again as a string if it has changed.
+            name_offset = self.offset
             size = self.length()
             name = self._take(size, 1)
             if size != last_size or memcmp(name, last_name, size) != 0:
-                self.offset = begin
+                self.offset = name_offset
                 frames.append((row, self.string()))
                 last_name = name
                 last_size = size
-            memcpy(data(poses) + POSE_SIZE * row, self._take(POSE_SIZE * DOUBLE, DOUBLE), POSE_SIZE * DOUBLE)
+            pose = self._take(POSE_SIZE * DOUBLE_BYTES, DOUBLE_BYTES)
+            memcpy(data(poses) + POSE_SIZE * row, pose, POSE_SIZE * DOUBLE_BYTES)
         return stamps, poses, frames
 
     def trajectory_points(self, count: cython.Py_ssize_t, joints: cython.Py_ssize_t) -> tuple:
-        """`count` trajectory_msgs/JointTrajectoryPoint.
+        """Read `count` trajectory_msgs/JointTrajectoryPoint.
 
-        Returns their times in s, and their positions and velocities as count x joints; the latter None if none has any.
+        Returns their times in s, and their positions and velocities as count x joints. The velocities are None if no
+        point has any.
         """
         times = new_vector(count)
         positions = new_matrix(count, joints)
         velocities: Any = np.empty((count, joints))
-        has_some: cython.bint = False
-        has_all: cython.bint = True
+        any_has_velocities: cython.bint = False
+        all_have_velocities: cython.bint = True
         for row in range(count):
             if self._doubles(data(positions) + joints * row, joints) != joints:
                 raise InputError(f"each point needs {joints} positions")
-            found = self._doubles(data(velocities) + joints * row, joints)
-            has_some = has_some or found > 0
-            has_all = has_all and found == joints
+            velocity_count = self._doubles(data(velocities) + joints * row, joints)
+            if velocity_count > 0:
+                any_has_velocities = True
+            if velocity_count != joints:
+                all_have_velocities = False
             self._doubles(cython.NULL, 0)  # accelerations
             self._doubles(cython.NULL, 0)  # efforts
             data(times)[row] = self.time()
-        if has_some and not has_all:
+        if any_has_velocities and not all_have_velocities:
             raise InputError(f"each point needs {joints} velocities")
-        return times, positions, velocities if has_some else None
+        return times, positions, velocities if any_has_velocities else None
 
     def _doubles(self, out: cython.p_double, capacity: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        """A sequence of float64, which is copied if it fits. Returns its length."""
+        """Read a sequence of float64 into `out`, or skip it if it is longer than `capacity`. Returns its length."""
         count = self.length()
         if count > 0:  # an empty one has no padding
-            values = self._take(count * DOUBLE, DOUBLE)
+            values = self._take(count * DOUBLE_BYTES, DOUBLE_BYTES)
             if count <= capacity:
-                memcpy(out, values, count * DOUBLE)
+                memcpy(out, values, count * DOUBLE_BYTES)
         return count
 
     def _take(self, size: cython.Py_ssize_t, alignment: cython.Py_ssize_t) -> cython.p_char:
+        """Skip the padding up to a multiple of `alignment`, and then `size` bytes. Returns where those begin."""
         begin = (self.offset + alignment - 1) // alignment * alignment
         if size > self.size - begin:
             raise InputError("it is cut short")

@@ -1,4 +1,4 @@
-"""Between ROS messages and arrays."""
+"""Conversions between ROS messages and arrays. Poses are 4 x 4, and times are in s."""
 
 from typing import Any
 
@@ -12,6 +12,8 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.numerics.se3 import to_quaternion
+
+_IDENTITY_QUATERNION = (0.0, 0.0, 0.0, 1.0)
 
 
 def xyz(vector: Point | Vector3) -> tuple[float, float, float]:
@@ -31,12 +33,13 @@ def seconds_on(clock: Clock) -> float:
 
 
 def to_time(time: float, kind: type = Time) -> Any:
-    whole, part = divmod(round(1e9 * time), 10**9)
-    return kind(sec=whole, nanosec=part)
+    """A message of the type `kind`, Time or Duration, for these seconds."""
+    sec, nanosec = divmod(round(1e9 * time), 10**9)
+    return kind(sec=sec, nanosec=nanosec)
 
 
 def joints_in(state: JointState, names: list[str], field: str = "position") -> list[float] | None:
-    """In the order of `names`, or None if the message is another device's."""
+    """The values of `field` in the order of `names`. None if one is missing, as from another device's message."""
     values = dict(zip(state.name, getattr(state, field), strict=False))
     return [values[name] for name in names] if all(name in values for name in names) else None
 
@@ -44,17 +47,22 @@ def joints_in(state: JointState, names: list[str], field: str = "position") -> l
 def to_joint_trajectory(
     names: list[str], times: np.ndarray, positions: np.ndarray, velocities: np.ndarray | None
 ) -> JointTrajectory:
-    slopes = [[]] * len(times) if velocities is None else velocities.tolist()
+    """An unstamped message of N times from the start, and N x joints positions and any velocities."""
+    velocity_rows = [[]] * len(times) if velocities is None else velocities.tolist()
     points = [
-        JointTrajectoryPoint(positions=row, velocities=slope, time_from_start=to_time(time, Duration))
-        for time, row, slope in zip(times.tolist(), positions.tolist(), slopes, strict=True)
+        JointTrajectoryPoint(positions=position, velocities=velocity, time_from_start=to_time(time, Duration))
+        for time, position, velocity in zip(times.tolist(), positions.tolist(), velocity_rows, strict=True)
     ]
     return JointTrajectory(joint_names=names, points=points)
 
 
 def to_matrix(pose: Pose, *, position_only: bool = False) -> np.ndarray:
-    """Raises InputError for a pose that is not finite, or has no orientation."""
-    return from_position_quaternion(xyz(pose.position), (0, 0, 0, 1) if position_only else xyzw(pose.orientation))
+    """The pose as a matrix; with `position_only`, one without rotation.
+
+    Raises InputError for a pose that is not finite, or has no orientation.
+    """
+    quaternion = _IDENTITY_QUATERNION if position_only else xyzw(pose.orientation)
+    return from_position_quaternion(xyz(pose.position), quaternion)
 
 
 def to_point(position: np.ndarray) -> Point:
@@ -63,8 +71,9 @@ def to_point(position: np.ndarray) -> Point:
 
 
 def fill_pose(message: Pose, pose: np.ndarray) -> None:
-    """In place: building a message costs more than publishing it."""
-    position, orientation = message.position, message.orientation
+    """Write a pose into an existing message. Building a new one costs more than publishing it."""
+    position = message.position
+    orientation = message.orientation
     position.x, position.y, position.z = pose[:3, 3].tolist()
     orientation.x, orientation.y, orientation.z, orientation.w = to_quaternion(pose)
 

@@ -8,7 +8,10 @@ from visualization_msgs.msg import Marker
 
 from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
 
+# A subscriber that comes later still gets the last message.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+# The type of each topic and action, by its name.
 SETPOINT_TYPES = {
     "setpoint_pose": PoseStamped,
     "setpoint_position": PointStamped,
@@ -17,8 +20,12 @@ SETPOINT_TYPES = {
     "joint_trajectory": JointTrajectory,
 }
 MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
+
+# Keywords for action clients and servers.
 # ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
 DEEP_QUEUES = {f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")}
-SERVER_OPTIONS = {"result_timeout": 10, **DEEP_QUEUES}
-MARKER_TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}
+_RESULT_SECONDS = 10  # for which a server keeps the result of a goal that has ended
+SERVER_OPTIONS = {"result_timeout": _RESULT_SECONDS, **DEEP_QUEUES}
+
+MARKER_TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}  # by the shape's name
 STANDBY = "standby"  # the `reason` in the status of a controller that stands by

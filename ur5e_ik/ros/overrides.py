@@ -1,7 +1,8 @@
 """Respells the YAML of `-p` and `--params-file`, so that what ROS hands to the node is what was written.
 
 ROS refuses a list that mixes integers and floats, gives an empty list no value at all, reads the name 1.10 as a number
-and 010 as eight, and drops the spacing that shows a decimal comma.
+and 010 as eight, and drops the spacing that shows a decimal comma. So such values are put in quotes, or written
+as floats. The rest of the text stays as it is.
 """
 
 import json
@@ -15,12 +16,13 @@ from ur5e_ik.formats.files import ROS_PARAMETERS, as_written
 from ur5e_ik.settings import GIVEN_TWICE, MARK_OF_A_DUMP, PARAMETERS, value_types
 from ur5e_ik.settings.parameter_files import Section, repeated
 
-EMPTY_MAPPING = "{}"
+EMPTY_MAPPING = "{}"  # the string that stands for an empty mapping, for which ROS has no type
 
-_TEXT_KINDS = (value_types.NAME, value_types.NAMES, value_types.TEXT, value_types.PATH, value_types.ASSIGNMENTS)
+_TEXT_TYPES = (value_types.NAME, value_types.NAMES, value_types.TEXT, value_types.PATH, value_types.ASSIGNMENTS)
 _FALSE_IN_ROS = ("n", "no", "off", "false")
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _OCTAL = re.compile(r"[+-]?0[0-9]+")
+_COMMA_BETWEEN_DIGITS = re.compile(r"\d,\d")
 
 
 class _Edit(NamedTuple):
@@ -31,14 +33,21 @@ class _Edit(NamedTuple):
 
 
 def respelt_value(name: str, text: str) -> str:
-    """The value of `-p name:=value`. The name may start with a node's and a colon."""
+    """Respell the value of `-p name:=value`. The name may start with a node's name and a colon."""
     parameter = name.rpartition(":")[2]
-    return _edited(text, [edit for value in _documents(text) for edit in _edits(parameter, value)])
+    edits = []
+    for value in _documents(text):
+        edits += _edits_of_value(parameter, value)
+    return _apply_edits(text, edits)
 
 
 def respelt_file(text: str) -> str:
-    entries = (entry for section in _sections(text) for entry in section.entries)
-    return _edited(text, [edit for name, value in entries for edit in _edits(name, value)])
+    """Respell every value in a parameter file."""
+    edits = []
+    for section in _sections(text):
+        for name, value in section.entries:
+            edits += _edits_of_value(name, value)
+    return _apply_edits(text, edits)
 
 
 def is_dump(text: str) -> bool:
@@ -49,18 +58,21 @@ def is_dump(text: str) -> bool:
 def warnings_about_file(text: str, node: str) -> list[str]:
     """What ROS passes over in silence when it reads a parameter file for the node of this full name."""
     sections = _sections(text)
-    own = [section for section in sections if section.matches(node)]
-    repeats = (name for section in own for name in repeated(name for name, _ in section.entries))
-    warnings = [f"{name}: {GIVEN_TWICE}" for name in repeats]
+    own_sections = [section for section in sections if section.matches(node)]
+    warnings = []
+    for section in own_sections:
+        for name in repeated(name for name, _ in section.entries):
+            warnings.append(f"{name}: {GIVEN_TWICE}")
+
     node_name = node.rpartition("/")[2]
-    namesakes = [section.key for section in sections if section.parts[-1:] == [node_name]]
-    if namesakes and not own:
-        warnings.append(f"it is for {', '.join(namesakes):.200}, so nothing in it applies to {node}")
+    in_other_namespaces = [section.key for section in sections if section.parts[-1:] == [node_name]]
+    if in_other_namespaces and not own_sections:
+        warnings.append(f"it is for {', '.join(in_other_namespaces):.200}, so nothing in it applies to {node}")
     return warnings
 
 
 def _documents(text: str) -> list[yaml.Node]:
-    """Empty if ROS is going to refuse the text, which it explains itself."""
+    """The syntax tree of each YAML document. There are none if ROS is going to refuse the text, and say why."""
     try:
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
             return []
@@ -70,17 +82,22 @@ def _documents(text: str) -> list[yaml.Node]:
 
 
 def _sections(text: str) -> list[Section]:
-    """With YAML nodes as their values."""
+    """The sections of a parameter file. Their values are YAML nodes, which know their place in the text."""
     sections: dict[str, Section] = {}
-    for path, value in (leaf for document in _documents(text) for leaf in _leaves(document, ())):
-        if ROS_PARAMETERS in path[:-1]:
+    for document in _documents(text):
+        for path, value in _leaves(document, ()):
+            if ROS_PARAMETERS not in path[:-1]:
+                continue
             split = path.index(ROS_PARAMETERS)
             key = "/".join(path[:split])
-            sections.setdefault(key, Section(key)).entries.append((".".join(path[split + 1 :]), value))
+            name = ".".join(path[split + 1 :])
+            section = sections.setdefault(key, Section(key))
+            section.entries.append((name, value))
     return list(sections.values())
 
 
 def _leaves(node: yaml.Node, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], yaml.Node]]:
+    """The values in nested mappings, each with the keys that lead to it. An empty mapping is a value too."""
     if isinstance(node, yaml.MappingNode) and node.value:
         for key, value in node.value:
             yield from _leaves(value, (*path, str(key.value)))
@@ -88,37 +105,66 @@ def _leaves(node: yaml.Node, path: tuple[str, ...]) -> Iterator[tuple[tuple[str,
         yield path, node
 
 
-def _scalars(node: yaml.Node) -> list[yaml.Node]:
+def _scalars(node: yaml.Node) -> list[yaml.ScalarNode]:
+    """The node itself if it is a scalar, or the scalars in nested lists."""
+    if isinstance(node, yaml.ScalarNode):
+        return [node]
     if isinstance(node, yaml.SequenceNode):
         return [scalar for item in node.value for scalar in _scalars(item)]
-    return [node] if isinstance(node, yaml.ScalarNode) else []
+    return []
 
 
-def _edits(name: str, value: yaml.Node) -> list[_Edit]:
-    if not isinstance(value, yaml.ScalarNode) and not value.value:
-        return [_Edit(value, json.dumps("[]" if isinstance(value, yaml.SequenceNode) else EMPTY_MAPPING))]
+def _edits_of_value(name: str, value: yaml.Node) -> list[_Edit]:
+    """What must change in the value of the parameter with this dotted name, which need not be one of ours."""
+    if isinstance(value, yaml.SequenceNode) and not value.value:
+        return [_as_string(value, "[]")]
+    if isinstance(value, yaml.MappingNode) and not value.value:
+        return [_as_string(value, EMPTY_MAPPING)]
+
     declared = PARAMETERS.get(name.partition(".")[0])
-    scalars = _scalars(value)
-    unquoted = [scalar for scalar in scalars if isinstance(scalar, yaml.ScalarNode) and not scalar.style]
-    if declared and declared["kind"] in _TEXT_KINDS:
+    if declared is None:
+        return _integers_as_floats(value, avoid_octal=False)
+    if declared["kind"] in _TEXT_TYPES:
         is_removal = declared["family"] and str(value.value).lower() in _FALSE_IN_ROS
-        return (
-            [] if is_removal else [_Edit(scalar, json.dumps(scalar.value, ensure_ascii=False)) for scalar in unquoted]
-        )
-    written = as_written(value) if isinstance(value, yaml.SequenceNode) else None
-    if declared and written and re.search(r"\d,\d", written):
-        return [_Edit(value, json.dumps(written, ensure_ascii=False))]  # our own reader judges its commas
-    integers = [scalar for scalar in unquoted if _INTEGER.fullmatch(scalar.value)]
+        if is_removal:
+            return []
+        return [_as_string(scalar, scalar.value) for scalar in _scalars(value) if _is_unquoted(scalar)]
+    if isinstance(value, yaml.SequenceNode):
+        written = as_written(value)
+        if written and _COMMA_BETWEEN_DIGITS.search(written):
+            return [_as_string(value, written)]  # Our own reader judges whether these are decimal commas.
+    return _integers_as_floats(value, avoid_octal=True)
+
+
+def _integers_as_floats(value: yaml.Node, avoid_octal: bool) -> list[_Edit]:
+    """Give each integer a `.0` if other scalars are mixed in, or with `avoid_octal` if one has a leading zero."""
+    scalars = _scalars(value)
+    integers = [scalar for scalar in scalars if _is_unquoted(scalar) and _INTEGER.fullmatch(scalar.value)]
     is_mixed = len(integers) < len(scalars)
-    has_octal = declared and any(_OCTAL.fullmatch(scalar.value) for scalar in integers)
-    return [_Edit(scalar, f"{scalar.value}.0") for scalar in integers] if is_mixed or has_octal else []
+    has_octal = any(_OCTAL.fullmatch(scalar.value) for scalar in integers)
+    if is_mixed or (avoid_octal and has_octal):
+        return [_Edit(scalar, f"{scalar.value}.0") for scalar in integers]
+    return []
 
 
-def _edited(text: str, edits: list[_Edit]) -> str:
-    pieces = []
+def _is_unquoted(scalar: yaml.ScalarNode) -> bool:
+    return not scalar.style
+
+
+def _as_string(node: yaml.Node, content: str) -> _Edit:
+    """Replace a node by a quoted string. JSON's quoting is valid in YAML."""
+    return _Edit(node, json.dumps(content, ensure_ascii=False))
+
+
+def _apply_edits(text: str, edits: list[_Edit]) -> str:
+    parts = []
     position = 0
     for node, replacement in sorted(edits, key=lambda edit: edit.node.start_mark.index):
-        if node.end_mark.index > node.start_mark.index:  # a missing value stays missing
-            pieces += [text[position : node.start_mark.index], replacement]
-            position = node.end_mark.index
-    return "".join([*pieces, text[position:]])
+        start = node.start_mark.index
+        end = node.end_mark.index
+        if end > start:  # A missing value stays missing.
+            parts.append(text[position:start])
+            parts.append(replacement)
+            position = end
+    parts.append(text[position:])
+    return "".join(parts)

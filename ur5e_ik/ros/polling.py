@@ -1,9 +1,8 @@
 """Publishers and subscriptions that cost the executor nothing."""
 
 import importlib
-import itertools
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -14,7 +13,7 @@ from rclpy.serialization import deserialize_message
 
 
 def lossy(depth: int) -> QoSProfile:
-    """Best effort, which as a subscription matches any publisher."""
+    """A best-effort QoS. A subscription with it matches any publisher."""
     return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -27,12 +26,21 @@ def optional_interface(module: str, name: str) -> Any:
 
 
 def advertise(node: Node, message_type: type, topic: str, qos: QoSProfile | int = 10) -> Publisher:
-    """Without rclpy's default event handler, which the executor would visit on every wake-up."""
+    """Create a publisher without rclpy's default event handler, which the executor would visit on every wake-up."""
     events = PublisherEventCallbacks(use_default_callbacks=False)
     return node.create_publisher(message_type, topic, qos, event_callbacks=events)
 
 
+class Taken(NamedTuple):
+    """A message from a subscription's queue."""
+
+    message: Any  # bytes, if it was taken raw
+    age: float  # s on the wall clock since it arrived, or since it was sent; 0 if the middleware does not say
+
+
 class _NeverExecuted(CallbackGroup):
+    """A callback group whose subscriptions the executor leaves alone."""
+
     def can_execute(self, entity: Any) -> bool:
         return False
 
@@ -41,20 +49,31 @@ class PolledSubscription:
     """A subscription that is read when its owner likes. A callback for each message takes five times the CPU."""
 
     def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile | None = None) -> None:
-        self._node, self._type, self.topic = node, message_type, topic
-        self._subscribe(qos or QoSProfile(depth=1))
+        """By default, it keeps only the newest message."""
+        self.topic = topic
+        self._node = node
+        self._type = message_type
+        self._subscribe(QoSProfile(depth=1) if qos is None else qos)
 
-    def take(self, *, since_sent: bool = False) -> tuple[Any, float] | None:
-        """The oldest message that is kept, and the seconds since it arrived, or since it was sent."""
-        return self._take("source_timestamp" if since_sent else "received_timestamp", raw=False)
+    def take(self, *, since_sent: bool = False) -> Taken | None:
+        """The oldest message in the queue, if any. Its age counts from its arrival, unless `since_sent`."""
+        return self._take(since_sent, raw=False)
 
-    def take_raw(self, *, since_sent: bool = False) -> tuple[bytes, float] | None:
-        """The same as bytes, for `decode`. Making Python objects is most of what a take costs."""
-        return self._take("source_timestamp" if since_sent else "received_timestamp", raw=True)
+    def take_raw(self, *, since_sent: bool = False) -> Taken | None:
+        """Like `take`, but as bytes for `decode`. Making Python objects is most of what a take costs."""
+        return self._take(since_sent, raw=True)
 
-    def take_all_raw(self) -> list[tuple[bytes, float]]:
-        """What `take_raw` gives, for every message that is kept, oldest first."""
-        return list(itertools.islice(iter(self.take_raw, None), self._subscription.qos_profile.depth))
+    def take_all_raw(self, max_count: int | None = None) -> list[Taken]:
+        """The messages in the queue as bytes, oldest first: up to `max_count`, or by default the queue's depth."""
+        if max_count is None:
+            max_count = self._subscription.qos_profile.depth
+        messages = []
+        for _ in range(max_count):
+            taken = self._take(since_sent=False, raw=True)
+            if taken is None:
+                break
+            messages.append(taken)
+        return messages
 
     def decode(self, data: bytes) -> Any:
         return deserialize_message(data, self._type)
@@ -66,7 +85,10 @@ class PolledSubscription:
         return self._subscription.get_publisher_count() > 0
 
     def match_publisher_qos(self) -> None:
-        """Reliable delivery saves a message that is sent once, but shuts out a best-effort publisher."""
+        """Be reliable unless a publisher is best effort. A change subscribes anew, with a depth of one.
+
+        Reliable delivery saves a message that is sent only once, but shuts out a best-effort publisher.
+        """
         publishers = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
         is_lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
         wanted = ReliabilityPolicy.BEST_EFFORT if is_lossy else ReliabilityPolicy.RELIABLE
@@ -74,13 +96,16 @@ class PolledSubscription:
             self._node.destroy_subscription(self._subscription)
             self._subscribe(QoSProfile(depth=1, reliability=wanted))
 
-    def _take(self, timestamp: str, raw: bool) -> tuple[Any, float] | None:
+    def _take(self, since_sent: bool, raw: bool) -> Taken | None:
         with self._subscription.handle:
-            taken = self._subscription.handle.take_message(self._type, raw)
-        if taken is None:
+            message_and_info = self._subscription.handle.take_message(self._type, raw)
+        if message_and_info is None:
             return None
-        message, info = taken
-        return message, max(time.time() - 1e-9 * info[timestamp], 0.0) if info[timestamp] else 0.0
+        message, info = message_and_info
+        nanoseconds = info["source_timestamp" if since_sent else "received_timestamp"]
+        if not nanoseconds:
+            return Taken(message, 0.0)
+        return Taken(message, max(time.time() - 1e-9 * nanoseconds, 0.0))
 
     def _subscribe(self, qos: QoSProfile) -> None:
         self._subscription = self._node.create_subscription(

@@ -6,7 +6,7 @@ from action_msgs.msg import GoalStatus
 
 from ur5e_ik.errors import Code, MoveError
 
-_ENDINGS = {GoalStatus.STATUS_ABORTED: "aborted", GoalStatus.STATUS_CANCELED: "canceled"}
+_STATUS_WORDS = {GoalStatus.STATUS_ABORTED: "aborted", GoalStatus.STATUS_CANCELED: "canceled"}
 
 
 def check_error_code(answer: Any, fallback: Code) -> None:
@@ -18,14 +18,19 @@ def check_error_code(answer: Any, fallback: Code) -> None:
     except ValueError:
         detail = f": {answer.message}" if answer.message else ""
         raise MoveError(fallback, f"it failed with the unknown error_code {answer.error_code}{detail}") from None
-    raise MoveError(code, answer.message or f"it failed with {code.name}")
+    if not answer.message:
+        raise MoveError(code, f"it failed with {code.name}")
+    raise MoveError(code, answer.message)
 
 
 def checked_result(response: Any, fallback: Code) -> Any:
     """The result in the response of one of our actions. Raises MoveError unless its code and status say success."""
     check_error_code(response.result, fallback)
-    if response.status != GoalStatus.STATUS_SUCCEEDED:
-        code = Code.CANCELED if response.status == GoalStatus.STATUS_CANCELED else fallback
-        detail = response.result.message or "the server gave no reason, but its log may"
-        raise MoveError(code, f"the goal was {_ENDINGS.get(response.status, 'lost')}: {detail}")
-    return response.result
+    if response.status == GoalStatus.STATUS_SUCCEEDED:
+        return response.result
+    code = Code.CANCELED if response.status == GoalStatus.STATUS_CANCELED else fallback
+    ending = _STATUS_WORDS.get(response.status, "lost")
+    detail = response.result.message
+    if not detail:
+        detail = "the server gave no reason, but its log may"
+    raise MoveError(code, f"the goal was {ending}: {detail}")

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 # A closing terminal sends SIGHUP twice, by the shell and by the kernel. The second must not cut the cancel short.
 _REPEAT_SECONDS = 3.0
+_SIGNAL_EXIT_STATUS = 128  # a shell reports death by a signal as this plus the signal's number
 
 
 def stop_event() -> threading.Event:
@@ -31,7 +32,7 @@ def stop_event() -> threading.Event:
 
 @contextlib.contextmanager
 def stop_signals_interrupt() -> Iterator[None]:
-    """Each stop signal raises KeyboardInterrupt, unless it closely follows one that did."""
+    """Within the block, each stop signal raises KeyboardInterrupt, unless it closely follows one that did."""
     raised_at = -math.inf
 
     def interrupt(*_: object) -> None:
@@ -40,14 +41,16 @@ def stop_signals_interrupt() -> Iterator[None]:
             raised_at = time.monotonic()
             raise KeyboardInterrupt
 
-    before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+    previous_handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
     _handle_stop_signals(interrupt)
     try:
         yield
     finally:
         # After a signal the process is ending, and a repeat must not change how.
-        if raised_at == -math.inf and signal.getsignal(signal.SIGTERM) is interrupt:
-            for number, handler in before.items():
+        has_raised = raised_at > -math.inf
+        is_still_installed = signal.getsignal(signal.SIGTERM) is interrupt
+        if is_still_installed and not has_raised:
+            for number, handler in previous_handlers.items():
                 signal.signal(number, handler)
 
 
@@ -62,7 +65,7 @@ def fatal_signals_deferred() -> Iterator[None]:
     def unwind(number: int, _: object) -> None:
         if not received:
             received.append(number)
-            raise SystemExit(128 + number)
+            raise SystemExit(_SIGNAL_EXIT_STATUS + number)
 
     fatal = [number for number in STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
     try:
@@ -77,6 +80,7 @@ def fatal_signals_deferred() -> Iterator[None]:
 
 
 def _handle_stop_signals(handler: Callable[..., None]) -> None:
+    """Install one handler for all the stop signals. Under nohup, SIGHUP stays ignored."""
     for number in STOP_SIGNALS:
         is_under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
         if not is_under_nohup:
