@@ -15,73 +15,105 @@ from ur5e_ik.scene.workcell import Workcell
 PLUGIN = "ur5e_ik/StreamController"
 _SCALING_INTERFACE = "speed_scaling/speed_scaling_factor"
 _EXCLUSIVE_MODES = ("trajectory_passthrough", "force_mode", "freedrive_mode")  # a UR's, that exclude position commands
-_ANSWER_SECONDS = 15.0
+_ANSWER_SECONDS = 15.0  # that a service may take
 # The controller refuses windows beyond its limits. They leave room for ours to be raised while running.
 _MIN_SPEED_LIMIT = 6.3  # rad/s
 _MIN_ACCELERATION_LIMIT = 40.0  # rad/s^2
-_LIMIT_MARGIN = 1.05
+_LIMIT_MARGIN = 1.05  # its limits, as a multiple of ours
 
-# Advanced once a tick until it ends, or raises Error.
+# A coroutine that yields where it would wait. It is advanced once a tick until it ends, or raises Error.
 Steps = Generator[None, None, Any]
 
 
 def rivals_of(cell: Workcell, controllers: dict[str, Any]) -> list[str]:
-    """The other active controllers that command any of the arm's joints. `controllers` are ControllerStates."""
-    joints = set(cell.joint_names_on_the_wire())
-    return [
-        name
-        for name, state in controllers.items()
-        if name != cell.settings.robot_controller()
-        and state.state == "active"
-        and any(_commands_arm(interface, joints, cell.settings.joint_prefix) for interface in state.claimed_interfaces)
-    ]
+    """The names of the other active controllers that command the arm.
+
+    `controllers` holds the manager's controller_manager_msgs/ControllerState for each name.
+    """
+    # What an interface's name may start with, if claiming it moves the arm.
+    owners = set(cell.joint_names_on_the_wire())
+    owners.update(cell.settings.joint_prefix + mode for mode in _EXCLUSIVE_MODES)
+    rivals = []
+    for name, controller in controllers.items():
+        commands_arm = any(interface.rpartition("/")[0] in owners for interface in controller.claimed_interfaces)
+        if commands_arm and controller.state == "active" and name != cell.settings.robot_controller():
+            rivals.append(name)
+    return rivals
 
 
 def activate_stream_controller(node: Node, cell: Workcell, controllers: dict[str, Any]) -> Steps:
-    """From whichever state `controllers` shows it in."""
-    settings = cell.settings
-    name = settings.robot_controller()
-    manager = settings.controller_manager
-    if name not in controllers:
-        yield from _set_parameters(node, f"{manager}/set_parameters", {f"{name}.type": PLUGIN})
-        if not (yield from _ask_manager(node, f"{manager}/load_controller", "LoadController", name=name)).ok:
-            raise Error(
-                f"{manager} could not load {PLUGIN}: build ur5e_ik where ros2_control is installed, and start the "
-                "driver from a shell that has that workspace sourced; or use output:=trajectory_controller"
-            )
-    if name not in controllers or controllers[name].state == "unconfigured":
-        yield from _set_parameters(node, settings.controller_topic("set_parameters"), _parameters(cell, controllers))
-        if not (yield from _ask_manager(node, f"{manager}/configure_controller", "ConfigureController", name=name)).ok:
-            raise Error(f"{manager} could not configure {name}; its log says why")
-    rivals = rivals_of(cell, controllers)
-    strict = optional_interface("controller_manager_msgs.srv", "SwitchController").Request.STRICT
-    switch = {"activate_controllers": [name], "deactivate_controllers": rivals, "strictness": strict}
-    if not (yield from _ask_manager(node, f"{manager}/switch_controller", "SwitchController", **switch)).ok:
+    """Load, configure and activate our controller, leaving out what `controllers` shows to be done."""
+    name = cell.settings.robot_controller()
+    manager = cell.settings.controller_manager
+    is_loaded = name in controllers
+    if not is_loaded:
+        yield from _load(node, manager, name)
+    if not is_loaded or controllers[name].state == "unconfigured":
+        parameters = _controller_parameters(cell, controllers)
+        yield from _set_parameters(node, cell.settings.controller_topic("set_parameters"), parameters)
+        yield from _configure(node, manager, name)
+    yield from _switch(node, manager, name, rivals_of(cell, controllers))
+
+
+def _load(node: Node, manager: str, name: str) -> Steps:
+    yield from _set_parameters(node, f"{manager}/set_parameters", {f"{name}.type": PLUGIN})
+    service_type = _manager_service("LoadController")
+    answer = yield from _call(node, service_type, f"{manager}/load_controller", service_type.Request(name=name))
+    if not answer.ok:
+        raise Error(
+            f"{manager} could not load {PLUGIN}: build ur5e_ik where ros2_control is installed, and start the "
+            "driver from a shell that has that workspace sourced; or use output:=trajectory_controller"
+        )
+
+
+def _configure(node: Node, manager: str, name: str) -> Steps:
+    service_type = _manager_service("ConfigureController")
+    answer = yield from _call(node, service_type, f"{manager}/configure_controller", service_type.Request(name=name))
+    if not answer.ok:
+        raise Error(f"{manager} could not configure {name}; its log says why")
+
+
+def _switch(node: Node, manager: str, name: str, rivals: list[str]) -> Steps:
+    """Activate the controller `name` and deactivate its rivals, all or nothing."""
+    service_type = _manager_service("SwitchController")
+    request = service_type.Request(
+        activate_controllers=[name], deactivate_controllers=rivals, strictness=service_type.Request.STRICT
+    )
+    answer = yield from _call(node, service_type, f"{manager}/switch_controller", request)
+    if not answer.ok:
         raise Error(f"{manager} could not activate {name}; its log says why")
-    node.get_logger().info(f"activated {name}" + (f" in place of {', '.join(rivals)}" if rivals else ""))
+    replaced = f" in place of {', '.join(rivals)}" if rivals else ""
+    node.get_logger().info(f"activated {name}{replaced}")
 
 
-def _commands_arm(interface: str, joints: set[str], prefix: str) -> bool:
-    owner = interface.rpartition("/")[0]
-    return owner in joints or owner in (prefix + mode for mode in _EXCLUSIVE_MODES)
-
-
-def _parameters(cell: Workcell, controllers: dict[str, Any]) -> dict[str, Any]:
-    """Hardware has a speed scaling if any of its controllers reads one, as the UR driver's broadcaster does."""
-    read = {interface for state in controllers.values() for interface in state.required_state_interfaces}
-    scalings = sorted(interface for interface in read if interface.endswith(_SCALING_INTERFACE))
-    scaling = cell.settings.joint_prefix + _SCALING_INTERFACE
-    if len(scalings) < 2:
-        scaling = scalings[0] if scalings else ""
+def _controller_parameters(cell: Workcell, controllers: dict[str, Any]) -> dict[str, Any]:
+    """The stream controller's own parameters, for this arm."""
     return {
         "joints": cell.joint_names_on_the_wire(),
-        "speed_scaling_interface": scaling,
+        "speed_scaling_interface": _scaling_interface(controllers, cell.settings.joint_prefix),
         "max_joint_speed": max(_LIMIT_MARGIN * float(cell.limits.speed.max()), _MIN_SPEED_LIMIT),
         "max_joint_acceleration": max(_LIMIT_MARGIN * float(cell.limits.acceleration.max()), _MIN_ACCELERATION_LIMIT),
     }
 
 
+def _scaling_interface(controllers: dict[str, Any], joint_prefix: str) -> str:
+    """The name of the hardware's speed scaling interface, or empty if it has none.
+
+    It has one if any of its controllers reads one, as the UR driver's broadcaster does. Of several, as with two arms,
+    ours is the one with our prefix.
+    """
+    found: set[str] = set()
+    for controller in controllers.values():
+        found.update(name for name in controller.required_state_interfaces if name.endswith(_SCALING_INTERFACE))
+    if not found:
+        return ""
+    if len(found) == 1:
+        return found.pop()
+    return joint_prefix + _SCALING_INTERFACE
+
+
 def _set_parameters(node: Node, service: str, values: dict[str, Any]) -> Steps:
+    """Set another node's parameters through its `service`. Raises Error unless it accepts them all."""
     parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
     answer = yield from _call(node, SetParameters, service, SetParameters.Request(parameters=parameters))
     if len(answer.results) != len(values):
@@ -91,12 +123,12 @@ def _set_parameters(node: Node, service: str, values: dict[str, Any]) -> Steps:
             raise Error(f"{service} refused {name}: {result.reason}")
 
 
-def _ask_manager(node: Node, service: str, type_name: str, **fields: Any) -> Steps:
-    service_type = optional_interface("controller_manager_msgs.srv", type_name)
-    return (yield from _call(node, service_type, service, service_type.Request(**fields)))
+def _manager_service(type_name: str) -> Any:
+    return optional_interface("controller_manager_msgs.srv", type_name)
 
 
 def _call(node: Node, service_type: Any, service: str, request: Any) -> Steps:
+    """Wait for a service, call it, and return its response. Raises Error if that takes too long."""
     client = node.create_client(service_type, service)
     deadline = time.monotonic() + _ANSWER_SECONDS
     answer = None

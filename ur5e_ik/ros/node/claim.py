@@ -26,17 +26,17 @@ from ur5e_ik.ros.polling import PolledSubscription, advertise
 from ur5e_ik.scene.workcell import Workcell
 
 TOPIC = "/ur5e_ik_claims"
-_ANNOUNCE_SECONDS = 0.5
+_ANNOUNCE_SECONDS = 0.5  # between announcements
 _SILENCE_SECONDS = 2.0  # after which a controller counts as gone
 _DISCOVERY_SECONDS = 0.5  # for which other computers are listened to, before a robot is touched
-_ESTABLISHED_SECONDS = 5.0
+_ESTABLISHED_SECONDS = 5.0  # for which a controller must have held the names, to keep them whatever the clocks say
 _QUEUE = QoSProfile(depth=50, durability=LATCHED.durability)
 
 
 class Announcement(NamedTuple):
     """What each controller publishes on TOPIC, as a JSON object."""
 
-    id: str
+    id: str  # unique to one run of one controller
     label: str  # for people: the node, its process and its computer
     names: list[str]  # what it commands, or would
     held_since: float  # s on its wall clock; 0 while it stands by
@@ -44,18 +44,29 @@ class Announcement(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Announcement | None":
-        """None for a text that is not one."""
+        """Read an announcement. Returns None for a text that is not one."""
         try:
-            given = json.loads(text)
-            names = [str(name) for name in given["names"]]
-            since = float(given["held_since"])
-            return cls(str(given["id"]), str(given["label"]), names, since, bool(given["is_established"]))
+            fields = json.loads(text)
+            return cls(
+                id=str(fields["id"]),
+                label=str(fields["label"]),
+                names=[str(name) for name in fields["names"]],
+                held_since=float(fields["held_since"]),
+                is_established=bool(fields["is_established"]),
+            )
         except (ValueError, TypeError, KeyError):
             return None
 
     def precedence(self) -> tuple[bool, float, str]:
-        """Of two holders, the lesser keeps the names. Clocks may differ, so they only decide a close race."""
+        """A sort key: of two holders, the first keeps the names. Clocks may differ, so they only decide a race."""
         return not self.is_established, self.held_since, self.id
+
+
+class _Rival(NamedTuple):
+    """Another controller that wants some of our names."""
+
+    announcement: Announcement  # its last
+    heard_at: float  # s on the monotonic clock
 
 
 class Claim:
@@ -72,12 +83,12 @@ class Claim:
         self._listens_first = cell.settings.has_robot() and _reaches_other_computers()
         self._id = uuid.uuid4().hex
         self._label = f"{node.get_fully_qualified_name()} (process {os.getpid()} on {socket.gethostname()})"
-        self._held_since = 0.0
-        self._rivals: dict[str, tuple[Announcement, float]] = {}  # with when each was heard, on the monotonic clock
-        self._logged = ""
+        self._held_since = 0.0  # s on the wall clock; 0 until the names are ours
+        self._rivals: dict[str, _Rival] = {}  # by their ids
+        self._last_warning = ""
 
         self._publisher = advertise(node, String, TOPIC, LATCHED)
-        self._inbox = PolledSubscription(node, String, TOPIC, _QUEUE)
+        self._subscription = PolledSubscription(node, String, TOPIC, _QUEUE)
         self._announcement_due = 0.0  # on the monotonic clock
 
     def acquire(self) -> bool:
@@ -86,7 +97,7 @@ class Claim:
             with _without_parameter_services(self._node):
                 if self._listens_first:
                     self._listen(_DISCOVERY_SECONDS)
-                if not self._take():
+                if not self._try_to_acquire():
                     self._stand_by()
         if self._interrupted.is_set():
             return False
@@ -98,8 +109,8 @@ class Claim:
         """Hear the other controllers, and announce this one, if that is due."""
         if time.monotonic() < self._announcement_due:
             return
-        for data, _ in self._inbox.take_all_raw():
-            self._hear(self._inbox.decode(data))
+        for taken in self._subscription.take_all_raw():
+            self._hear(self._subscription.decode(taken.message))
         self._announce()
 
     def with_notice(self, message: str) -> str:
@@ -107,16 +118,19 @@ class Claim:
         notice = self._notice()
         return f"{message}; {notice}" if notice else message
 
-    def _take(self) -> bool:
+    def _try_to_acquire(self) -> bool:
+        """Take the locks, unless another controller has announced that it holds the names."""
         return not self._holders() and self._locks.acquire()
 
     def _stand_by(self) -> None:
+        """Publish a status that says why this controller waits, until it has the names or is interrupted."""
         publisher = advertise(self._node, Status, "status", LATCHED)
         self._announce()
-        while not (self._interrupted.is_set() or self._take()):
-            holder = next((rival.label for rival in self._holders()), "on this computer")
+        while not (self._interrupted.is_set() or self._try_to_acquire()):
+            holders = self._holders()
+            holder = holders[0].label if holders else "on this computer"
             message = f"another controller, {holder}, has the same names; this second controller commands nothing"
-            self._log(f"{message} until that one ends. Give each arm a namespace of its own")
+            self._warn_once(f"{message} until that one ends. Give each arm a namespace of its own")
             status = Status(state=Status.BLOCKED, reason=STANDBY, message=message)
             status.header.stamp = self._node.get_clock().now().to_msg()
             publisher.publish(status)
@@ -130,44 +144,48 @@ class Claim:
         self._interrupted.wait(seconds)
         self.keep_up()
 
-    def _own(self) -> Announcement:
+    def _own_announcement(self) -> Announcement:
         is_established = 0.0 < self._held_since < time.time() - _ESTABLISHED_SECONDS
         return Announcement(self._id, self._label, self._names, self._held_since, is_established)
 
     def _announce(self) -> None:
         self._announcement_due = time.monotonic() + _ANNOUNCE_SECONDS
-        self._publisher.publish(String(data=json.dumps(self._own()._asdict())))
+        self._publisher.publish(String(data=json.dumps(self._own_announcement()._asdict())))
         if self._held_since:
-            self._log(self._notice())
+            self._warn_once(self._notice())
 
     def _hear(self, message: String) -> None:
+        """Note a rival's announcement. If both hold the names and the rival has precedence, give way."""
         other = Announcement.parse(message.data)
         if other is None or other.id == self._id or set(self._names).isdisjoint(other.names):
             return
-        self._rivals[other.id] = (other, time.monotonic())
-        if self._held_since and other.held_since and other.precedence() < self._own().precedence():
-            self._log(f"another controller, {other.label}, had the same names first; this second controller ends")
+        self._rivals[other.id] = _Rival(other, time.monotonic())
+        if self._held_since and other.held_since and other.precedence() < self._own_announcement().precedence():
+            self._warn_once(f"another controller, {other.label}, had the same names first; this second controller ends")
             self._interrupted.set()
 
     def _present_rivals(self) -> list[Announcement]:
+        """Forget the rivals that have fallen silent, and return the announcements of the others."""
         oldest = time.monotonic() - _SILENCE_SECONDS
-        self._rivals = {key: (rival, heard) for key, (rival, heard) in self._rivals.items() if heard > oldest}
-        return [rival for rival, _ in self._rivals.values()]
+        self._rivals = {key: rival for key, rival in self._rivals.items() if rival.heard_at > oldest}
+        return [rival.announcement for rival in self._rivals.values()]
 
     def _holders(self) -> list[Announcement]:
         return [rival for rival in self._present_rivals() if rival.held_since]
 
     def _notice(self) -> str:
-        return "; ".join(
-            f"a second controller, {rival.label}, has the same names" + ("" if rival.held_since else ", and stands by")
-            for rival in self._present_rivals()
-        )
+        """A few words on each rival, or empty if there is none."""
+        notices = []
+        for rival in self._present_rivals():
+            standing_by = "" if rival.held_since else ", and stands by"
+            notices.append(f"a second controller, {rival.label}, has the same names{standing_by}")
+        return "; ".join(notices)
 
-    def _log(self, warning: str) -> None:
-        """Each warning once for as long as it holds."""
-        if warning and warning != self._logged and not self._interrupted.is_set():
+    def _warn_once(self, warning: str) -> None:
+        """Log a warning, unless it is the same as the last. An empty one says that the last is over."""
+        if warning and warning != self._last_warning and not self._interrupted.is_set():
             self._node.get_logger().warning(warning)
-        self._logged = warning
+        self._last_warning = warning
 
 
 def _names_of(node: Node, cell: Workcell) -> list[str]:
@@ -176,20 +194,22 @@ def _names_of(node: Node, cell: Workcell) -> list[str]:
     joint_states = node.resolve_topic_name(settings.joint_states_topic)
     names = [f"{joint} on {joint_states}" for joint in cell.joint_names_on_the_wire()]
     # An action is remapped whole, or by its parts.
-    names.append(node.resolve_service_name(node.resolve_service_name("move_j") + "/_action/send_goal"))
+    action = node.resolve_service_name("move_j")
+    names.append(node.resolve_service_name(f"{action}/_action/send_goal"))
     if settings.has_robot():
         names.append(node.resolve_topic_name(settings.commands()))
     return names
 
 
 def _reaches_other_computers() -> bool:
+    """Whether ROS's discovery goes beyond this computer."""
     is_local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") in ("LOCALHOST", "OFF")
     return not is_local or bool(os.environ.get("ROS_STATIC_PEERS"))
 
 
 @contextlib.contextmanager
 def _without_parameter_services(node: Node) -> Iterator[None]:
-    """Under the same node name, they would answer in the other controller's place."""
+    """Withdraw the node's parameter services for the block. They would answer in place of a rival of the same name."""
     for service in list(node.services):
         if service.srv_type.__module__.startswith("rcl_interfaces."):
             node.destroy_service(service)

@@ -1,9 +1,10 @@
-"""What the robot's driver publishes."""
+"""Reads what the robot's driver publishes: joints, speed scaling, the program's state and the safety mode."""
 
 import itertools
 import math
 import threading
 import time
+from typing import NamedTuple
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -22,82 +23,115 @@ from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
 
 # Deep enough that the arm's 500 Hz do not push out a slow lift's message between two ticks.
-_JOINT_QUEUE = 64
-_SCALING_QUEUE = 5
-_HALF_SCALING_PERIOD = 0.005  # s; the driver publishes it at 100 Hz
-_CHANGES = QoSProfile(depth=10, durability=LATCHED.durability)
+_JOINT_QOS = lossy(64)
+_SCALING_QOS = lossy(5)
+# The driver publishes the speed scaling at 100 Hz, so a change is on average this much older than its message.
+_HALF_SCALING_PERIOD = 0.005  # s
+# For the states that are published only when they change.
+_CHANGES_QOS = QoSProfile(depth=10, durability=LATCHED.durability)
+
+
+class Stamp(NamedTuple):
+    """A reading of the driver's clock."""
+
+    time: float  # s; a message's stamp
+    age: float  # s since that message arrived
 
 
 class DriverInputs:
-    """Reads them when asked. A driver that sends no speed scaling counts as running at full speed."""
+    """Polled subscriptions to the driver's topics, and the last that each has said."""
 
     def __init__(self, node: Node, cell: Workcell) -> None:
         settings = cell.settings
-        self.last_stamp: tuple[float, float] | None = None  # of the arm's joints in this tick, and their age; s
+        self.last_stamp: Stamp | None = None  # of the arm's joints, if any have come in this tick
         self.last_arrival: float | None = None  # of the arm's joints, in s on the monotonic clock
+
         self._names = cell.joint_names_on_the_wire()
-        self._joint_states = PolledSubscription(node, JointState, settings.joint_states_topic, lossy(_JOINT_QUEUE))
+        self._joint_states = PolledSubscription(node, JointState, settings.joint_states_topic, _JOINT_QOS)
         unbounded = set(itertools.compress(self._names, unbounded_joints(cell.multibody)))
         self._merger = JointMerger(self._names, settings.feedback_timeout * settings.rate, unbounded)
-        self._lock = threading.Lock()
-        self._scalings = PolledSubscription(node, Float64, settings.speed_scaling_topic, lossy(_SCALING_QUEUE))
+        self._joint_lock = threading.Lock()  # The position output's thread reads the joints too.
+
+        self._scalings = PolledSubscription(node, Float64, settings.speed_scaling_topic, _SCALING_QOS)
         self._scaling = 1.0
         self._has_scaling = False
-        self._programs = PolledSubscription(node, Bool, settings.program_topic, _CHANGES)
+
+        self._program_states = PolledSubscription(node, Bool, settings.program_topic, _CHANGES_QOS)
         self._program_running: bool | None = None
+
+        self._safety_modes: PolledSubscription | None = None
         mode_type = optional_interface("ur_dashboard_msgs.msg", "SafetyMode")
-        self._safety_modes = (
-            None if mode_type is None else PolledSubscription(node, mode_type, settings.safety_mode_topic, _CHANGES)
-        )
+        if mode_type is not None:
+            self._safety_modes = PolledSubscription(node, mode_type, settings.safety_mode_topic, _CHANGES_QOS)
         self._safety_mode: int | None = None
 
     def read(self) -> RobotState:
-        """Call it once a tick."""
-        # One change a tick, so that a stop is seen even if play followed at once.
-        if taken := self._programs.take():
-            self._program_running = taken[0].data
-        if self._safety_modes is not None and (taken := self._safety_modes.take()):
-            self._safety_mode = taken[0].mode
-        # What a driver said does not outlast it: the next one may say nothing.
-        if not self._programs.has_publisher():
-            self._program_running = None
-        if self._safety_modes is not None and not self._safety_modes.has_publisher():
-            self._safety_mode = None
-        with self._lock:
+        """The robot's state at this tick. Call it once a tick."""
+        self._take_program_state()
+        self._take_safety_mode()
+        with self._joint_lock:
             self.last_stamp = None
             self._take_joint_states()
-            joints, missing = self._merger.tick()
-        return RobotState(joints, missing, self._program_running, self._safety_mode)
+            merged = self._merger.tick()
+        return RobotState(
+            joints=merged.positions,
+            missing_joints=merged.missing,
+            program_running=self._program_running,
+            safety_mode=self._safety_mode,
+        )
 
     def read_slider(self) -> Slider:
+        """The newest speed scaling. A driver that sends none counts as running at full speed."""
         age = 0.0
-        for _ in range(_SCALING_QUEUE):
-            if not (taken := self._scalings.take()):
+        for _ in range(_SCALING_QOS.depth):
+            taken = self._scalings.take()
+            if taken is None:
                 break
             self._has_scaling = True
-            fraction = taken[0].data / 100.0
+            fraction = taken.message.data / 100.0  # It comes in percent.
             scaling = min(fraction, 1.0) if fraction >= MIN_SCALING else 0.0
             if math.isfinite(fraction) and scaling != self._scaling:
                 self._scaling = scaling
-                age = taken[1] + _HALF_SCALING_PERIOD
+                age = taken.age + _HALF_SCALING_PERIOD
         return Slider(self._scaling, age, self._has_scaling)
 
     def read_motion(self) -> RobotMotion:
-        """The newest measurement. Any thread may ask."""
-        with self._lock:
+        """The newest measurement of the joints. Any thread may ask."""
+        with self._joint_lock:
             self._take_joint_states()
             return RobotMotion(self._merger.positions(), self._merger.velocities())
 
+    def _take_program_state(self) -> None:
+        """Take one change a tick, so that a stop is seen even if play followed at once."""
+        taken = self._program_states.take()
+        if not self._program_states.has_publisher():
+            self._program_running = None  # What a driver said does not outlast it: the next one may say nothing.
+        elif taken is not None:
+            self._program_running = taken.message.data
+
+    def _take_safety_mode(self) -> None:
+        """By the same rules as the program's state."""
+        if self._safety_modes is None:
+            return
+        taken = self._safety_modes.take()
+        if not self._safety_modes.has_publisher():
+            self._safety_mode = None
+        elif taken is not None:
+            self._safety_mode = taken.message.mode
+
     def _take_joint_states(self) -> None:
-        """Newest first, and only as many are decoded as it takes to find every joint."""
-        arrived = self._joint_states.take_all_raw()
+        """Give the merger each joint's newest position. Only as many messages are decoded as that takes."""
         wanted = set(self._names)
-        while arrived and wanted:
-            data, age = arrived.pop()
+        for data, age in reversed(self._joint_states.take_all_raw()):
             message = self._joint_states.decode(data)
             stamp = seconds(message.header.stamp)
-            found = self._merger.add(message.name, message.position, stamp or time.time() - age, wanted)
-            wanted -= found
-            if stamp and self._names[-1] in found:
-                self.last_stamp = stamp, age
+            is_stamped = stamp != 0.0
+            measured_at = stamp if is_stamped else time.time() - age
+            found = self._merger.add(message.name, message.position, measured_at, wanted)
+            # The last joint is the arm's own. An earlier one may be a lift's, with another driver and clock.
+            if is_stamped and self._names[-1] in found:
+                self.last_stamp = Stamp(stamp, age)
                 self.last_arrival = time.monotonic() - age
+            wanted -= found
+            if not wanted:
+                break

@@ -14,7 +14,7 @@ _MAX_PAUSE = 0.001  # s of CPU time
 
 
 def bound_collection_pauses() -> None:
-    """Call it once, after start-up."""
+    """Freeze what start-up has made, and tune the collector for short pauses. Call it once, after start-up."""
     gc.freeze()
     # Python puts off a full collection until it has a quarter as many new objects as the last one kept.
     gc.collect()
@@ -23,11 +23,14 @@ def bound_collection_pauses() -> None:
 
 
 class _Freezer:
-    """Times each full collection. Counting the survivors instead would take references to tuples that another thread
-    is still filling, which then fails with a SystemError."""
+    """A callback of the collector, which freezes the survivors of a full collection that took too long.
+
+    It goes by time. Counting the survivors instead would take references to tuples that another thread is still
+    filling, which then fails with a SystemError.
+    """
 
     def __init__(self) -> None:
-        self._began = 0.0
+        self._began = 0.0  # s of this thread's CPU time
 
     def __call__(self, phase: str, info: dict[str, int]) -> None:
         if phase == "start":

@@ -26,15 +26,19 @@ from ur5e_ik.ros.node.slow_requests import share_the_gil
 from ur5e_ik.ros.polling import PolledSubscription, advertise, lossy, optional_interface
 from ur5e_ik.scene.workcell import Workcell
 
-_MAX_CYCLES_AT_ONCE = 20
-_FRESH_SECONDS = 0.005
-_PHASE_GAIN = 0.05
-_STATES_PER_TICK = 2
-_NANOSECONDS = 10**9
+_STATES_PER_TICK = 2  # of the trajectory controller; its monitor needs the last two
+_NANOSECONDS_PER_SECOND = 10**9
+
+# The timing of the position output's thread.
+_MAX_BACKLOG = 0.5 * CYCLE  # s of lateness that is made up for
+_MAX_SIMULATED_BACKLOG = 20 * CYCLE  # s; a simulated clock may come in coarse steps
+_MAX_EARLINESS = 0.1 * CYCLE  # s before its time at which a cycle may run
+_PHASE_GAIN = 0.05  # the fraction of the phase error that each cycle corrects
+_MAX_PHASE_AGE = 0.005  # s; an older joint state says too little of the robot's phase
 
 
 class OutputTopics:
-    """Connects an `Output` to its controller's topics."""
+    """The ROS side of an `Output`: the publisher of its commands, and a subscription to any reports."""
 
     output: Output
 
@@ -46,22 +50,23 @@ class OutputTopics:
         self._is_simulated = bool(node.get_parameter("use_sim_time").value)
 
     def read(self) -> None:
-        """Pass on what the controller has reported."""
+        """Give the output what the controller has reported. Call it once a tick."""
 
     def is_silent(self) -> bool:
         """Whether the controller offers a report, and has never sent one."""
         return False
 
     def start(self) -> None:
-        """Start any thread."""
+        """Start the thread that sends between ticks, if this output has one."""
 
     def cycle(self) -> None:
-        """What that thread does each time it wakes."""
+        """Do that thread's work once. In lock-step, this is called in place of starting it."""
 
     def close(self) -> None:
-        """End any thread."""
+        """End that thread."""
 
     def _now(self) -> float:
+        """The output's clock, in s: the simulated one, or else one that never jumps."""
         return seconds_on(self._clock) if self._is_simulated else time.monotonic()
 
     def _age(self, wall_seconds: float) -> float:
@@ -70,7 +75,7 @@ class OutputTopics:
 
 
 class StreamTopics(OutputTopics):
-    """Of our stream controller."""
+    """The topics of our stream controller."""
 
     output: StreamOutput
 
@@ -81,20 +86,21 @@ class StreamTopics(OutputTopics):
         self._message = CommandWindow(joint_names=self._names)
 
     def read(self) -> None:
-        if taken := self._states.take():
-            message, age = taken
+        taken = self._states.take()
+        if taken is None:
+            return
+        message = taken.message
+        state = PlayerState(
+            mode=Mode(min(message.mode, Mode.PAUSED)),  # An unknown mode counts as the last, a pause.
+            stream=message.stream,
+            cursor=message.cursor,
+            has_rows_left=message.has_rows_left,
+            scaling=message.scaling,
             # A controller with other joints refuses our windows, and says so.
-            positions = np.resize(message.positions, len(self._names))
-            state = PlayerState(
-                Mode(min(message.mode, Mode.PAUSED)),
-                message.stream,
-                message.cursor,
-                message.has_rows_left,
-                message.scaling,
-                positions,
-                message.refusal,
-            )
-            self.output.receive(state, seconds(message.stamp), self._age(age))
+            positions=np.resize(message.positions, len(self._names)),
+            refusal=message.refusal,
+        )
+        self.output.receive(state, seconds(message.stamp), self._age(taken.age))
 
     def _publish(self, window: WindowMessage) -> None:
         message = self._message
@@ -109,70 +115,75 @@ class StreamTopics(OutputTopics):
 
 
 class TrajectoryTopics(OutputTopics):
-    """Of a joint trajectory controller. Its state is read where control_msgs is installed."""
+    """The topics of a joint trajectory controller. Its state is read where control_msgs is installed."""
 
     output: TrajectoryOutput
 
     def __init__(self, node: Node, cell: Workcell, robot: DriverInputs) -> None:
         super().__init__(node, cell, robot, JointTrajectory)
         self.output = TrajectoryOutput(cell.settings, self._encode, self.publisher.publish, self._now, time.sleep)
-        self._points = [JointTrajectoryPoint() for _ in range(MAX_POINTS)]
+        self._points = [JointTrajectoryPoint() for _ in range(MAX_POINTS)]  # reused, since making them is slow
+        self._states: PolledSubscription | None = None
         state_type = optional_interface("control_msgs.msg", "JointTrajectoryControllerState")
-        state_topic = cell.settings.controller_topic("controller_state")
-        self._states = (
-            None if state_type is None else PolledSubscription(node, state_type, state_topic, lossy(_STATES_PER_TICK))
-        )
+        if state_type is not None:
+            state_topic = cell.settings.controller_topic("controller_state")
+            self._states = PolledSubscription(node, state_type, state_topic, lossy(_STATES_PER_TICK))
         self._has_reported = False
-        self._has_state = False
+        self._has_usable_report = False
 
     def read(self) -> None:
-        for _ in range(_STATES_PER_TICK):
-            if self._states is not None and (taken := self._states.take()):
-                self._has_reported = True
-                self._receive(*taken)
-        if not self._has_state and self._robot.last_stamp is not None:
-            stamp, age = self._robot.last_stamp
-            self.output.monitor.receive_stamp(stamp, self._age(age))
+        if self._states is not None:
+            for _ in range(_STATES_PER_TICK):
+                taken = self._states.take()
+                if taken is not None:
+                    self._receive(taken.message, taken.age)
+        stamp = self._robot.last_stamp
+        if not self._has_usable_report and stamp is not None:
+            # The joint states come from the same computer, and so show its clock.
+            self.output.monitor.receive_stamp(stamp.time, self._age(stamp.age))
 
     def is_silent(self) -> bool:
         return self._states is not None and not self._has_reported and self._states.has_publisher()
 
     def _receive(self, message: Any, age: float) -> None:
-        """One that is not of exactly our joints' positions is ignored."""
+        """Give the monitor a report, unless it lacks a position or a velocity, or is not of exactly our joints."""
+        self._has_reported = True
         positions = np.array(message.output.positions)
         velocities = np.array(message.reference.velocities)
-        if sorted(message.joint_names) != sorted(self._names) or not len(positions) == len(velocities) == len(
-            self._names
-        ):
+        has_our_joints = sorted(message.joint_names) == sorted(self._names)
+        is_complete = len(positions) == len(velocities) == len(self._names)
+        if not (has_our_joints and is_complete):
             return
         order = [message.joint_names.index(name) for name in self._names]
         state = TrajectoryState(
-            seconds(message.header.stamp),
-            positions[order],
-            velocities[order],
-            seconds(message.reference.time_from_start),
-            seconds(message.feedback.time_from_start),
+            stamp=seconds(message.header.stamp),
+            positions=positions[order],
+            velocities=velocities[order],
+            scaled_time=seconds(message.reference.time_from_start),
+            unscaled_time=seconds(message.feedback.time_from_start),
         )
         self.output.monitor.receive(state, self._age(age))
-        self._has_state = True
+        self._has_usable_report = True
 
-    def _encode(self, piece: TrajectoryWindow, stamp: float) -> bytes:
-        """Bytes, so that little time passes between the last look at the clock and the sending."""
-        points = self._points[: len(piece.times)]
-        nanoseconds = np.rint(piece.times * _NANOSECONDS).astype(int).tolist()
-        for point, delay, positions, velocities in zip(
-            points, nanoseconds, piece.positions, piece.velocities, strict=True
-        ):
-            point.time_from_start.sec, point.time_from_start.nanosec = divmod(delay, _NANOSECONDS)
-            point.positions = _to_doubles(positions)
-            point.velocities = _to_doubles(velocities)
+    def _encode(self, trajectory: TrajectoryWindow, stamp: float) -> bytes:
+        """A JointTrajectory, serialised so that little time passes between the last look at the clock and sending."""
+        points = self._points[: len(trajectory.times)]
+        nanoseconds = np.rint(trajectory.times * _NANOSECONDS_PER_SECOND).astype(int).tolist()
+        for row, point in enumerate(points):
+            from_start = point.time_from_start
+            from_start.sec, from_start.nanosec = divmod(nanoseconds[row], _NANOSECONDS_PER_SECOND)
+            point.positions = _to_doubles(trajectory.positions[row])
+            point.velocities = _to_doubles(trajectory.velocities[row])
         message = JointTrajectory(joint_names=self._names, points=points)
         message.header.stamp = to_time(max(stamp, 0.0))
         return serialize_message(message)
 
 
 class PositionTopics(OutputTopics):
-    """Of a forward position controller. A sleeping thread sends, which takes a third of the CPU of a 500 Hz timer."""
+    """The topic of a forward position controller.
+
+    A thread that sleeps between cycles sends the positions. That takes a third of the CPU of a 500 Hz timer.
+    """
 
     output: PositionOutput
 
@@ -180,7 +191,7 @@ class PositionTopics(OutputTopics):
         super().__init__(node, cell, robot, Float64MultiArray)
         self.output = PositionOutput(cell.settings, self._names, robot.read_motion, self._now)
         self._message = Float64MultiArray()
-        self._due = self._now()
+        self._due = self._now()  # the time of the next cycle
         self._is_closed = False
         self._thread = threading.Thread(target=self._run, name="ur5e_ik commands", daemon=True)
 
@@ -189,13 +200,14 @@ class PositionTopics(OutputTopics):
         self._thread.start()
 
     def cycle(self) -> None:
-        """A late cycle is not made up for, unless the clock is simulated, and so may come in coarse steps."""
+        """Run the cycles that are due. Those that were missed are dropped, unless the clock is simulated."""
         now = self._now()
-        most_behind = CYCLE * (_MAX_CYCLES_AT_ONCE if self._is_simulated else 0.5)
-        self._due = min(max(self._due, now - most_behind), now + CYCLE)
-        while self._due <= now + 0.1 * CYCLE:
+        max_backlog = _MAX_SIMULATED_BACKLOG if self._is_simulated else _MAX_BACKLOG
+        self._due = min(max(self._due, now - max_backlog), now + CYCLE)
+        while self._due <= now + _MAX_EARLINESS:
             self._due += CYCLE
-            if (q := self.output.cycle()) is not None:
+            q = self.output.cycle()
+            if q is not None:
                 self._message.data = _to_doubles(q)
                 self.publisher.publish(self._message)
 
@@ -205,10 +217,14 @@ class PositionTopics(OutputTopics):
             self._thread.join()
 
     def _keep_in_phase(self) -> None:
-        """Send as the joint states come, just after a cycle of the robot. Near the next, some would miss it."""
+        """Lock our cycles to the joint states, which come just after each cycle of the robot.
+
+        Positions that were sent just before its next cycle would make it by chance, or miss it.
+        """
         arrival = self._robot.last_arrival
-        if arrival is not None and not self._is_simulated and self._now() - arrival < _FRESH_SECONDS:
-            self._due += _PHASE_GAIN * math.remainder(arrival - self._due, CYCLE)
+        if arrival is not None and not self._is_simulated and self._now() - arrival < _MAX_PHASE_AGE:
+            phase_error = math.remainder(arrival - self._due, CYCLE)
+            self._due += _PHASE_GAIN * phase_error
 
     def _run(self) -> None:
         while not self._is_closed:
@@ -217,6 +233,7 @@ class PositionTopics(OutputTopics):
             time.sleep(min(max(self._due - self._now(), 0.0), CYCLE))
 
 
+# By the value of the parameter `output`.
 OUTPUT_TOPICS = {
     "stream_controller": StreamTopics,
     "trajectory_controller": TrajectoryTopics,
@@ -225,5 +242,5 @@ OUTPUT_TOPICS = {
 
 
 def _to_doubles(values: np.ndarray) -> array:
-    """The one type that a message takes without looking at each element."""
+    """Float64 values as an `array`, the one type that a message takes without checking each element."""
     return array("d", values.tobytes())

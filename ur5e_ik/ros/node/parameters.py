@@ -1,7 +1,8 @@
-"""Settings as ROS parameters."""
+"""Settings as ROS parameters: reading them at start-up, and serving changes while the node runs."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -31,20 +32,15 @@ class NodeWithReasons(Node):
 
 
 def read_settings(node: Node, ros_arguments: Sequence[str] = ()) -> Settings:
-    """The file that `config` names, and over it the node's parameters, which it must have declared automatically.
+    """The settings at start-up: the file that `config` names, and over it the node's other parameters.
 
-    The parameter files among `ros_arguments` are looked over for what ROS takes in silence.
+    The node must have declared its parameters automatically. The parameter files among `ros_arguments` are checked
+    for mistakes that ROS takes in silence.
     """
-    given = {name: parameter.value for name, parameter in node.get_parameters_by_prefix("").items()}
-    values = {name: value for name, value in given.items() if not is_ros_own(name)}
-    for name in values:
-        node.undeclare_parameter(name)
-    values = {name: value for name, value in values.items() if value != overrides.EMPTY_MAPPING}
-    config = str(values.pop("config", None) or "")
-    descriptor = ParameterDescriptor(description="A configuration file, or a shipped one's name", read_only=True)
-    # Absolute, so that a dump of the parameters holds wherever it is saved.
-    absolute = os.path.abspath(config) if os.path.isfile(config) else config
-    node.declare_parameter("config", absolute, descriptor, ignore_override=True)
+    values = _take_given_parameters(node)
+    given_config = values.pop("config", None)
+    config = str(given_config) if given_config else ""
+    _declare_config(node, config)
 
     files = [(path, read_text(path, ConfigError)) for _, path in values_after("--params-file", ros_arguments)]
     is_dump = any(overrides.is_dump(text) for _, text in files)
@@ -59,70 +55,136 @@ def read_settings(node: Node, ros_arguments: Sequence[str] = ()) -> Settings:
     return settings
 
 
+def _take_given_parameters(node: Node) -> dict[str, Any]:
+    """The values that the node was started with, but for ROS's own. They are undeclared, to be declared properly."""
+    values = {}
+    for name, parameter in node.get_parameters_by_prefix("").items():
+        if is_ros_own(name):
+            continue
+        node.undeclare_parameter(name)
+        if parameter.value != overrides.EMPTY_MAPPING:
+            values[name] = parameter.value
+    return values
+
+
+def _declare_config(node: Node, config: str) -> None:
+    """A file's path is made absolute, so that a dump of the parameters holds wherever it is saved."""
+    if os.path.isfile(config):
+        config = os.path.abspath(config)
+    description = "The configuration that the node started with: a file, or the name of a shipped one."
+    descriptor = ParameterDescriptor(description=description, read_only=True)
+    node.declare_parameter("config", config, descriptor, ignore_override=True)
+
+
 def log_warnings(node: Node, warnings: Iterable[str]) -> None:
     for warning in warnings:
         node.get_logger().warning(warning)
 
 
 def serve_parameters(node: Node, settings: Settings, apply: Callable[[Settings], Workcell | None]) -> None:
-    """Declare every setting, and pass those that may change while running to `apply`, which may refuse them.
+    """Declare every setting as a parameter, and pass changes to `apply`, which may refuse them by raising Error.
 
-    New values are judged against the cell that `apply` returns. What is suspect is logged, and a
-    `NodeWithReasons` gives it as the result's reason.
+    Only settings that may change while running get that far. New values are judged against the cell that `apply`
+    returns. What is suspect is logged, and a `NodeWithReasons` gives it as the result's reason.
     """
     # Removed members are declared too, or a dump of the parameters would bring the default floor back.
-    at_start = settings.flat() | dict.fromkeys(settings.removed(), False)
-    for name, value in at_start.items():
-        declared = PARAMETERS[name.partition(".")[0]]
-        descriptor = ParameterDescriptor(
-            description=declared["meaning"], additional_constraints=declared["kind"].allowed, dynamic_typing=True
-        )
-        node.declare_parameter(name, list(value) if isinstance(value, tuple) else value, descriptor, True)
-    log = _DoubtLog(node)
+    values = settings.flat() | dict.fromkeys(settings.removed(), False)
+    for name, value in values.items():
+        _declare_setting(node, name, value)
+    server = _ParameterServer(node, settings, apply, names_at_start=set(values))
+    node.add_pre_set_parameters_callback(server.keep_deleted_members)
+    node.add_on_set_parameters_callback(server.on_set)
 
-    def keep_deleted(parameters: list[Parameter]) -> list[Parameter]:
-        """A member of the configuration that is deleted stays as `false`, for the same reason."""
-        deleted = {each.name for each in parameters if each.value is None and "." in each.name} & at_start.keys()
-        return [Parameter(each.name, value=False) if each.name in deleted else each for each in parameters]
 
-    def on_set(parameters: list[Parameter]) -> SetParametersResult:
-        nonlocal settings
-        values = {p.name: p.value for p in parameters if not is_ros_own(p.name)}
-        values |= {name: False for name, value in values.items() if value is None and "." in name}  # a deletion
+def _declare_setting(node: Node, name: str, value: Any) -> None:
+    declared = PARAMETERS[_setting_of(name)]
+    descriptor = ParameterDescriptor(
+        description=declared["meaning"], additional_constraints=declared["kind"].allowed, dynamic_typing=True
+    )
+    if isinstance(value, tuple):
+        value = list(value)
+    node.declare_parameter(name, value, descriptor, ignore_override=True)
+
+
+class _ParameterServer:
+    """The node's parameter callbacks, and the settings that they have arrived at.
+
+    A family of parameters, such as `keep_out_boxes`, has members with dotted names. `false` removes a member.
+    """
+
+    def __init__(
+        self, node: Node, settings: Settings, apply: Callable[[Settings], Workcell | None], names_at_start: set[str]
+    ) -> None:
+        self._node = node
+        self._settings = settings
+        self._apply = apply
+        self._names_at_start = names_at_start
+        self._doubt_log = _DoubtLog(node)
+
+    def keep_deleted_members(self, parameters: list[Parameter]) -> list[Parameter]:
+        """Turn the deletion of a member that the configuration has into `false`, so that a dump records it."""
+        deleted = {parameter.name for parameter in parameters if _deletes_member(parameter.name, parameter.value)}
+        kept = deleted & self._names_at_start
+        return [Parameter(given.name, value=False) if given.name in kept else given for given in parameters]
+
+    def on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        """Apply all of these parameters, or refuse them all."""
+        values = {}
+        for parameter in parameters:
+            if not is_ros_own(parameter.name):
+                is_deletion = _deletes_member(parameter.name, parameter.value)
+                values[parameter.name] = False if is_deletion else parameter.value
         try:
-            changed = settings.updated(values, "refused")
-            for name in values:
-                head = name.partition(".")[0]
-                if not PARAMETERS[head]["live"] and getattr(changed, head) != getattr(settings, head):
-                    raise ConfigError(f"{name} cannot change safely under a running arm; restart with the new value")
-            cell = apply(changed)
+            settings = self._settings.updated(values, "refused")
+            self._check_may_change(values, settings)
+            cell = self._apply(settings)
         except Error as error:
             return SetParametersResult(successful=False, reason=str(error))
-        doubts = doubts_about(changed, values, cell)
-        log.report([name for name in values if changed.value_of(name) != settings.value_of(name)], doubts, changed)
-        settings = changed
-        if isinstance(node, NodeWithReasons):
-            node.reason_on_success = "; ".join(summarised(doubts))
+
+        doubts = doubts_about(settings, values, cell)
+        changed = [name for name in values if settings.value_of(name) != self._settings.value_of(name)]
+        self._doubt_log.report(changed, doubts, settings)
+        self._settings = settings
+        if isinstance(self._node, NodeWithReasons):
+            self._node.reason_on_success = "; ".join(summarised(doubts))
         return SetParametersResult(successful=True)
 
-    node.add_pre_set_parameters_callback(keep_deleted)
-    node.add_on_set_parameters_callback(on_set)
+    def _check_may_change(self, names: Iterable[str], new_settings: Settings) -> None:
+        """Raise ConfigError if one of these parameters is fixed at start-up, and has a new value."""
+        for name in names:
+            setting = _setting_of(name)
+            if not PARAMETERS[setting]["live"] and getattr(new_settings, setting) != getattr(self._settings, setting):
+                raise ConfigError(f"{name} cannot change safely under a running arm; restart with the new value")
 
 
 class _DoubtLog:
-    """Logs a doubt when it is new: an obstacle that moves about out of reach is mentioned once."""
+    """A log of suspect values that does not repeat itself: an obstacle that moves about out of reach is named once."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._causes: dict[str, str] = {}
+        self._causes: dict[str, str] = {}  # of the last doubt about each parameter
 
     def report(self, changed: list[str], doubts: list[Doubt], settings: Settings) -> None:
-        """`changed` are the names whose values are new in `settings`."""
-        before = {name: self._causes.pop(name, None) for name in changed}
-        new = []
+        """Log the doubts whose cause is new. `changed` are the names whose values are new in `settings`."""
+        # A changed value may have ended its doubt, so its cause is only kept if it comes up again below.
+        causes_before_change = {name: self._causes.pop(name, None) for name in changed}
+        new_doubts = []
         for doubt in doubts:
-            is_fresh = doubt.name in before or doubt.name in settings.remarks
-            if is_fresh and doubt.cause != before.get(doubt.name, self._causes.get(doubt.name)):
-                new.append(doubt)
+            if doubt.name in causes_before_change:
+                is_new = doubt.cause != causes_before_change[doubt.name]
+            else:
+                is_new = doubt.name in settings.remarks and doubt.cause != self._causes.get(doubt.name)
+            if is_new:
+                new_doubts.append(doubt)
             self._causes[doubt.name] = doubt.cause
-        log_warnings(self._node, summarised(new))
+        log_warnings(self._node, summarised(new_doubts))
+
+
+def _setting_of(name: str) -> str:
+    """The field of `Settings` that holds a parameter: for a member, that is its family."""
+    return name.partition(".")[0]
+
+
+def _deletes_member(name: str, value: Any) -> bool:
+    """ROS deletes a parameter by setting it to no value."""
+    return value is None and "." in name

@@ -20,20 +20,23 @@ _GIL_SWITCH_INTERVAL = 0.0005  # s; by default, a thread that wakes may wait 5 m
 
 
 def share_the_gil() -> None:
-    """Call it before starting a thread that runs beside the tick."""
+    """Have Python switch between threads more often. Call it before starting one that runs beside the tick."""
     sys.setswitchinterval(_GIL_SWITCH_INTERVAL)
 
 
 class SideThread:
-    """Does work in order, beside the tick. An exception in it is raised again on the thread that gives the work."""
+    """A worker thread that does its work in order, beside the tick.
+
+    An exception in the work is raised again from a later call of `submit` or `is_busy`.
+    """
 
     def __init__(self, name: str) -> None:
         share_the_gil()
-        self._pool = ThreadPoolExecutor(1, f"ur5e_ik {name}")
+        self._pool = ThreadPoolExecutor(max_workers=1, thread_name_prefix=f"ur5e_ik {name}")
         self._unfinished: list[Future] = []
 
     def submit(self, work: Callable[[], Any], then: Callable[[], Any] = lambda: None) -> Future:
-        """`then` is called once the thread no longer counts as busy with this work."""
+        """Queue some work. `then` is called once that is over, and does not count for `is_busy` any more."""
         self._forget_finished()
         future = self._pool.submit(work)
         self._unfinished.append(future)
@@ -51,11 +54,14 @@ class SideThread:
         while self._unfinished and self._unfinished[0].done():
             future = self._unfinished.pop(0)
             if not future.cancelled():
-                future.result()
+                future.result()  # raises what the work raised
 
 
 class SlowGroup(MutuallyExclusiveCallbackGroup):
-    """Callbacks that run on a thread of their own. They must hold the node's lock while they use what the tick does."""
+    """A callback group that `serve` runs on a thread of its own.
+
+    Its callbacks must hold the node's lock while they use anything that the tick uses.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -73,10 +79,10 @@ def serve(executor: Executor, lock: threading.RLock, seconds: float) -> bool:
     """
     end = time.monotonic() + seconds
     # One object for all waits. With a new time-out each time, rclpy runs one waiting goal's task over and over.
-    left = TimeoutObject(seconds)
-    while left.timeout > 0.0:
+    remaining = TimeoutObject(seconds)
+    while remaining.timeout > 0.0:
         try:
-            handler, entity, _ = executor.wait_for_ready_callbacks(left)
+            handler, entity, _ = executor.wait_for_ready_callbacks(remaining)
         except TimeoutException:
             return True
         group = getattr(entity, "callback_group", None)
@@ -86,7 +92,7 @@ def serve(executor: Executor, lock: threading.RLock, seconds: float) -> bool:
         else:
             with lock:
                 _run(handler)
-        left.timeout = end - time.monotonic()
+        remaining.timeout = end - time.monotonic()
     return False
 
 
