@@ -1,60 +1,90 @@
-"""The can-pick cell of the course CSCI 4302: its measures, and the rules that a pick is judged by."""
+"""The can-pick cell of the course CSCI 4302: its dimensions, and the rules that a pick is judged by."""
 
 import math
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-CAN_RADIUS, CAN_HEIGHT, CAN_MASS = 0.03175, 0.1222, 0.35
-CAN_PLACE = (0.394, -0.794, 0.661)
-# Centre, then size. The belt runs along x.
-BOXES = {"table": (0.0, -0.1, 0.305, 0.7, 0.6, 0.61), "belt": (0.3, -0.82, 0.56, 1.6, 0.5, 0.08)}
-# The gripper lies along the world's x, with the can this far ahead of the flange.
-GRASP_ORIENTATION, GRASP_DEPTH = (0.5, 0.5, 0.5, 0.5), 0.15
 
-_LIFT, _HOLD_SECONDS, _PUSH, _TIPPED, _TIME_LIMIT = 0.10, 1.0, 0.15, math.radians(45), 40.0
+class Box(NamedTuple):
+    """A piece of furniture, along the axes of `world`."""
+
+    centre: tuple[float, float, float]  # m
+    size: tuple[float, float, float]  # m
 
 
-@dataclass
+CAN_RADIUS = 0.03175  # m
+CAN_HEIGHT = 0.1222  # m
+CAN_MASS = 0.35  # kg
+CAN_PLACE = (0.394, -0.794, 0.661)  # m; its centre, in `world`
+BOXES = {
+    "table": Box(centre=(0.0, -0.1, 0.305), size=(0.7, 0.6, 0.61)),
+    "belt": Box(centre=(0.3, -0.82, 0.56), size=(1.6, 0.5, 0.08)),  # It runs along x.
+}
+GRASP_ORIENTATION = (0.5, 0.5, 0.5, 0.5)  # xyzw; the gripper lies along the world's x
+GRASP_DEPTH = 0.15  # m from the flange to the can
+
+# A pick succeeds once the can has been this high for this long.
+_MIN_LIFT = 0.10  # m
+_HOLD_SECONDS = 1.0
+# It fails beyond any of these.
+_MAX_PUSH = 0.15  # m along the belt
+_MAX_TILT = math.radians(45)  # of a can that is on the belt
+_TIME_LIMIT = 40.0  # s
+_MAX_LIFT_ON_BELT = 0.02  # m; a can that has risen less counts as on the belt
+
+
 class Supervisor:
-    """`outcome` is None until it is success, pushed, tipped or timeout."""
+    """The judge of one pick. `start` is the can's centre at the beginning, in m in `world`."""
 
-    start: np.ndarray
-    outcome: str | None = None
-    time: float = 0.0
-    clearance: float = math.inf
-    drift: float = 0.0
-    _can: np.ndarray | None = None
-    _lifted_since: float | None = None
-    _descent_start: np.ndarray | None = None
+    def __init__(self, start: np.ndarray) -> None:
+        self.outcome: str | None = None  # in the end: success, pushed, tipped or timeout
+        self.time = 0.0  # s since the pick began, up to its outcome
+        self._start = start
+        self._displacement = np.zeros(3)  # of the can, m
+        self._lifted_since: float | None = None
+        self._min_clearance = math.inf  # m
+        self._descent_start: np.ndarray | None = None  # the tool's position
+        self._max_drift = 0.0  # m that the tool has moved sideways from there
 
     def watch_can(self, time: float, position: np.ndarray, tilt: float) -> None:
+        """Apply the rules to the can's centre, in m, and its tilt from upright, in rad."""
         if self.outcome:
             return
-        self.time, self._can = time, position
-        moved = position - self.start
-        self._lifted_since = None if moved[2] < _LIFT else time if self._lifted_since is None else self._lifted_since
+        self.time = time
+        self._displacement = position - self._start
+        push, _, lift = self._displacement
+        if lift < _MIN_LIFT:
+            self._lifted_since = None
+        elif self._lifted_since is None:
+            self._lifted_since = time
+
         if self._lifted_since is not None:
-            self.outcome = "success" if time - self._lifted_since >= _HOLD_SECONDS else None
-        elif abs(moved[0]) >= _PUSH:
+            if time - self._lifted_since >= _HOLD_SECONDS:
+                self.outcome = "success"
+        elif abs(push) >= _MAX_PUSH:
             self.outcome = "pushed"
-        elif tilt > _TIPPED and moved[2] < 0.02:
+        elif tilt > _MAX_TILT and lift < _MAX_LIFT_ON_BELT:
             self.outcome = "tipped"
         if not self.outcome and time >= _TIME_LIMIT:
             self.outcome = "timeout"
 
     def watch_arm(self, clearance: float, tool: np.ndarray, descending: bool) -> None:
-        self.clearance = min(self.clearance, clearance)
-        if descending:
-            self._descent_start = tool if self._descent_start is None else self._descent_start
-            self.drift = max(self.drift, math.hypot(*(tool - self._descent_start)[:2]))
+        """Record the arm's clearance, and how far the tool's position drifts sideways in the descent. Both in m."""
+        self._min_clearance = min(self._min_clearance, clearance)
+        if not descending:
+            return
+        if self._descent_start is None:
+            self._descent_start = tool
+        dx, dy, _ = tool - self._descent_start
+        self._max_drift = max(self._max_drift, math.hypot(dx, dy))
 
-    def result(self) -> dict:
-        moved = np.zeros(3) if self._can is None else self._can - self.start
+    def result(self) -> dict[str, Any]:
+        """The fields that `ur5e_ik demo` prints, in s and m."""
         return {
             "outcome": self.outcome,
             "time": round(self.time, 3),
-            "can_displacement": moved.round(5).tolist(),
-            "least_clearance": round(self.clearance, 5),
-            "descent_drift": round(self.drift, 6),
+            "can_displacement": self._displacement.round(5).tolist(),
+            "least_clearance": round(self._min_clearance, 5),
+            "descent_drift": round(self._max_drift, 6),
         }

@@ -11,7 +11,7 @@ from ur5e_ik.control.outputs.stream_player import StreamPlayer, WindowMessage
 from ur5e_ik.errors import InputError
 from ur5e_ik.numerics.cubics import hermite, hermite_velocity
 
-PERIOD = 0.002  # s
+PERIOD = 0.002  # s; one cycle of ros2_control
 _PATH_TOLERANCE = 0.2  # rad; beyond it the trajectory controller gives up, as the UR driver configures it
 
 
@@ -20,26 +20,26 @@ class Hardware(NamedTuple):
 
     time: float  # s
     period: float  # s since the last cycle, as measured
-    positions: np.ndarray
-    velocities: np.ndarray
-    scaling: float  # from 0 to 1
+    positions: np.ndarray  # (joints,), rad
+    velocities: np.ndarray  # (joints,), rad/s
+    scaling: float  # the speed scaling, from 0 to 1
 
 
 class RobotController(Protocol):
-    """Messages reach it even while it is inactive, and have no effect then."""
+    """A controller of ros2_control: it takes messages, and gives the hardware joint positions in each cycle."""
 
     def activate(self, command: np.ndarray) -> None:
         """Begin by holding these joints."""
 
     def receive(self, message: Any, time: float) -> None:
-        """Raises InputError for one that it refuses."""
+        """Take a message that arrives at `time`, in s. Raises InputError for one that it refuses."""
 
     def update(self, hardware: Hardware) -> np.ndarray:
-        """The command of this cycle."""
+        """Run one cycle, and return its command."""
 
 
 class ForwardPositionController:
-    """Commands the newest position that it got. It neither interpolates nor scales."""
+    """A controller that commands the newest position that it got. It neither interpolates nor scales."""
 
     def activate(self, command: np.ndarray) -> None:
         self._command = command
@@ -54,36 +54,43 @@ class ForwardPositionController:
 
 
 class Trajectory(NamedTuple):
-    """A JointTrajectory. A `stamp` of 0 means the cycle in which it is first seen."""
+    """The content of a JointTrajectory message."""
 
-    stamp: float
-    times: np.ndarray
-    positions: np.ndarray
-    velocities: np.ndarray | None
+    stamp: float  # s; when it starts. 0 means the cycle in which it is first seen
+    times: np.ndarray  # (points,), s from the start
+    positions: np.ndarray  # (points, joints), rad
+    velocities: np.ndarray | None  # (points, joints), rad/s
 
 
 class TrajectoryController:
-    """Plays the newest trajectory on a clock that the speed scaling only slows. `velocities` are its reference's."""
+    """The UR driver's scaled trajectory controller. It plays the newest trajectory, slowed by the speed scaling."""
+
+    command: np.ndarray  # (joints,), rad
+    velocities: np.ndarray  # (joints,), rad/s; the trajectory's at `clock`, unscaled
 
     def __init__(self) -> None:
-        self.start = 0.0  # s; the time at which the trajectory began
+        self.start = 0.0  # s; the time at which the trajectory began, or else that of the first cycle
         self.clock = 0.0  # s since then, as scaled
+        self._arrived: Trajectory | None = None  # to be played from the next cycle on
+        self._playing: Trajectory | None = None
 
     def activate(self, command: np.ndarray) -> None:
         self.command = command
         self.velocities = np.zeros_like(command)
-        self._arrived: Trajectory | None = None
-        self._playing: Trajectory | None = None
+        self._arrived = None
+        self._playing = None
 
     def receive(self, message: Trajectory, time: float) -> None:
-        if (np.diff(message.times) <= 0.0).any() or (message.velocities is not None and message.velocities[-1].any()):
+        ends_in_motion = message.velocities is not None and message.velocities[-1].any()
+        if (np.diff(message.times) <= 0.0).any() or ends_in_motion:
             raise InputError("its times must increase, and its last velocity must be zero")
-        if message.stamp and message.stamp + message.times[-1] < time:
+        if message.stamp != 0.0 and message.stamp + message.times[-1] < time:
             raise InputError("it ends in the past")
         self._arrived = message
 
     def update(self, hardware: Hardware) -> np.ndarray:
-        self.start = self.start or hardware.time
+        if self.start == 0.0:
+            self.start = hardware.time
         if self._arrived is not None:
             self._begin(self._arrived, hardware)
             self._arrived = None
@@ -91,31 +98,30 @@ class TrajectoryController:
             self.clock += hardware.period * hardware.scaling
         if self._playing is None:
             return self.command
+
         reference, self.velocities = _sample(self._playing, self.clock)
-        if self.clock < self._playing.times[-1] and np.abs(reference - hardware.positions).max() > _PATH_TOLERANCE:
-            self.activate(hardware.positions)
+        is_under_way = self.clock < self._playing.times[-1]
+        if is_under_way and np.abs(reference - hardware.positions).max() > _PATH_TOLERANCE:
+            self.activate(hardware.positions)  # It gives up, and holds the measured joints.
         else:
             # A whole cycle ahead, whatever the scaling.
-            self.command = _sample(self._playing, self.clock + PERIOD)[0]
+            self.command, _ = _sample(self._playing, self.clock + PERIOD)
         return self.command
 
     def _begin(self, trajectory: Trajectory, hardware: Hardware) -> None:
-        """The way to a first point that is still to come starts at the measured joints, which lag."""
-        stamp, times, positions, velocities = trajectory
-        self.start = stamp or hardware.time
+        """Start to play. The way to a first point that is still to come starts at the measured joints, which lag."""
+        self.start = hardware.time if trajectory.stamp == 0.0 else trajectory.stamp
         self.clock = hardware.time - self.start
-        if self.clock < times[0]:
-            times = np.concatenate([[self.clock], times])
-            positions = np.concatenate([[hardware.positions], positions])
-            velocities = None if velocities is None else np.concatenate([[hardware.velocities], velocities])
-        self._playing = Trajectory(stamp, times, positions, velocities)
+        if self.clock < trajectory.times[0]:
+            trajectory = _with_first_point(trajectory, self.clock, hardware)
+        self._playing = trajectory
 
 
 class StreamController:
-    """Our plug-in, less its topics."""
+    """Our plug-in, without its topics and its joint limits."""
 
     def __init__(self, joints: np.ndarray) -> None:
-        self.player = StreamPlayer(joints, np.inf, np.inf)
+        self.player = StreamPlayer(joints, max_speed=np.inf, max_acceleration=np.inf)
 
     def activate(self, command: np.ndarray) -> None:
         self.player.hold(command)
@@ -127,8 +133,21 @@ class StreamController:
         return self.player.update(hardware.positions, hardware.scaling, PERIOD)
 
 
+def _with_first_point(trajectory: Trajectory, time: float, hardware: Hardware) -> Trajectory:
+    """The trajectory, with the measured state put before its points, at `time`."""
+    velocities = None
+    if trajectory.velocities is not None:
+        velocities = np.concatenate([[hardware.velocities], trajectory.velocities])
+    return Trajectory(
+        stamp=trajectory.stamp,
+        times=np.concatenate([[time], trajectory.times]),
+        positions=np.concatenate([[hardware.positions], trajectory.positions]),
+        velocities=velocities,
+    )
+
+
 def _sample(trajectory: Trajectory, time: float) -> tuple[np.ndarray, np.ndarray]:
-    """Position and velocity. Points without velocities are joined by lines."""
+    """The position and velocity at `time`: on a cubic spline, or on straight lines if the points have no velocities."""
     _, times, positions, velocities = trajectory
     if velocities is not None:
         return hermite(times, positions, velocities, time), hermite_velocity(times, positions, velocities, time)

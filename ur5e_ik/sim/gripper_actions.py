@@ -1,4 +1,4 @@
-"""The actions that the simulated gripper can serve: our own, which is honest, and Robotiq's, which is not."""
+"""The actions that the simulated gripper can serve: ours, which waits for the fingers, and Robotiq's."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -18,30 +18,31 @@ from ur5e_ik.ros.node.move_actions import conclude, finish
 from ur5e_ik.sim.fingers import Fingers
 
 # As Robotiq configures its controller.
-_STALL_SECONDS = 0.05
-_GOAL_TOLERANCE_SHARE = 0.025  # of the joint's range: 0.02 rad
+_STALL_SECONDS = 0.05  # without a velocity, after which a goal ends as stalled
+_GOAL_TOLERANCE_FRACTION = 0.025  # of the joint's range: 0.02 rad
 
 
 class FingerAction(ABC):
-    """An action whose newest goal has the fingers. A cancel stops them where they are."""
+    """An action server that moves the fingers. A new goal preempts the last, and a cancel stops them where they are."""
 
     def __init__(self, node: Node, action: Any, name: str, fingers: Fingers) -> None:
         self._action = action
         self._fingers = fingers
-        self._width = fingers.target
-        self._handle: ServerGoalHandle | None = None
-        self._ended = Future()
+        self._width = fingers.target  # m, as last measured
+        self._handle: ServerGoalHandle | None = None  # of the goal that runs
+        self._ended = Future()  # gets that goal's Outcome
         self._server = ActionServer(
             node,
             action,
             name,
             self._execute,
-            goal_callback=lambda goal: GoalResponse.ACCEPT if self._is_sound(goal) else GoalResponse.REJECT,
+            goal_callback=lambda goal: GoalResponse.ACCEPT if self._is_valid(goal) else GoalResponse.REJECT,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
             **SERVER_OPTIONS,
         )
 
     def step(self, width: float) -> None:
+        """End the goal if it is over. Call it after each cycle of the robot, with the measured width in m."""
         self._width = width
         if self._handle is None:
             return
@@ -63,7 +64,8 @@ class FingerAction(ABC):
         self._begin(handle.request)
         return self._conclude(handle, await self._ended)
 
-    def _is_sound(self, goal: Any) -> bool:
+    def _is_valid(self, goal: Any) -> bool:
+        """Whether to accept a goal."""
         return True
 
     @abstractmethod
@@ -92,26 +94,27 @@ class OwnAction(FingerAction):
         return self._fingers.have_stopped()
 
     def _conclude(self, handle: ServerGoalHandle, outcome: Outcome) -> Any:
+        code, _ = outcome
         result = conclude(handle, Gripper, outcome)
         result.width = max(self._width, 0.0)
-        result.holding = outcome[0] == Code.SUCCESS and result.width > self._fingers.wanted_width + WIDTH_TOLERANCE
+        result.holding = code == Code.SUCCESS and result.width > self._fingers.wanted_width + WIDTH_TOLERANCE
         return result
 
 
 class RobotiqAction(FingerAction):
-    """Either control_msgs action, as served with Robotiq's driver.
+    """GripperCommand or ParallelGripperCommand of control_msgs, as served with Robotiq's driver.
 
-    That reports no velocity, so a goal that is not reached at once ends as stalled, and the fingers carry on.
+    That driver reports no velocity, so a goal that is not reached at once ends as stalled, and the fingers carry on.
     """
 
     def __init__(self, node: Node, action: Any, name: str, fingers: Fingers, linkage: Linkage) -> None:
         super().__init__(node, action, name, fingers)
         self._linkage = linkage
-        self._is_parallel = hasattr(action.Result(), "state")
-        self._wanted_position = 0.0
-        self._stalls_at = 0.0
+        self._is_parallel = hasattr(action.Result(), "state")  # whether it is ParallelGripperCommand
+        self._wanted_position = 0.0  # of the gripper's joint
+        self._stalls_at = 0.0  # s, on the fingers' clock
 
-    def _is_sound(self, goal: Any) -> bool:
+    def _is_valid(self, goal: Any) -> bool:
         return not self._is_parallel or len(goal.command.position) == 1
 
     def _begin(self, goal: Any) -> None:
@@ -128,9 +131,10 @@ class RobotiqAction(FingerAction):
         return self._has_reached() or self._fingers.time >= self._stalls_at
 
     def _conclude(self, handle: ServerGoalHandle, outcome: Outcome) -> Any:
-        finish(handle, outcome[0])
+        code, _ = outcome
+        finish(handle, code)
         result = self._action.Result()
-        if outcome[0] == Code.SUCCESS:
+        if code == Code.SUCCESS:
             result.reached_goal = self._has_reached()
             result.stalled = not result.reached_goal
             if self._is_parallel:
@@ -141,4 +145,4 @@ class RobotiqAction(FingerAction):
 
     def _has_reached(self) -> bool:
         error = self._linkage.position(self._width) - self._wanted_position
-        return abs(error) < _GOAL_TOLERANCE_SHARE * self._linkage.closed_position
+        return abs(error) < _GOAL_TOLERANCE_FRACTION * self._linkage.closed_position

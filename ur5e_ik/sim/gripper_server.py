@@ -4,6 +4,7 @@ from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
 
 from ur5e_ik.action import Gripper
@@ -15,23 +16,24 @@ from ur5e_ik.settings import Settings
 from ur5e_ik.sim.fingers import Fingers
 from ur5e_ik.sim.gripper_actions import FingerAction, OwnAction, RobotiqAction
 
-_CYCLES_PER_STATE = 5
+_CYCLES_PER_STATE = 5  # of the robot, between two joint states of the gripper
 _POSITION_STEPS = 227  # in which Robotiq's driver reports the joint's range
 
 
 class GripperServer:
-    """Serves `gripper_action` with the simulated fingers, by the type that the node's `gripper_type` names.
+    """The driver of the simulated gripper. It serves `gripper_action`, with the type that `gripper_type` names.
 
-    With Robotiq's types, their joint comes in a message of its own, with no velocity. Our own action needs none, so
-    then `joint_states` holds the arm alone.
+    With Robotiq's types, the gripper's joint comes in a message of its own, with no velocity. Our own action needs no
+    joint, so then `joint_states` holds the arm alone.
     """
 
     def __init__(self, node: Node, settings: Settings, fingers: Fingers) -> None:
         self._clock = node.get_clock()
         self._linkage = linkage_of(settings.gripper_stroke, settings.gripper_closed_position)
         self._action: FingerAction
-        self._states = None
-        if (action := _chosen_action(node)) is Gripper:
+        self._states: Publisher | None = None
+        action = _declare_action_type(node)
+        if action is Gripper:
             self._action = OwnAction(node, settings.gripper_action, fingers)
         else:
             self._action = RobotiqAction(node, action, settings.gripper_action, fingers, self._linkage)
@@ -51,14 +53,18 @@ class GripperServer:
             self._states.publish(self._state)
 
 
-def _chosen_action(node: Node) -> Any:
+def _declare_action_type(node: Node) -> Any:
+    """Declare the parameter `gripper_type`, and return the action type that it names."""
     types = {name.rpartition("/")[2]: name for name in ACTION_TYPES}
     descriptor = ParameterDescriptor(
-        description=f"The type of the gripper's action: {', '.join(types)}", read_only=True, dynamic_typing=True
+        description=f"The type of the gripper's action is one of {', '.join(types)}.",
+        read_only=True,
+        dynamic_typing=True,
     )
     chosen = str(node.declare_parameter("gripper_type", "Gripper", descriptor).value)
     if chosen not in types:
         raise ConfigError(f"the simulator's gripper_type '{chosen:.80}' is unknown; {choices(chosen, types)}")
-    if (action := action_type(types[chosen])) is None:
+    action = action_type(types[chosen])
+    if action is None:
         raise ConfigError(f"the simulator's gripper_type needs {types[chosen]}, which is not installed")
     return action

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -24,68 +24,91 @@ from ur5e_ik.safety import safety_modes
 from ur5e_ik.scene.plausibility import warnings_about
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config, value_types
-from ur5e_ik.sim.controller_topics import ControllerTopics
+from ur5e_ik.sim.can_cell import CAN_PLACE
+from ur5e_ik.sim.controller_topics import ControllerTopics, ManagerServices
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.delivery import DEFAULT_JITTER
 from ur5e_ik.sim.driver import ANY, Body, Driver, KinematicBody
 from ur5e_ik.sim.gripper_server import GripperServer
 
+
+class _Declaration(NamedTuple):
+    default: Any
+    description: str
+
+
 FAULTS = ("none", "silent", "blocked", "absurd")
 _PARAMETERS = {
-    "speed_slider": (100.0, "Percent"),
-    "paused": (False, "The pendant's pause"),
-    "program_running": (True, "The pendant's play and stop. Start with false for a robot that has never played"),
-    "safety_mode": (safety_modes.NORMAL, "1 is normal, 3 a protective stop, 5 a safeguard stop, 7 an emergency stop"),
-    "jog": ([], "Joints to put the arm at, while the program is stopped"),
-    "active_controller": (ANY, "A controller's name, none, or any: whichever was last sent a command"),
-    "delivery_jitter": (DEFAULT_JITTER, "The most by which a command is delayed, at random, s"),
-    "delivery_gap": (0.0, "Setting it holds all commands back for this long, once, s"),
-    "fault": ("none", "silent: no joint states. blocked: the arm does not move. absurd: wrong states, one at a time"),
+    "speed_slider": _Declaration(100.0, "The pendant's speed slider, in percent."),
+    "paused": _Declaration(False, "Whether the program is paused on the pendant."),
+    "program_running": _Declaration(
+        True, "Whether the program is playing or stopped. Start with false for a robot that has never played."
+    ),
+    "safety_mode": _Declaration(
+        safety_modes.NORMAL,
+        "The robot's safety mode: 1 is normal, 3 a protective stop, 5 a safeguard stop, and 7 an emergency stop.",
+    ),
+    "jog": _Declaration([], "Setting it puts the arm at these joints, while the program is stopped."),
+    "active_controller": _Declaration(
+        ANY, "The active controller: a controller's name, none, or any for whichever was last sent a command."
+    ),
+    "delivery_jitter": _Declaration(DEFAULT_JITTER, "Each command is delayed at random by up to this long, in s."),
+    "delivery_gap": _Declaration(0.0, "Setting it holds all commands back once for this long, in s."),
+    "fault": _Declaration(
+        "none",
+        "The fault to simulate. With silent there are no joint states, with blocked the arm does not move, and with "
+        "absurd some single joint states are wrong.",
+    ),
 }
-_DELAY = value_types.number(0, 10)
-_LAST_SAFETY_MODE = 13
-_CYCLES_PER_SPIN = 10
-_CYCLES_PER_SCALING = 5
-_ABSURD_EVERY = 23
-_MAX_CATCH_UP = 0.15  # s
+_PERCENT = value_types.number(0, 100)
+_DELAY = value_types.number(0, 10)  # s
+_SAFETY_MODE = value_types.number(1, 13)  # the range of ur_dashboard_msgs/SafetyMode
+
+_CYCLES_PER_SPIN = 10  # between turns of the executor, which serves parameters, services and the gripper
+_CALLBACKS_PER_SPIN = 2
+_CYCLES_PER_SCALING = 5  # between messages of the speed scaling
+_CYCLES_PER_ABSURD_STATE = 23
+_ABSURD_ERROR = 1.0  # rad
+_MAX_CATCH_UP = 0.15  # s; the cycles of a longer delay are dropped
+_MAX_SLEEP = 2.0 * PERIOD  # s, in case the wall clock is set back
 
 
 class SimulatedRobot:
-    """A `Driver` with its topics. `run` steps it in real time."""
+    """A `Driver` with its topics, services and parameters. `run` runs it in real time, `step` in simulated time."""
 
     def __init__(self, node: Node, cell: Workcell, body: Body) -> None:
         settings = cell.settings
         self.driver = Driver(body)
         self._node = node
         self._names = cell.joint_names_on_the_wire()
-        self._alphabetical = np.argsort(self._names)
-        self._state = JointState(name=sorted(self._names))
-        self._states = advertise(node, JointState, settings.joint_states_topic)
-        self._scaling = advertise(node, Float64, settings.speed_scaling_topic)
-        self._program = advertise(node, Bool, settings.program_topic, LATCHED)
-        self._trips = advertise(node, UInt32, "~/guard_trips", LATCHED)
-        self._mode_type = optional_interface("ur_dashboard_msgs.msg", "SafetyMode")
-        self._modes = self._mode_type and advertise(node, self._mode_type, settings.safety_mode_topic, LATCHED)
-        advertise(node, String, "robot_description", LATCHED).publish(String(data=cell.urdf()))
-        self._controllers = ControllerTopics(node, self.driver, self._names)
-        self._gripper = GripperServer(node, settings, self.driver.fingers)
         self._fault = "none"
         self._cycles = 0
-        self._trips_told = -1
+        self._published_guard_trips: int | None = None
         self._has_played = False
 
-        node.add_on_set_parameters_callback(self._on_set)
-        for name, (default, meaning) in _PARAMETERS.items():
-            try:
-                node.declare_parameter(name, default, ParameterDescriptor(description=meaning, dynamic_typing=True))
-            except Exception as error:
-                raise ConfigError(f"the simulator's parameter {name}: {error}") from None
+        # The real driver lists its joints in alphabetical order.
+        self._alphabetical_order = np.argsort(self._names)
+        self._joint_state = JointState(name=sorted(self._names))
+        self._joint_publisher = advertise(node, JointState, settings.joint_states_topic)
+        self._scaling_publisher = advertise(node, Float64, settings.speed_scaling_topic)
+        self._program_publisher = advertise(node, Bool, settings.program_topic, LATCHED)
+        self._guard_trip_publisher = advertise(node, UInt32, "~/guard_trips", LATCHED)
+        self._safety_mode_type = optional_interface("ur_dashboard_msgs.msg", "SafetyMode")
+        self._safety_mode_publisher = None
+        if self._safety_mode_type is not None:
+            self._safety_mode_publisher = advertise(node, self._safety_mode_type, settings.safety_mode_topic, LATCHED)
+        advertise(node, String, "robot_description", LATCHED).publish(String(data=cell.urdf()))
+
+        self._controllers = ControllerTopics(node, self.driver, self._names)
+        self._manager = ManagerServices(node, self.driver, self._names)
+        self._gripper = GripperServer(node, settings, self.driver.fingers)
+        self._declare_parameters()
 
     def run(self, is_over: Callable[[], bool]) -> None:
-        """After a delay of this process it catches up, but not by more than a moment.
+        """Run in real time until `is_over`.
 
-        Each cycle keeps its proper time, and gets the commands that had arrived by then. Otherwise, our own delays
-        would look like steps in the commands.
+        After a delay of this process it catches up: each cycle keeps its proper time, and gets the commands that had
+        arrived by then. Otherwise, our own delays would look like steps in the commands.
         """
         with SingleThreadedExecutor() as executor:
             executor.add_node(self._node)
@@ -94,19 +117,20 @@ class SimulatedRobot:
                 self._controllers.read(time.time(), _MAX_CATCH_UP)
                 self._cycle(due)
                 if self._cycles % _CYCLES_PER_SPIN == 0:
-                    executor.spin_once(0.0)
-                    executor.spin_once(0.0)
+                    for _ in range(_CALLBACKS_PER_SPIN):
+                        executor.spin_once(0.0)
                 now = time.time()
-                due = min(max(due + PERIOD, now - _MAX_CATCH_UP), now + 2.0 * PERIOD)
+                due = min(max(due + PERIOD, now - _MAX_CATCH_UP), now + _MAX_SLEEP)
                 time.sleep(max(due - now, 0.0))
 
     def step(self) -> None:
-        """One cycle, at the time on the node's clock, which somebody else has advanced by a period."""
+        """Run one cycle, at the time on the node's clock, which the caller has advanced by a period."""
         now = seconds_on(self._node.get_clock())
         self._controllers.read(now - PERIOD, max_age=0.0)
         self._cycle(now)
 
     def _cycle(self, now: float) -> None:
+        """Step the driver, and publish what is due."""
         driver = self.driver
         self._cycles += 1
         driver.step(now)
@@ -115,44 +139,55 @@ class SimulatedRobot:
         if self._fault != "silent":
             self._publish_joints(stamp)
         if self._cycles % _CYCLES_PER_SCALING == 0:
-            self._scaling.publish(Float64(data=100.0 * driver.scaling))
-        if driver.guard_trips != self._trips_told:
-            self._trips_told = driver.guard_trips
-            self._trips.publish(UInt32(data=driver.guard_trips))
+            self._scaling_publisher.publish(Float64(data=100.0 * driver.scaling))
+        if driver.guard_trips != self._published_guard_trips:
+            self._published_guard_trips = driver.guard_trips
+            self._guard_trip_publisher.publish(UInt32(data=driver.guard_trips))
         if driver.refusal is not None:
             self._node.get_logger().error(driver.refusal, throttle_duration_sec=1.0)
             driver.refusal = None
         self._gripper.step(driver.body.width)
 
     def _publish_joints(self, stamp: Time) -> None:
-        error = 1.0 if self._fault == "absurd" and self._cycles % _ABSURD_EVERY == 0 else 0.0
-        self._state.header.stamp = stamp
-        self._state.position = (self.driver.body.q[self._alphabetical] + error).tolist()
-        self._state.velocity = self.driver.velocity[self._alphabetical].tolist()
-        self._states.publish(self._state)
+        is_absurd = self._fault == "absurd" and self._cycles % _CYCLES_PER_ABSURD_STATE == 0
+        error = _ABSURD_ERROR if is_absurd else 0.0
+        message = self._joint_state
+        message.header.stamp = stamp
+        message.position = (self.driver.body.q[self._alphabetical_order] + error).tolist()
+        message.velocity = self.driver.velocity[self._alphabetical_order].tolist()
+        self._joint_publisher.publish(message)
+
+    def _declare_parameters(self) -> None:
+        """The callback comes first, so that the values at start-up take effect through it too."""
+        self._node.add_on_set_parameters_callback(self._on_set)
+        for name, declaration in _PARAMETERS.items():
+            descriptor = ParameterDescriptor(description=declaration.description, dynamic_typing=True)
+            try:
+                self._node.declare_parameter(name, declaration.default, descriptor)
+            except Exception as error:
+                raise ConfigError(f"the simulator's parameter {name}: {error}") from None
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             for parameter in parameters:
-                self._set(parameter.name, parameter.value)
+                self._apply_parameter(parameter.name, parameter.value)
         except Error as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    def _set(self, name: str, value: Any) -> None:
+    def _apply_parameter(self, name: str, value: Any) -> None:
+        """Raises Error for a value that is malformed, or that the robot refuses in its present state."""
         driver = self.driver
         if name == "speed_slider":
-            driver.slider = value_types.number(0, 100).checked(name, value) / 100.0
+            driver.slider = _PERCENT.checked(name, value) / 100.0
         elif name == "paused":
             driver.set_paused(value_types.SWITCH.checked(name, value))
         elif name == "program_running":
             self._set_program(value_types.SWITCH.checked(name, value))
         elif name == "safety_mode":
-            driver.set_safety_mode(round(value_types.number(1, _LAST_SAFETY_MODE).checked(name, value)))
-            if self._modes is not None:
-                self._modes.publish(self._mode_type(mode=driver.safety_mode))
-        elif name == "jog" and value and (joints := value_types.JOINTS.checked(name, value)):
-            driver.jog(finite_vector(joints, len(self._names), "jog"))
+            self._set_safety_mode(round(_SAFETY_MODE.checked(name, value)))
+        elif name == "jog":
+            self._jog(value)
         elif name == "active_controller":
             driver.choose(value)
         elif name == "delivery_jitter":
@@ -160,38 +195,57 @@ class SimulatedRobot:
         elif name == "delivery_gap":
             driver.delivery.block(driver.time + _DELAY.checked(name, value))
         elif name == "fault":
-            if value not in FAULTS:
-                raise InputError(f"the fault '{value}' is unknown; {choices(str(value), FAULTS)}")
-            self._fault = value
-            driver.blocked = value == "blocked"
+            self._set_fault(value)
 
     def _set_program(self, running: bool) -> None:
-        """Like the real driver, it says nothing before the first play."""
+        """Play or stop. Like the real driver, this publishes nothing before the first play."""
         self.driver.set_program(running)
-        self._has_played = self._has_played or running
+        if running:
+            self._has_played = True
         if self._has_played:
-            self._program.publish(Bool(data=running))
+            self._program_publisher.publish(Bool(data=running))
+
+    def _set_safety_mode(self, mode: int) -> None:
+        self.driver.set_safety_mode(mode)
+        if self._safety_mode_publisher is not None:
+            self._safety_mode_publisher.publish(self._safety_mode_type(mode=mode))
+
+    def _jog(self, value: Any) -> None:
+        """An empty value, which is the default, moves nothing."""
+        if not value:
+            return
+        joints = value_types.JOINTS.checked("jog", value)
+        if joints:
+            self.driver.jog(finite_vector(joints, len(self._names), "jog"))
+
+    def _set_fault(self, fault: Any) -> None:
+        if fault not in FAULTS:
+            raise InputError(f"the fault '{fault}' is unknown; {choices(str(fault), FAULTS)}")
+        self._fault = fault
+        self.driver.blocked = fault == "blocked"
 
 
 def run(config: str | None, physics: bool, ros_arguments: list[str], model: Mapping[str, Any] | None = None) -> None:
-    """`config` gives the model, its place and its first joints, as it does to the controller in this namespace.
+    """Run the simulator's node until a stop signal.
 
-    `model` are parameters that override it. With physics, `lab` has its table, belt and can.
+    `config` gives the robot's model, its mount and its first joints, as it does to the controller in this namespace.
+    `model` are parameters that override it. With `physics`, an arm mounted as in `lab` has the table, belt and can.
     """
     with ros_running(ros_arguments) as interrupted:
         node = Node("ur5e_sim")
         settings = load_config(config, namespace=node.get_namespace()) if config else Settings()
         cell = Workcell.from_settings(settings.updated(model or {}, "the command line"))
         log_warnings(node, warnings_about(cell))
-        robot = SimulatedRobot(node, cell, _body(cell, physics))
-        node.get_logger().info(f"simulating {'with MuJoCo' if physics else 'kinematically'} at {1 / PERIOD:g} Hz")
+        robot = SimulatedRobot(node, cell, _make_body(cell, physics))
+        method = "with MuJoCo" if physics else "kinematically"
+        node.get_logger().info(f"simulating {method} at {1 / PERIOD:g} Hz")
         robot.run(interrupted.is_set)
 
 
-def _body(cell: Workcell, physics: bool) -> Body:
+def _make_body(cell: Workcell, physics: bool) -> Body:
     if not physics:
         return KinematicBody(cell.initial_joints())
-    from ur5e_ik.sim.can_cell import CAN_PLACE
-    from ur5e_ik.sim.physics import PhysicalBody
+    from ur5e_ik.sim.physics import PhysicalBody  # only now, since MuJoCo is optional
 
-    return PhysicalBody(cell, CAN_PLACE if cell.settings.mount == load_config("lab").mount else None)
+    is_in_lab = cell.settings.mount == load_config("lab").mount
+    return PhysicalBody(cell, CAN_PLACE if is_in_lab else None)

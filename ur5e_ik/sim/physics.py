@@ -1,6 +1,7 @@
 """The arm, a gripper and the can-pick cell in MuJoCo, built from the URDF."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,92 +17,182 @@ try:
 except ImportError:
     raise Error("physics needs MuJoCo: install the sim extra, with pip install '.[sim]' in a clone") from None
 
-_IMPORT_OPTIONS = '<mujoco><compiler discardvisual="false" fusestatic="false"/></mujoco></robot>'
-_LINK_DENSITY = 1500.0  # gives the primitives about the real links' masses
-_STIFFNESS = 200.0  # N m/rad for each N m that a joint can give
-_FINGER, _FINGER_DEPTH = (0.005, 0.011, 0.045), 0.135
-_DARK = (0.13, 0.13, 0.14, 1.0)
+_IMPORT_OPTIONS = '<mujoco><compiler discardvisual="false" fusestatic="false"/></mujoco>'
+
+# The arm.
+_LINK_DENSITY = 1500.0  # kg/m^3; gives the primitives about the real links' masses
+_JOINT_ARMATURE = 0.1  # kg m^2
+_STIFFNESS_PER_TORQUE = 200.0  # N m/rad for each N m that a joint can give
+_DEFAULT_MAX_TORQUE = 150.0  # N m, where the URDF gives none
+
+# The gripper, the size of a Robotiq 2F-85. MuJoCo's sizes are radii and half lengths. Depths are along the flange's z.
+_LEFT_FINGER = "left_finger"
+_RIGHT_FINGER = "right_finger"
+_HOUSING_SIZE = (0.0375, 0.035, 0.0)  # m
+_HOUSING_DEPTH = 0.035  # m
+_PALM_SIZE = (0.055, 0.02, 0.01)  # m
+_PALM_DEPTH = 0.08  # m
+_PAD_SIZE = (0.005, 0.011, 0.045)  # m
+_PAD_DEPTH = 0.135  # m
+_FINGER_ARMATURE = 1.0  # kg
+_FINGER_DAMPING = 20.0  # N s/m
+_FINGER_STIFFNESS = 8000.0  # N/m
+_FINGER_LAG = 0.01  # s
+_INITIAL_MOTOR_FORCE = 80.0  # N
+
+# Contacts. Frictions are sliding, torsional and rolling.
+_PAD_FRICTION = (0.8, 0.01, 0.0)
+_CAN_FRICTION = (0.5, 0.005, 0.0)
+_PAD_CONTACT_DIMENSIONS = 4  # with torsional friction, so that the can does not swing between the pads
+_STIFF_CONSTRAINT = (0.005, 1.0)  # MuJoCo's `solref`: a time constant in s, and a damping ratio
+_FRICTION_IMPEDANCE_RATIO = 10.0  # MuJoCo's `impratio`: above 1, what is gripped slips less
+
+# Red, green, blue and opacity.
+_GRIPPER_COLOUR = (0.13, 0.13, 0.14, 1.0)
+_FLOOR_COLOUR = (0.93, 0.93, 0.93, 1.0)
+_CAN_COLOUR = (0.85, 0.1, 0.1, 1.0)
+_BOX_COLOURS = {"table": (0.72, 0.58, 0.42, 1.0), "belt": (0.25, 0.27, 0.3, 1.0)}
+
+
+class CanState(NamedTuple):
+    """Where the can is."""
+
+    centre: np.ndarray  # (3,), m in `world`
+    tilt: float  # rad from upright
 
 
 class PhysicalBody:
-    """Position servos that carry the arm's own weight, as a UR's do. Only friction holds what is gripped."""
+    """A `Body` with dynamics and contacts.
+
+    Its position servos carry the arm's own weight, as a UR's do. Only friction holds what is gripped.
+    """
+
+    q: np.ndarray
+    width: float
 
     def __init__(self, cell: Workcell, can: tuple[float, ...] | None = None) -> None:
-        spec = mujoco.MjSpec.from_string(cell.multibody.description.xml().replace("</robot>", _IMPORT_OPTIONS))
-        spec.option.timestep, spec.option.integrator = PERIOD, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10.0
-        for geom in spec.geoms:
-            geom.density, geom.group = _LINK_DENSITY, 0
-        _add_gripper(spec, spec.body(cell.settings.tip_link))
-        for geom in spec.geoms:  # the arm touches the world, and not itself
-            geom.contype, geom.conaffinity = 1, 0
-        for body in spec.bodies:
-            body.gravcomp = 1.0
-        for name in cell.robot.joint_names:
-            joint = spec.joint(name)
-            joint.armature = 0.1
-            _add_servo(spec, name, _STIFFNESS * (joint.actfrcrange[1] or 150.0), SERVO_SECONDS)
-        _add_servo(spec, "left_finger", 8000.0, 0.01)
+        """`can` is where the can's centre begins, in m. With None there is no can, furniture or floor."""
+        spec = _robot_spec(cell)
         if can is not None:
-            _add_cell(spec, can)
+            _add_furniture(spec)
+            _add_can(spec, can)
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
+        # Indices into `qpos`.
         self._joints = [self.model.joint(name).qposadr[0] for name in cell.robot.joint_names]
-        self._fingers = [self.model.joint(f"{side}_finger").qposadr[0] for side in ("left", "right")]
+        self._fingers = [self.model.joint(name).qposadr[0] for name in (_LEFT_FINGER, _RIGHT_FINGER)]
         self.data.qpos[self._fingers] = STROKE / 2
         self.place(cell.initial_joints())
 
     def advance(self, target: np.ndarray, width: float, force: float) -> None:
-        # One motor drives both fingers, so it needs twice the force of either.
+        # The last actuator is the gripper's. It drives both fingers, so it needs twice the force of either.
         self.model.actuator_forcerange[-1] = (-2.0 * force, 2.0 * force)
-        self.data.ctrl[:-1], self.data.ctrl[-1] = target, width / 2
+        self.data.ctrl[:-1] = target
+        self.data.ctrl[-1] = width / 2
         mujoco.mj_step(self.model, self.data)
-        self._read()
+        self._read_state()
 
     def place(self, q: np.ndarray) -> None:
         self.data.qpos[self._joints] = q
         mujoco.mj_forward(self.model, self.data)
-        self._read()
+        self._read_state()
 
-    def can(self) -> tuple[np.ndarray, float]:
-        """Its centre, and its tilt from upright."""
+    def can(self) -> CanState:
         can = self.data.body("can")
-        return can.xpos.copy(), math.acos(min(max(can.xmat[8], -1.0), 1.0))
+        cos_tilt = can.xmat.reshape(3, 3)[2, 2]
+        return CanState(can.xpos.copy(), math.acos(min(max(cos_tilt, -1.0), 1.0)))
 
-    def _read(self) -> None:
-        self.q, self.width = self.data.qpos[self._joints], float(self.data.qpos[self._fingers].sum())
+    def _read_state(self) -> None:
+        self.q = self.data.qpos[self._joints]
+        self.width = float(self.data.qpos[self._fingers].sum())
 
 
-def _add_servo(spec: "mujoco.MjSpec", joint: str, stiffness: float, lag: float) -> None:
+def _robot_spec(cell: Workcell) -> mujoco.MjSpec:
+    """The arm and its gripper, with an actuator for each of the arm's joints, and then one for the fingers."""
+    urdf = cell.multibody.description.xml()
+    spec = mujoco.MjSpec.from_string(urdf.replace("</robot>", f"{_IMPORT_OPTIONS}</robot>"))
+    spec.option.timestep = PERIOD
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.impratio = _FRICTION_IMPEDANCE_RATIO
+    for geom in spec.geoms:
+        geom.density = _LINK_DENSITY
+        geom.group = 0
+    _add_gripper(spec, flange=spec.body(cell.settings.tip_link))
+    for geom in spec.geoms:
+        # With these masks, the robot touches the world, and not itself.
+        geom.contype = 1
+        geom.conaffinity = 0
+    for body in spec.bodies:
+        body.gravcomp = 1.0
+    _add_actuators(spec, cell.robot.joint_names)
+    return spec
+
+
+def _add_actuators(spec: mujoco.MjSpec, joint_names: list[str]) -> None:
+    for name in joint_names:
+        joint = spec.joint(name)
+        joint.armature = _JOINT_ARMATURE
+        max_torque = joint.actfrcrange[1]
+        if max_torque == 0.0:
+            max_torque = _DEFAULT_MAX_TORQUE
+        _add_servo(spec, name, _STIFFNESS_PER_TORQUE * max_torque, SERVO_SECONDS)
+    motor = _add_servo(spec, _LEFT_FINGER, _FINGER_STIFFNESS, _FINGER_LAG)
+    motor.forcelimited = True
+    motor.forcerange = (-_INITIAL_MOTOR_FORCE, _INITIAL_MOTOR_FORCE)
+
+
+def _add_servo(spec: mujoco.MjSpec, joint: str, stiffness: float, lag: float) -> mujoco.MjsActuator:
+    """A PD position servo: force = stiffness * (target - position - lag * velocity), with `lag` in s."""
     servo = spec.add_actuator(target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT, biastype=mujoco.mjtBias.mjBIAS_AFFINE)
-    servo.gainprm[0], servo.biasprm[1], servo.biasprm[2] = stiffness, -stiffness, -stiffness * lag
-    if joint == "left_finger":
-        servo.forcelimited, servo.forcerange = True, (-80.0, 80.0)
+    servo.gainprm[0] = stiffness
+    servo.biasprm[1] = -stiffness
+    servo.biasprm[2] = -stiffness * lag
+    return servo
 
 
-def _add_gripper(spec: "mujoco.MjSpec", flange: "mujoco.MjsBody") -> None:
-    """Two fingers that slide along the flange's x, the size of a Robotiq 2F-85's."""
-    box, slide = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtJoint.mjJNT_SLIDE
-    flange.add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=(0.0375, 0.035, 0), pos=(0, 0, 0.035), rgba=_DARK)
-    flange.add_geom(type=box, size=(0.055, 0.02, 0.01), pos=(0, 0, 0.08), rgba=_DARK)
-    for side, sign in (("left", 1), ("right", -1)):
-        finger = flange.add_body(name=f"{side}_finger")
-        finger.add_joint(name=f"{side}_finger", type=slide, axis=(sign, 0, 0), armature=1.0, damping=20.0)
-        pad = finger.add_geom(type=box, size=_FINGER, pos=(sign * _FINGER[0], 0, _FINGER_DEPTH), rgba=_DARK)
-        pad.condim, pad.friction, pad.solref = 4, (0.8, 0.01, 0.0), (0.005, 1.0)
-    coupling = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1="right_finger", name2="left_finger")
-    coupling.data[:2], coupling.solref = (0.0, 1.0), (0.005, 1.0)
+def _add_gripper(spec: mujoco.MjSpec, flange: mujoco.MjsBody) -> None:
+    """A housing, a palm, and two fingers that slide together along the flange's x."""
+    shapes = mujoco.mjtGeom
+    flange.add_geom(type=shapes.mjGEOM_CYLINDER, size=_HOUSING_SIZE, pos=(0, 0, _HOUSING_DEPTH), rgba=_GRIPPER_COLOUR)
+    flange.add_geom(type=shapes.mjGEOM_BOX, size=_PALM_SIZE, pos=(0, 0, _PALM_DEPTH), rgba=_GRIPPER_COLOUR)
+    _add_finger(flange, _LEFT_FINGER, direction=1)
+    _add_finger(flange, _RIGHT_FINGER, direction=-1)
+    coupling = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=_RIGHT_FINGER, name2=_LEFT_FINGER)
+    coupling.data[:2] = (0.0, 1.0)  # a polynomial's coefficients: right = 0 + 1 * left
+    coupling.solref = _STIFF_CONSTRAINT
 
 
-def _add_cell(spec: "mujoco.MjSpec", can: tuple[float, ...]) -> None:
-    world, colours = spec.worldbody, {"table": (0.72, 0.58, 0.42, 1.0), "belt": (0.25, 0.27, 0.3, 1.0)}
-    world.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), rgba=(0.93, 0.93, 0.93, 1.0))
-    for name, (x, y, z, *size) in can_cell.BOXES.items():
-        world.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=(x, y, z), size=np.divide(size, 2), rgba=colours[name])
-    body = world.add_body(name="can", pos=can)
-    body.add_freejoint()
-    shape = (can_cell.CAN_RADIUS, can_cell.CAN_HEIGHT / 2, 0)
-    geom = body.add_geom(
-        type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=shape, mass=can_cell.CAN_MASS, rgba=(0.85, 0.1, 0.1, 1)
+def _add_finger(flange: mujoco.MjsBody, name: str, direction: int) -> None:
+    """A pad that opens toward +x or -x, by the sign of `direction`. At 0, its face is on the flange's axis."""
+    finger = flange.add_body(name=name)
+    finger.add_joint(
+        name=name,
+        type=mujoco.mjtJoint.mjJNT_SLIDE,
+        axis=(direction, 0, 0),
+        armature=_FINGER_ARMATURE,
+        damping=_FINGER_DAMPING,
     )
-    geom.friction, geom.solref = (0.5, 0.005, 0.0), (0.005, 1.0)
+    centre = (direction * _PAD_SIZE[0], 0, _PAD_DEPTH)
+    pad = finger.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=_PAD_SIZE, pos=centre, rgba=_GRIPPER_COLOUR)
+    pad.condim = _PAD_CONTACT_DIMENSIONS
+    pad.friction = _PAD_FRICTION
+    pad.solref = _STIFF_CONSTRAINT
+
+
+def _add_furniture(spec: mujoco.MjSpec) -> None:
+    """An endless floor, the table and the belt."""
+    world = spec.worldbody
+    world.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), rgba=_FLOOR_COLOUR)
+    for name, box in can_cell.BOXES.items():
+        half_size = np.divide(box.size, 2)
+        world.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=box.centre, size=half_size, rgba=_BOX_COLOURS[name])
+
+
+def _add_can(spec: mujoco.MjSpec, centre: tuple[float, ...]) -> None:
+    body = spec.worldbody.add_body(name="can", pos=centre)
+    body.add_freejoint()
+    size = (can_cell.CAN_RADIUS, can_cell.CAN_HEIGHT / 2, 0)
+    geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=size, mass=can_cell.CAN_MASS, rgba=_CAN_COLOUR)
+    geom.friction = _CAN_FRICTION
+    geom.solref = _STIFF_CONSTRAINT
