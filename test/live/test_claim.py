@@ -35,6 +35,11 @@ def test_a_stray_message_is_no_announcement(text):
     assert Announcement.parse(text) is None
 
 
+def test_a_huge_number_or_deeply_nested_json_is_no_announcement():
+    assert Announcement.parse(json.dumps(Announcement("id", "label", [], 10**400, False)._asdict())) is None
+    assert Announcement.parse("[" * 100_000) is None
+
+
 def test_other_joints_on_a_shared_topic_are_no_clash(peer, ros):
     nodes = [ros.create_node("ur5e_ik", namespace=f"{peer.namespace}/{side}") for side in ("left", "right")]
     claims = []

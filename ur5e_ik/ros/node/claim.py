@@ -54,7 +54,7 @@ class Announcement(NamedTuple):
                 held_since=float(fields["held_since"]),
                 is_established=bool(fields["is_established"]),
             )
-        except (ValueError, TypeError, KeyError):
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             return None
 
     def precedence(self) -> tuple[bool, float, str]:
