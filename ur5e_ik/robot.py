@@ -1,4 +1,4 @@
-"""`Robot`, the library's front door."""
+"""`Robot`: the forward and inverse kinematics of a URDF, and the library's main class."""
 
 import warnings
 from collections.abc import Iterable, Mapping
@@ -13,11 +13,11 @@ from ur5e_ik.collision.planes import Planes, guarded_points, plane_query
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.formats.files import SHIPPED, PathLike
-from ur5e_ik.ik.goals import Goal, goal_rows
+from ur5e_ik.ik.goals import FrameGoal, Goal, goal_rows
 from ur5e_ik.ik.nearest import nearest_of
 from ur5e_ik.ik.robot_base import RobotBase, Solution, kinematics_of
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, branch_index, recognise
-from ur5e_ik.model.multibody import Multibody
+from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.model.ur_calibration import calibrated
 from ur5e_ik.model.urdf import Description
 
@@ -27,10 +27,21 @@ UR5E_URDF = SHIPPED / "urdf" / "ur5e.urdf"
 
 
 class Robot(RobotBase):
-    """The kinematics of a URDF chain or tree, in SI units, with poses as 4x4 arrays in the base.
+    """The kinematics of a URDF chain or tree. Make one with `Robot.from_urdf` or `Robot.ur5e`.
 
-    `fk`, `jacobian`, `ik`, `solve`, `residual`, `ik_all` and the batch forms are inherited, compiled.
-    A robot never changes, and threads can share it.
+    Units are SI. A pose is a 4x4 array in the robot's base. Joints are n numbers, in rad or m, in the order of
+    `joint_names`. A robot never changes, and threads can share it.
+
+    `fk`, `jacobian`, `ik`, `solve`, `residual`, `ik_all` and the batch forms are inherited from a compiled class.
+
+    Attributes:
+        joint_names: The n independent joints, from the base to the tip. A planar, spherical or floating joint has a
+            name for each of its coordinates, such as `name/x`.
+        link_names: The links that `fk`, `jacobian` and goals can name.
+        lower: The n lower joint limits; minus infinity where there is none.
+        upper: The n upper joint limits; infinity where there is none.
+        neutral: The n joints within the limits that are nearest to no motion. It is the default seed.
+        BRANCHES: The eight closed-form branches of a UR arm, in the order of `ik_all_batch`.
     """
 
     BRANCHES = BRANCHES
@@ -42,9 +53,9 @@ class Robot(RobotBase):
         self._geometry: UrGeometry | None = None
         self.joint_names = list(multibody.names)
         self.link_names = list(multibody.links)
-        self.lower, self.upper, self.neutral = (
-            _frozen(v) for v in (multibody.lower, multibody.upper, multibody.neutral)
-        )
+        self.lower = _read_only_array(multibody.lower)
+        self.upper = _read_only_array(multibody.upper)
+        self.neutral = _read_only_array(multibody.neutral)
 
     @classmethod
     def from_urdf(
@@ -56,10 +67,17 @@ class Robot(RobotBase):
         xacro_args: Mapping[str, object] | None = None,
         kinematics_file: PathLike | None = None,
     ) -> "Robot":
-        """Load a URDF or xacro file, or a string of either.
+        """Load a robot from a URDF. Each likely mistake in it, such as a misspelt tag, gives a UserWarning.
 
-        `base=None` is the URDF's root, and `tip=None` takes the whole tree in place of one chain.
-        `kinematics_file` is the calibration of a UR arm.
+        Args:
+            source: The path of a URDF or xacro file, or a string of either.
+            base: The link that poses are given in. None is the URDF's root.
+            tip: The link at the end of the chain. None takes the whole tree in place of one chain.
+            xacro_args: The values of a xacro's arguments, by name.
+            kinematics_file: The path of a UR arm's calibration file.
+
+        Raises:
+            ModelError: A file cannot be read or is not valid, or there is no chain from `base` to `tip`.
         """
         description = Description.load(source, xacro_args)
         for warning in description.warnings:
@@ -70,81 +88,147 @@ class Robot(RobotBase):
 
     @classmethod
     def ur5e(cls, *, kinematics_file: PathLike | None = None) -> "Robot":
-        """The shipped UR5e, from `base_link` to `tool0`."""
+        """The shipped UR5e, from `base_link` to `tool0`.
+
+        Args:
+            kinematics_file: The path of the arm's calibration file. Without it the arm is the nominal one.
+
+        Raises:
+            ModelError: The calibration file cannot be read, is not valid, or is for another arm.
+        """
         return cls.from_urdf(UR5E_URDF, kinematics_file=kinematics_file)
 
     def ik_nearest(
         self, pose: ArrayLike, seed: ArrayLike, *, branch: Branch | None = None, keep_out: Planes = ()
     ) -> np.ndarray | None:
-        """The closed-form solution nearest to `seed` over all branches, or on one, and all windings.
+        """The closed-form solution of a UR arm that is nearest to a seed, over the branches and all whole turns.
 
-        It is within the joint limits and on the safe side of `keep_out`. None if there is no such solution.
         A seed that is at the pose, to within rounding, stays where it is, however singular its posture.
+
+        Args:
+            pose: The tip's 4x4 pose in the base.
+            seed: Six joints, in rad.
+            branch: The one branch to use. The default is any.
+            keep_out: Planes, as for `is_safe`.
+
+        Returns:
+            Six joints in rad, within the limits and on the safe side of `keep_out`. None if there is no such solution.
+
+        Raises:
+            InputError: An argument has the wrong shape or value.
+            ModelError: The robot does not have the geometry of a UR arm.
         """
-        wanted = None if branch is None else branch_index(branch)
-        query = self._query(keep_out)
+        wanted_index = None if branch is None else branch_index(branch)
+        query = self._distance_query(keep_out)
         start = self._checked_joints(seed, "seed")
-        solutions = [q for slot, q in self._wound_branches(pose, start).items() if wanted in (None, slot)]
+        by_index = self._wrapped_branches(pose, start)
+        solutions = [q for index, q in by_index.items() if wanted_index is None or index == wanted_index]
+
+        def is_on_branch(q: np.ndarray) -> bool:
+            if wanted_index is None:
+                return True
+            # Where branches meet, the closed form's own solution may be labelled as another.
+            return q is by_index.get(wanted_index) or self._branch_index_of(q) == wanted_index
 
         def accepts(q: np.ndarray) -> bool:
-            is_on_branch = wanted is None or any(q is each for each in solutions) or self._slot_of(q) == wanted
-            return is_on_branch and not query.violations(q)
+            return is_on_branch(q) and not query.violations(q)
 
         return nearest_of(self, pose, start, solutions, accepts, is_complete=self._ur_geometry().is_exact)
 
     def branch_of(self, q: ArrayLike) -> Branch:
-        """The closed-form branch that these joints are on."""
-        return BRANCHES[self._slot_of(q)]
+        """The closed-form branch that six joints of a UR arm, in rad, are on.
+
+        Raises:
+            InputError: `q` is not six numbers.
+            ModelError: The robot does not have the geometry of a UR arm.
+        """
+        return BRANCHES[self._branch_index_of(q)]
 
     def joint_centres(self, q: ArrayLike) -> np.ndarray:
-        """The origins of the moving joints, then the tool point: k x 3."""
+        """The points that keep-out planes hold back: each moving joint's origin, and then the tip's if there is one.
+
+        Args:
+            q: The n joints, in rad or m.
+
+        Returns:
+            k x 3 positions in the base, in m.
+
+        Raises:
+            InputError: `q` is not n numbers.
+        """
         joints = self._multibody.description.joints
         links = [joints[name].child for name in self._multibody.centres]
-        links += [] if self._multibody.tip_link is None else [self._multibody.tip_link]
+        if self._multibody.tip_link is not None:
+            links.append(self._multibody.tip_link)
         return np.array([self.fk(q, link)[:3, 3] for link in links])
 
     def plane_distances(self, q: ArrayLike, planes: Planes) -> np.ndarray:
-        """The signed distance of each joint centre (rows) to each plane (columns). Positive is safe."""
-        return self._query(planes).pair_distances(self._checked_joints(q, "q")).reshape(len(self._points), -1)
+        """The signed distance from each of the `joint_centres` to each plane. Positive is safe.
+
+        Args:
+            q: The n joints, in rad or m.
+            planes: As `keep_out` of `is_safe`.
+
+        Returns:
+            Distances in m, with a row for each centre and a column for each plane.
+
+        Raises:
+            InputError: `q` is not n numbers, or a plane is malformed.
+        """
+        query = self._distance_query(planes)
+        distances = query.pair_distances(self._checked_joints(q, "q"))
+        return distances.reshape(len(self._guarded_points), -1)
 
     def is_safe(self, q: ArrayLike, keep_out: Planes = ()) -> bool:
-        """Whether the joints are within their limits, and every joint centre is on the safe side of every plane."""
-        return not self._query(keep_out).violations(self._checked_joints(q, "q"))
+        """Whether the joints are within their limits, and every joint centre is on the safe side of every plane.
+
+        Args:
+            q: The n joints, in rad or m.
+            keep_out: Planes [a, b, c, d] in the base, as a list or by name. The safe side has ax + by + cz + d <= 0.
+
+        Raises:
+            InputError: `q` is not n numbers, or a plane is malformed.
+        """
+        query = self._distance_query(keep_out)
+        return not query.violations(self._checked_joints(q, "q"))
 
     def __repr__(self) -> str:
-        tip = self._multibody.tip_link or "every leaf"
+        tip = "every leaf" if self._multibody.tip_link is None else self._multibody.tip_link
         return f"<Robot: {len(self.joint_names)} joints from {self._multibody.base_link} to {tip}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._multibody,)
 
-    # The compiled base class calls the rest, for arguments that are too rare to be worth compiling.
-
-    def _attachment(self, link: str) -> tuple[int, np.ndarray]:
-        attachment = self._multibody.attachment(link)
-        return attachment.body, np.ascontiguousarray(attachment.offset)
-
-    def _goal_rows(self, goals: Iterable[Goal]) -> list[tuple]:
-        return goal_rows(self._multibody, goals)
-
     @cached_property
-    def _points(self) -> list[CollisionBody]:
+    def _guarded_points(self) -> list[CollisionBody]:
+        """The `joint_centres`, as collision bodies."""
         return guarded_points(self._multibody)
 
-    def _query(self, keep_out: Planes | DistanceQuery) -> DistanceQuery:
-        return (
-            keep_out
-            if isinstance(keep_out, DistanceQuery)
-            else plane_query(kinematics_of(self), self._points, keep_out)
-        )
+    # The compiled base class calls the rest, for arguments that are too rare to be worth compiling.
 
-    def _freedoms_of(self, joints: Iterable[str]) -> list[int]:
-        known, freedoms = self._multibody.freedoms_of, []
-        for name in [joints] if isinstance(joints, str) else joints:
+    def _attachment(self, link: str) -> Attachment:
+        return self._multibody.attachment(link)
+
+    def _frame_goals(self, goals: Goal | Iterable[Goal]) -> list[FrameGoal]:
+        return goal_rows(self._multibody, goals)
+
+    def _distance_query(self, keep_out: Planes | DistanceQuery) -> DistanceQuery:
+        """The query for a user's planes. The package's own callers pass one that is ready."""
+        if isinstance(keep_out, DistanceQuery):
+            return keep_out
+        return plane_query(kinematics_of(self), self._guarded_points, keep_out)
+
+    def _dofs_to_lock(self, joints: Iterable[str]) -> list[int]:
+        """The degrees of freedom of one named joint, or of several."""
+        if isinstance(joints, str):
+            joints = [joints]
+        known = self._multibody.freedoms_of
+        dofs: list[int] = []
+        for name in joints:
             if name not in known:
                 raise ModelError(f"cannot lock '{name}', which is no joint of this robot; {choices(str(name), known)}")
-            freedoms += list(known[name])
-        return freedoms
+            dofs.extend(known[name])
+        return dofs
 
     def _ur_geometry(self) -> UrGeometry:
         if self._geometry is None:
@@ -161,16 +245,16 @@ def multibody_of(robot: Robot) -> Multibody:
 
 
 def ur_geometry_of(robot: Robot) -> UrGeometry:
-    """The robot's Denavit-Hartenberg lengths. Raises ModelError if it is not built like a UR arm."""
+    """The robot's Denavit-Hartenberg parameters. Raises ModelError if it is not built like a UR arm."""
     return robot._ur_geometry()
 
 
 def wrapped_branches(robot: Robot, pose: ArrayLike, seed: ArrayLike) -> dict[int, np.ndarray]:
-    """The closed-form solutions by branch index, each wrapped by whole turns to be nearest to `seed`."""
-    return robot._wound_branches(pose, seed)
+    """The closed-form solutions that fit the joint limits, by branch index, wrapped to be nearest to `seed`."""
+    return robot._wrapped_branches(pose, seed)
 
 
-def _frozen(values: list[float]) -> np.ndarray:
+def _read_only_array(values: list[float]) -> np.ndarray:
     array = np.array(values, dtype=float)
     array.flags.writeable = False
     return array

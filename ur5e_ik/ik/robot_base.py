@@ -1,15 +1,25 @@
-"""The compiled entry points of `Robot`. At these speeds a Python wrapper would cost as much as the work."""
+"""`RobotBase`, the compiled methods of `Robot`. At these speeds a Python wrapper would cost as much as the work."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isfinite
 from cython.cimports.ur5e_ik.ik.goal_errors import GoalErrors, GoalType
-from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, Options
-from cython.cimports.ur5e_ik.ik.ur_closed_form import UrClosedForm, without_repeats
+from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, Options, default_options
+from cython.cimports.ur5e_ik.ik.ur_closed_form import (
+    ALL_BRANCHES,
+    BRANCH_COUNT,
+    JOINT_COUNT,
+    UrClosedForm,
+    has_branch,
+    without_repeats,
+)
 from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import (
+    FULL_POSE_SIZE,
+    POSE_SIZE,
     Workspace,
     as_doubles,
     as_pose,
@@ -23,19 +33,36 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
 )
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, copy
 from cython.cimports.ur5e_ik.numerics.se3 import compose
+from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError, ModelError
+from ur5e_ik.ik.goals import FrameGoal, Goal
+
+if TYPE_CHECKING:
+    from ur5e_ik.collision.distance_query import DistanceQuery
+    from ur5e_ik.collision.planes import Planes
+    from ur5e_ik.model.multibody import Multibody
+
+# Cython would enforce an annotation of `str` exactly, and so refuse a subclass such as numpy's strings.
+LinkName = str
 
 # In rad or m. Beyond it, neighbouring floats are too far apart to solve for, or to count whole turns in.
 MAX_JOINT = cython.declare(cython.double, 1e8)
+# Far enough below the largest C int that counting attempts cannot overflow.
+MAX_RESTARTS = cython.declare(cython.int, (1 << 30) - 1)
+# A closed-form angle this far past a limit, in rad, is on the limit: rounding must not cost it a whole turn.
+LIMIT_TOLERANCE = cython.declare(cython.double, 1e-9)
 
 
 class Solution:
-    """What a numerical solve found.
+    """The result of `Robot.ik` or `Robot.solve`.
 
-    q: the joints; when not `converged`, the least-squares compromise.
-    residual: the largest component of any goal's error, unweighted, in m or rad.
-    iterations: over all restarts. damping: that of the last iteration.
+    Attributes:
+        q: The joints, in rad or m. When not `converged`, they are the least-squares compromise.
+        converged: Whether `q` meets the goals to within the tolerance, and is clear of any keep-outs.
+        residual: The largest component of any goal's error, unweighted, in m or rad.
+        iterations: How many were made, over all restarts.
+        damping: That of the last iteration.
     """
 
     q: np.ndarray
@@ -57,81 +84,117 @@ class Solution:
         self.q, self.converged, self.residual, self.iterations, self.damping = state
 
 
-def _check_magnitude(joints: cython.p_double, count: cython.Py_ssize_t, name: str) -> cython.int:
-    """Lets NaN and infinity through: they cannot pass for a result, and solvers report on those themselves."""
-    for i in range(count):
-        if MAX_JOINT < fabs(joints[i]) < INFINITY:
-            raise InputError(f"{name} must be within {MAX_JOINT:g} rad or m, and has {joints[i]:g}")
-    return 0
-
-
-def _as_joints(values: object, size: cython.int, name: str) -> Any:
-    joints = as_vector(values, size, name)
-    _check_magnitude(data(joints), size, name)
-    return joints
-
-
-def _solution(solver: LevenbergMarquardt, converged: cython.bint) -> Solution:
-    solution: Solution = Solution.__new__(Solution)
-    solution.q, solution.converged = vector_from(solver.q, solver.kinematics.nq), converged
-    solution.residual, solution.iterations, solution.damping = solver.residual, solver.iterations, solver.damping
-    return solution
-
-
 class RobotBase(Workspace):
-    """Short calls hold the GIL and share scratch memory; long ones release it and bring their own."""
+    """The compiled base class of `Robot`, which supplies `BRANCHES` and the private methods that are not found here.
 
-    def __init__(self, multibody: Any) -> None:
+    Threads can share it. Short calls hold the GIL and share scratch memory; long ones release it and bring their own.
+    """
+
+    def __init__(self, multibody: "Multibody") -> None:
         self.kinematics = Kinematics(multibody)
         self._has_tip = multibody.tip_link is not None
-        self._frames, self._neutral = self.reserve(12 * self.kinematics.bodies), self.keep(multibody.neutral)
+        self._neutral = self.keep(multibody.neutral)
+        self._frames = self.reserve(POSE_SIZE * self.kinematics.bodies)
+        tip = multibody.tip
+        self._tip_goals = [
+            FrameGoal(GoalType.POSITION, tip.body, tip.offset, target=np.eye(4), weight=1.0),
+            FrameGoal(GoalType.ORIENTATION, tip.body, tip.offset, target=np.eye(4), weight=1.0),
+        ]
         self._tip_solver = self.new_tip_solver()
         self._closed_form = None
 
-    def fk(self, q: Any, link: Any = None) -> Any:
-        """The 4x4 pose of the tip, or of another link, in the base."""
-        joints, pose = _as_joints(q, self.kinematics.nq, "q"), new_matrix(4, 4)
+    # Forward kinematics.
+
+    def fk(self, q: ArrayLike, link: LinkName | None = None) -> np.ndarray:
+        """Forward kinematics: the pose of the tip, or of another link, in the base.
+
+        Args:
+            q: The n joints, in rad or m.
+            link: One of `link_names`. The default is the tip.
+
+        Returns:
+            A 4x4 pose, with its position in m.
+
+        Raises:
+            InputError: `q` is not n numbers.
+            ModelError: The link is unknown, or none is named and the robot has no tip.
+        """
+        joints = _as_joints(q, self.kinematics.nq, "q")
+        pose = new_matrix(4, 4)
         if link is None:
-            self._need_tip()
+            self._require_tip()
             self.kinematics.place_tip(data(joints), self._frames, data(pose))
         else:
-            body, offset = self._attachment(link)
-            index: cython.int = body
+            attachment = self._attachment(link)
+            body: cython.int = attachment.body
+            offset = as_doubles(attachment.offset, "the link's offset")
             self.kinematics.forward_kinematics(data(joints), self._frames)
-            compose(self._frames + 12 * index, data(offset), data(pose))
+            compose(self._frames + POSE_SIZE * body, data(offset), data(pose))
         finish_pose(data(pose))
         return pose
 
-    def fk_batch(self, q: Any) -> Any:
-        """The tip's poses, m x 4 x 4, for m rows of joints."""
-        self._need_tip()
+    def fk_batch(self, q: ArrayLike) -> np.ndarray:
+        """`fk` of the tip for many configurations. Other threads run meanwhile.
+
+        Args:
+            q: m x n joints, in rad or m.
+
+        Returns:
+            m x 4 x 4 poses in the base.
+
+        Raises:
+            InputError: `q` is not rows of n numbers.
+            ModelError: The robot has no tip.
+        """
+        self._require_tip()
         kinematics = self.kinematics
         rows = as_rows(q, kinematics.nq, "q")
         count: cython.Py_ssize_t = len(rows)
         _check_magnitude(data(rows), count * kinematics.nq, "q")
-        poses, frames = np.empty((count, 4, 4)), np.empty(12 * kinematics.bodies)
-        joints, out, scratch = data(rows), data(poses), data(frames)
+        poses = np.empty((count, 4, 4))
+        frames = np.empty(POSE_SIZE * kinematics.bodies)
+        rows_data = data(rows)
+        poses_data = data(poses)
+        frames_data = data(frames)
         with cython.nogil:
             for i in range(count):
-                kinematics.place_tip(joints + kinematics.nq * i, scratch, out + 16 * i)
-                finish_pose(out + 16 * i)
+                pose = poses_data + FULL_POSE_SIZE * i
+                kinematics.place_tip(rows_data + kinematics.nq * i, frames_data, pose)
+                finish_pose(pose)
         return poses
 
-    def jacobian(self, q: Any, link: Any = None) -> Any:
-        """6 x n, linear rows then angular, at the origin of the tip or of another link, in the base's axes."""
+    def jacobian(self, q: ArrayLike, link: LinkName | None = None) -> np.ndarray:
+        """The geometric Jacobian at the origin of the tip, or of another link, along the base's axes.
+
+        Args:
+            q: The n joints, in rad or m.
+            link: One of `link_names`. The default is the tip.
+
+        Returns:
+            A 6 x n matrix that takes joint velocities to the linear velocity in m/s, then the angular one in rad/s.
+            A spherical joint has three columns for its four coordinates: turns about the axes of its child.
+
+        Raises:
+            InputError: `q` is not n numbers.
+            ModelError: The link is unknown, or none is named and the robot has no tip.
+        """
         point = cython.declare(cython.double[3])
-        n = self.kinematics.nv
-        body: cython.int = self.kinematics.tip_body if link is None else self._attachment(link)[0]
-        out = new_matrix(6, n)
-        pose = RobotBase.fk(self, q, link)
-        point[0], point[1], point[2] = data(pose)[3], data(pose)[7], data(pose)[11]
-        self.kinematics.jacobian(self._frames, body, point, data(out), data(out) + 3 * n)
-        return out
+        nv = self.kinematics.nv
+        body: cython.int = self.kinematics.tip_body if link is None else self._attachment(link).body
+        jacobian = new_matrix(6, nv)
+        pose = RobotBase.fk(self, q, link)  # which also fills `_frames`
+        point[0] = data(pose)[3]
+        point[1] = data(pose)[7]
+        point[2] = data(pose)[11]
+        self.kinematics.jacobian(self._frames, body, point, data(jacobian), data(jacobian) + 3 * nv)
+        return jacobian
+
+    # Numerical inverse kinematics.
 
     def ik(
         self,
-        pose: Any,
-        seed: Any = None,
+        pose: ArrayLike,
+        seed: ArrayLike | None = None,
         tolerance: cython.double = 1e-6,
         *,
         position_weight: cython.double = 1.0,
@@ -143,31 +206,54 @@ class RobotBase(Workspace):
         max_damping: cython.double = 1e6,
         step_scale: cython.double = 1.0,
         limits: cython.bint = True,
-        locked: Any = None,
-        rest: Any = None,
-        keep_out: Any = None,
+        locked: Iterable[str] | None = None,
+        rest: ArrayLike | None = None,
+        keep_out: "Planes | DistanceQuery | None" = None,
     ) -> Solution:
-        """Joints that put the tip at `pose`, by damped least squares from `seed`.
+        """Inverse kinematics: joints that put the tip at a pose, by Levenberg-Marquardt from a seed.
 
-        A weight of zero leaves the position or the orientation free. The other options are those of `solve`.
+        Args:
+            pose: The tip's 4x4 pose in the base.
+            seed: The n joints to start from, in rad or m. The default is `neutral`.
+            position_weight: What the error in m is multiplied by. Zero leaves the position free.
+            orientation_weight: What the error in rad is multiplied by. Zero leaves the orientation free.
+
+        The other arguments are those of `solve`.
+
+        Returns:
+            A `Solution`. A pose out of reach raises nothing: check `converged`.
+
+        Raises:
+            InputError: `pose` is not a pose, or another argument has the wrong shape or is out of range.
+            ModelError: The robot has no tip, or a locked joint is unknown.
         """
-        self._need_tip()
+        self._require_tip()
         target = as_pose(pose, "pose")
         start = None if seed is None else _as_joints(seed, self.kinematics.nq, "seed")
         if not (0.0 <= position_weight < INFINITY and 0.0 <= orientation_weight < INFINITY):
             raise InputError(f"weights must be finite and at least 0, not {position_weight} and {orientation_weight}")
         # These three options run Python code, in which another thread could take the shared solver.
-        plain = locked is None and rest is None and keep_out is None
-        solver = self._tip_solver if plain else self.new_tip_solver()
-        options = Options(tolerance, damping, min_damping, max_damping, step_scale, iterations, restarts, limits)
+        can_share_solver = locked is None and rest is None and keep_out is None
+        solver = self._tip_solver if can_share_solver else self.new_tip_solver()
+        options = Options(
+            tolerance=tolerance,
+            damping=damping,
+            min_damping=min_damping,
+            max_damping=max_damping,
+            step_scale=step_scale,
+            iterations=iterations,
+            restarts=restarts,
+            limits=limits,
+        )
         self._configure(solver, options, locked, rest, keep_out)
         solver.goals.aim_tip(data(target), position_weight, orientation_weight)
-        return _solution(solver, solver.solve(self._neutral if start is None else data(start)))
+        converged = solver.solve(self._neutral if start is None else data(start))
+        return _solution(solver, converged)
 
     def solve(
         self,
-        goals: Any,
-        seed: Any = None,
+        goals: Goal | Iterable[Goal],
+        seed: ArrayLike | None = None,
         tolerance: cython.double = 1e-6,
         *,
         iterations: cython.int = 100,
@@ -177,164 +263,263 @@ class RobotBase(Workspace):
         max_damping: cython.double = 1e6,
         step_scale: cython.double = 1.0,
         limits: cython.bint = True,
-        locked: Any = None,
-        rest: Any = None,
-        keep_out: Any = None,
+        locked: Iterable[str] | None = None,
+        rest: ArrayLike | None = None,
+        keep_out: "Planes | DistanceQuery | None" = None,
     ) -> Solution:
-        """Joints that meet all `goals` at once, by Levenberg-Marquardt from `seed` (default: `neutral`).
+        """Inverse kinematics for many goals at once, on any links, by Levenberg-Marquardt from a seed.
 
-        tolerance: on the largest error component, m or rad.
-        iterations: the most for one attempt. restarts: further attempts, from a fixed sequence of seeds.
-        damping: at the start of an attempt, where 0 sets it from the error; it stays within min_ and max_damping.
-        step_scale: the part of each step that is taken. limits: whether the joint limits hold.
-        locked: names of joints that keep the seed's value. rest: a posture that spare joints move toward.
-        keep_out: planes [a, b, c, d], as a list or by name; only a solution on their safe side counts.
+        The same input gives the same bits. Other threads run meanwhile.
+
+        Args:
+            goals: Any number of `PositionGoal`, `OrientationGoal` and `AxisGoal`.
+            seed: The n joints to start from, in rad or m. The default is `neutral`.
+            tolerance: The largest error component that counts as converged, in m or rad.
+            iterations: The most for one attempt.
+            restarts: How many further attempts may be made, from a fixed sequence of random seeds.
+            damping: Its value at the start of an attempt. Zero sets it from the error.
+            min_damping: The damping's floor.
+            max_damping: The damping's ceiling.
+            step_scale: The fraction of each step that is taken.
+            limits: Whether the joint limits hold.
+            locked: The names of joints that keep the seed's value.
+            rest: The n joints of a posture that spare joints move toward. Without it they stay near the seed.
+            keep_out: Planes [a, b, c, d] in the base, as a list or by name. A solution counts only if every joint
+                centre has ax + by + cz + d <= 0.
+
+        Returns:
+            A `Solution`. Goals that cannot be met raise nothing: check `converged`.
+
+        Raises:
+            InputError: A goal is malformed, or another argument has the wrong shape or is out of range.
+            ModelError: A goal's link or a locked joint is unknown.
         """
-        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self.kinematics, self._goal_rows(goals)))
+        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self.kinematics, self._frame_goals(goals)))
         start = None if seed is None else _as_joints(seed, self.kinematics.nq, "seed")
-        options = Options(tolerance, damping, min_damping, max_damping, step_scale, iterations, restarts, limits)
+        options = Options(
+            tolerance=tolerance,
+            damping=damping,
+            min_damping=min_damping,
+            max_damping=max_damping,
+            step_scale=step_scale,
+            iterations=iterations,
+            restarts=restarts,
+            limits=limits,
+        )
         self._configure(solver, options, locked, rest, keep_out)
-        joints = self._neutral if start is None else data(start)
+        start_data = self._neutral if start is None else data(start)
         with cython.nogil:
-            converged = solver.solve(joints)
+            converged = solver.solve(start_data)
         return _solution(solver, converged)
 
-    def residual(self, goals: Any, q: Any) -> float:
-        """What `Solution.residual` would be at `q`."""
-        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self.kinematics, self._goal_rows(goals)))
+    def residual(self, goals: Goal | Iterable[Goal], q: ArrayLike) -> float:
+        """How far joints are from meeting some goals: what `Solution.residual` would be there.
+
+        Args:
+            goals: As for `solve`.
+            q: The n joints, in rad or m.
+
+        Returns:
+            The largest component of any goal's error, unweighted, in m or rad.
+
+        Raises:
+            InputError: A goal is malformed, or `q` is not n numbers.
+            ModelError: A goal's link is unknown.
+        """
+        solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self.kinematics, self._frame_goals(goals)))
         joints = _as_joints(q, self.kinematics.nq, "q")
         copy(data(joints), solver.q, self.kinematics.nq)
         solver.evaluate()
         return solver.residual
 
-    def ik_batch(self, poses: Any, seeds: Any = None, tolerance: cython.double = 1e-6) -> tuple:
-        """`ik` for m poses, from one seed or from m: the m x n joints, and which of them converged."""
-        self._need_tip()
+    def ik_batch(
+        self, poses: ArrayLike, seeds: ArrayLike | None = None, tolerance: cython.double = 1e-6
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`ik` with its default options for many poses. Other threads run meanwhile.
+
+        Args:
+            poses: m x 4 x 4 poses of the tip in the base.
+            seeds: n joints for all poses, or m x n, in rad or m. The default is `neutral`.
+            tolerance: The largest error component that counts as converged, in m or rad.
+
+        Returns:
+            The m x n joints, and m booleans that say which rows converged.
+
+        Raises:
+            InputError: One of `poses` is not a pose, or an argument has the wrong shape or is out of range.
+            ModelError: The robot has no tip.
+        """
+        self._require_tip()
         targets = as_poses(poses, "poses")
         count: cython.Py_ssize_t = len(targets)
-        size = self.kinematics.nq
-        rows, converged = self._seed_rows(seeds, count), np.zeros(count)
+        nq = self.kinematics.nq
+        rows = self._seed_rows(seeds, count)  # each seed is replaced by its solution
+        converged = np.zeros(count)
         solver = self.new_tip_solver()
-        self._configure(solver, Options(tolerance, 0.0, 1e-12, 1e6, 1.0, 100, 100, True), None, None, None)
-        target, joints, solved = data(targets), data(rows), data(converged)
+        self._configure(solver, default_options(tolerance), None, None, None)
+        targets_data = data(targets)
+        rows_data = data(rows)
+        converged_data = data(converged)
         with cython.nogil:
             for i in range(count):
-                solver.goals.aim_tip(target + 16 * i, 1.0, 1.0)
-                solved[i] = solver.solve(joints + size * i)
-                copy(solver.q, joints + size * i, size)
+                row = rows_data + nq * i
+                solver.goals.aim_tip(targets_data + FULL_POSE_SIZE * i, 1.0, 1.0)
+                converged_data[i] = solver.solve(row)
+                copy(solver.q, row, nq)
         return rows, converged.astype(bool)
 
-    def ik_all(self, pose: Any, seed: Any = None, *, labels: cython.bint = False) -> Any:
-        """Every closed-form solution of a UR arm: k x 6, within half a turn of zero, whatever the limits.
+    # Closed-form inverse kinematics.
 
-        At a singularity, `seed` gives the free angle. With `labels`, also returns each row's `Branch`.
+    def ik_all(self, pose: ArrayLike, seed: ArrayLike | None = None, *, labels: cython.bint = False) -> Any:
+        """Every closed-form solution of a UR arm for a pose, whatever the joint limits.
+
+        Args:
+            pose: The tip's 4x4 pose in the base.
+            seed: Six joints in rad, which give the free angle at a singularity. The default is `neutral`.
+            labels: Whether to return each row's `Branch` too.
+
+        Returns:
+            k x 6 joints in rad, from -pi to pi, where k is at most 8, and 0 for a pose out of reach. Branches that
+            meet at a singularity give one row. With `labels`, a pair of those joints and a list of k branches.
+
+        Raises:
+            InputError: `pose` is not a pose, or `seed` is not six numbers.
+            ModelError: The robot does not have the geometry of a UR arm.
         """
-        branches = cython.declare(cython.double[48])
-        slot: cython.int
-        count: cython.int = 0
-        found = without_repeats(branches, self._branches(pose, seed, branches))
-        for slot in range(8):
-            if found & (1 << slot):
-                copy(branches + 6 * slot, branches + 6 * count, 6)
-                count += 1
-        out = new_matrix(count, 6)
-        copy(branches, data(out), 6 * count)
-        if labels:
-            return out, [self.BRANCHES[slot] for slot in range(8) if found & (1 << slot)]
-        return out
+        solutions = cython.declare(cython.double[48])  # 8 x 6
+        index: cython.int
+        found = self._solve_closed_form(pose, seed, solutions)
+        found = without_repeats(solutions, found)
 
-    def ik_all_batch(self, poses: Any, seeds: Any = None) -> Any:
-        """`ik_all` for m poses: m x 8 x 6, in the order of `Robot.BRANCHES`, NaN where a branch has no solution."""
-        slot: cython.int
-        j: cython.int
-        closed_form, solver = self._ur(), self.new_tip_solver()
+        # Close the gaps that the missing branches leave.
+        count: cython.int = 0
+        for index in range(BRANCH_COUNT):
+            if has_branch(found, index):
+                copy(solutions + JOINT_COUNT * index, solutions + JOINT_COUNT * count, JOINT_COUNT)
+                count += 1
+        rows = new_matrix(count, JOINT_COUNT)
+        copy(solutions, data(rows), JOINT_COUNT * count)
+        if labels:
+            return rows, [self.BRANCHES[index] for index in range(BRANCH_COUNT) if has_branch(found, index)]
+        return rows
+
+    def ik_all_batch(self, poses: ArrayLike, seeds: ArrayLike | None = None) -> np.ndarray:
+        """`ik_all` for many poses, with a row for every branch. Other threads run meanwhile.
+
+        Args:
+            poses: m x 4 x 4 poses of the tip in the base.
+            seeds: Six joints for all poses, or m x 6, in rad. The default is `neutral`.
+
+        Returns:
+            m x 8 x 6 joints in rad, in the order of `Robot.BRANCHES`, with NaN where a branch has no solution.
+
+        Raises:
+            InputError: One of `poses` is not a pose, or an argument has the wrong shape.
+            ModelError: The robot does not have the geometry of a UR arm.
+        """
+        index: cython.int
+        joint: cython.int
+        closed_form = self._require_closed_form()
+        solver = self.new_tip_solver()
         targets = as_poses(poses, "poses")
         count: cython.Py_ssize_t = len(targets)
-        rows, branches = self._seed_rows(seeds, count), np.empty((count, 8, 6))
-        target, joints, out = data(targets), data(rows), data(branches)
+        seed_rows = self._seed_rows(seeds, count)
+        solutions = np.empty((count, BRANCH_COUNT, JOINT_COUNT))
+        targets_data = data(targets)
+        seeds_data = data(seed_rows)
+        solutions_data = data(solutions)
         with cython.nogil:
             for i in range(count):
-                found = closed_form.solve(target + 16 * i, joints + 6 * i, solver, 255, out + 48 * i)
-                for slot in range(8):
-                    for j in range(0 if found & (1 << slot) else 6):
-                        out[48 * i + 6 * slot + j] = NAN
-        return branches
+                target = targets_data + FULL_POSE_SIZE * i
+                rows = solutions_data + BRANCH_COUNT * JOINT_COUNT * i
+                found = closed_form.solve(target, seeds_data + JOINT_COUNT * i, solver, ALL_BRANCHES, rows)
+                for index in range(BRANCH_COUNT):
+                    if not has_branch(found, index):
+                        for joint in range(JOINT_COUNT):
+                            rows[JOINT_COUNT * index + joint] = NAN
+        return solutions
 
-    def _wound_branches(self, pose: Any, seed: Any) -> dict:
-        """By slot, the solutions that fit the joint limits, each at its winding nearest to `seed`."""
-        branches = cython.declare(cython.double[48])
-        slot: cython.int
-        i: cython.int
-        found = self._branches(pose, seed, branches)
-        start, wound = _as_joints(seed, 6, "seed"), {}
-        for slot in range(8):
-            q = branches + 6 * slot
-            fits: cython.bint = found & (1 << slot)
-            for i in range(6 if fits else 0):
-                lower, upper = self.kinematics.lower[i], self.kinematics.upper[i]
-                angle = self.kinematics.nearest_wrap(i, q[i], min(max(data(start)[i], lower), upper), False)
-                if not lower - 1e-9 <= angle <= upper + 1e-9:  # rounding must not cost a whole turn
-                    angle = self.kinematics.nearest_wrap(i, angle, angle, True)
-                fits = fits and lower - 1e-9 <= angle <= upper + 1e-9
-                q[i] = min(max(angle, lower), upper)
-            if fits:
-                wound[slot] = vector_from(q, 6)
-        return wound
+    # For `Robot`.
 
-    def _checked_joints(self, values: Any, name: str) -> Any:
-        return _as_joints(values, self.kinematics.nq, name)
+    def _wrapped_branches(self, pose: ArrayLike, seed: ArrayLike) -> dict[int, np.ndarray]:
+        """The closed-form solutions that fit the joint limits, by branch index, wrapped to be nearest to `seed`."""
+        solutions = cython.declare(cython.double[48])  # 8 x 6
+        index: cython.int
+        found = self._solve_closed_form(pose, seed, solutions)
+        start = _as_joints(seed, JOINT_COUNT, "seed")
+        wrapped = {}
+        for index in range(BRANCH_COUNT):
+            q = solutions + JOINT_COUNT * index
+            if has_branch(found, index) and self._wrap_within_limits(q, data(start)):
+                wrapped[index] = vector_from(q, JOINT_COUNT)
+        return wrapped
 
-    def _slot_of(self, q: Any) -> int:
-        closed_form = self._ur()
-        joints = _as_joints(q, 6, "q")
+    def _branch_index_of(self, q: ArrayLike) -> int:
+        closed_form = self._require_closed_form()
+        joints = _as_joints(q, JOINT_COUNT, "q")
         return closed_form.branch_of(data(joints))
 
-    def _seed_rows(self, seeds: Any, count: cython.Py_ssize_t) -> Any:
-        size = self.kinematics.nq
-        rows = vector_from(self._neutral, size) if seeds is None else as_doubles(seeds, "seeds")
-        if rows.shape not in ((size,), (count, size)):
-            raise InputError(f"seeds must have the shape ({size},) or ({count}, {size}), not {rows.shape}")
-        _check_magnitude(data(rows), rows.size, "seeds")
-        return np.broadcast_to(rows, (count, size)).copy()
+    def _checked_joints(self, values: ArrayLike, name: str) -> np.ndarray:
+        return _as_joints(values, self.kinematics.nq, name)
 
-    def _need_tip(self) -> cython.int:
+    # For compiled code.
+
+    def new_tip_solver(self) -> LevenbergMarquardt:
+        """A solver for the tip's position and orientation. Give it a target with `goals.aim_tip`."""
+        return LevenbergMarquardt(GoalErrors(self.kinematics, self._tip_goals))
+
+    def _require_tip(self) -> cython.int:
         if not self._has_tip:
             raise ModelError("this robot is a whole tree, with no tip: name a link, or load it with tip=...")
         return 0
 
-    def new_tip_solver(self) -> LevenbergMarquardt:
-        offset = vector_from(self.kinematics.tip_offset, 16).reshape(4, 4)
-        aims = (GoalType.POSITION, GoalType.ORIENTATION)
-        return LevenbergMarquardt(
-            GoalErrors(self.kinematics, [(aim, self.kinematics.tip_body, offset, offset, 1.0) for aim in aims])
-        )
-
-    def _ur(self) -> UrClosedForm:
+    def _require_closed_form(self) -> UrClosedForm:
+        """The closed-form solver, made on first use. Raises ModelError unless this is a UR arm."""
         if self._closed_form is None:
             self._closed_form = UrClosedForm(self._ur_geometry())
         return self._closed_form
 
-    def _branches(self, pose: object, seed: object, out: cython.p_double) -> cython.int:
-        closed_form = self._ur()
+    def _solve_closed_form(self, pose: object, seed: object, out: cython.p_double) -> cython.int:
+        """Check the arguments, fill `out` with 8 x 6 joints, and return the set of branches that have a solution."""
+        closed_form = self._require_closed_form()
         target = as_pose(pose, "pose")
-        start = None if seed is None else _as_joints(seed, 6, "seed")
-        return closed_form.solve(
-            data(target), self._neutral if start is None else data(start), self._tip_solver, 255, out
-        )
+        start = None if seed is None else _as_joints(seed, JOINT_COUNT, "seed")
+        start_data = self._neutral if start is None else data(start)
+        return closed_form.solve(data(target), start_data, self._tip_solver, ALL_BRANCHES, out)
+
+    def _wrap_within_limits(self, q: cython.p_double, seed: cython.p_double) -> cython.bint:
+        """Add the whole turns to six joints that bring them nearest to `seed` within their limits. False if none do."""
+        joint: cython.int
+        for joint in range(JOINT_COUNT):
+            lower = self.kinematics.lower[joint]
+            upper = self.kinematics.upper[joint]
+            near = min(max(seed[joint], lower), upper)
+            angle = self.kinematics.nearest_wrap(joint, q[joint], near, False)
+            if not lower - LIMIT_TOLERANCE <= angle <= upper + LIMIT_TOLERANCE:
+                angle = self.kinematics.nearest_wrap(joint, angle, angle, True)
+            if not lower - LIMIT_TOLERANCE <= angle <= upper + LIMIT_TOLERANCE:
+                return False
+            q[joint] = min(max(angle, lower), upper)
+        return True
+
+    def _seed_rows(self, seeds: ArrayLike | None, count: cython.Py_ssize_t) -> np.ndarray:
+        """A new count x nq array of seeds, from that many, from one for all, or from None for `neutral`."""
+        nq = self.kinematics.nq
+        rows = vector_from(self._neutral, nq) if seeds is None else as_doubles(seeds, "seeds")
+        if rows.shape not in ((nq,), (count, nq)):
+            raise InputError(f"seeds must have the shape ({nq},) or ({count}, {nq}), not {rows.shape}")
+        _check_magnitude(data(rows), rows.size, "seeds")
+        return np.broadcast_to(rows, (count, nq)).copy()
 
     def _configure(
         self, solver: LevenbergMarquardt, options: Options, locked: object, rest: object, keep_out: object
     ) -> cython.int:
-        if not (0.0 <= options.tolerance < INFINITY and options.iterations >= 0 and 0 <= options.restarts < 1 << 30):
-            raise InputError("tolerance, iterations and restarts must be finite and at least 0")
-        if not (options.damping >= 0.0 and 0.0 < options.min_damping <= options.max_damping):
-            raise InputError("damping must be at least 0, and min_damping above 0 and at most max_damping")
-        if not (options.step_scale > 0.0 and isfinite(options.step_scale)):
-            raise InputError(f"step_scale must be finite and above 0, not {options.step_scale}")
+        """Check the arguments of `solve` that have these names, and give them to a solver."""
+        _check_options(options)
         solver.options = options
         if locked is not None:
-            for freedom in self._freedoms_of(locked):
-                solver.locked[freedom] = 1
+            for dof in self._dofs_to_lock(locked):
+                solver.locked[dof] = True
         if rest is not None:
             posture = _as_joints(rest, self.kinematics.nq, "rest")
             if not all_finite(data(posture), self.kinematics.nq):
@@ -342,10 +527,50 @@ class RobotBase(Workspace):
             copy(data(posture), solver.rest, self.kinematics.nq)
             solver.has_rest = True
         if keep_out is not None:
-            solver.guard = self._query(keep_out)
+            solver.keep_out = self._distance_query(keep_out)
         return 0
 
 
 def kinematics_of(robot: RobotBase) -> Kinematics:
     """The robot's compiled forward kinematics. It is no attribute, since those of a `Robot` are public."""
     return robot.kinematics
+
+
+def _check_magnitude(joints: cython.p_double, count: cython.Py_ssize_t, name: str) -> cython.int:
+    """Raise InputError for a joint beyond MAX_JOINT.
+
+    NaN and infinity are let through: they cannot pass for a result, and the solvers report on them themselves.
+    """
+    for i in range(count):
+        if MAX_JOINT < fabs(joints[i]) < INFINITY:
+            raise InputError(f"{name} must be within {MAX_JOINT:g} rad or m, and has {joints[i]:g}")
+    return 0
+
+
+def _check_options(options: Options) -> cython.int:
+    """Raise InputError for an option that is out of range."""
+    if not (0.0 <= options.tolerance < INFINITY and options.iterations >= 0 and 0 <= options.restarts <= MAX_RESTARTS):
+        raise InputError("tolerance, iterations and restarts must be finite and at least 0")
+    if not (options.damping >= 0.0 and 0.0 < options.min_damping <= options.max_damping):
+        raise InputError("damping must be at least 0, and min_damping above 0 and at most max_damping")
+    if not (options.step_scale > 0.0 and isfinite(options.step_scale)):
+        raise InputError(f"step_scale must be finite and above 0, not {options.step_scale}")
+    return 0
+
+
+def _as_joints(values: object, size: cython.int, name: str) -> np.ndarray:
+    """`as_vector` for joints, whose magnitude is checked too."""
+    joints = as_vector(values, size, name)
+    _check_magnitude(data(joints), size, name)
+    return joints
+
+
+def _solution(solver: LevenbergMarquardt, converged: cython.bint) -> Solution:
+    """A copy of the answer that a solver holds."""
+    solution: Solution = Solution.__new__(Solution)
+    solution.q = vector_from(solver.q, solver.kinematics.nq)
+    solution.converged = converged
+    solution.residual = solver.residual
+    solution.iterations = solver.iterations
+    solution.damping = solver.damping
+    return solution

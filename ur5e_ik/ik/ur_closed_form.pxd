@@ -1,30 +1,87 @@
 from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.ik.levenberg_marquardt cimport LevenbergMarquardt
 
+# The joints, from the base to the tip.
+cdef enum:
+    PAN = 0
+    LIFT = 1
+    ELBOW = 2
+    WRIST_1 = 3
+    WRIST_2 = 4
+    WRIST_3 = 5
+    JOINT_COUNT = 6
+
+cdef enum:
+    BRANCH_COUNT = 8
+    BRANCHES_PER_SHOULDER = 4
+
+    # What each label of a `Branch` adds to the branch index when it is -1.
+    OTHER_SHOULDER = 4
+    OTHER_ELBOW = 2
+    OTHER_WRIST = 1
+
+    # Sets of branches, in which bit k stands for the branch of index k.
+    ALL_BRANCHES = 0b11111111
+    WHOLE_SHOULDER = 0b1111  # the four of the first shoulder
+    BOTH_ELBOWS = 0b101  # the two of the first shoulder and the first wrist
+
+cdef struct Angle:
+    double value  # rad
+    double cosine
+    double sine
+
+# The wrist's frame, seen in the plane of the arm, for the first of the two wrist solutions.
+cdef struct PlanarWrist:
+    double r  # the centre's horizontal position in the plane, in m
+    double z  # its height above the shoulder, in m
+    Angle pitch  # t2 + t3 + t4
+    Angle bend  # t5, from 0 to pi
+    double spin  # t6, in rad
+
+# The outcome for one shoulder.
+cdef struct ShoulderResult:
+    int found  # the set of its branches that have a solution, counted from its first
+    double shortfall  # the least distance by which one is out of reach, in m, times the sine of the bend
+
 cdef class UrClosedForm(Workspace):
-    cdef double a2, a3, d4, d5, slack, singular
-    cdef bint exact, clips
-    cdef double* from_base
-    cdef double* to_wrist
-    cdef double* sign
-    cdef double* zero
+    cdef double a2  # the upper arm's length, in m; negative
+    cdef double a3  # the forearm's length, in m; negative
+    cdef double d4  # the wrist centre's offset from the plane of the arm, in m
+    cdef double d5  # its offset from the forearm's end, within that plane, in m
+    cdef double* X_SB  # 4x4: the base's pose in the shoulder frame
+    cdef double* X_TW  # 4x4: the wrist frame's pose in the tip
+    cdef double* sign  # 6: a Denavit-Hartenberg angle is sign * q + zero
+    cdef double* zero  # 6, in rad
+    cdef bint is_exact  # whether the arm is the ideal one, so that no solution needs refining
+    cdef bint clips  # whether a pose out of reach gets an answer too
+    cdef double reach_tolerance  # how far out of the ideal arm's reach a pose is still solved, in m
+    cdef double singular_sine  # at or below this sine of the bend, the wrist counts as singular
 
     cdef int solve(self, double* pose, double* seed, LevenbergMarquardt solver, int wanted, double* out) noexcept nogil
-    cdef int _solve_ideal(self, double* pose, double* seed, double* out) noexcept nogil
-    cdef int _solve_at_edge(
-        self, double* wrist, int side, double tolerance, double* seed, int found, double* out
-    ) noexcept nogil
-    cdef int _solve_side(
-        self, double* wrist, int side, double offset, double slack, double* seed, double* out, double* miss
-    ) noexcept nogil
-    cdef double _beyond_reach(self, double x, double y) noexcept nogil
-    cdef double _turn_into_reach(self, double x, double y, double pitch) noexcept nogil
-    cdef void _solve_elbow(self, double x, double y, double pitch, double* out) noexcept nogil
-    cdef bint _polish(self, LevenbergMarquardt solver, double* q) noexcept nogil
-    cdef int _solve_from_seed(self, double* seed, LevenbergMarquardt solver, int found, double* out) noexcept nogil
     cdef int branch_of(self, double* q) noexcept nogil
 
+    cdef int _solve_ideal(self, double* pose, double* seed, double* out) noexcept nogil
+    cdef inline bint _may_be_rounding(self, ShoulderResult result, double radial) noexcept nogil
+    cdef int _solve_at_boundary(
+        self, double* X_SW, int shoulder, double tolerance, double* seed, int found, double* out
+    ) noexcept nogil
+    cdef ShoulderResult _solve_shoulder(
+        self, double* X_SW, int shoulder, double d4, double tolerance, double* seed, double* out
+    ) noexcept nogil
+    cdef inline Angle _solve_pan(self, double* X_SW, int shoulder, double d4, double* seed) noexcept nogil
+    cdef inline PlanarWrist _solve_wrist(self, double* X_SW, Angle pan, double* seed) noexcept nogil
+    cdef inline void _solve_elbow(self, double r, double z, double pitch, double* first, double* second) noexcept nogil
+    cdef inline double _distance_out_of_reach(self, double r, double z) noexcept nogil
+    cdef double _pitch_change_into_reach(self, double r, double z, double pitch) noexcept nogil
+    cdef inline double _dh_angle(self, double* q, int joint) noexcept nogil
+
+    cdef bint _refine(self, LevenbergMarquardt solver, double* q) noexcept nogil
+    cdef int _solve_from_seed(self, double* seed, LevenbergMarquardt solver, int found, double* out) noexcept nogil
+
 cdef double wrap(double angle) noexcept nogil
-cdef bint _is_float32(double* pose) noexcept nogil
+cdef bint has_branch(int branches, int index) noexcept nogil
+cdef int without_repeats(double* solutions, int found) noexcept nogil
+cdef bint _is_same_posture(double* a, double* b) noexcept nogil
 cdef double _largest_turn(double* start, double* end) noexcept nogil
-cdef int without_repeats(double* branches, int found) noexcept nogil
+cdef bint _is_float32(double* pose) noexcept nogil
+cdef double _clamp(double value, double lower, double upper) noexcept nogil

@@ -1,69 +1,92 @@
-"""Forward kinematics and Jacobians of a tree of bodies."""
+"""Forward kinematics and geometric Jacobians of a tree of bodies.
 
-from typing import Any
+With W the base, B a body, P its parent, and J the frame of its joint when the joint's value is zero,
+
+    X_WB = X_WP X_PJ X_JB(q)
+
+A joint with the axis a through the point o adds one column to the Jacobian of each point p that it moves:
+
+    revolute:   linear = a x (p - o),  angular = a
+    prismatic:  linear = a,            angular = 0
+
+A spherical joint adds three revolute columns, one for each axis of its body.
+"""
+
+from typing import TYPE_CHECKING
 
 import cython
 from cython.cimports.libc.math import M_PI, ceil, cos, fabs, rint, sin
 from cython.cimports.ur5e_ik.model.kinematics import JointType
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace
+from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.numerics.se3 import (
     compose,
     pose_from_quaternion,
-    quaternion_from_vector,
+    quaternion_exp,
+    quaternion_log,
     quaternion_product,
-    vector_from_quaternion,
 )
+
+if TYPE_CHECKING:
+    from ur5e_ik.model.multibody import Multibody
 
 
 class Kinematics(Workspace):
-    """Body 0 is the base. Every other turns about its z, slides along it, or is a ball, and follows its parent.
+    """The compiled form of a `Multibody`. Body 0 is the base, and every other body comes after its parent.
 
-    A configuration has `nq` coordinates and `nv` ways to change: a ball has four and three.
-    The tree never changes, so threads can share it; callers bring the `frames` that it fills, a pose per body.
+    A configuration `q` has `nq` coordinates, and a step or a velocity has `nv` degrees of freedom (dofs). They differ
+    only with spherical joints, which have four and three.
+
+    It never changes, so threads can share it. Each caller brings its own `frames`, bodies x 12 doubles, for the pose
+    of each body in the base.
     """
 
-    def __init__(self, multibody: Any) -> None:
-        self.multibody = multibody
+    def __init__(self, multibody: "Multibody") -> None:
         bodies = multibody.bodies
-        self.bodies, self.nq, self.nv = len(bodies), len(multibody.names), len(multibody.coordinate_of)
+        self.multibody = multibody
+        self.bodies = len(bodies)
+        self.nq = len(multibody.names)
+        self.nv = len(multibody.coordinate_of_dof)
+
         self.motion = self.keep_integers([body.motion for body in bodies])
         self.parent = self.keep_integers([body.parent for body in bodies])
-        self.coordinate = self.keep_integers([body.coordinate for body in bodies])
-        self.freedom = self.keep_integers([body.freedom for body in bodies])
         self.origin = self.keep([body.origin[:3] for body in bodies])
+        self.coordinate = self.keep_integers([body.coordinate for body in bodies])
+        self.dof = self.keep_integers([body.dof for body in bodies])
         self.multiplier = self.keep([body.multiplier for body in bodies])
         self.offset = self.keep([body.offset for body in bodies])
-        self.coordinate_of = self.keep_integers(multibody.coordinate_of)
+
+        self.lower = self.keep(multibody.lower)
+        self.upper = self.keep(multibody.upper)
         self.periodic = self.keep_integers(multibody.periodic)
-        self.lower, self.upper = self.keep(multibody.lower), self.keep(multibody.upper)
-        self.tip_body, self.tip_offset = multibody.tip.body, self.keep(multibody.tip.offset)
+
+        self.coordinate_of_dof = self.keep_integers(multibody.coordinate_of_dof)
+        self.tip_body = multibody.tip.body
+        self.tip_offset = self.keep(multibody.tip.offset)
 
     def __reduce__(self) -> tuple:
         return Kinematics, (self.multibody,)
 
     def forward_kinematics(self, q: cython.p_double, frames: cython.p_double) -> cython.void:
-        turn = cython.declare(cython.double[12])
-        i: cython.int
-        copy(self.origin, frames, 12)
+        """Fill `frames` with the pose of each body in the base."""
+        rotation = cython.declare(cython.double[12])
+        copy(self.origin, frames, POSE_SIZE)
         for body in range(1, self.bodies):
-            frame = frames + 12 * body
-            compose(frames + 12 * self.parent[body], self.origin + 12 * body, frame)
+            frame = frames + POSE_SIZE * body
+            compose(frames + POSE_SIZE * self.parent[body], self.origin + POSE_SIZE * body, frame)
             value = self.multiplier[body] * q[self.coordinate[body]] + self.offset[body]
             if self.motion[body] == JointType.REVOLUTE:
-                s, c = sin(value), cos(value)
-                for i in range(0, 12, 4):
-                    frame[i], frame[i + 1] = c * frame[i] + s * frame[i + 1], c * frame[i + 1] - s * frame[i]
+                _turn_about_z(frame, value)
             elif self.motion[body] == JointType.PRISMATIC:
-                for i in range(0, 12, 4):
-                    frame[i + 3] += value * frame[i + 2]
+                _slide_along_z(frame, value)
             else:
-                pose_from_quaternion(q + self.coordinate[body], turn)
-                compose(frame, turn, frame)
+                pose_from_quaternion(q + self.coordinate[body], rotation)
+                compose(frame, rotation, frame)
 
     def place_tip(self, q: cython.p_double, frames: cython.p_double, tip: cython.p_double) -> cython.void:
+        """Forward kinematics that also fills `tip` with the tip's pose in the base."""
         self.forward_kinematics(q, frames)
-        compose(frames + 12 * self.tip_body, self.tip_offset, tip)
+        compose(frames + POSE_SIZE * self.tip_body, self.tip_offset, tip)
 
     def jacobian(
         self,
@@ -73,75 +96,126 @@ class Kinematics(Workspace):
         linear: cython.p_double,
         angular: cython.p_double,
     ) -> cython.void:
-        """Fill two 3 x freedoms blocks for a point that moves with `body`. Either may be NULL."""
-        n = self.nv
+        """The geometric Jacobian, along the base's axes, of a point that moves with `body` and is given in the base.
+
+        `linear` and `angular` are 3 x nv each. Either may be NULL, and without `linear` so may `point`.
+        """
         axis: cython.int
+        first_axis: cython.int
+        nv = self.nv
         if linear:
-            clear(linear, 3 * n)
+            clear(linear, 3 * nv)
         if angular:
-            clear(angular, 3 * n)
+            clear(angular, 3 * nv)
+        # Columns are added to, since a mimic joint shares its leader's.
         while body > 0:
-            frame, column, gain = frames + 12 * body, self.freedom[body], self.multiplier[body]
-            for axis in range(0 if self.motion[body] == JointType.SPHERICAL else 2, 3):
-                x, y, z = gain * frame[axis], gain * frame[4 + axis], gain * frame[8 + axis]
-                if self.motion[body] != JointType.PRISMATIC:
-                    if angular:
-                        angular[column] += x
-                        angular[n + column] += y
-                        angular[2 * n + column] += z
+            frame = frames + POSE_SIZE * body
+            column = self.dof[body]
+            multiplier = self.multiplier[body]
+            first_axis = 0 if self.motion[body] == JointType.SPHERICAL else 2  # x, y and z, or z alone
+            for axis in range(first_axis, 3):
+                x = multiplier * frame[axis]
+                y = multiplier * frame[4 + axis]
+                z = multiplier * frame[8 + axis]
+                if self.motion[body] == JointType.PRISMATIC:
                     if linear:
-                        dx, dy, dz = point[0] - frame[3], point[1] - frame[7], point[2] - frame[11]
-                        x, y, z = y * dz - z * dy, z * dx - x * dz, x * dy - y * dx
-                if linear:
-                    linear[column] += x
-                    linear[n + column] += y
-                    linear[2 * n + column] += z
+                        _add_to_column(linear + column, nv, x, y, z)
+                else:
+                    if angular:
+                        _add_to_column(angular + column, nv, x, y, z)
+                    if linear:
+                        dx = point[0] - frame[3]
+                        dy = point[1] - frame[7]
+                        dz = point[2] - frame[11]
+                        _add_to_column(linear + column, nv, y * dz - z * dy, z * dx - x * dz, x * dy - y * dx)
                 column += 1
             body = self.parent[body]
 
     def tip_jacobian(self, frames: cython.p_double, tip: cython.p_double, out: cython.p_double) -> cython.void:
+        """The 6 x nv Jacobian of the tip, linear rows first, from what `place_tip` filled."""
         point = cython.declare(cython.double[3])
-        point[0], point[1], point[2] = tip[3], tip[7], tip[11]
+        point[0] = tip[3]
+        point[1] = tip[7]
+        point[2] = tip[11]
         self.jacobian(frames, self.tip_body, point, out, out + 3 * self.nv)
 
     def integrate(self, q: cython.p_double, step: cython.p_double, out: cython.p_double) -> cython.void:
-        turn = cython.declare(cython.double[4])
-        for freedom in range(self.nv):
-            index = self.coordinate_of[freedom]
-            if index >= 0:
-                out[index] = q[index] + step[freedom]
-        if self.nq > self.nv:
-            for body in range(1, self.bodies):
-                if self.motion[body] == JointType.SPHERICAL:
-                    quaternion_from_vector(step + self.freedom[body], 1.0, turn)
-                    if turn[0] == 0.0 and turn[1] == 0.0 and turn[2] == 0.0:
-                        copy(q + self.coordinate[body], out + self.coordinate[body], 4)
-                    else:
-                        quaternion_product(q + self.coordinate[body], turn, out + self.coordinate[body])
-
-    def difference(self, start: cython.p_double, end: cython.p_double, out: cython.p_double) -> cython.void:
-        """The step that `integrate` needs to get from `start` to `end`."""
-        turn = cython.declare(cython.double[4])
-        for freedom in range(self.nv):
-            index = self.coordinate_of[freedom]
-            if index >= 0:
-                out[freedom] = end[index] - start[index]
+        """The configuration after a step of nv numbers from `q`. A spherical joint turns about its body's axes."""
+        rotation = cython.declare(cython.double[4])
+        for dof in range(self.nv):
+            coordinate = self.coordinate_of_dof[dof]
+            if coordinate >= 0:
+                out[coordinate] = q[coordinate] + step[dof]
+        if self.nq == self.nv:  # no joint is spherical
+            return
         for body in range(1, self.bodies):
             if self.motion[body] == JointType.SPHERICAL:
-                copy(start + self.coordinate[body], turn, 4)
-                turn[3] = -turn[3]
-                quaternion_product(turn, end + self.coordinate[body], turn)
-                vector_from_quaternion(turn, out + self.freedom[body])
+                coordinate = self.coordinate[body]
+                quaternion_exp(step + self.dof[body], 1.0, rotation)
+                # The product normalises, which would change the last bits of a joint that is locked.
+                if rotation[0] == 0.0 and rotation[1] == 0.0 and rotation[2] == 0.0:
+                    copy(q + coordinate, out + coordinate, 4)
+                else:
+                    quaternion_product(q + coordinate, rotation, out + coordinate)
+
+    def difference(self, start: cython.p_double, end: cython.p_double, out: cython.p_double) -> cython.void:
+        """The step, nv numbers, that `integrate` needs to get from `start` to `end`."""
+        start_inverse = cython.declare(cython.double[4])
+        rotation = cython.declare(cython.double[4])
+        for dof in range(self.nv):
+            coordinate = self.coordinate_of_dof[dof]
+            if coordinate >= 0:
+                out[dof] = end[coordinate] - start[coordinate]
+        for body in range(1, self.bodies):
+            if self.motion[body] == JointType.SPHERICAL:
+                coordinate = self.coordinate[body]
+                copy(start + coordinate, start_inverse, 4)
+                start_inverse[3] = -start_inverse[3]
+                quaternion_product(start_inverse, end + coordinate, rotation)
+                quaternion_log(rotation, out + self.dof[body])
 
     def nearest_wrap(
         self, coordinate: cython.int, angle: cython.double, near: cython.double, limited: cython.bint
     ) -> cython.double:
-        """`angle` plus the whole turns that bring it nearest to `near`, within the limits if any winding is."""
+        """`angle` plus the whole turns that bring it nearest to `near`, in rad.
+
+        With `limited`, the result is within the limits of `coordinate` if any whole number of turns puts it there.
+        """
         turn = 2.0 * M_PI
         if fabs(near - angle) > M_PI:
             angle += turn * rint((near - angle) / turn)
-        if limited and angle < self.lower[coordinate]:
+        if not limited:
+            return angle
+        if angle < self.lower[coordinate]:
             angle += turn * ceil((self.lower[coordinate] - angle) / turn)
-        elif limited and angle > self.upper[coordinate]:
+        elif angle > self.upper[coordinate]:
             angle -= turn * ceil((angle - self.upper[coordinate]) / turn)
         return angle
+
+
+def _turn_about_z(frame: cython.p_double, angle: cython.double) -> cython.void:
+    """Rotate a pose about its own z axis, in place."""
+    i: cython.int
+    sine = sin(angle)
+    cosine = cos(angle)
+    for i in range(3):
+        x = frame[4 * i]
+        y = frame[4 * i + 1]
+        frame[4 * i] = cosine * x + sine * y
+        frame[4 * i + 1] = cosine * y - sine * x
+
+
+def _slide_along_z(frame: cython.p_double, distance: cython.double) -> cython.void:
+    """Translate a pose along its own z axis, in place."""
+    i: cython.int
+    for i in range(3):
+        frame[4 * i + 3] += distance * frame[4 * i + 2]
+
+
+def _add_to_column(
+    column: cython.p_double, stride: cython.int, x: cython.double, y: cython.double, z: cython.double
+) -> cython.void:
+    """Add a vector to a column of a 3 x `stride` matrix. `column` points to its top entry."""
+    column[0] += x
+    column[stride] += y
+    column[2 * stride] += z

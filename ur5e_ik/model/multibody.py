@@ -1,9 +1,13 @@
-"""Flattens a description into the moving bodies that the kernels work on."""
+"""`Multibody`: a URDF's links and joints, reduced to the moving bodies that compiled code works on.
+
+Links that are fixed to each other become one body. A planar or floating joint becomes a chain of bodies with one
+elementary joint each. Each body's frame is turned so that its joint's axis is z.
+"""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,178 +16,262 @@ from ur5e_ik.model.kinematics import JointType
 from ur5e_ik.model.urdf import Description, Joint, Mimic
 from ur5e_ik.numerics.poses import inverse, with_z_along
 
-_X, _Y, _Z = np.eye(3)
+_X_AXIS, _Y_AXIS, _Z_AXIS = np.eye(3)
+# The coordinates of a spherical joint: each one's suffix, and its value for no rotation.
+_NEUTRAL_QUATERNION = {"/qx": 0.0, "/qy": 0.0, "/qz": 0.0, "/qw": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """Its joint's value is multiplier * q[coordinate] + offset."""
+    """A rigid body, with the elementary joint that connects it to its parent.
 
-    motion: int
-    parent: int
-    origin: np.ndarray
-    coordinate: int = 0
-    freedom: int = 0
+    The joint's value is multiplier * q[coordinate] + offset, which is just q[coordinate] unless it mimics another.
+    """
+
+    motion: int  # the joint's JointType
+    parent: int  # an index in `Multibody.bodies`
+    origin: np.ndarray  # 4x4: the body's pose in its parent when the joint's value is zero
+    coordinate: int = 0  # the joint's first index in q
+    dof: int = 0  # the joint's first index in a velocity
     multiplier: float = 1.0
-    offset: float = 0.0
+    offset: float = 0.0  # rad or m
 
 
 @dataclass(frozen=True, eq=False)
 class Attachment:
-    """A frame fixed to a body."""
+    """A frame that is fixed to a body."""
 
-    body: int
-    offset: np.ndarray
+    body: int  # an index in `Multibody.bodies`
+    offset: np.ndarray  # 4x4: the frame's pose in the body
+
+
+class _ElementaryJoint(NamedTuple):
+    """One of the revolute, prismatic or spherical joints that a URDF joint is made of."""
+
+    type: int  # a JointType
+    axis: np.ndarray  # a unit vector in the URDF joint's frame
+    suffix: str = ""  # what its coordinate's name has after the URDF joint's name
 
 
 class Multibody:
-    """The chain from `base` to `tip`, or with no tip all that hangs from `base`, and every link that it moves."""
+    """The part of a description that one robot is made of, as a tree of bodies with numbered coordinates.
+
+    That is the chain from the link `base` to the link `tip`, and every link that those joints move. `base=None` is the
+    description's root, and `tip=None` takes all that hangs from the base. Raises ModelError if there is no such chain.
+
+    Attributes, with one entry for each coordinate of a configuration q:
+        names: The joint's name, with a suffix such as `/x` where a joint has several coordinates.
+        lower, upper: The position limits, in rad or m. They may be infinite.
+        speed: The velocity limit, in rad/s or m/s. It may be infinite.
+        neutral: The value within the limits that is nearest to no motion.
+        periodic: Whether adding a whole turn leaves every link where it is.
+
+    Other attributes:
+        bodies: The base, and then each moving body after its parent.
+        coordinate_of_dof: For each degree of freedom (dof), its index in q, or -1 for those of a spherical joint.
+        freedoms_of: The dofs of each independent joint, by its name.
+        centres: The frame of each moving joint, mimic joints included, by its name.
+        links: The frame of each link, by its name.
+        tip: The tip's frame, or the base's if there is no tip.
+    """
 
     def __init__(self, description: Description, base: str | None, tip: str | None) -> None:
-        self.description, self.tip_link = description, tip
+        self.description = description
         self.base_link = description.root if base is None else base
+        self.tip_link = tip
         description.require_link(self.base_link, "base")
+
         self.names: list[str] = []
         self.lower: list[float] = []
         self.upper: list[float] = []
         self.speed: list[float] = []
         self.neutral: list[float] = []
         self.periodic: list[bool] = []
-        self.coordinate_of: list[int] = []  # by freedom; -1 for a ball's
+        self.bodies = [Body(JointType.REVOLUTE, parent=0, origin=np.eye(4))]  # the base's joint is never used
+        self.coordinate_of_dof: list[int] = []
         self.freedoms_of: dict[str, range] = {}
         self.centres: dict[str, Attachment] = {}
-        self.bodies = [Body(JointType.REVOLUTE, 0, np.eye(4))]
-        self._first_coordinate: dict[str, int] = {}
-        self._leaders: dict[str, Mimic] = {}
+        self._first_coordinate: dict[str, int] = {}  # of each independent joint
+        self._leaders: dict[str, Mimic] = {}  # what `_leader` has found so far
 
         anchor, X_anchor_base = self._anchor()
         self.links = {anchor: Attachment(0, inverse(X_anchor_base))}
         for joint in self._moving_joints(anchor):
-            self._declare(description.joints[self._leader(joint).joint])
+            self._add_coordinates(description.joints[self._leader(joint).joint])
         for joint in description.joints.values():
-            if joint.parent in self.links and (joint.type == "fixed" or self._leader(joint).joint in self.freedoms_of):
-                self._attach(joint)
+            if joint.parent in self.links and self._is_determined(joint):
+                self._attach_child(joint)
         self.tip = self.links[self.base_link if tip is None else tip]
         self.neutral = np.clip(self.neutral, self.lower, self.upper).tolist()
 
     def attachment(self, link: str) -> Attachment:
-        if link not in self.links:
-            known = link in self.description.joint_above or link == self.description.root
-            problem = "hangs on joints outside this robot (tip=None loads them all)" if known else "is unknown"
-            raise ModelError(f"the link '{link}' {problem}; {choices(str(link), self.links)}")
-        return self.links[link]
+        """The frame of a link. Raises ModelError, with the valid names, if this robot does not have it."""
+        if link in self.links:
+            return self.links[link]
+        if self.description.has_link(link):
+            problem = "hangs on joints outside this robot (tip=None loads them all)"
+        else:
+            problem = "is unknown"
+        raise ModelError(f"the link '{link}' {problem}; {choices(str(link), self.links)}")
 
     @cached_property
     def reach(self) -> tuple[np.ndarray, float]:
-        """The first joint's origin in the base, and how far the tip gets from it, in m: the links between the two laid
-        end to end, with the travel of every sliding joint."""
-        length = math.hypot(*self.tip.offset[:3, 3])
+        """A sphere that the tip stays in: its centre, which is the first joint's origin in the base, and radius in m.
+
+        The radius is that of the links laid end to end, with the travel of every prismatic joint.
+        """
+        radius = math.hypot(*self.tip.offset[:3, 3])
         body = self.bodies[self.tip.body]
         while True:
             if body.motion == JointType.PRISMATIC:
-                length += abs(body.multiplier) * (self.upper[body.coordinate] - self.lower[body.coordinate])
+                radius += abs(body.multiplier) * (self.upper[body.coordinate] - self.lower[body.coordinate])
             if body.parent == 0:
-                return body.origin[:3, 3], length
-            length += math.hypot(*body.origin[:3, 3])
+                return body.origin[:3, 3], radius
+            radius += math.hypot(*body.origin[:3, 3])
             body = self.bodies[body.parent]
 
     def _anchor(self) -> tuple[str, np.ndarray]:
-        """The highest link that the base is fixed to, so that a side branch such as UR's `base` can be the base."""
-        link, X_link_base = self.base_link, np.eye(4)
-        while (joint := self.description.joint_above.get(link)) and joint.type == "fixed":
-            link, X_link_base = joint.parent, joint.origin @ X_link_base
+        """The highest link that the base is fixed to, and the base's pose in it.
+
+        Starting from there lets a side branch, such as UR's `base`, be the base.
+        """
+        link = self.base_link
+        X_link_base = np.eye(4)
+        joint = self.description.joint_above.get(link)
+        while joint is not None and joint.type == "fixed":
+            link = joint.parent
+            X_link_base = joint.origin @ X_link_base
+            joint = self.description.joint_above.get(link)
         return link, X_link_base
 
     def _moving_joints(self, anchor: str) -> list[Joint]:
-        description, joints = self.description, []
-        if self.tip_link is not None:
+        """The joints that are not fixed from the anchor down to the tip, or to every leaf if there is no tip."""
+        description = self.description
+        if self.tip_link is None:
+            candidates = list(description.joints.values())
+        else:
             description.require_link(self.tip_link, "tip")
-        below = {anchor}
-        for joint in description.joints_down_to(self.tip_link) if self.tip_link else description.joints.values():
-            if joint.parent in below:
-                below.add(joint.child)
+            candidates = description.joints_down_to(self.tip_link)
+
+        joints = []
+        links_below = {anchor}
+        for joint in candidates:
+            if joint.parent in links_below:
+                links_below.add(joint.child)
                 joints.append(joint)
-        if self.tip_link is not None and self.tip_link not in below:
+        if self.tip_link is not None and self.tip_link not in links_below:
             raise ModelError(f"{description.label}: the tip '{self.tip_link}' is not below the base '{self.base_link}'")
         return [joint for joint in joints if joint.type != "fixed"]
 
     def _leader(self, joint: Joint) -> Mimic:
-        """The independent joint that moves this one: itself, unless it mimics."""
+        """The independent joint that drives this one, and how. That is the joint itself, unless it mimics.
+
+        A mimic joint may follow another mimic joint. Results are kept, so that a long chain of them is walked once.
+        """
         followers = []
         while joint.mimic and joint.name not in self._leaders:
             followers.append((joint.name, joint.mimic))
             joint = self.description.joints[joint.mimic.joint]
-        leader = self._leaders.get(joint.name, Mimic(joint.name, 1.0, 0.0))
+        leader = self._leaders.get(joint.name, Mimic(joint.name, multiplier=1.0, offset=0.0))
         for name, mimic in reversed(followers):
-            leader = Mimic(
-                leader.joint, mimic.multiplier * leader.multiplier, mimic.multiplier * leader.offset + mimic.offset
-            )
+            multiplier = mimic.multiplier * leader.multiplier
+            offset = mimic.multiplier * leader.offset + mimic.offset
+            leader = Mimic(leader.joint, multiplier, offset)
             self._leaders[name] = leader
         return leader
 
-    def _declare(self, joint: Joint) -> None:
+    def _is_determined(self, joint: Joint) -> bool:
+        """Whether this robot's coordinates say where the joint is."""
+        return joint.type == "fixed" or self._leader(joint).joint in self.freedoms_of
+
+    def _add_coordinates(self, joint: Joint) -> None:
+        """Give an independent joint its places in q and in a velocity, unless it has them already."""
         if joint.name in self.freedoms_of:
             return
-        self._first_coordinate[joint.name], first_freedom = len(self.names), len(self.coordinate_of)
-        for motion, _, suffix in _motions(joint):
-            if motion == JointType.SPHERICAL:
-                self.coordinate_of += [-1] * 3
-                for part, neutral in zip("xyzw", (0.0, 0.0, 0.0, 1.0), strict=True):
-                    self._add_coordinate(joint, f"/q{part}", neutral, False)
+        self._first_coordinate[joint.name] = len(self.names)
+        first_dof = len(self.coordinate_of_dof)
+        for elementary in _elementary_joints(joint):
+            if elementary.type == JointType.SPHERICAL:
+                self.coordinate_of_dof += [-1, -1, -1]
+                for suffix, neutral in _NEUTRAL_QUATERNION.items():
+                    self._add_coordinate(joint, suffix, neutral, is_periodic=False)
             else:
-                self.coordinate_of.append(len(self.names))
-                self._add_coordinate(joint, suffix, 0.0, motion == JointType.REVOLUTE)
-        self.freedoms_of[joint.name] = range(first_freedom, len(self.coordinate_of))
+                self.coordinate_of_dof.append(len(self.names))
+                self._add_coordinate(joint, elementary.suffix, 0.0, is_periodic=elementary.type == JointType.REVOLUTE)
+        self.freedoms_of[joint.name] = range(first_dof, len(self.coordinate_of_dof))
 
-    def _add_coordinate(self, joint: Joint, suffix: str, neutral: float, periodic: bool) -> None:
+    def _add_coordinate(self, joint: Joint, suffix: str, neutral: float, is_periodic: bool) -> None:
         self.names.append(joint.name + suffix)
         self.lower.append(joint.lower)
         self.upper.append(joint.upper)
         self.speed.append(joint.speed)
         self.neutral.append(neutral)
-        self.periodic.append(periodic)
+        self.periodic.append(is_periodic)
 
-    def _attach(self, joint: Joint) -> None:
-        above = self.links[joint.parent]
-        body, offset = above.body, above.offset @ joint.origin
+    def _attach_child(self, joint: Joint) -> None:
+        """Give a joint's child link its frame: on the parent link's body if the joint is fixed, or on a new one."""
+        parent = self.links[joint.parent]
+        frame = Attachment(parent.body, parent.offset @ joint.origin)
         if joint.type != "fixed":
-            leader = self._leader(joint)
-            coordinate, freedom = self._first_coordinate[leader.joint], self.freedoms_of[leader.joint].start
-            if joint.mimic:
-                self._restrict_leader(coordinate, joint, leader)
-            for index, (motion, axis, _) in enumerate(_motions(joint)):
-                aligned = with_z_along(axis)
-                indices = (coordinate + index, freedom + index)
-                self.bodies.append(Body(motion, body, offset @ aligned, *indices, leader.multiplier, leader.offset))
-                body, offset = len(self.bodies) - 1, aligned.T
-            self.centres[joint.name] = Attachment(body, offset)
-        self.links[joint.child] = Attachment(body, offset)
+            frame = self._add_bodies(joint, frame)
+            self.centres[joint.name] = frame
+        self.links[joint.child] = frame
+
+    def _add_bodies(self, joint: Joint, frame: Attachment) -> Attachment:
+        """Add a body for each elementary joint of a moving joint at `frame`. Returns that frame on the last of them."""
+        leader = self._leader(joint)
+        first_coordinate = self._first_coordinate[leader.joint]
+        first_dof = self.freedoms_of[leader.joint].start
+        if joint.mimic:
+            self._restrict_leader(first_coordinate, joint, leader)
+        for index, elementary in enumerate(_elementary_joints(joint)):
+            X_joint_body = with_z_along(elementary.axis)
+            body = Body(
+                motion=elementary.type,
+                parent=frame.body,
+                origin=frame.offset @ X_joint_body,
+                coordinate=first_coordinate + index,
+                dof=first_dof + index,
+                multiplier=leader.multiplier,
+                offset=leader.offset,
+            )
+            self.bodies.append(body)
+            frame = Attachment(len(self.bodies) - 1, X_joint_body.T)  # a pure rotation's inverse is its transpose
+        return frame
 
     def _restrict_leader(self, coordinate: int, follower: Joint, leader: Mimic) -> None:
+        """Narrow the limits of a leader's coordinate, so that a joint that mimics it stays within its own."""
         self.periodic[coordinate] = False
         if leader.multiplier == 0.0:
             return
         ends = sorted((limit - leader.offset) / leader.multiplier for limit in (follower.lower, follower.upper))
-        lower, upper = max(self.lower[coordinate], ends[0]), min(self.upper[coordinate], ends[1])
+        lower = max(self.lower[coordinate], ends[0])
+        upper = min(self.upper[coordinate], ends[1])
         # Grippers often give a mirrored finger its leader's limits, which would leave no range at all.
         if lower < upper:
-            self.lower[coordinate], self.upper[coordinate] = lower, upper
+            self.lower[coordinate] = lower
+            self.upper[coordinate] = upper
         self.speed[coordinate] = min(self.speed[coordinate], follower.speed / math.fabs(leader.multiplier))
 
 
-def _motions(joint: Joint) -> Iterator[tuple[int, np.ndarray, str]]:
-    """The simple motions that make up a joint: each one's kind, axis and the suffix of its coordinate's name."""
+def _elementary_joints(joint: Joint) -> list[_ElementaryJoint]:
+    """The chain that does what a moving URDF joint does, from the parent to the child."""
     if joint.type == "planar":
         plane = with_z_along(joint.axis)
-        yield from ((JointType.PRISMATIC, plane[:3, 0], "/x"), (JointType.PRISMATIC, plane[:3, 1], "/y"))
-        yield JointType.REVOLUTE, joint.axis, "/angle"
-    elif joint.type in ("floating", "spherical"):
-        if joint.type == "floating":
-            yield from (
-                (JointType.PRISMATIC, _X, "/x"),
-                (JointType.PRISMATIC, _Y, "/y"),
-                (JointType.PRISMATIC, _Z, "/z"),
-            )
-        yield JointType.SPHERICAL, _Z, ""
-    else:
-        yield JointType.PRISMATIC if joint.type == "prismatic" else JointType.REVOLUTE, joint.axis, ""
+        return [
+            _ElementaryJoint(JointType.PRISMATIC, plane[:3, 0], "/x"),
+            _ElementaryJoint(JointType.PRISMATIC, plane[:3, 1], "/y"),
+            _ElementaryJoint(JointType.REVOLUTE, joint.axis, "/angle"),
+        ]
+    if joint.type == "floating":
+        return [
+            _ElementaryJoint(JointType.PRISMATIC, _X_AXIS, "/x"),
+            _ElementaryJoint(JointType.PRISMATIC, _Y_AXIS, "/y"),
+            _ElementaryJoint(JointType.PRISMATIC, _Z_AXIS, "/z"),
+            _ElementaryJoint(JointType.SPHERICAL, _Z_AXIS),
+        ]
+    if joint.type == "spherical":
+        return [_ElementaryJoint(JointType.SPHERICAL, _Z_AXIS)]
+    if joint.type == "prismatic":
+        return [_ElementaryJoint(JointType.PRISMATIC, joint.axis)]
+    return [_ElementaryJoint(JointType.REVOLUTE, joint.axis)]

@@ -1,12 +1,18 @@
 cimport numpy as cnp
 
+cdef enum:
+    POSE_SIZE = 12  # doubles in the top three rows of a pose, which is all that compiled code reads and writes
+    FULL_POSE_SIZE = 16  # doubles in a 4x4 pose, as numpy holds it
+
 cdef class Workspace:
-    cdef list _owned
+    cdef list _owned  # the arrays behind the pointers that were handed out
+
     cdef double* reserve(self, Py_ssize_t count) except NULL
     cdef void* reserve_unset(self, Py_ssize_t size) except NULL
     cdef double* keep(self, object values) except NULL
     cdef int* keep_integers(self, object values) except NULL
 
+# From numpy to C.
 cdef double* data(object array) noexcept
 cdef object as_doubles(object values, str name)
 cdef object as_vector(object values, int size, str name)
@@ -14,6 +20,8 @@ cdef object as_rows(object values, int size, str name)
 cdef object as_pose(object values, str name)
 cdef object as_poses(object values, str name)
 cdef bint is_rigid(double* pose) noexcept nogil
+
+# From C to numpy.
 cdef object new_vector(Py_ssize_t size)
 cdef object new_matrix(Py_ssize_t rows, Py_ssize_t columns)
 cdef object vector_from(double* values, int size)

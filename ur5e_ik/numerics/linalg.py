@@ -1,4 +1,7 @@
-"""Dense linear algebra for matrices too small to be worth a call into LAPACK."""
+"""Dense linear algebra for matrices too small to be worth a call into LAPACK.
+
+Matrices are row-major, and M' is the transpose of M. Nothing here allocates: the caller provides `out`.
+"""
 
 import cython
 from cython.cimports.libc.math import fabs, isfinite, sqrt
@@ -10,6 +13,7 @@ def copy(source: cython.p_double, out: cython.p_double, size: cython.int) -> cyt
 
 
 def clear(out: cython.p_double, size: cython.int) -> cython.void:
+    """Set a vector to zero."""
     for i in range(size):
         out[i] = 0.0
 
@@ -22,33 +26,53 @@ def dot(a: cython.p_double, b: cython.p_double, size: cython.int) -> cython.doub
 
 
 def largest(values: cython.p_double, size: cython.int) -> cython.double:
-    most = 0.0
+    """The largest magnitude in a vector: its infinity norm."""
+    norm = 0.0
     for i in range(size):
-        most = max(most, fabs(values[i]))
-    return most
+        norm = max(norm, fabs(values[i]))
+    return norm
 
 
 def all_finite(values: cython.p_double, size: cython.int) -> cython.bint:
-    finite: cython.bint = True
+    for i in range(size):  # noqa: SIM110 (a generator would be a Python object)
+        if not isfinite(values[i]):
+            return False
+    return True
+
+
+def separation(a: cython.p_double, b: cython.p_double, size: cython.int) -> cython.double:
+    """The Euclidean distance between two vectors."""
+    total = 0.0
     for i in range(size):
-        finite = finite and isfinite(values[i])
-    return finite
+        total += (a[i] - b[i]) * (a[i] - b[i])
+    return sqrt(total)
 
 
-def row_products(
+def lerp(
+    a: cython.p_double, b: cython.p_double, fraction: cython.double, out: cython.p_double, size: cython.int
+) -> cython.void:
+    """Linear interpolation: `a` at a fraction of 0, and `b` at 1."""
+    for i in range(size):
+        out[i] = a[i] + fraction * (b[i] - a[i])
+
+
+def row_gram(
     matrix: cython.p_double, rows: cython.int, columns: cython.int, diagonal: cython.double, out: cython.p_double
 ) -> cython.void:
-    """The lower triangle of M M' + diagonal I."""
+    """The regularised Gram matrix of the rows, M M' + diagonal I. Fills the lower triangle of `out`, rows x rows."""
     for i in range(rows):
         for j in range(i + 1):
             out[i * rows + j] = dot(matrix + i * columns, matrix + j * columns, columns)
         out[i * rows + i] += diagonal
 
 
-def column_products(
+def column_gram(
     matrix: cython.p_double, rows: cython.int, columns: cython.int, diagonal: cython.double, out: cython.p_double
 ) -> cython.void:
-    """The lower triangle of M' M + diagonal I."""
+    """The regularised Gram matrix of the columns, M' M + diagonal I.
+
+    Fills the lower triangle of `out`, columns x columns.
+    """
     for i in range(columns):
         for j in range(i + 1):
             total = 0.0
@@ -61,6 +85,7 @@ def column_products(
 def transposed_times(
     matrix: cython.p_double, rows: cython.int, columns: cython.int, vector: cython.p_double, out: cython.p_double
 ) -> cython.void:
+    """The product M' v. `vector` has `rows` numbers, and `out` has `columns`."""
     for j in range(columns):
         total = 0.0
         for i in range(rows):
@@ -68,8 +93,11 @@ def transposed_times(
         out[j] = total
 
 
-def factor(matrix: cython.p_double, size: cython.int) -> cython.bint:
-    """Cholesky's L in place, with reciprocals on its diagonal. False unless positive definite."""
+def cholesky(matrix: cython.p_double, size: cython.int) -> cython.bint:
+    """The Cholesky factorisation A = L L', in place in the lower triangle. False unless A is positive definite.
+
+    The diagonal is stored as its reciprocals, so that solving needs no division.
+    """
     for j in range(size):
         row = matrix + j * size
         pivot = row[j] - dot(row, row, j)
@@ -82,37 +110,31 @@ def factor(matrix: cython.p_double, size: cython.int) -> cython.bint:
     return True
 
 
-def solve_lower(factored: cython.p_double, vector: cython.p_double, size: cython.int) -> cython.void:
-    """Replace `vector` by inverse(L) vector."""
+def solve_lower(factor: cython.p_double, vector: cython.p_double, size: cython.int) -> cython.void:
+    """Forward substitution: replace v by inverse(L) v, with L as `cholesky` leaves it."""
     for i in range(size):
-        vector[i] = (vector[i] - dot(factored + i * size, vector, i)) * factored[i * size + i]
+        vector[i] = (vector[i] - dot(factor + i * size, vector, i)) * factor[i * size + i]
 
 
-def solve_upper(factored: cython.p_double, vector: cython.p_double, size: cython.int) -> cython.void:
-    """Replace `vector` by inverse(L') vector."""
+def solve_upper(factor: cython.p_double, vector: cython.p_double, size: cython.int) -> cython.void:
+    """Back substitution: replace v by inverse(L') v, with L as `cholesky` leaves it."""
     for i in range(size - 1, -1, -1):
-        vector[i] *= factored[i * size + i]
+        vector[i] *= factor[i * size + i]
         for j in range(i):
-            vector[j] -= factored[i * size + j] * vector[i]
+            vector[j] -= factor[i * size + j] * vector[i]
 
 
-def separation(a: cython.p_double, b: cython.p_double, size: cython.int) -> cython.double:
-    total = 0.0
-    for i in range(size):
-        total += (a[i] - b[i]) * (a[i] - b[i])
-    return sqrt(total)
-
-
-def lerp(
-    a: cython.p_double, b: cython.p_double, share: cython.double, out: cython.p_double, size: cython.int
-) -> cython.void:
-    for i in range(size):
-        out[i] = a[i] + share * (b[i] - a[i])
+def cholesky_solve(factor: cython.p_double, vector: cython.p_double, size: cython.int) -> cython.void:
+    """Replace v by inverse(A) v, given the factor that `cholesky` made of A."""
+    solve_lower(factor, vector, size)
+    solve_upper(factor, vector, size)
 
 
 def uniform(state: cython.p_ulonglong) -> cython.double:
-    """In [0, 1), from Knuth's 64-bit linear congruential generator."""
+    """A random number in [0, 1), from Knuth's 64-bit linear congruential generator. Advances `state`."""
     multiplier: cython.ulonglong = 6364136223846793005
     increment: cython.ulonglong = 1442695040888963407
+    two_to_the_53: cython.double = 9007199254740992.0
     state[0] = state[0] * multiplier + increment
-    return (state[0] >> 11) / 9007199254740992.0
+    # A double holds 53 bits, and the high bits of such a generator are its best.
+    return (state[0] >> 11) / two_to_the_53
