@@ -5,6 +5,10 @@ import importlib.util
 from collections.abc import Iterable
 from enum import IntEnum
 
+_MAX_NAMES_LISTED = 40
+_MAX_COMPARED_LENGTH = 200  # characters of an unknown name; comparing takes quadratic time
+_MIN_SIMILARITY = 0.7  # difflib's ratio, from which a valid name is suggested
+
 
 class Code(IntEnum):
     """How a move ended. The actions' `error_code` constants have the same names and values."""
@@ -43,7 +47,7 @@ class InputError(Error, ValueError):
 
 
 class MoveError(Error):
-    """A move cannot be made. `code` says why."""
+    """A move cannot be made or did not finish. `code` is the `Code` for why, and `message` says it in words."""
 
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(code, message)
@@ -63,6 +67,7 @@ class NoControllerError(WaitTimeoutError):
 
 
 def need_ros() -> None:
+    """Raise an Error that says where ROS can be had, unless it is installed."""
     if importlib.util.find_spec("rclpy") is None:
         raise Error(
             "this needs ROS 2 Jazzy, which has wheels only for Linux x86-64 with Python 3.10 to 3.13; "
@@ -70,14 +75,13 @@ def need_ros() -> None:
         )
 
 
-_MAX_NAMES_LISTED = 40
-
-
 def choices(wrong: str, valid: Iterable[str]) -> str:
     """The end of a message about an unknown name: the likely one, and the valid ones."""
     names = list(valid)
-    close = difflib.get_close_matches(wrong[:200], names, n=1, cutoff=0.7)
     listed = ", ".join(names[:_MAX_NAMES_LISTED])
     if len(names) > _MAX_NAMES_LISTED:
         listed += f" and {len(names) - _MAX_NAMES_LISTED} more"
-    return (f"did you mean '{close[0]}'? " if close else "") + f"valid names: {listed}"
+    close = difflib.get_close_matches(wrong[:_MAX_COMPARED_LENGTH], names, n=1, cutoff=_MIN_SIMILARITY)
+    if close:
+        return f"did you mean '{close[0]}'? valid names: {listed}"
+    return f"valid names: {listed}"

@@ -1,12 +1,18 @@
-"""Decimal commas in a list of numbers, where they read as separators: [0,5, 1] is three numbers and not two."""
+"""Finds decimal commas in a list of numbers, where they read as separators: [0,5, 1] is three numbers and not two.
+
+`written` is always the text of such a list, spaced as the user typed it.
+"""
 
 import re
 
 ADVICE = "write decimals with a point"
 
 _DECIMAL = re.compile(r"[+-]?\d+,\d+")
-# Nobody writes minus zero or a leading zero as an item of its own.
-_TELLTALE = re.compile(r"(?<![\d.eE])-0,0*[1-9]\d*(?![\d.])|(?<![\d.])\d+,0\d+(?![\d.])")
+_NONZERO_FRACTION = re.compile(r"-?\d+,0*[1-9]\d*")
+# Nobody writes minus zero, or a number with a leading zero, as an item of its own.
+_AFTER_MINUS_ZERO = r"(?<![\d.eE])-0,0*[1-9]\d*(?![\d.])"  # -0,2
+_BEFORE_LEADING_ZERO = r"(?<![\d.])\d+,0\d+(?![\d.])"  # 1,05
+_TELLTALE = re.compile(f"{_AFTER_MINUS_ZERO}|{_BEFORE_LEADING_ZERO}")
 
 
 def words_of(written: str) -> list[str]:
@@ -39,9 +45,15 @@ def example(written: str) -> str | None:
     """A piece of a list that could be a number with a decimal comma, if there is one."""
     if with_points(written):
         return next(word for word in words_of(written) if "," in word)
-    fraction = re.search(r"-?\d+,0*[1-9]\d*", written) if "." not in written else None
-    return telltale(written) or (fraction[0] if fraction else None)
+    piece = telltale(written)
+    if piece is not None:
+        return piece
+    if "." in written:  # the writer knows about decimal points
+        return None
+    found = _NONZERO_FRACTION.search(written)
+    return found[0] if found else None
 
 
 def explanation(piece: str) -> str:
+    """What to tell the user about a piece that `telltale` or `example` found."""
     return f"{piece:.40} counts as two numbers; if that is a decimal comma, {ADVICE}"

@@ -1,4 +1,4 @@
-"""Reading text, numbers and YAML as people's editors save them."""
+"""Reading text, numbers and YAML as people's editors save them, within limits on size."""
 
 import codecs
 import itertools
@@ -6,30 +6,35 @@ import math
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from ur5e_ik.errors import Error
 from ur5e_ik.formats import decimal_commas
 
-SHIPPED = Path(__file__).parent.parent / "data"
-MAX_FILE = 16 * 2**20
-MAX_YAML = 2**20
-ROS_PARAMETERS = "ros__parameters"
+SHIPPED = Path(__file__).parent.parent / "data"  # the folder of the package's own URDFs and configurations
+ROS_PARAMETERS = "ros__parameters"  # the key above a node's values in a ROS parameter file
+
+MEBIBYTE = 2**20
+MAX_FILE = 16 * MEBIBYTE
+MAX_YAML = MEBIBYTE
 _MAX_YAML_VALUES = 200_000
-_DEEPEST_YAML = 32
+_MAX_YAML_DEPTH = 32
+_MAX_FLOAT = 1e308  # a larger number counts as infinite
+
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_WITH_UNIT = re.compile(r"[+-]?[0-9.]+ ?(mm|cm|m|in|deg|degrees|°|rad|ms|s)(/s.*)?", re.IGNORECASE)
-_TAG = "tag:yaml.org,2002:"
+_NUMBER_WITH_UNIT = re.compile(r"[+-]?[0-9.]+ ?(mm|cm|m|in|deg|degrees|°|rad|ms|s)(/s.*)?", re.IGNORECASE)
+_TAG_PREFIX = "tag:yaml.org,2002:"
 
 PathLike = str | os.PathLike[str]
 
 
 class Unquoted(str):
-    """Text that YAML would turn into something else, such as 1.10, no or null. That something is its `meaning`.
+    """A scalar that YAML would not read as text, such as 1.10, no or null, kept as the text that it is in the file.
 
-    Only the reader of a value knows whether it wants a name or a number.
+    `meaning` is the number, boolean or None that it stands for. Both are kept, since only the reader of a value knows
+    whether it wants a name or a number.
     """
 
     meaning: Any
@@ -39,24 +44,29 @@ class Unquoted(str):
 
 
 class WrittenList(list):
-    """A list in brackets. In `written`, a comma has a space after it only if it had one in the file."""
+    """A YAML list in brackets that keeps its text, from `as_written`, so that decimal commas can be found in it."""
 
     written: str
 
 
 def meaning_of(value: Any) -> Any:
-    """For a reader that wants no text."""
+    """The number, boolean or None that an `Unquoted` stands for. Any other value is returned as it is."""
     return value.meaning if isinstance(value, Unquoted) else value
 
 
-def read_text(path: PathLike, error: type[Error], largest: int = MAX_FILE) -> str:
+def read_text(path: PathLike, error: type[Error], max_size: int = MAX_FILE) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252.
+
+    Raises `error` if it cannot be read, or has over `max_size` bytes.
+    """
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            raw = file.read(largest + 1)
+            raw = file.read(max_size + 1)
     except (OSError, ValueError) as cause:
-        raise error(f"{str(path)[:200]}: cannot be read: {getattr(cause, 'strerror', cause)}") from None
-    if len(raw) > largest:
-        raise error(f"{path}: is larger than {largest // 2**20} MiB, the most that is accepted")
+        reason = getattr(cause, "strerror", cause)
+        raise error(f"{str(path)[:200]}: cannot be read: {reason}") from None
+    if len(raw) > max_size:
+        raise error(f"{path}: is larger than {max_size // MEBIBYTE} MiB, the most that is accepted")
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return raw.decode("utf-16", errors="replace")
     try:
@@ -71,8 +81,9 @@ def to_number(value: object) -> float:
     if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
         value = float(value)
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise ValueError(f"{value!r:.60} is not a number{_advice_on(value) if isinstance(value, str) else ''}")
-    if not abs(value) < 1e308 or math.isnan(value):
+        advice = _advice_on(value) if isinstance(value, str) else ""
+        raise ValueError(f"{value!r:.60} is not a number{advice}")
+    if not abs(value) < _MAX_FLOAT:  # true of NaN too
         raise ValueError("the number is not finite")
     return float(value)
 
@@ -81,28 +92,32 @@ def _advice_on(text: str) -> str:
     """The end of the message about text that is not a number."""
     if re.search(r"\d,", text):
         return f"; {decimal_commas.ADVICE}"
-    if _WITH_UNIT.fullmatch(text.strip()):
+    if _NUMBER_WITH_UNIT.fullmatch(text.strip()):
         return "; give it without a unit, in metres, radians or seconds"
     return ""
 
 
 def as_written(sequence: yaml.SequenceNode) -> str | None:
-    """A list of plain values in brackets, on one line, with its spacing after commas. None for any other list."""
+    """The text of a list of scalars in brackets, on one line. None for any other list.
+
+    A comma has a space after it only if it had one in the file.
+    """
     items = sequence.value
     if not (sequence.flow_style and items and all(isinstance(item, yaml.ScalarNode) for item in items)):
         return None
     pieces = [items[0].value]
     for before, item in itertools.pairwise(items):
-        is_tight = item.start_mark.index == before.end_mark.index + 1
-        pieces += ["," if is_tight else ", ", item.value]
+        is_bare_comma = item.start_mark.index == before.end_mark.index + 1
+        pieces.append("," if is_bare_comma else ", ")
+        pieces.append(item.value)
     return f"[{''.join(pieces)}]"
 
 
 class _Loader(yaml.SafeLoader):
-    """Keeps keys as text, and refuses a repeated one, which YAML would silently overwrite."""
+    """A YAML loader that keeps keys as text, and refuses a repeated one, which PyYAML would silently overwrite."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        self._join_repeats(node)
+        self._merge_repeated_keys(node)
         self.flatten_mapping(node)
         mapping = {}
         for key, value in node.value:
@@ -111,34 +126,41 @@ class _Loader(yaml.SafeLoader):
             mapping[key.value] = self.construct_object(value, deep)
         return mapping
 
-    def _join_repeats(self, node: yaml.MappingNode) -> None:
-        """Only a node's section in a ROS parameter file may come twice: ROS reads the two as one."""
-        places: dict[str, int] = {}
+    def _merge_repeated_keys(self, node: yaml.MappingNode) -> None:
+        """Merge the sections of a ROS parameter file that have the same key, as ROS does. Refuse any other repeat."""
         pairs: list[tuple[yaml.Node, yaml.Node]] = []
+        index_of_key: dict[str, int] = {}
         for key, value in node.value:
-            place = places.setdefault(key.value, len(pairs)) if isinstance(key, yaml.ScalarNode) else len(pairs)
-            if place == len(pairs):
+            if not isinstance(key, yaml.ScalarNode):  # `construct_mapping` refuses it
                 pairs.append((key, value))
-                continue
-            earlier = pairs[place][1]
-            if not (_is_section(key, earlier) and _is_section(key, value)):
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
-            pairs[place] = (key, yaml.MappingNode(value.tag, earlier.value + value.value))
+            elif key.value not in index_of_key:
+                index_of_key[key.value] = len(pairs)
+                pairs.append((key, value))
+            else:
+                index = index_of_key[key.value]
+                _, earlier = pairs[index]
+                if not (_is_ros_section(key, earlier) and _is_ros_section(key, value)):
+                    raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+                pairs[index] = (key, yaml.MappingNode(value.tag, earlier.value + value.value))
         node.value = pairs
 
 
-def _is_section(key: yaml.Node, value: yaml.Node) -> bool:
+def _is_ros_section(key: yaml.Node, value: yaml.Node) -> bool:
+    """Whether an entry is a `ros__parameters` mapping, or a node's or a namespace's mapping that leads to one."""
     if not isinstance(value, yaml.MappingNode):
         return False
-    return key.value == ROS_PARAMETERS or any(_is_section(*pair) for pair in value.value)
+    if key.value == ROS_PARAMETERS:
+        return True
+    return any(_is_ros_section(inner_key, inner_value) for inner_key, inner_value in value.value)
 
 
 def _construct_unquoted(loader: _Loader, node: yaml.ScalarNode) -> Unquoted | None:
+    """A scalar that is not plain text, as an `Unquoted`. None for a key that has no value at all."""
     text = Unquoted(loader.construct_scalar(node))
-    if node.tag == f"{_TAG}null":
+    if node.tag == f"{_TAG_PREFIX}null":
         text.meaning = None
-        return text or None
-    if node.tag == f"{_TAG}bool":
+        return text if text else None
+    if node.tag == f"{_TAG_PREFIX}bool":
         text.meaning = loader.construct_yaml_bool(node)
     else:
         # YAML 1.1 would read 010 as eight, 1:30 as ninety and 2024-01-02 as a date.
@@ -147,23 +169,32 @@ def _construct_unquoted(loader: _Loader, node: yaml.ScalarNode) -> Unquoted | No
 
 
 def _construct_list(loader: _Loader, node: yaml.SequenceNode) -> list:
+    """A list, which is a `WrittenList` if it is scalars in brackets."""
     items = loader.construct_sequence(node)
     written = as_written(node)
     if written is None:
         return items
-    spelled = WrittenList(items)
-    spelled.written = written
-    return spelled
+    written_list = WrittenList(items)
+    written_list.written = written
+    return written_list
+
+
+def _construct_degrees(loader: _Loader, node: yaml.ScalarNode) -> float:
+    """The radians of a value such as `!degrees 90`."""
+    return math.radians(to_number(node.value))
 
 
 for _type in ("int", "float", "bool", "null", "timestamp"):
-    _Loader.add_constructor(_TAG + _type, _construct_unquoted)
-_Loader.add_constructor(f"{_TAG}seq", _construct_list)
-_Loader.add_constructor("!degrees", lambda _, node: math.radians(to_number(node.value)))
+    _Loader.add_constructor(_TAG_PREFIX + _type, _construct_unquoted)
+_Loader.add_constructor(f"{_TAG_PREFIX}seq", _construct_list)
+_Loader.add_constructor("!degrees", _construct_degrees)
 
 
 def read_yaml(path: PathLike, error: type[Error]) -> Any:
-    """A file's content. Its keys are text, and its numbers and switches are `Unquoted`."""
+    """The content of a YAML file, with keys as text, and numbers and booleans as `Unquoted`.
+
+    Raises `error` if the file cannot be read, is too large or is not valid.
+    """
     text = read_text(path, error, MAX_YAML)
     try:
         _check_size(text)
@@ -176,27 +207,40 @@ def read_yaml(path: PathLike, error: type[Error]) -> Any:
 
 
 def _no_break_space_hint(text: str) -> str:
-    """Text that was pasted from a web page has them, and YAML does not take them for spaces."""
+    """The end of a message that points to the first no-break space outside a comment, if there is one.
+
+    Text that was pasted from a web page has them, and YAML does not take them for spaces.
+    """
     for number, line in enumerate(text.splitlines(), 1):
         if "\N{NO-BREAK SPACE}" in line.partition("#")[0]:
             return f"; line {number} has a no-break space, which must be a plain one"
     return ""
 
 
+class _OpenCollection(NamedTuple):
+    """A YAML list or mapping whose end has not been parsed yet."""
+
+    anchor: str | None  # the name by which aliases refer to it
+    count_before: int  # how many values came before it
+
+
 def _check_size(text: str) -> None:
-    """Count values and depth with aliases expanded, before anything is built from them."""
-    open_collections: list[tuple[str | None, int]] = []
-    anchored: dict[str | None, int] = {}
-    total = 0
+    """Raise ValueError if a YAML text has too many values with its aliases expanded, or nests too deep.
+
+    It builds nothing, since a short text of nested aliases can stand for a huge document.
+    """
+    open_collections: list[_OpenCollection] = []
+    size_of_anchor: dict[str | None, int] = {}
+    count = 0
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.AliasEvent):
-            inside_itself = any(anchor == event.anchor for anchor, _ in open_collections)
-            total += _MAX_YAML_VALUES if inside_itself else anchored.get(event.anchor, 1)
+            is_recursive = any(collection.anchor == event.anchor for collection in open_collections)
+            count += _MAX_YAML_VALUES if is_recursive else size_of_anchor.get(event.anchor, 1)
         elif isinstance(event, yaml.CollectionStartEvent):
-            open_collections.append((event.anchor, total))
+            open_collections.append(_OpenCollection(event.anchor, count))
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = open_collections.pop()
-            anchored[anchor] = total - before
-        total += 1
-        if total > _MAX_YAML_VALUES or len(open_collections) > _DEEPEST_YAML:
-            raise ValueError(f"more than {_MAX_YAML_VALUES} values, or nested deeper than {_DEEPEST_YAML}")
+            closed = open_collections.pop()
+            size_of_anchor[closed.anchor] = count - closed.count_before
+        count += 1
+        if count > _MAX_YAML_VALUES or len(open_collections) > _MAX_YAML_DEPTH:
+            raise ValueError(f"more than {_MAX_YAML_VALUES} values, or nested deeper than {_MAX_YAML_DEPTH}")

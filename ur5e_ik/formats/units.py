@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 
 class Unit(NamedTuple):
-    """`name` is ours. `mistaken` is the usual mistake, and `ratio` is how many of those make one of ours."""
+    """An SI unit, with the smaller unit that is most often given in its place."""
 
-    name: str
-    mistaken: str
-    ratio: float
+    name: str  # the SI unit, as messages call it
+    mistaken: str  # the other unit, likewise
+    ratio: float  # how many of the other make one of the SI unit
 
     def mistake(self) -> str:
         """The end of a sentence about a value that is far too large."""

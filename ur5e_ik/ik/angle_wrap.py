@@ -1,4 +1,7 @@
-"""Joints that turn without limits. Angles of such a joint that differ by whole turns are one posture."""
+"""Whole turns of unbounded joints: those that rotate without limits, so that angles 2 pi apart are one posture.
+
+`is_unbounded` has a boolean for each joint, as `unbounded_joints` gives. Angles are in rad.
+"""
 
 import itertools
 import math
@@ -7,9 +10,10 @@ import numpy as np
 
 from ur5e_ik.model.multibody import Multibody
 
-# In rad. A turn this near to half a turn is as short one way as the other: 3.14 is meant as π.
-_TIE = 0.005
-_MAX_WAYS = 64
+# A turn this near to half a turn, in rad, is as short one way as the other: 3.14 is meant as pi.
+_HALF_TURN_TOLERANCE = 0.005
+# Each joint that goes half a turn doubles the equally short ways. No more than these are returned.
+_MAX_SHORTEST_WAYS = 64
 
 
 def unbounded_joints(multibody: Multibody) -> np.ndarray:
@@ -19,44 +23,55 @@ def unbounded_joints(multibody: Multibody) -> np.ndarray:
 
 def turns_toward(q: np.ndarray, reference: np.ndarray, is_unbounded: np.ndarray) -> np.ndarray:
     """The whole turns, in rad, that bring each unbounded joint of `q` nearest to `reference`. Zero for the others."""
-    return np.where(is_unbounded, math.tau * np.round((reference - q) / math.tau), 0.0)
+    return np.where(is_unbounded, _whole_turns(reference - q), 0.0)
 
 
 def unwrapped(
     times: np.ndarray, positions: np.ndarray, velocities: np.ndarray | None, is_unbounded: np.ndarray
 ) -> np.ndarray:
-    """Timed rows of joints, with each at the turn nearest to where the row before it, and any velocities, lead."""
+    """N x n timed positions, with the jumps of whole turns taken out of the unbounded joints.
+
+    Each row is brought nearest to the one before it or, with N x n `velocities`, to where those lead from there.
+    """
     if not is_unbounded.any():
         return positions
-    columns = positions[:, is_unbounded]
-    expected = columns[:-1]
+    angles = positions[:, is_unbounded]
+    expected = angles[:-1]
     if velocities is not None:
         rates = velocities[:, is_unbounded]
         expected = expected + 0.5 * (rates[:-1] + rates[1:]) * np.diff(times)[:, None]
     rows = positions.copy()
-    rows[1:, is_unbounded] += np.cumsum(turns_toward(columns[1:], expected, np.array(True)), axis=0)
+    rows[1:, is_unbounded] += np.cumsum(_whole_turns(expected - angles[1:]), axis=0)
     return rows
 
 
 def shortest_ways(goal: np.ndarray, start: np.ndarray, is_unbounded: np.ndarray) -> list[np.ndarray]:
-    """The windings of `goal` that its unbounded joints reach from `start` the short way round.
+    """Copies of `goal`, wrapped so that each unbounded joint gets there from `start` the short way round.
 
     There are several if a joint must go half a turn. In the first, it goes in the direction that `goal` has it.
     """
     travel = goal - start
-    whole_turns = np.sign(travel) * np.ceil((np.abs(travel) - math.pi - _TIE) / math.tau)
-    nearest = np.where(is_unbounded, goal - math.tau * whole_turns, goal)
-    tied = np.flatnonzero(is_unbounded & (np.abs(nearest - start) >= math.pi - _TIE)).tolist()
-    choices = (joints for count in range(len(tied) + 1) for joints in itertools.combinations(tied, count))
-    return [_other_way(nearest, start, list(joints)) for joints in itertools.islice(choices, _MAX_WAYS)]
+    excess_turns = np.sign(travel) * np.ceil((np.abs(travel) - math.pi - _HALF_TURN_TOLERANCE) / math.tau)
+    nearest = np.where(is_unbounded, goal - math.tau * excess_turns, goal)
+
+    is_half_turn = is_unbounded & (np.abs(nearest - start) >= math.pi - _HALF_TURN_TOLERANCE)
+    tied = np.flatnonzero(is_half_turn).tolist()
+    subsets = itertools.chain.from_iterable(itertools.combinations(tied, size) for size in range(len(tied) + 1))
+    return [_other_way_round(nearest, start, list(joints)) for joints in itertools.islice(subsets, _MAX_SHORTEST_WAYS)]
 
 
 def long_ways(goal: np.ndarray, start: np.ndarray, is_unbounded: np.ndarray) -> list[np.ndarray]:
-    """The windings of `goal` in which one unbounded joint goes the other way round from `start`."""
-    return [_other_way(goal, start, [joint]) for joint in np.flatnonzero(is_unbounded).tolist()]
+    """A copy of `goal` for each unbounded joint, wrapped so that this one goes the other way round from `start`."""
+    return [_other_way_round(goal, start, [joint]) for joint in np.flatnonzero(is_unbounded).tolist()]
 
 
-def _other_way(goal: np.ndarray, start: np.ndarray, joints: list[int]) -> np.ndarray:
-    wound = goal.copy()
-    wound[joints] -= np.copysign(math.tau, (goal - start)[joints])
-    return wound
+def _whole_turns(angles: np.ndarray) -> np.ndarray:
+    """Each angle rounded to a multiple of 2 pi."""
+    return math.tau * np.round(angles / math.tau)
+
+
+def _other_way_round(goal: np.ndarray, start: np.ndarray, joints: list[int]) -> np.ndarray:
+    """`goal` with these joints moved by a whole turn toward `start`, and so past it."""
+    wrapped = goal.copy()
+    wrapped[joints] -= np.copysign(math.tau, (goal - start)[joints])
+    return wrapped

@@ -1,7 +1,8 @@
-"""The solution that is nearest to a seed, near singularities too.
+"""The IK solution that is nearest to a seed, near singularities too.
 
 There, a solver's own solutions can all be far from a seed that is at the pose or just beside it: rounding and
-calibration move them a long way, and a numerical solve that is slow to converge is given up.
+calibration move them a long way, and a numerical solve that is slow to converge is given up. So when the joints would
+move far more than the tool, a nearer solution is looked for by descending from the seed.
 """
 
 import math
@@ -15,21 +16,24 @@ from ur5e_ik.ik.angle_wrap import shortest_ways
 from ur5e_ik.ik.robot_base import RobotBase
 from ur5e_ik.numerics.poses import pose_distance
 
-# Distances between poses are in m and rad.
-_ROUNDING = 2e-7  # of a pose in float32
-_EXACT = 1e-10
-_BESIDE = 0.1
-# In rad for each m or rad of the tool. Joints that move by more than the first may have missed a nearer solution.
-# Those that move by more than the second may be following the rounding of the pose.
-_SUSPECT_GAIN = 3.0
-_SINGULAR_GAIN = 1000.0
-_MIN_SAVING = 1e-3  # rad; for less, a given solution is kept, since it may be more exact
-_ITERATIONS = 300
-_NUDGES = (0.01, -0.01, 0.05, -0.05)  # rad
-_MAX_REFINEMENT = 0.02  # rad
+# Distances between poses, in m and rad.
+_FLOAT32_ROUNDING = 2e-7  # how far that may move a pose
+_EXACT_TOLERANCE = 1e-10
+_MAX_TOOL_TRAVEL = 0.1  # from a seed that is farther from the pose, no nearer solution is looked for
 
-_NUMERICAL_TOLERANCE = 1e-9
-_NUMERICAL_TRIES = 16
+# Ratios of the joints' travel to the tool's, in rad for each m or rad.
+_SUSPECT_RATIO = 3.0  # above this, a nearer solution may have been missed
+_SINGULAR_RATIO = 1000.0  # above this, the joints may be following the rounding of the pose
+
+_MIN_SAVING = 1e-3  # rad; for less, a given solution is kept, since it may be more exact
+_MAX_REFINEMENT = 0.02  # rad; how far the joints may move just to remove the pose's rounding
+_MAX_ITERATIONS = 300  # of one descent
+_PERTURBATIONS = (0.01, -0.01, 0.05, -0.05)  # rad
+
+# For an arm that has no closed form.
+_NUMERICAL_TOLERANCE = 1e-9  # m and rad
+_RANDOM_SEED_COUNT = 16
+_RANDOM_SEED_SPREAD = 1.0  # rad or m; the standard deviation around the given seed
 
 
 def nearest_of(
@@ -43,39 +47,49 @@ def nearest_of(
 ) -> np.ndarray | None:
     """The acceptable one of `solutions` that is nearest to `seed`, or a nearer one that they lack. None if none is.
 
-    `is_complete` says that they are all the exact solutions that there are.
+    `is_complete` says that they are all the exact solutions that there are for `pose`.
     """
     seed_values = seed.tolist()
 
-    def distance(q: np.ndarray) -> float:
+    def distance_from_seed(q: np.ndarray) -> float:
         return math.dist(q.tolist(), seed_values)
 
-    nearest = next(filter(accepts, sorted(solutions, key=distance)), None)
-    joint_travel = math.inf if nearest is None else distance(nearest)
+    nearest = next(filter(accepts, sorted(solutions, key=distance_from_seed)), None)
+    joint_travel = math.inf if nearest is None else distance_from_seed(nearest)
     tool_travel = math.hypot(*pose_distance(arm.fk(seed), pose))
-    if tool_travel <= _ROUNDING:
-        is_at_pose = joint_travel > _SINGULAR_GAIN * tool_travel and accepts(seed)
-        return seed.copy() if is_at_pose else nearest
-    if not (tool_travel <= _BESIDE and joint_travel > max(_SUSPECT_GAIN * tool_travel, _MIN_SAVING)):
+    if tool_travel <= _FLOAT32_ROUNDING:  # the seed is at the pose
+        if joint_travel > _SINGULAR_RATIO * tool_travel and accepts(seed):
+            return seed.copy()
+        return nearest
+    is_suspect = tool_travel <= _MAX_TOOL_TRAVEL and joint_travel > max(_SUSPECT_RATIO * tool_travel, _MIN_SAVING)
+    if not is_suspect:
         return nearest
 
-    for start in [seed] if is_complete else [seed, *_nudged(arm, seed)]:
+    starts = [seed] if is_complete else [seed, *_perturbed(arm, seed)]
+    for start in starts:
         q = _descend(arm, pose, start)
-        if q is not None and distance(q) < joint_travel - _MIN_SAVING and accepts(q):
+        if q is not None and distance_from_seed(q) < joint_travel - _MIN_SAVING and accepts(q):
             nearest = q
-            joint_travel = distance(q)
+            joint_travel = distance_from_seed(q)
     return nearest
 
 
 def nearest_numerical(
     arm: RobotBase, pose: np.ndarray, seed: np.ndarray, is_unbounded: np.ndarray, keep_out: DistanceQuery | None
 ) -> np.ndarray | None:
-    """For any arm: the nearest to `seed` of several solutions within the limits and clear of `keep_out`, or None."""
-    found = [arm.ik(pose, seed, _NUMERICAL_TOLERANCE, keep_out=keep_out)]
-    if found[0].converged:
-        nearby = seed + np.random.default_rng(0).normal(0.0, 1.0, (_NUMERICAL_TRIES, len(seed)))
-        found += [arm.ik(pose, q, _NUMERICAL_TOLERANCE, restarts=0, rest=seed, keep_out=keep_out) for q in nearby]
-    solutions = [solution.q for solution in found if solution.converged]
+    """The nearest to `seed` of several numerical solutions within the limits and clear of `keep_out`, or None.
+
+    It serves any arm. `is_unbounded` says which joints turn without limits; those go the short way round.
+    """
+    solutions = []
+    first = arm.ik(pose, seed, _NUMERICAL_TOLERANCE, keep_out=keep_out)
+    if first.converged:
+        solutions.append(first.q)
+        offsets = np.random.default_rng(0).normal(0.0, _RANDOM_SEED_SPREAD, (_RANDOM_SEED_COUNT, len(seed)))
+        for start in seed + offsets:
+            other = arm.ik(pose, start, _NUMERICAL_TOLERANCE, restarts=0, rest=seed, keep_out=keep_out)
+            if other.converged:
+                solutions.append(other.q)
     if is_unbounded.any():
         solutions = [shortest_ways(q, seed, is_unbounded)[0] for q in solutions]
 
@@ -85,23 +99,27 @@ def nearest_numerical(
     return nearest_of(arm, pose, seed, solutions, accepts)
 
 
-def _nudged(arm: RobotBase, seed: np.ndarray) -> list[np.ndarray]:
-    """Joints to either side of the nearest singularity, where the seed itself may have no slope to go down."""
-    weakest = np.linalg.svd(arm.jacobian(seed), full_matrices=False)[2][-1]
-    return [seed + nudge * weakest for nudge in _NUDGES]
+def _perturbed(arm: RobotBase, seed: np.ndarray) -> list[np.ndarray]:
+    """Joints to either side of the nearest singularity, where the error's gradient at the seed itself may be zero."""
+    _, _, right_singular_vectors = np.linalg.svd(arm.jacobian(seed), full_matrices=False)
+    weakest_direction = right_singular_vectors[-1]
+    return [seed + size * weakest_direction for size in _PERTURBATIONS]
 
 
 def _descend(arm: RobotBase, pose: ArrayLike, start: np.ndarray) -> np.ndarray | None:
-    """The first solution downhill from `start`. It is exact, unless only a long way would remove the rounding."""
+    """The solution within the limits that a descent from `start` leads to, or None.
+
+    It is exact, unless only a long move of the joints would remove the pose's rounding.
+    """
     # Without limits, or a step just past one would come back in a whole turn away.
-    rough = arm.ik(pose, start, _ROUNDING, iterations=_ITERATIONS, restarts=0, limits=False)
+    rough = arm.ik(pose, start, _FLOAT32_ROUNDING, iterations=_MAX_ITERATIONS, restarts=0, limits=False)
     if not rough.converged:
         return None
-    exact = arm.ik(pose, rough.q, _EXACT, iterations=_ITERATIONS, restarts=0, limits=False)
+    exact = arm.ik(pose, rough.q, _EXACT_TOLERANCE, iterations=_MAX_ITERATIONS, restarts=0, limits=False)
     q = exact.q if np.abs(exact.q - rough.q).max() <= _MAX_REFINEMENT else rough.q
-    limited = np.clip(q, arm.lower, arm.upper)
-    if np.array_equal(limited, q):
+    clipped = np.clip(q, arm.lower, arm.upper)
+    if np.array_equal(clipped, q):
         return q
     # With spare joints, or to within rounding, there may be a solution on the limit.
-    on_limit = arm.ik(pose, limited, _ROUNDING, iterations=_ITERATIONS, restarts=0)
+    on_limit = arm.ik(pose, clipped, _FLOAT32_ROUNDING, iterations=_MAX_ITERATIONS, restarts=0)
     return on_limit.q if on_limit.converged else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 _2F85_STROKE = 0.085  # m
 _2F85_CLOSED_ANGLE = 0.7929  # rad
-_CLOSED_ANGLE_LEEWAY = 0.02  # rad; many set-ups round it to 0.8
+_CLOSED_ANGLE_TOLERANCE = 0.02  # rad; many set-ups round it to 0.8
 
 # From Robotiq's description of the open 2F-85: where a fingertip's pivot is, seen from its knuckle's.
 _TIP_OUTWARD = 0.0371575  # m
@@ -16,34 +16,38 @@ _CRANK_OPEN_ANGLE = math.atan2(_TIP_FORWARD, _TIP_OUTWARD)  # rad from outward
 
 @dataclass(frozen=True)
 class Linkage:
-    """Fingers that are `stroke` m apart with the joint at 0, meet at `closed_position`, and move in proportion."""
+    """The mechanism of a two-finger gripper. In this base class, the fingers move in proportion to the joint."""
 
-    stroke: float
-    closed_position: float
+    stroke: float  # the width with the joint at zero, in m
+    closed_position: float  # where the joint is when the fingers meet, in rad or m
 
     def width(self, position: float) -> float:
-        """In m. A position beyond either end counts as that end."""
+        """The width between the fingers, in m, at a position of the joint. One beyond an end counts as that end."""
         position = min(max(position, 0.0), self.closed_position)
         return self.stroke * (1.0 - self._travel(position) / self._travel(self.closed_position))
 
     def position(self, width: float) -> float:
-        """Of the joint, for a width in m."""
+        """The position of the joint for a width in m. A width beyond an end counts as that end."""
         if width <= 0.0:
             return self.closed_position
         if width >= self.stroke:
             return 0.0
-        return self._position_after((1.0 - width / self.stroke) * self._travel(self.closed_position))
+        closed_fraction = 1.0 - width / self.stroke
+        return self._position_after(closed_fraction * self._travel(self.closed_position))
 
     def _travel(self, position: float) -> float:
         """How far a finger has closed, in any unit."""
         return position
 
     def _position_after(self, travel: float) -> float:
+        """The inverse of `_travel`."""
         return travel
 
 
 class Robotiq2F85(Linkage):
-    """Each pad rides on a parallelogram, so it closes as far as the end of a crank that the joint turns.
+    """The linkage of Robotiq's 2F-85.
+
+    Each pad rides on a parallelogram, so it closes as far as the end of a crank that the joint turns.
 
     Robotiq's description leaves 1 mm between the pads at the angle that its driver reports when they touch. That
     millimetre is spread over the stroke.
@@ -57,6 +61,10 @@ class Robotiq2F85(Linkage):
 
 
 def linkage_of(stroke: float, closed_position: float) -> Linkage:
-    """A 2F-85 is known by its measures, since its joint goes by many names. Any other gripper is taken as linear."""
-    is_2f85 = math.isclose(stroke, _2F85_STROKE) and abs(closed_position - _2F85_CLOSED_ANGLE) <= _CLOSED_ANGLE_LEEWAY
-    return (Robotiq2F85 if is_2f85 else Linkage)(stroke, closed_position)
+    """The linkage of the gripper that has this stroke in m, and closes at this position of its joint.
+
+    A 2F-85 is known by those two, since its joint goes by many names. Any other gripper is taken as linear.
+    """
+    if math.isclose(stroke, _2F85_STROKE) and abs(closed_position - _2F85_CLOSED_ANGLE) <= _CLOSED_ANGLE_TOLERANCE:
+        return Robotiq2F85(stroke, closed_position)
+    return Linkage(stroke, closed_position)

@@ -1,44 +1,62 @@
-"""Places descriptions in `world`, and adds the frame `tcp`."""
+"""Edits that mount a description: fixed links such as `world` and `tcp`, and several arms in one model.
+
+A fixed pose is six numbers, as in a URDF's <origin>: x, y, z in m, and roll, pitch, yaw in rad.
+"""
 
 import copy
 from collections.abc import Collection, Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement
 
-from ur5e_ik.model.urdf import Description
+from ur5e_ik.model.urdf import Description, add_origin
 
 WORLD = "world"
 TCP = "tcp"
 
 
 def with_fixed_link(description: Description, parent: str, child: str, xyz_rpy: Sequence[float]) -> Description:
-    """Join a new link to an old one; either may be the parent."""
+    """The description with a new link fixed to an old one. Either may be the parent."""
     robot = copy.copy(description.element)
-    new = child if parent in description.links else parent
-    SubElement(robot, "link", name=new)
-    _add_fixed_joint(robot, f"ur5e_ik/{new}", parent, child, xyz_rpy)
+    new_link = child if parent in description.links else parent
+    SubElement(robot, "link", name=new_link)
+    _add_fixed_joint(robot, f"ur5e_ik/{new_link}", parent, child, xyz_rpy)
     return description.rewritten(robot)
 
 
 def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collection[str]]]) -> Description:
-    """Each description, prefixed by its name, with its root's xyz and rpy in `world`, and the joints that move."""
+    """One description of several arms in `world`, in which each link and joint is called `<arm>/<name>`.
+
+    `arms` has, by each arm's name: its description, its root's pose in `world`, and the joints that are to move.
+    The other joints become fixed.
+    """
     robot = Element("robot", name="+".join(arms))
     SubElement(robot, "link", name=WORLD)
-    for name, (description, mount, moving) in arms.items():
-        own = copy.deepcopy(description.element)
-        for element in [*own.findall("link"), *own.findall("joint")]:
-            if element.tag == "joint" and element.get("name", "").strip() not in moving:
-                element.set("type", "fixed")
-            for named, key in ((element, "name"), *((child, "link") for child in element if "link" in child.attrib)):
-                named.set(key, f"{name}/{named.attrib[key].strip()}")
+    labels = []
+    warnings = []
+    for name, (description, mount, moving_joints) in arms.items():
+        arm = copy.deepcopy(description.element)
+        for joint in arm.findall("joint"):
+            if joint.get("name", "").strip() not in moving_joints:
+                joint.set("type", "fixed")
+        for element in [*arm.findall("link"), *arm.findall("joint")]:
+            _add_prefix(element, f"{name}/")
             robot.append(element)
         _add_fixed_joint(robot, f"ur5e_ik/{name}", WORLD, f"{name}/{description.root}", mount)
-    descriptions = [description for description, _, _ in arms.values()]
-    warnings = dict.fromkeys(warning for description in descriptions for warning in description.warnings)
-    return Description(robot, " and ".join(description.label for description in descriptions), warnings)
+        labels.append(description.label)
+        warnings += description.warnings
+    distinct_warnings = dict.fromkeys(warnings)
+    return Description(robot, " and ".join(labels), distinct_warnings)
+
+
+def _add_prefix(element: Element, prefix: str) -> None:
+    """Put a prefix before the name of a <link> or a <joint>, and before those of the links that it refers to."""
+    element.set("name", prefix + element.attrib["name"].strip())
+    for child in element:
+        if "link" in child.attrib:
+            child.set("link", prefix + child.attrib["link"].strip())
 
 
 def _add_fixed_joint(robot: Element, name: str, parent: str, child: str, xyz_rpy: Sequence[float]) -> None:
     joint = SubElement(robot, "joint", name=name, type="fixed")
     SubElement(joint, "parent", link=parent)
     SubElement(joint, "child", link=child)
-    SubElement(joint, "origin", xyz=" ".join(map(repr, xyz_rpy[:3])), rpy=" ".join(map(repr, xyz_rpy[3:])))
+    add_origin(joint, xyz_rpy)

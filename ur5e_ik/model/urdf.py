@@ -2,10 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
@@ -173,6 +173,13 @@ def origin_of(element: Element) -> np.ndarray:
     xyz = numbers(origin, "xyz", (0.0, 0.0, 0.0))
     rpy = numbers(origin, "rpy", (0.0, 0.0, 0.0))
     return from_xyz_rpy(*xyz, *rpy)
+
+
+def add_origin(element: Element, xyz_rpy: Sequence[float]) -> None:
+    """Give an element an <origin> of x, y, z in m and roll, pitch, yaw in rad, with every digit."""
+    xyz = " ".join(map(repr, xyz_rpy[:3]))
+    rpy = " ".join(map(repr, xyz_rpy[3:]))
+    SubElement(element, "origin", xyz=xyz, rpy=rpy)
 
 
 def _check_link_count(xml: XmlSource) -> None:

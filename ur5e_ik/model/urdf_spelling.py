@@ -1,4 +1,4 @@
-"""Finds what a URDF says in vain: a misspelt, misplaced or repeated tag or attribute, which reading passes over.
+"""Finds the misspelt, misplaced and repeated tags and attributes of a URDF, which the reader silently ignores.
 
 URDF is open to extension, so a tag that is merely unknown is taken for another program's, and is not looked into.
 """
@@ -9,8 +9,15 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 
+class Problem(NamedTuple):
+    """A likely mistake in an element, and what to tell the user about it."""
+
+    element: Element
+    text: str
+
+
 class Finding(NamedTuple):
-    """A likely mistake in `element`. `owner` is the link, joint or other child of <robot> that it is part of."""
+    """A `Problem` with its `owner`: the link, joint or other child of <robot> that its element is part of."""
 
     owner: Element
     element: Element
@@ -19,6 +26,7 @@ class Finding(NamedTuple):
 
 SHAPES = ("box", "cylinder", "sphere", "capsule", "mesh")
 
+# The tags that URDF has within each tag.
 _CHILDREN = {
     "robot": ("link", "joint", "material"),
     "link": ("inertial", "visual", "collision"),
@@ -42,9 +50,12 @@ _ATTRIBUTES = {
     "sphere": ("radius",),
     "capsule": ("radius", "length"),
 }
+# The attributes of links and joints, which may have other programs' too.
 _NAMING_ATTRIBUTES = {"link": ("name",), "joint": ("name", "type")}
+# A mistake in any other tag changes nothing here.
 _READ_TAGS = {*_CHILDREN, *_ATTRIBUTES, "mesh"}
 _REPEATABLE_TAGS = ("link", "joint", "visual", "collision")
+# As an attribute of a link, a joint or another container, each of these is a value that belongs in an element.
 _VALUE_WORDS = {"origin", "axis", "limit", "mimic", "xyz", "rpy", "lower", "upper", "velocity", "size", "radius"}
 # What other formats call the same things.
 _SYNONYMS = {
@@ -58,95 +69,119 @@ _SYNONYMS = {
     "height": "length",
     "cube": "box",
 }
-_LIKENESS_OF_A_TYPO = 0.75  # as difflib's ratio
-_LIKENESS_FOR_A_HINT = 0.6  # where the word is known to be wrong
-_MAX_WORD = 40  # characters
+# How like a known word another must be, as difflib's ratio, to be taken for a misspelling of it.
+_MIN_TYPO_SIMILARITY = 0.75
+_MIN_HINT_SIMILARITY = 0.6  # for a word that is known to be wrong
+_MAX_WORD_LENGTH = 40  # characters that are compared and shown
 
 
 def spelling_findings(robot: Element) -> Iterator[Finding]:
-    """In the order of the file."""
+    """The likely mistakes of spelling and placement in a <robot>, in the order of the file."""
     for owner in robot:
-        for element, problem in _check(owner, robot.tag, set()):
-            yield Finding(owner, element, problem)
+        for problem in _element_problems(owner, robot.tag, earlier_kinds=set()):
+            yield Finding(owner, problem.element, problem.text)
 
 
-def _check(element: Element, parent: str, earlier: set[str]) -> Iterator[tuple[Element, str]]:
-    """Of an element and all within it. `earlier` has the tags of the siblings before it, and gains this one's."""
+def _element_problems(element: Element, parent: str, earlier_kinds: set[str]) -> Iterator[Problem]:
+    """The problems of an element whose parent has the tag `parent`, and of all within it.
+
+    `earlier_kinds` has the kinds of the siblings before it, and gains this one's. All shapes are one kind.
+    """
     tag = element.tag
     if tag not in _CHILDREN.get(parent, ()):
-        if advice := _advice_on_tag(element, parent):
-            yield element, f"<{tag:.{_MAX_WORD}}> is ignored; {advice}"
+        advice = _advice_on_tag(element, parent)
+        if advice:
+            yield Problem(element, f"<{tag[:_MAX_WORD_LENGTH]}> is ignored; {advice}")
         return
     if tag not in _READ_TAGS:
         return
     kind = "shape" if tag in SHAPES else f"<{tag}>"
-    if kind in earlier and tag not in _REPEATABLE_TAGS:
-        yield element, f"<{tag}> is ignored; only the first {kind} of a <{parent}> counts"
+    if kind in earlier_kinds and tag not in _REPEATABLE_TAGS:
+        yield Problem(element, f"<{tag}> is ignored; only the first {kind} of a <{parent}> counts")
         return
-    earlier.add(kind)
-    yield from ((element, problem) for problem in _value_problems(element))
-    children: set[str] = set()
+    earlier_kinds.add(kind)
+    yield from _value_problems(element)
+    child_kinds: set[str] = set()
     for child in element:
-        yield from _check(child, tag, children)
+        yield from _element_problems(child, tag, child_kinds)
 
 
 def _advice_on_tag(element: Element, parent: str) -> str | None:
-    """For an element that URDF does not have in this parent. None if it looks intended."""
+    """How to mend an element that URDF does not have in this parent. None if it looks intended."""
     tag = element.tag
     expected = _CHILDREN.get(parent, ())
-    if ":" in tag or (tag == "origin" and parent == "link" and _are_zeros(element.attrib.values())):
+    if ":" in tag:  # it has another program's namespace
+        return None
+    if tag == "origin" and parent == "link" and _are_zeros(element.attrib.values()):
         return None  # exporters leave such an origin in an empty link
     if tag in _ATTRIBUTES.get(parent, ()):
         return f'write it as an attribute: <{parent} {tag}="...">'
     if tag.lower() in _READ_TAGS and tag.lower() not in expected:
-        homes = [f"<{home}>" for home, children in _CHILDREN.items() if tag.lower() in children]
-        return f"it belongs in {' or '.join(homes)}, not in <{parent}>" if homes else "a URDF has only one"
-    if likely := _likely_word(tag, expected, _LIKENESS_OF_A_TYPO):
+        right_parents = [f"<{other}>" for other, children in _CHILDREN.items() if tag.lower() in children]
+        if not right_parents:  # it is <robot>
+            return "a URDF has only one"
+        return f"it belongs in {' or '.join(right_parents)}, not in <{parent}>"
+    likely = _likely_word(tag, expected, _MIN_TYPO_SIMILARITY)
+    if likely:
         return f"did you mean <{likely}>?"
     if element.attrib:
+        # Its attributes may give away what was meant.
         alike = [f"<{other}>" for other in expected if set(element.attrib) <= set(_ATTRIBUTES.get(other, ()))]
         if alike:
             return f"did you mean {' or '.join(alike)}?"
-    return f"the shapes are {', '.join(SHAPES)}" if parent == "geometry" else None
+    if parent == "geometry":
+        return f"the shapes are {', '.join(SHAPES)}"
+    return None
 
 
-def _value_problems(element: Element) -> Iterator[str]:
+def _value_problems(element: Element) -> Iterator[Problem]:
+    """The problems of an element's own attributes and text."""
     tag = element.tag
-    expected = _ATTRIBUTES.get(tag) or _NAMING_ATTRIBUTES.get(tag, ())
+    holds_values = tag in _ATTRIBUTES
+    expected = _ATTRIBUTES[tag] if holds_values else _NAMING_ATTRIBUTES.get(tag, ())
     unknown = [name for name in element.attrib if name not in expected and ":" not in name and name != "xmlns"]
     for name in unknown:
-        if advice := _advice_on_attribute(element, name, expected):
-            yield f"{name:.{_MAX_WORD}}= in <{tag}> is ignored; {advice}"
-    if tag not in _ATTRIBUTES:
-        return
-    if (element.text or "").strip():
-        yield f'the text in <{tag}> is ignored; write values as attributes: <{tag} {expected[0]}="...">'
-    elif tag in SHAPES and not unknown:
-        yield from (f"<{tag}> has no {name}=, which counts as 0" for name in expected if name not in element.attrib)
+        advice = _advice_on_attribute(element, name, expected)
+        if advice:
+            yield Problem(element, f"{name[:_MAX_WORD_LENGTH]}= in <{tag}> is ignored; {advice}")
+    if holds_values and element.text and element.text.strip():
+        advice = f'write values as attributes: <{tag} {expected[0]}="...">'
+        yield Problem(element, f"the text in <{tag}> is ignored; {advice}")
+    elif holds_values and tag in SHAPES and not unknown:
+        for name in expected:
+            if name not in element.attrib:
+                yield Problem(element, f"<{tag}> has no {name}=, which counts as 0")
 
 
 def _advice_on_attribute(element: Element, name: str, expected: Collection[str]) -> str | None:
-    """For an attribute that URDF does not have in this element. None if it looks intended, or changes nothing."""
+    """How to mend an attribute that URDF does not have in this element. None if it looks intended or harmless."""
     holds_values = element.tag in _ATTRIBUTES
-    if likely := _likely_word(name, expected, _LIKENESS_FOR_A_HINT if holds_values else _LIKENESS_OF_A_TYPO):
+    min_similarity = _MIN_HINT_SIMILARITY if holds_values else _MIN_TYPO_SIMILARITY
+    likely = _likely_word(name, expected, min_similarity)
+    if likely:
         return f"did you mean {likely}=?"
     if _are_zeros([element.attrib[name]]):
         return None
     if holds_values:
         return f"it takes {', '.join(expected)}"
     if name in _VALUE_WORDS:
-        home = next(tag for tag, attributes in _ATTRIBUTES.items() if name == tag or name in attributes)
-        return f"it belongs in an element <{home}>"
+        right_tag = next(tag for tag, attributes in _ATTRIBUTES.items() if name == tag or name in attributes)
+        return f"it belongs in an element <{right_tag}>"
     return None
 
 
-def _likely_word(word: str, known: Collection[str], likeness: float) -> str | None:
-    word = word[:_MAX_WORD].lower()
+def _likely_word(word: str, known: Collection[str], min_similarity: float) -> str | None:
+    """The known word that was probably meant: a synonym, an anagram or a near spelling. None if there is none."""
+    word = word[:_MAX_WORD_LENGTH].lower()
     if _SYNONYMS.get(word) in known:
         return _SYNONYMS[word]
-    anagrams = [other for other in known if sorted(other) == sorted(word)]  # difflib is poor at short words
-    return next(iter(anagrams or difflib.get_close_matches(word, known, n=1, cutoff=likeness)), None)
+    for other in known:
+        if sorted(other) == sorted(word):  # difflib is poor at short words
+            return other
+    close = difflib.get_close_matches(word, known, n=1, cutoff=min_similarity)
+    return close[0] if close else None
 
 
 def _are_zeros(values: Collection[str]) -> bool:
+    """Whether these attribute values hold no number but zero."""
     return not any(value.strip("0.+- ") for value in values)

@@ -1,35 +1,50 @@
-"""Cubic Hermite curves through timed rows of joints."""
+"""Piecewise cubic Hermite curves through timed rows of joints.
+
+`times` is N increasing times in s. `positions` is N x n in rad or m, and `velocities` is the same per second.
+"""
 
 import numpy as np
 
 
 def hermite(times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, time: float) -> np.ndarray:
-    """The cubics through these points, held at both ends."""
-    k = int(np.searchsorted(times, time, side="right")) - 1
-    if k < 0 or k == len(times) - 1:
-        return positions[max(k, 0)]
-    span = times[k + 1] - times[k]
-    u = (time - times[k]) / span
-    (start, end), (leaving, arriving) = positions[k : k + 2], velocities[k : k + 2]
-    return start + u * u * (3 - 2 * u) * (end - start) + span * u * (1 - u) * ((1 - u) * leaving - u * arriving)
+    """The curve's n positions at a time. Before its first point and after its last, it stays at that point."""
+    k = _last_point_by(times, time)
+    if k < 0:
+        return positions[0]
+    if k == len(times) - 1:
+        return positions[k]
+    duration = times[k + 1] - times[k]
+    u = (time - times[k]) / duration
+    from_positions = positions[k] + u * u * (3 - 2 * u) * (positions[k + 1] - positions[k])
+    from_velocities = duration * u * (1 - u) * ((1 - u) * velocities[k] - u * velocities[k + 1])
+    return from_positions + from_velocities
 
 
 def hermite_velocity(times: np.ndarray, positions: np.ndarray, velocities: np.ndarray, time: float) -> np.ndarray:
     """The derivative of `hermite` with respect to time."""
-    k = int(np.searchsorted(times, time, side="right")) - 1
+    k = _last_point_by(times, time)
     if k < 0 or k == len(times) - 1:
         return np.zeros_like(positions[0])
-    span = times[k + 1] - times[k]
-    u = (time - times[k]) / span
-    secant = (positions[k + 1] - positions[k]) / span
+    duration = times[k + 1] - times[k]
+    u = (time - times[k]) / duration
+    secant = (positions[k + 1] - positions[k]) / duration
     return 6 * u * (1 - u) * secant + (1 - u) * (1 - 3 * u) * velocities[k] + u * (3 * u - 2) * velocities[k + 1]
 
 
 def monotone_slopes(times: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """At rest at both ends, and never so steep that a joint passes a point and comes back."""
+    """Velocities, N x n, with which the curve is at rest at both ends and no joint overshoots a point.
+
+    Each is the mean of the secants on its two sides, limited to twice the smaller, and zero where a joint turns back.
+    """
     secants = np.diff(positions, axis=0) / np.diff(times)[:, None]
-    before, after = secants[:-1], secants[1:]
-    steepest = np.where(before * after > 0.0, 2.0 * np.minimum(abs(before), abs(after)), 0.0)
+    before = secants[:-1]
+    after = secants[1:]
+    max_slopes = np.where(before * after > 0.0, 2.0 * np.minimum(abs(before), abs(after)), 0.0)
     slopes = np.zeros_like(positions)
-    slopes[1:-1] = np.clip(0.5 * (before + after), -steepest, steepest)
+    slopes[1:-1] = np.clip(0.5 * (before + after), -max_slopes, max_slopes)
     return slopes
+
+
+def _last_point_by(times: np.ndarray, time: float) -> int:
+    """The index of the last point at or before a time, or -1 if there is none."""
+    return int(np.searchsorted(times, time, side="right")) - 1

@@ -1,4 +1,8 @@
-"""Building and checking 4x4 poses. X_AB is the pose of frame B in frame A, so X_AC = X_AB @ X_BC."""
+"""Building and measuring 4x4 poses, and checking the numbers that users give.
+
+X_AB is the pose of frame B in frame A, so X_AC = X_AB @ X_BC. Lengths are in m and angles in rad.
+Each check raises an InputError that calls its argument `name`.
+"""
 
 import math
 from numbers import Real
@@ -10,14 +14,23 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import InputError
 from ur5e_ik.numerics.se3 import displaced, from_quaternion, twist_between
 
-# Far beyond any arm, and small enough that squares and sums stay exact enough.
+# The largest magnitude that is accepted: far beyond any arm, and small enough that squares and sums stay exact enough.
 MAX_VALUE = 1e6
 TURN_RADIUS = 0.25  # m; where a turn and a distance are added up, 1 rad counts as this far
 
+_IDENTITY_QUATERNION = (0.0, 0.0, 0.0, 1.0)
+_MIN_SQUARED_NORM = 1e-12  # a quaternion with less counts as zero
+_OPPOSITE_TOLERANCE = 1e-15  # a unit vector whose z is this near to -1 may point straight down
+
 
 def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0) -> np.ndarray:
-    """URDF's convention: roll, pitch and yaw about the fixed x, y and z."""
-    cr, sr, cp, sp, cy, sy = (f(angle) for angle in (roll, pitch, yaw) for f in (math.cos, math.sin))
+    """The pose of a URDF's <origin>: a position, and roll, pitch and yaw about the fixed x, y and z in that order."""
+    cr = math.cos(roll)
+    sr = math.sin(roll)
+    cp = math.cos(pitch)
+    sp = math.sin(pitch)
+    cy = math.cos(yaw)
+    sy = math.sin(yaw)
     return np.array(
         [
             [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, x],
@@ -28,10 +41,10 @@ def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float =
     )
 
 
-def from_position_quaternion(position: ArrayLike, quaternion: ArrayLike = (0.0, 0.0, 0.0, 1.0)) -> np.ndarray:
-    """The xyzw quaternion is normalised."""
+def from_position_quaternion(position: ArrayLike, quaternion: ArrayLike = _IDENTITY_QUATERNION) -> np.ndarray:
+    """The pose with this position and this xyzw quaternion, which may have any length but zero."""
     rotation = finite_vector(quaternion, 4, "the orientation")
-    if rotation @ rotation < 1e-12:
+    if rotation @ rotation < _MIN_SQUARED_NORM:
         raise InputError("the orientation is a quaternion of length zero; x, y, z, w = 0, 0, 0, 1 is no rotation")
     pose = from_quaternion(rotation)
     pose[:3, 3] = finite_vector(position, 3, "the position")
@@ -39,15 +52,19 @@ def from_position_quaternion(position: ArrayLike, quaternion: ArrayLike = (0.0, 
 
 
 def from_position_turn(position: ArrayLike, **turn: ArrayLike) -> np.ndarray:
-    """With at most one of `quaternion`, `rotvec` and `rpy`."""
+    """The pose with this position, and the orientation that at most one of `quaternion`, `rotvec` and `rpy` gives."""
     if len(turn) > 1:
         raise InputError(f"give one orientation, not {' and '.join(turn)}")
-    pose = from_position_quaternion(position, turn.get("quaternion", (0.0, 0.0, 0.0, 1.0)))
-    pose = displaced(pose, np.r_[0.0, 0.0, 0.0, finite_vector(turn.get("rotvec", (0.0,) * 3), 3, "rotvec")])
-    return pose @ from_xyz_rpy(0.0, 0.0, 0.0, *finite_vector(turn.get("rpy", (0.0,) * 3), 3, "rpy"))
+    # All three are applied, since those that were not given are no rotation.
+    pose = from_position_quaternion(position, turn.get("quaternion", _IDENTITY_QUATERNION))
+    rotation_vector = finite_vector(turn.get("rotvec", (0.0, 0.0, 0.0)), 3, "rotvec")
+    roll, pitch, yaw = finite_vector(turn.get("rpy", (0.0, 0.0, 0.0)), 3, "rpy")
+    pose = displaced(pose, np.r_[0.0, 0.0, 0.0, rotation_vector])
+    return pose @ from_xyz_rpy(0.0, 0.0, 0.0, roll, pitch, yaw)
 
 
 def checked_pose(given: Any, name: str) -> np.ndarray:
+    """A copy of a 4x4 pose, which must be finite and a rigid motion."""
     if shape_of(given) != (4, 4):
         raise InputError(f"{name} must be a 4x4 array")
     pose = finite_vector(np.ravel(given), 16, name).reshape(4, 4)
@@ -56,6 +73,7 @@ def checked_pose(given: Any, name: str) -> np.ndarray:
 
 
 def shape_of(given: Any) -> tuple[int, ...]:
+    """`np.shape`, with an InputError for rows of different lengths."""
     try:
         return np.shape(given)
     except ValueError:
@@ -63,6 +81,7 @@ def shape_of(given: Any) -> tuple[int, ...]:
 
 
 def inverse(pose: np.ndarray) -> np.ndarray:
+    """X_BA, from X_AB."""
     inverted = np.eye(4)
     inverted[:3, :3] = pose[:3, :3].T
     inverted[:3, 3] = -inverted[:3, :3] @ pose[:3, 3]
@@ -70,9 +89,12 @@ def inverse(pose: np.ndarray) -> np.ndarray:
 
 
 def with_z_along(axis: np.ndarray) -> np.ndarray:
-    """The least rotation whose z is this unit axis."""
+    """The 4x4 pose of the smallest rotation that takes z to this unit vector."""
     x, y, z = axis
-    return from_quaternion([-y, x, 0.0, 1.0 + z] if z > -1.0 + 1e-15 or x or y else [1.0, 0.0, 0.0, 0.0])
+    if x == 0.0 and y == 0.0 and z <= -1.0 + _OPPOSITE_TOLERANCE:
+        return from_quaternion([1.0, 0.0, 0.0, 0.0])  # any half turn about a horizontal axis serves
+    # The quaternion from one unit vector a to another b is (a x b, 1 + a . b), normalised.
+    return from_quaternion([-y, x, 0.0, 1.0 + z])
 
 
 def pose_distance(start: ArrayLike, end: ArrayLike) -> tuple[float, float]:
@@ -82,10 +104,12 @@ def pose_distance(start: ArrayLike, end: ArrayLike) -> tuple[float, float]:
 
 
 def polyline_length(points: np.ndarray) -> float:
+    """The length of the straight segments that join the rows of `points` in turn."""
     return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
 
 
 def vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
+    """A new array of exactly `size` floats, which need not be finite."""
     try:
         array = np.array(values, dtype=float)
     except (TypeError, ValueError, OverflowError):
@@ -96,20 +120,23 @@ def vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
 
 
 def finite_vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
+    """A new array of exactly `size` floats, each within MAX_VALUE of zero."""
     array = vector(values, size, name)
     if not all(abs(value) <= MAX_VALUE for value in array.tolist()):
         raise InputError(f"{name} must be finite and within {MAX_VALUE:g}, not {format_vector(array)}")
     return array
 
 
-def non_negative(value: Any, name: str, most: float = MAX_VALUE) -> float:
-    """A number from 0 to `most`."""
+def non_negative(value: Any, name: str, maximum: float = MAX_VALUE) -> float:
+    """The value as a float, which must be from 0 to `maximum`."""
     if not isinstance(value, Real):
         raise InputError(f"{name} is {value!r:.60}; it must be a number")
-    if not 0.0 <= float(value) <= most:
-        raise InputError(f"{name} is {float(value):g}; it must be from 0 to {most:.10g}")
+    if not 0.0 <= float(value) <= maximum:
+        raise InputError(f"{name} is {float(value):g}; it must be from 0 to {maximum:.10g}")
     return float(value)
 
 
 def format_vector(values: ArrayLike) -> str:
-    return "(" + ", ".join(f"{round(value, 3) + 0.0:g}" for value in np.ravel(values).tolist()) + ")"
+    """Numbers for a message, to three decimals: "(0.1, 0, -2.346)"."""
+    rounded = [round(value, 3) + 0.0 for value in np.ravel(values).tolist()]  # adding zero turns -0 into 0
+    return "(" + ", ".join(f"{value:g}" for value in rounded) + ")"
