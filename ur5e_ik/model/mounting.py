@@ -26,7 +26,7 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
     """One description of several arms in `world`, in which each link and joint is called `<arm>/<name>`.
 
     `arms` has, by each arm's name: its description, its root's pose in `world`, and the joints that are to move.
-    The other joints become fixed.
+    Joints that mimic those move too, and the others become fixed.
     """
     robot = Element("robot", name="+".join(arms))
     SubElement(robot, "link", name=WORLD)
@@ -35,7 +35,7 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
     for name, (description, mount, moving_joints) in arms.items():
         arm = copy.deepcopy(description.element)
         for joint in arm.findall("joint"):
-            if joint.get("name", "").strip() not in moving_joints:
+            if _independent_joint(description, joint.attrib["name"].strip()) not in moving_joints:
                 joint.set("type", "fixed")
         for element in [*arm.findall("link"), *arm.findall("joint")]:
             _add_prefix(element, f"{name}/")
@@ -47,12 +47,23 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
     return Description(robot, " and ".join(labels), distinct_warnings)
 
 
+def _independent_joint(description: Description, name: str) -> str:
+    """The joint that drives this one, through any mimic joints between them. Itself, unless it mimics."""
+    mimic = description.joints[name].mimic
+    while mimic is not None:
+        name = mimic.joint
+        mimic = description.joints[name].mimic
+    return name
+
+
 def _add_prefix(element: Element, prefix: str) -> None:
-    """Put a prefix before the name of a <link> or a <joint>, and before those of the links that it refers to."""
+    """Put a prefix before the name of a <link> or a <joint>, and before the names that it refers to."""
     element.set("name", prefix + element.attrib["name"].strip())
     for child in element:
         if "link" in child.attrib:
             child.set("link", prefix + child.attrib["link"].strip())
+        if child.tag == "mimic":
+            child.set("joint", prefix + child.get("joint", "").strip())
 
 
 def _add_fixed_joint(robot: Element, name: str, parent: str, child: str, xyz_rpy: Sequence[float]) -> None:
