@@ -15,7 +15,8 @@ from ur5e_ik.collision.continuous_check import ContinuousCheck
 from ur5e_ik.planning import MoveError, Scene
 from ur5e_ik.planning.sampling.budget import WorkBudget
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
-from ur5e_ik.planning.sampling.path_finder import SEARCH_STANDOFF, PathFinder, find_curve
+from ur5e_ik.planning.sampling.path_finder import SEARCH_PADDING, PathFinder, Query, find_curve
+from ur5e_ik.planning.sampling.rrt_connect import RrtConnect
 from ur5e_ik.scene.scene import workcell_of
 
 PROBLEMS_EACH, SECONDS = 100, 10.0
@@ -26,24 +27,24 @@ def ours(scene, start, goal):
     keep_outs, ends = workcell_of(scene).keep_outs, (np.r_[start, start], [np.r_[goal, goal]])
     began = time.perf_counter()
     try:
-        rows = find_curve([(PathFinder(keep_outs, CompiledChart(*BOUNDS), 0), *ends)], SECONDS).joints
+        rows = find_curve([Query(PathFinder(keep_outs, CompiledChart(*BOUNDS), 0), *ends)], SECONDS).joints
     except MoveError:
         return np.inf, np.inf, None
     total, began = time.perf_counter() - began, time.perf_counter()
-    finder = PathFinder(keep_outs, CompiledChart(*BOUNDS), 0)
-    finder._continuous_check.require(SEARCH_STANDOFF, [start, goal])
-    found = finder._search.run(*ends, 10_000, WorkBudget(np.inf))
+    continuous_check = ContinuousCheck(keep_outs.collision_model)
+    continuous_check.require(SEARCH_PADDING, [start, goal])
+    found = RrtConnect(LocalPlanner(CompiledChart(*BOUNDS), continuous_check, 0)).run(*ends, 10_000, WorkBudget(np.inf))
     return total if found is None else time.perf_counter() - began, total, rows
 
 
 def rrt_connect(scene, start, goal):
     continuous_check = ContinuousCheck(workcell_of(scene).keep_outs.collision_model)
-    continuous_check.require(SEARCH_STANDOFF, [start, goal])
-    walk = LocalPlanner(CompiledChart(*BOUNDS), continuous_check, 0)
+    continuous_check.require(SEARCH_PADDING, [start, goal])
+    local_planner = LocalPlanner(CompiledChart(*BOUNDS), continuous_check, 0)
 
     class Motions(base.MotionValidator):
         def checkMotion(self, one, other):
-            return continuous_check.admits(end := other[0:6]) and walk.is_open(one[0:6] * 2, end * 2)
+            return continuous_check.admits(end := other[0:6]) and local_planner.is_motion_clear(one[0:6] * 2, end * 2)
 
     space, bounds = base.RealVectorStateSpace(6), base.RealVectorBounds(6)
     bounds.low, bounds.high = BOUNDS.tolist()

@@ -6,7 +6,8 @@ from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.planning.charts.chart import Chart, Upright
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
 from ur5e_ik.planning.charts.grasps import Grasps, choose_grasp
-from ur5e_ik.planning.charts.paths import find_path, optimise_path
+from ur5e_ik.planning.charts.path_optimisation import optimise_path
+from ur5e_ik.planning.charts.paths import find_path
 from ur5e_ik.planning.charts.two_arms import TwoArms
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.planner import Planner

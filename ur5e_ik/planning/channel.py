@@ -1,7 +1,7 @@
 """Passes objects between the planning process and its parent.
 
 A plan can be 10 MB. Its arrays travel outside the pickle, straight into their new memory, so that receiving one hardly
-holds the GIL.
+holds the GIL. A message is a length; a header of that length, with the pickle and its arrays' sizes; and the arrays.
 """
 
 import pickle
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-_SIZE = struct.Struct("=Q")
+_HEADER_SIZE = struct.Struct("=Q")  # how a message starts: with the length of its header, in bytes
 
 
 class Channel:
@@ -22,11 +22,12 @@ class Channel:
         self._socket = end
 
     def send(self, value: Any) -> None:
+        """Send anything that can be pickled."""
         buffers: list[pickle.PickleBuffer] = []
         pickled = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
         arrays = [buffer.raw() for buffer in buffers]
-        head = pickle.dumps((pickled, [array.nbytes for array in arrays]))
-        self._socket.sendall(_SIZE.pack(len(head)) + head)
+        header = pickle.dumps((pickled, [array.nbytes for array in arrays]))
+        self._socket.sendall(_HEADER_SIZE.pack(len(header)) + header)
         for array in arrays:
             self._socket.sendall(array)
 
@@ -37,14 +38,16 @@ class Channel:
         return bool(poller.poll(1000.0 * seconds))
 
     def receive(self) -> Any:
-        (size,) = _SIZE.unpack(self._read(_SIZE.size))
-        pickled, sizes = pickle.loads(self._read(size))
+        """Wait for the next object."""
+        (header_size,) = _HEADER_SIZE.unpack(self._read(_HEADER_SIZE.size))
+        pickled, sizes = pickle.loads(self._read(header_size))
         return pickle.loads(pickled, buffers=[self._read(size) for size in sizes])
 
     def close(self) -> None:
         self._socket.close()
 
     def _read(self, size: int) -> memoryview:
+        """Wait for exactly so many bytes."""
         # Not a bytearray, which would be filled with zeros first.
         memory = np.empty(size, np.uint8).data
         filled = 0

@@ -1,4 +1,7 @@
-"""The path of a MoveJ that may leave its line."""
+"""The path of a MoveJ that may leave its line: to go around obstacles, or to keep the tool within a tilt.
+
+The line is taken if it serves. Otherwise the move is posed as one or more queries, which are searched in turn.
+"""
 
 import itertools
 import math
@@ -13,94 +16,159 @@ from ur5e_ik.motion.move_j import joint_goal, joint_segment
 from ur5e_ik.motion.moves import MoveJ, State
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.segments import Segment, SegmentStart
-from ur5e_ik.planning.charts.chart import Upright, tilts
+from ur5e_ik.planning.charts.chart import Upright, compile_chart, tilts
 from ur5e_ik.planning.charts.compiled_charts import ConeChart
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
-from ur5e_ik.planning.sampling.path_finder import PathFinder, check_ends, find_curve
+from ur5e_ik.planning.sampling.path_finder import PathFinder, Query, check_ends, find_curve, joint_space_state
 from ur5e_ik.robot import wrapped_branches
 from ur5e_ik.scene.workcell import Workcell
 
-_TILT_USED = 0.95
-_OUTSIDE, _STEPS_OUT = 0.005, 10
+# The fraction of max_tilt that a path may use. The rest is for the spline between the points that are checked.
+_TILT_FRACTION = 0.95
+
+# Backing out of a margin.
+_BACK_OUT_CLEARANCE = 0.005  # m
+_BACK_OUT_ITERATIONS = 10
+_BACK_OUT_DAMPING = 1e-4  # m^2/rad^2
+_BACK_OUT_LIMIT_MARGIN = 1e-3  # rad inside the joint limits
+_BACK_OUT_ROWS = 20  # at which its line is checked
+
+# The solutions of a pose.
 _MAX_GOALS = 24
-_NUMERICAL_GOALS = 32
+_WRAPPED_JOINTS = 2  # this many joints, from the base on, may also go the long way round
+_IK_SEEDS = 32  # for an arm without a closed form
+_IK_SEED_SPREAD = 1.5  # rad
+_IK_TOLERANCE = 1e-9  # m and rad
 
 
-def segment_around_obstacles(cell: Workcell, move: MoveJ, begin: SegmentStart, *, repeatable: bool) -> Segment:
-    start = begin.joints
-    origin = begin.origin
-    nearest = joint_goal(cell, move, start, origin)
-    if np.abs(nearest - start).max() <= MIN_TRAVEL:
+def segment_around_obstacles(cell: Workcell, move: MoveJ, start: SegmentStart, *, repeatable: bool) -> Segment:
+    """The segment of a MoveJ with `plan_around` or `max_tilt`. If `repeatable`, its search reads no clock."""
+    nearest = joint_goal(cell, move, start.joints, start.origin)
+    if np.abs(nearest - start.joints).max() <= MIN_TRAVEL:
         return joint_segment(move, nearest, None)
-    line, robot = Path.line(start, nearest), cell.robot
-    tilt = tilts(robot, line.joints) if move.max_tilt else np.zeros(1)
-    if tilt[-1] > move.max_tilt:
-        raise InputError(f"the goal tilts the tool by {tilt[-1]:.3g} rad, and max_tilt is {move.max_tilt:g}")
-    # The rest of the limit is for the spline between the points that are checked.
-    limit = max(_TILT_USED * move.max_tilt, 0.5 * (tilt[-1] + move.max_tilt))
-    if tilt.max() <= limit and not cell.keep_outs.first_violation(line.joints):
-        return joint_segment(move, nearest, line)
-    lead = np.r_[start, start] if cell.query.violations(start) else None
-    outside = start if lead is None else _way_out(cell, start)
-    check_ends(cell.keep_outs, outside, nearest)
 
-    goals, problems = _goals(cell, move, start, origin, nearest), []
-    compiled_chart = CompiledChart(robot.lower, robot.upper)
+    line = Path.line(start.joints, nearest)
+    tilt_limit = math.inf
+    is_line_upright = True
     if move.max_tilt:
-        # One branch's chart is quick however small the tilt. Joint space reaches the other branches, and any arm.
-        if lead is None and cell.is_ur and robot.branch_of(goals[0]) == robot.branch_of(start):
-            chart = Upright(robot, start, limit)
-            ends = [
-                np.r_[chart.coordinates(q), q] for q in (start, *goals) if robot.branch_of(q) == robot.branch_of(start)
-            ]
-            problems.append((PathFinder(cell.keep_outs, chart._mapping(6), move.seed), ends[0], ends[1:]))
-        upright = goal_rows(
-            cell.multibody, [AxisGoal(str(cell.multibody.tip_link), (0, 0, 1), robot.fk(start)[2, :3])]
-        )[0]
-        compiled_chart = ConeChart(robot.lower, robot.upper, robot, upright, limit)
-    # The long ways round are a search of their own, so that no joint spins where the short way can be found.
-    for group in (goals, long_ways(nearest, start, unbounded_joints(cell.multibody))):
-        if group:
-            finder = PathFinder(cell.keep_outs, compiled_chart, move.seed, lead)
-            problems.append((finder, np.r_[outside, outside], [np.r_[q, q] for q in group]))
-    joints = find_curve(problems, move.planning_time, repeatable=repeatable).joints
+        line_tilts = tilts(cell.robot, line.joints)
+        tilt_limit = _path_tilt_limit(move.max_tilt, line_tilts[-1])
+        is_line_upright = line_tilts.max() <= tilt_limit
+    if is_line_upright and not cell.keep_outs.first_violation(line.joints):
+        return joint_segment(move, nearest, line)
+
+    queries = _queries(cell, move, start, nearest, tilt_limit)
+    joints = find_curve(queries, move.planning_time, repeatable=repeatable).joints
     return joint_segment(move, joints[-1], Path(joints))
 
 
-def _way_out(cell: Workcell, start: np.ndarray) -> np.ndarray:
-    """Joints near these that are clear, and that a line reaches without getting worse; or these, if there are none."""
+def _path_tilt_limit(max_tilt: float, goal_tilt: float) -> float:
+    """The tilt in rad that the path is held to: less than `max_tilt`, but more than the goal's."""
+    if goal_tilt > max_tilt:
+        raise InputError(f"the goal tilts the tool by {goal_tilt:.3g} rad, and max_tilt is {max_tilt:g}")
+    return max(_TILT_FRACTION * max_tilt, 0.5 * (goal_tilt + max_tilt))
+
+
+def _queries(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray, tilt_limit: float) -> list[Query]:
+    """The ways to pose the search, most promising first. `nearest` is where the move's line ends."""
+    robot = cell.robot
+    if cell.query.violations(start.joints):
+        lead = joint_space_state(start.joints)
+        search_start = _back_out(cell, start.joints)
+    else:
+        lead = None
+        search_start = start.joints
+    check_ends(cell.keep_outs, search_start, nearest)
+    goals = _goals(cell, move, start, nearest)
+
+    queries = []
+    if move.max_tilt:
+        # One branch's chart is quick however small the tilt. Joint space reaches the other branches, and any arm.
+        if lead is None and cell.is_ur and robot.branch_of(goals[0]) == robot.branch_of(start.joints):
+            queries.append(_upright_query(cell, start.joints, goals, tilt_limit, move.seed))
+        chart = _cone_chart(cell, start.joints, tilt_limit)
+    else:
+        chart = CompiledChart(robot.lower, robot.upper)
+    # The long ways round are a search of their own, so that no joint spins where the short way can be found.
+    for group in (goals, long_ways(nearest, start.joints, unbounded_joints(cell.multibody))):
+        if group:
+            finder = PathFinder(cell.keep_outs, chart, move.seed, lead)
+            queries.append(Query(finder, joint_space_state(search_start), [joint_space_state(q) for q in group]))
+    return queries
+
+
+def _upright_query(cell: Workcell, start: np.ndarray, goals: list[np.ndarray], tilt_limit: float, seed: int) -> Query:
+    """The search on the `Upright` chart of the start's branch, to the goals that are on it."""
+    robot = cell.robot
+    chart = Upright(robot, start, tilt_limit)
+    finder = PathFinder(cell.keep_outs, compile_chart(chart, len(start)), seed)
+    branch = robot.branch_of(start)
+    goal_states = [np.r_[chart.coordinates(q), q] for q in goals if robot.branch_of(q) == branch]
+    return Query(finder, np.r_[chart.coordinates(start), start], goal_states)
+
+
+def _cone_chart(cell: Workcell, start: np.ndarray, tilt_limit: float) -> CompiledChart:
+    """Joint space, where the axis of the tool that is vertical at `start` stays within `tilt_limit` of that."""
+    robot = cell.robot
+    vertical_in_tool = robot.fk(start)[2, :3]
+    upright = AxisGoal(str(cell.multibody.tip_link), (0, 0, 1), vertical_in_tool)
+    return ConeChart(robot.lower, robot.upper, robot, goal_rows(cell.multibody, [upright])[0], tilt_limit)
+
+
+def _back_out(cell: Workcell, start: np.ndarray) -> np.ndarray:
+    """Joints near these that are clear, and that a line reaches without getting worse; or these, if there are none.
+
+    It takes damped least-squares steps that push each part of the arm out to a small clearance.
+    """
+    lower = cell.robot.lower + _BACK_OUT_LIMIT_MARGIN
+    upper = cell.robot.upper - _BACK_OUT_LIMIT_MARGIN
     q = start
-    for _ in range(_STEPS_OUT):
-        (distances,), (gradients,) = cell.query.part_distances(q[None], _OUTSIDE)
-        step = gradients.T @ np.linalg.solve(
-            gradients @ gradients.T + 1e-4 * np.eye(len(distances)), _OUTSIDE - distances
-        )
-        q = np.clip(q + step, cell.robot.lower + 1e-3, cell.robot.upper - 1e-3)
-        if not (cell.query.violations(q) or cell.keep_outs.first_violation(np.linspace(start, q, 20))):
+    for _ in range(_BACK_OUT_ITERATIONS):
+        distances, gradients = cell.query.part_distances(q[None], _BACK_OUT_CLEARANCE)
+        shortfalls = _BACK_OUT_CLEARANCE - distances[0]
+        J = gradients[0]
+        step = J.T @ np.linalg.solve(J @ J.T + _BACK_OUT_DAMPING * np.eye(len(J)), shortfalls)
+        q = np.clip(q + step, lower, upper)
+        if not cell.query.violations(q) and not cell.keep_outs.first_violation(np.linspace(start, q, _BACK_OUT_ROWS)):
             return q
     return start
 
 
-def _goals(cell: Workcell, move: MoveJ, start: np.ndarray, origin: np.ndarray, nearest: np.ndarray) -> list[np.ndarray]:
-    """For a pose, every clear solution, nearest first. The first joints may also go the long way round."""
-    robot = cell.robot
-    is_unbounded = unbounded_joints(cell.multibody)
+def _goals(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray) -> list[np.ndarray]:
+    """The joints at which the move may end, nearest first. For a pose, those are all its clear solutions."""
     if isinstance(move.target, State) or np.ndim(move.target) != 2:
-        return shortest_ways(nearest, start, is_unbounded)
-    pose = goal_pose(cell, move, move.target, origin)
+        return shortest_ways(nearest, start.joints, unbounded_joints(cell.multibody))
+    pose = goal_pose(cell, move, move.target, start.origin)
+    clear = []
+    for solution in _solutions(cell, pose, start.joints, nearest):
+        clear += [q for q in _wraps(cell, solution, start.joints) if not cell.query.violations(q)]
+    if not clear:
+        return [nearest]
+    return sorted(clear, key=lambda q: np.linalg.norm(q - start.joints))[:_MAX_GOALS]
+
+
+def _solutions(cell: Workcell, pose: np.ndarray, start: np.ndarray, nearest: np.ndarray) -> list[np.ndarray]:
+    """Joints that reach a pose, `nearest` among them: on every branch of a UR arm, or else from random seeds."""
+    robot = cell.robot
     if cell.is_ur:
         solutions = list(wrapped_branches(robot, pose, start).values())
         if not any(np.allclose(q, nearest) for q in solutions):  # near a singularity, the branches can lack it
             solutions.append(nearest)
-    else:
-        seeds = start + np.random.default_rng(0).normal(0.0, 1.5, (_NUMERICAL_GOALS, len(start)))
-        found = (robot.ik(pose, seed, 1e-9, restarts=0) for seed in seeds)
-        solutions = [nearest, *(shortest_ways(each.q, start, is_unbounded)[0] for each in found if each.converged)]
-    wound = []
-    for q in solutions:
-        turns = [
-            (0.0, math.copysign(math.tau, start[i] - q[i]) * cell.multibody.periodic[i]) for i in range(len(q))[:2]
-        ]
-        wound += [q + np.pad(turn, (0, len(q) - len(turn))) for turn in sorted(set(itertools.product(*turns)))]
-    clear = [q for q in wound if not cell.query.violations(q)]
-    return sorted(clear, key=lambda q: np.linalg.norm(q - start))[:_MAX_GOALS] or [nearest]
+        return solutions
+
+    is_unbounded = unbounded_joints(cell.multibody)
+    solutions = [nearest]
+    for seed in start + np.random.default_rng(0).normal(0.0, _IK_SEED_SPREAD, (_IK_SEEDS, len(start))):
+        found = robot.ik(pose, seed, _IK_TOLERANCE, restarts=0)
+        if found.converged:
+            solutions.append(shortest_ways(found.q, start, is_unbounded)[0])
+    return solutions
+
+
+def _wraps(cell: Workcell, q: np.ndarray, start: np.ndarray) -> list[np.ndarray]:
+    """The posture `q`, with each of its first revolute joints either as it is, or reached the other way round."""
+    turns = [[0.0] for _ in q]
+    for joint in range(min(_WRAPPED_JOINTS, len(q))):
+        if cell.multibody.periodic[joint]:
+            turns[joint] = sorted([0.0, math.copysign(math.tau, start[joint] - q[joint])])
+    return [q + np.array(turn) for turn in itertools.product(*turns)]

@@ -1,9 +1,21 @@
-"""Charts: coordinates in which a constraint on the joints holds by construction."""
+"""Charts: coordinates in which a constraint on the joints holds by construction.
+
+The joints that meet a constraint, such as a level tool, form a manifold that random samples never hit. A chart is a map
+q(y) onto it from coordinates y that are free within their bounds, so a search or an optimiser can work in y. Here the
+map goes through a pose X(y) of the tool and through IK on one branch:
+
+    q(y) = ik(X(y))
+    dq/dy = J(q)^-1 dX/dy       with dX/dy as twists
+
+Its domain is where that pose can be reached. differentiable_ik.py gives J^-1, and the domain as smooth constraints.
+
+See Cohn et al., "Planning along Differentiable Charts of Constraint Manifolds with General-Purpose IK Solvers".
+"""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,16 +24,23 @@ from ur5e_ik.errors import InputError
 from ur5e_ik.ik.ur_geometry import branch_index
 from ur5e_ik.numerics.poses import finite_vector, non_negative, polyline_length
 from ur5e_ik.numerics.se3 import twist_between
-from ur5e_ik.planning.charts.compiled_charts import BranchSolver, CallbackChart, UprightChart
+from ur5e_ik.planning.charts.compiled_charts import SPIN, TILT_X, BranchSolver, CallbackChart, UprightChart
 from ur5e_ik.planning.charts.differentiable_ik import Constraint, DifferentiableIK, Linearised
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.robot import Robot, ur_geometry_of
 
-_NUDGE = 1e-6
+_DIFFERENCE_STEP = 1e-6  # in the coordinates' units
+_TINY_SINE = 1e-300  # keeps a division finite
 
 
 class Chart(ABC):
-    """Coordinates lie between `lower` and `upper`, but for the angles whose indices are in `periodic`."""
+    """A map from coordinates y to joints q that meet some constraint. Subclass it to plan under one of your own.
+
+    Attributes:
+        lower: The least value of each coordinate.
+        upper: The greatest value of each coordinate.
+        periodic: The indices of the coordinates that are angles in rad, and free of those bounds.
+    """
 
     lower: np.ndarray
     upper: np.ndarray
@@ -29,115 +48,161 @@ class Chart(ABC):
 
     @abstractmethod
     def joints(self, y: np.ndarray) -> np.ndarray:
-        """In any winding. Outside the domain it must still give something near, for an optimiser to come back by."""
+        """q(y) in rad, with any whole turns. Outside the domain it must give something near, to guide an optimiser."""
 
     @abstractmethod
     def derivative(self, y: np.ndarray) -> np.ndarray:
-        """Of the joints (rows) by the coordinates (columns)."""
+        """dq/dy, with a row for each joint and a column for each coordinate."""
 
     def domain(self, y: np.ndarray) -> Constraint:
-        """What must hold besides the bounds."""
+        """Values that must be at least 0 for `y` to be in the chart, and their gradient. By default there are none."""
         return Constraint(np.zeros(0), np.zeros((0, len(y))))
 
-    def _mapping(self, size: int) -> CompiledChart:
-        def joints(y: np.ndarray) -> np.ndarray | None:
-            return self.joints(y) if (self.domain(y)[0] >= 0.0).all() else None
+    def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
+        """By default it calls back into Python. A chart that has a kernel of its own overrides this."""
 
-        return CallbackChart(self.lower, self.upper, self.periodic, joints, size)
+        def joints_in_domain(y: np.ndarray) -> np.ndarray | None:
+            values, _ = self.domain(y)
+            return self.joints(y) if (values >= 0.0).all() else None
+
+        return CallbackChart(self.lower, self.upper, self.periodic, joints_in_domain, joint_count)
+
+
+def compile_chart(chart: Chart, joint_count: int) -> CompiledChart:
+    """The chart as a search calls it, for a robot with so many joints."""
+    return chart._to_compiled_chart(joint_count)
+
+
+def optimiser_bounds(lower: np.ndarray, upper: np.ndarray, periodic: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The lower and the upper bounds of coordinates, with those of the periodic ones made infinite."""
+    is_periodic = np.isin(np.arange(len(lower)), periodic)
+    return np.where(is_periodic, -np.inf, lower), np.where(is_periodic, np.inf, upper)
+
+
+class _ChartPoint(NamedTuple):
+    """All that a `PoseChart` knows at one point."""
+
+    key: bytes  # the coordinates
+    solution: Linearised
+    twists: np.ndarray  # dX/dy, 6 x coordinates
 
 
 class PoseChart(Chart):
-    """Coordinates of the tool's pose, taken through IK. Its domain is where that pose can be reached."""
+    """A chart whose coordinates give a pose of the tool, which `ik` makes into joints.
+
+    Its domain is where that pose can be reached, by this kind of `Linearised.reachability`.
+    """
 
     def __init__(self, ik: DifferentiableIK, reachability: str = "probing") -> None:
-        self._ik, self._reachability = ik, reachability
-        self._last: tuple[bytes, Linearised, np.ndarray] | None = None
+        self._ik = ik
+        self._reachability = reachability
+        self._last_point: _ChartPoint | None = None
 
     @abstractmethod
-    def pose(self, y: np.ndarray) -> np.ndarray: ...
+    def pose(self, y: np.ndarray) -> np.ndarray:
+        """X(y), the tool's 4x4 pose."""
 
     def joints(self, y: np.ndarray) -> np.ndarray:
-        return self._at(y)[0].q
+        return self._point_at(y).solution.q
 
     def derivative(self, y: np.ndarray) -> np.ndarray:
-        solution, twists = self._at(y)
-        return solution.derivative @ twists
+        point = self._point_at(y)
+        return point.solution.derivative @ point.twists
 
     def domain(self, y: np.ndarray) -> Constraint:
-        solution, twists = self._at(y)
-        values, gradient = solution.reachability(self._reachability)
-        return Constraint(values, gradient @ twists)
+        point = self._point_at(y)
+        values, gradient = point.solution.reachability(self._reachability)
+        return Constraint(values, gradient @ point.twists)
 
-    def _twists(self, y: np.ndarray, pose: np.ndarray) -> np.ndarray:
-        return (
-            np.reshape([twist_between(pose, self.pose(near)) for near in y + _NUDGE * np.eye(len(y))], (-1, 6)).T
-            / _NUDGE
-        )
-
-    def _at(self, y: np.ndarray) -> tuple[Linearised, np.ndarray]:
-        """Optimisers ask all three questions at each point."""
+    def _point_at(self, y: np.ndarray) -> _ChartPoint:
+        """The last one is kept, since an optimiser asks for the joints, the derivative and the domain at each."""
         y = np.asarray(y, dtype=float)
-        if self._last is None or self._last[0] != y.tobytes():
+        key = y.tobytes()
+        if self._last_point is None or self._last_point.key != key:
             pose = self.pose(y)
-            self._last = y.tobytes(), self._ik(pose), self._twists(y, pose)
-        return self._last[1:]
+            self._last_point = _ChartPoint(key, self._ik(pose), self._pose_derivative(y, pose))
+        return self._last_point
+
+    def _pose_derivative(self, y: np.ndarray, pose: np.ndarray) -> np.ndarray:
+        """dX/dy by forward differences from the `pose` at `y`: a column with a twist for each coordinate."""
+        neighbours = y + _DIFFERENCE_STEP * np.eye(len(y))
+        twists = [twist_between(pose, self.pose(neighbour)) for neighbour in neighbours]
+        return np.reshape(twists, (-1, 6)).T / _DIFFERENCE_STEP
 
 
 class Upright(PoseChart):
-    """The tool within `max_tilt` of how it stands to the vertical at the joints `q`, on their branch.
+    """The chart of a UR arm whose tool stays within `max_tilt` rad of how it stands to the vertical at the joints `q`.
 
-    The coordinates are its position, its spin about the vertical from there, and its tilt about x and y.
+    The six coordinates are the tool's x, y and z in m; its spin about the vertical from where it is at `q`; and its
+    tilt, as a rotation vector's x and y. Angles are in rad. The arm stays on the branch of `q`.
     """
 
-    periodic = (3,)
+    periodic = (SPIN,)
 
     def __init__(self, robot: Robot, q: ArrayLike, max_tilt: float) -> None:
-        if not non_negative(max_tilt, "max_tilt", math.pi):
+        if non_negative(max_tilt, "max_tilt", math.pi) == 0.0:
             raise InputError("max_tilt must be above 0")
         joints = finite_vector(q, len(robot.joint_names), "q")
-        branch, centres = robot.branch_of(joints), robot.joint_centres(joints)
-        super().__init__(DifferentiableIK(robot, branch))
-        self._robot, self._level, self._branch = robot, robot.fk(joints), branch
+        self._robot = robot
+        self._branch = robot.branch_of(joints)
+        self._level_pose = robot.fk(joints)
+        super().__init__(DifferentiableIK(robot, self._branch))
+
+        centres = robot.joint_centres(joints)
         reach = polyline_length(centres)
         self.lower = np.r_[centres[0] - reach, -math.pi, -max_tilt, -max_tilt]
         self.upper = np.r_[centres[0] + reach, math.pi, max_tilt, max_tilt]
-        self._compiled = self._compile()
+        self._kernel = self._make_kernel()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+        return {name: value for name, value in vars(self).items() if name != "_kernel"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._compiled = self._compile()
+        self._kernel = self._make_kernel()
 
     def pose(self, y: np.ndarray) -> np.ndarray:
-        return self._compiled.pose(y)
+        """The tool's 4x4 pose at these coordinates."""
+        return self._kernel.pose(y)
 
     def coordinates(self, q: ArrayLike) -> np.ndarray:
-        if (branch := self._robot.branch_of(q)) != self._branch:
+        """The coordinates of these joints. Raises InputError if they are on another branch."""
+        branch = self._robot.branch_of(q)
+        if branch != self._branch:
             raise InputError(f"the joints are on {branch}, and the chart is on {self._branch}")
         pose = self._robot.fk(q)
-        x, y, z = pose[:3, :3] @ self._level[2, :3]
-        tilt = np.array([-y, x]) * math.atan2(math.hypot(x, y), z) / (math.hypot(x, y) + 1e-300)
-        turn = self.pose(np.r_[0.0, 0.0, 0.0, 0.0, tilt])[:3, :3]
-        spun = self._level[:3, :3] @ turn.T @ pose[:3, :3] @ self._level[:3, :3].T
-        return np.r_[pose[:3, 3], math.atan2(spun[1, 0], spun[0, 0]), tilt]
+        R_level = self._level_pose[:3, :3]
+
+        # The tilt is the least rotation from the vertical to where the tool's level "up" now points.
+        up_x, up_y, up_z = pose[:3, :3] @ R_level[2]
+        sine = math.hypot(up_x, up_y)
+        tilt = np.array([-up_y, up_x]) * math.atan2(sine, up_z) / (sine + _TINY_SINE)
+
+        # What is left without it is a turn about the vertical.
+        R_tilted = self.pose(np.r_[np.zeros(4), tilt])[:3, :3]
+        R_spin = R_level @ R_tilted.T @ pose[:3, :3] @ R_level.T
+        return np.r_[pose[:3, 3], math.atan2(R_spin[1, 0], R_spin[0, 0]), tilt]
 
     def domain(self, y: np.ndarray) -> Constraint:
-        (values, gradient), most = super().domain(y), self.upper[4]
-        spare = 1.0 - (y[4] ** 2 + y[5] ** 2) / most**2
-        return Constraint(np.r_[values, spare], np.vstack([gradient, np.r_[np.zeros(4), -2.0 * y[4:] / most**2]]))
+        """The pose can be reached, and its tilt is within the limit."""
+        reachable = super().domain(y)
+        tilt_x, tilt_y = y[TILT_X:]
+        max_tilt = self.upper[TILT_X]
+        tilt_margin = 1.0 - (tilt_x**2 + tilt_y**2) / max_tilt**2
+        tilt_gradient = np.r_[np.zeros(4), -2.0 * tilt_x / max_tilt**2, -2.0 * tilt_y / max_tilt**2]
+        return Constraint(np.r_[reachable.values, tilt_margin], np.vstack([reachable.gradient, tilt_gradient]))
 
-    def _mapping(self, size: int) -> CompiledChart:
-        return self._compiled
+    def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
+        return self._kernel
 
-    def _compile(self) -> UprightChart:
-        solver = BranchSolver(self._robot, ur_geometry_of(self._robot), branch_index(self._branch), False)
-        return UprightChart(self.lower, self.upper, self._level, solver)
+    def _make_kernel(self) -> UprightChart:
+        solver = BranchSolver(self._robot, ur_geometry_of(self._robot), branch_index(self._branch), clips=False)
+        return UprightChart(self.lower, self.upper, self._level_pose, solver)
 
 
 def tilts(robot: Robot, rows: np.ndarray) -> np.ndarray:
-    """Of the tool, from how it stands to the vertical at the first row."""
-    turns = robot.fk_batch(rows)[:, :3, :3]
-    up = turns @ turns[0, 2]
+    """For each row of joints, the tool's angle in rad from how it stands to the vertical at the first row."""
+    rotations = robot.fk_batch(rows)[:, :3, :3]
+    vertical_in_tool = rotations[0, 2]
+    up = rotations @ vertical_in_tool
     return np.arctan2(np.hypot(up[:, 0], up[:, 1]), up[:, 2])

@@ -1,4 +1,15 @@
-"""IK with its derivative, and reachability as constraints. Derivatives are with respect to a twist of the pose."""
+"""IK with its derivative, and reachability as smooth constraints.
+
+Where fk(q) = X, the inverse function theorem gives dq/dX = J(q)^-1, whatever solver found q. Derivatives by a pose X
+are by a twist of it: linear, then angular. Out of reach, the solver gives joints nearby, which leave a residual twist r
+from X to fk(q), and regularisation.py keeps the inverse finite. That X can be reached is said in one of three ways:
+
+    direct      tolerance - |r| >= 0
+    probing     each argument of a square root or an arc cosine in the closed form is within its domain
+    boundary    limit + log det(W J (W J)^T + floor I) >= 0, where W weighs turns against distances
+
+See Cohn et al., "Planning along Differentiable Charts of Constraint Manifolds with General-Purpose IK Solvers".
+"""
 
 import math
 from collections.abc import Callable
@@ -17,13 +28,16 @@ from ur5e_ik.planning.charts.regularisation import CONSTANTS, check_regularisati
 from ur5e_ik.robot import Robot, ur_geometry_of
 
 REACHABILITY = ("direct", "probing", "boundary")
-_REACHED = 1e-6
-# The published values for a UR5e: the length that weighs a turn, the floor under the determinant, and the limit.
-_LENGTH, _FLOOR, _LIMIT = 1.12, 1e-6, 10.0
+_REACH_TOLERANCE = 1e-6  # m and rad
+_MIN_RESIDUAL = 1e-3 * _REACH_TOLERANCE  # a smaller one is rounding, and has no direction
+# The boundary constraint's published values for a UR5e.
+_TURN_WEIGHT = 1.12  # m/rad
+_DETERMINANT_FLOOR = 1e-6
+_BOUNDARY_LIMIT = 10.0
 
 
 class Constraint(NamedTuple):
-    """Met where every value is at least 0. The gradient has a row for each."""
+    """Inequalities, which are met where every value is at least 0. The gradient has a row for each value."""
 
     values: np.ndarray
     gradient: np.ndarray
@@ -41,9 +55,14 @@ class PortableBranchSolver(BranchSolver):
 
 
 class DifferentiableIK:
-    """`ik` is a `Branch`, for the closed form extended to every pose by clipping, or a function from pose to joints.
+    """An IK solver whose solutions have derivatives. Call it with a 4x4 pose of the tool.
 
-    `regularisation` names what stands in for the inverse Jacobian, and `constant` replaces its published one.
+    Args:
+        robot: The arm.
+        ik: A `Branch`, for a UR arm's closed form, extended to every pose by clipping; or a function from a pose to
+            joints.
+        regularisation: The name of what stands in for the inverse Jacobian.
+        constant: In place of that regularisation's published constant.
     """
 
     def __init__(
@@ -54,50 +73,77 @@ class DifferentiableIK:
         constant: float | None = None,
     ) -> None:
         check_regularisation(regularisation)
-        self._robot, self._branch = robot, None if callable(ik) else ik
+        self._robot = robot
+        self._branch = None if callable(ik) else ik
         self._ik = ik if callable(ik) else PortableBranchSolver(robot, ik, clips=True)
-        self._regularisation = (
-            regularisation,
-            CONSTANTS[regularisation] if constant is None else non_negative(constant, "constant"),
-        )
+        self._regularisation = regularisation
+        self._constant = CONSTANTS[regularisation] if constant is None else non_negative(constant, "constant")
 
     def __call__(self, pose: ArrayLike) -> "Linearised":
-        if (q := self._ik(np.asarray(pose, dtype=float))) is None:
+        """The solution for a pose: its `q`, `residual`, `derivative` and `reachability`."""
+        found = self._ik(np.asarray(pose, dtype=float))
+        if found is None:
             raise InputError("the pose is not finite, or the IK function gave no joints for it")
-        return Linearised(self, np.asarray(pose), finite_vector(q, len(self._robot.joint_names), "the IK's joints"))
+        q = finite_vector(found, len(self._robot.joint_names), "the IK's joints")
+        return Linearised(self._robot, self._branch, np.asarray(pose), q, self._regularisation, self._constant)
 
 
 class Linearised:
-    """The solution `q` for a pose. `residual` is the twist from that pose to the one that `q` reaches."""
+    """The IK solution for one pose, with its derivatives.
 
-    def __init__(self, solver: DifferentiableIK, pose: np.ndarray, q: np.ndarray) -> None:
-        self._solver, self._pose, self.q = solver, pose, q
-        self.residual: np.ndarray = twist_between(pose, solver._robot.fk(q))
-        self._jacobian = solver._robot.jacobian(q)
+    Attributes:
+        q: The joints, in rad.
+        residual: The twist from the pose to the one that `q` reaches, in m and rad.
+    """
+
+    def __init__(
+        self, robot: Robot, branch: Branch | None, pose: np.ndarray, q: np.ndarray, regularisation: str, constant: float
+    ) -> None:
+        self.q = q
+        self.residual: np.ndarray = twist_between(pose, robot.fk(q))
+        self._robot = robot
+        self._branch = branch  # None if the user's own function gave `q`
+        self._pose = pose
+        self._jacobian = robot.jacobian(q)
+        self._regularisation = regularisation
+        self._constant = constant
 
     @cached_property
     def derivative(self) -> np.ndarray:
-        """dq/dX, n x 6, by the inverse function theorem."""
-        return regularised_inverse(self._jacobian, self.residual, *self._solver._regularisation)
+        """dq/dX, with a row for each joint and a column for each of a twist's six elements."""
+        return regularised_inverse(self._jacobian, self.residual, self._regularisation, self._constant)
 
     def reachability(self, kind: str = "direct") -> Constraint:
-        """direct: the residual is zero. probing: nothing was clipped. boundary: the arm is far from singular."""
+        """That the pose can be reached, as a constraint with its gradient by a twist of the pose.
+
+        The `kind` is direct: the residual is zero; probing: nothing was clipped; or boundary: the arm is far from
+        singular.
+        """
         if kind == "direct":
-            length = math.hypot(*self.residual)
-            heading = self.residual / length if length > 1e-3 * _REACHED else np.zeros(6)
-            return Constraint(
-                np.array([_REACHED - length]), (heading - heading @ self._jacobian @ self.derivative)[None]
-            )
+            return self._direct_constraint()
+        if kind == "probing":
+            return self._probing_constraint()
         if kind == "boundary":
-            weights = np.array([1.0, 1.0, 1.0, _LENGTH, _LENGTH, _LENGTH])[:, None]
-            weighted = weights * self._jacobian
-            metric = weighted @ weighted.T + _FLOOR * np.eye(6)
-            slope = 2.0 * np.einsum(
-                "ikj,kj->i", jacobian_slopes(self._jacobian), weights * np.linalg.solve(metric, weighted)
-            )
-            return Constraint(np.array([_LIMIT + np.linalg.slogdet(metric)[1]]), (slope @ self.derivative)[None])
-        if kind != "probing":
-            raise InputError(f"the reachability '{kind}' is unknown; {choices(str(kind), REACHABILITY)}")
-        if self._solver._branch is None:
+            return self._boundary_constraint()
+        raise InputError(f"the reachability '{kind}' is unknown; {choices(str(kind), REACHABILITY)}")
+
+    def _direct_constraint(self) -> Constraint:
+        norm = math.hypot(*self.residual)
+        direction = self.residual / norm if norm > _MIN_RESIDUAL else np.zeros(6)
+        # dr/dX = J dq/dX - I
+        gradient = direction - direction @ self._jacobian @ self.derivative
+        return Constraint(np.array([_REACH_TOLERANCE - norm]), gradient[None])
+
+    def _probing_constraint(self) -> Constraint:
+        if self._branch is None:
             raise InputError("probing looks inside the closed form; with your own IK, use direct or boundary")
-        return Constraint(*reach_probes(ur_geometry_of(self._solver._robot), self._solver._branch, self._pose))
+        return Constraint(*reach_probes(ur_geometry_of(self._robot), self._branch, self._pose))
+
+    def _boundary_constraint(self) -> Constraint:
+        weights = np.repeat([1.0, _TURN_WEIGHT], 3)[:, None]
+        weighted = weights * self._jacobian
+        gram = weighted @ weighted.T + _DETERMINANT_FLOOR * np.eye(6)
+        _, log_determinant = np.linalg.slogdet(gram)
+        by_jacobian = weights * np.linalg.solve(gram, weighted)  # half the gradient by each element of J
+        by_joints = 2.0 * np.einsum("ikj,kj->i", jacobian_slopes(self._jacobian), by_jacobian)
+        return Constraint(np.array([_BOUNDARY_LIMIT + log_determinant]), (by_joints @ self.derivative)[None])

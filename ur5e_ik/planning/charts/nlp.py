@@ -1,4 +1,4 @@
-"""One front for scipy's constrained optimisers."""
+"""Nonlinear programs, solved by scipy: minimise cost(x) within bounds, subject to margins(x) >= 0."""
 
 import warnings
 from collections.abc import Callable
@@ -8,9 +8,17 @@ import numpy as np
 
 from ur5e_ik.errors import InputError, choices
 
-SOLVERS: dict[str, tuple[str, dict]] = {
-    "line_search": ("SLSQP", {}),
-    "trust_region": (
+
+class _Method(NamedTuple):
+    """A method of `scipy.optimize.minimize`."""
+
+    name: str
+    options: dict[str, float]
+
+
+SOLVERS = {
+    "line_search": _Method("SLSQP", {}),
+    "trust_region": _Method(
         "trust-constr",
         {"initial_barrier_parameter": 1e-2, "initial_barrier_tolerance": 1e-2, "initial_constr_penalty": 10},
     ),
@@ -18,12 +26,12 @@ SOLVERS: dict[str, tuple[str, dict]] = {
 
 
 class Evaluation(NamedTuple):
-    """A point is feasible where all `margins` are at least 0."""
+    """A nonlinear program at one point x."""
 
     cost: float
-    gradient: np.ndarray
-    margins: np.ndarray
-    slopes: np.ndarray
+    gradient: np.ndarray  # of the cost
+    margins: np.ndarray  # the point is feasible where all are at least 0
+    jacobian: np.ndarray  # of the margins, with a row for each
 
 
 def minimise(
@@ -36,35 +44,57 @@ def minimise(
     tolerance: float = 1e-4,
     accepts: Callable[[np.ndarray], bool] = lambda _: True,
 ) -> np.ndarray | None:
-    """The cheapest feasible point that the solver came by, which with inexact gradients is often not its last."""
+    """The cheapest feasible point that the solver visits from `first`, or None.
+
+    With inexact gradients that is often not its last. A point is feasible if it is within the lower and upper `bounds`,
+    no margin is below -`tolerance`, and `accepts` says so.
+    """
     from scipy import optimize  # takes half a second, and the controller never needs it
 
     if solver not in SOLVERS:
         raise InputError(f"the solver '{solver}' is unknown; {choices(str(solver), SOLVERS)}")
-    seen: dict[bytes, Evaluation] = {}
-    best, least = None, np.inf
+    method = SOLVERS[solver]
+    lower, upper = bounds
 
-    def at(x: np.ndarray) -> Evaluation:
-        nonlocal best, least
-        if x.tobytes() not in seen:
-            seen.clear()
-            found = seen[x.tobytes()] = evaluate(x)
-            is_within = (bounds[0] <= x).all() and (x <= bounds[1]).all()
-            if found.cost < least and is_within and found.margins.min(initial=0.0) >= -tolerance and accepts(x):
-                best, least = x.copy(), found.cost
-        return seen[x.tobytes()]
+    def is_feasible(x: np.ndarray, evaluation: Evaluation) -> bool:
+        is_within_bounds = (lower <= x).all() and (x <= upper).all()
+        return bool(is_within_bounds and evaluation.margins.min(initial=0.0) >= -tolerance and accepts(x))
 
-    constraint = {"type": "ineq", "fun": lambda x: at(x).margins, "jac": lambda x: at(x).slopes}
+    visits = _Visits(evaluate, is_feasible)
+    constraint = {"type": "ineq", "fun": lambda x: visits.at(x).margins, "jac": lambda x: visits.at(x).jacobian}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about steps that leave the bounds or change nothing
         optimize.minimize(
-            lambda x: at(x).cost,
+            lambda x: visits.at(x).cost,
             first,
-            jac=lambda x: at(x).gradient,
-            method=SOLVERS[solver][0],
-            bounds=optimize.Bounds(*bounds),
+            jac=lambda x: visits.at(x).gradient,
+            method=method.name,
+            bounds=optimize.Bounds(lower, upper),
             constraints=[constraint],
             tol=tolerance,
-            options={"maxiter": iterations, **SOLVERS[solver][1]},
+            options={"maxiter": iterations, **method.options},
         )
-    return best
+    return visits.best
+
+
+class _Visits:
+    """Evaluates each point once, though scipy asks four things of it, and keeps the `best` that is feasible."""
+
+    def __init__(
+        self, evaluate: Callable[[np.ndarray], Evaluation], is_feasible: Callable[[np.ndarray, Evaluation], bool]
+    ) -> None:
+        self._evaluate = evaluate
+        self._is_feasible = is_feasible
+        self._last_key = b""
+        self._last: Evaluation | None = None
+        self._best_cost = np.inf
+        self.best: np.ndarray | None = None
+
+    def at(self, x: np.ndarray) -> Evaluation:
+        if self._last is None or x.tobytes() != self._last_key:
+            self._last = self._evaluate(x)
+            self._last_key = x.tobytes()
+            if self._last.cost < self._best_cost and self._is_feasible(x, self._last):
+                self.best = x.copy()
+                self._best_cost = self._last.cost
+        return self._last

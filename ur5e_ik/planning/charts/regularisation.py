@@ -1,36 +1,34 @@
-"""Stand-ins for the inverse of a Jacobian that stay finite where it has none.
+"""Stand-ins for the inverse of a Jacobian J that stay finite where it has none.
+
+With J = U diag(s) V^T, most are V diag(g) U^T, with a gain g = s / (s^2 + damping) on each singular direction. With c
+the regularisation's constant, and r the residual twist from the target to the pose that was reached:
+
+    zero            no damping; all gains are 0 if any s is under c
+    pseudoinverse   no damping; the gain is 0 for each s under c
+    constant        damping = c
+    threshold       damping = c (1 - (least s / 0.01)^2), where that is positive
+    residual        damping = c |r|^2
+    anisotropic     damping = c (|r|^2 + 3 (U^T r)^2), which differs by direction
+    newton          (J^T J + r . d2fk/dq2 + c I)^-1 J^T
 
 They are those of Cohn et al., "Planning along Differentiable Charts of Constraint Manifolds with General-Purpose IK
-Solvers". `residual` is the twist from the target to the pose that was reached.
+Solvers".
 """
-
-from collections.abc import Callable
 
 import numpy as np
 
 from ur5e_ik.errors import InputError, choices
 
-_RANK = 1e-6
-_NEAR_SINGULAR = 0.01
-# The gains on each singular direction, from the singular values, the residual in those directions, and a constant.
-_Gains = Callable[[np.ndarray, np.ndarray, float], np.ndarray]
+_MIN_SINGULAR_VALUE = 1e-6  # a smaller one is a loss of rank
+_MIN_DAMPING = _MIN_SINGULAR_VALUE**4  # keeps a division finite
+_NEAR_SINGULAR = 0.01  # the singular value under which `threshold` damps
+_ANISOTROPY = 3.0  # the weight of the residual along a direction, beside the whole of it
+_HESSIAN_CUTOFF = 1e-14  # of the greatest eigenvalue; `newton` drops smaller ones
 
-
-def _damped(values: np.ndarray, damping: float | np.ndarray) -> np.ndarray:
-    return values / (values * values + damping + _RANK**4)
-
-
-_BY_SINGULAR_VALUES: dict[str, _Gains] = {
-    "zero": lambda s, r, least: _damped(s, 0.0) * (s[-1] > least),
-    "pseudoinverse": lambda s, r, least: _damped(s, 0.0) * (s > least),
-    "constant": lambda s, r, damping: _damped(s, damping),
-    "threshold": lambda s, r, most: _damped(s, most * max(1.0 - (s[-1] / _NEAR_SINGULAR) ** 2, 0.0)),
-    "residual": lambda s, r, gain: _damped(s, gain * (r @ r)),
-    "anisotropic": lambda s, r, gain: _damped(s, gain * (r @ r + 3.0 * r[: len(s)] ** 2)),
-}
+# Each regularisation's published constant, c.
 CONSTANTS = {
-    "zero": _RANK,
-    "pseudoinverse": _RANK,
+    "zero": _MIN_SINGULAR_VALUE,
+    "pseudoinverse": _MIN_SINGULAR_VALUE,
     "constant": 1e-5,
     "threshold": 0.005,
     "residual": 10.0,
@@ -45,19 +43,49 @@ def check_regularisation(name: str) -> None:
 
 
 def regularised_inverse(jacobian: np.ndarray, residual: np.ndarray, name: str, constant: float) -> np.ndarray:
+    """The n x 6 stand-in called `name` for the inverse of a 6 x n Jacobian."""
     if name == "newton":
-        curvature = np.einsum("k,ikj->ij", residual, jacobian_slopes(jacobian))
-        hessian = jacobian.T @ jacobian + 0.5 * (curvature + curvature.T) + constant * np.eye(len(curvature))
-        return np.linalg.pinv(hessian, 1e-14, hermitian=True) @ jacobian.T
-    left, values, right = np.linalg.svd(jacobian)
-    gains = _BY_SINGULAR_VALUES[name](values, residual @ left, constant)
-    return (right[: len(values)].T * gains) @ left[:, : len(values)].T
+        return _newton_inverse(jacobian, residual, constant)
+    U, s, Vt = np.linalg.svd(jacobian)
+    gains = s / (s * s + _damping(name, s, residual @ U, constant) + _MIN_DAMPING)
+    if name == "zero" and not s[-1] > constant:
+        gains[:] = 0.0
+    elif name == "pseudoinverse":
+        gains[s <= constant] = 0.0
+    return (Vt[: len(s)].T * gains) @ U[:, : len(s)].T
 
 
 def jacobian_slopes(jacobian: np.ndarray) -> np.ndarray:
-    """n x 6 x n: the change of a chain's Jacobian with each joint. A joint turns the columns after it."""
+    """The derivatives of a serial chain's 6 x n Jacobian by each joint, as n x 6 x n.
+
+    With column j as (v_j, w_j), joint i changes it by (w_i x v_j, w_i x w_j) if j is after i, and else (w_j x v_i, 0).
+    """
     count = jacobian.shape[1]
     x, y, z = jacobian[3:]
-    turns = np.array([[0 * x, -z, y], [z, 0 * x, -x], [-y, x, 0 * x]]).transpose(2, 0, 1)
-    linear, is_after = turns @ jacobian[:3], np.arange(count) > np.arange(count)[:, None, None]
-    return np.concatenate([np.where(is_after, linear, linear.transpose(2, 1, 0)), is_after * (turns @ jacobian[3:])], 1)
+    zero = np.zeros(count)
+    cross_matrices = np.array([[zero, -z, y], [z, zero, -x], [-y, x, zero]]).transpose(2, 0, 1)
+    w_cross_v = cross_matrices @ jacobian[:3]
+    w_cross_w = cross_matrices @ jacobian[3:]
+    is_after = np.arange(count) > np.arange(count)[:, None, None]
+    linear = np.where(is_after, w_cross_v, w_cross_v.transpose(2, 1, 0))
+    angular = np.where(is_after, w_cross_w, 0.0)
+    return np.concatenate([linear, angular], axis=1)
+
+
+def _damping(name: str, s: np.ndarray, r: np.ndarray, constant: float) -> float | np.ndarray:
+    """From the singular values `s`, greatest first, and the residual `r` along their directions."""
+    if name == "constant":
+        return constant
+    if name == "threshold":
+        return constant * max(1.0 - (s[-1] / _NEAR_SINGULAR) ** 2, 0.0)
+    if name == "residual":
+        return constant * (r @ r)
+    if name == "anisotropic":
+        return constant * (r @ r + _ANISOTROPY * r[: len(s)] ** 2)
+    return 0.0
+
+
+def _newton_inverse(jacobian: np.ndarray, residual: np.ndarray, damping: float) -> np.ndarray:
+    curvature = np.einsum("k,ikj->ij", residual, jacobian_slopes(jacobian))
+    hessian = jacobian.T @ jacobian + 0.5 * (curvature + curvature.T) + damping * np.eye(len(curvature))
+    return np.linalg.pinv(hessian, _HESSIAN_CUTOFF, hermitian=True) @ jacobian.T

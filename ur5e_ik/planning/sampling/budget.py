@@ -9,10 +9,7 @@ NOMINAL_SAMPLE_RATE = 10_000.0  # samples/s
 
 
 class Budget(ABC):
-    """An allowance of `seconds` for one search. It only ever ends a search without a path, and never changes one."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+    """The allowance for one search. It only ever ends a search without a path, and never changes which is found."""
 
     @abstractmethod
     def spend(self, samples: int) -> None:
@@ -27,7 +24,6 @@ class TimeBudget(Budget):
     """Seconds on the clock, from when it is made."""
 
     def __init__(self, seconds: float) -> None:
-        super().__init__(seconds)
         self._deadline = time.monotonic() + seconds
 
     def spend(self, samples: int) -> None:
@@ -41,7 +37,6 @@ class WorkBudget(Budget):
     """Seconds counted in samples, at the nominal rate, so that the outcome does not depend on the machine's speed."""
 
     def __init__(self, seconds: float) -> None:
-        super().__init__(seconds)
         self._samples_left = seconds * NOMINAL_SAMPLE_RATE
 
     def spend(self, samples: int) -> None:

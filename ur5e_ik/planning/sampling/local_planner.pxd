@@ -2,27 +2,34 @@ from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.collision.continuous_check cimport ContinuousCheck
 
 cdef class CompiledChart(Workspace):
-    cdef readonly int dimension
-    cdef bint is_flat, is_explicit
-    cdef double* lower
-    cdef double* upper
-    cdef int* periodic
+    cdef readonly int dimension  # how many coordinates it has
+    cdef bint coordinates_are_joints  # so that the joints need no 2π wrap
+    cdef bint is_joint_space  # and every point within the bounds is in its domain
+    cdef double* lower  # the coordinates' bounds, dimension
+    cdef double* upper  # dimension
+    cdef int* periodic  # whether each coordinate is an angle without bounds, dimension
 
-    cdef bint place(self, double* y, double* q) except -1
-    cdef void improve(self, double* y) noexcept
+    cdef bint to_joints(self, double* y, double* q) except -1
+    cdef void refine_sample(self, double* y) noexcept
 
 cdef class LocalPlanner(Workspace):
-    cdef readonly CompiledChart compiled_chart
+    cdef readonly CompiledChart chart
     cdef readonly ContinuousCheck continuous_check
-    cdef int dimension, size, width
+    cdef int dimension  # of the chart
+    cdef int nq  # joints
+    cdef int state_size  # dimension + nq
     cdef unsigned long long random_state
-    cdef double* rows
-    cdef double* shares
-    cdef double* y
-    cdef double* end
+    cdef double* rows  # a batch of joints along a motion, BATCH_ROWS x nq
+    cdef double* row_fractions  # the fraction of the motion at each, BATCH_ROWS
+    cdef double step  # the fraction of the motion from the last row to the next
+    cdef bint is_stuck  # whether the chart cannot be followed beyond the last row
+    cdef double* y  # scratch, dimension
+    cdef double* reached  # scratch, state_size
 
     cdef double random(self) noexcept
-    cdef bint place(self, double* y, double* near, double* q) except -1
-    cdef double go(self, double* start, double* end) except -1.0
-    cdef bint joins(self, double* start, double* end) except -1
-    cdef bint between(self, double* start, double* end, double share, double* out) except -1
+    cdef bint find_joints(self, double* y, double* near, double* q) except -1
+    cdef double advance(self, double* start, double* end) except -1.0
+    cdef bint check_motion(self, double* start, double* end) except -1
+    cdef bint has_same_joints(self, double* state, double* other) noexcept
+    cdef bint interpolate(self, double* start, double* end, double fraction, double* out) except -1
+    cdef int _fill_batch(self, double* start, double* end, double length) except -1

@@ -1,127 +1,184 @@
-"""Straight walks through the coordinates of a chart. A state is the coordinates, then the joints."""
+"""The local planner: whether, and how far, the straight line between two states of a chart is clear.
 
-from typing import Any
+A state is the coordinates y, followed by the joints q. A line is straight in y, so q may follow a curve.
+"""
+
+from collections.abc import Sequence
 
 import cython
 import numpy as np
 from cython.cimports.ur5e_ik.collision.continuous_check import ContinuousCheck
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_vector, data
 from cython.cimports.ur5e_ik.numerics.linalg import copy, lerp, separation, uniform
+from numpy.typing import ArrayLike
 
-STRIDE = cython.declare(cython.double, 0.07)  # rad
-ROWS = cython.declare(cython.int, 16)
-# In rad for each unit of the coordinates. A walk that is steeper is at a singularity, or has jumped.
-STEEPEST = cython.declare(cython.double, 40.0)
+# A curved motion is checked as rows of joints with straight lines between them, a batch at a time.
+BATCH_ROWS = cython.declare(cython.int, 16)
+ROW_SPACING = cython.declare(cython.double, 0.07)  # rad; what the steps aim at
+MAX_ROW_SPACING = cython.declare(cython.double, 1.5 * ROW_SPACING)  # rad; a longer step is taken again, shorter
+MIN_STEP_FACTOR = cython.declare(cython.double, 0.2)  # from one step's length to the next
+MAX_STEP_FACTOR = cython.declare(cython.double, 1.5)
+# A motion that is steeper is at a singularity, or has jumped to another branch.
+MAX_SLOPE = cython.declare(cython.double, 40.0)  # rad for each unit of the coordinates
+JOINT_NOISE = cython.declare(cython.double, 1e-6)  # rad that the joints may move while the coordinates do not
+
+SAME_JOINTS = cython.declare(cython.double, 1e-3)  # rad; tells one 2π wrap from another
+BOUND_TOLERANCE = cython.declare(cython.double, 1e-9)  # in the coordinates' units
+JOINT_LIMIT_TOLERANCE = cython.declare(cython.double, 1e-12)  # rad
+# These only keep divisions finite.
+TINY_LENGTH = cython.declare(cython.double, 1e-300)
+TINY_MOTION = cython.declare(cython.double, 1e-9)  # rad
 
 
 class CompiledChart(Workspace):
-    """A chart, compiled. This one's coordinates are the joints themselves.
+    """A map from coordinates to joints, as a search calls it. This base class is joint space itself.
 
-    is_flat: joints are linear in the coordinates, and all count. is_explicit: they need no unwinding.
+    `lower` and `upper` bound the coordinates, except for the angles whose indices are in `periodic`.
     """
 
-    def __init__(self, lower: Any, upper: Any, periodic: Any = ()) -> None:
-        self.dimension, self.lower, self.upper = len(lower), self.keep(lower), self.keep(upper)
+    def __init__(self, lower: np.ndarray, upper: np.ndarray, periodic: Sequence[int] = ()) -> None:
+        self.dimension = len(lower)
+        self.lower = self.keep(lower)
+        self.upper = self.keep(upper)
         self.periodic = self.keep_integers([i in periodic for i in range(self.dimension)])
-        self.is_flat = self.is_explicit = type(self) is CompiledChart
+        self.is_joint_space = type(self) is CompiledChart
+        self.coordinates_are_joints = self.is_joint_space
 
-    def place(self, y: cython.p_double, q: cython.p_double) -> cython.bint:
-        """Fill the joints, in any winding. False outside the domain."""
+    def to_joints(self, y: cython.p_double, q: cython.p_double) -> cython.bint:
+        """Fill the joints at `y`, in any 2π wrap. Returns False outside the domain."""
         copy(y, q, self.dimension)
         return True
 
-    def improve(self, y: cython.p_double) -> cython.void:
-        """Move a random point to where it is more likely of use."""
+    def refine_sample(self, y: cython.p_double) -> cython.void:
+        """Move a random point to where it is more likely to be in the domain."""
 
 
 class LocalPlanner(Workspace):
-    def __init__(
-        self, compiled_chart: CompiledChart, continuous_check: ContinuousCheck, seed: cython.ulonglong
-    ) -> None:
-        self.compiled_chart, self.continuous_check, self.dimension, self.size = (
-            compiled_chart,
-            continuous_check,
-            compiled_chart.dimension,
-            continuous_check.size,
-        )
-        self.width = self.dimension + self.size
-        self.rows, self.shares = self.reserve(ROWS * self.size), self.reserve(ROWS)
-        self.y, self.end = self.reserve(self.dimension), self.reserve(self.width)
+    """Checks states and straight motions on one chart. It also holds the random numbers of the search that uses it."""
+
+    def __init__(self, chart: CompiledChart, continuous_check: ContinuousCheck, seed: cython.ulonglong) -> None:
+        self.chart = chart
+        self.continuous_check = continuous_check
+        self.dimension = chart.dimension
+        self.nq = continuous_check.size
+        self.state_size = self.dimension + self.nq
+        self.rows = self.reserve(BATCH_ROWS * self.nq)
+        self.row_fractions = self.reserve(BATCH_ROWS)
+        self.step = 0.0
+        self.is_stuck = False
+        self.y = self.reserve(self.dimension)
+        self.reached = self.reserve(self.state_size)
         self.random_state = seed
-        self.random()
+        self.random()  # the first number is nearly linear in the seed
 
     def random(self) -> cython.double:
+        """Uniform in [0, 1)."""
         return uniform(cython.address(self.random_state))
 
-    def is_open(self, start: Any, end: Any) -> bool:
-        first, second = as_vector(start, self.width, "start"), as_vector(end, self.width, "end")
-        return self.joins(data(first), data(second))
+    def is_motion_clear(self, start: ArrayLike, end: ArrayLike) -> bool:
+        """`check_motion`, for Python."""
+        start_state = as_vector(start, self.state_size, "start")
+        end_state = as_vector(end, self.state_size, "end")
+        return self.check_motion(data(start_state), data(end_state))
 
-    def state(self, y: Any, near: Any) -> Any:
-        """With the joints wound toward `near`. None outside the domain or the joint limits."""
-        state = np.r_[as_vector(y, self.dimension, "the coordinates"), np.zeros(self.size)]
-        joints = as_vector(near, self.size, "the joints")
-        return state if self.place(data(state), data(joints), data(state) + self.dimension) else None
+    def state_at(self, y: ArrayLike, near: ArrayLike) -> np.ndarray | None:
+        """The state at `y`, with its joints wrapped toward `near`. None outside the domain or the joint limits."""
+        state = np.r_[as_vector(y, self.dimension, "the coordinates"), np.zeros(self.nq)]
+        near_joints = as_vector(near, self.nq, "the joints")
+        if not self.find_joints(data(state), data(near_joints), data(state) + self.dimension):
+            return None
+        return state
 
-    def place(self, y: cython.p_double, near: cython.p_double, q: cython.p_double) -> cython.bint:
+    def find_joints(self, y: cython.p_double, near: cython.p_double, q: cython.p_double) -> cython.bint:
+        """Fill the joints at `y`, wrapped toward `near`. Returns False outside the domain or the joint limits."""
+        chart = self.chart
         kinematics = self.continuous_check.collision_model.kinematics
         for i in range(self.dimension):
-            if not (
-                self.compiled_chart.periodic[i]
-                or self.compiled_chart.lower[i] - 1e-9 <= y[i] <= self.compiled_chart.upper[i] + 1e-9
-            ):
+            if chart.periodic[i]:
+                continue
+            if not chart.lower[i] - BOUND_TOLERANCE <= y[i] <= chart.upper[i] + BOUND_TOLERANCE:
                 return False
-        if not self.compiled_chart.place(y, q):
+        if not chart.to_joints(y, q):
             return False
-        for i in range(self.size):
-            if kinematics.periodic[i] and not self.compiled_chart.is_explicit:
+        for i in range(self.nq):
+            if kinematics.periodic[i] and not chart.coordinates_are_joints:
                 q[i] = kinematics.nearest_wrap(i, q[i], near[i], False)
-            if not kinematics.lower[i] - 1e-12 <= q[i] <= kinematics.upper[i] + 1e-12:
+            if not kinematics.lower[i] - JOINT_LIMIT_TOLERANCE <= q[i] <= kinematics.upper[i] + JOINT_LIMIT_TOLERANCE:
                 return False
         return True
 
-    def go(self, start: cython.p_double, end: cython.p_double) -> cython.double:
-        """The share of the way to `end`'s coordinates that is clear. If that is all, `end` has its joints too."""
-        d, n, rows = self.dimension, self.size, self.rows
-        copy(start + d, rows, n)
-        if self.compiled_chart.is_flat:
-            copy(end, end + d, n)
-            copy(end, rows + n, n)
+    def advance(self, start: cython.p_double, end: cython.p_double) -> cython.double:
+        """The fraction of the line from the state `start` to the coordinates of `end` that is clear.
+
+        If that is 1, the joints of `end` are filled with those that the line arrives at.
+        """
+        nq = self.nq
+        rows = self.rows
+        end_joints = end + self.dimension
+        copy(start + self.dimension, rows, nq)
+        if self.chart.is_joint_space:
+            copy(end, end_joints, nq)
+            copy(end, rows + nq, nq)
             return 1.0 if self.continuous_check.is_clear(rows, 2) else self.continuous_check.cleared
-        length = separation(start, end, d) + 1e-300
-        share, step = 0.0, 0.5 * STRIDE / length
-        is_stuck: cython.bint = False
-        while share < 1.0 and not is_stuck:
-            count: cython.int = 1
-            self.shares[0] = share
-            while count < ROWS and share < 1.0 and not is_stuck:
-                step, q = min(step, 1.0 - share), rows + n * count
-                lerp(start, end, share + step, self.y, d)
-                is_stuck = not self.place(self.y, q - n, q)
-                moved = 0.0 if is_stuck else separation(q - n, q, n)
-                is_stuck = is_stuck or (moved > STEEPEST * step * length + 1e-6 and moved < 1.5 * STRIDE)
-                if not is_stuck and moved < 1.5 * STRIDE:
-                    share = 1.0 if step == 1.0 - share else share + step
-                    self.shares[count], count = share, count + 1
-                is_stuck = is_stuck or (moved >= 1.5 * STRIDE and step * length * STEEPEST < STRIDE)
-                step *= min(max(STRIDE / (moved + 1e-9), 0.2), 1.5)
+
+        length = separation(start, end, self.dimension) + TINY_LENGTH
+        self.step = 0.5 * ROW_SPACING / length
+        self.is_stuck = False
+        fraction = 0.0
+        while fraction < 1.0 and not self.is_stuck:
+            self.row_fractions[0] = fraction
+            count = self._fill_batch(start, end, length)
             if count > 1 and not self.continuous_check.is_clear(rows, count):
-                return self.shares[cython.cast(cython.int, self.continuous_check.cleared)]
-            copy(rows + n * (count - 1), rows, n)
-        copy(rows, end + d, n)
-        return share
+                return self.row_fractions[cython.cast(cython.int, self.continuous_check.cleared)]
+            fraction = self.row_fractions[count - 1]
+            copy(rows + nq * (count - 1), rows, nq)
+        copy(rows, end_joints, nq)
+        return fraction
 
-    def joins(self, start: cython.p_double, end: cython.p_double) -> cython.bint:
-        """Whether the way is clear, and arrives in the winding of `end`."""
-        d = self.dimension
-        copy(end, self.end, d)
-        return self.go(start, self.end) == 1.0 and separation(self.end + d, end + d, self.size) < 1e-3
+    def check_motion(self, start: cython.p_double, end: cython.p_double) -> cython.bint:
+        """Whether the line between two states is clear, and arrives in the 2π wrap that `end` has."""
+        copy(end, self.reached, self.dimension)
+        return self.advance(start, self.reached) == 1.0 and self.has_same_joints(self.reached, end)
 
-    def between(
-        self, start: cython.p_double, end: cython.p_double, share: cython.double, out: cython.p_double
+    def has_same_joints(self, state: cython.p_double, other: cython.p_double) -> cython.bint:
+        """Whether two states at one point of the chart are in the same 2π wrap."""
+        return separation(state + self.dimension, other + self.dimension, self.nq) < SAME_JOINTS
+
+    def interpolate(
+        self, start: cython.p_double, end: cython.p_double, fraction: cython.double, out: cython.p_double
     ) -> cython.bint:
-        """Fill the state a share of the way from one to another, and say whether it is free."""
-        d = self.dimension
-        lerp(start, end, share, out, self.width)
-        copy(out + d, self.rows, self.size)
-        return self.place(out, self.rows, out + d) and self.continuous_check.is_free(out + d)
+        """Fill the state at a fraction of the line between two others. Returns whether it is free."""
+        joints = out + self.dimension
+        near = self.rows
+        lerp(start, end, fraction, out, self.state_size)
+        copy(joints, near, self.nq)
+        return self.find_joints(out, near, joints) and self.continuous_check.is_free(joints)
+
+    def _fill_batch(self, start: cython.p_double, end: cython.p_double, length: cython.double) -> cython.int:
+        """Follow a line of this `length` on from the first of `rows`, with steps that adapt to the chart's slope.
+
+        Returns how many rows there then are, and sets `is_stuck` if the chart ends or is too steep.
+        """
+        fraction = self.row_fractions[0]
+        count: cython.int = 1
+        while count < BATCH_ROWS and fraction < 1.0:
+            step = min(self.step, 1.0 - fraction)
+            q = self.rows + self.nq * count
+            previous = q - self.nq
+            lerp(start, end, fraction + step, self.y, self.dimension)
+            if not self.find_joints(self.y, previous, q):
+                self.is_stuck = True
+                break
+            moved = separation(previous, q, self.nq)
+            if moved < MAX_ROW_SPACING:
+                if moved > MAX_SLOPE * step * length + JOINT_NOISE:
+                    self.is_stuck = True
+                    break
+                fraction = 1.0 if step == 1.0 - fraction else fraction + step
+                self.row_fractions[count] = fraction
+                count += 1
+            elif step * length * MAX_SLOPE < ROW_SPACING:  # a shorter step would be too steep too
+                self.is_stuck = True
+                break
+            self.step = step * min(max(ROW_SPACING / (moved + TINY_MOTION), MIN_STEP_FACTOR), MAX_STEP_FACTOR)
+        return count

@@ -1,4 +1,4 @@
-"""Finds a clear, short and smooth curve between states of a chart. A state is its coordinates, then its joints."""
+"""Finds a clear, short and smooth curve between states of a chart: by RRT-Connect, shortcuts and corner rounding."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,81 +16,123 @@ from ur5e_ik.planning.sampling.rrt_connect import RrtConnect
 from ur5e_ik.planning.sampling.shortcut import Shortcutter
 from ur5e_ik.scene.keep_outs import KeepOuts
 
-# Beyond the margins. The difference is the room in which corners are rounded.
-SEARCH_STANDOFF, CURVE_STANDOFF = 3e-3, 4e-4
-_FIRST_DRAWS = 10_000
+# Clearance beyond the margins. The difference is the room in which corners are rounded.
+SEARCH_PADDING = 3e-3  # m
+CURVE_PADDING = 4e-4  # m
+
+# A search that fails starts again with new trees, and twice the samples.
+_FIRST_SAMPLES = 10_000
+_MAX_SAMPLES = 1_000_000
 _FAILED_ATTEMPT_COST = 100  # samples; for shortening and rounding a path that is then refused
-_SHORTCUTS, _CURVED_SHORTCUTS = 60, 200
+
+# Attempts at a shortcut.
+_JOINT_SPACE_SHORTCUTS = 60
+_CHART_SHORTCUTS = 200
 
 
 class Curve(NamedTuple):
-    """Rows along a curve with continuous curvature."""
+    """Closely spaced points along a curve with continuous curvature. Both arrays have a row for each point."""
 
-    coordinates: np.ndarray
-    joints: np.ndarray
+    coordinates: np.ndarray  # in the chart
+    joints: np.ndarray  # rad
 
 
 class PathFinder:
-    """The same seed gives the same curves: the clock only ever ends a search without one."""
+    """Finds curves on one chart. The same seed gives the same curves.
 
-    def __init__(
-        self, keep_outs: KeepOuts, compiled_chart: CompiledChart, seed: int, lead: np.ndarray | None = None
-    ) -> None:
-        """Curves begin at the state `lead`, if there is one, and go straight from there to their start."""
+    With a `lead`, which is a state, curves begin there and go straight to their start.
+    """
+
+    def __init__(self, keep_outs: KeepOuts, chart: CompiledChart, seed: int, lead: np.ndarray | None = None) -> None:
+        self._keep_outs = keep_outs
+        self._chart = chart
         self._lead = lead
-        self._keep_outs, self._continuous_check = keep_outs, ContinuousCheck(keep_outs.collision_model)
-        self.local_planner = LocalPlanner(
-            compiled_chart, self._continuous_check, int(non_negative(seed, "seed", MAX_SEED))
-        )
-        self._search = RrtConnect(self.local_planner)
+        self._continuous_check = ContinuousCheck(keep_outs.collision_model)
+        self.local_planner = LocalPlanner(chart, self._continuous_check, int(non_negative(seed, "seed", MAX_SEED)))
+        self._rrt_connect = RrtConnect(self.local_planner)
 
-    def attempt(self, start: np.ndarray, goals: list[np.ndarray], draws: int, budget: Budget) -> Curve | None:
-        """To whichever goal serves; they come in order of preference."""
-        self._continuous_check.require(
-            SEARCH_STANDOFF, [state[self.local_planner.compiled_chart.dimension :] for state in (start, *goals)]
-        )
-        is_direct = draws == _FIRST_DRAWS and self.local_planner.is_open(start, goals[0])
-        states = np.array([start, goals[0]]) if is_direct else self._shortest(start, goals, draws, budget)
-        if states is None:
-            return None
-        return self.round(states if self._lead is None else np.vstack([self._lead, states]))
+    def attempt(
+        self, start: np.ndarray, goals: list[np.ndarray], max_samples: int, budget: Budget, *, try_line: bool
+    ) -> Curve | None:
+        """One search, from a state to any of several. With `try_line`, the line to the first goal is taken if clear."""
+        self._require_padding(SEARCH_PADDING, [start, *goals])
+        if try_line and self.local_planner.is_motion_clear(start, goals[0]):
+            states = np.array([start, goals[0]])
+        else:
+            found = self._rrt_connect.run(start, goals, max_samples, budget)
+            if found is None:
+                return None
+            states = self._shorten(found, goals[1:])
+        if self._lead is not None:
+            states = np.vstack([self._lead, states])
+        return self._round_corners(states)
 
-    def round(self, states: np.ndarray) -> Curve | None:
-        self._continuous_check.require(CURVE_STANDOFF, states[[0, -1], self.local_planner.compiled_chart.dimension :])
-        rows = CornerRounder(self.local_planner, states).run()
-        return None if rows is None or self._keep_outs.first_violation(rows[1]) else Curve(*rows)
+    def _require_padding(self, padding: float, ends: list[np.ndarray]) -> None:
+        """Have motions keep this clearance in m, or less from what is nearer than that at one of the states `ends`."""
+        self._continuous_check.require(padding, [state[self._chart.dimension :] for state in ends])
 
-    def _shortest(self, start: np.ndarray, goals: list[np.ndarray], draws: int, budget: Budget) -> np.ndarray | None:
-        """A search, or the straight way to a goal that is further off, whichever is shorter."""
-        if (found := self._search.run(start, goals, draws, budget)) is None:
-            return None
+    def _shorten(self, found: np.ndarray, other_goals: list[np.ndarray]) -> np.ndarray:
+        """The path that was found, after shortcuts; or a clear line to one of the other goals, if that is shorter."""
+        start = found[0]
         lines = [
             Shortcutter(self.local_planner, [start, goal], 0)
-            for goal in goals[1:]
-            if self.local_planner.is_open(start, goal)
+            for goal in other_goals
+            if self.local_planner.is_motion_clear(start, goal)
         ]
-        cuts = _SHORTCUTS if type(self.local_planner.compiled_chart) is CompiledChart else _CURVED_SHORTCUTS
-        return min([Shortcutter(self.local_planner, found, cuts), *lines], key=lambda rival: rival.length).path
+        attempts = _JOINT_SPACE_SHORTCUTS if type(self._chart) is CompiledChart else _CHART_SHORTCUTS
+        shortened = Shortcutter(self.local_planner, found, attempts)
+        return min([shortened, *lines], key=lambda candidate: candidate.length).path
+
+    def _round_corners(self, states: np.ndarray) -> Curve | None:
+        """The smooth curve along a path, if there is one that passes the check that every move gets."""
+        self._require_padding(CURVE_PADDING, [states[0], states[-1]])
+        rows = CornerRounder(self.local_planner, states).run()
+        if rows is None:
+            return None
+        curve = Curve(*rows)
+        return None if self._keep_outs.first_violation(curve.joints) else curve
 
 
-def find_curve(
-    problems: Sequence[tuple[PathFinder, np.ndarray, list[np.ndarray]]], seconds: float, *, repeatable: bool = False
-) -> Curve:
-    """From whichever finder, start and goals first gives one, taking turns. Raises MoveError when the time is up."""
+class Query(NamedTuple):
+    """One way to pose a planning problem: on this finder's chart, from a state to any of several."""
+
+    finder: PathFinder
+    start: np.ndarray
+    goals: list[np.ndarray]  # in order of preference
+
+
+def find_curve(queries: Sequence[Query], seconds: float, *, repeatable: bool = False) -> Curve:
+    """The first curve that any of the queries gives, as they take turns. Raises MoveError when the time is up.
+
+    `seconds` of 0 are the default. If `repeatable`, they are counted in samples, and no clock is read.
+    """
     seconds = non_negative(seconds, "planning_time") or PLANNING_TIME
     budget = WorkBudget(seconds) if repeatable else TimeBudget(seconds)
-    draws = _FIRST_DRAWS
-    while draws == _FIRST_DRAWS or not budget.is_spent():
-        for finder, start, goals in problems:
-            if curve := finder.attempt(start, goals, draws, budget):
+    max_samples = _FIRST_SAMPLES
+    is_first_round = True
+    while is_first_round or not budget.is_spent():
+        for query in queries:
+            curve = query.finder.attempt(query.start, query.goals, max_samples, budget, try_line=is_first_round)
+            if curve is not None:
                 return curve
             budget.spend(_FAILED_ATTEMPT_COST)
-        draws = min(2 * draws, 100 * _FIRST_DRAWS)
+        max_samples = min(2 * max_samples, _MAX_SAMPLES)
+        is_first_round = False
     raise MoveError(Code.NO_PATH, f"no way was found within {seconds:g} s; if there is one, raise planning_time")
 
 
 def check_ends(keep_outs: KeepOuts, start: np.ndarray, goal: np.ndarray) -> None:
-    if broken := keep_outs.violation(goal, "would be"):
-        raise MoveError(broken[0], f"at the goal, {broken[1]}")
-    if broken := keep_outs.violation(start):
-        raise MoveError(broken[0], f"{broken[1]}; back out with a plain move or a setpoint first")
+    """Refuse a search from or to joints that break a limit or a keep-out."""
+    at_goal = keep_outs.violation(goal, "would be")
+    if at_goal:
+        code, description = at_goal
+        raise MoveError(code, f"at the goal, {description}")
+    at_start = keep_outs.violation(start)
+    if at_start:
+        code, description = at_start
+        raise MoveError(code, f"{description}; back out with a plain move or a setpoint first")
+
+
+def joint_space_state(q: np.ndarray) -> np.ndarray:
+    """The state at these joints, on a chart whose coordinates are the joints."""
+    return np.r_[q, q]
