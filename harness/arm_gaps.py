@@ -12,7 +12,7 @@ import numpy as np
 from oracle import Oracle, to_box, to_segments, xyz_rpy
 
 from ur5e_ik.collision.link_capsules import link_capsules, links_that_never_touch
-from ur5e_ik.scene.workcell import load_description
+from ur5e_ik.scene.robot_description import load_description
 from ur5e_ik.settings import Settings
 
 ROD_RADIUS = 0.005  # m, of a link that has no shape

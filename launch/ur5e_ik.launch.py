@@ -4,7 +4,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
 from ur5e_ik.ros.launching import common_arguments, configuration, controller_and_rviz, is_on, node
-from ur5e_ik.scene.workcell import load_description
+from ur5e_ik.scene.robot_description import load_description
 
 
 def start(context: LaunchContext) -> list[Action]:

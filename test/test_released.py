@@ -145,7 +145,7 @@ def test_copies_of_the_launch_files_find_what_they_import(release):
 
 def test_copies_of_the_launch_files_get_their_model(release):
     """As they do it: these names are public only since users copy those files."""
-    from ur5e_ik.scene.workcell import load_description
+    from ur5e_ik.scene.robot_description import load_description
     from ur5e_ik.settings import Settings, load_config
 
     for settings in (Settings(), load_config(str(release / "cell.yaml"))):

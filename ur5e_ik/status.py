@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.errors import Code
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
@@ -66,9 +67,9 @@ def reason_for(code: Code) -> Reason:
     return Reason.JOINT_LIMIT if code == Code.JOINT_LIMIT else Reason.KEEP_OUT
 
 
-def held_by(cell: Workcell, index: int) -> tuple[Reason, str]:
-    part, limit = cell.keep_outs.parties(index)
-    return reason_for(cell.keep_outs.code(index)), f"{part} is held back by {limit}"
+def held_by(cell: Workcell, constraint: Constraint) -> tuple[Reason, str]:
+    part, limit = cell.keep_outs.parties(constraint)
+    return reason_for(cell.keep_outs.code(constraint)), f"{part} is held back by {limit}"
 
 
 def slowed_by(cell: Workcell, governor: Governor, position_only: bool = False) -> tuple[Reason, str]:

@@ -94,7 +94,7 @@ def test_depth_elements_and_bytes_of_a_urdf(tmp_path):
 
 
 def test_capsules_of_a_urdfs_link():
-    assert [len(part.capsules()) for part in load(chain(2, shape=BALL * 31)).keep_outs.arm.solids] == [31, 31]
+    assert [len(part.primitives) for part in load(chain(2, shape=BALL * 31)).keep_outs.arm.solids] == [31, 31]
     with pytest.raises(ModelError, match=r"link 'base_link'.*at most 31"):
         load(chain(2, shape=BALL * 32))
     in_their_place = dict.fromkeys(("base_link", "tool0"), (0, 0, 0, 0, 0, 0.1, 0.01))

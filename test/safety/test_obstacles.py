@@ -6,7 +6,6 @@ from problems import GRIPPER, Capsules, resampled
 from support import Bench, H, angle, distance, off_segment, pose, shifted
 
 from ur5e_ik import ConfigError
-from ur5e_ik.collision.collision_model import SLOTS
 from ur5e_ik.errors import Code
 from ur5e_ik.motion.moves import MoveJ, MoveL
 from ur5e_ik.planning import Scene
@@ -182,7 +181,7 @@ def test_among_many_obstacles_the_broad_phase_misses_none(arm):
     query = workcell_of(scene).query
     counts = []
     for q in rng.uniform(-3, 3, (300, 6)):
-        pairs = {(index - 12) // SLOTS for index in query.violations(q)}
+        pairs = {contact.pair for contact in query.violations(q)}
         assert pairs == set(np.flatnonzero(query.pair_distances(q) < 0).tolist())
         counts.append(len(pairs))
     assert np.median(counts) > 3

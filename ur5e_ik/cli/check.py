@@ -16,7 +16,8 @@ from ur5e_ik.motion.moves import State
 from ur5e_ik.motion.program import read_program
 from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.plausibility import summarised, warnings_about
-from ur5e_ik.scene.workcell import Workcell, read_urdf
+from ur5e_ik.scene.robot_description import read_urdf
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import namespaces_of
 from ur5e_ik.settings.parameter_files import full_name
 

@@ -1,1 +1,12 @@
-"""Shapes, the distances between them, and checks of a motion against them."""
+"""Shapes, the distances between them, and checks of a motion against them.
+
+From the bottom up:
+
+- `primitives/`: capsules, boxes and half-spaces, behind one interface.
+- `shapes`, `link_capsules`, `planes`: collision bodies made of those, for links, obstacles and keep-out planes.
+- `collision_model`, `broad_phase`: the pairs of bodies that must stay apart.
+- `constraint`, `placed_shapes`, `distance_query`: every signed distance at one configuration.
+- `violation_bounds`, `motion_bounds`, `step_check`, `continuous_check`: whether a motion is allowed.
+
+This folder only measures. `safety/governor.py` holds every command to what it finds.
+"""

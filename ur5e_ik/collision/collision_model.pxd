@@ -1,68 +1,51 @@
 cimport cython
 
-from ur5e_ik.numerics.buffers cimport Workspace
+from ur5e_ik.collision.broad_phase cimport AlignedBox, BroadPhase
+from ur5e_ik.collision.primitives.primitive cimport Segment
 from ur5e_ik.model.kinematics cimport Kinematics
+from ur5e_ik.numerics.buffers cimport Workspace
 
-cpdef enum:
-    MAX_SHAPES = 32
-    VIEWS = 3
-    SLOTS = MAX_SHAPES * MAX_SHAPES * VIEWS
+cdef struct PrimitiveEntry:
+    void* primitive  # the `Primitive`, which `CollisionModel.arguments` keeps alive
+    double radius  # m
+    Segment axis  # only for the arm's capsules; in their body's frame
 
-cdef enum:
-    GROUP_LEVELS = 3
-    GROUP_BITS = 3
-    # In broad-phase tests.
-    WORK_OF_PLACING = 100
-    WORK_OF_A_DISTANCE = 8
+# A `CollisionBody`. Its primitives are those from `first` up to `end` in `CollisionModel.primitives`.
+cdef struct Body:
+    int index  # in `CollisionModel.bodies`
+    int frame  # the kinematic body to which it is fixed; 0 is the base
+    int enclosing  # the primitive that contains them all; it is `first` if there is only one
+    int first
+    int end
+    bint is_half_space
+    double sphere_centre[3]  # m, in its frame; only for the arm's bodies
+    double sphere_radius  # m
+    AlignedBox bounding_box  # infinite if it moves
 
-cdef enum GroupKind:
-    MIXED
-    SOLIDS
-    PLANES
+# Two bodies that must stay apart.
+cdef struct Pair:
+    Body* body  # one of the arm's
+    Body* other  # another of the arm's, or an obstacle
+    double margin  # m
 
-# The ranges of x, y and z that solids cover, or of the a, b, c and d of planes.
-cdef struct PairGroup:
-    GroupKind kind
-    double margin
-    double low[4]
-    double high[4]
-
-ctypedef PairGroup* PairGroupPointer
-
-cdef class CollisionModel(Workspace):
-    cdef readonly Kinematics kinematics
-    cdef tuple arguments
-    cdef readonly int limit_count, pair_count
-    cdef int part_count, moving_parts, moving_shapes, most_contacts
-    cdef int* body
-    cdef int* first_shape
-    cdef int* kind
-    cdef int* pairs
-    cdef double* cores
-    cdef double* radii
-    cdef double* spheres
-    cdef double* margins
-    cdef double* extents
-    cdef PairGroup* groups[GROUP_LEVELS]
-
-    cdef void _bound_group(self, PairGroup* group, int first, int end) noexcept
+ctypedef PrimitiveEntry* PrimitiveEntryPointer
+ctypedef Body* BodyPointer
+ctypedef Pair* PairPointer
 
 @cython.final
-cdef class PlacedShapes(Workspace):
-    cdef CollisionModel collision_model
-    cdef double* frames
-    cdef double* segments
-    cdef double* centres
-    cdef double* scratch
-    cdef int* is_placed
-    cdef int nearest
-    cdef long long work
+cdef class CollisionModel(Workspace):
+    cdef readonly Kinematics kinematics
+    cdef tuple arguments  # those of the constructor
+    cdef Body* bodies  # the arm's, then the obstacles
+    cdef int arm_body_count
+    cdef PrimitiveEntry* primitives  # those of each body in turn
+    cdef int primitive_count
+    cdef int arm_primitive_count
+    cdef Pair* pairs  # pair_count
+    cdef readonly int pair_count
+    cdef Py_ssize_t max_constraints  # the most that a `ConstraintList` can have to hold
+    cdef BroadPhase broad_phase
 
-    cdef void update(self) noexcept nogil
-    cdef int next_near(self, int pair, double within) noexcept nogil
-    cdef inline int _far_group(self, int pair, double within) noexcept nogil
-    cdef inline double _group_gap(self, PairGroup* group, double* centre) noexcept nogil
-    cdef double pair_gap(self, int pair, double enough) noexcept nogil
-    cdef double contact_gap(self, int contact, double* gradient) noexcept nogil
-    cdef double* core(self, int part, int shape) noexcept nogil
-    cdef double _gap(self, int pair, int shape, int other, int view, double* witness) noexcept nogil
+    cdef int _add_body(self, int index, object source) except -1
+    cdef int _add_primitive(self, Body* body, object primitive) except -1
+    cdef void _add_pair(self, int index, int body, int other, double margin) noexcept

@@ -1,192 +1,165 @@
-"""Checks a motion at every instant, by conservative advancement.
+"""The continuous collision check: a motion is checked at every instant, by conservative advancement.
 
-No point of a part can move faster than its levers about the joints allow. So a pair that is some way apart needs no
-second look until it could have used that up. One that grazes is saved by being round: between two looks that are s
-apart, shapes of radius R can come closer only by s^2 / 8R, and by as much as their way bends.
+The joints move in straight lines between rows, and time t is counted in rows. Each pair of bodies must have its
+required clearance c wherever it is measured, and may lose a slack e = max(c / 2, 0.05 mm) in between. If its distance
+at t is d, and its bodies approach each other no faster than v, it need not be measured again before
+
+    t + (d - c + e) / v
+
+That step shrinks to e / v where a pair grazes. There the second-order bound allows a longer one, within the same row:
+
+    t + sqrt(e / (v^2 / 6R + v w / 4))
+
+`motion_bounds.py` has v, w and R. Each pair has its own next check, so pairs that are far apart cost almost nothing.
+
+B. Mirtich, "Impulse-based Dynamic Simulation of Rigid Body Systems", PhD thesis, Berkeley, 1996.
+F. Schwarzer, M. Saha and J.-C. Latombe, "Adaptive Dynamic Collision Checking for Single and Multiple Articulated Robots
+in Complex Environments", IEEE Transactions on Robotics, 2005.
 """
 
-from typing import Any
+from collections.abc import Iterable
 
 import cython
-import numpy as np
 from cython.cimports.libc.math import INFINITY, fabs, floor, sqrt
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
+from cython.cimports.ur5e_ik.collision.constraint import constraint_to_python, contact_constraint
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
-from cython.cimports.ur5e_ik.collision.primitive_distance import CORE_SIZE, PrimitiveType
-from cython.cimports.ur5e_ik.model.kinematics import JointType
+from cython.cimports.ur5e_ik.collision.motion_bounds import MotionBounds
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, as_vector, data
 from cython.cimports.ur5e_ik.numerics.linalg import clear, lerp
+from numpy.typing import ArrayLike
+
+from ur5e_ik.collision.constraint import Violation
 
 MIN_SLACK = cython.declare(cython.double, 5e-5)  # m
-MAX_SLIDE = cython.declare(cython.double, 100.0)
+SLACK_FRACTION = cython.declare(cython.double, 0.5)  # of the required clearance
+# m beyond the required clearance. A pair that is nearer may be grazing, and is measured exactly.
+GRAZING_DISTANCE = cython.declare(cython.double, 0.04)
+# The most that a pair can require, as a fraction of its distance at either end of the motion.
+END_FRACTION = cython.declare(cython.double, 0.8)
+MIN_ADVANCE = cython.declare(cython.double, 1e-9)  # rows
+# Speeds are bounded over this many rows at a time, so that one fast stretch does not slow the check of the others.
 ROWS_AT_ONCE = cython.declare(cython.int, 48)
 
 
 class ContinuousCheck(Workspace):
-    """Each pair keeps its need wherever it is looked at, and in between loses at most half of it, or 0.05 mm.
-
-    Motions are straight between rows. After a failure, `cleared` is the rows passed, and `active_constraint` the
-    distance.
-    """
+    """Checks configurations and motions against a collision model, with a padding. It ignores the joint limits."""
 
     def __init__(self, collision_model: CollisionModel) -> None:
-        kinematics, pairs = collision_model.kinematics, collision_model.pair_count
-        self.collision_model, self.query, self.size = collision_model, DistanceQuery(collision_model), kinematics.nq
-        self.levers = self.reserve(collision_model.moving_parts * kinematics.bodies)
-        self.speeds = self.reserve((collision_model.moving_parts + 1) * kinematics.bodies)
-        self.needs, self.due = self.reserve(pairs), self.reserve(pairs)
-        self.rates, self.q = self.reserve(self.size), self.reserve(self.size)
-        self.shared_body = self.keep_integers(np.zeros(pairs + 1))
-        self.bluntness = self.reserve(pairs)
-        for pair in range(pairs):
-            part, thinnest = collision_model.pairs[2 * pair], INFINITY
-            for shape in range(collision_model.first_shape[part], collision_model.first_shape[part + 1]):
-                thinnest = min(thinnest, collision_model.radii[shape] + collision_model.margins[pair])
-            self.bluntness[pair] = (
-                1e9 if collision_model.kind[collision_model.pairs[2 * pair + 1]] == PrimitiveType.PLANE else thinnest
-            )
-            one, other = (
-                collision_model.body[collision_model.pairs[2 * pair]],
-                collision_model.body[collision_model.pairs[2 * pair + 1]],
-            )
-            while one != other:
-                one, other = min(one, other), kinematics.parent[max(one, other)]
-            self.shared_body[pair] = one
-        self._find_levers()
+        self.collision_model = collision_model
+        self.query = DistanceQuery(collision_model)
+        self.motion_bounds = MotionBounds(collision_model)
+        self.size = collision_model.kinematics.nq
+        self.required = self.reserve(collision_model.pair_count)
+        self.next_checks = self.reserve(collision_model.pair_count)
+        self.q = self.reserve(self.size)
 
-    def _find_levers(self) -> cython.void:
-        """How far from each joint's axis a part's cores can be: the first hop counts only across the axis."""
-        end: cython.int
-        collision_model, kinematics = self.collision_model, self.collision_model.kinematics
-        for part in range(collision_model.moving_parts):
-            across = length = 0.0
-            first, last = collision_model.first_shape[part], collision_model.first_shape[part + 1]
-            for end in range(2 * (first + (last - first > 1)), 2 * last):
-                point = collision_model.cores + CORE_SIZE * (end // 2) + 3 * (end % 2)
-                across = max(across, sqrt(point[0] * point[0] + point[1] * point[1]))
-                length = max(length, sqrt(point[0] * point[0] + point[1] * point[1] + point[2] * point[2]))
-            body = collision_model.body[part]
-            while body > 0:
-                gain, i = fabs(kinematics.multiplier[body]), kinematics.coordinate[body]
-                self.levers[kinematics.bodies * part + body] = gain * (
-                    1.0 if kinematics.motion[body] == JointType.PRISMATIC else across
-                )
-                if kinematics.motion[body] == JointType.PRISMATIC:
-                    stroke = min(max(fabs(kinematics.lower[i]), fabs(kinematics.upper[i])), MAX_SLIDE)
-                    length += gain * stroke + fabs(kinematics.offset[body])
-                x, y, z = (
-                    kinematics.origin[12 * body + 3],
-                    kinematics.origin[12 * body + 7],
-                    kinematics.origin[12 * body + 11],
-                )
-                across, length = length + sqrt(x * x + y * y), length + sqrt(x * x + y * y + z * z)
-                body = kinematics.parent[body]
+    def require(self, padding: cython.double, ends: Iterable[ArrayLike] = ()) -> None:
+        """Require a clearance of `padding`, in m, of every pair. A negative one is a tolerance.
 
-    def require(self, standoff: cython.double, ends: Any = ()) -> None:
-        """Every pair needs `standoff`, but less where it is not well beyond that at one of the joints in `ends`."""
-        self.standoff = standoff
+        A pair requires less if it would otherwise fail, or nearly fail, at one of the configurations in `ends`.
+        """
+        self.padding = padding
         for pair in range(self.collision_model.pair_count):
-            self.needs[pair] = standoff
+            self.required[pair] = padding
+        tolerance = min(padding, 0.0)
         for end in ends:
             joints = as_vector(end, self.size, "the joints")
-            self.query.place(data(joints))
+            self.query.set_configuration(data(joints))
             for pair in range(self.collision_model.pair_count):
-                gap = self.query.placed_shapes.pair_gap(pair, 2.0 * fabs(standoff))
-                self.needs[pair] = min(self.needs[pair], min(0.8 * gap, gap) + min(standoff, 0.0))
+                distance = self.query.placed_shapes.pair_distance(pair, 2.0 * fabs(padding))
+                available = min(END_FRACTION * distance, distance)
+                self.required[pair] = min(self.required[pair], available + tolerance)
 
-    def first_violation(self, path: Any) -> Any:
-        """The (row, distance's number) before which a motion first fails, or None. The row has a fraction."""
+    def first_violation(self, path: ArrayLike) -> Violation | None:
+        """Where a motion through N x nq joints first lacks its clearance: the row after the last clear instant."""
         rows = as_rows(path, self.size, "path")
         count: cython.int = len(rows)
         first: cython.int = 0
         while first < count - 1:
             if not self.is_clear(data(rows) + self.size * first, min(count - first, ROWS_AT_ONCE + 1)):
-                return first + self.cleared, self.active_constraint
+                row: cython.int = cython.cast(cython.int, first + self.cleared) + 1
+                return Violation(row, constraint_to_python(self.violated))
             first += ROWS_AT_ONCE
         return None
 
-    def admits(self, q: Any) -> bool:
+    def admits(self, q: ArrayLike) -> bool:
+        """`is_free`, for Python."""
         joints = as_vector(q, self.size, "q")
         return self.is_free(data(joints))
 
     def is_free(self, q: cython.p_double) -> cython.bint:
-        self.query.place(q)
-        pair = self.query.placed_shapes.next_near(0, self.standoff)
+        """Whether every pair has its required clearance at `q`."""
+        self.query.set_configuration(q)
+        pair = self.query.placed_shapes.next_near_pair(0, self.padding)
         while pair < self.collision_model.pair_count:
-            if not self.query.placed_shapes.pair_gap(pair, self.needs[pair]) >= self.needs[pair]:
+            if not self.query.placed_shapes.pair_distance(pair, self.required[pair]) >= self.required[pair]:
                 return False
-            pair = self.query.placed_shapes.next_near(pair + 1, self.standoff)
+            pair = self.query.placed_shapes.next_near_pair(pair + 1, self.padding)
         return True
 
     def is_clear(self, rows: cython.p_double, count: cython.int) -> cython.bint:
-        n, now, end = self.size, 0.0, count - 1.0
-        self._bound_speeds(rows, count)
-        clear(self.due, self.collision_model.pair_count)
+        """Whether the motion through `count` rows of joints, two or more, is clear. If not, see `cleared`."""
+        n = self.size
+        pair_count = self.collision_model.pair_count
+        next_checks = self.next_checks
+        self.motion_bounds.set_motion(rows, count)
+        clear(next_checks, pair_count)
         self.cleared = 0.0
+        now = 0.0
+        end = count - 1.0
         while True:
             row: cython.int = min(cython.cast(cython.int, now), count - 2)
-            lerp(rows + n * row, rows + n * row + n, now - row, self.q, n)
-            self.query.place(self.q)
-            then = self._next_look(now, end)
-            if then < 0.0:
-                return False
+            lerp(rows + n * row, rows + n * (row + 1), now - row, self.q, n)
+            self.query.set_configuration(self.q)
+            soonest = INFINITY
+            for pair in range(pair_count):
+                if next_checks[pair] <= now and not self._check_pair(pair, now, end):
+                    return False
+                soonest = min(soonest, next_checks[pair])
             self.cleared = now
             if now == end:
                 return True
-            now = min(then, end)
+            now = min(soonest, end)
 
-    def _bound_speeds(self, rows: cython.p_double, count: cython.int) -> cython.void:
-        """Of each part, for each row, as seen from each body above it."""
-        n, bodies = self.size, self.collision_model.kinematics.bodies
-        clear(self.rates, n)
-        for row in range(count - 1):
-            for i in range(n):
-                self.rates[i] = max(self.rates[i], fabs(rows[n * row + n + i] - rows[n * row + i]))
-        self.turning = 0.0
-        for body in range(1, bodies):
-            self.turning += (
-                fabs(self.collision_model.kinematics.multiplier[body])
-                * self.rates[self.collision_model.kinematics.coordinate[body]]
-            )
-        for part in range(self.collision_model.moving_parts):
-            body, speed = self.collision_model.body[part], 0.0
-            while body > 0:
-                speed += (
-                    self.levers[bodies * part + body] * self.rates[self.collision_model.kinematics.coordinate[body]]
-                )
-                body = self.collision_model.kinematics.parent[body]
-                self.speeds[bodies * part + body] = speed
+    def _check_pair(self, pair: cython.int, now: cython.double, end: cython.double) -> cython.bint:
+        """Whether a pair has its clearance at the query's configuration. If so, schedule its next check."""
+        required = self.required[pair]
+        speed = self.motion_bounds.pair_speed(pair)
+        max_approach = speed * (end - now)
+        distance = self.query.placed_shapes.pair_distance(pair, required + min(max_approach, GRAZING_DISTANCE))
+        if not distance >= required:
+            nearest = self.query.placed_shapes.nearest
+            self.violated = contact_constraint(nearest.pair, nearest.primitive, nearest.other_primitive)
+            return False
 
-    def _pair_speed(self, pair: cython.int) -> cython.double:
-        """A bound on how fast the two can approach each other, in m for each row."""
-        bodies = self.collision_model.kinematics.bodies
-        seen_from = self.speeds + self.shared_body[pair]
-        # The row after those of the arm's parts is all zero, and serves every obstacle.
-        other = min(self.collision_model.pairs[2 * pair + 1], self.collision_model.moving_parts)
-        return seen_from[bodies * self.collision_model.pairs[2 * pair]] + 1e-300 + seen_from[bodies * other]
+        spare = distance - required
+        next_check = _on_grid(self._safe_until(pair, now, spare, speed), now)
+        if spare < max_approach:
+            # The next motion starts at this one's end, so the end must have the whole clearance, with no slack.
+            next_check = min(next_check, end)
+        self.next_checks[pair] = next_check
+        return True
 
-    def _next_look(self, now: cython.double, end: cython.double) -> cython.double:
-        """Look at the pairs that are due. Returns when the next one is, or -1 if one has failed."""
-        then = 1e300
-        for pair in range(self.collision_model.pair_count):
-            if self.due[pair] <= now:
-                need = self.needs[pair]
-                speed = self._pair_speed(pair)
-                gap = self.query.placed_shapes.pair_gap(pair, need + min(speed * (end - now), 0.04))
-                if not gap >= need:
-                    self.active_constraint = self.collision_model.limit_count + self.query.placed_shapes.nearest
-                    return -1.0
-                slack, radius = max(0.5 * need, MIN_SLACK), self.bluntness[pair] + need
-                self.due[pair] = now + (gap - need + slack) / speed
-                if gap - need < 0.04 and radius > 2.0 * slack:
-                    grazing = sqrt(slack / (speed * speed / (6.0 * radius) + 0.25 * speed * self.turning))
-                    self.due[pair] = max(self.due[pair], min(now + grazing, floor(now) + 1.0))
-                # Pairs share their looks by keeping to a grid. The end is on it, since the next motion starts there.
-                grid = 1.0
-                while grid > 0.5 * (self.due[pair] - now) and grid > 1e-9 and self.due[pair] != floor(now) + 1.0:
-                    grid *= 0.5
-                self.due[pair] = max(floor(self.due[pair] / grid) * grid, now + 1e-9)
-                if gap - need < speed * (end - now):
-                    self.due[pair] = min(self.due[pair], end)
-            then = min(then, self.due[pair])
-        return then
+    def _safe_until(
+        self, pair: cython.int, now: cython.double, spare: cython.double, speed: cython.double
+    ) -> cython.double:
+        """The later of the two times in the module's docstring. `spare` is d - c."""
+        slack = max(SLACK_FRACTION * self.required[pair], MIN_SLACK)
+        radius = self.motion_bounds.min_radii[pair] + self.required[pair]
+        time = now + (spare + slack) / speed
+        if spare < GRAZING_DISTANCE and radius > 2.0 * slack:
+            grazing_step = sqrt(slack / self.motion_bounds.max_dip(speed, radius))
+            next_row = floor(now) + 1.0
+            time = max(time, min(now + grazing_step, next_row))
+        return time
+
+
+def _on_grid(time: cython.double, now: cython.double) -> cython.double:
+    """`time`, rounded down to a power-of-two fraction of a row, so that many pairs share one configuration."""
+    next_row = floor(now) + 1.0
+    spacing = 1.0
+    if time != next_row:
+        while spacing > 0.5 * (time - now) and spacing > MIN_ADVANCE:
+            spacing *= 0.5
+    return max(floor(time / spacing) * spacing, now + MIN_ADVANCE)

@@ -1,31 +1,28 @@
-from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.collision.collision_model cimport CollisionModel, PlacedShapes
+cimport cython
 
+from ur5e_ik.collision.collision_model cimport CollisionModel
+from ur5e_ik.collision.constraint cimport ConstraintId, ConstraintList
+from ur5e_ik.collision.placed_shapes cimport PlacedShapes
+from ur5e_ik.numerics.buffers cimport Workspace
+
+@cython.final
 cdef class DistanceQuery(Workspace):
     cdef CollisionModel collision_model
     cdef PlacedShapes placed_shapes
-    cdef int size, near_count
-    cdef double* q
-    cdef double* frames
-    cdef double* tip
-    cdef double* bounds
-    cdef double* scratch
-    cdef int* near
-    cdef double* near_distances
+    cdef int nq
+    cdef double* q  # nq; the configuration
+    cdef double* tip  # 12; the tool's pose there
+    cdef double* lower  # nq; the joint limits, which the query's owner may tighten
+    cdef double* upper  # nq
+    cdef ConstraintList near  # left by `move_to`
+    cdef double* tool_jacobian  # 6 x nq; scratch
 
-    cdef void place(self, double* q) noexcept nogil
+    cdef void set_configuration(self, double* q) noexcept nogil
     cdef void move_to(self, double* q) noexcept nogil
-    cdef double distance(self, int index) noexcept nogil
+    cdef double distance(self, ConstraintId constraint) noexcept nogil
+    cdef void gradient(self, ConstraintId constraint, double* out) noexcept nogil
     cdef void jacobian(self, double* out) noexcept nogil
-    cdef void gradient(self, int index, double* out) noexcept nogil
-    cdef bint is_clear(self, int first) noexcept nogil
-    cdef void _note(self, int index, double distance) noexcept nogil
-
-cdef class ViolationBounds(Workspace):
-    cdef int count, index
-    cdef double depth, floor
-    cdef int* indices
-    cdef double* values
-
-    cdef void start(self, DistanceQuery query) noexcept nogil
-    cdef bint passes(self, DistanceQuery query) noexcept nogil
+    cdef bint is_collision_free(self) noexcept nogil
+    cdef void _list_near_limits(self) noexcept nogil
+    cdef void _list_near_contacts(self) noexcept nogil
+    cdef void _append_near(self, ConstraintId constraint, double distance) noexcept nogil

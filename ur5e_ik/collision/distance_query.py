@@ -1,196 +1,222 @@
-"""The arm at one configuration: where its tool is, and how clear it stands."""
-
-from typing import Any
+"""The arm at one configuration: where its tool is, and the distance and gradient of every constraint."""
 
 import cython
 import numpy as np
-from cython.cimports.ur5e_ik.collision.collision_model import MAX_SHAPES, SLOTS, VIEWS, CollisionModel, PlacedShapes
+from cython.cimports.libc.string import memcpy
+from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
+from cython.cimports.ur5e_ik.collision.constraint import (
+    ConstraintId,
+    ConstraintType,
+    ConstraintValue,
+    ConstraintValuePointer,
+    constraint_from_python,
+    constraint_to_python,
+    contact_constraint,
+    limit_constraint,
+)
+from cython.cimports.ur5e_ik.collision.placed_shapes import PlacedShapes
+from cython.cimports.ur5e_ik.collision.violation_bounds import ViolationBounds, is_violated
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, as_vector, data, new_matrix, new_vector
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot
+from numpy.typing import ArrayLike
 
-ROUNDING = cython.declare(cython.double, 1e-12)
-NEAR = cython.declare(cython.double, 1e-4)
+from ur5e_ik.collision.constraint import Constraint, Violation
+
+NEAR = cython.declare(cython.double, 1e-4)  # m or rad; a constraint with less distance is listed in `near`
+FAR = cython.declare(cython.double, 1e300)  # m; no lower bound reaches it, so the distance is exact
 
 
 class DistanceQuery(Workspace):
-    """`near` lists in order the distances that are all but broken. The others are worked out when asked for."""
+    """Scratch memory in which to measure a collision model, at one configuration at a time.
+
+    Distances are signed, and positive is safe: in m for a contact, and in the joint's own unit for a limit.
+    `move_to` lists those that are violated, or nearly so, in `near`. The others are computed when they are asked for.
+    The methods that Python can call take their own configurations: `q` is nq joints, and a `path` is N rows of them.
+    """
 
     def __init__(self, collision_model: CollisionModel) -> None:
-        self.collision_model, self.placed_shapes, self.size = (
-            collision_model,
-            PlacedShapes(collision_model),
-            collision_model.kinematics.nq,
-        )
-        self.q, self.tip, self.scratch = self.reserve(self.size), self.reserve(16), self.reserve(6 * self.size)
-        self.frames, self.bounds = self.placed_shapes.frames, self.reserve(collision_model.limit_count)
-        for i in range(self.size):
-            self.bounds[2 * i], self.bounds[2 * i + 1] = (
-                collision_model.kinematics.lower[i],
-                collision_model.kinematics.upper[i],
-            )
-        most = collision_model.limit_count + collision_model.most_contacts
-        self.near = cython.cast(cython.p_int, self.reserve_unset(most * cython.sizeof(cython.int)))
-        self.near_distances = cython.cast(cython.p_double, self.reserve_unset(most * cython.sizeof(cython.double)))
+        n = collision_model.kinematics.nq
+        self.collision_model = collision_model
+        self.placed_shapes = PlacedShapes(collision_model)
+        self.nq = n
+        self.q = self.reserve(n)
+        self.tip = self.reserve(12)
+        self.tool_jacobian = self.reserve(6 * n)
+        self.lower = self.reserve(n)
+        self.upper = self.reserve(n)
+        copy(collision_model.kinematics.lower, self.lower, n)
+        copy(collision_model.kinematics.upper, self.upper, n)
+        memory = self.reserve_unset(collision_model.max_constraints * cython.sizeof(ConstraintValue))
+        self.near.values = cython.cast(ConstraintValuePointer, memory)
 
     def __reduce__(self) -> tuple:
-        # All else is scratch memory: whoever keeps a query at a configuration puts the copy there.
+        # Without the configuration: whoever keeps a query at one moves the copy there.
         return DistanceQuery, (self.collision_model,)
 
-    def place(self, q: cython.p_double) -> cython.void:
-        """Move there without listing what is near."""
-        copy(q, self.q, self.size)
-        self.collision_model.kinematics.place_tip(self.q, self.frames, self.tip)
+    def set_configuration(self, q: cython.p_double) -> cython.void:
+        """Put the arm at `q`, without listing what is near."""
+        copy(q, self.q, self.nq)
+        self.collision_model.kinematics.place_tip(self.q, self.placed_shapes.frames, self.tip)
         self.placed_shapes.update()
 
     def move_to(self, q: cython.p_double) -> cython.void:
-        i: cython.int
-        j: cython.int
-        self.place(q)
-        self.near_count = 0
-        limits, first = self.collision_model.limit_count, self.collision_model.first_shape
-        for index in range(limits):
-            self._note(index, self.distance(index))
-        pair = self.placed_shapes.next_near(0, NEAR)
-        while pair < self.collision_model.pair_count:
-            part, party = self.collision_model.pairs[2 * pair], self.collision_model.pairs[2 * pair + 1]
-            count, others = first[part + 1] - first[part], first[party + 1] - first[party]
-            for i in range(count > 1, count):
-                for j in range(others > 1, others):
-                    index = limits + SLOTS * pair + VIEWS * (MAX_SHAPES * i + j)
-                    self._note(index, self.distance(index))
-            pair = self.placed_shapes.next_near(pair + 1, NEAR)
+        """Put the arm at `q`, and fill `near`."""
+        self.set_configuration(q)
+        self.near.count = 0
+        self._list_near_limits()
+        self._list_near_contacts()
 
-    def distance(self, index: cython.int) -> cython.double:
-        if index >= self.collision_model.limit_count:
-            return self.placed_shapes.contact_gap(index - self.collision_model.limit_count, cython.NULL)
-        return self.bounds[index] - self.q[index // 2] if index % 2 else self.q[index // 2] - self.bounds[index]
+    def distance(self, constraint: ConstraintId) -> cython.double:
+        if constraint.type == ConstraintType.LOWER_LIMIT:
+            return self.q[constraint.joint] - self.lower[constraint.joint]
+        if constraint.type == ConstraintType.UPPER_LIMIT:
+            return self.upper[constraint.joint] - self.q[constraint.joint]
+        return self.placed_shapes.contact_distance(cython.address(constraint.contact))
+
+    def gradient(self, constraint: ConstraintId, out: cython.p_double) -> cython.void:
+        """Fill `out` (nq) with the gradient of a constraint's distance. The arm must have no spherical joint."""
+        if constraint.type == ConstraintType.CONTACT:
+            self.placed_shapes.contact_gradient(cython.address(constraint.contact), out)
+        else:
+            clear(out, self.nq)
+            out[constraint.joint] = 1.0 if constraint.type == ConstraintType.LOWER_LIMIT else -1.0
 
     def jacobian(self, out: cython.p_double) -> cython.void:
-        self.collision_model.kinematics.tip_jacobian(self.frames, self.tip, out)
+        """Fill `out` (6 x nq) with the tool's Jacobian."""
+        self.collision_model.kinematics.tip_jacobian(self.placed_shapes.frames, self.tip, out)
 
-    def gradient(self, index: cython.int, out: cython.p_double) -> cython.void:
-        """Of one distance, for a tree without balls."""
-        if index >= self.collision_model.limit_count:
-            self.placed_shapes.contact_gap(index - self.collision_model.limit_count, out)
-        else:
-            clear(out, self.size)
-            out[index // 2] = -1.0 if index % 2 else 1.0
+    def is_collision_free(self) -> cython.bint:
+        """After `move_to`: whether no contact is violated, whatever the joint limits say."""
+        for k in range(self.near.count):
+            value = self.near.values + k
+            if value.constraint.type == ConstraintType.CONTACT and is_violated(value.distance):
+                return False
+        return True
 
-    def is_clear(self, first: cython.int) -> cython.bint:
-        """Whether no distance is broken, from the number `first` on."""
-        is_clear: cython.bint = True
-        for k in range(self.near_count):
-            is_clear = is_clear and (self.near[k] < first or self.near_distances[k] >= -ROUNDING)
-        return is_clear
+    def _list_near_limits(self) -> cython.void:
+        for joint in range(self.nq):
+            above_lower = self.q[joint] - self.lower[joint]
+            if not above_lower >= NEAR:
+                self._append_near(limit_constraint(ConstraintType.LOWER_LIMIT, joint), above_lower)
+            below_upper = self.upper[joint] - self.q[joint]
+            if not below_upper >= NEAR:
+                self._append_near(limit_constraint(ConstraintType.UPPER_LIMIT, joint), below_upper)
 
-    def _note(self, index: cython.int, distance: cython.double) -> cython.void:
-        if not distance >= NEAR:
-            self.near[self.near_count], self.near_distances[self.near_count] = index, distance
-            self.near_count += 1
+    def _list_near_contacts(self) -> cython.void:
+        index = self.placed_shapes.next_near_pair(0, NEAR)
+        while index < self.collision_model.pair_count:
+            pair = self.collision_model.pairs + index
+            for primitive in range(pair.body.first, pair.body.end):
+                for other_primitive in range(pair.other.first, pair.other.end):
+                    constraint = contact_constraint(index, primitive, other_primitive)
+                    distance = self.distance(constraint)
+                    if not distance >= NEAR:
+                        self._append_near(constraint, distance)
+            index = self.placed_shapes.next_near_pair(index + 1, NEAR)
 
-    def violations(self, q: Any) -> dict:
-        """The distances that `q` breaks, by number."""
-        joints = as_vector(q, self.size, "q")
-        # Made first: a new container can start the garbage collector, which lets another thread at this probe.
-        broken = {}
+    def _append_near(self, constraint: ConstraintId, distance: cython.double) -> cython.void:
+        self.near.values[self.near.count].constraint = constraint
+        self.near.values[self.near.count].distance = distance
+        self.near.count += 1
+
+    def violations(self, q: ArrayLike) -> dict[Constraint, float]:
+        """The constraints that `q` violates, with their negative distances."""
+        joints = as_vector(q, self.nq, "q")
         self.move_to(data(joints))
-        for k in range(self.near_count):
-            if not self.near_distances[k] >= -ROUNDING:
-                broken[self.near[k]] = self.near_distances[k]
-        return broken
+        count = self.near.count
+        if count == 0:
+            return {}
 
-    def pair_distances(self, q: Any) -> Any:
-        joints, out = as_vector(q, self.size, "q"), new_vector(self.collision_model.pair_count)
-        self.place(data(joints))
-        for pair in range(self.collision_model.pair_count):
-            data(out)[pair] = self.placed_shapes.pair_gap(pair, 1e300)
-        return out
+        # Read from a copy: making Python objects can hand the GIL to another thread, which may move this query.
+        size = count * cython.sizeof(ConstraintValue)
+        snapshot = new_vector(size // cython.sizeof(cython.double) + 1)
+        values = cython.cast(ConstraintValuePointer, data(snapshot))
+        memcpy(values, self.near.values, size)
+        violated = {}
+        for k in range(count):
+            if is_violated(values[k].distance):
+                violated[constraint_to_python(values[k].constraint)] = values[k].distance
+        return violated
 
-    def gradient_at(self, q: Any, index: cython.int) -> Any:
-        """Of one distance with respect to the joints."""
-        joints = as_vector(q, self.size, "q")
-        out = new_vector(self.size)
-        self.place(data(joints))
-        self.gradient(index, data(out))
-        return out
-
-    def part_distances(self, path: Any, far: cython.double) -> tuple:
-        """For each row and part of the arm, its least distance, up to `far`; and the gradients."""
-        rows, n, parts = as_rows(path, self.size, "path"), self.size, self.collision_model.moving_parts
-        distances, gradients = np.full((len(rows), parts), far), np.zeros((len(rows), parts, n))
+    def first_violation(self, path: ArrayLike) -> Violation | None:
+        """The first row that breaks the rule of `ViolationBounds`, if any. What lies between rows is not checked."""
+        rows = as_rows(path, self.nq, "path")
+        bounds = ViolationBounds(self.collision_model.max_constraints)
         for row in range(len(rows)):
-            self.place(data(rows) + n * row)
-            least, slopes = data(distances) + parts * row, data(gradients) + parts * n * row
-            for pair in range(self.collision_model.pair_count):
-                part = self.collision_model.pairs[2 * pair]
-                if self.placed_shapes.pair_gap(pair, least[part]) < least[part]:
-                    least[part] = self.placed_shapes.contact_gap(self.placed_shapes.nearest, slopes + n * part)
-        return distances, gradients
-
-    def first_violation(self, path: Any) -> Any:
-        """The first (row, distance's number) at which a motion through these joints breaks the rule, or None."""
-        rows, violation_bounds = as_rows(path, self.size, "path"), ViolationBounds(self.collision_model)
-        for row in range(len(rows)):
-            self.move_to(data(rows) + self.size * row)
+            self.move_to(data(rows) + self.nq * row)
             if row == 0:
-                violation_bounds.start(self)
-            if not violation_bounds.passes(self):
-                return row, violation_bounds.index
+                bounds.start(self.near)
+            if not bounds.passes(self.near):
+                return Violation(row, constraint_to_python(bounds.deepest.constraint))
         return None
 
-    def tool_positions(self, path: Any) -> Any:
-        rows = as_rows(path, self.size, "path")
+    def pair_distances(self, q: ArrayLike) -> np.ndarray:
+        """The distance of each of the model's pairs."""
+        joints = as_vector(q, self.nq, "q")
+        distances = new_vector(self.collision_model.pair_count)
+        self.set_configuration(data(joints))
+        for pair in range(self.collision_model.pair_count):
+            data(distances)[pair] = self.placed_shapes.pair_distance(pair, FAR)
+        return distances
+
+    def gradient_at(self, q: ArrayLike, constraint: Constraint) -> np.ndarray:
+        """The gradient (nq) of one constraint's distance with respect to the joints."""
+        identifier = constraint_from_python(constraint)
+        joints = as_vector(q, self.nq, "q")
+        gradient = new_vector(self.nq)
+        self.set_configuration(data(joints))
+        self.gradient(identifier, data(gradient))
+        return gradient
+
+    def part_distances(self, path: ArrayLike, far: cython.double) -> tuple[np.ndarray, np.ndarray]:
+        """The least distance of each of the arm's B bodies at each row (N x B), and its gradient (N x B x nq).
+
+        A body with nothing nearer than `far` has that distance, and no gradient.
+        """
+        n = self.nq
+        body_count = self.collision_model.arm_body_count
+        rows = as_rows(path, n, "path")
+        distances = np.full((len(rows), body_count), far)
+        gradients = np.zeros((len(rows), body_count, n))
+        nearest = cython.address(self.placed_shapes.nearest)
+        for row in range(len(rows)):
+            self.set_configuration(data(rows) + n * row)
+            row_distances = data(distances) + body_count * row
+            row_gradients = data(gradients) + body_count * n * row
+            for pair in range(self.collision_model.pair_count):
+                body = self.collision_model.pairs[pair].body.index
+                if self.placed_shapes.pair_distance(pair, row_distances[body]) < row_distances[body]:
+                    row_distances[body] = self.placed_shapes.contact_gradient(nearest, row_gradients + n * body)
+        return distances, gradients
+
+    def tool_positions(self, path: ArrayLike) -> np.ndarray:
+        """The tool's position at each row (N x 3), in m."""
+        axis: cython.int
+        rows = as_rows(path, self.nq, "path")
         count: cython.Py_ssize_t = len(rows)
         positions = new_matrix(count, 3)
-        joints, out = data(rows), data(positions)
+        joints = data(rows)
+        out = data(positions)
         for row in range(count):
-            self.collision_model.kinematics.place_tip(joints + self.size * row, self.frames, self.tip)
-            out[3 * row], out[3 * row + 1], out[3 * row + 2] = self.tip[3], self.tip[7], self.tip[11]
+            self.collision_model.kinematics.place_tip(joints + self.nq * row, self.placed_shapes.frames, self.tip)
+            for axis in range(3):
+                out[3 * row + axis] = self.tip[4 * axis + 3]
         return positions
 
-    def tool_twists(self, path: Any, directions: Any) -> Any:
-        """The Jacobian at each row of `path`, times the same row of `directions`."""
+    def tool_twists(self, path: ArrayLike, directions: ArrayLike) -> np.ndarray:
+        """The tool's Jacobian at each row of `path`, times the same row of `directions` (N x 6)."""
         axis: cython.int
-        n = self.size
-        rows, rates = as_rows(path, n, "path"), as_rows(directions, n, "directions")
-        count: cython.Py_ssize_t = min(len(rows), len(rates))
+        n = self.nq
+        rows = as_rows(path, n, "path")
+        direction_rows = as_rows(directions, n, "directions")
+        count: cython.Py_ssize_t = min(len(rows), len(direction_rows))
         twists = new_matrix(count, 6)
-        joints, rate, out = data(rows), data(rates), data(twists)
+        joints = data(rows)
+        velocities = data(direction_rows)
+        out = data(twists)
         for row in range(count):
-            self.collision_model.kinematics.place_tip(joints + n * row, self.frames, self.tip)
-            self.jacobian(self.scratch)
+            self.collision_model.kinematics.place_tip(joints + n * row, self.placed_shapes.frames, self.tip)
+            self.jacobian(self.tool_jacobian)
             for axis in range(6):
-                out[6 * row + axis] = dot(self.scratch + axis * n, rate + n * row, n)
+                out[6 * row + axis] = dot(self.tool_jacobian + n * axis, velocities + n * row, n)
         return twists
-
-
-class ViolationBounds(Workspace):
-    """The one rule of motion: stay safe, or, while in violation, never get worse than the best so far."""
-
-    def __init__(self, collision_model: CollisionModel) -> None:
-        most = collision_model.limit_count + collision_model.most_contacts
-        self.indices = cython.cast(cython.p_int, self.reserve_unset(most * cython.sizeof(cython.int)))
-        self.values = cython.cast(cython.p_double, self.reserve_unset(most * cython.sizeof(cython.double)))
-
-    def start(self, query: DistanceQuery) -> cython.void:
-        self.count = query.near_count
-        for k in range(self.count):
-            self.indices[k], self.values[k] = query.near[k], min(query.near_distances[k], 0.0)
-
-    def passes(self, query: DistanceQuery) -> cython.bint:
-        """Take the motion's next step. The deepest breach is left in `index`, `depth` and `floor`."""
-        known: cython.int = 0
-        kept: cython.int = 0
-        self.index, self.depth = -1, ROUNDING
-        for k in range(query.near_count):
-            index, distance, floor = query.near[k], query.near_distances[k], 0.0
-            while known < self.count and self.indices[known] < index:
-                known += 1
-            if known < self.count and self.indices[known] == index:
-                floor = self.values[known]
-                self.indices[kept], self.values[kept] = index, max(floor, min(distance, 0.0))
-                kept, known = kept + 1, known + 1
-            if not floor - distance <= self.depth:
-                self.index, self.depth, self.floor = index, floor - distance, floor
-        self.count = kept
-        return self.index < 0

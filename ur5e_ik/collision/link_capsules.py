@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -13,7 +13,8 @@ from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.model.urdf import Description, numbers, origin_of
 from ur5e_ik.model.urdf_spelling import SHAPES
 
-THINNEST = 1e-3
+THINNEST = 1e-3  # m; the least radius of a link's capsule
+_MAX_CAPSULES_PER_BOX = 4
 
 # Two ends and a radius, in each link's frame. Fitted to enclose the collision meshes of Universal Robots' description.
 _UR5E = {
@@ -31,12 +32,16 @@ _UR5E = {
 }
 # The capsules of these can meet, but the real links stay 8 mm apart or more.
 _UR5E_APART = (("forearm_link", "wrist_2_link"), ("wrist_1_link", "wrist_3_link"))
-# How far each link's origin is from the one before. Other UR arms have the same names.
+# How far each link's origin is from the one before, in m. Other UR arms have the same names, but other lengths.
 _UR5E_LENGTHS = {"shoulder_link": 0.1625, "forearm_link": 0.425, "wrist_1_link": 0.4142, "wrist_2_link": 0.0997}
+_LENGTH_TOLERANCE = 0.005  # m; more than a calibration changes
 
 
 def link_capsules(description: Description, links: Container[str] | None = None) -> dict[str, np.ndarray]:
-    """Rows of two ends and a radius, for each link that has any. With `links`, only their <collision>s are read."""
+    """The capsules of each link that has any, as rows of two ends and a radius, in m, in the link's frame.
+
+    If `links` is given, only their <collision> elements are read.
+    """
     found: dict[str, np.ndarray] = {}
     for prefix in _ur5e_prefixes(description):
         found |= {prefix + link: np.array(capsules) for link, capsules in _UR5E.items()}
@@ -54,6 +59,7 @@ def link_capsules(description: Description, links: Container[str] | None = None)
 
 
 def links_that_never_touch(description: Description) -> set[frozenset[str]]:
+    """The pairs of links that need no check against each other, although their shipped capsules can meet."""
     return {
         frozenset((prefix + one, prefix + other))
         for prefix in _ur5e_prefixes(description)
@@ -62,25 +68,29 @@ def links_that_never_touch(description: Description) -> set[frozenset[str]]:
 
 
 def link_frames(multibody: Multibody) -> dict[str, Attachment]:
-    """With the links that hang on joints outside the chain, such as fingers, taken at those joints' zero."""
+    """Where each link is fixed. Links on joints outside the chain, such as fingers, are taken at those joints' zero."""
     frames = dict(multibody.links)
     for joint in multibody.description.joints.values():
         if joint.parent in frames and joint.child not in frames:
-            frames[joint.child] = Attachment(frames[joint.parent].body, frames[joint.parent].offset @ joint.origin)
+            parent = frames[joint.parent]
+            frames[joint.child] = Attachment(parent.body, parent.offset @ joint.origin)
     return frames
 
 
 def _ur5e_prefixes(description: Description) -> list[str]:
+    """The prefix of the links' names of each UR5e in a description."""
+
     def fits(link: str, length: float) -> bool:
         joint = description.joint_above.get(link)
-        return joint is not None and abs(math.hypot(*joint.origin[:3, 3]) - length) < 0.005
+        return joint is not None and abs(math.hypot(*joint.origin[:3, 3]) - length) < _LENGTH_TOLERANCE
 
     prefixes = [link.removesuffix("shoulder_link") for link in description.links if link.endswith("shoulder_link")]
     return [prefix for prefix in prefixes if all(fits(prefix + link, size) for link, size in _UR5E_LENGTHS.items())]
 
 
 def _enclose_link(link: Element) -> list[np.ndarray]:
-    every = (capsule for collision in link.findall("collision") for capsule in _enclose(collision))
+    """Capsules about all of a <link>'s <collision> elements."""
+    every = (capsule for collision in link.findall("collision") for capsule in _enclose_collision(collision))
     capsules = list(itertools.islice(every, MAX_CAPSULES + 1))
     if len(capsules) > MAX_CAPSULES:
         raise ModelError(
@@ -90,21 +100,37 @@ def _enclose_link(link: Element) -> list[np.ndarray]:
     return capsules
 
 
-def _enclose(collision: Element) -> list[np.ndarray]:
-    """Nothing for a mesh."""
+def _enclose_collision(collision: Element) -> list[np.ndarray]:
+    """Capsules about the sphere, cylinder or box of a <collision> element, in the link's frame. None for a mesh."""
     shape = next((shape for shape in collision.iterfind("geometry/*") if shape.tag in SHAPES), None)
     if shape is None or shape.tag == "mesh":
         return []
-    radius, length = numbers(shape, "radius", (0.0,))[0], numbers(shape, "length", (0.0,))[0]
-    size = numbers(shape, "size", (0.0,) * 3)
+    (radius,) = numbers(shape, "radius", (0.0,))
+    (length,) = numbers(shape, "length", (0.0,))
+    size = numbers(shape, "size", (0.0, 0.0, 0.0))
     if min(radius, length, *size) < 0.0:
         raise ModelError(f"a collision <{shape.tag}> has a negative size")
-    along, centres = np.array([0.0, 0.0, 0.5 * length]), np.zeros((1, 3))
-    if shape.tag == "box":  # a flat one gets up to four, side by side
-        thin, middle, long = np.argsort(size)
-        count = min(max(round(size[middle] / max(size[thin], THINNEST)), 1), 4)
-        along, radius = 0.5 * size[long] * np.eye(3)[long], 0.5 * math.hypot(size[thin], size[middle] / count)
-        centres = np.outer(((np.arange(count) + 0.5) / count - 0.5) * size[middle], np.eye(3)[middle])
+
+    if shape.tag == "box":
+        centres, half_axis, radius = _enclose_box(size)
+    else:
+        centres = np.zeros((1, 3))
+        half_axis = np.array([0.0, 0.0, 0.5 * length])
     origin = origin_of(collision)
-    ends = np.stack([centres - along, centres + along], axis=1) @ origin[:3, :3].T + origin[:3, 3]
+    ends = np.stack([centres - half_axis, centres + half_axis], axis=1) @ origin[:3, :3].T + origin[:3, 3]
     return [np.r_[pair.ravel(), max(radius, THINNEST)] for pair in ends]
+
+
+def _enclose_box(size: Sequence[float]) -> tuple[np.ndarray, np.ndarray, float]:
+    """Capsules along a box's longest side: their centres (N x 3), half of their axis (3), and their radius.
+
+    A flat box gets several, side by side, each about a slice whose cross-section is roughly square.
+    """
+    shortest, middle, longest = np.argsort(size)
+    flatness = size[middle] / max(size[shortest], THINNEST)
+    count = min(max(round(flatness), 1), _MAX_CAPSULES_PER_BOX)
+    offsets = ((np.arange(count) + 0.5) / count - 0.5) * size[middle]
+    centres = np.outer(offsets, np.eye(3)[middle])
+    half_axis = 0.5 * size[longest] * np.eye(3)[longest]
+    radius = 0.5 * math.hypot(size[shortest], size[middle] / count)
+    return centres, half_axis, radius

@@ -1,113 +1,101 @@
-"""Parts: rigid shapes, in the form that the kernels measure."""
+"""Collision bodies: the named, rigid shapes of links, held objects and obstacles."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.collision.collision_model import MAX_SHAPES
-from ur5e_ik.collision.primitive_distance import PrimitiveType
+from ur5e_ik.collision.primitives.capsule import CapsulePrimitive
+from ur5e_ik.collision.primitives.half_space import HalfSpace
+from ur5e_ik.collision.primitives.primitive import BoundingBox, Primitive, Solid
 from ur5e_ik.errors import ModelError
 from ur5e_ik.model.multibody import Attachment
-from ur5e_ik.numerics.poses import from_xyz_rpy, with_z_along
 
-MAX_CAPSULES = MAX_SHAPES - 1
-_PLANE_SIDE = 2.4
-IN_BASE = Attachment(0, np.eye(4))
+MAX_CAPSULES = 31  # in one collision body; the work for a pair of bodies grows with the product of their counts
+CAPSULE_ROW_SIZE = 7  # in arrays and parameters, a capsule is x, y and z of each end, and its radius
+_ANYWHERE = BoundingBox([0.0, 0.0, 0.0], [math.inf, math.inf, math.inf])
+
+
+class BoundingSphere(NamedTuple):
+    """A sphere about a collision body, in that body's frame, in m."""
+
+    x: float
+    y: float
+    z: float
+    radius: float
+
+
+_UNBOUNDED = BoundingSphere(0.0, 0.0, 0.0, math.inf)
 
 
 @dataclass(frozen=True, eq=False)
 class CollisionBody:
-    """`name` is for configurations, and `label` for messages.
+    """One or more primitives that move as one. The arm's are made of capsules, and an obstacle's of any kind."""
 
-    Each row of `cores` is a shape in the frame of `body`, with its radius last. `sphere` encloses a part of capsules,
-    and `extent`, a centre and half sizes along the base's axes, one that cannot move.
-    """
+    name: str  # what parameters call it
+    label: str  # what messages call it
+    body: int  # the kinematic body to which it is fixed, and in whose frame it is given; 0 is the base
+    primitives: tuple[Primitive, ...]
+    enclosing: Primitive  # contains all of them; if there is only one, it is that one
+    bounding_box: BoundingBox  # in the base, at every configuration: so it is infinite if the body moves
+    sphere: BoundingSphere = _UNBOUNDED  # only the arm's bodies need one
 
-    name: str
-    label: str
-    body: int
-    kind: int
-    cores: np.ndarray
-    sphere: tuple[float, ...] = ()
-    extent: tuple[float, ...] = (0.0, 0.0, 0.0, math.inf, math.inf, math.inf)
+    @property
+    def is_half_space(self) -> bool:
+        return isinstance(self.enclosing, HalfSpace)
 
-    def capsules(self) -> np.ndarray:
-        """Rows of two ends and a radius, without the one that encloses the others."""
-        return self.cores[int(len(self.cores) > 1) :, [0, 1, 2, 3, 4, 5, -1]]
+
+def obstacle_body(name: str, label: str, primitive: Primitive) -> CollisionBody:
+    """A body of one primitive that is fixed in the base."""
+    return CollisionBody(name, label, 0, (primitive,), primitive, primitive.bounding_box())
 
 
 def capsule_body(name: str, label: str, frame: Attachment, capsules: ArrayLike) -> CollisionBody:
-    """`capsules` are two ends and a radius each, in `frame`."""
-    given = np.reshape(capsules, (-1, 7))
-    if len(given) > MAX_CAPSULES:
-        raise ModelError(f"{label} has {len(given)} capsules, and at most {MAX_CAPSULES} are accepted")
-    ends, radii = given[:, :6].reshape(-1, 3) @ frame.offset[:3, :3].T + frame.offset[:3, 3], given[:, 6].repeat(2)
-    rows = np.column_stack([ends.reshape(-1, 6), np.zeros((len(given), 9)), given[:, 6]])
-    if len(given) > 1:
-        rows = np.vstack([_enclosing_capsule(ends, radii), rows])
-    centre = 0.5 * (rows[0, :3] + rows[0, 3:6])
-    sphere = (*centre.tolist(), float((np.linalg.norm(ends - centre, axis=1) + radii).max()))
-    if frame.body:
-        return CollisionBody(name, label, frame.body, PrimitiveType.SEGMENT, rows, sphere)
-    extent = (*sphere[:3], *(abs(ends - centre) + radii[:, None]).max(axis=0).tolist())
-    return CollisionBody(name, label, 0, PrimitiveType.SEGMENT, rows, sphere, extent)
+    """A body of the arm. `capsules` are rows of two ends and a radius, in m, in `frame`."""
+    rows = np.reshape(capsules, (-1, CAPSULE_ROW_SIZE))
+    if len(rows) > MAX_CAPSULES:
+        raise ModelError(f"{label} has {len(rows)} capsules, and at most {MAX_CAPSULES} are accepted")
+
+    # What encloses the spheres at a capsule's two ends, and is convex, encloses the capsule.
+    ends = rows[:, :6].reshape(-1, 3) @ frame.offset[:3, :3].T + frame.offset[:3, 3]
+    radii = rows[:, 6].repeat(2)
+    points = ends.tolist()
+    primitives = tuple(CapsulePrimitive(points[k], points[k + 1], radii[k]) for k in range(0, len(points), 2))
+    if len(primitives) == 1:
+        start, end = ends
+        enclosing = primitives[0]
+    else:
+        start, end, radius = _enclosing_capsule(ends, radii)
+        enclosing = CapsulePrimitive(start, end, radius)
+
+    centre = 0.5 * (start + end)
+    x, y, z = centre.tolist()
+    sphere = BoundingSphere(x, y, z, float((np.linalg.norm(ends - centre, axis=1) + radii).max()))
+    bounding_box = _ANYWHERE
+    if frame.body == 0:
+        bounding_box = BoundingBox([x, y, z], (abs(ends - centre) + radii[:, None]).max(axis=0).tolist())
+    return CollisionBody(name, label, frame.body, primitives, enclosing, bounding_box, sphere)
 
 
 def point_body(name: str, frame: Attachment) -> CollisionBody:
-    return capsule_body(name, name, frame, np.zeros(7))
+    """A body of the arm that is only the origin of `frame`."""
+    return capsule_body(name, name, frame, np.zeros(CAPSULE_ROW_SIZE))
 
 
-def box_body(name: str, label: str, values: Sequence[float]) -> CollisionBody:
-    """From a centre, a size, and optionally roll, pitch and yaw."""
-    axes = from_xyz_rpy(*values[:3], *values[6:])[:3, :3].T
-    half = np.divide(values[3:6], 2)
-    cores = np.array([[*values[:3], *axes.flat, *half, 0.0]])
-    return CollisionBody(name, label, 0, PrimitiveType.BOX, cores, extent=(*values[:3], *(half @ abs(axes)).tolist()))
+def solids_of(body: CollisionBody, near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
+    """What to draw for a body, in its frame. A plane becomes a square about the point `near`."""
+    for primitive in body.primitives:
+        yield from primitive.solids(np.asarray(near))
 
 
-def plane_body(name: str, label: str, plane: ArrayLike) -> CollisionBody:
-    cores = np.zeros((1, 16))
-    cores[0, :4] = np.divide(plane, np.linalg.norm(np.asarray(plane)[:3]))
-    return CollisionBody(name, label, 0, PrimitiveType.PLANE, cores)
-
-
-class Solid(NamedTuple):
-    """For drawing: a box, a sphere or a cylinder along z, with its full size on each axis."""
-
-    shape: str
-    size: tuple
-    pose: np.ndarray
-
-
-def solids_of(part: CollisionBody, near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
-    """A plane becomes a square about the point `near`."""
-    core, pose = part.cores[0], np.eye(4)
-    if part.kind == PrimitiveType.PLANE:
-        pose = with_z_along(core[:3])
-        pose[:3, 3] = near - (core[:3] @ near + core[3]) * core[:3]
-        yield Solid("box", (_PLANE_SIDE, _PLANE_SIDE, 0.0), pose)
-    elif part.kind == PrimitiveType.BOX:
-        pose[:3, 3], pose[:3, :3] = core[:3], core[3:12].reshape(3, 3).T
-        yield Solid("box", tuple(2.0 * core[12:15]), pose)
-    for capsule in part.capsules() if part.kind == PrimitiveType.SEGMENT else ():
-        start, end, width = capsule[:3], capsule[3:6], 2.0 * capsule[6]
-        yield Solid("sphere", (width,) * 3, from_xyz_rpy(*start))
-        if (length := np.linalg.norm(end - start)) > 1e-6:
-            yield Solid("sphere", (width,) * 3, from_xyz_rpy(*end))
-            yield Solid(
-                "cylinder",
-                (width, width, length),
-                from_xyz_rpy(*(start + end) / 2) @ with_z_along((end - start) / length),
-            )
-
-
-def _enclosing_capsule(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def _enclosing_capsule(centres: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """The start, end and radius of a capsule about some spheres, along the principal axis of their centres (N x 3)."""
     middle = centres.mean(axis=0)
-    axis = np.linalg.svd(centres - middle)[2][0]
+    _, _, principal_axes = np.linalg.svd(centres - middle)
+    axis = principal_axes[0]
     along = (centres - middle) @ axis
-    radius = (np.linalg.norm(centres - middle - np.outer(along, axis), axis=1) + radii).max()
-    return np.r_[middle + along.min() * axis, middle + along.max() * axis, np.zeros(9), radius]
+    off_axis = np.linalg.norm(centres - middle - np.outer(along, axis), axis=1)
+    return middle + along.min() * axis, middle + along.max() * axis, (off_axis + radii).max()

@@ -283,7 +283,7 @@ class LevenbergMarquardt(Workspace):
         if self.keep_out is None:
             return True
         self.keep_out.move_to(self.q)
-        return self.keep_out.is_clear(self.keep_out.collision_model.limit_count)
+        return self.keep_out.is_collision_free()
 
     def _approach_in_null_space(self, posture: cython.p_double, max_steps: cython.int) -> cython.void:
         """Move the solution in `q` toward `posture`, by motions that keep the goals met.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.errors import MoveError
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.path import Path
@@ -49,15 +50,15 @@ def check_clear(cell: Workcell, joints: np.ndarray) -> None:
         raise violation_error(cell, joints, *violation)
 
 
-def violation_error(cell: Workcell, joints: np.ndarray, row: int, index: int) -> MoveError:
-    """The refusal of a motion that breaks the constraint `index` at this `row` of its joints."""
-    part, limit = cell.keep_outs.parties(index)
-    is_solid = cell.keep_outs.is_solid(index)
-    if index not in cell.query.violations(joints[0]):
+def violation_error(cell: Workcell, joints: np.ndarray, row: int, constraint: Constraint) -> MoveError:
+    """The refusal of a motion that breaks a `constraint` at this `row` of its joints."""
+    part, limit = cell.keep_outs.parties(constraint)
+    is_solid = cell.keep_outs.is_solid(constraint)
+    if constraint not in cell.query.violations(joints[0]):
         action = "would hit" if is_solid else "would pass"
     elif is_solid:
         action = "is already too close to, and would get closer to"
     else:
         action = "is already past, and would go further past"
     where = format_vector(cell.robot.fk(joints[row])[:3, 3])
-    return MoveError(cell.keep_outs.code(index), f"{part} {action} {limit} when the tool is at {where}")
+    return MoveError(cell.keep_outs.code(constraint), f"{part} {action} {limit} when the tool is at {where}")

@@ -1,17 +1,44 @@
-"""The governor: no command is issued without a verified way to come to rest from it.
+"""The governor: every command passes through it, and none is issued without a verified way to stop from it.
 
-All is per tick: a step is a velocity times the period, and a change is the difference of two steps.
-A proposal is rows of joints, one for each tick: the command, then the stop.
+This is where joint limits, speed and acceleration limits, keep-out planes, obstacles and self-collision are enforced,
+all in `Governor.verify`.
+
+Time is counted in ticks: dq_k = q_k - q_(k-1) is a step, and ddq_k = dq_k - dq_(k-1). After the last command q_0, a
+candidate is the next command q_1 and a stop q_2 ... q_N. It is verified if, for every k from 1 to N,
+
+    |dq_k| <= max_dq,   |ddq_k| <= max_ddq         for each joint
+    |p(q_k) - p(q_(k-1))| <= max_tool_step         for the tool's position p
+    d(q_k) >= 0                                    for the signed distance d of each joint limit, plane and other pair
+    no shape tunnels from q_(k-1) to q_k           (collision/step_check.py)
+
+and |dq_N| <= max_ddq, so that the arm can rest at q_N. A distance that is negative at q_0 must only never get worse
+(collision/violation_bounds.py).
+
+Then q_1 is issued, and q_2 ... q_N become the backup trajectory, also called the stop. When no candidate passes, the
+backup's next row is issued instead. So by induction every command has been verified, and a safe one always exists.
+
+For a wanted step, `filter_step` tries in turn: the step clamped to the limits; the nearest one whose stop clears the
+constraints, by a small QP; one part of the way toward braking, by bisection; and the backup.
+
+E. Garone, S. Di Cairano and I. Kolmanovsky, "Reference and command governors for systems with constraints: A survey on
+theory and applications", Automatica, 2017.
+K. P. Wabersich and M. N. Zeilinger, "A predictive safety filter for learning-based control of constrained nonlinear
+dynamical systems", Automatica, 2021.
 """
-
-from typing import Any
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import ceil, fabs
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
-from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery, ViolationBounds
+from cython.cimports.ur5e_ik.collision.constraint import (
+    ConstraintType,
+    constraint_from_python,
+    constraint_to_python,
+    no_constraint,
+)
+from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
 from cython.cimports.ur5e_ik.collision.step_check import StepCheck
+from cython.cimports.ur5e_ik.collision.violation_bounds import Shortfall, ViolationBounds
 from cython.cimports.ur5e_ik.numerics.active_set_qp import ActiveSetQp
 from cython.cimports.ur5e_ik.numerics.buffers import (
     Workspace,
@@ -24,399 +51,529 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
 )
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, clear, copy, dot, largest, lerp
 from cython.cimports.ur5e_ik.numerics.se3 import distance
+from numpy.typing import ArrayLike
 
-# Steps are shaped to just inside a limit, so that rounding cannot take them outside.
+from ur5e_ik.collision.constraint import Constraint
+from ur5e_ik.safety.limits import Limits
+
+TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
+# Steps are made to this fraction of a limit, so that rounding cannot take them outside.
 INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
-SWERVES = cython.declare(cython.int, 5)
-MAX_STOP = 20_000
-# For one tick, as `Placement.work` counts it. Beyond it no further repair is tried, and the arm brakes.
+# The tool's travel is not linear in the step, so it takes a few rounds to scale it, each to this fraction of the limit.
+TOOL_SCALING_ROUNDS = cython.declare(cython.int, 4)
+INSIDE_TOOL_LIMIT = cython.declare(cython.double, 0.999)
+
+MAX_PROJECTIONS = cython.declare(cython.int, 5)  # in one tick; each adds one constraint to the QP
+PROJECTION_DAMPING = cython.declare(cython.double, 1e-3)  # the weight of the joints' change, beside the tool's
+# A projection aims to gain this many times the violation's depth, and a little more, since it is only linear.
+OVERSHOOT_FACTOR = cython.declare(cython.double, 1.05)
+OVERSHOOT = cython.declare(cython.double, 1e-7)  # m or rad
+BISECTIONS = cython.declare(cython.int, 6)
+# For one tick, as `PlacedShapes.work` counts it. Beyond it no further repair is tried, and the arm brakes.
 MAX_WORK = cython.declare(cython.longlong, 80_000)
-COASTING_FADE = 0.5  # of the acceleration, kept from one tick to the next
+
+# A candidate has room for this many of the longest straight stops, and some more rows.
+STOPS_OF_ROOM = 4
+SPARE_ROWS = 64
+MAX_ROWS = 20_000
+COASTING_FADE = 0.5  # the fraction of the acceleration that is kept from one tick to the next
 
 
 class Governor(Workspace):
-    """Holds the last command. `active_constraint` is the clearance that last altered one, or None."""
+    """Holds the last command and its backup trajectory, and issues the next command. It starts at rest at `q`.
+
+    Joints are in rad or m, and "rows" are N x nq commands, a tick apart. A command source either asks for a step
+    (`take_step`, `filter_step`), or writes its own command and stop into `candidate` and calls `submit`.
+    """
 
     capacity: cython.int
-    stop: cython.p_double
+    backup: cython.p_double
+    candidate: cython.p_double
+    backup_length: cython.int
+    backup_next: cython.int
+    tool_step: cython.double
+    violation: Shortfall
 
-    def __init__(self, collision_model: CollisionModel, limits: Any, q: Any) -> None:
-        self.size = n = collision_model.kinematics.nq
-        self.step, self.change, self.row = self.reserve(n), self.reserve(n), self.reserve(n)
-        self.candidate, self.repaired, self.jacobian = self.reserve(n), self.reserve(n), self.reserve(6 * n)
-        self.max_step = self.reserve(n)
-        self.max_change = self.reserve(n)
-        self.qp, self.here = ActiveSetQp(n, 2 * n + SWERVES), DistanceQuery(collision_model)
+    def __init__(self, collision_model: CollisionModel, limits: Limits, q: ArrayLike) -> None:
+        n = collision_model.kinematics.nq
+        self.nq = n
+        self.max_dq = self.reserve(n)
+        self.max_ddq = self.reserve(n)
+        self.current = DistanceQuery(collision_model)
+        self.dq = self.reserve(n)
+        self.ddq = self.reserve(n)
+        self.clamped_dq = self.reserve(n)
+        self.trial_dq = self.reserve(n)
+        self.braking_dq = self.reserve(n)
+        self.correction = self.reserve(n)
+        self.gradient = self.reserve(n)
+        self.trial_q = self.reserve(n)
+        self.jacobian = self.reserve(6 * n)
+        self.qp = ActiveSetQp(n, 2 * n + MAX_PROJECTIONS)
         self.set_limits(limits)
         self.set_collision_model(collision_model)
         self.reset(q)
 
     def __reduce__(self) -> tuple:
         state = {
-            "dq": vector_from(self.step, self.size),
-            "ddq": vector_from(self.change, self.size),
+            "dq": vector_from(self.dq, self.nq),
+            "ddq": vector_from(self.ddq, self.nq),
             "tool_step": self.tool_step,
-            "stop": self.stop_rows(),
             "capacity": self.capacity,
-            "active_constraint": self.active_index,
+            "backup": self.stop_rows(),
+            "active_constraint": self.active_constraint,
         }
         return Governor, (self.collision_model, self.limits, self.q), state
 
     def __setstate__(self, state: dict) -> None:
-        copy(data(state["dq"]), self.step, self.size)
-        copy(data(state["ddq"]), self.change, self.size)
+        copy(data(state["dq"]), self.dq, self.nq)
+        copy(data(state["ddq"]), self.ddq, self.nq)
         self.tool_step = state["tool_step"]
         self._reserve_rows(state["capacity"])
-        self.stop_length = len(state["stop"])
-        copy(data(state["stop"]), self.stop, self.size * self.stop_length)
-        self.active_index = state["active_constraint"]
+        self.backup_length = len(state["backup"])
+        copy(data(state["backup"]), self.backup, self.nq * self.backup_length)
+        self.active = constraint_from_python(state["active_constraint"])
 
-    def set_limits(self, limits: Any) -> None:
-        """The verified stop stands, so lowered limits ramp in: the arm brakes along it until it can keep them."""
+    # Configuration
+
+    def set_limits(self, limits: Limits) -> None:
+        """Change the limits. The backup stands, so lowered ones ramp in: the arm brakes until it can keep them."""
         self.limits = limits
         if self.step_check is not None:
             self.step_check.set_limits(limits)
-        self.period, self.max_tool_step = limits.period, limits.tcp_speed * limits.period
-        for i in range(self.size):
-            self.max_step[i] = limits.speed[i] * limits.period
-            self.max_change[i] = limits.acceleration[i] * limits.period**2
-        capacity = int(min(64 + 4 * np.max(limits.speed / limits.acceleration) / limits.period, MAX_STOP))
-        if capacity > self.capacity:
-            self._reserve_rows(min(2 * capacity, MAX_STOP))
+        self.period = limits.period
+        self.max_tool_step = limits.tcp_speed * limits.period
+        for i in range(self.nq):
+            self.max_dq[i] = limits.speed[i] * limits.period
+            self.max_ddq[i] = limits.acceleration[i] * limits.period**2
+
+        longest_stop = np.max(limits.speed / limits.acceleration)  # s
+        needed = int(min(SPARE_ROWS + STOPS_OF_ROOM * longest_stop / limits.period, MAX_ROWS))
+        if needed > self.capacity:
+            # Doubled, since memory is freed only with the governor.
+            self._reserve_rows(min(2 * needed, MAX_ROWS))
 
     def _reserve_rows(self, capacity: cython.int) -> None:
-        stop = self.stop
+        old_backup = self.backup
         self.capacity = capacity
-        self.stop = self.reserve(self.size * capacity)
-        self.proposal = self.reserve(self.size * capacity)
-        copy(stop, self.stop, self.size * self.stop_length)
+        self.backup = self.reserve(self.nq * capacity)
+        self.candidate = self.reserve(self.nq * capacity)
+        copy(old_backup, self.backup, self.nq * self.backup_length)
 
     def set_collision_model(self, collision_model: CollisionModel) -> None:
-        """The verified stop stands here too. If something new is in its way, call `replace_stop` first."""
-        here = DistanceQuery(collision_model)
-        here.move_to(self.here.q)
-        self.collision_model, self.here, self.violation_bounds, self.active_index = (
-            collision_model,
-            here,
-            ViolationBounds(collision_model),
-            -1,
-        )
+        """Change the keep-outs. The backup stands: if something new is in its way, call `replace_stop` first."""
+        current = DistanceQuery(collision_model)
+        current.move_to(self.current.q)
+        self.collision_model = collision_model
+        self.current = current
+        self.active = no_constraint()
         self.query = DistanceQuery(collision_model)
-        self.last = DistanceQuery(collision_model)
-        self.step_check = StepCheck(collision_model, self.limits)
+        self.previous_query = DistanceQuery(collision_model)
+        self.violation_bounds = ViolationBounds(collision_model.max_constraints)
+        self.step_check = StepCheck(collision_model)
+        self.step_check.set_limits(self.limits)
 
-    def reset(self, q: Any) -> None:
+    def reset(self, q: ArrayLike) -> None:
         """Start again from rest at `q`."""
-        joints = as_vector(q, self.size, "q")
-        self.here.move_to(data(joints))
-        clear(self.step, self.size)
-        clear(self.change, self.size)
-        self.stop_length, self.stop_next, self.active_index, self.tool_step = 0, 0, -1, 0.0
+        joints = as_vector(q, self.nq, "q")
+        self.current.move_to(data(joints))
+        clear(self.dq, self.nq)
+        clear(self.ddq, self.nq)
+        self.tool_step = 0.0
+        self.backup_length = 0
+        self.backup_next = 0
+        self.active = no_constraint()
+
+    # The state
 
     @property
-    def active_constraint(self) -> Any:
-        return None if self.active_index < 0 else self.active_index
+    def q(self) -> np.ndarray:
+        """The last command."""
+        return vector_from(self.current.q, self.nq)
 
     @property
-    def q(self) -> Any:
-        return vector_from(self.here.q, self.size)
+    def velocity(self) -> np.ndarray:
+        """Of the joints over the last tick, in rad/s."""
+        return vector_from(self.dq, self.nq) / self.period
 
     @property
-    def velocity(self) -> Any:
-        return vector_from(self.step, self.size) / self.period
+    def acceleration(self) -> np.ndarray:
+        """Of the joints over the last two ticks, in rad/s^2."""
+        return vector_from(self.ddq, self.nq) / (self.period * self.period)
 
     @property
-    def acceleration(self) -> Any:
-        return vector_from(self.change, self.size) / (self.period * self.period)
-
-    @property
-    def tool_pose(self) -> Any:
+    def tool_pose(self) -> np.ndarray:
+        """At the last command, as a 4x4 matrix in the base."""
         pose = new_matrix(4, 4)
-        copy(self.here.tip, data(pose), 12)
+        copy(self.current.tip, data(pose), 12)
         finish_pose(data(pose))
         return pose
 
-    def stop_rows(self) -> Any:
-        """The commands that would bring the arm to rest from here."""
-        count = self.stop_length - self.stop_next
-        return vector_from(self.stop + self.size * self.stop_next, self.size * count).reshape(count, self.size)
+    @property
+    def active_constraint(self) -> Constraint | None:
+        """The constraint that altered the last command that was asked for, if any."""
+        return constraint_to_python(self.active)
 
-    def replace_stop(self, rows: Any) -> bool:
-        """Take these commands as the way to rest from here, if they keep every promise."""
-        stop = as_rows(rows, self.size, "rows")
-        length: cython.int = len(stop)
-        if length > self.capacity:
-            return False
-        copy(data(stop), self.proposal, self.size * length)
-        if not self.verify(length):
-            return False
-        self.stop, self.proposal = self.proposal, self.stop
-        self.stop_length = length
-        self.stop_next = 0
-        return True
-
-    def preview_coasting(self, count: cython.int) -> Any:
-        """Rows that carry the present motion on for `count` ticks, and then stop. They are verified, and not issued.
-
-        The acceleration fades, and no joint turns back. If that breaks a promise, the velocity is kept as it is
-        instead. None if that does too.
-        """
-        n = self.size
-        for kept in (COASTING_FADE, 0.0):
-            fade: cython.double = kept
-            weight = 1.0 if fade > 0.0 else 0.0
-            length: cython.int = 0
-            copy(self.step, self.candidate, n)
-            for row in range(count):
-                for i in range(n):
-                    step = self.candidate[i] + INSIDE * weight * self.change[i]
-                    self.candidate[i] = step if step * self.step[i] > 0.0 else 0.0
-                weight *= fade
-                length = self._propose_at(row, self.candidate)
-                if length == 0:
-                    return None
-            if self.verify(length):
-                return vector_from(self.proposal, n * length).reshape(length, n)
-        return None
-
-    def issue_previewed(self, rows: Any) -> None:
-        """Issue the first of these verified rows, which the robot has played. The rest become the stop."""
-        previewed = as_rows(rows, self.size, "rows")
-        copy(data(previewed), self.proposal, self.size * len(previewed))
-        self.accept(len(previewed))
-
-    def retime(self, factor: cython.double) -> None:
-        """The robot has multiplied its speed along the path by `factor`, through no command of ours."""
-        if factor < 1.0:
-            self._slow_stop(factor)
-        for i in range(self.size):
-            self.step[i] *= factor
-            self.change[i] *= factor * factor
-        self.tool_step *= factor
+    def stop_rows(self) -> np.ndarray:
+        """The rest of the backup: the commands that would bring the arm to rest from here."""
+        count = self.backup_length - self.backup_next
+        return vector_from(self.backup + self.nq * self.backup_next, self.nq * count).reshape(count, self.nq)
 
     def is_at_rest(self) -> cython.bint:
-        return largest(self.step, self.size) == 0.0 and self.stop_next >= self.stop_length
+        return largest(self.dq, self.nq) == 0.0 and self.backup_next >= self.backup_length
 
-    def brake(self) -> cython.void:
-        """Issue the next command of the verified stop."""
-        if self.stop_next < self.stop_length:
-            self._command(self.stop + self.size * self.stop_next)
-            self.stop_next += 1
-        else:
-            self._command(self.here.q)
+    # Issuing commands
 
-    def take_step(self, wanted: Any) -> None:
-        step = as_vector(wanted, self.size, "the step")
-        self.filter_step(data(step), True)
+    def take_step(self, wanted: ArrayLike) -> None:
+        """`filter_step`, for Python. The arm may slide along what is in its way."""
+        wanted_dq = as_vector(wanted, self.nq, "the step")
+        self.filter_step(data(wanted_dq), True)
 
-    def filter_step(self, wanted: cython.p_double, may_swerve: cython.bint) -> cython.void:
-        """Issue the command nearest to the `wanted` step that can be stopped from, straight in joint space."""
-        self.active_index = -1
-        if all_finite(wanted, self.size):
-            self.work_limit = self._work() + MAX_WORK
-            self._shape(wanted)
-            if self.submit(self._propose(self.candidate)) or (may_swerve and self._swerve()) or self._hold_back():
-                return
+    def filter_step(self, wanted_dq: cython.p_double, may_slide: cython.bint) -> cython.void:
+        """Issue the command nearest to the wanted step from which a stop, straight in joint space, is verified.
+
+        Unless it `may_slide`, a constraint only slows the arm, and does not turn it aside.
+        """
+        self.active = no_constraint()
+        if not all_finite(wanted_dq, self.nq):
+            self.brake()
+            return
+        self.work_limit = self._work() + MAX_WORK
+        self._clamp_to_limits(wanted_dq)
+        if self.submit(self._append_braking(0, self.clamped_dq)):
+            return
+        if may_slide and self._project_onto_constraints():
+            return
+        if self._bisect_toward_braking():
+            return
         self.brake()
 
     def submit(self, length: cython.int) -> cython.bint:
-        """Issue the first row of `proposal` if all its rows keep every promise."""
+        """Verify the first `length` rows of `candidate`, and accept them if they pass."""
         if self.verify(length):
             self.accept(length)
             return True
-        self.active_index = self.breach_index
+        self.active = self.violation.constraint
         return False
 
-    def speed_scale(self, step: cython.p_double) -> cython.double:
-        """The part of `step`, at most all, that the joint and tool speed limits allow."""
-        scale = 1.0
-        for i in range(self.size):
-            if fabs(step[i]) * scale > INSIDE * self.max_step[i]:
-                scale = INSIDE * self.max_step[i] / fabs(step[i])
-        for _ in range(4):
-            for i in range(self.size):
-                self.row[i] = self.here.q[i] + scale * step[i]
-            self.query.place(self.row)
-            travel = distance(self.here.tip, self.query.tip)
-            if travel <= self.max_tool_step:
-                break
-            scale *= 0.999 * self.max_tool_step / travel
-        return scale
+    def accept(self, length: cython.int) -> cython.void:
+        """Issue the first row of `candidate`, and keep the others as the backup. They must have been verified."""
+        self._keep_as_backup(length)
+        self.brake()
 
-    def _work(self) -> cython.longlong:
-        return self.query.placed_shapes.work + self.last.placed_shapes.work
+    def brake(self) -> cython.void:
+        """Issue the backup's next command, or hold still after its last."""
+        if self.backup_next < self.backup_length:
+            self._issue(self.backup + self.nq * self.backup_next)
+            self.backup_next += 1
+        else:
+            self._issue(self.current.q)
 
-    def _shape(self, wanted: cython.p_double) -> cython.void:
-        """Scale all joints together: the step for the speed limits, then its change for the acceleration limit."""
-        scale, share = self.speed_scale(wanted), 1.0
-        for i in range(self.size):
-            change = fabs(scale * wanted[i] - self.step[i])
-            if change * share > INSIDE * self.max_change[i]:
-                share = INSIDE * self.max_change[i] / change
-        for i in range(self.size):
-            self.candidate[i] = scale * wanted[i] - (1.0 - share) * (scale * wanted[i] - self.step[i])
+    def _keep_as_backup(self, length: cython.int) -> cython.void:
+        self.backup, self.candidate = self.candidate, self.backup
+        self.backup_length = length
+        self.backup_next = 0
 
-    def _propose(self, step: cython.p_double) -> cython.int:
-        """Write `step` and the hardest straight stop after it. Returns the rows, or 0 if they do not fit."""
-        return self._propose_at(0, step)
+    def _issue(self, q: cython.p_double) -> cython.void:
+        """Make `q` the last command."""
+        tool_before = cython.declare(cython.double[12])
+        copy(self.current.tip, tool_before, 12)
+        for i in range(self.nq):
+            dq = q[i] - self.current.q[i]
+            self.ddq[i] = dq - self.dq[i]
+            self.dq[i] = dq
+        self.current.move_to(q)
+        self.tool_step = distance(tool_before, self.current.tip)
 
-    def _propose_at(self, first: cython.int, step: cython.p_double) -> cython.int:
-        """The same, after the `first` rows of the proposal."""
-        n, ticks = self.size, 0.0
-        for i in range(n):
-            ticks = max(ticks, fabs(step[i]) / (INSIDE * self.max_change[i]))
-        if not first + ticks < self.capacity:
-            return 0
-        length: cython.int = max(1, cython.cast(cython.int, ceil(ticks)))
-        start = self.proposal + n * (first - 1) if first > 0 else self.here.q
-        travelled = 0.0
-        for row in range(length):
-            travelled += 1.0 - row / ticks if row else 1.0
-            for i in range(n):
-                self.proposal[n * (first + row) + i] = start[i] + travelled * step[i]
-        return first + length
+    # Verifying a candidate
 
     def verify(self, length: cython.int) -> cython.bint:
-        """Where a clearance is at fault, leaves the deepest breach in `breach_*`."""
-        self.breach_index, self.breach_depth = -1, 0.0
+        """Whether the first `length` rows of `candidate` meet every condition in the module's docstring.
+
+        If a constraint is at fault, `violation` and `violation_row` are the deepest point of the first thing in the
+        way. Every comparison is written so that NaN fails.
+        """
+        self.violation.constraint = no_constraint()
+        self.violation.depth = 0.0
         if length < 1 or not self._within_joint_rates(length):
             return False
-        self.violation_bounds.start(self.here)
-        before = self.here
+
+        bounds = self.violation_bounds
+        bounds.start(self.current.near)
+        before = self.current
         for row in range(length):
-            self.query, self.last = self.last, self.query
-            self.query.move_to(self.proposal + self.size * row)
-            if not self.violation_bounds.passes(self.query) and not self.violation_bounds.depth <= self.breach_depth:
-                self.breach_row, self.breach_index = row, self.violation_bounds.index
-                self.breach_depth, self.breach_floor = self.violation_bounds.depth, self.violation_bounds.floor
-            if self.breach_index >= 0:
-                if self.breach_row < row:  # past the deepest point of the first thing in the way
-                    return False
-            elif not distance(before.tip, self.query.tip) <= self.max_tool_step:
+            self.query, self.previous_query = self.previous_query, self.query
+            self.query.move_to(self.candidate + self.nq * row)
+            if not bounds.passes(self.query.near) and not bounds.deepest.depth <= self.violation.depth:
+                # The candidate has failed. Read on for as long as it gets deeper, since a repair must clear that.
+                self.violation = bounds.deepest
+                self.violation_row = row
+                continue
+            if self._has_violation():
                 return False
-            elif self.step_check.cuts(before, self.query):
-                self.breach_row = row
-                self.breach_index = self.step_check.active_constraint
-                self.breach_depth = self.step_check.depth
-                self.breach_floor = 0.0
+            if not distance(before.tip, self.query.tip) <= self.max_tool_step:
+                return False
+            if self.step_check.tunnels(before, self.query):
+                self.violation = self.step_check.cut
+                self.violation.lower_bound = 0.0  # a cut is repaired like a violation of a safe constraint
+                self.violation_row = row
                 return False
             before = self.query
-        return self.breach_index < 0
+        return not self._has_violation()
 
     def _within_joint_rates(self, length: cython.int) -> cython.bint:
-        """Written so that NaN fails."""
-        for i in range(self.size):
-            position, last_step = self.here.q[i], self.step[i]
+        """Whether the candidate keeps each joint's speed and acceleration limits, and can rest after its last row."""
+        for i in range(self.nq):
+            previous_q = self.current.q[i]
+            previous_dq = self.dq[i]
             for row in range(length):
-                step = self.proposal[self.size * row + i] - position
-                if not (fabs(step) <= self.max_step[i] and fabs(step - last_step) <= self.max_change[i]):
+                q = self.candidate[self.nq * row + i]
+                dq = q - previous_q
+                if not (fabs(dq) <= self.max_dq[i] and fabs(dq - previous_dq) <= self.max_ddq[i]):
                     return False
-                position, last_step = self.proposal[self.size * row + i], step
-            if not fabs(last_step) <= self.max_change[i]:
+                previous_q = q
+                previous_dq = dq
+            if not fabs(previous_dq) <= self.max_ddq[i]:
                 return False
         return True
 
-    def _swerve(self) -> cython.bint:
-        """Change the candidate as little as the tool can feel, so that its stop clears what it hit."""
-        n = self.size
-        if self.breach_index < 0:
-            return False
-        self.here.jacobian(self.jacobian)
-        self.qp.reset(self.jacobian, 6, 1e-3)
+    def _has_violation(self) -> cython.bint:
+        return self.violation.constraint.type != ConstraintType.NO_CONSTRAINT
+
+    def _work(self) -> cython.longlong:
+        return self.query.placed_shapes.work + self.previous_query.placed_shapes.work
+
+    # Making a candidate from a step
+
+    def speed_scale(self, dq: cython.p_double) -> cython.double:
+        """The fraction of the step `dq`, at most 1, that the joints' and the tool's speed limits allow."""
+        scale = 1.0
+        for i in range(self.nq):
+            if fabs(dq[i]) * scale > INSIDE * self.max_dq[i]:
+                scale = INSIDE * self.max_dq[i] / fabs(dq[i])
+        for _ in range(TOOL_SCALING_ROUNDS):
+            for i in range(self.nq):
+                self.trial_q[i] = self.current.q[i] + scale * dq[i]
+            self.query.set_configuration(self.trial_q)
+            travel = distance(self.current.tip, self.query.tip)
+            if travel <= self.max_tool_step:
+                break
+            scale *= INSIDE_TOOL_LIMIT * self.max_tool_step / travel
+        return scale
+
+    def _clamp_to_limits(self, wanted_dq: cython.p_double) -> cython.void:
+        """Fill `clamped_dq`. All joints are scaled together: dq for the speed limits, then ddq for the acceleration."""
+        dq_scale = self.speed_scale(wanted_dq)
+        ddq_scale = 1.0
+        for i in range(self.nq):
+            ddq = fabs(dq_scale * wanted_dq[i] - self.dq[i])
+            if ddq * ddq_scale > INSIDE * self.max_ddq[i]:
+                ddq_scale = INSIDE * self.max_ddq[i] / ddq
+        for i in range(self.nq):
+            dq = dq_scale * wanted_dq[i]
+            self.clamped_dq[i] = dq - (1.0 - ddq_scale) * (dq - self.dq[i])
+
+    def _append_braking(self, first: cython.int, dq: cython.p_double) -> cython.int:
+        """From the candidate's row `first` on, write the step `dq` and the hardest straight stop after it.
+
+        Returns the candidate's length, or 0 if it does not fit.
+        """
+        n = self.nq
+        braking_ticks = 0.0
         for i in range(n):
-            fastest, change = INSIDE * self.max_step[i], INSIDE * self.max_change[i]
-            clear(self.row, n)
-            self.row[i] = 1.0
-            self.qp.add(self.row, max(-fastest, self.step[i] - change) - self.candidate[i])
-            self.row[i] = -1.0
-            self.qp.add(self.row, self.candidate[i] - min(fastest, self.step[i] + change))
-        clear(self.repaired, n)
-        for _ in range(SWERVES):
+            braking_ticks = max(braking_ticks, fabs(dq[i]) / (INSIDE * self.max_ddq[i]))
+        if not first + braking_ticks < self.capacity:
+            return 0
+
+        count: cython.int = max(1, cython.cast(cython.int, ceil(braking_ticks)))
+        start = self._row_before(self.candidate, first)
+        travelled = 1.0  # in steps of dq
+        for row in range(count):
+            if row > 0:
+                travelled += 1.0 - row / braking_ticks
+            for i in range(n):
+                self.candidate[n * (first + row) + i] = start[i] + travelled * dq[i]
+        return first + count
+
+    def _row_before(self, rows: cython.p_double, row: cython.int) -> cython.p_double:
+        """Of rows that follow the last command, the one before `row`."""
+        if row > 0:
+            return rows + self.nq * (row - 1)
+        return self.current.q
+
+    # Repairing a candidate that has failed
+
+    def _project_onto_constraints(self) -> cython.bint:
+        """Issue the step nearest to `clamped_dq` whose stop clears the constraints, if one is found.
+
+        The correction x minimises |J x|^2 + damping |x|^2, where J is the tool's Jacobian, within the joints' speed and
+        acceleration limits. Each time that the result fails, the violated constraint is linearised and added.
+        """
+        if not self._has_violation():
+            return False
+        self._start_projection()
+        for _ in range(MAX_PROJECTIONS):
             if self._work() > self.work_limit:
                 return False
-            # The breaching row lies `lever` steps ahead, so it moves that much further than the step does.
-            breach = self.proposal + n * self.breach_row
-            self.query.place(breach)
-            lever, reach = 0.0, 1e-300
-            for i in range(n):
-                lever += fabs(breach[i] - self.here.q[i])
-                reach += fabs(self.proposal[i] - self.here.q[i])
-            lever = max(lever / reach, 1.0) if self.breach_floor == 0.0 else 1.0
-            self.query.gradient(self.breach_index, self.row)
-            self.qp.add(self.row, dot(self.row, self.repaired, n) + (1.05 * self.breach_depth + 1e-7) / lever)
-            clear(self.repaired, n)
-            if not self.qp.solve(self.repaired):
+            self._add_violated_constraint()
+            clear(self.correction, self.nq)
+            if not self.qp.solve(self.correction):
                 return False
-            for i in range(n):
-                self.row[i] = self.candidate[i] + self.repaired[i]
-            length = self._propose(self.row)
+            for i in range(self.nq):
+                self.trial_dq[i] = self.clamped_dq[i] + self.correction[i]
+            length = self._append_braking(0, self.trial_dq)
             if self.verify(length):
                 self.accept(length)
                 return True
-            if self.breach_index < 0:
+            if not self._has_violation():
                 return False
         return False
 
-    def _hold_back(self) -> cython.bint:
-        """Find the least braking that serves, between the candidate and the stop's own next step."""
-        n = self.size
-        for i in range(n):
-            self.repaired[i] = 0.0
-            if self.stop_next < self.stop_length:
-                self.repaired[i] = self.stop[n * self.stop_next + i] - self.here.q[i]
-        good, bad = 0.0, 1.0
-        for attempt in range(7):
-            share = 0.5 * (good + bad) if attempt < 6 else good
-            for i in range(n):
-                self.row[i] = self.repaired[i] + share * (self.candidate[i] - self.repaired[i])
-            if attempt == 6:
-                length = self._propose(self.row)
-                if good > 0.0 and self.verify(length):
-                    self.accept(length)
-                    return True
-            elif self._work() <= self.work_limit and self.verify(self._propose(self.row)):
-                good = share
-            else:
-                bad = share
-        return False
+    def _start_projection(self) -> cython.void:
+        """Set up the QP, with a lower and an upper bound on each joint's step."""
+        self.current.jacobian(self.jacobian)
+        self.qp.reset(self.jacobian, 6, PROJECTION_DAMPING)
+        for i in range(self.nq):
+            max_dq = INSIDE * self.max_dq[i]
+            max_ddq = INSIDE * self.max_ddq[i]
+            lowest = max(-max_dq, self.dq[i] - max_ddq)
+            highest = min(max_dq, self.dq[i] + max_ddq)
+            clear(self.gradient, self.nq)
+            self.gradient[i] = 1.0
+            self.qp.add(self.gradient, lowest - self.clamped_dq[i])
+            self.gradient[i] = -1.0
+            self.qp.add(self.gradient, self.clamped_dq[i] - highest)
+        clear(self.correction, self.nq)
 
-    def _slow_stop(self, rate: cython.double) -> cython.void:
-        """Play the stop along its own path, from `rate` of its speed, and end it as soon as that allows."""
-        n = self.size
-        rows = self.stop + n * self.stop_next
-        count: cython.int = self.stop_length - self.stop_next
-        length: cython.int = 0
-        played = 0.0  # in rows of the old stop
-        while count > 0 and played < count and length < self.capacity:
-            # The old stop's own braking takes up to `rate` of the acceleration limit. The rest lowers the rate.
-            row: cython.int = cython.cast(cython.int, played)
-            start = rows + n * (row - 1) if row > 0 else self.here.q
-            ticks = 1.0
+    def _add_violated_constraint(self) -> cython.void:
+        """Require of the QP's next correction that it gains the depth of `violation`, beyond the last one."""
+        n = self.nq
+        violating_q = self.candidate + n * self.violation_row
+        self.query.set_configuration(violating_q)
+        self.query.gradient(self.violation.constraint, self.gradient)
+
+        # The violating row lies some steps ahead, so it moves that many times further than the step does. That is no
+        # help if the arm is in violation already, since the very first row must then keep the bound.
+        steps_ahead = 1.0
+        if self.violation.lower_bound == 0.0:
+            to_violation = 0.0
+            to_first_row = TINY
             for i in range(n):
-                ticks = max(ticks, fabs(rows[n * row + i] - start[i]) / self.max_change[i])
-            rate -= INSIDE * (1.0 - rate) / (ticks + 1.0)
+                to_violation += fabs(violating_q[i] - self.current.q[i])
+                to_first_row += fabs(self.candidate[i] - self.current.q[i])
+            steps_ahead = max(to_violation / to_first_row, 1.0)
+        gain = (OVERSHOOT_FACTOR * self.violation.depth + OVERSHOOT) / steps_ahead
+        self.qp.add(self.gradient, dot(self.gradient, self.correction, n) + gain)
+
+    def _bisect_toward_braking(self) -> cython.bint:
+        """Issue the verified step that is nearest to `clamped_dq` on the line from the backup's next, if any is."""
+        n = self.nq
+        clear(self.braking_dq, n)
+        if self.backup_next < self.backup_length:
+            for i in range(n):
+                self.braking_dq[i] = self.backup[n * self.backup_next + i] - self.current.q[i]
+
+        good = 0.0
+        bad = 1.0
+        for _ in range(BISECTIONS):
+            fraction = 0.5 * (good + bad)
+            if self._work() <= self.work_limit and self.verify(self._write_partial_braking(fraction)):
+                good = fraction
+            else:
+                bad = fraction
+        if good == 0.0:
+            return False
+
+        length = self._write_partial_braking(good)
+        if not self.verify(length):
+            return False
+        self.accept(length)
+        return True
+
+    def _write_partial_braking(self, fraction: cython.double) -> cython.int:
+        """Write the candidate of the step that is `fraction` of the way from `braking_dq` to `clamped_dq`."""
+        for i in range(self.nq):
+            self.trial_dq[i] = self.braking_dq[i] + fraction * (self.clamped_dq[i] - self.braking_dq[i])
+        return self._append_braking(0, self.trial_dq)
+
+    # Other backups, and previews for a robot that plays commands ahead
+
+    def replace_stop(self, rows: ArrayLike) -> bool:
+        """Take these commands as the backup, if they are verified. Returns whether they were."""
+        stop = as_rows(rows, self.nq, "rows")
+        length: cython.int = len(stop)
+        if length > self.capacity:
+            return False
+        copy(data(stop), self.candidate, self.nq * length)
+        if not self.verify(length):
+            return False
+        self._keep_as_backup(length)
+        return True
+
+    def preview_coasting(self, count: cython.int) -> np.ndarray | None:
+        """Rows that carry the present motion on for `count` ticks, and then stop. They are verified, and not issued.
+
+        The acceleration fades, and no joint turns back. If that fails, the velocity is kept as it is instead. Returns
+        None if that fails too.
+        """
+        for fade in (COASTING_FADE, 0.0):
+            length = self._write_coasting(count, fade)
+            if length == 0:
+                return None
+            if self.verify(length):
+                return vector_from(self.candidate, self.nq * length).reshape(length, self.nq)
+        return None
+
+    def _write_coasting(self, count: cython.int, fade: cython.double) -> cython.int:
+        """Write the candidate for `preview_coasting`. Returns its length, or 0 if it does not fit."""
+        length: cython.int = 0
+        weight = 1.0 if fade > 0.0 else 0.0
+        copy(self.dq, self.trial_dq, self.nq)
+        for row in range(count):
+            for i in range(self.nq):
+                dq = self.trial_dq[i] + INSIDE * weight * self.ddq[i]
+                self.trial_dq[i] = dq if dq * self.dq[i] > 0.0 else 0.0
+            weight *= fade
+            length = self._append_braking(row, self.trial_dq)
+            if length == 0:
+                break
+        return length
+
+    def issue_previewed(self, rows: ArrayLike) -> None:
+        """Issue the first of these verified rows, which the robot has played. The others become the backup."""
+        previewed = as_rows(rows, self.nq, "rows")
+        copy(data(previewed), self.candidate, self.nq * len(previewed))
+        self.accept(len(previewed))
+
+    def retime(self, factor: cython.double) -> None:
+        """Take in that the robot has multiplied its speed along the path by `factor`, through no command of ours."""
+        if factor < 1.0:
+            self._slow_backup(factor)
+        for i in range(self.nq):
+            self.dq[i] *= factor
+            self.ddq[i] *= factor * factor
+        self.tool_step *= factor
+
+    def _slow_backup(self, rate: cython.double) -> cython.void:
+        """Resample the backup along its own path, from `rate` of its speed, and end it as soon as that allows."""
+        n = self.nq
+        rows = self.backup + n * self.backup_next
+        count: cython.int = self.backup_length - self.backup_next
+        length: cython.int = 0
+        played = 0.0  # in rows of the old backup
+        while played < count and length < self.capacity:
+            # The old backup's own braking takes up to `rate` of the acceleration limit. The rest lowers the rate.
+            row: cython.int = cython.cast(cython.int, played)
+            start = self._row_before(rows, row)
+            braking_ticks = 1.0
+            for i in range(n):
+                braking_ticks = max(braking_ticks, fabs(rows[n * row + i] - start[i]) / self.max_ddq[i])
+            rate -= INSIDE * (1.0 - rate) / (braking_ticks + 1.0)
             if rate <= 0.0:
                 break
+
             played = min(played + rate, count)
             row = min(cython.cast(cython.int, played), count - 1)
-            start = rows + n * (row - 1) if row > 0 else self.here.q
-            lerp(start, rows + n * row, played - row, self.proposal + n * length, n)
+            lerp(self._row_before(rows, row), rows + n * row, played - row, self.candidate + n * length, n)
             length += 1
-        self.stop, self.proposal = self.proposal, self.stop
-        self.stop_length = length
-        self.stop_next = 0
-
-    def accept(self, length: cython.int) -> cython.void:
-        """Issue the first row of `proposal`, and keep the rest as the stop. They must have been verified."""
-        self.stop, self.proposal = self.proposal, self.stop
-        self.stop_length, self.stop_next = length, 0
-        self.brake()
-
-    def _command(self, q: cython.p_double) -> cython.void:
-        tool = cython.declare(cython.double[12])
-        copy(self.here.tip, tool, 12)
-        for i in range(self.size):
-            step = q[i] - self.here.q[i]
-            self.change[i], self.step[i] = step - self.step[i], step
-        self.here.move_to(q)
-        self.tool_step = distance(tool, self.here.tip)
+        self._keep_as_backup(length)

@@ -10,29 +10,33 @@ from ur5e_ik.settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """For each joint, but for the tool's speed. The speed includes the step clamp at this period."""
+    """The limits on the arm's motion. Each array has a value for each joint; for a prismatic one, read m for rad."""
 
-    period: float
-    speed: np.ndarray
-    acceleration: np.ndarray
-    jerk: np.ndarray
-    tcp_speed: float
+    period: float  # s, of one tick
+    speed: np.ndarray  # rad/s; the least of the URDF's limit, `max_joint_speed`, and `max_joint_step` in each tick
+    acceleration: np.ndarray  # rad/s^2
+    jerk: np.ndarray  # rad/s^3
+    tcp_speed: float  # m/s
 
     @classmethod
     def from_settings(cls, settings: Settings, multibody: Multibody) -> "Limits":
-        def per_joint(name: str) -> np.ndarray:
-            value = getattr(settings, name)
-            if name == "max_joint_speed" and value == ():
-                value = np.inf
-            if np.shape(value) not in ((), (len(multibody.names),)):
-                raise settings.error(
-                    name, f"it must be one number, or one for each of the {len(multibody.names)} joints"
-                )
-            return np.broadcast_to(value, len(multibody.names)).astype(float)
-
-        speed = np.min(
-            [np.array(multibody.speed), per_joint("max_joint_speed"), per_joint("max_joint_step") * settings.rate],
-            axis=0,
+        count = len(multibody.names)
+        speed = np.array(multibody.speed)
+        if settings.max_joint_speed != ():
+            speed = np.minimum(speed, _per_joint(settings, "max_joint_speed", count))
+        speed = np.minimum(speed, _per_joint(settings, "max_joint_step", count) * settings.rate)
+        return cls(
+            period=1.0 / settings.rate,
+            speed=speed,
+            acceleration=_per_joint(settings, "max_joint_acceleration", count),
+            jerk=_per_joint(settings, "max_joint_jerk", count),
+            tcp_speed=settings.max_tcp_speed,
         )
-        acceleration, jerk = per_joint("max_joint_acceleration"), per_joint("max_joint_jerk")
-        return cls(1.0 / settings.rate, speed, acceleration, jerk, settings.max_tcp_speed)
+
+
+def _per_joint(settings: Settings, name: str, count: int) -> np.ndarray:
+    """A parameter that is one number, or one for each of `count` joints, as an array of the latter."""
+    value = getattr(settings, name)
+    if np.shape(value) not in ((), (count,)):
+        raise settings.error(name, f"it must be one number, or one for each of the {count} joints")
+    return np.broadcast_to(value, count).astype(float)

@@ -18,102 +18,145 @@ from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.settings import ARM_SHAPES, Settings
 
 MAX_SELF_PAIRS = 200_000
-_STICK_RADIUS = 0.005
-_SAMPLES, _ALWAYS = 100, 0.95
+_FALLBACK_RADIUS = 0.005  # m
+_MAX_FALLBACK_CAPSULES = 8  # for one link
+# Two bodies that overlap in this fraction of so many random postures are taken to be built that way, and not checked.
+_ALWAYS_TOUCHING = 0.95
+_POSTURES = 100
 
 
 class ArmShapes:
-    """`parts` are `solids`, then `fallback_capsules` for a moving link or tool with no shape, then `points`."""
+    """The collision bodies of an arm.
+
+    Attributes:
+        solids: The links that have a shape, and then the held objects.
+        fallback_capsules: Thin stand-ins for a moving link, or a tool, that has no shape.
+        points: The joint centres and the tool point, which planes keep out.
+        parts: All of those, in that order.
+        link_names: The links that can be given a shape.
+        self_pairs: The indices into `solids` of the pairs to check against each other, the outer one first.
+    """
 
     def __init__(self, kinematics: Kinematics, multibody: Multibody, settings: Settings) -> None:
-        self._multibody, self._settings = multibody, settings
+        self._multibody = multibody
+        self._settings = settings
         frames = link_frames(multibody)
-        for link in settings.link_capsules:
-            if link not in frames:
-                raise settings.error(f"link_capsules.{link}", f"there is no such link; {choices(link, frames)}")
-        from_urdf = link_capsules(multibody.description, frames.keys() - settings.link_capsules.keys())
-        capsules = {**from_urdf, **settings.link_capsules}
-        links = [
-            capsule_body(n, "the tool" if n == TCP else n, frames[n], capsules[n]) for n in frames if n in capsules
+        links = self._link_bodies(frames)
+        held_objects = [
+            capsule_body(name, f"the held object '{name}'", multibody.tip, capsules)
+            for name, capsules in settings.held_objects.items()
         ]
-        held = [
-            capsule_body(name, f"the held object '{name}'", multibody.tip, values)
-            for name, values in settings.held_objects.items()
-        ]
-        self.solids, self.fallback_capsules = links + held, self._sticks(links)
-        self.points = _without_twin(guarded_points(multibody))
+        self.solids = links + held_objects
+        self.fallback_capsules = self._link_fallbacks(links) + self._tool_fallback(links)
+        self.points = _without_duplicate_of_tool(guarded_points(multibody))
         self.parts = self.solids + self.fallback_capsules + self.points
         self.link_names = list(frames)
         self.self_pairs = self._self_pairs(kinematics, len(links)) if settings.self_collision else []
 
     def suits(self, settings: Settings) -> bool:
+        """Whether these settings would give the same shapes."""
         return not settings.differs(self._settings, ARM_SHAPES)
 
-    def _sticks(self, links: list[CollisionBody]) -> list[CollisionBody]:
-        """From each bare link's joint to the next, and from the last shape to a tool point outside it."""
+    def _link_bodies(self, frames: dict[str, Attachment]) -> list[CollisionBody]:
+        """A body for each link that has a shape: in the parameter `link_capsules`, or else in the URDF."""
+        given = self._settings.link_capsules
+        for link in given:
+            if link not in frames:
+                raise self._settings.error(f"link_capsules.{link}", f"there is no such link; {choices(link, frames)}")
+        from_urdf = link_capsules(self._multibody.description, frames.keys() - given.keys())
+        capsules = {**from_urdf, **given}
+        bodies = []
+        for link, frame in frames.items():
+            if link in capsules:
+                label = "the tool" if link == TCP else link
+                bodies.append(capsule_body(link, label, frame, capsules[link]))
+        return bodies
+
+    def _link_fallbacks(self, links: list[CollisionBody]) -> list[CollisionBody]:
+        """For each moving link with no shape, capsules from its joint to the next joints, and to the tool point."""
         multibody = self._multibody
-        shaped_bodies = {part.body for part in links}
-        next_joints = defaultdict(list)  # by body: where they are on it
+        ends_on = defaultdict(list)  # by kinematic body, in its frame
         for body in multibody.bodies:
-            next_joints[body.parent].append(body.origin[:3, 3])
-        fallback_capsules = []
+            ends_on[body.parent].append(body.origin[:3, 3])
+        ends_on[multibody.tip.body].append(multibody.tip.offset[:3, 3])
+
+        shaped = {link.body for link in links}
+        origin = np.zeros(3)
+        fallbacks = []
         for joint, centre in multibody.centres.items():
-            if centre.body not in shaped_bodies:
-                ends = next_joints[centre.body] + [multibody.tip.offset[:3, 3]] * (multibody.tip.body == centre.body)
-                link, frame = multibody.description.joints[joint].child, Attachment(centre.body, np.eye(4))
-                rows = [(0, 0, 0, *end, _STICK_RADIUS) for end in ends[:8] or [np.zeros(3)]]
-                fallback_capsules.append(capsule_body(link, link, frame, rows))
-        on_tip = [part for part in links if part.body == multibody.tip.body]
-        if len(on_tip) == 1 and on_tip[0].name != multibody.tip_link and multibody.tip_link is not None:
-            start = np.linalg.solve(multibody.tip.offset, (0.0, 0.0, 0.0, 1.0))[:3]
-            if np.linalg.norm(start) > _STICK_RADIUS:
-                fallback_capsules.append(
-                    capsule_body(multibody.tip_link, "the tool", multibody.tip, (*start, 0, 0, 0, _STICK_RADIUS))
-                )
-        return fallback_capsules
+            if centre.body not in shaped:
+                link = multibody.description.joints[joint].child
+                ends = ends_on.get(centre.body, [origin])[:_MAX_FALLBACK_CAPSULES]
+                capsules = [(*origin, *end, _FALLBACK_RADIUS) for end in ends]
+                fallbacks.append(capsule_body(link, link, Attachment(centre.body, np.eye(4)), capsules))
+        return fallbacks
+
+    def _tool_fallback(self, links: list[CollisionBody]) -> list[CollisionBody]:
+        """If only the last link has a shape, and the tool has none, a capsule from the last joint to the tool point."""
+        tip = self._multibody.tip
+        tip_link = self._multibody.tip_link
+        on_last_body = [link for link in links if link.body == tip.body]
+        if tip_link is None or len(on_last_body) != 1 or on_last_body[0].name == tip_link:
+            return []
+        last_joint = np.linalg.solve(tip.offset, (0.0, 0.0, 0.0, 1.0))[:3]  # in the tool's frame
+        if np.linalg.norm(last_joint) <= _FALLBACK_RADIUS:
+            return []
+        return [capsule_body(tip_link, "the tool", tip, (*last_joint, 0.0, 0.0, 0.0, _FALLBACK_RADIUS))]
 
     def _self_pairs(self, kinematics: Kinematics, link_count: int) -> list[tuple[int, int]]:
-        """Without links that share a joint, and whatever else touches in nearly every posture."""
-        multibody = self._multibody
-        candidates = list(itertools.islice(self._pairs_that_move_apart(link_count), MAX_SELF_PAIRS + 1))
+        """The pairs of `solids` that could collide, without those that never can, or that nearly always do."""
+        description = self._multibody.description
+        candidates = list(itertools.islice(self._non_adjacent_pairs(link_count), MAX_SELF_PAIRS + 1))
         if len(candidates) > MAX_SELF_PAIRS:
             raise self._settings.error(
                 "self_collision",
-                f"the shapes of {multibody.description.label} make over {MAX_SELF_PAIRS} pairs to check against "
+                f"the shapes of {description.label} make over {MAX_SELF_PAIRS} pairs to check against "
                 "each other; set it to false, or give fewer links a shape",
             )
-        apart = {
-            pair
-            for pair in links_that_never_touch(multibody.description)
-            if self._settings.link_capsules.keys().isdisjoint(pair)
-        }
-        pairs = [
-            (i, j) if self.solids[i].body > self.solids[j].body else (j, i)  # the outer part first
-            for i, j in sorted(candidates)
-            if frozenset((self.solids[i].name, self.solids[j].name)) not in apart
-        ]
+
+        reshaped = self._settings.link_capsules.keys()
+        never_touching = {names for names in links_that_never_touch(description) if reshaped.isdisjoint(names)}
+        pairs = []
+        for i, j in sorted(candidates):
+            if frozenset((self.solids[i].name, self.solids[j].name)) not in never_touching:
+                is_first_outer = self.solids[i].body > self.solids[j].body
+                pairs.append((i, j) if is_first_outer else (j, i))
         if not pairs:
             return []
-        query = DistanceQuery(CollisionModel(kinematics, self.solids, [], pairs, np.zeros(len(pairs))))
-        low, high = np.maximum(multibody.lower, np.subtract(multibody.neutral, np.pi)), np.add(multibody.neutral, np.pi)
-        postures = np.random.default_rng(0).uniform(low, np.minimum(multibody.upper, high), (_SAMPLES, len(low)))
-        touching = np.mean([query.pair_distances(q) < 0.0 for q in postures], axis=0)
-        return [pair for pair, share in zip(pairs, touching, strict=True) if share < _ALWAYS]
 
-    def _pairs_that_move_apart(self, link_count: int) -> Iterator[tuple[int, int]]:
-        """Indices into `solids`, the lower first. Links are taken a body at a time, so thousands on one cost little."""
+        fractions = self._touching_fractions(kinematics, pairs)
+        return [pair for pair, fraction in zip(pairs, fractions, strict=True) if fraction < _ALWAYS_TOUCHING]
+
+    def _non_adjacent_pairs(self, link_count: int) -> Iterator[tuple[int, int]]:
+        """Indices into `solids`, the lower first, without links that are fixed to each other or share a joint.
+
+        Links are taken a kinematic body at a time, so that thousands on one cost little.
+        """
         links_on = defaultdict(list)
-        for index, part in enumerate(self.solids[:link_count]):
-            links_on[part.body].append(index)
+        for index, link in enumerate(self.solids[:link_count]):
+            links_on[link.body].append(index)
         for inner, outer in itertools.combinations(sorted(links_on), 2):
             if self._multibody.bodies[outer].parent != inner:
-                yield from ((min(pair), max(pair)) for pair in itertools.product(links_on[inner], links_on[outer]))
-        for held, index in itertools.product(range(link_count, len(self.solids)), range(link_count)):
-            if self.solids[index].body != self.solids[held].body:
-                yield index, held
+                for pair in itertools.product(links_on[inner], links_on[outer]):
+                    yield min(pair), max(pair)
+
+        for held_object in range(link_count, len(self.solids)):
+            for index in range(link_count):
+                if self.solids[index].body != self.solids[held_object].body:
+                    yield index, held_object
+
+    def _touching_fractions(self, kinematics: Kinematics, pairs: list[tuple[int, int]]) -> np.ndarray:
+        """For each pair of `solids`, the fraction of random postures in which they overlap."""
+        multibody = self._multibody
+        query = DistanceQuery(CollisionModel(kinematics, self.solids, [], pairs, np.zeros(len(pairs))))
+        low = np.maximum(multibody.lower, np.subtract(multibody.neutral, np.pi))
+        high = np.minimum(multibody.upper, np.add(multibody.neutral, np.pi))
+        postures = np.random.default_rng(0).uniform(low, high, (_POSTURES, len(low)))
+        return np.mean([query.pair_distances(q) < 0.0 for q in postures], axis=0)
 
 
-def _without_twin(points: list[CollisionBody]) -> list[CollisionBody]:
-    """A bare tool point is the last joint's centre too, and is better called the tool."""
-    last = points[-1]
-    return [point for point in points if point is last or (point.body, point.sphere) != (last.body, last.sphere)]
+def _without_duplicate_of_tool(points: list[CollisionBody]) -> list[CollisionBody]:
+    """A bare tool point, the last of `points`, is the last joint's centre too, and is better called the tool."""
+    *others, tool = points
+    distinct = [point for point in others if point.body != tool.body or point.sphere != tool.sphere]
+    return [*distinct, tool]

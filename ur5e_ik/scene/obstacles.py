@@ -1,11 +1,21 @@
-"""The kinds of obstacle. A new kind is a class here, and an entry in `OBSTACLE_KINDS`."""
+"""The kinds of obstacle. A new kind is a class here, and an entry in `OBSTACLE_KINDS`.
+
+Each makes a `Primitive` of its numbers. A new sort of shape is one more file in `collision/primitives/`.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-from ur5e_ik.collision.shapes import IN_BASE, CollisionBody, box_body, capsule_body, plane_body
+import numpy as np
+
+from ur5e_ik.collision.primitives.box import BoxPrimitive
+from ur5e_ik.collision.primitives.capsule import CapsulePrimitive
+from ur5e_ik.collision.primitives.half_space import HalfSpace
+from ur5e_ik.collision.primitives.primitive import Primitive
+from ur5e_ik.collision.shapes import CollisionBody, obstacle_body
+from ur5e_ik.numerics.poses import from_xyz_rpy
 
 
 @dataclass(frozen=True)
@@ -21,15 +31,15 @@ class Obstacle(ABC):
     @cached_property
     def body(self) -> CollisionBody:
         """Its shape, as the collision checks take it."""
-        return self._make_body(f"the keep-out {self.kind} '{self.name}'")
+        return obstacle_body(self.name, f"the keep-out {self.kind} '{self.name}'", self._make_primitive())
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Without the body, which is many times larger.
         return type(self), (self.name, self.values)
 
     @abstractmethod
-    def _make_body(self, label: str) -> CollisionBody:
-        """`label` is what messages call it."""
+    def _make_primitive(self) -> Primitive:
+        """The shape that `values` describe."""
 
 
 class Plane(Obstacle):
@@ -38,8 +48,8 @@ class Plane(Obstacle):
     kind = "plane"
     parameter = "keep_out_planes"
 
-    def _make_body(self, label: str) -> CollisionBody:
-        return plane_body(self.name, label, self.values)
+    def _make_primitive(self) -> Primitive:
+        return HalfSpace.from_plane(np.array(self.values, float))
 
 
 class Box(Obstacle):
@@ -48,8 +58,11 @@ class Box(Obstacle):
     kind = "box"
     parameter = "keep_out_boxes"
 
-    def _make_body(self, label: str) -> CollisionBody:
-        return box_body(self.name, label, self.values)
+    def _make_primitive(self) -> Primitive:
+        centre = self.values[:3]
+        size = self.values[3:6]
+        rotation = from_xyz_rpy(*centre, *self.values[6:])[:3, :3]
+        return BoxPrimitive(centre, rotation.T.tolist(), [side / 2 for side in size])
 
 
 class Sphere(Obstacle):
@@ -58,9 +71,9 @@ class Sphere(Obstacle):
     kind = "sphere"
     parameter = "keep_out_spheres"
 
-    def _make_body(self, label: str) -> CollisionBody:
+    def _make_primitive(self) -> Primitive:
         *centre, radius = self.values
-        return capsule_body(self.name, label, IN_BASE, (*centre, *centre, radius))
+        return CapsulePrimitive(centre, centre, radius)
 
 
 class Capsule(Obstacle):
@@ -69,8 +82,8 @@ class Capsule(Obstacle):
     kind = "capsule"
     parameter = "keep_out_capsules"
 
-    def _make_body(self, label: str) -> CollisionBody:
-        return capsule_body(self.name, label, IN_BASE, self.values)
+    def _make_primitive(self) -> Primitive:
+        return CapsulePrimitive(self.values[:3], self.values[3:6], self.values[6])
 
 
 OBSTACLE_KINDS: tuple[type[Obstacle], ...] = (Plane, Box, Sphere, Capsule)

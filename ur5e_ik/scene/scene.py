@@ -11,33 +11,43 @@ from ur5e_ik.robot import Robot
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import KEEP_OUTS, LIMITS, Settings
 
+_MAX_JOINT_STEP = 1.0  # rad in a tick: so large that the speed limits alone count
+
 
 class Scene:
-    """The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor.
+    """A robot with its limits and the obstacles around it, for planning and for checks of clearance.
 
-    A scene has scratch memory, so each thread needs its own.
+    The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor.
+    A scene has scratch memory, so each thread needs its own: `copy.copy` makes one cheaply.
     """
 
     def __init__(self, robot: Robot, **parameters: Any) -> None:
-        for name in parameters.keys() - {*LIMITS, *KEEP_OUTS}:
-            raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, (*LIMITS, *KEEP_OUTS))}")
-        settings = Settings(keep_out_planes={}, max_joint_step=1.0).updated(parameters, "the scene")
-        self.robot, self._cell = robot, Workcell(robot, settings)
+        valid = (*LIMITS, *KEEP_OUTS)
+        for name in parameters:
+            if name not in valid:
+                raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, valid)}")
+        settings = Settings(keep_out_planes={}, max_joint_step=_MAX_JOINT_STEP).updated(parameters, "the scene")
+        self.robot = robot
+        self._cell = Workcell(robot, settings)
         self._cell.keep_outs.check_names(Settings())
 
     def clearance(self, q: ArrayLike) -> float:
-        """The least distance to anything that must be kept clear of, beyond its margin. Negative is too close."""
+        """The least distance to anything that must be kept clear of, beyond its margin, in m. Negative is too close."""
         return float(self._cell.query.pair_distances(self._joints(q)).min(initial=np.inf))
 
     def violation(self, q: ArrayLike) -> str | None:
-        """In words, the joint limits and keep-outs that `q` breaks."""
-        broken = self._cell.keep_outs.violation(self._joints(q))
-        return None if broken is None else broken[1]
+        """In words, the joint limits and keep-outs that `q` violates; or None."""
+        violation = self._cell.keep_outs.violation(self._joints(q))
+        if violation is None:
+            return None
+        _, message = violation
+        return message
 
     def __copy__(self) -> "Scene":
         """A copy has scratch memory of its own, so another thread can use it."""
         scene = object.__new__(type(self))
-        vars(scene).update(vars(self), _cell=self._cell.with_own_scratch())
+        vars(scene).update(vars(self))
+        scene._cell = self._cell.with_own_scratch()
         return scene
 
     def _joints(self, q: ArrayLike) -> np.ndarray:

@@ -1,7 +1,6 @@
-"""The cell: one arm in its world, with its limits and keep-outs."""
+"""The workcell: one arm in its world, with its limits and keep-outs."""
 
 import copy
-import re
 from functools import cached_property
 
 import numpy as np
@@ -10,17 +9,18 @@ from ur5e_ik.errors import Code, ModelError, MoveError, choices
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.ik.nearest import nearest_numerical
 from ur5e_ik.ik.robot_base import kinematics_of
-from ur5e_ik.model.mounting import TCP, WORLD, with_fixed_link
+from ur5e_ik.model.mounting import TCP
 from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.model.soft_limits import with_soft_limits
-from ur5e_ik.model.ur_calibration import calibrated
-from ur5e_ik.model.urdf import SINGLE_AXIS, Description
+from ur5e_ik.model.urdf import SINGLE_AXIS
 from ur5e_ik.numerics.poses import from_xyz_rpy
-from ur5e_ik.robot import UR5E_URDF, Robot, multibody_of
+from ur5e_ik.robot import Robot, multibody_of
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.keep_outs import KeepOuts
+from ur5e_ik.scene.robot_description import load_description, mounted_multibody, with_prefixed_links
 from ur5e_ik.scene.world import World
 from ur5e_ik.settings import HOME, KEEP_OUT_RULES, LIMITS, Settings
+
+_ADDED_JOINT_PREFIX = "ur5e_ik/"  # `with_fixed_link` names its joints so
 
 
 class Workcell:
@@ -53,16 +53,10 @@ class Workcell:
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Workcell":
+        """The controller's workcell: the robot, the limits and the obstacles that the parameters give."""
         description = load_description(settings)
-        settings = _with_prefixed_links(settings, description)
-        for parent, child, xyz_rpy in _added_joints(description, settings):
-            description = with_fixed_link(description, parent, child, xyz_rpy)
-        multibody = Multibody(description, WORLD, TCP)
-        if multibody.attachment(settings.base_link).body != 0:
-            raise settings.error("base_link", "joints move it, and it must be fixed: name a link above them")
-        if settings.soft_joint_limits:
-            multibody = with_soft_limits(multibody)
-        cell = cls(Robot(multibody), settings)
+        settings = with_prefixed_links(settings, description)
+        cell = cls(Robot(mounted_multibody(description, settings)), settings)
         cell.keep_outs.check_names(Settings())
         return cell
 
@@ -85,6 +79,7 @@ class Workcell:
 
     @cached_property
     def is_ur(self) -> bool:
+        """Whether the robot has the geometry of a UR arm, and so inverse kinematics in closed form."""
         try:
             self.robot.branch_of(self.robot.neutral)
         except ModelError:
@@ -98,19 +93,23 @@ class Workcell:
     def added_frames(self) -> list[tuple[str, str, np.ndarray]]:
         """Parent, child and pose of the frames that are not the URDF's own."""
         joints = self.multibody.description.joints.values()
-        return [(joint.parent, joint.child, joint.origin) for joint in joints if joint.name.startswith("ur5e_ik/")]
+        added = [joint for joint in joints if joint.name.startswith(_ADDED_JOINT_PREFIX)]
+        return [(joint.parent, joint.child, joint.origin) for joint in added]
 
     def joint_names_on_the_wire(self) -> list[str]:
+        """The joints' names in ROS messages, each with `joint_prefix` once."""
         prefix = self.settings.joint_prefix
         return [prefix + name.removeprefix(prefix) for name in self.robot.joint_names]
 
     def tcp_on_the_wire(self) -> str:
         """The tool point's name on TF, which has the prefix unless the URDF itself has named it."""
-        if not self.settings.joint_prefix or not any(child == TCP for _, child, _ in self.added_frames()):
+        prefix = self.settings.joint_prefix
+        if not prefix or all(child != TCP for _, child, _ in self.added_frames()):
             return TCP
-        prefixed = self.settings.joint_prefix + TCP
-        # A link of the URDF keeps its name, and need not be where tcp_offset puts the tool point.
-        return f"{self.settings.joint_prefix}ur5e_ik_{TCP}" if prefixed in self.multibody.links else prefixed
+        if prefix + TCP in self.multibody.links:
+            # A link of the URDF keeps its name, and need not be where tcp_offset puts the tool point.
+            return f"{prefix}ur5e_ik_{TCP}"
+        return prefix + TCP
 
     def link_called(self, frame: str) -> str | None:
         """The model's link that a frame's name means, if any: the tool point has other names besides `tcp`."""
@@ -123,6 +122,7 @@ class Workcell:
         return {self.settings.joint_prefix + TCP, self.tcp_on_the_wire()}
 
     def initial_joints(self) -> np.ndarray:
+        """Where an arm starts if no robot says: by the parameter, or else at a UR's home, or else at neutral."""
         count = len(self.robot.joint_names)
         if not self.settings.initial_joints:
             return np.array(HOME if self.is_ur and self.robot.is_safe(HOME) else self.robot.neutral)
@@ -131,76 +131,29 @@ class Workcell:
         return np.array(self.settings.initial_joints)
 
     def frame_pose(self, frame: str, q: np.ndarray) -> np.ndarray:
-        """Of a link, with the arm at `q`. An empty name is the base."""
+        """The pose of a link, 4x4 in the base, with the arm at `q`. An empty name is the base."""
         if not frame:
             return from_xyz_rpy(0.0, 0.0, 0.0)
-        if (link := self.link_called(frame)) is None:
+        link = self.link_called(frame)
+        if link is None:
             raise MoveError(
                 Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.multibody.links)}"
             )
         return self.robot.fk(q, link)
 
     def nearest_solution(self, pose: np.ndarray, seed: np.ndarray, *, safe: bool = True) -> np.ndarray | None:
-        """Within the joint limits, and if `safe` clear of the keep-outs too."""
+        """The joints nearest to `seed` that reach `pose`, within their limits, and if `safe` clear of the keep-outs."""
         if self.is_ur:
             return self.robot.ik_nearest(pose, seed, keep_out=self.query if safe else ())
         return nearest_numerical(self.robot, pose, seed, unbounded_joints(self.multibody), self.query if safe else None)
 
 
-def load_description(settings: Settings) -> Description:
-    """The robot as its URDF and calibration give it, without `world` and `tcp`."""
-    if settings.robot_description and settings.urdf not in ("", "topic"):
-        raise settings.error("urdf", "robot_description is set too, and only one of them may be")
-    description = read_urdf(settings)
-    settings = _with_prefixed_links(settings, description)
-    description.require_link(settings.base_link, "base_link")
-    description.require_link(settings.tip_link, "tip_link")
-    if settings.kinematics_file:
-        return calibrated(description, settings.kinematics_file, settings.tip_link)
-    return description
-
-
-def read_urdf(settings: Settings) -> Description:
-    """The robot as its URDF alone gives it, or its xacro file with `xacro_args`."""
-    arguments = dict(assignment.split(":=", 1) for assignment in settings.xacro_args)
-    try:
-        return Description.load(settings.robot_description or settings.urdf or UR5E_URDF, arguments)
-    except ModelError as error:
-        if "xacro failed" not in str(error):
-            raise
-        missing = re.search(r"Undefined substitution argument ([\w.-]+)", str(error))
-        name = missing[1] if missing else "name"
-        raise ModelError(
-            f"{error}; give {'it' if missing else 'any arguments that it needs'} by the parameter "
-            f"xacro_args: [{name}:=VALUE], or on the command line by --xacro-args {name}:=VALUE"
-        ) from None
-
-
-def _with_prefixed_links(settings: Settings, description: Description) -> Settings:
-    prefixed = {name: settings.joint_prefix + getattr(settings, name) for name in ("base_link", "tip_link")}
-    return settings.updated(
-        {name: link for name, link in prefixed.items() if link in description.links and settings.joint_prefix},
-        "joint_prefix",
-    )
-
-
-def _added_joints(description: Description, settings: Settings) -> list[tuple[str, str, tuple]]:
-    added = []
-    if WORLD not in description.links:
-        added.append((WORLD, description.root, settings.mount))
-    elif any(settings.mount):
-        raise settings.error("mount", f"{description.label} has a link '{WORLD}' and so places itself: remove mount")
-    if TCP not in description.links:
-        added.append((settings.tip_link, TCP, settings.tcp_offset))
-    elif settings.tip_link != TCP or any(settings.tcp_offset):
-        raise settings.error("tip_link", f"{description.label} has its own '{TCP}': name that, with no tcp_offset")
-    return added
-
-
 def _check_drivable(multibody: Multibody) -> None:
+    """Refuse a robot that has no joint, or one with more than one axis."""
     label = multibody.description.label
     if not multibody.names:
         raise ModelError(f"{label}: there must be a moving joint between the base and the tip")
     for name in multibody.freedoms_of:
-        if (kind := multibody.description.joints[name].type) not in SINGLE_AXIS:
+        kind = multibody.description.joints[name].type
+        if kind not in SINGLE_AXIS:
             raise ModelError(f"{label}: joint '{name}' is {kind}; only {', '.join(SINGLE_AXIS)} joints can be driven")

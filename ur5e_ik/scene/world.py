@@ -38,7 +38,11 @@ class World:
         for kind in OBSTACLE_KINDS:
             new = getattr(settings, kind.parameter)
             old = {} if before is None else getattr(before, kind.parameter)
-            if new is not old:
-                added += [kind(name, tuple(values)) for name, values in new.items() if values != old.get(name)]
-                removed += [(kind, name) for name in old.keys() - new.keys()]
+            if new is old:
+                continue
+            for name, values in new.items():
+                if values != old.get(name):
+                    added.append(kind(name, tuple(values)))
+            for name in old.keys() - new.keys():
+                removed.append((kind, name))
         return self.changed(added, removed)

@@ -1,34 +1,67 @@
-from ur5e_ik.numerics.buffers cimport Workspace
+cimport cython
+
 from ur5e_ik.collision.collision_model cimport CollisionModel
+from ur5e_ik.collision.constraint cimport ConstraintId
 from ur5e_ik.collision.distance_query cimport DistanceQuery
 from ur5e_ik.numerics.active_set_qp cimport ActiveSetQp
+from ur5e_ik.numerics.buffers cimport Workspace
 
+ctypedef ConstraintId* ConstraintIdPointer
+
+cdef enum StepOutcome:
+    GOOD_STEP
+    POOR_STEP  # it needs more damping
+    NO_DESCENT  # there is none to be had: the path has ended
+
+@cython.final
 cdef class DlsRollout(Workspace):
     cdef CollisionModel collision_model
-    cdef DistanceQuery here, there
+    cdef int nq
+
+    # Set by the owner, before `start`:
+    cdef double* goal  # 12; a pose
+    cdef int task_rows  # 6, or 3 to leave the orientation free
+    cdef ConstraintId elbow_limit  # the joint limit that `elbow_bound` tightens, if any
+    cdef double elbow_bound  # rad
+
+    # How far it has come:
+    cdef DistanceQuery current
+    cdef double* error  # 6; from the tool there to the goal
+    cdef double cost  # half of the squared error
+    cdef double damping
+    cdef double max_step  # rad; for any one joint
+
+    # Left by `advance`:
+    cdef double* step  # nq; the DLS step
+    cdef double* correction  # nq; its second-order correction
+    cdef double tool_travel  # m
+    cdef ConstraintId active  # the constraint with the largest multiplier, if any
+
+    # Scratch:
+    cdef double* jacobian  # 6 x nq; at `current`
+    cdef DistanceQuery trial  # at the end of the step that is being tried
+    cdef double* trial_q  # nq
+    cdef double* trial_error  # 6
+    cdef double* trial_jacobian  # 6 x nq
+    cdef double* next_step  # nq; the one that would follow
+    cdef double* gradient  # nq
     cdef ActiveSetQp qp
-    cdef int size, rows, elbow_row, active_constraint
-    cdef double damping, length, elbow_bound, cost, travel
-    cdef double* goal
-    cdef double* error
-    cdef double* next_error
-    cdef double* jacobian
-    cdef double* next_jacobian
-    cdef double* stride
-    cdef double* curve
-    cdef double* forces
-    cdef double* row
-    cdef int* touched
+    cdef ConstraintId* working_set  # the constraint of each of the QP's rows
+    cdef double* multipliers  # of each of those rows, for `step`
 
     cdef void start(self, double* q) noexcept
-    cdef long long work(self) noexcept
     cdef bint advance(self) noexcept
-    cdef void feed_forward(self, double* upcoming, double damping, double* out) noexcept
-    cdef double _place(self, DistanceQuery query, double* q, double* error) noexcept
-    cdef void _head_for(self, double* error, double* out) noexcept
-    cdef bint _is_touched(self, int index) noexcept
-    cdef bint _touch_nearest(self) noexcept
-    cdef double _try_stride(self) noexcept
-    cdef double _descent(self) noexcept
+    cdef void feed_forward(self, double* next_goal, double damping, double* out) noexcept
+    cdef long long work(self) noexcept
+    cdef StepOutcome _try_step(self) noexcept
+    cdef void _solve_step(self, double* error, double* out) noexcept
+    cdef bint _solve_qp(self, double* error, bint restore_padding, double* out) noexcept
+    cdef bint _add_nearest_constraint(self) noexcept
+    cdef bint _can_add(self, ConstraintId constraint) noexcept
+    cdef double _predicted_descent(self, double* twist) noexcept
+    cdef void _find_active_constraint(self) noexcept
+    cdef void _add_correction(self, double* twist) noexcept
+    cdef double _actual_descent(self) noexcept
     cdef bint _would_turn_back(self) noexcept
-    cdef void _straighten(self, double* moved) noexcept
+    cdef void _move(self, DistanceQuery query, double* q, double* error) noexcept
+    cdef double _cost_of(self, double* error) noexcept

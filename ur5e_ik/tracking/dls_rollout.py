@@ -1,206 +1,310 @@
-"""The way from some joints to a goal, in short strides of damped least squares.
+"""A path from some joints to a goal pose, rolled out in short steps of damped least squares (DLS).
 
-Undamped, each stride shortens the error without turning it, so the tool travels a straight line. Damping is
-added only where a stride does not do what the Jacobian said, and whatever a stride would run into becomes an
-inequality, so that the way slides along it. Every stride goes downhill: the way ends, and never oscillates.
+With e the error from the tool's pose to the goal, and J the tool's Jacobian, a step dq solves
+
+    minimise |J dq - e|^2 + damping |dq|^2
+    subject to d + grad(d) . dq >= padding     for the distance d of each constraint that the step would run into
+
+and is then shortened, so that no joint moves by more than 0.08 rad. Undamped, such a step shortens the error without
+turning it, so the tool travels a straight line; the inequalities make it slide along whatever is in the way. A
+second-order correction, from the same QP, takes out what the linearisation missed.
+
+The damping follows Levenberg and Marquardt. It is at least in proportion to |e|^2, and is raised until a step achieves
+0.4 of its predicted descent. Descent is of the Lagrangian, |e|^2 / 2 - sum of multiplier * d, which neither rewards
+dipping into a constraint nor punishes backing out. Every step goes downhill, so the path ends, and never oscillates.
+
+T. Sugihara, "Solvability-Unconcerned Inverse Kinematics by the Levenberg-Marquardt Method", IEEE Transactions on
+Robotics 27(5), 2011.
+J. Nocedal and S. J. Wright, "Numerical Optimization", 2006, for the gain ratio and the second-order correction.
 """
 
 import cython
-import numpy as np
 from cython.cimports.libc.math import sqrt
-from cython.cimports.ur5e_ik.collision.collision_model import VIEWS, CollisionModel
+from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
+from cython.cimports.ur5e_ik.collision.constraint import ConstraintId, ConstraintType, Feature, is_same, no_constraint
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
 from cython.cimports.ur5e_ik.numerics.active_set_qp import ActiveSetQp
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, largest, transposed_times
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
+from cython.cimports.ur5e_ik.tracking.dls_rollout import ConstraintIdPointer, StepOutcome
 
-MAX_STRIDE = cython.declare(cython.double, 0.08)  # rad
-MIN_STRIDE = cython.declare(cython.double, 0.02)  # in tight bends
-STANDOFF = cython.declare(cython.double, 3e-5)  # m or rad, so that rounding never touches a limit
+MAX_STEP = cython.declare(cython.double, 0.08)  # rad
+MIN_STEP = cython.declare(cython.double, 0.02)  # rad; in tight bends
+# A step is halved if it is longer than this, and its correction is more than this fraction of it.
+MIN_STEP_TO_HALVE = cython.declare(cython.double, 1.5 * MIN_STEP)  # rad
+BEND_FRACTION = cython.declare(cython.double, 0.08)
+MAX_CORRECTION_FRACTION = cython.declare(cython.double, 0.5)  # of the step
+
 MIN_DAMPING = cython.declare(cython.double, 1e-8)
+MAX_DAMPING = cython.declare(cython.double, 1e3)  # a path that needs more has ended
+DAMPING_PER_COST = cython.declare(cython.double, 2e-5)
+DAMPING_DECAY = cython.declare(cython.double, 0.1)  # from one step to the next
+DAMPING_GROWTH = cython.declare(cython.double, 6.0)  # after a poor step
+MIN_GAIN_RATIO = cython.declare(cython.double, 0.4)  # actual over predicted descent
+# The path ends where a step is predicted to shorten the error by less than this, or the cost by no more than rounding.
+MIN_PROGRESS = cython.declare(cython.double, 2e-11)  # m or rad
+COST_ROUNDING = cython.declare(cython.double, 1e-15)
+MAX_REVERSAL = cython.declare(cython.double, 0.3)  # the fraction of a step that the next may undo
+
+PADDING = cython.declare(cython.double, 3e-5)  # m or rad; kept from every constraint, so that rounding violates none
+TOUCHING = cython.declare(cython.double, 0.9 * PADDING)  # a step that leaves a constraint less has run into it
+ENDPOINT_BIAS = cython.declare(cython.double, 1e-9)  # m; in a tie, a whole capsule is taken before one of its ends
+MIN_GRADIENT = cython.declare(cython.double, 1e-9)  # m/rad; no joint can change a distance with less
+QP_ROWS_PER_JOINT = 4
+SPARE_QP_ROWS = 24
 
 
 class DlsRollout(Workspace):
-    """Set `goal`, `rows` (3 leaves the orientation free) and the elbow's bound; then `start` and `advance`.
+    """Rolls out one path at a time. Set `goal`, `task_rows` and the elbow's bound; then `start`, and `advance`.
 
-    A stride takes `here` by `stride` + `curve`: its parts that are linear and quadratic in the distance gone.
+    An advance moves `current` by `step` + `correction`. A fraction s of the way along it, the joints have moved by
+    s * step + s^2 * correction.
     """
+
+    damping: cython.double
+    cost: cython.double
+    max_step: cython.double
+    current: DistanceQuery
+    trial: DistanceQuery
 
     def __init__(self, collision_model: CollisionModel) -> None:
         n = collision_model.kinematics.nq
-        self.collision_model, self.size, self.rows, self.elbow_row = collision_model, n, 6, -1
-        self.here, self.there = DistanceQuery(collision_model), DistanceQuery(collision_model)
-        self.qp = ActiveSetQp(n, 4 * n + 24)
-        self.goal, self.error, self.next_error = self.reserve(12), self.reserve(6), self.reserve(6)
-        self.jacobian, self.next_jacobian, self.row = self.reserve(6 * n), self.reserve(6 * n), self.reserve(n)
-        self.stride, self.curve = self.reserve(n), self.reserve(n)
-        self.forces = self.reserve(self.qp.capacity)
-        self.touched = self.keep_integers(np.zeros(self.qp.capacity))
+        self.collision_model = collision_model
+        self.nq = n
+        self.goal = self.reserve(12)
+        self.task_rows = 6
+        self.elbow_limit = no_constraint()
+        self.current = DistanceQuery(collision_model)
+        self.error = self.reserve(6)
+        self.step = self.reserve(n)
+        self.correction = self.reserve(n)
+        self.jacobian = self.reserve(6 * n)
+        self.trial = DistanceQuery(collision_model)
+        self.trial_q = self.reserve(n)
+        self.trial_error = self.reserve(6)
+        self.trial_jacobian = self.reserve(6 * n)
+        self.next_step = self.reserve(n)
+        self.gradient = self.reserve(n)
+        self.qp = ActiveSetQp(n, QP_ROWS_PER_JOINT * n + SPARE_QP_ROWS)
+        memory = self.reserve_unset(self.qp.capacity * cython.sizeof(ConstraintId))
+        self.working_set = cython.cast(ConstraintIdPointer, memory)
+        self.multipliers = self.reserve(self.qp.capacity)
 
     def __reduce__(self) -> tuple:
-        # Nothing is carried from one `start` to the next.
+        # Nothing is carried from one path to the next, and the owner sets the goal in each tick.
         return DlsRollout, (self.collision_model,)
 
     def start(self, q: cython.p_double) -> cython.void:
-        self.cost = self._place(self.here, q, self.error)
-        self.damping, self.active_constraint, self.length = 0.0, -1, MAX_STRIDE
-
-    def work(self) -> cython.longlong:
-        """All that it has computed so far, as `Placement.work` counts it."""
-        return self.here.placed_shapes.work + self.there.placed_shapes.work
+        """Begin a path at `q`."""
+        self._move(self.current, q, self.error)
+        self.cost = self._cost_of(self.error)
+        self.damping = 0.0
+        self.max_step = MAX_STEP
+        self.active = no_constraint()
 
     def advance(self) -> cython.bint:
-        """Take one stride, or return False at the end of the way."""
-        self.here.jacobian(self.jacobian)
-        self.damping = max(2e-5 * self.cost, MIN_DAMPING, 0.1 * self.damping)
-        self.length = min(2.0 * self.length, MAX_STRIDE)
-        while self.damping < 1e3:
-            agreement = self._try_stride()
-            if agreement == 0.0:
-                break
-            stride = largest(self.stride, self.size)
-            if stride > 1.5 * MIN_STRIDE and largest(self.curve, self.size) > 0.08 * stride:
-                self.length = max(0.5 * stride, MIN_STRIDE)
-                continue
-            if agreement > 0.4:
-                self.travel = distance(self.here.tip, self.there.tip)
-                self.here, self.there = self.there, self.here
-                copy(self.next_error, self.error, 6)
-                self.cost = 0.5 * dot(self.error, self.error, self.rows)
+        """Take one step, or return False at the end of the path."""
+        self.current.jacobian(self.jacobian)
+        self.damping = max(DAMPING_PER_COST * self.cost, MIN_DAMPING, DAMPING_DECAY * self.damping)
+        self.max_step = min(2.0 * self.max_step, MAX_STEP)
+        while self.damping < MAX_DAMPING:
+            outcome = self._try_step()
+            if outcome == StepOutcome.NO_DESCENT:
+                return False
+            length = largest(self.step, self.nq)
+            if length > MIN_STEP_TO_HALVE and largest(self.correction, self.nq) > BEND_FRACTION * length:
+                self.max_step = max(0.5 * length, MIN_STEP)
+            elif outcome == StepOutcome.POOR_STEP:
+                self.damping *= DAMPING_GROWTH
+            else:
+                self.tool_travel = distance(self.current.tip, self.trial.tip)
+                self.current, self.trial = self.trial, self.current
+                copy(self.trial_error, self.error, 6)
+                self.cost = self._cost_of(self.error)
                 return True
-            self.damping *= 6.0
         return False
 
-    def feed_forward(self, upcoming: cython.p_double, damping: cython.double, out: cython.p_double) -> cython.void:
-        """The step from `here` that keeps up with the goal's move to `upcoming`."""
-        error = cython.declare(cython.double[6])
-        pose_error(self.here.tip, upcoming, error)
-        self.here.jacobian(self.jacobian)
+    def feed_forward(self, next_goal: cython.p_double, damping: cython.double, out: cython.p_double) -> cython.void:
+        """Fill `out` (nq) with the step from `current` that keeps up with the goal's move to `next_goal`.
+
+        It is the difference between the DLS steps to the two goals.
+        """
+        next_error = cython.declare(cython.double[6])
+        pose_error(self.current.tip, next_goal, next_error)
+        self.current.jacobian(self.jacobian)
         self.damping = damping
-        self.qp.reset(self.jacobian, self.rows, self.damping)
-        touched: cython.int = -1
-        while touched != self.qp.count:  # both steps must know the same obstacles
-            self._head_for(error, out)
-            touched = self.qp.count
-            self._head_for(self.error, self.stride)
-        for i in range(self.size):
-            out[i] -= self.stride[i]
+        self.qp.reset(self.jacobian, self.task_rows, self.damping)
+        while True:  # until both steps have been solved under the same constraints
+            self._solve_step(next_error, out)
+            constraint_count = self.qp.count
+            self._solve_step(self.error, self.step)
+            if self.qp.count == constraint_count:
+                break
+        for i in range(self.nq):
+            out[i] -= self.step[i]
 
-    def _place(self, query: DistanceQuery, q: cython.p_double, error: cython.p_double) -> cython.double:
-        if self.elbow_row >= 0:  # the elbow's bound takes the place of its limit on that side
-            joint, kinematics = self.elbow_row // 2, self.collision_model.kinematics
-            lower, upper = kinematics.lower[joint], kinematics.upper[joint]
-            query.bounds[2 * joint] = lower if self.elbow_row % 2 else max(lower, self.elbow_bound - STANDOFF)
-            query.bounds[2 * joint + 1] = min(upper, self.elbow_bound + STANDOFF) if self.elbow_row % 2 else upper
-        query.move_to(q)
-        pose_error(query.tip, self.goal, error)
-        return 0.5 * dot(error, error, self.rows)
+    def work(self) -> cython.longlong:
+        """All that it has computed so far, as `PlacedShapes.work` counts it."""
+        return self.current.placed_shapes.work + self.trial.placed_shapes.work
 
-    def _head_for(self, error: cython.p_double, out: cython.p_double) -> cython.void:
-        """The step that closes `error`, clear of all that its first stride, left in `there`, would touch."""
+    def _try_step(self) -> StepOutcome:
+        """Find `step` and `correction` at the present damping, leave `trial` at their end, and judge them."""
+        twist = cython.declare(cython.double[6])  # of the tool, as the Jacobian predicts it
+        n = self.nq
+        self.qp.reset(self.jacobian, self.task_rows, self.damping)
+        self._solve_step(self.error, self.step)
+        copy(self.qp.forces, self.multipliers, self.qp.count)
+        self._find_active_constraint()
+        for i in range(n):
+            self.step[i] = self.trial.q[i] - self.current.q[i]
+        for i in range(self.task_rows):
+            twist[i] = dot(self.jacobian + n * i, self.step, n)
+
+        predicted = self._predicted_descent(twist)
+        if not predicted > MIN_PROGRESS * sqrt(2.0 * self.cost) + COST_ROUNDING:
+            return StepOutcome.NO_DESCENT
+        self._add_correction(twist)
+        actual = self._actual_descent()
+        if actual > 0.0 and not self._would_turn_back() and actual / predicted > MIN_GAIN_RATIO:
+            return StepOutcome.GOOD_STEP
+        return StepOutcome.POOR_STEP
+
+    def _solve_step(self, error: cython.p_double, out: cython.p_double) -> cython.void:
+        """Fill `out` (nq) with the whole DLS step that closes `error`, and put `trial` at most `max_step` along it.
+
+        Each constraint that `trial` runs into joins the working set, and the QP is solved again.
+        """
         while True:
-            for attempt in range(2):  # back out to the standoff; where that cannot be, at least go no deeper
-                for k in range(self.qp.count):
-                    missing = STANDOFF - self.here.distance(self.touched[k])
-                    self.qp.bounds[k] = min(missing, 0.0) if attempt else missing
-                transposed_times(self.jacobian, self.rows, self.size, error, out)
-                if self.qp.solve(out):
-                    break
-                clear(out, self.size)
-            scale = self.length / max(largest(out, self.size), self.length)
-            for i in range(self.size):
-                self.row[i] = self.here.q[i] + scale * out[i]
-            self._place(self.there, self.row, self.next_error)
-            if not self._touch_nearest():
+            if not self._solve_qp(error, True, out) and not self._solve_qp(error, False, out):
+                clear(out, self.nq)
+            scale = self.max_step / max(largest(out, self.nq), self.max_step)
+            for i in range(self.nq):
+                self.trial_q[i] = self.current.q[i] + scale * out[i]
+            self._move(self.trial, self.trial_q, self.trial_error)
+            if not self._add_nearest_constraint():
                 return
 
-    def _is_touched(self, index: cython.int) -> cython.bint:
-        touched: cython.bint = False
+    def _solve_qp(self, error: cython.p_double, restore_padding: cython.bint, out: cython.p_double) -> cython.bint:
+        """Where the arm is within a constraint's padding, the step must `restore_padding`, or else go no deeper."""
         for k in range(self.qp.count):
-            touched = touched or self.touched[k] == index
-        return touched
+            missing = PADDING - self.current.distance(self.working_set[k])
+            self.qp.bounds[k] = missing if restore_padding else min(missing, 0.0)
+        transposed_times(self.jacobian, self.task_rows, self.nq, error, out)
+        return self.qp.solve(out)
 
-    def _touch_nearest(self) -> cython.bint:
-        nearest: cython.int = -1
-        least = 0.9 * STANDOFF
-        for k in range(self.there.near_count):
-            contact = self.there.near[k]
-            for index in range(contact, contact + (VIEWS if contact >= self.collision_model.limit_count else 1)):
-                distance = self.there.near_distances[k] if index == contact else self.there.distance(index) + 1e-9
-                if distance < least and not self._is_touched(index):
-                    self.here.gradient(index, self.row)
-                    if largest(self.row, self.size) > 1e-9:  # no joint moves a point on the first axis
-                        nearest, least = index, distance
-        if nearest < 0:
+    def _add_nearest_constraint(self) -> cython.bint:
+        """Add to the working set the constraint that `trial` has run into most deeply. False if none is added."""
+        feature: cython.int
+        nearest = no_constraint()
+        least = TOUCHING
+        for k in range(self.trial.near.count):
+            constraint = self.trial.near.values[k].constraint
+            clearance = self.trial.near.values[k].distance
+            if clearance < least and self._can_add(constraint):
+                nearest = constraint
+                least = clearance
+            if constraint.type == ConstraintType.CONTACT:
+                for feature in range(Feature.AXIS_START, Feature.AXIS_END + 1):
+                    constraint.contact.feature = cython.cast(Feature, feature)
+                    clearance = self.trial.distance(constraint) + ENDPOINT_BIAS
+                    if clearance < least and self._can_add(constraint):
+                        nearest = constraint
+                        least = clearance
+        if nearest.type == ConstraintType.NO_CONSTRAINT:
             return False
-        self.here.gradient(nearest, self.row)
-        row = self.qp.add(self.row, 0.0)
-        if row >= 0:
-            self.touched[row] = nearest
-        return row >= 0
 
-    def _try_stride(self) -> cython.double:
-        """Actual over predicted descent, or 0 if there is none to be had.
+        self.current.gradient(nearest, self.gradient)
+        row = self.qp.add(self.gradient, 0.0)
+        if row < 0:
+            return False
+        self.working_set[row] = nearest
+        return True
 
-        Descent is of the Lagrangian, which neither rewards dipping into a plane nor punishes backing out.
-        """
-        moved = cython.declare(cython.double[6])
-        n = self.size
-        self.qp.reset(self.jacobian, self.rows, self.damping)
-        self._head_for(self.error, self.stride)
-        copy(self.qp.forces, self.forces, self.qp.count)
-        for i in range(n):
-            self.stride[i] = self.there.q[i] - self.here.q[i]
-        for i in range(self.rows):
-            moved[i] = dot(self.jacobian + n * i, self.stride, n)
-        predicted = dot(self.error, moved, self.rows) - 0.5 * dot(moved, moved, self.rows)
-        self.active_constraint, strongest = -1, 0.0
+    def _can_add(self, constraint: ConstraintId) -> cython.bint:
+        """Whether a constraint is new, and the joints can change it: none moves a point on the first axis."""
         for k in range(self.qp.count):
-            index = self.touched[k]
-            self.here.gradient(index, self.row)
-            gained = dot(self.row, self.stride, n)
-            predicted += self.forces[k] * gained
-            self.qp.bounds[k] = min(STANDOFF, self.here.distance(index) + gained) - self.there.distance(index)
-            if self.forces[k] > strongest and index != self.elbow_row:
-                self.active_constraint, strongest = index, self.forces[k]
-        if not predicted > 2e-11 * sqrt(2.0 * self.cost) + 1e-15:
-            return 0.0
+            if is_same(self.working_set[k], constraint):
+                return False
+        self.current.gradient(constraint, self.gradient)
+        return largest(self.gradient, self.nq) > MIN_GRADIENT
 
-        self._straighten(moved)
-        actual = self._descent()
-        return actual / predicted if actual > 0.0 and not self._would_turn_back() else -1.0
-
-    def _would_turn_back(self) -> cython.bint:
-        """With the goal beyond an edge of the workspace, strides hop to and fro across it unless they are damped."""
-        n, touched = self.size, self.qp.count
-        self.there.jacobian(self.next_jacobian)
-        self.qp.reset(self.next_jacobian, self.rows, self.damping)
-        for k in range(touched):
-            self.there.gradient(self.touched[k], self.row)
-            self.qp.add(self.row, min(STANDOFF - self.there.distance(self.touched[k]), 0.0))
-        transposed_times(self.next_jacobian, self.rows, n, self.next_error, self.row)
-        self.qp.solve(self.row)
-        length = sqrt(dot(self.stride, self.stride, n))
-        return dot(self.row, self.stride, n) < -0.3 * length * max(length, sqrt(dot(self.row, self.row, n)))
-
-    def _descent(self) -> cython.double:
-        descent = self.cost - 0.5 * dot(self.next_error, self.next_error, self.rows)
+    def _find_active_constraint(self) -> cython.void:
+        """Set `active`. The elbow's bound is no limit of the robot's, so it does not count."""
+        self.active = no_constraint()
+        strongest = 0.0
         for k in range(self.qp.count):
-            descent += self.forces[k] * (self.there.distance(self.touched[k]) - self.here.distance(self.touched[k]))
+            if self.multipliers[k] > strongest and not is_same(self.working_set[k], self.elbow_limit):
+                self.active = self.working_set[k]
+                strongest = self.multipliers[k]
+
+    def _predicted_descent(self, twist: cython.p_double) -> cython.double:
+        """Of the linearised Lagrangian over `step`. It also sets the QP's bounds for `_add_correction`."""
+        descent = dot(self.error, twist, self.task_rows) - 0.5 * dot(twist, twist, self.task_rows)
+        for k in range(self.qp.count):
+            constraint = self.working_set[k]
+            self.current.gradient(constraint, self.gradient)
+            gain = dot(self.gradient, self.step, self.nq)
+            descent += self.multipliers[k] * gain
+            # The correction must give back what the step lost of its predicted distance, up to the padding.
+            self.qp.bounds[k] = min(PADDING, self.current.distance(constraint) + gain) - self.trial.distance(constraint)
         return descent
 
-    def _straighten(self, moved: cython.p_double) -> cython.void:
-        """Add the `curve` that makes the stride move the tool by `moved`, as predicted."""
-        n = self.size
-        for i in range(self.rows):
-            moved[i] += self.next_error[i] - self.error[i]
-        transposed_times(self.jacobian, self.rows, n, moved, self.curve)
-        if not self.qp.solve(self.curve):
-            clear(self.curve, n)
-        most = 0.5 * largest(self.stride, n)
-        scale = most / max(largest(self.curve, n), most)
+    def _add_correction(self, twist: cython.p_double) -> cython.void:
+        """Move `trial` on by the `correction` that makes the step move the tool by `twist`, as predicted."""
+        missed = cython.declare(cython.double[6])
+        n = self.nq
+        for i in range(self.task_rows):
+            missed[i] = twist[i] + (self.trial_error[i] - self.error[i])
+        transposed_times(self.jacobian, self.task_rows, n, missed, self.correction)
+        if not self.qp.solve(self.correction):
+            clear(self.correction, n)
+
+        max_correction = MAX_CORRECTION_FRACTION * largest(self.step, n)
+        scale = max_correction / max(largest(self.correction, n), max_correction)
         for i in range(n):
-            self.curve[i] *= scale
-            self.row[i] = self.there.q[i] + self.curve[i]
-        self._place(self.there, self.row, self.next_error)
+            self.correction[i] *= scale
+            self.trial_q[i] = self.trial.q[i] + self.correction[i]
+        self._move(self.trial, self.trial_q, self.trial_error)
+
+    def _actual_descent(self) -> cython.double:
+        """Of the Lagrangian, from `current` to `trial`."""
+        descent = self.cost - self._cost_of(self.trial_error)
+        for k in range(self.qp.count):
+            constraint = self.working_set[k]
+            descent += self.multipliers[k] * (self.trial.distance(constraint) - self.current.distance(constraint))
+        return descent
+
+    def _would_turn_back(self) -> cython.bint:
+        """Whether the step after this one would undo much of it.
+
+        With the goal beyond an edge of the workspace, steps hop to and fro across that edge unless they are damped.
+        """
+        n = self.nq
+        constraint_count = self.qp.count
+        self.trial.jacobian(self.trial_jacobian)
+        self.qp.reset(self.trial_jacobian, self.task_rows, self.damping)
+        for k in range(constraint_count):
+            self.trial.gradient(self.working_set[k], self.gradient)
+            self.qp.add(self.gradient, min(PADDING - self.trial.distance(self.working_set[k]), 0.0))
+        transposed_times(self.trial_jacobian, self.task_rows, n, self.trial_error, self.next_step)
+        self.qp.solve(self.next_step)
+
+        length = sqrt(dot(self.step, self.step, n))
+        next_length = sqrt(dot(self.next_step, self.next_step, n))
+        return dot(self.next_step, self.step, n) < -MAX_REVERSAL * length * max(length, next_length)
+
+    def _move(self, query: DistanceQuery, q: cython.p_double, error: cython.p_double) -> cython.void:
+        """Move a query to `q`, with the elbow's bound in place of its limit on that side, and fill `error` (6)."""
+        joint = self.elbow_limit.joint
+        if self.elbow_limit.type == ConstraintType.LOWER_LIMIT:
+            query.lower[joint] = max(self.collision_model.kinematics.lower[joint], self.elbow_bound - PADDING)
+            query.upper[joint] = self.collision_model.kinematics.upper[joint]
+        elif self.elbow_limit.type == ConstraintType.UPPER_LIMIT:
+            query.lower[joint] = self.collision_model.kinematics.lower[joint]
+            query.upper[joint] = min(self.collision_model.kinematics.upper[joint], self.elbow_bound + PADDING)
+        query.move_to(q)
+        pose_error(query.tip, self.goal, error)
+
+    def _cost_of(self, error: cython.p_double) -> cython.double:
+        return 0.5 * dot(error, error, self.task_rows)

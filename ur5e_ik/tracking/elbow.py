@@ -1,7 +1,8 @@
-"""What tracking needs to know of an arm's shape: its elbow, and how far it reaches."""
+"""Finds an arm's elbow, and makes a tracker that knows it."""
 
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,32 +11,63 @@ from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.tracking.tracker import Tracker
 
-_MAX_ELBOW_CANDIDATES = 128  # all of them, up to 66 joints
+_MAX_GOAL_DISTANCE = 2.0  # times the arm's reach
+_MIN_JOINTS = 6  # with fewer, the Jacobian has no full rank to lose
+_MAX_CANDIDATES = 128  # all of them, up to 66 joints
+_MIN_LINK_LENGTH = 0.05  # m
+# A straight elbow is a singularity if the Jacobian's least singular value is below this in each of some postures.
+_SINGULAR = 0.005
+_POSTURES = 6
+_POSTURE_RANGE = 2.0  # rad, either way
+
+
+class _Elbow(NamedTuple):
+    """A joint that may be the elbow. The best has the longest links, so the fields are in the order of comparison."""
+
+    link_length: float  # m; the shorter of its two links, across its axis
+    joint: int
+    straight_angle: float  # rad; where those links are in line
+
+
+_NO_ELBOW = _Elbow(0.0, -1, 0.0)
 
 
 def make_tracker(cell: Workcell, governor: Governor) -> Tracker:
+    """A tracker for the workcell's robot, which issues its commands through `governor`."""
+    elbow = _find_elbow(cell.robot)
+    position, reach = cell.multibody.reach
     centre = np.eye(4)
-    centre[:3, 3], reach = cell.multibody.reach
-    return Tracker(governor, *_find_elbow(cell.robot), centre, 2.0 * reach)
+    centre[:3, 3] = position
+    return Tracker(governor, elbow.joint, elbow.straight_angle, centre, _MAX_GOAL_DISTANCE * reach)
 
 
-def _find_elbow(robot: Robot) -> tuple[int, float]:
-    """The joint between the two longest links, and its angle when they are in line; -1 if that is no singularity."""
+def _find_elbow(robot: Robot) -> _Elbow:
+    """The joint between the two longest links that make the arm singular when they are in line."""
+    for candidate in sorted(_candidates(robot), reverse=True)[:_MAX_CANDIDATES]:
+        if candidate.link_length > _MIN_LINK_LENGTH and _is_singular_when_straight(robot, candidate):
+            return candidate
+    return _NO_ELBOW
+
+
+def _candidates(robot: Robot) -> list[_Elbow]:
+    """Each inner joint, with links to its neighbours, and with links past them: a link may have a roll joint in it."""
     count = len(robot.joint_names)
     centres = robot.joint_centres(robot.neutral)
-    if count < 6 or len(centres) != count + 1:
-        return -1, 0.0
+    if count < _MIN_JOINTS or len(centres) != count + 1:
+        return []
     axes = robot.jacobian(robot.neutral)[3:].T
     candidates = []
     for joint, span in itertools.product(range(1, count - 1), (1, 2)):
-        axis, centre = axes[joint], centres[joint]
-        inner = np.cross(axis, centre - centres[max(joint - span, 0)])
-        outer = np.cross(axis, centres[joint + span] - centre)
-        straight = robot.neutral[joint] + math.atan2(axis @ np.cross(outer, inner), outer @ inner)
-        candidates.append((float(min(np.linalg.norm(inner), np.linalg.norm(outer))), joint, straight))
-    for length, joint, straight in sorted(candidates, reverse=True)[:_MAX_ELBOW_CANDIDATES]:
-        postures = np.random.default_rng(0).uniform(-2.0, 2.0, (6, count))
-        postures[:, joint] = straight
-        if length > 0.05 and all(np.linalg.svd(robot.jacobian(q), compute_uv=False)[5] < 0.005 for q in postures):
-            return joint, straight
-    return -1, 0.0
+        axis = axes[joint]
+        inner = np.cross(axis, centres[joint] - centres[max(joint - span, 0)])
+        outer = np.cross(axis, centres[joint + span] - centres[joint])
+        link_length = float(min(np.linalg.norm(inner), np.linalg.norm(outer)))
+        straight_angle = robot.neutral[joint] + math.atan2(axis @ np.cross(outer, inner), outer @ inner)
+        candidates.append(_Elbow(link_length, joint, straight_angle))
+    return candidates
+
+
+def _is_singular_when_straight(robot: Robot, elbow: _Elbow) -> bool:
+    postures = np.random.default_rng(0).uniform(-_POSTURE_RANGE, _POSTURE_RANGE, (_POSTURES, len(robot.joint_names)))
+    postures[:, elbow.joint] = elbow.straight_angle
+    return all(np.linalg.svd(robot.jacobian(q), compute_uv=False)[-1] < _SINGULAR for q in postures)

@@ -1,8 +1,7 @@
-"""Timed poses, joined by straight lines and smoothed over a window."""
-
-from typing import Any
+"""A buffer of timed poses, joined by straight lines and smoothed over a window."""
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.string import memmove
 from cython.cimports.ur5e_ik.numerics.buffers import (
@@ -17,16 +16,22 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
 )
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot
 from cython.cimports.ur5e_ik.numerics.se3 import displace, pose_error
+from numpy.typing import ArrayLike
 
-SAMPLES = cython.declare(cython.int, 6)
+SAMPLES = cython.declare(cython.int, 6)  # over a window, evenly spaced
 
 
 class PoseBuffer(Workspace):
-    """Holds its first pose before it begins and its last after it ends. When full, it forgets the oldest."""
+    """Up to `capacity` poses, 4x4, in the order of their times, in s. When it is full, it forgets the oldest.
+
+    Between two poses it moves at a constant twist. Before its first pose and after its last, it stands still.
+    """
 
     def __init__(self, capacity: cython.int) -> None:
-        self.capacity, self.count = capacity, 0
-        self.times, self.poses = self.reserve(capacity), self.reserve(12 * capacity)
+        self.capacity = capacity
+        self.count = 0
+        self.times = self.reserve(capacity)
+        self.poses = self.reserve(12 * capacity)
         self.twists = self.reserve(6 * capacity)
 
     def __reduce__(self) -> tuple:
@@ -37,12 +42,12 @@ class PoseBuffer(Workspace):
         for k in range(len(state["times"])):
             self._push(data(state["times"])[k], data(state["poses"]) + 12 * k)
 
-    def append(self, time: cython.double, pose: Any) -> None:
-        """Replaces whatever was at or after `time`."""
+    def append(self, time: cython.double, pose: ArrayLike) -> None:
+        """Add a pose, in place of any at or after `time`."""
         checked = as_pose(pose, "pose")
         self._push(time, data(checked))
 
-    def extend(self, times: Any, poses: Any) -> None:
+    def extend(self, times: ArrayLike, poses: ArrayLike) -> None:
         """`append` each of N times and N x 4 x 4 poses."""
         checked = as_poses(poses, "poses")
         count: cython.int = len(checked)
@@ -50,15 +55,15 @@ class PoseBuffer(Workspace):
         for k in range(count):
             self._push(data(seconds)[k], data(checked) + 16 * k)
 
-    def replace_first(self, time: cython.double, pose: Any) -> None:
-        """Of two or more poses. `time` must be before the second's."""
+    def replace_first(self, time: cython.double, pose: ArrayLike) -> None:
+        """Replace the first of two or more poses. `time` must be before the second's."""
         checked = as_pose(pose, "pose")
         self.times[0] = time
         copy(data(checked), self.poses, 12)
         pose_error(self.poses, self.poses + 12, self.twists)
 
     def peak_speed(self, first: cython.int, turn_radius: cython.double) -> float:
-        """The fastest that it goes from its pose number `first` on, in m/s, with 1 rad counted as `turn_radius` m."""
+        """The highest speed from the pose with the index `first` on, in m/s, with 1 rad counted as `turn_radius` m."""
         peak = 0.0
         for k in range(first, self.count - 1):
             twist = self.twists + 6 * k
@@ -66,28 +71,12 @@ class PoseBuffer(Workspace):
             peak = max(peak, length / (self.times[k + 1] - self.times[k]))
         return peak
 
-    def _push(self, time: cython.double, pose: cython.p_double) -> cython.void:
-        width = cython.sizeof(cython.double)
-        while self.count and self.times[self.count - 1] >= time:
-            self.count -= 1
-        if self.count == self.capacity:
-            self.count -= 1
-            memmove(self.times, self.times + 1, width * self.count)
-            memmove(self.poses, self.poses + 12, 12 * width * self.count)
-            memmove(self.twists, self.twists + 6, 6 * width * self.count)
-        k = self.count
-        self.times[k] = time
-        copy(pose, self.poses + 12 * k, 12)
-        if k:
-            pose_error(self.poses + 12 * (k - 1), self.poses + 12 * k, self.twists + 6 * (k - 1))
-        self.count += 1
-
     def drop(self, count: cython.int) -> None:
-        """Forget the newest poses."""
+        """Forget the newest `count` poses."""
         self.count = max(self.count - count, 0)
 
-    def sample(self, time: cython.double, window: cython.double) -> Any:
-        """The mean pose over `window` seconds about `time`."""
+    def sample(self, time: cython.double, window: cython.double) -> np.ndarray:
+        """The mean pose over `window` seconds about `time`, taken over the twists from the pose at `time`."""
         middle = cython.declare(cython.double[12])
         pose = cython.declare(cython.double[12])
         offset = cython.declare(cython.double[6])
@@ -107,17 +96,42 @@ class PoseBuffer(Workspace):
         finish_pose(data(out))
         return out
 
+    def _push(self, time: cython.double, pose: cython.p_double) -> cython.void:
+        """`append`, for a pose of 12 doubles that has been checked."""
+        while self.count > 0 and self.times[self.count - 1] >= time:
+            self.count -= 1
+        if self.count == self.capacity:
+            self._drop_oldest()
+        k = self.count
+        self.times[k] = time
+        copy(pose, self.poses + 12 * k, 12)
+        if k > 0:
+            pose_error(self.poses + 12 * (k - 1), self.poses + 12 * k, self.twists + 6 * (k - 1))
+        self.count += 1
+
+    def _drop_oldest(self) -> cython.void:
+        self.count -= 1
+        column_bytes = self.count * cython.sizeof(cython.double)
+        memmove(self.times, self.times + 1, column_bytes)
+        memmove(self.poses, self.poses + 12, 12 * column_bytes)
+        memmove(self.twists, self.twists + 6, 6 * column_bytes)
+
     def _interpolate(self, time: cython.double, out: cython.p_double) -> cython.void:
+        """Fill `out` (12) with the pose at `time`."""
         low: cython.int = 0
         high: cython.int = self.count - 1
-        if time <= self.times[low] or time >= self.times[high]:
-            copy(self.poses + 12 * (low if time <= self.times[low] else high), out, 12)
+        if time <= self.times[low]:
+            copy(self.poses + 12 * low, out, 12)
             return
+        if time >= self.times[high]:
+            copy(self.poses + 12 * high, out, 12)
+            return
+
         while high - low > 1:
             middle: cython.int = (low + high) // 2
             if self.times[middle] <= time:
                 low = middle
             else:
                 high = middle
-        share = (time - self.times[low]) / (self.times[high] - self.times[low])
-        displace(self.poses + 12 * low, self.twists + 6 * low, share, out)
+        fraction = (time - self.times[low]) / (self.times[high] - self.times[low])
+        displace(self.poses + 12 * low, self.twists + 6 * low, fraction, out)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
@@ -251,7 +252,7 @@ class SetpointFollower:
         return goals
 
     def _why_blocked(
-        self, goal: np.ndarray, active_constraint: int | None, position_only: bool, distance: float, angle: float
+        self, goal: np.ndarray, active_constraint: Constraint | None, position_only: bool, distance: float, angle: float
     ) -> tuple[Reason, str]:
         cell, q = self._cell, self._governor.q
         short = f"stopped {distance * 1000:.1f} mm" + (f" and {angle:.3f} rad" if angle > REACHED_ANGLE else "")

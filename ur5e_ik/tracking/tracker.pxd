@@ -1,40 +1,46 @@
-from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.tracking.dls_rollout cimport DlsRollout
-from ur5e_ik.safety.governor cimport Governor
+cimport cython
 
+from ur5e_ik.collision.constraint cimport ConstraintId
+from ur5e_ik.numerics.buffers cimport Workspace
+from ur5e_ik.safety.governor cimport Governor
+from ur5e_ik.tracking.dls_rollout cimport DlsRollout
+from ur5e_ik.tracking.look_ahead cimport LookAheadPath
+
+@cython.final
 cdef class Tracker(Workspace):
     cdef Governor governor
-    cdef DlsRollout rollout
-    cdef int size, elbow, legs, escapes_left, escape_ticks, next_nudge
-    cdef long long work_limit
-    cdef double straight, side, scale, reach, first_damping
-    cdef int active_index
+    cdef int nq
+    cdef int elbow  # the joint, or -1 if the arm has none
+    cdef double straight_angle  # rad; of the elbow, with the arm stretched out
+    cdef double* centre  # 12; a pose, of which only the position counts
+    cdef double max_goal_distance  # m, from `centre`
+
+    # The state, which is all that one tick hands to the next:
+    cdef DlsRollout rollout  # only its collision model
+    cdef double elbow_side  # 1 or -1: the sign of the elbow's angle from straight
     cdef readonly bint settled
-    cdef double* centre
-    cdef double* goal
-    cdef double* upcoming
-    cdef double* stuck_on
-    cdef double* way
-    cdef double* lengths
-    cdef double* top_speeds
-    cdef double* first_stride
-    cdef double* first_curve
-    cdef double* wanted
-    cdef double* ahead
-    cdef double* escape
+    cdef ConstraintId active
+    cdef double* escape_goal  # 12; the goal for which the escapes are counted
+    cdef int escapes_left
+    cdef int next_nudge  # where the search for an escape goes on
+    cdef double* escape_q  # nq; where the present escape leads
+    cdef int escape_ticks  # how long it may still take; 0 if there is none
 
-    cdef void _take_goal(self, double* pose, double* out) noexcept
-    cdef void _keep_elbow_side(self) noexcept
-    cdef void _look_ahead(self) noexcept
-    cdef double _add_leg(self, double travel, int merged) noexcept
-    cdef double _speed(self, double end_speed) noexcept
-    cdef double _bend(self, int node) noexcept
-    cdef void _feed_forward(self) noexcept
-    cdef void _pursue(self) noexcept
-    cdef double _slope(self, int leg, int joint, double share) noexcept
-    cdef double _reachable_share(self, int leg, double most) noexcept
-    cdef bint _escaping(self) noexcept
+    # Scratch for one tick:
+    cdef LookAheadPath path
+    cdef double scale  # the fraction of the speed limits to use
+    cdef long long work_limit  # the value of `rollout.work()` at which searches give up
+    cdef double* next_goal  # 12
+    cdef double* feed_forward  # nq
+    cdef double* unscaled_feed_forward  # nq
+    cdef double* wanted_dq  # nq; for the governor
+
+    cdef void _choose_step(self, bint is_goal_moving) noexcept
+    cdef void _step_toward(self, double* q) noexcept
+    cdef void _clamp_goal(self, double* pose, double* out) noexcept
+    cdef void _bound_elbow(self) noexcept
+    cdef void _find_feed_forward(self) noexcept
+    cdef void _reset_escapes_if_goal_moved(self) noexcept
+    cdef void _continue_escape(self) noexcept
     cdef bint _find_escape(self) noexcept
-    cdef void _approach(self, double* q) noexcept
-
-cdef double braking_speed(double length, double end_speed, double braking) noexcept nogil
+    cdef bint _descends_from_nudge(self, int nudge, double error) noexcept

@@ -1,341 +1,335 @@
-"""Follows a goal: looks along the way to it, and picks the fastest step that can still keep to that way.
+"""The tracker: follows a moving goal, by asking the governor for one step in each tick.
 
-Lengths are in units of each joint's largest change per tick, so the acceleration limit is 1.
+The goal was at X a tick ago, and is at X' now. With dls(X) the step of damped least squares from the last command
+toward X, the tracker asks for
+
+    dq = feed-forward + feedback,   feed-forward = dls(X') - dls(X)
+
+The feed-forward keeps up with the goal's own motion, so that a steady one is followed without lag. The feedback closes
+the error to X. It is a step along a look-ahead path, which `dls_rollout.py` rolls out toward X and around the
+constraints; `look_ahead.py` makes that step as long as it can be while the arm can still take the path's bends, and
+stop at its end. So the arm's limits change how fast the tool goes, and not where.
+
+Two rules deal with singularities. The elbow never quite straightens, so that it cannot flip. And where the path ends
+short of the goal, on what may be a saddle point of the error, each joint is nudged in search of an escape.
+
+Nothing here is trusted for safety: the governor verifies every step.
+
+T. Sugihara, "Solvability-Unconcerned Inverse Kinematics by the Levenberg-Marquardt Method", IEEE Transactions on
+Robotics 27(5), 2011.
+J. E. Bobrow, S. Dubowsky and J. S. Gibson, "Time-Optimal Control of Robotic Manipulators Along Specified Paths",
+International Journal of Robotics Research 4(3), 1985.
 """
 
-from typing import Any
-
 import cython
-from cython.cimports.libc.math import INFINITY, M_PI, copysign, fabs, rint, sqrt
+from cython.cimports.libc.math import M_PI, copysign, fabs, rint, sqrt
+from cython.cimports.ur5e_ik.collision.constraint import (
+    ConstraintType,
+    constraint_from_python,
+    constraint_to_python,
+    limit_constraint,
+    no_constraint,
+)
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_vector, data, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, largest
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
+from cython.cimports.ur5e_ik.tracking.look_ahead import LookAheadPath, braking_speed, straight_fraction
+from numpy.typing import ArrayLike
 
-MAX_STRIDES = cython.declare(cython.int, 150)
-MIN_LEG = cython.declare(cython.double, 0.015)  # rad
-# The shares of the acceleration limit that are planned for braking and for bends; the rest corrects.
-BRAKING = cython.declare(cython.double, 0.85)
-BENDING = cython.declare(cython.double, 0.55)
-MIN_ELBOW_BEND = cython.declare(cython.double, 0.01)  # rad; costs a UR5e 0.01 mm of reach
-NUDGE = cython.declare(cython.double, 0.1)  # rad
-# In rad of joints for each m of the tool. Beyond this the arm is near a singularity, and feeds less forward.
-EASY_LEVERAGE = cython.declare(cython.double, 10.0)
-# For one tick, as `Placement.work` counts it. Among many obstacles it shortens the way, and so lowers the speed.
+from ur5e_ik.collision.constraint import Constraint
+from ur5e_ik.numerics.poses import TURN_RADIUS
+
+# For one tick, as `PlacedShapes.work` counts it. Among many obstacles it shortens the path, and so lowers the speed.
 MAX_WORK = cython.declare(cython.longlong, 100_000)
+SETTLED_STEP = cython.declare(cython.double, 1e-7)  # rad; with a goal in joints, a smaller step is a standstill
 
+TURN_WEIGHT = cython.declare(cython.double, TURN_RADIUS**2)  # m^2; adds a squared angle to a squared distance
+# In rad of the joints for each m of the tool. Beyond this the arm is near a singularity, and feeds less forward.
+MAX_LEVERAGE = cython.declare(cython.double, 10.0)
 
-def braking_speed(length: cython.double, end_speed: cython.double, braking: cython.double) -> cython.double:
-    """The largest step from which losing `braking` every tick gets down to `end_speed` within `length`."""
-    return sqrt(0.25 * braking * braking + end_speed * end_speed + 2.0 * braking * length) - 0.5 * braking
+MIN_ELBOW_BEND = cython.declare(cython.double, 0.01)  # rad; costs a UR5e 0.01 mm of reach
+CLEAR_ELBOW_BEND = cython.declare(cython.double, 0.3)  # rad; an elbow that is bent further has chosen its side
+STRAIGHT_ELBOW = cython.declare(cython.double, 1e-3)  # rad; one that starts with less bend takes the positive side
+# The fraction of the elbow's acceleration limit with which the feed-forward brakes for its bound.
+ELBOW_BRAKING = cython.declare(cython.double, 0.3)
+
+MAX_ESCAPES = cython.declare(cython.int, 3)  # for one goal
+SAME_GOAL = cython.declare(cython.double, 0.01)  # m or rad; a goal that has moved less gets no more escapes
+NUDGE = cython.declare(cython.double, 0.1)  # rad
+STEPS_PER_NUDGE = cython.declare(cython.int, 5)  # of the rollout
+MIN_ESCAPE_GAIN = cython.declare(cython.double, 5e-5)  # m or rad, by which an escape must lower the error
+MAX_ESCAPE_TIME = cython.declare(cython.double, 2.0)  # s
+ESCAPE_ARRIVED = cython.declare(cython.double, 1e-9)  # rad; an escape ends with a step that is no larger
 
 
 class Tracker(Workspace):
-    """`settled` says that the way has ended, and `active_constraint` which clearance stands in it, or None."""
+    """Follows a goal for the tool, or for the joints, through a governor. Call `restart` before the first tick.
 
-    def __init__(self, governor: Governor, elbow: cython.int, straight: cython.double, centre: Any, reach: Any) -> None:
-        """Joint `elbow`, unless -1, stays on its side of the angle `straight`. `reach` is from `centre`."""
-        n = governor.size
-        self.governor, self.rollout, self.size = governor, DlsRollout(governor.collision_model), n
-        self.elbow, self.straight, self.side, self.active_index = elbow, straight, 1.0, -1
-        self.centre, self.reach = self.keep(centre), reach
-        self.goal, self.upcoming, self.stuck_on = self.rollout.goal, self.reserve(12), self.reserve(12)
-        self.way = self.reserve(n * (MAX_STRIDES + 1))
-        self.lengths, self.top_speeds = self.reserve(MAX_STRIDES), self.reserve(MAX_STRIDES)
-        self.first_stride, self.first_curve = self.reserve(n), self.reserve(n)
-        self.wanted, self.ahead, self.escape = self.reserve(n), self.reserve(n), self.reserve(n)
+    `settled` says whether the arm can get no nearer to the goal.
+
+    Args:
+        governor: Issues the commands.
+        elbow: The joint that stays on its side of `straight_angle`, or -1 for none.
+        straight_angle: The elbow's angle when the arm is stretched out, in rad.
+        centre: A pose at the middle of the workspace.
+        max_goal_distance: A goal that is further from `centre` is drawn in to this distance, in m.
+    """
+
+    rollout: DlsRollout
+    elbow_side: cython.double
+    settled: cython.bint
+    escapes_left: cython.int
+    next_nudge: cython.int
+    escape_ticks: cython.int
+
+    def __init__(
+        self,
+        governor: Governor,
+        elbow: cython.int,
+        straight_angle: cython.double,
+        centre: ArrayLike,
+        max_goal_distance: cython.double,
+    ) -> None:
+        n = governor.nq
+        self.governor = governor
+        self.nq = n
+        self.elbow = elbow
+        self.straight_angle = straight_angle
+        self.centre = self.keep(centre)
+        self.max_goal_distance = max_goal_distance
+        self.rollout = DlsRollout(governor.collision_model)
+        self.elbow_side = 1.0
+        self.active = no_constraint()
+        self.escape_goal = self.reserve(12)
+        self.escape_q = self.reserve(n)
+        self.path = LookAheadPath(governor)
+        self.next_goal = self.reserve(12)
+        self.feed_forward = self.reserve(n)
+        self.unscaled_feed_forward = self.reserve(n)
+        self.wanted_dq = self.reserve(n)
 
     def __reduce__(self) -> tuple:
+        centre = vector_from(self.centre, 12)
         state = {
             "rollout": self.rollout,
-            "side": self.side,
+            "elbow_side": self.elbow_side,
             "settled": self.settled,
-            "active_constraint": self.active_index,
-            "stuck_on": vector_from(self.stuck_on, 12),
-            "escape": vector_from(self.escape, self.size),
-            "escape_ticks": self.escape_ticks,
+            "active_constraint": self.active_constraint,
+            "escape_goal": vector_from(self.escape_goal, 12),
             "escapes_left": self.escapes_left,
             "next_nudge": self.next_nudge,
+            "escape_q": vector_from(self.escape_q, self.nq),
+            "escape_ticks": self.escape_ticks,
         }
-        return Tracker, (self.governor, self.elbow, self.straight, vector_from(self.centre, 12), self.reach), state
+        return Tracker, (self.governor, self.elbow, self.straight_angle, centre, self.max_goal_distance), state
 
     def __setstate__(self, state: dict) -> None:
         self.rollout = state["rollout"]
-        self.goal = self.rollout.goal
-        self.side = state["side"]
+        self.elbow_side = state["elbow_side"]
         self.settled = state["settled"]
-        self.active_index = state["active_constraint"]
-        copy(data(state["stuck_on"]), self.stuck_on, 12)
-        copy(data(state["escape"]), self.escape, self.size)
-        self.escape_ticks = state["escape_ticks"]
+        self.active = constraint_from_python(state["active_constraint"])
+        copy(data(state["escape_goal"]), self.escape_goal, 12)
         self.escapes_left = state["escapes_left"]
         self.next_nudge = state["next_nudge"]
+        copy(data(state["escape_q"]), self.escape_q, self.nq)
+        self.escape_ticks = state["escape_ticks"]
 
     def restart(self) -> None:
-        """Something else has moved the arm."""
-        self.escape_ticks, self.escapes_left, self.settled, self.active_index = 0, 3, False, -1
+        """Start afresh from the governor's last command, after something else has moved the arm."""
+        self.settled = False
+        self.active = no_constraint()
+        self.escapes_left = MAX_ESCAPES
+        self.escape_ticks = 0
         if self.elbow >= 0:
-            bend = self.governor.here.q[self.elbow] - self.straight
+            bend = self.governor.current.q[self.elbow] - self.straight_angle
             bend -= 2.0 * M_PI * rint(bend / (2.0 * M_PI))
-            self.side = -1.0 if bend < -1e-3 else 1.0
+            self.elbow_side = -1.0 if bend < -STRAIGHT_ELBOW else 1.0
 
     @property
-    def active_constraint(self) -> Any:
-        return None if self.active_index < 0 else self.active_index
+    def active_constraint(self) -> Constraint | None:
+        """The constraint that stands between the arm and the goal, if any."""
+        return constraint_to_python(self.active)
 
     def forget_active_constraint(self) -> None:
-        """The keep-outs have changed, and their numbers with them."""
-        self.active_index = -1
+        """Call this when the keep-outs change, since a constraint belongs to one collision model."""
+        self.active = no_constraint()
 
-    def follow(self, goal: Any, upcoming: Any, position_only: cython.bint, scale: cython.double) -> None:
-        """Issue one command. The goal was at `goal` a tick ago, and is at `upcoming` now. `scale` lowers the speed."""
-        before, after = as_pose(goal, "goal"), as_pose(upcoming, "upcoming")
+    def follow(self, goal: ArrayLike, next_goal: ArrayLike, position_only: cython.bint, scale: cython.double) -> None:
+        """Issue one command toward a pose, 4x4 in the base, that was `goal` a tick ago and is `next_goal` now.
+
+        Give the same object twice for a goal that stands still. `scale`, up to 1, lowers the speed limits.
+        """
+        pose = as_pose(goal, "goal")
+        next_pose = as_pose(next_goal, "next_goal")
         if self.rollout.collision_model is not self.governor.collision_model:
-            self.rollout, self.escapes_left = DlsRollout(self.governor.collision_model), 3
-            self.goal = self.rollout.goal
-        self._take_goal(data(before), self.goal)
-        self._take_goal(data(after), self.upcoming)
-        self.rollout.rows, self.scale = 3 if position_only else 6, scale
+            self.rollout = DlsRollout(self.governor.collision_model)
+            self.escapes_left = MAX_ESCAPES
+        self._clamp_goal(data(pose), self.rollout.goal)
+        self._clamp_goal(data(next_pose), self.next_goal)
+        self.rollout.task_rows = 3 if position_only else 6
+        self._bound_elbow()
+        self.scale = scale
         self.work_limit = self.rollout.work() + MAX_WORK
-        clear(self.ahead, self.size)
-        self._keep_elbow_side()
-        if not self._escaping():
-            self._look_ahead()
-            self.settled = self.legs == 0
-            if self.settled and self._find_escape():
-                self.settled = False
-                self._approach(self.escape)
-            else:
-                if goal is not upcoming:
-                    self._feed_forward()
-                self._pursue()
-        self.governor.filter_step(self.wanted, True)
 
-    def follow_joints(self, goal: Any, upcoming: Any, scale: cython.double, max_speed: cython.double) -> None:
-        """As `follow`, for a goal in joints, which stops at what is in its way and does not slide.
+        self._choose_step(goal is not next_goal)
+        self.governor.filter_step(self.wanted_dq, True)
+
+    def follow_joints(
+        self, goal: ArrayLike, next_goal: ArrayLike, scale: cython.double, max_speed: cython.double
+    ) -> None:
+        """As `follow`, for a goal of nq joints. The arm heads straight for it, and stops at what is in its way.
 
         No joint is asked to go faster than `max_speed`, in rad/s.
         """
-        before, after = as_vector(goal, self.size, "goal"), as_vector(upcoming, self.size, "upcoming")
+        joints = as_vector(goal, self.nq, "goal")
+        next_joints = as_vector(next_goal, self.nq, "next_goal")
         self.scale = scale
-        for i in range(self.size):
-            self.ahead[i] = data(after)[i] - data(before)[i]
-        self._approach(data(before))
-        excess = largest(self.wanted, self.size) / (max_speed * self.governor.period)
-        if excess > 1.0:
-            for i in range(self.size):
-                self.wanted[i] /= excess
-        self.governor.filter_step(self.wanted, False)
-        self.active_index = self.governor.active_index
-        self.settled = largest(self.governor.step, self.size) < 1e-7
+        for i in range(self.nq):
+            self.feed_forward[i] = data(next_joints)[i] - data(joints)[i]
+        self._step_toward(data(joints))
+        speed_ratio = largest(self.wanted_dq, self.nq) / (max_speed * self.governor.period)
+        if speed_ratio > 1.0:
+            for i in range(self.nq):
+                self.wanted_dq[i] /= speed_ratio
 
-    def _take_goal(self, pose: cython.p_double, out: cython.p_double) -> cython.void:
-        """A goal far out of reach pulls no harder than one just outside it."""
-        i: cython.int
+        self.governor.filter_step(self.wanted_dq, False)
+        self.active = self.governor.active
+        self.settled = largest(self.governor.dq, self.nq) < SETTLED_STEP
+
+    def _choose_step(self, is_goal_moving: cython.bint) -> cython.void:
+        """Fill `wanted_dq`: along the look-ahead path, or along an escape."""
+        clear(self.feed_forward, self.nq)
+        self._reset_escapes_if_goal_moved()
+        if self.escape_ticks != 0:
+            self._continue_escape()
+            return
+
+        self.path.trace(self.rollout, self.scale, self.work_limit)
+        self.active = self.path.first_constraint
+        self.settled = self.path.segment_count == 0
+        if self.settled and self._find_escape():
+            self.settled = False
+            self._step_toward(self.escape_q)
+            return
+
+        if is_goal_moving:
+            self._find_feed_forward()
+        self.path.choose_step(self.feed_forward, self.wanted_dq)
+
+    def _step_toward(self, q: cython.p_double) -> cython.void:
+        """Fill `wanted_dq` with the feed-forward, plus a step straight toward `q` from which the arm can stop there."""
+        fraction = straight_fraction(self.governor, q, self.scale)
+        for i in range(self.nq):
+            self.wanted_dq[i] = self.feed_forward[i] + fraction * (q[i] - self.governor.current.q[i])
+
+    def _clamp_goal(self, pose: cython.p_double, out: cython.p_double) -> cython.void:
+        """Copy a goal, drawn in so that one that is far out of reach pulls no harder than one just outside it."""
+        axis: cython.int
         copy(pose, out, 12)
-        far = distance(pose, self.centre)
-        for i in range(3, 12 if far > self.reach else 0, 4):
-            out[i] = self.centre[i] + (pose[i] - self.centre[i]) * self.reach / far
+        goal_distance = distance(pose, self.centre)
+        if goal_distance > self.max_goal_distance:
+            for axis in range(3):
+                i = 4 * axis + 3  # in the pose's last column
+                out[i] = self.centre[i] + (pose[i] - self.centre[i]) * self.max_goal_distance / goal_distance
 
-    def _keep_elbow_side(self) -> cython.void:
-        """An arm that stretched out fully could come back with its elbow down. So it never quite does."""
+    def _bound_elbow(self) -> cython.void:
+        """Give the rollout a bound just short of a straight elbow, from which the arm could come back flipped."""
         if self.elbow < 0:
             return
-        angle = self.governor.here.q[self.elbow]
-        straight = self.straight + 2.0 * M_PI * rint((angle - self.straight) / (2.0 * M_PI))
-        if fabs(angle - straight) > 0.3:
-            self.side = copysign(1.0, angle - straight)
-        self.rollout.elbow_row = 2 * self.elbow + (self.side < 0.0)
-        self.rollout.elbow_bound = straight + self.side * min(MIN_ELBOW_BEND, self.side * (angle - straight))
+        angle = self.governor.current.q[self.elbow]
+        straight = self.straight_angle + 2.0 * M_PI * rint((angle - self.straight_angle) / (2.0 * M_PI))
+        bend = angle - straight
+        if fabs(bend) > CLEAR_ELBOW_BEND:
+            self.elbow_side = copysign(1.0, bend)
+        if self.elbow_side < 0.0:
+            self.rollout.elbow_limit = limit_constraint(ConstraintType.UPPER_LIMIT, self.elbow)
+        else:
+            self.rollout.elbow_limit = limit_constraint(ConstraintType.LOWER_LIMIT, self.elbow)
+        self.rollout.elbow_bound = straight + self.elbow_side * min(MIN_ELBOW_BEND, self.elbow_side * bend)
 
-    def _look_ahead(self) -> cython.void:
-        """Fill `way` as far as braking could need."""
-        n, rollout, governor = self.size, self.rollout, self.governor
-        speed = 0.0
-        for i in range(n):
-            speed = max(speed, fabs(governor.step[i]) / governor.max_change[i])
-        horizon = (speed + 2.0) * (speed + 2.0)
-        copy(governor.here.q, self.way, n)
-        rollout.start(self.way)
-        self.legs = 0
-        merged: cython.int = 0
-        travel = 0.0
-        for count in range(MAX_STRIDES):
-            advanced = rollout.advance()
-            if count == 0:
-                self.active_index, self.first_damping = rollout.active_constraint, rollout.damping
-                copy(rollout.stride, self.first_stride, n)
-                copy(rollout.curve, self.first_curve, n)
-            if advanced:
-                merged, travel = merged + 1, travel + rollout.travel
-            last, moved = self.way + n * self.legs, 0.0
-            for i in range(n):
-                moved = max(moved, fabs(rollout.here.q[i] - last[i]))
-            # Heavily damped strides are short and zigzag. Taken one by one, they would read as sharp bends.
-            is_last: cython.bint = not advanced or count == MAX_STRIDES - 1 or rollout.work() > self.work_limit
-            if merged and (moved >= MIN_LEG or is_last):
-                horizon -= self._add_leg(travel, merged)
-                merged, travel = 0, 0.0
-            if is_last or horizon <= 0.0:
-                break
-
-    def _add_leg(self, travel: cython.double, merged: cython.int) -> cython.double:
-        """Extend the way to where the flow is. Returns the length that this adds to the look-ahead."""
-        n, k, governor = self.size, self.legs, self.governor
-        last = self.way + n * k
-        copy(self.rollout.here.q, last + n, n)
-        length, ticks = 1e-300, 1e-300 + travel / governor.max_tool_step
-        for i in range(n):
-            moved = last[n + i] - last[i]
-            length = max(length, fabs(moved) / governor.max_change[i])
-            ticks = max(ticks, fabs(moved) / governor.max_step[i])
-            if k == 0 and merged > 1:
-                self.first_stride[i] = moved - self.first_curve[i]
-        self.lengths[k], self.top_speeds[k] = length, self.scale * length / ticks
-        self.legs += 1
-        return length if k else 0.0
-
-    def _speed(self, end_speed: cython.double) -> cython.double:
-        """Work back from the end of the way to the fastest step at its start."""
-        speed, braking = end_speed, BRAKING - 0.1
-        for node in range(self.legs - 1, 0, -1):
-            bend, length = self._bend(node), self.lengths[node]
-            limit = min(self.top_speeds[node], self.top_speeds[node - 1], sqrt(BENDING / bend))
-            # Braking gets what the bend leaves, at the speed that this gives.
-            speed = min(limit, sqrt((speed * speed + 2.0 * BRAKING * length) / (1.0 + bend * length)))
-            braking = BRAKING - (bend * speed * speed if length > 0.1 * self.lengths[0] else 0.1)
-        return min(braking_speed(self.lengths[0], speed, braking), self.top_speeds[0])
-
-    def _bend(self, node: cython.int) -> cython.double:
-        """The change of direction for each unit of length, where two strides meet."""
-        n, turn = self.size, 1e-300
-        point = self.way + n * node
-        for i in range(n):
-            before, after = (
-                (point[i] - point[i - n]) / self.lengths[node - 1],
-                (point[i + n] - point[i]) / self.lengths[node],
-            )
-            turn = max(turn, fabs(after - before) / self.governor.max_change[i])
-        return 2.0 * turn / (self.lengths[node - 1] + self.lengths[node])
-
-    def _feed_forward(self) -> cython.void:
+    def _find_feed_forward(self) -> cython.void:
+        """Fill `feed_forward`, lessened near a singularity, at the speed limits, and before the elbow's bound."""
         twist = cython.declare(cython.double[6])
-        n, governor = self.size, self.governor
-        pose_error(self.goal, self.upcoming, twist)
-        moved = sqrt(dot(twist, twist, 3) + (0.0625 * dot(twist + 3, twist + 3, 3) if self.rollout.rows == 6 else 0.0))
-        if moved == 0.0:
+        n = self.nq
+        pose_error(self.rollout.goal, self.next_goal, twist)
+        squared_travel = dot(twist, twist, 3)
+        if self.rollout.task_rows == 6:
+            squared_travel += TURN_WEIGHT * dot(twist + 3, twist + 3, 3)
+        goal_travel = sqrt(squared_travel)
+        if goal_travel == 0.0:
             return
-        self.rollout.start(governor.here.q)
-        self.rollout.feed_forward(self.upcoming, self.first_damping, self.ahead)
-        ease = EASY_LEVERAGE * moved / max(largest(self.ahead, n), EASY_LEVERAGE * moved)
+        self.rollout.start(self.governor.current.q)
+        self.rollout.feed_forward(self.next_goal, self.path.first_damping, self.feed_forward)
+
+        max_regular_step = MAX_LEVERAGE * goal_travel
+        regularity = max_regular_step / max(largest(self.feed_forward, n), max_regular_step)
         for i in range(n):
-            self.wanted[i] = self.ahead[i] / self.scale
-        share = min(ease * ease, governor.speed_scale(self.wanted))
-        if self.elbow >= 0 and self.side * self.ahead[self.elbow] < 0.0:
-            room = self.side * (governor.here.q[self.elbow] - self.rollout.elbow_bound)
-            fastest = braking_speed(room, 0.0, 0.3 * governor.max_change[self.elbow])
-            share = min(share, fastest / fabs(self.ahead[self.elbow]))
+            self.unscaled_feed_forward[i] = self.feed_forward[i] / self.scale
+        fraction = min(regularity * regularity, self.governor.speed_scale(self.unscaled_feed_forward))
+
+        if self.elbow >= 0 and self.elbow_side * self.feed_forward[self.elbow] < 0.0:
+            to_bound = self.elbow_side * (self.governor.current.q[self.elbow] - self.rollout.elbow_bound)
+            max_elbow_step = braking_speed(to_bound, 0.0, ELBOW_BRAKING * self.governor.max_ddq[self.elbow])
+            fraction = min(fraction, max_elbow_step / fabs(self.feed_forward[self.elbow]))
         for i in range(n):
-            self.ahead[i] *= share
+            self.feed_forward[i] *= fraction
 
-    def _pursue(self) -> cython.void:
-        """Want the feed-forward, plus the furthest point on the way that is safe and within the acceleration limit.
+    # Escaping from a saddle point
 
-        Asking for more would have the governor scale the change, which cuts the bend. But an arm that is moving
-        some other way has no such point, and heads for the furthest safe one.
-        """
-        n = self.size
-        copy(self.ahead, self.wanted, n)
-        if self.legs == 0:
-            return
-        left, ahead = self._speed(0.0), 0.0
-        for i in range(n):
-            ahead = max(ahead, fabs(self.ahead[i]) / self.governor.max_change[i])
-        if ahead > 0.0 and self.lengths[0] > ahead:  # far enough behind for the way's bends to bind both parts
-            left = min(left, max(self._speed(INFINITY) - ahead, 0.2 * left))
-        on_way: cython.bint = False
-        for leg in range(self.legs):
-            most = min(left / self.lengths[leg], 1.0)
-            share = self._reachable_share(leg, most)
-            if share > 0.0 or not on_way:
-                on_way = share > 0.0
-                share = share if on_way else most
-                for i in range(n):
-                    start = self.ahead[i] + self.way[n * leg + i] - self.way[i]
-                    self.wanted[i] = start + share * self._slope(leg, i, share)
-            left -= self.lengths[leg]
-            if left <= 0.0:
-                break
-
-    def _slope(self, leg: cython.int, joint: cython.int, share: cython.double) -> cython.double:
-        """Of the chord from the start of a leg to a `share` of it."""
-        if leg == 0:
-            return self.first_stride[joint] + share * self.first_curve[joint]
-        return self.way[self.size * (leg + 1) + joint] - self.way[self.size * leg + joint]
-
-    def _reachable_share(self, leg: cython.int, most: cython.double) -> cython.double:
-        """The furthest along a leg, up to `most`, that the acceleration limit lets this tick end. 0 for nowhere."""
-        governor, share = self.governor, most
-        for _ in range(1 if leg else 3):
-            least, furthest = 0.0, most
-            for i in range(self.size):
-                slope = self._slope(leg, i, share) + 1e-300
-                middle = (governor.step[i] - self.ahead[i] - self.way[self.size * leg + i] + self.way[i]) / slope
-                room = 0.999 * governor.max_change[i] / fabs(slope)
-                least, furthest = max(least, middle - room), min(furthest, middle + room)
-            share = max(furthest, 0.0)
-        return share if least <= furthest else 0.0
-
-    def _escaping(self) -> cython.bint:
+    def _reset_escapes_if_goal_moved(self) -> cython.void:
         twist = cython.declare(cython.double[6])
-        pose_error(self.stuck_on, self.goal, twist)
-        if not largest(twist, self.rollout.rows) < 0.01:
-            copy(self.goal, self.stuck_on, 12)
-            self.escapes_left, self.escape_ticks = 3, 0
+        pose_error(self.escape_goal, self.rollout.goal, twist)
+        if not largest(twist, self.rollout.task_rows) < SAME_GOAL:
+            copy(self.rollout.goal, self.escape_goal, 12)
+            self.escapes_left = MAX_ESCAPES
             self.next_nudge = 0
-        if self.escape_ticks == 0:
-            return False
-        self._approach(self.escape)
-        self.escape_ticks = self.escape_ticks - 1 if largest(self.wanted, self.size) > 1e-9 else 0
-        return True
+            self.escape_ticks = 0
+
+    def _continue_escape(self) -> cython.void:
+        self._step_toward(self.escape_q)
+        if largest(self.wanted_dq, self.nq) > ESCAPE_ARRIVED:
+            self.escape_ticks -= 1
+        else:
+            self.escape_ticks = 0
 
     def _find_escape(self) -> cython.bint:
-        """At a singularity the way can end on a saddle. Nudge each joint, and see whether it goes on downhill.
+        """Nudge each joint each way, and start an escape if the error goes on downhill from there.
 
         A search that runs out of work goes on in the next tick.
         """
-        n, rollout, here = self.size, self.rollout, self.governor.here
-        error = sqrt(2.0 * rollout.cost)
-        if error < 5e-5 or self.escapes_left == 0:
+        error = sqrt(2.0 * self.rollout.cost)
+        if error < MIN_ESCAPE_GAIN or self.escapes_left == 0:
             return False
-        for nudge in range(self.next_nudge, 2 * n):
-            if nudge > self.next_nudge and rollout.work() > self.work_limit:
+        first_nudge = self.next_nudge
+        self.next_nudge = 0
+        for nudge in range(first_nudge, 2 * self.nq):
+            if nudge > first_nudge and self.rollout.work() > self.work_limit:
                 self.next_nudge = nudge
                 return False
-            copy(here.q, self.escape, n)
-            self.escape[nudge // 2] += -NUDGE if nudge % 2 else NUDGE
-            rollout.start(self.escape)
-            for _ in range(5):
-                if not rollout.advance():
-                    break
-                self.governor.violation_bounds.start(here)
-                if self.governor.violation_bounds.passes(rollout.here) and sqrt(2.0 * rollout.cost) < error - 5e-5:
-                    copy(rollout.here.q, self.escape, n)
-                    self.escapes_left -= 1
-                    self.next_nudge = 0
-                    self.escape_ticks = cython.cast(cython.int, 2.0 / self.governor.period)
-                    return True
+            if self._descends_from_nudge(nudge, error):
+                copy(self.rollout.current.q, self.escape_q, self.nq)
+                self.escapes_left -= 1
+                self.escape_ticks = cython.cast(cython.int, MAX_ESCAPE_TIME / self.governor.period)
+                return True
         self.escapes_left = 0
-        self.next_nudge = 0
         return False
 
-    def _approach(self, q: cython.p_double) -> cython.void:
-        """Want the feed-forward, plus a step straight toward `q` that can stop there."""
-        governor, length, ticks = self.governor, 1e-300, 1e-300
-        for i in range(self.size):
-            gap = fabs(q[i] - governor.here.q[i])
-            length, ticks = max(length, gap / governor.max_change[i]), max(ticks, gap / governor.max_step[i])
-        share = min(1.0, braking_speed(length, 0.0, BRAKING) / length, self.scale / ticks) if length > 1e-9 else 1.0
-        for i in range(self.size):
-            self.wanted[i] = self.ahead[i] + share * (q[i] - governor.here.q[i])
+    def _descends_from_nudge(self, nudge: cython.int, error: cython.double) -> cython.bint:
+        """Whether the rollout gets from a nudge to allowed joints with less than `error`. If so, it is left there.
+
+        The nudges are numbered joint by joint, first up and then down.
+        """
+        current = self.governor.current
+        bounds = self.governor.violation_bounds
+        copy(current.q, self.escape_q, self.nq)
+        self.escape_q[nudge // 2] += NUDGE if nudge % 2 == 0 else -NUDGE
+        self.rollout.start(self.escape_q)
+        for _ in range(STEPS_PER_NUDGE):
+            if not self.rollout.advance():
+                return False
+            bounds.start(current.near)
+            if bounds.passes(self.rollout.current.near) and sqrt(2.0 * self.rollout.cost) < error - MIN_ESCAPE_GAIN:
+                return True
+        return False

@@ -10,7 +10,6 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ur5e_ik.collision.primitive_distance import PrimitiveType
 from ur5e_ik.collision.shapes import CollisionBody, solids_of
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.model.mounting import TCP, WORLD
@@ -139,7 +138,7 @@ class Markers:
                 MARKER_TYPES[shape],
                 tuple(np.maximum(size, 0.002)),
                 colour,
-                number + (part.kind != PrimitiveType.PLANE),
+                number + (not part.is_half_space),
             )
             fill_pose(marker.pose, inverse(cell.multibody.attachment(carrier).offset) @ pose if part.body else pose)
             if part.body:

@@ -1,0 +1,34 @@
+cimport cython
+
+from ur5e_ik.collision.constraint cimport ConstraintId
+from ur5e_ik.numerics.buffers cimport Workspace
+from ur5e_ik.safety.governor cimport Governor
+from ur5e_ik.tracking.dls_rollout cimport DlsRollout
+
+@cython.final
+cdef class LookAheadPath(Workspace):
+    cdef Governor governor
+    cdef int nq
+    cdef int segment_count
+    cdef double* nodes  # (segment_count + 1) x nq; the first is the last command
+    cdef double* lengths  # of each segment
+    cdef double* max_speeds  # on each segment, under the speed limits
+
+    # From the rollout's first step:
+    cdef double* first_step  # nq; the first segment is this plus `first_correction`
+    cdef double* first_correction  # nq
+    cdef double first_damping
+    cdef ConstraintId first_constraint  # the active one, if any
+
+    cdef void trace(self, DlsRollout rollout, double scale, long long work_limit) noexcept
+    cdef void choose_step(self, double* feed_forward, double* out) noexcept
+    cdef double _in_path_units(self, double* dq) noexcept
+    cdef double _distance_from_end(self, double* q) noexcept
+    cdef void _add_segment(self, double* q, double tool_travel, int step_count, double scale) noexcept
+    cdef double _max_start_speed(self, double end_speed) noexcept
+    cdef double _curvature(self, int node) noexcept
+    cdef double _reachable_fraction(self, int segment, double max_fraction, double* feed_forward) noexcept
+    cdef double _chord_slope(self, int segment, int joint, double fraction) noexcept
+
+cdef double braking_speed(double length, double end_speed, double braking) noexcept nogil
+cdef double straight_fraction(Governor governor, double* q, double scale) noexcept

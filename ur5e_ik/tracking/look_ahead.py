@@ -1,0 +1,233 @@
+"""The tracker's look-ahead path, and the fastest step from which the arm can still keep to it.
+
+The path is a polyline in joint space. The length of a move dq is the largest |dq_i| / max_ddq_i, and time is counted in
+ticks, so the acceleration limit is 1. With b of that planned for braking, and c for bends, a backward pass from the
+path's end gives the speed v at each node, from the curvature k there and the length L of the segment after it:
+
+    v^2 = (v_next^2 + 2 b L) / (1 + k L),   v^2 <= c / k,   and v within the speed limits
+
+This is the backward half of the phase-plane method for time-optimal motion along a path. Only the first step is taken,
+and the next tick traces a new path, so no forward pass is needed.
+
+J. E. Bobrow, S. Dubowsky and J. S. Gibson, "Time-Optimal Control of Robotic Manipulators Along Specified Paths",
+International Journal of Robotics Research 4(3), 1985.
+"""
+
+import cython
+from cython.cimports.libc.math import INFINITY, fabs, sqrt
+from cython.cimports.ur5e_ik.numerics.buffers import Workspace
+from cython.cimports.ur5e_ik.numerics.linalg import copy
+from cython.cimports.ur5e_ik.safety.governor import Governor
+from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
+
+TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
+MAX_STEPS = cython.declare(cython.int, 150)  # of the rollout, in one tick
+# Heavily damped steps are short, and zigzag. They are merged up to this length, or they would read as sharp bends.
+MIN_SEGMENT = cython.declare(cython.double, 0.015)  # rad
+HORIZON_SPEED_GAIN = cython.declare(cython.double, 2.0)  # the path is long enough to stop from this much more speed
+ARRIVED = cython.declare(cython.double, 1e-9)  # a length that is no more is covered in one step
+
+# Fractions of the acceleration limit. What is not planned for is left to correct errors.
+BRAKING = cython.declare(cython.double, 0.85)  # b
+BENDING = cython.declare(cython.double, 0.55)  # c
+UNKNOWN_BENDING = cython.declare(cython.double, 0.1)  # set aside on the first segment, if the bend after it is unknown
+INSIDE = cython.declare(cython.double, 0.999)  # the most that a step uses, so that the governor need not clamp it
+
+# A second segment that is shorter than this fraction of the first says little about the bend between them.
+MIN_SECOND_SEGMENT = cython.declare(cython.double, 0.1)
+MIN_CATCH_UP = cython.declare(cython.double, 0.2)  # the fraction of its speed that the feed-forward always leaves
+CHORD_ROUNDS = cython.declare(cython.int, 3)  # of fixed-point iteration, to find a point on the curved first segment
+
+
+def braking_speed(length: cython.double, end_speed: cython.double, braking: cython.double) -> cython.double:
+    """The largest step from which losing `braking` every tick gets down to `end_speed` within `length`."""
+    half_braking = 0.5 * braking
+    return sqrt(half_braking * half_braking + end_speed * end_speed + 2.0 * braking * length) - half_braking
+
+
+def straight_fraction(governor: Governor, q: cython.p_double, scale: cython.double) -> cython.double:
+    """The fraction of the straight line to `q` that one step can cover, and still stop at `q`.
+
+    `scale` lowers the joints' speed limits.
+    """
+    length = TINY
+    ticks = TINY  # at the speed limits
+    for i in range(governor.nq):
+        remaining = fabs(q[i] - governor.current.q[i])
+        length = max(length, remaining / governor.max_ddq[i])
+        ticks = max(ticks, remaining / governor.max_dq[i])
+    if length > ARRIVED:
+        return min(1.0, braking_speed(length, 0.0, BRAKING) / length, scale / ticks)
+    return 1.0
+
+
+class LookAheadPath(Workspace):
+    """The path from the governor's last command toward a goal. It is traced anew in each tick."""
+
+    segment_count: cython.int
+
+    def __init__(self, governor: Governor) -> None:
+        self.governor = governor
+        self.nq = governor.nq
+        self.nodes = self.reserve(self.nq * (MAX_STEPS + 1))
+        self.lengths = self.reserve(MAX_STEPS)
+        self.max_speeds = self.reserve(MAX_STEPS)
+        self.first_step = self.reserve(self.nq)
+        self.first_correction = self.reserve(self.nq)
+
+    def trace(self, rollout: DlsRollout, scale: cython.double, work_limit: cython.longlong) -> cython.void:
+        """Roll the path out as far as braking could need, or until it ends or the rollout's work is past the limit.
+
+        `scale` lowers the speed limits. The path has no segments if the arm can get no nearer to the goal.
+        """
+        horizon_speed = self._in_path_units(self.governor.dq) + HORIZON_SPEED_GAIN
+        horizon = horizon_speed * horizon_speed  # the length that is still to be traced, beyond the first segment
+        copy(self.governor.current.q, self.nodes, self.nq)
+        self.segment_count = 0
+        rollout.start(self.nodes)
+
+        step_count: cython.int = 0  # since the last node
+        tool_travel = 0.0  # likewise
+        for number in range(MAX_STEPS):
+            has_advanced = rollout.advance()
+            if number == 0:
+                copy(rollout.step, self.first_step, self.nq)
+                copy(rollout.correction, self.first_correction, self.nq)
+                self.first_damping = rollout.damping
+                self.first_constraint = rollout.active
+            if has_advanced:
+                step_count += 1
+                tool_travel += rollout.tool_travel
+
+            is_last: cython.bint = not has_advanced or number == MAX_STEPS - 1 or rollout.work() > work_limit
+            if step_count > 0 and (is_last or self._distance_from_end(rollout.current.q) >= MIN_SEGMENT):
+                self._add_segment(rollout.current.q, tool_travel, step_count, scale)
+                step_count = 0
+                tool_travel = 0.0
+                if self.segment_count > 1:
+                    horizon -= self.lengths[self.segment_count - 1]
+            if is_last or horizon <= 0.0:
+                return
+
+    def choose_step(self, feed_forward: cython.p_double, out: cython.p_double) -> cython.void:
+        """Fill `out` (nq) with `feed_forward` (nq), plus the step to the furthest point that is safe and reachable.
+
+        Safe is what the backward pass allows, and reachable what the acceleration limit does. Asking for more would
+        have the governor clamp the step, which cuts the bend. But an arm that is moving some other way can reach no
+        point on the path, and heads for the furthest safe one.
+        """
+        n = self.nq
+        copy(feed_forward, out, n)
+        if self.segment_count == 0:
+            return
+
+        safe_length = self._max_start_speed(0.0)
+        feed_forward_speed = self._in_path_units(feed_forward)
+        if 0.0 < feed_forward_speed < self.lengths[0]:
+            # The arm is so far behind that the path's bends limit both parts of the step together.
+            left_over = self._max_start_speed(INFINITY) - feed_forward_speed
+            safe_length = min(safe_length, max(left_over, MIN_CATCH_UP * safe_length))
+
+        is_reachable: cython.bint = False
+        for segment in range(self.segment_count):
+            safe_fraction = min(safe_length / self.lengths[segment], 1.0)
+            fraction = self._reachable_fraction(segment, safe_fraction, feed_forward)
+            if fraction > 0.0:
+                is_reachable = True
+            elif not is_reachable:
+                fraction = safe_fraction
+            if fraction > 0.0 or not is_reachable:
+                for i in range(n):
+                    to_node = feed_forward[i] + self.nodes[n * segment + i] - self.nodes[i]
+                    out[i] = to_node + fraction * self._chord_slope(segment, i, fraction)
+            safe_length -= self.lengths[segment]
+            if safe_length <= 0.0:
+                return
+
+    def _in_path_units(self, dq: cython.p_double) -> cython.double:
+        """The length of a move of the joints, as the module's docstring defines it."""
+        length = 0.0
+        for i in range(self.nq):
+            length = max(length, fabs(dq[i]) / self.governor.max_ddq[i])
+        return length
+
+    def _distance_from_end(self, q: cython.p_double) -> cython.double:
+        """The most that any joint of `q` differs from the last node, in rad."""
+        end = self.nodes + self.nq * self.segment_count
+        distance = 0.0
+        for i in range(self.nq):
+            distance = max(distance, fabs(q[i] - end[i]))
+        return distance
+
+    def _add_segment(
+        self, q: cython.p_double, tool_travel: cython.double, step_count: cython.int, scale: cython.double
+    ) -> cython.void:
+        """Extend the path to `q`, which the rollout reached in `step_count` steps that moved the tool so far, in m."""
+        segment = self.segment_count
+        start = self.nodes + self.nq * segment
+        copy(q, start + self.nq, self.nq)
+        length = TINY
+        ticks = TINY + tool_travel / self.governor.max_tool_step  # at the speed limits
+        for i in range(self.nq):
+            dq = q[i] - start[i]
+            length = max(length, fabs(dq) / self.governor.max_ddq[i])
+            ticks = max(ticks, fabs(dq) / self.governor.max_dq[i])
+            if segment == 0 and step_count > 1:
+                self.first_step[i] = dq - self.first_correction[i]
+        self.lengths[segment] = length
+        self.max_speeds[segment] = scale * length / ticks
+        self.segment_count += 1
+
+    def _max_start_speed(self, end_speed: cython.double) -> cython.double:
+        """The backward pass: the longest first step from which the arm can be down to `end_speed` at the path's end."""
+        speed = end_speed
+        braking = BRAKING - UNKNOWN_BENDING
+        for node in range(self.segment_count - 1, 0, -1):
+            curvature = self._curvature(node)
+            length = self.lengths[node]
+            limit = min(self.max_speeds[node], self.max_speeds[node - 1], sqrt(BENDING / curvature))
+            speed = min(limit, sqrt((speed * speed + 2.0 * BRAKING * length) / (1.0 + curvature * length)))
+            if node == 1 and length > MIN_SECOND_SEGMENT * self.lengths[0]:
+                # On the first segment, braking gets what the bend at its end leaves.
+                braking = BRAKING - curvature * speed * speed
+        return min(braking_speed(self.lengths[0], speed, braking), self.max_speeds[0])
+
+    def _curvature(self, node: cython.int) -> cython.double:
+        """The change of direction for each unit of length, at a node between two segments."""
+        n = self.nq
+        q = self.nodes + n * node
+        turn = TINY
+        for i in range(n):
+            before = (q[i] - q[i - n]) / self.lengths[node - 1]
+            after = (q[i + n] - q[i]) / self.lengths[node]
+            turn = max(turn, fabs(after - before) / self.governor.max_ddq[i])
+        return 2.0 * turn / (self.lengths[node - 1] + self.lengths[node])
+
+    def _reachable_fraction(
+        self, segment: cython.int, max_fraction: cython.double, feed_forward: cython.p_double
+    ) -> cython.double:
+        """The furthest along a segment, up to `max_fraction`, that the acceleration limit lets this step end, or 0."""
+        node = self.nodes + self.nq * segment
+        rounds: cython.int = CHORD_ROUNDS if segment == 0 else 1
+        fraction = max_fraction
+        for _ in range(rounds):
+            # Each joint allows an interval of fractions, about the one at which it would not accelerate.
+            low = 0.0
+            high = max_fraction
+            for i in range(self.nq):
+                slope = self._chord_slope(segment, i, fraction) + TINY
+                coasting = (self.governor.dq[i] - feed_forward[i] - node[i] + self.nodes[i]) / slope
+                half_width = INSIDE * self.governor.max_ddq[i] / fabs(slope)
+                low = max(low, coasting - half_width)
+                high = min(high, coasting + half_width)
+            fraction = max(high, 0.0)
+        return fraction if low <= high else 0.0
+
+    def _chord_slope(self, segment: cython.int, joint: cython.int, fraction: cython.double) -> cython.double:
+        """How far a joint moves from a segment's start to a `fraction` of it, divided by that fraction.
+
+        The first segment is the parabola of the rollout's step and its correction. The others are straight.
+        """
+        if segment == 0:
+            return self.first_step[joint] + fraction * self.first_correction[joint]
+        return self.nodes[self.nq * (segment + 1) + joint] - self.nodes[self.nq * segment + joint]
