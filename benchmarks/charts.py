@@ -16,8 +16,8 @@ from ur5e_ik import Robot
 from ur5e_ik.planning import MoveError, MoveJ, Scene, State, choose_grasp
 from ur5e_ik.planning.charts.grasps import GraspSearch
 from ur5e_ik.planning.charts.regularisation import CONSTANTS
-from ur5e_ik.planning.jobs import PlannerProcess
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.scene.scene import workcell_of
 
 ARM = Robot.ur5e()
@@ -38,16 +38,15 @@ def summary(times):
 
 def upright():
     times, tilt = [], 0.0
-    with contextlib.closing(PlannerProcess()) as plan_runner:
-        for boxes in (WALL, SHELVES):
-            world = {"keep_out_boxes": boxes, "link_capsules": GRIPPER}
-            scene = Scene(ARM, **world)
-            for start, goal in itertools.islice(upright_problems(scene, np.random.default_rng(0)), 50):
-                move = MoveJ(goal, max_tilt=MAX_TILT)
-                times.append(timed(plan, workcell_of(scene), State(start), [move])[1])
-                b = Bench(plan_runner, initial_joints=start, keep_out_planes={"floor": False}, **world)
-                times[-1] += np.inf if b.move(move)[0] else 0.0
-                tilt = max(tilt, tilt_of(b.tools()).max())
+    for boxes in (WALL, SHELVES):
+        world = {"keep_out_boxes": boxes, "link_capsules": GRIPPER}
+        scene = Scene(ARM, **world)
+        for start, goal in itertools.islice(upright_problems(scene, np.random.default_rng(0)), 50):
+            move = MoveJ(goal, max_tilt=MAX_TILT)
+            times.append(timed(plan, workcell_of(scene), State(start), [move])[1])
+            b = Bench(initial_joints=start, keep_out_planes={"floor": False}, **world)
+            times[-1] += np.inf if b.move(move)[0] else 0.0
+            tilt = max(tilt, tilt_of(b.tools()).max())
     return [[f"Upright, {len(times)} problems", *summary(times), "", f"tilt {tilt:.4f} of {MAX_TILT} rad"]]
 
 

@@ -159,13 +159,13 @@ def steps():
         ("a stream", lambda tick: on_circle(home, tick / 50)),
         ("far setpoints", lambda tick: jumps[tick // 40]),
     ):
-        b, ours, theirs = Bench(None), [], []
+        b, ours, theirs = Bench(), [], []
         for first in range(0, POSES, BLOCK):
             targets, visited = [setpoint(tick) for tick in range(first, first + BLOCK)], []
             for target in targets:
-                b.follower.set_pose(target)
+                b.controller.set_pose(target)
                 began = time.perf_counter_ns()
-                visited.append(b.controller.step())
+                visited.append(b.controller.step().joints)
                 ours.append(time.perf_counter_ns() - began)
             for target, q in zip(targets, visited, strict=True):
                 configuration.update(q)

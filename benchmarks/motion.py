@@ -18,7 +18,7 @@ HOME = pose((0.4919, 0.1333, 0.4879))
 
 
 def cell(**values):
-    return Bench(None, keep_out_planes={"floor": False}, self_collision=False, **values).controller.cell
+    return Bench(keep_out_planes={"floor": False}, self_collision=False, **values).controller.workcell
 
 
 def tool_path(world, trajectory):
@@ -111,7 +111,7 @@ def streams():
         ("50 Hz, `feed_forward: false`", 50, 0, {"feed_forward": False}),
         ("50 Hz, `classic.yaml`", 50, 0, {"config": "classic"}),
     ]:
-        times, poses, last = circle.stream(Bench(None, **values), rate, jitter, sampled_on_time=True)
+        times, poses, last = circle.stream(Bench(**values), rate, jitter, sampled_on_time=True)
         lag, off, ripple, passed = circle.figures(HOME, times, poses, last)
         rows.append((title, f"{1000 * lag:.0f}", f"{1000 * off:.2f}", f"{ripple:.1%}", f"{1000 * max(passed, 0):.0f}"))
         if not jitter:

@@ -152,7 +152,7 @@ def steps():
     rows, first = [], None
     for count in (0, 50, 100, 200, 500):
         rng, obstacles, scene = np.random.default_rng(0), {}, Scene(Robot.from_urdf(UR5E))
-        home = Bench(None).q
+        home = Bench().q
         while len(obstacles) < count:
             centre, size = rng.uniform((-1, -1, 0), (1, 1, 1.2)).tolist(), rng.uniform(0.02, 0.08, 3).tolist()
             family, values = [
@@ -162,11 +162,11 @@ def steps():
             ][len(obstacles) % 3]
             if Scene(scene.robot, self_collision=False, **{family: {"it": values}}).clearance(home) > 0.02:
                 obstacles[f"{family}.number {len(obstacles)}"] = values
-        b, times, held = Bench(None, **obstacles), [], 0
+        b, times, held = Bench(**obstacles), [], 0
         centre = b.tool
         for tick in range(3000):
             if tick % 60 == 0:
-                b.follower.set_pose(shifted(centre, rng.uniform(-0.3, 0.3, 3), rng.normal(0, 0.3, 3)))
+                b.controller.set_pose(shifted(centre, rng.uniform(-0.3, 0.3, 3), rng.normal(0, 0.3, 3)))
             began = time.perf_counter()
             b.controller.step()
             times.append(1e6 * (time.perf_counter() - began))

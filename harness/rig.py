@@ -1,4 +1,4 @@
-"""The controller, its link and the simulated driver in simulated time, with no ROS."""
+"""The controller, an output and the simulated driver in simulated time, with no ROS."""
 
 import dataclasses
 from collections import deque
@@ -8,7 +8,6 @@ from support import Bench, H
 
 from ur5e_ik.control.joint_merger import JointMerger
 from ur5e_ik.control.outputs.output import Slider
-from ur5e_ik.control.outputs.pacer import Pacer
 from ur5e_ik.control.outputs.position_output import PositionOutput, RobotMotion
 from ur5e_ik.control.outputs.stream_output import StreamOutput
 from ur5e_ik.control.outputs.trajectory_monitor import TrajectoryState
@@ -31,13 +30,13 @@ REPORT_DELAY = 0.0002  # s
 class Rig(Bench):
     """`hardware` has each command that the robot took, and `measured` its joints in every cycle."""
 
-    def __init__(self, plan_runner, kind, **values):
+    def __init__(self, kind, **values):
         self.kind, self.name = kind, CONTROLLERS[kind]
-        super().__init__(plan_runner, output=OUTPUTS[self.name], **values)
+        self.now = 0.0
+        super().__init__(output=OUTPUTS[self.name], **values)
         self.driver = Driver(KinematicBody(START))
         self.driver.choose(self.name)
         self.driver.time = ROBOT_CLOCK_AHEAD
-        self.now = 0.0
         self.hardware, self.measured, self.sent = [], [], []
         self.overrides = {}  # of the robot's report
         self.heard = True
@@ -50,8 +49,6 @@ class Rig(Bench):
         self._slider, self._slider_changed_at = 1.0, 0.0
         self._reports = deque(maxlen=2)
         self._merger = JointMerger(self.robot.joint_names, 100)
-        self.output = self._make_output()
-        self.link = Pacer(self.controller, self.output)
 
     @property
     def q(self):
@@ -72,7 +69,7 @@ class Rig(Bench):
     def under_way(self, move=FAST, seconds=0.8):
         """Start a move, and return its goal once it is at full speed."""
         self.tick(10)
-        goal = self.controller.start([move])
+        goal = self.controller.submit([move])
         self.run(seconds)
         return goal
 
@@ -85,9 +82,9 @@ class Rig(Bench):
         self.error = 0.0
 
     def stall_until_due(self, lateness):
-        """And tell the follower, as the node does, before it is given the setpoints that have come."""
+        """And tell the controller, as the node does, before it is given the setpoints that have come."""
         self.stall(max(self._due + lateness - self.now, 0.0))
-        self.follower.set_lateness(self.now - self._due)
+        self.controller.report_lateness(self.now - self._due)
 
     def stall(self, seconds):
         """Of our whole process. The robot carries on."""
@@ -145,8 +142,6 @@ class Rig(Bench):
 
     def _tick(self):
         driver = self.driver
-        for job in self.controller.executor.jobs():
-            assert job._done.wait(60)
         age = lambda stamp: self.now + ROBOT_CLOCK_AHEAD - stamp - REPORT_DELAY  # noqa: E731
         for stamp, state in self._reports if self.reports_heard else ():
             if self.kind == "stream":
@@ -167,9 +162,9 @@ class Rig(Bench):
             controller_problem="the controller is inactive" if progress.is_active is False else None,
         )
         report = dataclasses.replace(report, **self.overrides)
-        self._due = began + self.link.tick(report, slider, progress, began - self._ticked_at)
+        self._due = began + self.controller.step_driver(report, slider, progress, began - self._ticked_at)
         self._ticked_at = began
-        self.commands.append(self.controller.governor.q)
+        self.commands.append(self.controller.commanded_joints)
 
     def since(self, mark):
         return np.array(self.hardware[mark:])

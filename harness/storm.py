@@ -5,17 +5,18 @@ from collections import deque
 
 import numpy as np
 from promises import check_history
-from support import SEVEN, H, shifted
+from support import SEVEN, H, expect_a_driver, shifted, step_with
 
-from ur5e_ik import Error
-from ur5e_ik.control.controller import Controller
-from ur5e_ik.errors import Code, MoveError
+from ur5e_ik import Code, Controller, Error
+from ur5e_ik.control.gripper import Gripper, Gripping
 from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL
-from ur5e_ik.planning.jobs import Job
-from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.planning.jobs import Job, finish
+from ur5e_ik.planning.plan_runner import PlanRunner, answer_to
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
+from ur5e_ik.status import Outcome
+from ur5e_ik.tracking.joint_stream import JointPath
 
 BALL = [0, 0, 0, 0, 0, 0, 0.03]
 SEVEN_SHAPES = {f"link{number}": BALL for number in (1, 3, 5, 6)}
@@ -31,28 +32,32 @@ ARMS = {
 ABSURD = [np.nan, np.inf, -np.inf, 1e308, -1e12, 1e5, 1e-300]
 
 
-class LatePlanner:
+class LatePlanner(PlanRunner):
     """Plans at once, and hands the answer over some ticks later."""
 
     def __init__(self, rng):
         self.rng, self.waiting = rng, []
 
-    def submit(self, *request):
-        try:
-            answer = plan(*request)
-        except MoveError as error:
-            answer = error
+    def submit(self, cell, request):
+        answer = answer_to(cell, request, repeatable=False)
+        assert getattr(answer, "code", None) != Code.PLANNER_FAILED, answer
         self.waiting.append([self.rng.choice([0, 0, 0, 1, 2, 5, 12]), Job(), answer])
         return self.waiting[-1][1]
-
-    submit_dry_run = submit
 
     def tick(self):
         for entry in self.waiting:
             entry[0] -= 1
             if entry[0] < 0:
-                entry[1]._finish(entry[2])
+                finish(entry[1], entry[2])
         self.waiting = [entry for entry in self.waiting if entry[0] >= 0]
+
+
+class Never(Gripper, Gripping):
+    def start(self, grip):
+        return self
+
+    def advance(self):
+        return False
 
 
 class Storm:
@@ -64,9 +69,12 @@ class Storm:
         }
         self.calm = Settings().updated({**ARMS[arm], **options}, "the storm")
         self.planner, self.home = LatePlanner(rng), np.array(self.calm.initial_joints)
-        self.controller = Controller(Workcell.from_settings(self.calm), self.planner)
-        self.robot, self.history, self.goals = self.controller.cell.robot, [], []
-        if self.controller.feedback is None:
+        self.controller = Controller.from_workcell(Workcell.from_settings(self.calm), self.planner, Never())
+        self.robot, self.history, self.goals = self.controller.robot, [], []
+        self.settings = self.calm
+        if self.calm.has_robot():
+            expect_a_driver(self.controller)
+        else:
             self.history.append((self.calm, self.home, None))
         self.lagged = deque([self.home] * (lag := int(rng.integers(1, 1 + 0.1 * self.calm.rate))), maxlen=lag)
         self.fault, self.fault_ticks, self.slider, self.stream = None, 0, 1.0, None
@@ -87,24 +95,22 @@ class Storm:
         controller = self.controller
         for _ in range(count):
             self.planner.tick()
-            if self.stream is not None and controller.takes_setpoints():
+            if self.stream is not None and controller.takes_setpoints:
                 with contextlib.suppress(Error):
                     next(self.stream, None)
-            if (goal := controller.executor.running) and goal.grip and self.rng.random() < 0.3:
-                controller.executor.end_grip(
-                    goal, (Code.SUCCESS if self.rng.random() < 0.8 else Code.GRIPPER_FAULT, "")
+            if (goal := controller._executor.running) and goal.grip() and self.rng.random() < 0.3:
+                controller._executor.end_grip(
+                    goal, Outcome(Code.SUCCESS if self.rng.random() < 0.8 else Code.GRIPPER_FAULT, "")
                 )
-            measured = self.lagged[0] if controller.feedback else None
-            command = controller.step(*self.report(measured))
-            self.history.append((controller.settings, command, measured))
+            measured = self.lagged[0] if self.calm.has_robot() else None
+            command = controller.step().joints if measured is None else step_with(controller, *self.report(measured))
+            self.history.append((self.settings, command, measured))
             is_held = command is None or (self.fault_ticks > 0 and self.fault in ("blocked", "stopped"))
             self.lagged.append(self.lagged[-1] if is_held else command)
             if len(self.history) % 25 == 0:
-                assert controller.status().message
+                assert controller.status.message
 
     def report(self, measured):
-        if measured is None:
-            return ()
         self.fault_ticks -= 1
         fault = self.fault if self.fault_ticks > 0 else None
         if fault == "absurd" and self.fault_ticks % 3 == 0:
@@ -122,21 +128,22 @@ class Storm:
         controller, rate = self.controller, int(self.calm.rate)
         self.fault_ticks, self.slider, self.stream = 0, 1.0, None
         controller.reconfigure(self.calm)
+        self.settings = self.calm
         controller.stop()
-        self.until(lambda: controller.takes_setpoints() and controller.status().state.name == "IDLE", 10 * rate)
+        self.until(lambda: controller.takes_setpoints and controller.status.state.name == "IDLE", 10 * rate)
         assert all(goal.outcome is not None for goal in self.goals)
-        goal = controller.start([MoveJ(self.home, speed=3, acceleration=5, plan_around=True, planning_time=20)])
+        goal = controller.submit([MoveJ(self.home, speed=3, acceleration=5, plan_around=True, planning_time=20)])
         self.until(lambda: goal.outcome, 60 * rate)
         assert goal.outcome[0] == Code.SUCCESS, goal.outcome
-        controller.follower.set_pose(target := shifted(self.robot.fk(self.home), (0.03, 0.02, -0.03)))
-        self.until(lambda: abs(controller.tool_pose() - target).max() < 1e-4, 2 * rate)
+        controller.set_pose(target := shifted(self.robot.fk(self.home), (0.03, 0.02, -0.03)))
+        self.until(lambda: abs(controller.tool_pose - target).max() < 1e-4, 2 * rate)
 
     def until(self, condition, most):
         for _ in range(0, most, 5):
             self.tick(5)
             if condition():
                 return
-        raise AssertionError(f"tick {len(self.history)}: frozen, {self.controller.status()}")
+        raise AssertionError(f"tick {len(self.history)}: frozen, {self.controller.status}")
 
     def spoilt(self, values):
         values = np.array(values, dtype=float)
@@ -144,36 +151,39 @@ class Storm:
             values.flat[self.rng.integers(values.size)] = self.rng.choice(ABSURD)
         return values
 
+    def commanded_pose(self):
+        return self.controller._governor.tool_pose
+
     def pose(self):
         size = self.rng.choice([0.0, 0.01, 0.1, 0.3, 1.0])
-        around = self.controller.governor.tool_pose if self.rng.random() < 0.7 else self.robot.fk(self.home)
+        around = self.commanded_pose() if self.rng.random() < 0.7 else self.robot.fk(self.home)
         pose = shifted(around, self.rng.normal(0, size, 3), self.rng.normal(0, 2 * size, 3))
         pose[:3, 3] = self.spoilt(pose[:3, 3])
         return pose
 
     def joints(self):
         return self.spoilt(
-            self.controller.governor.q + self.rng.normal(0, self.rng.choice([0.01, 0.4, 1.5]), len(self.home))
+            self.controller.commanded_joints + self.rng.normal(0, self.rng.choice([0.01, 0.4, 1.5]), len(self.home))
         )
 
     def setpoint(self):
-        rng, follower, pose = self.rng, self.controller.follower, self.pose()
+        rng, arm, pose = self.rng, self.controller, self.pose()
         twist, times = rng.normal(0, rng.choice([0.1, 0.6, 5]), 6), self.spoilt(np.cumsum(rng.uniform(0.01, 0.5, 4)))
         every, length = rng.choice([1, 1, 2, 5]), rng.integers(1, 80)
         self.stream = [
-            (follower.set_pose(pose) for _ in range(1)),
-            (follower.set_position(pose[:3, 3]) for _ in range(1)),
+            (arm.set_pose(pose) for _ in range(1)),
+            (arm.set_pose(pose[:3, 3]) for _ in range(1)),
             (
-                k % every or follower.set_pose(shifted(pose, twist[:3] * k / 50), rng.uniform(0, 0.02))
+                k % every or arm.set_pose(shifted(pose, twist[:3] * k / 50), age=rng.uniform(0, 0.02))
                 for k in range(length)
             ),
-            (k % every or follower.set_twist(self.spoilt(twist)) for k in range(length)),
-            (k % 10 or follower.set_timed_poses(times, [self.pose() for _ in times]) for k in range(length)),
-            (
-                follower.set_joint_trajectory(times, [self.joints() for _ in times], None, rng.normal(0, 0.2))
-                for _ in range(1)
-            ),
+            (k % every or arm.set_twist(self.spoilt(twist)) for k in range(length)),
+            (k % 10 or arm.follow_poses(times, [self.pose() for _ in times]) for k in range(length)),
+            (self.follow_joints(times, [self.joints() for _ in times], rng.normal(0, 0.2)) for _ in range(1)),
         ][rng.integers(6)]
+
+    def follow_joints(self, times, rows, delay):
+        self.controller.follow(JointPath(self.controller.workcell, times, rows, None), delay)
 
     def move(self):
         rng = self.rng
@@ -193,16 +203,18 @@ class Storm:
 
     def goal(self):
         moves = [self.move() for _ in range(self.rng.choice([1, 1, 1, 2, 4]))]
-        self.goals.append(self.controller.start(moves, dry_run=self.rng.random() < 0.05))
+        self.goals.append(self.controller.submit(moves, dry_run=self.rng.random() < 0.05))
 
     def interrupt(self):
         if self.goals and self.rng.random() < 0.6:
-            self.controller.cancel(self.goals[-self.rng.integers(1, min(len(self.goals), 2) + 1)])
+            self.goals[-self.rng.integers(1, min(len(self.goals), 2) + 1)].cancel()
         else:
             self.controller.stop()
 
     def set(self, values):
-        self.controller.reconfigure(self.controller.settings.updated(values, "the storm"))
+        settings = self.settings.updated(values, "the storm")
+        self.controller.reconfigure(settings)
+        self.settings = settings
 
     def change_limits(self):
         rng, count = self.rng, len(self.home)
@@ -220,7 +232,7 @@ class Storm:
 
     def change_world(self):
         rng = self.rng
-        place, normal = self.controller.governor.tool_pose[:3, 3] + rng.normal(0, 0.25, 3), rng.normal(size=3)
+        place, normal = self.commanded_pose()[:3, 3] + rng.normal(0, 0.25, 3), rng.normal(size=3)
         normal *= np.sign(normal @ (place - (0, 0, 0.3)))
         choices = {
             "keep_out_boxes.box": [*place, *rng.choice([0, 0.02, 0.4], 3), *rng.normal(size=3)],

@@ -9,7 +9,10 @@ import pytest
 from promises import check_history
 from scipy.spatial.transform import Rotation
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik import Controller
+from ur5e_ik.control.gripper import IdealGripper
+from ur5e_ik.control.robot_link import monitor_for
+from ur5e_ik.planning.plan_runner import InlinePlanRunner
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
 
@@ -59,17 +62,34 @@ def off_segment(points, start, end):
     return np.linalg.norm(points - start - share[:, None] * along, axis=1)
 
 
-class Bench:
-    """A controller in simulated time, in which planning takes none."""
+def expect_a_driver(controller):
+    """Have a controller wait for a driver's reports, which `step_with` gives it, with no output in between."""
+    controller._arbiter.link.watch(monitor_for(controller.workcell, has_driver=True))
 
-    def __init__(self, plan_runner, config=None, **values):
+
+def step_with(controller, report, slider=1.0):
+    """The command after this report of a driver's, or None if none would be sent."""
+    speed_scale = min(slider, 1.0) if slider >= 0 else 0.0
+    command = controller._tick(report, speed_scale, speed_scale == 0.0, controller.period)
+    return command.joints if controller._arbiter.link.is_sending() else None
+
+
+class Bench:
+    """A controller that keeps all its commands, to be checked against the governor's promises."""
+
+    def __init__(self, config=None, plan_runner=None, **values):
         values = {name: np.asarray(v).tolist() if isinstance(v, np.ndarray | Path) else v for name, v in values.items()}
         values = {name: str(v) if isinstance(v, Path) else v for name, v in values.items()}
         self.settings = (load_config(config) if config else Settings()).updated(values, "the test")
-        self.controller = Controller(Workcell.from_settings(self.settings), plan_runner)
-        self.robot, self.follower = self.controller.cell.robot, self.controller.follower
-        self.commands = [self.controller.governor.q]
+        cell = Workcell.from_settings(self.settings)
+        self.robot = cell.robot
+        self.output = self._make_output()
+        self.controller = Controller.from_workcell(cell, plan_runner or InlinePlanRunner(), IdealGripper(), self.output)
+        self.commands = [self.controller.commanded_joints]
         self._changes = {0: self.settings}  # by the first command that they held for
+
+    def _make_output(self):
+        return None
 
     @property
     def q(self):
@@ -86,17 +106,19 @@ class Bench:
         return np.linalg.norm(np.diff(self.tools(since)[:, :3, 3], axis=0), axis=1) * self.settings.rate
 
     def status(self):
-        return self.controller.status()
+        return self.controller.status
 
     def set(self, **values):
-        self.controller.reconfigure(self.controller.settings.updated(values, "the test"))
-        self._changes[len(self.commands)] = self.controller.settings
+        self.controller.configure(values)
+        self._changes[len(self.commands)] = self.present_settings
+
+    @property
+    def present_settings(self):
+        return self.controller._arbiter.workcell.settings
 
     def tick(self, count=1):
         for _ in range(count):
-            for job in self.controller.executor.jobs():
-                assert job._done.wait(60)
-            self.commands.append(self.controller.step())
+            self.commands.append(self.controller.step().joints)
 
     def settle(self, most=1500):
         """Until the arm has not moved at all for three ticks."""
@@ -114,7 +136,7 @@ class Bench:
         pytest.fail(f"the goal never ended: {self.status()}")
 
     def move(self, *moves, **options):
-        return self.finish(self.controller.start(moves, **options))
+        return self.finish(self.controller.submit(moves, **options))
 
     def check(self):
         history = []

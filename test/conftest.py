@@ -12,7 +12,6 @@ from rig import CONTROLLERS, Rig
 from support import Bench
 
 from ur5e_ik import Robot
-from ur5e_ik.planning.jobs import PlannerProcess
 
 
 @pytest.fixture(scope="session")
@@ -20,19 +19,13 @@ def arm():
     return Robot.ur5e()
 
 
-@pytest.fixture(scope="session")
-def plan_runner():
-    with contextlib.closing(PlannerProcess()) as shared:
-        yield shared
-
-
 @pytest.fixture
-def bench(plan_runner):
+def bench():
     """Makes controllers, and afterwards checks every command that they gave against the governor's promises."""
     made = []
 
     def make(config=None, **values):
-        made.append(Bench(plan_runner, config, **values))
+        made.append(Bench(config, **values))
         return made[-1]
 
     yield make
@@ -41,9 +34,9 @@ def bench(plan_runner):
 
 
 @pytest.fixture(params=CONTROLLERS)
-def rig(plan_runner, request):
+def rig(request):
     """A controller behind each output in turn, on the simulated driver, whose step guard must never trip."""
-    made = Rig(plan_runner, request.param)
+    made = Rig(request.param)
     yield made
     assert made.driver.guard_trips == 0
 

@@ -1,5 +1,6 @@
 """Kinematics and safe motion for the UR5e and any other URDF robot. Importing this package needs no ROS."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 import ur5e_ik.numerics  # noqa: F401 (first, since it refuses sources that are not compiled)
@@ -19,6 +20,8 @@ from ur5e_ik.ik.ur_geometry import Branch
 from ur5e_ik.robot import Robot, Solution
 
 if TYPE_CHECKING:
+    from ur5e_ik.control.controller import Controller
+    from ur5e_ik.control.step_result import StepResult
     from ur5e_ik.ros.client.client import Client
 
 __all__ = [
@@ -26,6 +29,7 @@ __all__ = [
     "Branch",
     "Code",
     "ConfigError",
+    "Controller",
     "Error",
     "InputError",
     "ModelError",
@@ -35,9 +39,23 @@ __all__ = [
     "PositionGoal",
     "Robot",
     "Solution",
+    "StepResult",
     "WaitTimeoutError",
     "connect",
 ]
+
+# Loaded on first use, so that a program which wants only `Robot` does not pay for planning and control.
+_MODULES_OF_LAZY_NAMES = {"Controller": "ur5e_ik.control.controller", "StepResult": "ur5e_ik.control.step_result"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES_OF_LAZY_NAMES:
+        raise AttributeError(f"module 'ur5e_ik' has no attribute '{name}'")
+    return getattr(importlib.import_module(_MODULES_OF_LAZY_NAMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES_OF_LAZY_NAMES})
 
 
 def connect(namespace: str = "", *, node: Any = None, timeout: float = 5.0) -> "Client":

@@ -1,52 +1,67 @@
-"""What the arm is doing and what holds it back. The names are those of the Status message."""
+"""The answer to "why is it not moving?": what the arm is doing, what holds it back, and how a goal ended."""
 
-from enum import Enum, auto
+from collections.abc import Sequence
+from enum import Enum
 from typing import NamedTuple
 
-import numpy as np
-
-from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.errors import Code
-from ur5e_ik.safety.governor import Governor
-from ur5e_ik.scene.workcell import Workcell
-
-_SATURATED = 0.9
-_SINGULAR = 0.05  # the Jacobian's least singular value
 
 
-class Activity(Enum):
-    IDLE = auto()
-    TRACKING = auto()
-    BLOCKED = auto()
-    PLANNING = auto()
-    MOVING = auto()
-    PAUSED = auto()
-    STOPPING = auto()
+class _Word(str, Enum):
+    """An enum whose members are, and print as, the strings of the Status message."""
+
+    def __str__(self) -> str:
+        return str(self.value)
 
 
-class Reason(Enum):
-    NONE = auto()
-    JOINT_SPEED = auto()
-    JOINT_ACCELERATION = auto()
-    TCP_SPEED = auto()
-    JOINT_LIMIT = auto()
-    KEEP_OUT = auto()
-    SINGULARITY = auto()
-    OUT_OF_REACH = auto()
-    SPEED_OVERRIDE = auto()
-    BAD_INPUT = auto()
-    TIMEOUT = auto()
-    ROBOT = auto()
-    LATE_TICKS = auto()
-    STANDBY = auto()
+class Activity(_Word):
+    """What the arm is doing."""
+
+    IDLE = "idle"
+    TRACKING = "tracking"
+    BLOCKED = "blocked"  # at rest, short of its setpoint
+    PLANNING = "planning"
+    MOVING = "moving"
+    PAUSED = "paused"
+    STOPPING = "stopping"
+
+
+class Reason(_Word):
+    """What holds the arm back."""
+
+    NONE = "none"
+    JOINT_SPEED = "joint_speed"
+    JOINT_ACCELERATION = "joint_acceleration"
+    TCP_SPEED = "tcp_speed"
+    JOINT_LIMIT = "joint_limit"
+    KEEP_OUT = "keep_out"
+    SINGULARITY = "singularity"
+    OUT_OF_REACH = "out_of_reach"
+    SPEED_OVERRIDE = "speed_override"
+    BAD_INPUT = "bad_input"
+    TIMEOUT = "timeout"
+    ROBOT = "robot"
+    LATE_TICKS = "late_ticks"
+    STANDBY = "standby"
 
 
 class Status(NamedTuple):
+    """The fields of the Status message, without ROS.
+
+    `message` says the state and the reason in plain words. The errors, in m and rad, are from the tool to its setpoint
+    or goal, and 0 without one.
+    """
+
     state: Activity
     reason: Reason
     message: str
     position_error: float = 0.0
     orientation_error: float = 0.0
+
+
+# The message has these constants too, so `status.state == status.MOVING` holds offline and live.
+for _word in (*Activity, *Reason):
+    setattr(Status, _word.name, _word)
 
 
 class Condition(NamedTuple):
@@ -56,35 +71,24 @@ class Condition(NamedTuple):
     message: str
 
 
-def composed(status: Status, before: list[Condition], after: list[Condition]) -> Status:
-    """With every condition in the message, so that none hides another. The reason is that of the first that has one."""
+class Outcome(NamedTuple):
+    """How a goal ended."""
+
+    code: Code
+    message: str
+
+
+def composed(status: Status, before: Sequence[Condition], after: Sequence[Condition]) -> Status:
+    """The status with every condition in its message, so that none hides another.
+
+    The reason is that of the first that has one.
+    """
     conditions = [*before, Condition(status.reason, status.message), *after]
-    reason = next((condition.reason for condition in conditions if condition.reason != Reason.NONE), Reason.NONE)
-    return status._replace(reason=reason, message="; ".join(message for _, message in conditions if message))
+    reasons = [condition.reason for condition in conditions if condition.reason != Reason.NONE]
+    messages = [condition.message for condition in conditions if condition.message]
+    return status._replace(reason=reasons[0] if reasons else Reason.NONE, message="; ".join(messages))
 
 
 def reason_for(code: Code) -> Reason:
+    """The status's word for a broken constraint's code."""
     return Reason.JOINT_LIMIT if code == Code.JOINT_LIMIT else Reason.KEEP_OUT
-
-
-def held_by(cell: Workcell, constraint: Constraint) -> tuple[Reason, str]:
-    part, limit = cell.keep_outs.parties(constraint)
-    return reason_for(cell.keep_outs.code(constraint)), f"{part} is held back by {limit}"
-
-
-def slowed_by(cell: Workcell, governor: Governor, position_only: bool = False) -> tuple[Reason, str]:
-    """The limit that the last command was up against, if any."""
-    limits, names = cell.limits, cell.robot.joint_names
-    speeds, accelerations = abs(governor.velocity) / limits.speed, abs(governor.acceleration) / limits.acceleration
-    fastest, hardest = int(speeds.argmax()), int(accelerations.argmax())
-    least = np.linalg.svd(cell.robot.jacobian(governor.q)[: 3 if position_only else 6], compute_uv=False)[-1]
-    if least < _SINGULAR and (speeds[fastest] > 0.15 or accelerations[hardest] > _SATURATED):
-        return Reason.SINGULARITY, f"near a singularity {names[fastest]} has far to turn, so all joints slow together"
-    if governor.tool_step > _SATURATED * limits.tcp_speed * limits.period:
-        return Reason.TCP_SPEED, f"the tool is at its speed limit of {limits.tcp_speed:g} m/s"
-    if speeds[fastest] > _SATURATED:
-        return Reason.JOINT_SPEED, f"{names[fastest]} is at its speed limit of {limits.speed[fastest]:.3g}"
-    if accelerations[hardest] > _SATURATED:
-        limit = limits.acceleration[hardest]
-        return Reason.JOINT_ACCELERATION, f"{names[hardest]} is at its acceleration limit of {limit:.3g}"
-    return Reason.NONE, ""

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from support import Bench, H, distance, off_segment, pose, shifted
 
+from ur5e_ik.control.sources.command_source import Tick
 from ur5e_ik.planning import Code, MoveJ, MoveL
-from ur5e_ik.planning.jobs import PlannerProcess
+from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.status import Activity, Reason
 
 HOME = pose((0.4919, 0.1333, 0.4879))
@@ -15,7 +16,7 @@ FAR = shifted(HOME, (0, -0.5, 0))
 
 
 def under_way(b, speed=0.25):
-    goal = b.controller.start([MoveL(FAR, speed=speed)])
+    goal = b.controller.submit([MoveL(FAR, speed=speed)])
     b.tick(25)
     return goal
 
@@ -31,7 +32,7 @@ def on_line(b):
 @pytest.mark.parametrize("speed", [0.1, 1.0])
 def test_cancel_and_stop_brake_on_the_line(bench, speed):
     for halt, code in (
-        (lambda b, g: b.controller.cancel(g), Code.CANCELED),
+        (lambda b, g: g.cancel(), Code.CANCELED),
         (lambda b, _: b.controller.stop(), Code.STOPPED),
     ):
         b = bench()
@@ -62,7 +63,7 @@ def test_the_override_slows_pauses_and_resumes_along_the_path(bench):
 
 def test_the_override_slows_tracking_too(bench):
     b = bench(speed_override=10)
-    b.follower.set_pose(FAR)
+    b.controller.set_pose(FAR)
     b.tick(50)
     assert b.speeds().max() == pytest.approx(0.1, rel=0.02)
 
@@ -80,15 +81,15 @@ def test_a_new_goal_bends_the_motion_and_does_not_stop_it(bench, offset, slowest
 
 def test_a_goal_takes_over_from_tracking_and_the_setpoint_never_comes_back(bench):
     b = bench(max_tcp_speed=0.4)
-    b.follower.set_pose(FAR)
+    b.controller.set_pose(FAR)
     b.tick(20)
-    goal = b.controller.start([MoveL(shifted(HOME, (0.1, -0.4, 0)))])
-    assert not b.controller.takes_setpoints()
+    goal = b.controller.submit([MoveL(shifted(HOME, (0.1, -0.4, 0)))])
+    assert not b.controller.takes_setpoints
     assert b.finish(goal)[0] == Code.SUCCESS
     assert b.speeds()[20:-15].min() > 0.15
     b.tick(30)
     assert distance(b.tool, shifted(HOME, (0.1, -0.4, 0))) < 1e-8
-    assert b.controller.takes_setpoints()
+    assert b.controller.takes_setpoints
 
 
 def test_a_refused_goal_leaves_the_running_move_alone(bench):
@@ -103,7 +104,7 @@ def test_a_refused_goal_leaves_the_running_move_alone(bench):
 @pytest.mark.parametrize(("dry_run", "most"), [(False, 5), (True, 16)])
 def test_a_burst_of_goals_pushes_out_the_oldest(bench, dry_run, most):
     b = bench()
-    goals = [b.controller.start([MoveJ(H + 0.01 * k)], dry_run) for k in range(20)]
+    goals = [b.controller.submit([MoveJ(H + 0.01 * k)], dry_run) for k in range(20)]
     assert {goal.outcome for goal in goals[:-most]} == {
         (Code.PREEMPTED, f"{most} newer goals came before it was planned")
     }
@@ -117,7 +118,7 @@ def test_a_new_goal_replaces_a_paused_one_from_where_the_arm_stands(bench):
     old = under_way(b)
     b.set(speed_override=0)
     b.tick(25)
-    paused_at, new = b.tool, b.controller.start([MoveL(HOME)])
+    paused_at, new = b.tool, b.controller.submit([MoveL(HOME)])
     b.tick(5)
     b.set(speed_override=100)
     assert b.finish(new)[0] == Code.SUCCESS
@@ -128,27 +129,31 @@ def test_a_new_goal_replaces_a_paused_one_from_where_the_arm_stands(bench):
 def test_a_late_plan_is_made_again(bench):
     b = bench()
     under_way(b)
-    goal = b.controller.start([MoveL(HOME)])
+    goal = b.controller.submit([MoveL(HOME)])
     for _ in range(10):  # ticks pass, and the plan is not collected
-        b.controller.executor.step(1.0)
-        b.commands.append(b.controller.governor.q)
+        b.commands.append(b.controller._executor.step(Tick(1.0, True)).joints)
     assert b.finish(goal)[0] == Code.SUCCESS
-    assert goal.tries == 1
+    assert goal._goal.replans == 1
     assert jerk(b, 0) <= 100
 
 
 def test_a_worker_that_dies_fails_its_goal_and_is_replaced():
     with contextlib.closing(PlannerProcess()) as plan_runner:
-        b = Bench(plan_runner)
-        running = under_way(b)
-        doomed = b.controller.start([MoveL(shifted(HOME, (0, 0.1 * (k % 2), 0))) for k in range(1000)])
-        assert not doomed.job._done.wait(0.05)
+        b = Bench(plan_runner=plan_runner)
+        running = b.controller.submit([MoveL(FAR)])
+        running._goal.job.wait(60)
+        b.tick(25)
+        doomed = b.controller.submit([MoveL(shifted(HOME, (0, 0.1 * (k % 2), 0))) for k in range(1000)])
+        assert not doomed._goal.job._done.wait(0.05)
         plan_runner._process.kill()
+        assert doomed._goal.job._done.wait(60)
         code, message = b.finish(doomed)
         assert code == Code.PLANNER_FAILED
         assert "died" in message
         assert b.finish(running)[0] == Code.SUCCESS
-        assert b.move(MoveJ(H))[0] == Code.SUCCESS
+        home = b.controller.submit([MoveJ(H)])
+        home._goal.job.wait(60)
+        assert b.finish(home)[0] == Code.SUCCESS
         b.check()
 
 
@@ -164,11 +169,11 @@ def test_promises_hold_over_random_setpoints_goals_and_planes(bench, arm, seed):
         target, choice = shifted(HOME, rng.normal(0, 0.25, 3), rng.normal(0, 0.5, 3)), rng.integers(7)
         if choice < 3:
             move = [MoveJ(H + rng.normal(0, 0.6, 6), speed=3, acceleration=9), MoveJ(target), MoveL(target, speed=1)]
-            goals.append(b.controller.start([move[choice]]))
+            goals.append(b.controller.submit([move[choice]]))
         elif choice == 3:
             b.controller.stop()
-        elif b.controller.takes_setpoints():
-            b.follower.set_pose(target) if choice < 6 else b.follower.set_position(target[:3, 3])
+        elif b.controller.takes_setpoints:
+            b.controller.set_pose(target) if choice < 6 else b.controller.set_pose(target[:3, 3])
         b.tick(rng.integers(1, 60))
     outcomes = [b.finish(goal) for goal in goals]
     assert not [message for code, message in outcomes if code == Code.PLANNER_FAILED or "governor" in message]

@@ -101,7 +101,7 @@ def test_what_changes_during_a_stall_takes_effect_from_where_the_robot_has_got_t
     rig.stall(0.1)
     {
         "stop": rig.controller.stop,
-        "new goal": lambda: rig.controller.start([MoveJ(FAST.target - WRIST, speed=3, acceleration=5)]),
+        "new goal": lambda: rig.controller.submit([MoveJ(FAST.target - WRIST, speed=3, acceleration=5)]),
         "obstacle": lambda: rig.set(**{"keep_out_spheres.ball": [*rig.tool[:3, 3], 0.01]}),
         "override": lambda: rig.set(speed_override=30),
     }[change]()
@@ -156,8 +156,8 @@ def test_a_stop_gets_through_although_each_try_to_send_it_is_held_up(rig, second
     assert largest_step(rig.hardware) < 0.02
 
 
-def test_the_trajectory_controllers_rate_is_read_from_its_reports(plan_runner):
-    misled = Rig(plan_runner, "trajectory", driver_rate=125)
+def test_the_trajectory_controllers_rate_is_read_from_its_reports():
+    misled = Rig("trajectory", driver_rate=125)
     assert misled.finish(misled.under_way())[0] == Code.SUCCESS
     assert_smooth(misled)
 
@@ -188,7 +188,7 @@ def follow_circle(rig, seconds, slider=1.0, late=lambda: 0.0, phase=0.007):
     while rig.now < began + seconds:
         rig.stall_until_due(late())
         age = (rig.now - began - phase) % 0.02
-        rig.follower.set_pose(circle.on_circle(centre, slider * (rig.now - began - age)), age)
+        rig.controller.set_pose(circle.on_circle(centre, slider * (rig.now - began - age)), age)
         rig.tick()
     points = rig.robot.fk_batch(rig.since(first))[:, :3, 3] - centre[:3, 3]
     times = CYCLE * np.arange(first + 1, len(rig.hardware) + 1) - began
@@ -224,28 +224,28 @@ def test_a_stream_stays_smooth_through_late_ticks(rig):
 
 @pytest.mark.parametrize("rate", [10, 125, 500])
 @pytest.mark.parametrize("kind", ["stream", "trajectory", "position"])
-def test_other_tick_rates_work(plan_runner, kind, rate):
-    rig = Rig(plan_runner, kind, rate=rate, max_joint_step=1.0)
+def test_other_tick_rates_work(kind, rate):
+    rig = Rig(kind, rate=rate, max_joint_step=1.0)
     rig.run(0.5)
     assert rig.finish(rig.under_way())[0] == Code.SUCCESS
     assert largest_step(rig.hardware) < 1.05 * SMOOTH_STEP
-    rig.follower.set_pose(target := shifted(rig.tool, (0.05, -0.1, 0.05)))
+    rig.controller.set_pose(target := shifted(rig.tool, (0.05, -0.1, 0.05)))
     rig.run(2.0)
     assert rig.tool == pytest.approx(target, abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("kind", ["stream", "trajectory"])
-def test_in_a_storm_the_hardware_gets_no_step_and_the_tool_stays_above_the_floor(plan_runner, kind, seed):
+def test_in_a_storm_the_hardware_gets_no_step_and_the_tool_stays_above_the_floor(kind, seed):
     rng, floor = np.random.default_rng(seed), 0.15
-    rig = Rig(plan_runner, kind, **{"keep_out_planes.floor": [0, 0, -1, floor]})
+    rig = Rig(kind, **{"keep_out_planes.floor": [0, 0, -1, floor]})
     place = lambda: pose(rng.uniform((0.3, -0.3, -0.1), (0.6, 0.3, 0.6)))  # noqa: E731
-    start = lambda move: rig.controller.takes_setpoints() and rig.controller.start([move])  # noqa: E731
+    start = lambda move: rig.controller.takes_setpoints and rig.controller.submit([move])  # noqa: E731
     events = [
         lambda: start(MoveJ(START + rng.normal(0, 0.4, 6), speed=3, acceleration=5)),
         lambda: start(MoveL(place(), speed=1, acceleration=5)),
-        lambda: rig.controller.takes_setpoints() and rig.follower.set_pose(place()),
-        lambda: rig.controller.takes_setpoints() and rig.follower.set_pose(place()),
+        lambda: rig.controller.takes_setpoints and rig.controller.set_pose(place()),
+        lambda: rig.controller.takes_setpoints and rig.controller.set_pose(place()),
         rig.controller.stop,
         lambda: rig.stall(rng.choice([0.01, 0.03, 0.07, 0.12, 0.4])),
         lambda: setattr(rig.driver, "slider", rng.choice([0.0, 0.05, 0.3, 0.7, 1.0, 1.0, 1.0])),

@@ -19,7 +19,7 @@ def test_silence_until_the_first_state_then_a_command_equal_to_it(rig):
     assert rig.sent == []
     assert rig.status()[:2] == (Activity.BLOCKED, Reason.ROBOT)
     with pytest.raises(MoveError, match="waiting for the arm's joints"):
-        rig.controller.start([FAST])
+        rig.controller.submit([FAST])
     rig.heard, rig.error = True, -START  # the very first is absurd
     rig.tick()
     rig.error = 0.0
@@ -65,7 +65,7 @@ def test_a_safety_stop_drops_what_the_arm_was_doing_and_it_stays_on_play(rig, mo
     goal = rig.under_way() if source == "move" else None
     if goal is None:
         rig.tick(10)
-        rig.follower.set_pose(pose((0.3, -0.4, 0.3)))
+        rig.controller.set_pose(pose((0.3, -0.4, 0.3)))
         rig.tick(15)
     rig.driver.set_safety_mode(mode)
     stopped_at = rig.q
@@ -176,7 +176,7 @@ def test_a_fault_fails_the_goal_with_its_cause_and_control_resumes(rig, fault):
 @pytest.mark.parametrize(("before_jog", "before_play"), [(10, 5), (2, 0), (3, 1), (7, 0)])
 def test_after_stop_jog_and_play_the_old_target_is_gone(rig, before_jog, before_play):
     rig.tick(10)
-    rig.follower.set_pose(pose((0.3, -0.4, 0.3)))
+    rig.controller.set_pose(pose((0.3, -0.4, 0.3)))
     rig.tick(15)
     rig.driver.set_program(False)
     rig.tick(before_jog)
@@ -211,7 +211,7 @@ def test_a_robot_that_is_paused_from_the_start_is_called_paused(rig):
 @pytest.mark.parametrize("rig", ["trajectory", "unreported", "position"], indirect=True)
 def test_after_another_client_has_moved_the_idle_arm_a_move_starts_from_there(rig, far):
     rig.tick(10)
-    rig.follower.set_pose(rig.tool)
+    rig.controller.set_pose(rig.tool)
     rig.tick(20)
     points = np.array([START, START + far * WRIST])
     rig.tick(10)
@@ -237,8 +237,8 @@ def test_a_robot_that_stands_a_little_off_its_commands_does_not_sink(rig):
 
 @pytest.mark.parametrize("error", [0.1, 3.0, 1e300, np.nan])
 @pytest.mark.parametrize("rig", ["stream", "position"], indirect=True)
-def test_a_single_absurd_state_changes_nothing(rig, plan_runner, error):
-    undisturbed = Rig(plan_runner, rig.kind)
+def test_a_single_absurd_state_changes_nothing(rig, error):
+    undisturbed = Rig(rig.kind)
     goals = rig.under_way(), undisturbed.under_way()
     rig.glitch(error)
     assert rig.finish(goals[0]) == undisturbed.finish(goals[1])
@@ -257,14 +257,14 @@ def test_a_twist_on_a_lagging_robot_travels_its_integral(rig):
     rig.tick(10)
     start = rig.tool
     for twist in [(0, -0.05, 0, 0, 0, 0)] * 100 + [np.zeros(6)]:
-        rig.follower.set_twist(twist)
+        rig.controller.set_twist(twist)
         rig.tick()
     rig.tick(30)
     assert distance(rig.tool, start) == pytest.approx(0.1, rel=0.002)
 
 
-def test_a_fast_move_arrives_after_the_speed_limit_was_raised(plan_runner):
-    rig = Rig(plan_runner, "stream", max_joint_speed=0.1)
+def test_a_fast_move_arrives_after_the_speed_limit_was_raised():
+    rig = Rig("stream", max_joint_speed=0.1)
     rig.tick(10)
     rig.set(max_joint_speed=3.14)
     assert rig.move(FAST)[0] == Code.SUCCESS
@@ -273,7 +273,7 @@ def test_a_fast_move_arrives_after_the_speed_limit_was_raised(plan_runner):
 def test_on_a_busy_computer_the_status_says_how_late_ticks_are_and_a_move_arrives_or_fails_soon(rig):
     rng = np.random.default_rng(0)
     rig.tick(10)
-    goal = rig.controller.start([MoveJ(START + 2 * WRIST)])
+    goal = rig.controller.submit([MoveJ(START + 2 * WRIST)])
     statuses = []
     while goal.outcome is None and rig.now < 10:
         rig.stall(rng.uniform(0.04, 0.09))

@@ -21,11 +21,11 @@ def test_a_moving_stream_is_called_out_of_reach_if_it_is(bench, arm, kind, x):
     for tick in range(150):
         target = pose((x, 0.2 * np.sin(tick / 25), 0.4))
         if kind == "pose":
-            b.follower.set_pose(target)
+            b.controller.set_pose(target)
         elif kind == "position":
-            b.follower.set_position(target[:3, 3])
+            b.controller.set_pose(target[:3, 3])
         else:
-            b.follower.set_timed_poses([0.0], [target])
+            b.controller.follow_poses([0.0], [target])
         b.tick()
         reasons |= {b.status().reason} if tick > 100 else set()
     assert reasons == {Reason.OUT_OF_REACH} if x > 1 else Reason.OUT_OF_REACH not in reasons
@@ -34,14 +34,14 @@ def test_a_moving_stream_is_called_out_of_reach_if_it_is(bench, arm, kind, x):
 def test_a_keep_out_does_not_hide_that_a_stream_is_out_of_reach(bench):
     b = bench(keep_out_planes={"wall": [1, 0, 0, -0.6]})
     for tick in range(100):
-        b.follower.set_pose(pose((1.5, 0.002 * tick, 0.4)))
+        b.controller.set_pose(pose((1.5, 0.002 * tick, 0.4)))
         b.tick()
     assert b.status().reason == Reason.KEEP_OUT
     assert "is out of reach" in b.status().message
 
 
-def test_an_arm_that_is_jogged_into_a_box_says_so_before_and_after_play(plan_runner):
-    rig = Rig(plan_runner, "stream", keep_out_boxes={"crate": [0.2, 0.55, 0.5, 0.3, 0.3, 0.3]})
+def test_an_arm_that_is_jogged_into_a_box_says_so_before_and_after_play():
+    rig = Rig("stream", keep_out_boxes={"crate": [0.2, 0.55, 0.5, 0.3, 0.3, 0.3]})
     rig.tick(10)
     rig.driver.set_program(False)
     rig.tick(5)
@@ -57,8 +57,8 @@ def test_an_arm_that_is_jogged_into_a_box_says_so_before_and_after_play(plan_run
     assert "ready again" in rig.status().message
 
 
-def test_a_dropped_message_shows_while_the_robot_is_paused(plan_runner):
-    rig = Rig(plan_runner, "stream")
+def test_a_dropped_message_shows_while_the_robot_is_paused():
+    rig = Rig("stream")
     rig.driver.paused = True
     rig.tick(20)
     rig.controller.report_bad_input("dropped a message")
@@ -76,12 +76,12 @@ def test_a_dropped_message_shows_while_the_robot_is_paused(plan_runner):
 )
 def test_the_time_remaining_follows_lowered_limits(bench, change):
     b = bench()
-    goal = b.controller.start([MoveJ(H + 2.5 * PAN)])
+    goal = b.controller.submit([MoveJ(H + 2.5 * PAN)])
     b.tick(15)
     b.set(**change)
     b.tick(25)
     assert "lowered limits allow" in b.status().message
-    promised = b.controller.time_remaining(goal)
+    promised = goal.time_remaining
     began = len(b.commands)
     b.finish(goal)
     assert (len(b.commands) - began) / 50 == pytest.approx(promised, rel=0.1)
@@ -89,25 +89,25 @@ def test_the_time_remaining_follows_lowered_limits(bench, change):
 
 def test_a_setpoint_during_a_paused_move_is_said_to_be_ignored(bench):
     b = bench()
-    goal = b.controller.start([MoveJ(shifted(b.tool, (0, -0.2, 0)))])
+    goal = b.controller.submit([MoveJ(shifted(b.tool, (0, -0.2, 0)))])
     b.tick(10)
     b.set(speed_override=0)
     b.tick(20)
     assert "ignored" not in b.status().message
-    b.controller.note_ignored_setpoint()
+    b.controller.set_pose(b.tool)
     b.tick(200)
     assert b.status()[:2] == (Activity.PAUSED, Reason.SPEED_OVERRIDE)
     assert "setpoints have come, and are ignored until the move ends" in b.status().message
-    b.controller.cancel(goal)
+    goal.cancel()
     b.tick(3)
     assert b.status()[:3] == (Activity.IDLE, Reason.NONE, "waiting for a setpoint or a goal")
 
 
 def test_a_setpoint_in_another_unit_is_called_so(bench):
     b = bench()
-    b.follower.set_pose(pose((400, 100, 300)))
+    b.controller.set_pose(pose((400, 100, 300)))
     b.tick(5)
     assert "looks like millimetres" in b.status().message
-    b.follower.set_joint_trajectory([1.0], [np.degrees(H)])
+    b.controller.follow_joints([1.0], [np.degrees(H)])
     b.tick(5)
     assert "look like degrees" in b.status().message

@@ -1,5 +1,6 @@
 """Inputs that could move the arm in a way that nobody asked for, or past a guard."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -7,11 +8,12 @@ import pytest
 from arm_gaps import World
 from rig import Rig
 from scipy.optimize import brentq
-from support import UR5E, Bench, H, distance, off_segment, shifted
+from support import UR5E, Bench, H, distance, expect_a_driver, off_segment, shifted, step_with
 
 from ur5e_ik.control.joint_merger import JointMerger
 from ur5e_ik.errors import Code
 from ur5e_ik.motion.moves import MoveJ, MoveL
+from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.status import Activity
 
@@ -35,7 +37,7 @@ def endless_wrist():
 @pytest.mark.parametrize("needle", [{"link_capsules.tool0": NEEDLE}, {"held_objects.pen": NEEDLE}])
 def test_a_thin_shape_does_not_pass_through_the_arms_own(bench, needle, rate):
     b = bench(rate=rate, **{"link_capsules.base_link": WIRE}, **needle)
-    b.follower.set_joint_trajectory([0.5], [H - 1.5 * PAN])
+    b.controller.follow_joints([0.5], [H - 1.5 * PAN])
     b.tick(3 * rate)
     assert b.tool[1, 3] == pytest.approx(-0.148, abs=0.002)
     assert "held back by base_link" in b.status().message
@@ -45,7 +47,7 @@ def test_prongs_that_spin_about_their_common_axis_do_not_pass_through_a_sheet(be
     prongs = [[0.15, 0, 0.05, 0.15, 0, 0.45, 0.001], [-0.15, 0, 0.05, -0.15, 0, 0.45, 0.001]]
     sheet = {"sheet": [0.642, 0.133, 0.2, 0.1, 0.0, 0.1]}
     b = bench(link_capsules={"tool0": prongs}, keep_out_boxes=sheet, keep_out_margin=0)
-    b.follower.set_joint_trajectory([0.5], [H + 3 * WRIST])
+    b.controller.follow_joints([0.5], [H + 3 * WRIST])
     b.tick(150)
     assert b.q[5] == pytest.approx(math.pi / 2, abs=0.02)
 
@@ -78,7 +80,7 @@ def fast_line(bench, ticks):
     b = bench(initial_joints=[0.9, -1.2, 1.3, -1.67, -math.pi / 2, 0])
     start = b.tool
     end = shifted(start, (0.1, -1.1, 0))
-    goal = b.controller.start([MoveL(end, speed=1.0, acceleration=10)])
+    goal = b.controller.submit([MoveL(end, speed=1.0, acceleration=10)])
     b.tick(ticks)
     assert b.speeds()[-1] > 0.75
     return b, goal, start[:3, 3], end[:3, 3]
@@ -90,7 +92,7 @@ def test_a_move_leaves_its_path_if_only_that_stop_stays_clear(bench, ticks, gap)
     b, goal, start, end = fast_line(bench, ticks)
     b.set(**ball_ahead(b, (end - start) / np.linalg.norm(end - start), gap))
     assert b.finish(goal)[0] == Code.KEEP_OUT
-    assert least_gap(b.controller.settings, b.commands, "ball") >= 0.0
+    assert least_gap(b.present_settings, b.commands, "ball") >= 0.0
 
 
 def test_a_move_that_can_stop_clear_on_its_path_stays_on_it(bench):
@@ -107,7 +109,7 @@ def test_a_trajectory_that_begins_far_away_is_neared_at_its_own_speed(bench, fir
     times = first_time + np.arange(5) * 0.5
     for message in range(130):
         if message == 0 or is_resent:
-            b.follower.set_joint_trajectory(times, H + np.outer(1.5 + 0.15 * (times - first_time), PAN))
+            b.controller.follow_joints(times, H + np.outer(1.5 + 0.15 * (times - first_time), PAN))
         b.tick(5)
         if message == 20:
             assert "nears it at its speed of 0.15 rad/s" in b.status().message
@@ -118,7 +120,7 @@ def test_a_trajectory_that_begins_far_away_is_neared_at_its_own_speed(bench, fir
 
 def test_a_trajectory_that_was_held_up_does_not_race_to_catch_up(bench):
     b = bench(keep_out_planes={"wall": [0, 1, 0, -0.2]})
-    b.follower.set_joint_trajectory([0.0, 5.0], [H, H + PAN])
+    b.controller.follow_joints([0.0, 5.0], [H, H + PAN])
     b.tick(200)
     b.set(keep_out_planes={"wall": False})
     b.settle()
@@ -128,7 +130,7 @@ def test_a_trajectory_that_was_held_up_does_not_race_to_catch_up(bench):
 
 def test_a_lone_posture_that_is_due_at_once_is_still_reached_at_full_speed(bench):
     b = bench()
-    b.follower.set_joint_trajectory([0.0], [H + PAN])
+    b.controller.follow_joints([0.0], [H + PAN])
     b.tick(60)
     assert b.q == pytest.approx(H + PAN)
 
@@ -137,7 +139,7 @@ def test_a_lone_posture_that_is_due_at_once_is_still_reached_at_full_speed(bench
 def test_a_path_that_begins_far_away_is_neared_at_its_own_speed(bench, first_time):
     b = bench()
     poses = [shifted(b.tool, (0.05 * time, -0.4, 0)) for time in np.arange(10) * 0.1]
-    b.follower.set_timed_poses(first_time + np.arange(10) * 0.1, poses)
+    b.controller.follow_poses(first_time + np.arange(10) * 0.1, poses)
     b.settle()
     assert b.speeds().max() < 0.055
     assert distance(b.tool, poses[-1]) < 1e-4
@@ -149,7 +151,7 @@ def test_a_path_that_begins_far_away_is_neared_at_its_own_speed(bench, first_tim
 def test_a_point_that_is_sent_again_and_again_is_reached_smoothly(bench, times, velocities):
     b = bench()
     for _ in range(60):
-        b.follower.set_joint_trajectory(times, [b.q, H + 0.5 * PAN][-len(times) :], velocities)
+        b.controller.follow_joints(times, [b.q, H + 0.5 * PAN][-len(times) :], velocities)
         b.tick(5)
     assert b.q == pytest.approx(H + 0.5 * PAN, abs=0.01)
     speeds = joint_speeds(b)[:75]
@@ -162,7 +164,7 @@ def test_a_one_point_stream_follows_as_well_as_straight_lines_would(bench, every
     wanted = 0.4 * (1 - np.cos(np.arange(300) * 0.02))
     lines = [0.0]
     for point in wanted[::every]:
-        b.follower.set_joint_trajectory([due], [H + point * PAN])
+        b.controller.follow_joints([due], [H + point * PAN])
         b.tick(every)
         lines += list(
             lines[-1] + (point - lines[-1]) * np.arange(1, every + 1) * 0.02 / (0.02 + due)
@@ -185,7 +187,7 @@ def test_a_one_point_stream_follows_as_well_as_straight_lines_would(bench, every
 def test_a_trajectory_turns_an_endless_joint_only_as_far_as_it_goes(bench, endless_wrist, angles, velocities, travel):
     b = bench(initial_joints=H - 3.1415 * WRIST, **endless_wrist)
     rates = None if velocities is None else np.outer(velocities, WRIST)
-    b.follower.set_joint_trajectory(2.0 * np.arange(len(angles)), H + np.outer(angles, WRIST), rates)
+    b.controller.follow_joints(2.0 * np.arange(len(angles)), H + np.outer(angles, WRIST), rates)
     b.tick(2)
     b.settle()
     assert b.q[5] + 3.1415 == pytest.approx(travel, abs=1e-3)
@@ -198,14 +200,14 @@ def test_half_a_turn_of_an_endless_joint_goes_the_way_that_is_free(bench, endles
     b = bench(**arm)
     finger = b.robot.fk(H + side * math.pi / 2 * WRIST) @ (0, 0.2, 0.1, 1)
     b = bench(**arm, keep_out_spheres={"ball": [*finger[:3], 0.02]})
-    b.follower.set_joint_trajectory([2.0], [H + math.pi * WRIST])
+    b.controller.follow_joints([2.0], [H + math.pi * WRIST])
     b.tick(110)
     assert b.q[5] == pytest.approx(-side * math.pi)
 
 
 def test_a_joint_with_limits_takes_its_angles_as_they_are(bench):
     b = bench(initial_joints=H - 3.1415 * WRIST)
-    b.follower.set_joint_trajectory([4.0], [H + 3.1417 * WRIST])
+    b.controller.follow_joints([4.0], [H + 3.1417 * WRIST])
     b.settle()
     assert b.q[5] == pytest.approx(3.1417)
 
@@ -214,15 +216,14 @@ def wrapped(q):
     return np.where(WRIST, (q + math.pi) % math.tau - math.pi, q)
 
 
-def test_a_robot_may_report_an_endless_joint_within_one_turn(plan_runner, endless_wrist):
-    controller = Bench(plan_runner, output="position_controller", **endless_wrist).controller
+def test_a_robot_may_report_an_endless_joint_within_one_turn(endless_wrist):
+    controller = Bench(output="position_controller", **endless_wrist).controller
+    expect_a_driver(controller)
     q = H + 3.0 * WRIST
     goal = None
     for tick in range(100):
-        goal = controller.start([MoveJ(H + 3.5 * WRIST)]) if tick == 10 else goal
-        for job in controller.executor.jobs():
-            job.wait()
-        command = controller.step(RobotState(wrapped(q)))
+        goal = controller.submit([MoveJ(H + 3.5 * WRIST)]) if tick == 10 else goal
+        command = step_with(controller, RobotState(wrapped(q)))
         q = q if command is None else command
     assert goal.outcome[0] == Code.SUCCESS
     assert q[5] == pytest.approx(3.5)
@@ -237,34 +238,33 @@ def test_a_wrapped_joint_has_no_leap_in_its_measured_velocity():
 
 
 def test_a_real_move_does_not_wait_for_a_dry_run(bench):
-    b = bench(keep_out_boxes={"table": [0, 0, -0.03, 9, 9, 0.05]})
-    under_the_table = MoveJ([0.5, 4.7, 0, 0, 0, 0], plan_around=True, planning_time=50)
-    dry = b.controller.start([under_the_table], dry_run=True)
-    real = b.controller.start([MoveJ(H + 0.1 * WRIST)])
-    real.job.wait(30)
-    while real.outcome is None:
-        b.commands.append(b.controller.step())
-    assert real.outcome[0] == Code.SUCCESS
-    assert not dry.job._done.wait(1.0)
-    b.controller.cancel(dry)
+    with contextlib.closing(PlannerProcess()) as planner:
+        b = bench(plan_runner=planner, keep_out_boxes={"table": [0, 0, -0.03, 9, 9, 0.05]})
+        under_the_table = MoveJ([0.5, 4.7, 0, 0, 0, 0], plan_around=True, planning_time=50)
+        dry = b.controller.submit([under_the_table], dry_run=True)
+        real = b.controller.submit([MoveJ(H + 0.1 * WRIST)])
+        real._goal.job.wait(30)
+        assert b.finish(real)[0] == Code.SUCCESS
+        assert not dry._goal.job._done.wait(1.0)
+        dry.cancel()
 
 
-def test_a_dry_run_ends_while_the_robot_is_paused(plan_runner):
-    rig = Rig(plan_runner, "stream")
+def test_a_dry_run_ends_while_the_robot_is_paused():
+    rig = Rig("stream")
     rig.tick(10)
     rig.driver.slider = 0.0
     rig.tick(10)
     assert rig.status().state == Activity.PAUSED
-    assert rig.finish(rig.controller.start([MoveJ(H)], dry_run=True), 5)[0] == Code.SUCCESS
+    assert rig.finish(rig.controller.submit([MoveJ(H)], dry_run=True), 5)[0] == Code.SUCCESS
 
 
 def test_a_long_move_takes_over_from_a_moving_arm_without_a_seam(bench):
     b = bench()
-    b.controller.start([MoveJ(H + PAN)])
+    b.controller.submit([MoveJ(H + PAN)])
     b.tick(30)
-    goal = b.controller.start([MoveJ(H + 2 * PAN, speed=0.05)])
+    goal = b.controller.submit([MoveJ(H + 2 * PAN, speed=0.05)])
     assert b.finish(goal)[0] == Code.SUCCESS
-    assert goal.knot is not None
+    assert goal._goal.start_knot is not None
     assert len(b.commands) == pytest.approx(30 + 50 * goal.trajectory.duration, abs=6)
     assert abs(np.diff(b.commands, 3, axis=0)).max() * 50**3 <= 100
 
@@ -272,17 +272,17 @@ def test_a_long_move_takes_over_from_a_moving_arm_without_a_seam(bench):
 @pytest.mark.parametrize(("ahead", "due"), [(-0.03, 2.0), (0.001, 0.2)])
 def test_an_arm_that_brakes_past_a_near_point_comes_back_briskly(bench, ahead, due):
     arm = bench()
-    arm.follower.set_joint_trajectory(np.array([3.0]), [H + 3 * np.eye(6)[0]])
+    arm.controller.follow_joints(np.array([3.0]), [H + 3 * np.eye(6)[0]])
     arm.tick(75)
     point = arm.q + ahead * np.eye(6)[0]
-    arm.follower.set_joint_trajectory(np.array([due]), [point])
+    arm.controller.follow_joints(np.array([due]), [point])
     arm.tick(round(50 * (due + 1.0)))
     assert np.abs(arm.q - point).max() < 1e-3
 
 
 def test_points_that_all_but_coincide_hold_a_posture(bench):
     arm = bench()
-    arm.follower.set_joint_trajectory(np.array([0.5, 1.5]), [H + np.eye(6)[0], H + 1.0001 * np.eye(6)[0]])
+    arm.controller.follow_joints(np.array([0.5, 1.5]), [H + np.eye(6)[0], H + 1.0001 * np.eye(6)[0]])
     arm.tick(100)
     assert arm.q[0] == pytest.approx(1.0, abs=1e-3)
 
@@ -293,15 +293,17 @@ def test_a_stream_that_is_stamped_ahead_is_followed(bench, every, delay):
     times = np.array([0.1, 0.2])
     for tick in range(150):
         if tick % every == 0:
-            arm.follower.set_joint_trajectory(times, H + np.outer(0.2 * (tick / 50 + times), np.eye(6)[0]), None, delay)
+            arm.controller.follow_joints(
+                times, H + np.outer(0.2 * (tick / 50 + times), np.eye(6)[0]), start=arm.controller.now() + delay
+            )
         arm.tick()
     assert arm.q[0] == pytest.approx(0.2 * (3.0 - delay), abs=0.06)
 
 
 def test_a_trajectory_that_waits_for_its_stamp_is_replaced_by_a_later_one(bench):
     arm = bench()
-    arm.follower.set_joint_trajectory(np.array([1.0]), [H + 0.5], None, 0.5)
+    arm.controller.follow_joints(np.array([1.0]), [H + 0.5], start=arm.controller.now() + 0.5)
     arm.tick()
-    arm.follower.set_joint_trajectory(np.array([1.0]), [H - 0.5], None, 2.0)
+    arm.controller.follow_joints(np.array([1.0]), [H - 0.5], start=arm.controller.now() + 2.0)
     arm.tick(90)
     assert np.array_equal(arm.q, H)

@@ -4,12 +4,15 @@ import re
 
 import numpy as np
 import pytest
-from support import ROOT, SEVEN, UR5E
+from support import ROOT, SEVEN, UR5E, expect_a_driver, step_with
 
 from ur5e_ik import Error, Robot
 from ur5e_ik.cli.plots import read_recording
 from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.gripper import IdealGripper
 from ur5e_ik.motion.program import load_program
+from ur5e_ik.planning.plan_runner import InlinePlanRunner
+from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
 
@@ -84,10 +87,13 @@ RECORDING = "time,x,y,z,a/velocity,position_error,orientation_error\n" + "0.5,1,
 
 
 def drive(settings):
-    controller = Controller(Workcell.from_settings(settings), None)
-    controller.follower.set_position((0.3, 0.2, 0.4))
-    assert all(command is None or np.isfinite(command).all() for command in (controller.step(), controller.step()))
-    assert controller.status().message
+    controller = Controller.from_workcell(Workcell.from_settings(settings), InlinePlanRunner(), IdealGripper())
+    controller.set_pose((0.3, 0.2, 0.4))
+    assert all(np.isfinite(controller.step().joints).all() for _ in range(2))
+    if settings.has_robot():
+        expect_a_driver(controller)
+        assert step_with(controller, RobotState()) is None
+    assert controller.status.message
 
 
 def use_urdf(path):

@@ -48,11 +48,11 @@ def test_sequences_and_durations(bench):
 
 def test_chunks(bench):
     b = bench()
-    b.follower.set_timed_poses(np.arange(10_000) * 0.01, [b.tool] * 10_000)
+    b.controller.follow_poses(np.arange(10_000) * 0.01, [b.tool] * 10_000)
     with pytest.raises(InputError, match="from 1 to 10000"):
-        b.follower.set_timed_poses(np.arange(10_001) * 0.01, [b.tool] * 10_001)
+        b.controller.follow_poses(np.arange(10_001) * 0.01, [b.tool] * 10_001)
     with pytest.raises(InputError, match="within 3600 s"):
-        b.follower.set_joint_trajectory(np.array([3601.0]), [H])
+        b.controller.follow_joints(np.array([3601.0]), [H])
 
 
 def test_obstacles(bench):

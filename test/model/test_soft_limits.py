@@ -113,13 +113,13 @@ def test_moves_and_ik_keep_within_them(bench, urdf):
     assert code == Code.JOINT_LIMIT
     assert "upper limit of 0.5" in message
     assert run.move(MoveL(beyond))[0] == Code.JOINT_LIMIT
-    assert run.controller.cell.nearest_solution(beyond, H) is None
+    assert run.controller.workcell.nearest_solution(beyond, H) is None
     assert run.move(MoveJ(panned(SOFT - 0.01)))[0] == Code.SUCCESS
 
 
 def test_the_governor_stops_a_stream_at_them(bench, urdf):
     run = bench(urdf=urdf, soft_joint_limits=True)
-    run.follower.set_joint_trajectory(np.array([1.0]), panned(1.0)[None], None)
+    run.controller.follow_joints(np.array([1.0]), panned(1.0)[None], None)
     run.tick(100)
     assert SOFT - 0.01 < max(q[0] for q in run.commands) <= SOFT
 
@@ -129,7 +129,7 @@ def test_an_arm_that_starts_outside_may_only_come_back(bench, urdf, way_back):
     run = bench(urdf=urdf, soft_joint_limits=True, initial_joints=panned(SOFT + 0.1))
     assert run.move(MoveJ(panned(SOFT + 0.2)))[0] == Code.JOINT_LIMIT
     if way_back == "setpoint":
-        run.follower.set_pose(run.robot.fk(H))
+        run.controller.set_pose(run.robot.fk(H))
         run.settle()
     else:
         move = MoveL(run.robot.fk(H)) if way_back == "move_l" else MoveJ(H, plan_around=way_back == "plan_around")

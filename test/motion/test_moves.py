@@ -165,17 +165,17 @@ def test_collinear_arc_points_make_a_line(bench):
 )
 def test_a_duration_stands_in_for_a_speed(bench, move):
     b = bench()
-    goal = b.controller.start([move])
+    goal = b.controller.submit([move])
     assert b.finish(goal) == ARRIVED
     assert goal.trajectory.duration == pytest.approx(3, abs=0.005)
 
 
 def test_a_blended_square_keeps_its_speed_and_stays_within_the_radius(bench):
     b, corners = bench(), [shifted(HOME, (x, y, 0)) for x, y in ((0, -0.2), (-0.2, -0.2), (-0.2, 0), (0, 0))]
-    goal, steps = b.controller.start([MoveL(corner, blend_radius=0.03) for corner in corners]), []
+    goal, steps = b.controller.submit([MoveL(corner, blend_radius=0.03) for corner in corners]), []
     while goal.outcome is None:
         b.tick()
-        steps.append(goal.trajectory.step_at(goal.elapsed))
+        steps.append(goal.step)
     assert goal.outcome == ARRIVED
     assert b.speeds()[15:-18].min() > 0.55 * 0.25
     assert jerk(b) <= 100

@@ -63,11 +63,11 @@ def test_any_arm_can_carry_upright(bench):
 def test_a_carry_is_mixed_with_no_other_motion_and_a_tipped_goal_is_refused(bench):
     b = bench(initial_joints=LEFT, **WORLD)
     assert "tilts the tool by 0.3 rad" in b.move(MoveJ(shifted(b.tool, turn=(0.3, 0, 0)), max_tilt=0.1))[1]
-    b.controller.start([MoveL(shifted(b.tool, (0, 0, 0.3)))])
+    b.controller.submit([MoveL(shifted(b.tool, (0, 0, 0.3)))])
     b.tick(20)
     tipped = shifted(b.robot.fk(RIGHT), (0, -0.05, 0), (0.5, 0, 0))
-    goal = b.controller.start([MoveJ(RIGHT, max_tilt=0.01, blend_radius=0.1), MoveJ(tipped)])
-    while goal.step() == 0:
+    goal = b.controller.submit([MoveJ(RIGHT, max_tilt=0.01, blend_radius=0.1), MoveJ(tipped)])
+    while goal.step == 0:
         assert goal.outcome is None
         b.tick()
     assert tilt_of(b.tools()[:-1]).max() <= 0.01

@@ -60,7 +60,7 @@ def test_a_pose_is_reached_on_another_branch_when_the_nearest_is_shut_off(bench,
 def test_a_detour_can_start_from_where_tracking_was_stopped(bench):
     b = bench(keep_out_boxes=WALL, initial_joints=LEFT, link_capsules=GRIPPER)
     for height in (0.3, 0.1, 0.45):
-        b.follower.set_pose(pose((0.5, -0.3, height)))
+        b.controller.set_pose(pose((0.5, -0.3, height)))
         b.settle()
         assert "held back" in b.status().message
         assert b.move(MoveJ(RIGHT, plan_around=True))[0] == Code.SUCCESS
@@ -79,7 +79,7 @@ def test_a_detour_backs_out_of_a_margin_first(bench, arm, max_tilt):
 
 def test_a_detour_takes_over_from_a_moving_arm(bench):
     b = bench(keep_out_boxes=WALL, initial_joints=LEFT)
-    b.controller.start([MoveJ(LEFT + np.array([1, 0, 0, 0, 0, 0]))])
+    b.controller.submit([MoveJ(LEFT + np.array([1, 0, 0, 0, 0, 0]))])
     b.tick(25)
     assert b.move(MoveJ(RIGHT, plan_around=True))[0] == Code.SUCCESS
     assert Capsules(b.commands, {}).to_boxes(WALL).min() > 0.005 - 1e-7

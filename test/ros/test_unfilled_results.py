@@ -20,7 +20,7 @@ from ur5e_ik.srv import SolveIK
 import ur5e_ik
 from ur5e_ik import Code, MoveError
 from ur5e_ik.motion.moves import Grip
-from ur5e_ik.ros.node.gripper_driver import GripperDriver, Gripping
+from ur5e_ik.ros.node.gripper_driver import GripperDriver
 from ur5e_ik.settings import Settings
 
 
@@ -88,7 +88,7 @@ def test_an_aborted_grip_fails(peer, kind):
         result = action.Result(reached_goal=True)
     settings = Settings(output="position_controller")
     server = ActionServer(peer.node, action, settings.gripper_action, aborting(result))
-    gripping = Gripping(GripperDriver(peer.node, settings), Grip(0.0))
+    gripping = GripperDriver(peer.node, settings).start(Grip(0.0))
     with pytest.raises(MoveError, match=r"aborted|gave up") as failure:
         peer.until(gripping.advance)
     assert failure.value.code == Code.GRIPPER_FAULT

@@ -58,9 +58,9 @@ def test_an_allowed_contact_is_no_breach():
 
 
 @pytest.mark.parametrize("is_live", [False, True])
-def test_the_bench_fails_a_run_into_a_box(plan_runner, is_live):
+def test_the_bench_fails_a_run_into_a_box(is_live):
     box = {"keep_out_boxes": {"b": [0.2, 0.55, 0.5, 0.3, 0.3, 0.3]}}
-    b = Bench(plan_runner, **({} if is_live else box))
+    b = Bench(**({} if is_live else box))
     if is_live:
         b.tick()
         b.set(**box)

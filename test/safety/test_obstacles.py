@@ -19,7 +19,7 @@ NEEDLE = {"tool0": [0, 0, 0, 0, 0, 0.25, 0.001]}
 
 def pursue(b, target):
     since = len(b.commands)
-    b.follower.set_pose(target)
+    b.controller.set_pose(target)
     b.settle()
     return len(b.commands) - since
 
@@ -72,7 +72,7 @@ def test_random_setpoints_hit_neither_obstacles_nor_the_arm_and_always_settle(be
 def test_a_needle_does_not_leap_through_a_sheet_between_ticks(bench, rate):
     sheet = {"sheet": [0.5, -0.2, 0.2, 0.6, 0.0, 0.2]}
     b = bench(keep_out_boxes=sheet, link_capsules=NEEDLE, keep_out_margin=0, rate=rate)
-    b.follower.set_joint_trajectory(np.array([0.5]), [H - np.array([1.5, 0, 0, 0, 0, 0])])
+    b.controller.follow_joints(np.array([0.5]), [H - np.array([1.5, 0, 0, 0, 0, 0])])
     b.tick(3 * rate)
     assert b.tool[1, 3] == pytest.approx(-0.2, abs=0.01)
     assert Capsules(resampled(b.commands), NEEDLE).to_boxes(sheet).min() > -5e-4
@@ -93,11 +93,11 @@ def test_a_move_does_not_slip_through_a_wire_between_samples(bench):
 def test_an_obstacle_on_a_running_moves_path_aborts_it_on_its_line(bench):
     b = bench()
     start, end = b.tool, pose((0.49, -0.4, 0.4879))
-    goal = b.controller.start([MoveL(end)])
+    goal = b.controller.submit([MoveL(end)])
     b.tick(25)
     b.set(keep_out_spheres={"aside": [0, 0.6, 0.2, 0.1]})
     b.tick(5)
-    assert goal.ending is None
+    assert b.status().state == "moving"
     b.set(keep_out_spheres={"ball": [0.49, -0.35, 0.5, 0.05]})
     code, message = b.finish(goal)
     assert code == Code.KEEP_OUT
@@ -110,7 +110,7 @@ def test_an_obstacle_on_a_running_moves_path_aborts_it_on_its_line(bench):
 
 def test_an_obstacle_that_comes_while_a_move_is_planned_refuses_it(bench):
     b = bench()
-    goal = b.controller.start([MoveL(pose((0.49, -0.4, 0.4879)))])
+    goal = b.controller.submit([MoveL(pose((0.49, -0.4, 0.4879)))])
     b.set(keep_out_boxes=SHEET)
     assert b.finish(goal)[0] == Code.KEEP_OUT
     assert np.array_equal(b.q, H)
@@ -118,9 +118,9 @@ def test_an_obstacle_that_comes_while_a_move_is_planned_refuses_it(bench):
 
 def test_an_obstacle_too_near_to_stop_for_gets_the_hardest_braking_and_a_way_back(bench):
     b = bench()
-    b.follower.set_pose(pose((0.49, -0.6, 0.4879)))
+    b.controller.set_pose(pose((0.49, -0.6, 0.4879)))
     b.tick(22)
-    ticks = np.abs(b.controller.governor.velocity).max() / 5.0 * 50
+    ticks = np.abs(b.controller._governor.velocity).max() / 5.0 * 50
     b.set(keep_out_boxes={"wall": [0.5, b.tool[1, 3] - 0.56, 0.5, 0.15, 1.0, 0.2]})
     b.tick(int(ticks) + 1)
     assert "too close to the keep-out box 'wall', so the arm may only move back" in b.status().message
@@ -141,19 +141,19 @@ def test_a_held_object_is_guarded_until_it_is_let_go(bench):
 
 def test_a_refused_change_changes_nothing(bench):
     b = bench()
-    cell = b.controller.cell
+    cell = b.controller.workcell
     for change in ({"max_joint_speed": [1, 2]}, {"keep_out_margins": {"nothing": 0.1}}):
         with pytest.raises(ConfigError):
             b.set(**change)
-    assert b.controller.cell is cell
-    assert b.controller.settings == b.settings
+    assert b.controller.workcell is cell
+    assert b.present_settings == b.settings
 
 
 @pytest.mark.parametrize("is_move", [True, False])
 @pytest.mark.parametrize("change", [{"max_tcp_speed": 0.1}, {"max_joint_speed": 0.2, "max_joint_acceleration": 1.0}])
-def test_lowered_limits_ramp_in_and_the_arm_still_arrives(plan_runner, is_move, change):
-    b, end = Bench(plan_runner), pose((0.49, -0.5, 0.4879))
-    goal = b.controller.start([MoveL(end, speed=0.6)]) if is_move else b.follower.set_pose(end)
+def test_lowered_limits_ramp_in_and_the_arm_still_arrives(is_move, change):
+    b, end = Bench(), pose((0.49, -0.5, 0.4879))
+    goal = b.controller.submit([MoveL(end, speed=0.6)]) if is_move else b.controller.set_pose(end)
     b.tick(20)
     b.set(**change)
     b.settle()
@@ -201,7 +201,9 @@ def test_thin_shapes_among_wires_and_sheets_tunnel_through_nothing(bench, rate):
     )
     held_back = 0
     for _ in range(12):
-        b.follower.set_pose(shifted(b.robot.fk(H), rng.normal((0, 0, -0.05), (0.1, 0.3, 0.05)), rng.normal(0, 0.4, 3)))
+        b.controller.set_pose(
+            shifted(b.robot.fk(H), rng.normal((0, 0, -0.05), (0.1, 0.3, 0.05)), rng.normal(0, 0.4, 3))
+        )
         b.tick(rate)
         held_back += b.status().reason == Reason.KEEP_OUT
     assert held_back >= 2
@@ -209,7 +211,7 @@ def test_thin_shapes_among_wires_and_sheets_tunnel_through_nothing(bench, rate):
 
 def test_an_obstacle_far_ahead_on_a_long_move_is_found_within_a_few_ticks(bench):
     b = bench()
-    goal = b.controller.start([MoveL(pose((0.49, -0.4, 0.4879)), speed=0.02)])
+    goal = b.controller.submit([MoveL(pose((0.49, -0.4, 0.4879)), speed=0.02)])
     b.tick(5)
     b.set(keep_out_spheres={"ball": [0.49, -0.4, 0.5, 0.05]})
     assert b.finish(goal, 15)[0] == Code.KEEP_OUT

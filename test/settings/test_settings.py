@@ -133,7 +133,10 @@ def test_mount_and_tool_offset_move_the_tool(bench):
     placed = bench(mount=[1, 0, 0.5, 0, 0, np.pi], tcp_offset=[0, 0, 0.1, 0, 0, 0])
     assert placed.q == pytest.approx(H)
     assert placed.tool[:3, 3] == pytest.approx([1 - 0.4919, -0.1333, 0.8879])
-    assert [frame[:2] for frame in placed.controller.cell.added_frames()] == [("world", "base_link"), ("tool0", "tcp")]
+    assert [frame[:2] for frame in placed.controller.workcell.added_frames()] == [
+        ("world", "base_link"),
+        ("tool0", "tcp"),
+    ]
 
 
 def test_a_urdf_with_a_world_places_itself():

@@ -10,7 +10,7 @@ from ur5e_ik.status import Activity, Reason
 
 def twist_for(b, twist, seconds):
     for _ in range(round(seconds * 50)):
-        b.follower.set_twist(twist)
+        b.controller.set_twist(twist)
         b.tick()
 
 
@@ -45,7 +45,7 @@ def test_a_twist_travels_its_integral_without_drift(bench):
     b = bench()
     start = b.tool
     twist_for(b, (0, -0.05, 0, 0, 0, 0.2), 2)
-    b.follower.set_twist(np.zeros(6))
+    b.controller.set_twist(np.zeros(6))
     b.settle()
     expected = shifted(start, (0, -0.1, 0), (0, 0, 0.4))
     assert distance(b.tool, expected) < 1e-4
@@ -89,7 +89,7 @@ def test_chunks_replace_each_other_smoothly(bench):
     for chunk in range(10):
         bias, delays = rng.uniform(-0.003, 0.003), np.arange(1, 17) * 0.05
         poses = [shifted(start, (bias, -0.1 * (0.3 * chunk + delay), 0)) for delay in delays]
-        b.follower.set_timed_poses(delays - 0.02, poses)
+        b.controller.follow_poses(delays - 0.02, poses)
         b.tick(15)
     assert b.tool[1, 3] == pytest.approx(start[1, 3] - 0.3, abs=1e-3)
     assert b.speeds(25) == pytest.approx(0.1, rel=0.12)
@@ -101,7 +101,7 @@ def test_a_joint_trajectory_starts_at_its_stamp_and_is_followed_exactly(bench):
     b = bench()
     times, positions = [0.0, 1.0, 2.0], H + np.outer([0, 0.3, 0.5], [1, 0.5, -0.5, 0, 1, 1])
     velocities = np.outer([0, 0.4, 0], [1, 0.5, -0.5, 0, 1, 1])
-    b.follower.set_joint_trajectory(times, positions, velocities, delay=0.5)
+    b.controller.follow_joints(times, positions, velocities, start=b.controller.now() + 0.5)
     b.tick(140)
     expected = CubicHermiteSpline(times, positions, velocities)(np.clip(np.arange(140) * 0.02 - 0.5, 0, 2))
     assert np.array(b.commands[1:]) == pytest.approx(expected, abs=1e-9)
@@ -109,10 +109,10 @@ def test_a_joint_trajectory_starts_at_its_stamp_and_is_followed_exactly(bench):
 
 def test_a_joint_trajectory_is_governed_like_all_else(bench):
     b = bench()
-    b.follower.set_joint_trajectory([0.1], [H + np.array([0.5, 0, 0, 0, 0, 0])])
+    b.controller.follow_joints([0.1], [H + np.array([0.5, 0, 0, 0, 0, 0])])
     b.settle()
     assert b.q[0] == pytest.approx(0.5)
-    b.follower.set_joint_trajectory([0.1], [[0.5, 1.0, 1.5, -1.5, -1.5, 0]])
+    b.controller.follow_joints([0.1], [[0.5, 1.0, 1.5, -1.5, -1.5, 0]])
     b.tick(300)
     assert b.status()[:2] == (Activity.BLOCKED, Reason.KEEP_OUT)
 
@@ -128,8 +128,8 @@ def test_a_joint_trajectory_is_governed_like_all_else(bench):
 )
 def test_a_bad_trajectory_is_refused_and_the_old_one_carries_on(bench, times, positions, message):
     b = bench()
-    b.follower.set_joint_trajectory([0.5], [H + 0.1])
+    b.controller.follow_joints([0.5], [H + 0.1])
     with pytest.raises(InputError, match=message):
-        b.follower.set_joint_trajectory(times, positions)
+        b.controller.follow_joints(times, positions)
     b.settle()
     assert b.q == pytest.approx(H + 0.1)

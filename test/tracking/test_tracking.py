@@ -9,7 +9,7 @@ from ur5e_ik.status import Activity, Reason
 
 def pursue(b, target):
     since = len(b.commands) - 1
-    b.follower.set_pose(target)
+    b.controller.set_pose(target)
     b.settle()
     return b.tools(since)[:, :3, 3]
 
@@ -36,14 +36,14 @@ def test_a_step_in_a_repeated_setpoint_does_not_overshoot(bench):
     b = bench()
     start = b.tool
     for tick in range(60):
-        b.follower.set_pose(shifted(start, (0.02 * (tick > 10), 0, 0)))
+        b.controller.set_pose(shifted(start, (0.02 * (tick > 10), 0, 0)))
         b.tick()
     assert b.tools()[:, 0, 3].max() == pytest.approx(start[0, 3] + 0.02, abs=1e-5)
 
 
 def test_a_position_alone_leaves_the_orientation_free(bench):
     b = bench()
-    b.follower.set_position((0.2, -0.5, 0.7))
+    b.controller.set_pose((0.2, -0.5, 0.7))
     b.settle()
     assert b.tool[:3, 3] == pytest.approx([0.2, -0.5, 0.7], abs=1e-4)
     assert angle(b.tool, b.robot.fk(H)) > 0.1
@@ -136,7 +136,7 @@ def test_limits_scale_all_joints_together_and_the_status_names_them(bench):
     for values, reason in [({"max_joint_speed": 0.2}, Reason.JOINT_SPEED), ({"max_tcp_speed": 0.1}, Reason.TCP_SPEED)]:
         b = bench(**values)
         start, target = b.tool, shifted(b.tool, (-0.1, -0.3, 0.1))
-        b.follower.set_pose(target)
+        b.controller.set_pose(target)
         b.tick(20)
         assert b.status()[:2] == (Activity.TRACKING, reason)
         b.settle()
@@ -146,12 +146,12 @@ def test_limits_scale_all_joints_together_and_the_status_names_them(bench):
 def test_the_classic_loop_is_the_textbook_one(bench):
     b = bench("classic")
     target = shifted(b.tool, (0.03, 0, 0))
-    b.follower.set_pose(target)
+    b.controller.set_pose(target)
     b.tick(50)
     assert distance(b.tool, target) == pytest.approx(0.03 * 0.99**50, rel=0.02)
     b.settle()
     assert distance(b.tool, target) == pytest.approx(0.01, abs=2e-4)
     assert "deadband" in b.status().message
-    b.follower.set_position((0.5, 0, -1))
+    b.controller.set_pose((0.5, 0, -1))
     b.tick(500)
     assert 0 <= b.tool[2, 3] < 0.01

@@ -1,343 +1,400 @@
-"""The state machine: one `step` a tick, with no clock and no I/O of its own."""
+"""`Controller`: the governed arm controller, stepped from a loop of your own or by the ROS node."""
 
-import dataclasses
-from collections.abc import Sequence
+import copy
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ur5e_ik.control.evasive_stop import evade
-from ur5e_ik.control.move_executor import MoveExecutor
-from ur5e_ik.control.move_goal import MoveGoal
-from ur5e_ik.control.outputs.stream_player import HOLD_TOLERANCE
-from ur5e_ik.errors import Code, MoveError
-from ur5e_ik.ik.angle_wrap import unbounded_joints
-from ur5e_ik.motion.moves import Move
-from ur5e_ik.numerics.poses import pose_distance
-from ur5e_ik.planning.jobs import PlannerProcess
-from ur5e_ik.safety import safety_modes
+from ur5e_ik.control import configuration
+from ur5e_ik.control.arbiter import SHUTTING_DOWN, Arbiter
+from ur5e_ik.control.goal_handles import GoalHandle, GripHandle, MoveHandle, RefusedHandle
+from ur5e_ik.control.gripper import Gripper, GripperArbiter, IdealGripper
+from ur5e_ik.control.health import Health
+from ur5e_ik.control.outputs.output import Output, Progress, Slider
+from ur5e_ik.control.outputs.pacer import Pacer
+from ur5e_ik.control.robot_link import monitor_for
+from ur5e_ik.control.sources.move_executor import MoveExecutor
+from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
+from ur5e_ik.control.step_result import StepResult
+from ur5e_ik.control.verbs import ArmVerbs
+from ur5e_ik.errors import Code, Error, InputError, MoveError
+from ur5e_ik.formats.files import PathLike
+from ur5e_ik.motion.move_j import safe_goal
+from ur5e_ik.motion.moves import Grip, Move, MoveJ, width_of_command
+from ur5e_ik.motion.step_fields import StepFields, to_pose, to_whole_poses
+from ur5e_ik.motion.steps import decode
+from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.numerics.poses import checked_pose, finite_vector, non_negative, vector
+from ur5e_ik.planning.pipeline import with_step_context
+from ur5e_ik.planning.plan_runner import InlinePlanRunner, PlanRunner
+from ur5e_ik.robot import Robot
+from ur5e_ik.safety.command import Command, last_command
 from ur5e_ik.safety.governor import Governor
-from ur5e_ik.safety.late_ticks import LateTicks
-from ur5e_ik.safety.robot_monitor import RobotMonitor, RobotState
+from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
-from ur5e_ik.status import Activity, Condition, Reason, Status, composed, reason_for, slowed_by
-from ur5e_ik.tracking.setpoint_follower import SetpointFollower
+from ur5e_ik.status import Outcome, Status
+from ur5e_ik.tracking.joint_stream import JointPath
+from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_times
+from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
-_COMPLAINT_SECONDS = 2.0
-_SHUTTING_DOWN = "the controller is shutting down"
+_NO_REPORT = RobotState()
+_STOPPED = Outcome(Code.STOPPED, "stopped on request")
+_RESET = Outcome(Code.STOPPED, "the controller was reset")
+_ROUNDING = 1e-9  # ticks
 
 
-class Controller:
-    """Goals come first: while one is planned or runs, `follower` is left alone and setpoints are to be dropped."""
+class Controller(ArmVerbs):
+    """An arm under the governor, with every verb of `connect()`. Time passes only when it is stepped.
 
-    def __init__(self, cell: Workcell, plan_runner: PlannerProcess) -> None:
-        self.cell, self.settings = cell, cell.settings
-        self.governor = Governor(cell.keep_outs.collision_model, cell.limits, cell.initial_joints())
-        self.follower = SetpointFollower(cell, self.governor)
-        self.executor = MoveExecutor(cell, self.governor, plan_runner)
-        self._scale, self._shutting_down = 1.0, False
-        self._limits, self._within_limits = cell.limits, False
-        self._complaint, self._complaint_ticks = "", 0
-        self._is_ignoring_setpoints = False
-        self.feedback: RobotMonitor | None = None
-        if cell.settings.has_robot():
-            self.feedback = RobotMonitor(
-                cell.settings, cell.limits, cell.robot.joint_names, unbounded_joints(cell.multibody), HOLD_TOLERANCE
-            )
-        self._engaged = self.feedback is None  # whether commands are being sent
-        self._slider = 1.0
-        # Why the robot cannot be given anything to do, until control has resumed from its measured joints.
-        self._fault = None if self.feedback is None else self.feedback.problem
-        self._last_fault: str | None = None
-        self._first_fault: str | None = None  # of those that have followed one another since commands were last sent
-        self._has_engaged = False
-        self._has_previewed_move = False
-        self._was_at_rest = False  # when the present break began
-        self.late_ticks = LateTicks(cell.limits.period)
-        # A start beyond a joint's limit and inside the arm itself has no way back but through. Until the arm is
-        # out, this cell waits, and one without self-collision stands in.
-        self._postponed: Workcell | None = None
-        if cell.keep_outs.touches_itself(self.governor.q) and not cell.robot.is_safe(self.governor.q):
-            self._postponed = cell
-            self.reconfigure(self.settings)
+    It uses no ROS, thread or subprocess, and the same calls give the same bits. It can be copied and pickled at any
+    moment. `ArmVerbs` describes the verbs; one that waits steps the controller until it has ended.
 
+        arm = Controller("lab", max_tcp_speed=0.5)
+        arm.set_pose(X)
+        command = arm.step().joints
+    """
+
+    _time_to_tick: float  # s from `now` to the next tick, after a sleep that ended between two
+
+    def __init__(self, config: PathLike | None = None, **parameters: Any) -> None:
+        """`config` is a configuration file or a shipped one's name, and `parameters` override it.
+
+        Dotted names nest as dictionaries. Those of topics and of the driver have no effect. Raises ConfigError or
+        ModelError.
+        """
+        self._set_up(configuration.load_workcell(config, parameters), InlinePlanRunner(), IdealGripper(), None)
+
+    def reset(self, q: ArrayLike | None = None) -> None:
+        """Put the arm at rest at the joints `q`, or at `initial_joints`, and be as new. Only the parameters stay."""
+        if self._pacer is not None:
+            raise Error("a controller that drives a robot cannot be reset; move the robot instead")
+        cell = self._arbiter.workcell.as_configured()
+        start = cell.initial_joints() if q is None else finite_vector(q, len(self.joint_names), "q")
+        self._executor.abandon(_RESET)
+        self._gripper_arbiter.stop(_RESET)
+        self._start_at(cell, start)
+
+    def step(
+        self, joints: ArrayLike | None = None, speed_scale: float = 1.0, *, interval: float | None = None
+    ) -> StepResult:
+        """Let one `period` pass, and return the next command.
+
+        joints: the measured ones, if there is a robot or a simulation. From the first on, until `reset`, they are
+            watched as a driver's would be: an arm that does not follow is a fault. Without them, it follows perfectly.
+        speed_scale: from 0 to 1. It multiplies `speed_override`.
+        interval: the seconds that really passed since the last step. The status then tells of late ticks.
+        """
+        began = time.perf_counter()
+        scale = min(non_negative(speed_scale, "speed_scale"), 1.0)
+        seconds = self._period if interval is None else non_negative(interval, "interval", math.inf)
+        report = _NO_REPORT if joints is None else self._report_of(joints)
+        command = self._tick(report, scale, False, seconds)
+        snapshot = self._arbiter.snapshot(command)
+        # Copies, since the caller may change them before the status is read.
+        return StepResult(
+            command.joints.copy(),
+            command.velocities.copy(),
+            command.tool_pose.copy(),
+            snapshot,
+            time.perf_counter() - began,
+        )
+
+    @property
+    def period(self) -> float:
+        """The seconds of one step: 1 / `rate`."""
+        return self._period
+
+    @property
+    def robot(self) -> Robot:
+        """The kinematics, from `world` to the tool point."""
+        return self.workcell.robot
+
+    @property
+    def target(self) -> np.ndarray | None:
+        """The 4x4 pose at which the tool is meant to end, if there is a goal or a setpoint."""
+        target = self._arbiter.target()
+        return None if target is None else target.copy()
+
+    # The verbs that `connect()` has too. The moves are in `ArmVerbs`.
+
+    @property
+    def joint_names(self) -> list[str]:
+        return self._joint_names
+
+    @property
+    def status(self) -> Status:
+        return self._arbiter.snapshot(last_command(self._governor)).status()
+
+    @property
+    def joints(self) -> np.ndarray:
+        """Where the arm is: as last measured, or else as last commanded."""
+        measured = self._arbiter.link.measured_joints()
+        return self._governor.q if measured is None else measured.copy()
+
+    @property
+    def tool_pose(self) -> np.ndarray:
+        measured = self._arbiter.link.measured_joints()
+        return self._governor.tool_pose if measured is None else self.robot.fk(measured)
+
+    def now(self) -> float:
+        """The simulated seconds since the start, or since `reset`."""
+        return self._ticks * self._period - self._time_to_tick
+
+    def sleep(self, seconds: float) -> None:
+        """Step through so many seconds. Parts of a period add up, so a loop at any rate keeps its time."""
+        beyond_next_tick = non_negative(seconds, "seconds") - self._time_to_tick
+        periods = beyond_next_tick / self._period
+        ticks = max(math.ceil(periods - _ROUNDING), 0)
+        self._step_until(lambda: False, ticks * self._period)
+        self._time_to_tick = (ticks - periods) * self._period if ticks - periods > _ROUNDING else 0.0
+
+    def set_pose(self, pose: ArrayLike, *, frame: str | np.ndarray = "", age: float = 0.0) -> None:
+        """As `ArmVerbs.set_pose`. `age` is how many seconds ago it arrived, for a stream that is read late."""
+        matrix, is_position = to_pose(pose)
+        if not _is_world(frame):
+            matrix = self._pose_of(frame) @ matrix
+        seconds = non_negative(age, "age") + self._time_to_tick
+        if self._accepts_setpoint():
+            self._follower.set_pose(matrix, is_position, seconds)
+
+    def set_twist(self, twist: ArrayLike, *, frame: str | np.ndarray = "", age: float = 0.0) -> None:
+        """As `ArmVerbs.set_twist`. `age` is how many seconds ago it arrived."""
+        values = finite_vector(twist, 6, "the twist")
+        if not _is_world(frame):
+            values = (values.reshape(2, 3) @ self._pose_of(frame)[:3, :3].T).ravel()
+        seconds = non_negative(age, "age") + self._time_to_tick
+        if self._accepts_setpoint():
+            self._follower.set_twist(values, seconds)
+
+    def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
+        knots = checked_times(times, poses)
+        matrices = to_whole_poses(poses)
+        if not _is_world(frame):
+            matrices = self._pose_of(frame) @ matrices
+        self.follow(TimedPoses(knots, matrices), -self._time_to_tick)
+
+    def follow_joints(
+        self, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None = None, *, start: float = 0.0
+    ) -> None:
+        path = JointPath(self.workcell, times, positions, velocities)
+        begin = non_negative(start, "start", MAX_STAMP) or self.now()
+        self.follow(path, begin - self.now() - self._time_to_tick)
+
+    def stop(self) -> None:
+        self._arbiter.stop(_STOPPED)
+        self._gripper_arbiter.stop(_STOPPED)
+
+    def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str | np.ndarray = "") -> np.ndarray:
+        matrix, is_position = to_pose(pose)
+        move = MoveJ(matrix, frame=_checked_frame(frame), keep_orientation=is_position)
+        start = self._governor.q if seed is None else finite_vector(seed, len(self.joint_names), "the seed")
+        with with_step_context([move], 0):
+            return safe_goal(self.workcell, move, start)
+
+    def configure(self, values: Mapping[str, Any]) -> None:
+        settings = configuration.with_live_values(self._arbiter.workcell.settings, values)
+        self.reconfigure(settings)
+        configuration.log_doubts(settings, values, self.workcell)
+
+    def close(self) -> None:
+        """There is nothing to release. It is here so that a script for `connect()` runs unchanged."""
+
+    def __copy__(self) -> "Controller":
+        """A copy shares nothing, or stepping one would move the other."""
+        return copy.deepcopy(self)
+
+    # For a host that runs it in real time, as the ROS node does. They take and give the package's inner types.
+
+    @classmethod
+    def from_workcell(
+        cls, cell: Workcell, plan_runner: PlanRunner, gripper: Gripper, output: Output | None = None
+    ) -> "Controller":
+        """With the host's own planner and gripper. With an `output` it drives a robot, and takes `step_driver`."""
+        controller = cls.__new__(cls)
+        controller._set_up(cell, plan_runner, gripper, output)
+        return controller
+
+    def step_driver(self, report: RobotState, slider: Slider, progress: Progress, interval: float) -> float:
+        """In place of `step`: send the output a command if one is due. Returns the seconds until the next call."""
+        assert self._pacer is not None
+        delay = self._pacer.tick(report, slider, progress, interval)
+        self._end_tick()
+        return delay
+
+    @property
+    def workcell(self) -> Workcell:
+        """The robot, the limits and the obstacles in use. A workcell never changes, so any thread may read it."""
+        return self._arbiter.workcell.cell
+
+    @property
+    def commanded_joints(self) -> np.ndarray:
+        """The last command."""
+        return self._governor.q
+
+    @property
+    def trajectory(self) -> Trajectory | None:
+        """The plan of the goal that is running."""
+        goal = self._executor.running
+        return None if goal is None else goal.trajectory
+
+    @property
+    def health(self) -> Health:
+        """What a host needs for its diagnostics, and to know when it may end."""
+        return Health.of(self._arbiter, self._governor.is_at_rest() and self._gripper_arbiter.is_idle())
+
+    @property
     def takes_setpoints(self) -> bool:
-        return not (self.executor.is_busy() or self._shutting_down or self._fault)
+        """False while a goal is planned or runs, during a fault, and once shutting down. They are then ignored."""
+        return self._arbiter.takes_setpoints()
+
+    def submit(self, moves: Sequence[Move], dry_run: bool = False) -> MoveHandle:
+        """Start decoded moves as one goal, at no cost for their number. Raises MoveError if no goal is taken now."""
+        self._arbiter.check_takes_goals()
+        return MoveHandle(self._step_until, self._executor.start(moves, dry_run), self._executor, self._arbiter)
+
+    def submit_grip(self, width: str | float, force: float) -> GoalHandle:
+        """Start a grip, to a width in m or by a command. An unfit one has ended already, with INVALID_GOAL."""
+        try:
+            goal = self._gripper_arbiter.start(
+                Grip(width_of_command(width) if isinstance(width, str) else width, force)
+            )
+        except InputError as error:
+            return RefusedHandle(self._step_until, Outcome(Code.INVALID_GOAL, str(error)))
+        return GripHandle(self._step_until, goal, self._gripper_arbiter)
+
+    def follow(self, setpoints: TimedPoses | JointPath | None, delay: float = 0.0) -> None:
+        """Follow timed setpoints that another thread made ready, from `delay` s after now. None drops the setpoint."""
+        if not self._accepts_setpoint():
+            return
+        if isinstance(setpoints, TimedPoses):
+            self._follower.follow_poses(setpoints, delay)
+        elif isinstance(setpoints, JointPath):
+            self._follower.follow_joints(setpoints, delay)
+        else:
+            self._follower.clear()
 
     def report_bad_input(self, message: str) -> None:
         """Show in the status, for a while, that an input was dropped."""
-        self._complaint, self._complaint_ticks = message, round(_COMPLAINT_SECONDS * self.settings.rate)
+        self._arbiter.report_bad_input(message)
 
-    def note_ignored_setpoint(self) -> None:
-        """One has come while none is taken. The status says so until they are taken again."""
-        self._is_ignoring_setpoints = True
+    def report_ignored_setpoint(self) -> None:
+        """Show in the status that a setpoint came while none is taken, and was not even read."""
+        self._arbiter.note_ignored_setpoint()
 
-    def start(self, moves: Sequence[Move], dry_run: bool = False) -> MoveGoal:
-        if self._shutting_down:
-            raise MoveError(Code.STOPPED, _SHUTTING_DOWN)
-        if self._fault:
-            raise MoveError(Code.ROBOT_FAULT, self._fault)
-        return self.executor.start(moves, dry_run)
-
-    def cancel(self, goal: MoveGoal) -> None:
-        self.executor.cancel(goal, (Code.CANCELED, "canceled"))
-
-    def stop(self, cause: str = "stopped on request") -> None:
-        """Brake, and forget every goal and setpoint."""
-        self.executor.stop((Code.STOPPED, cause))
-        self.follower.clear()
-
-    def shut_down(self) -> None:
-        """Stop, and take nothing new."""
-        self._shutting_down = True
-        self.stop(_SHUTTING_DOWN)
+    def report_lateness(self, seconds: float) -> None:
+        """The tick to come is this late. Say so before giving the setpoints that came meanwhile."""
+        self._follower.set_lateness(seconds)
 
     def prepare(self, settings: Settings) -> Workcell:
-        """The cell for these settings, which may take long to make. It changes nothing, so any thread may ask.
-
-        Unfit settings raise ConfigError.
-        """
-        is_postponed = self._postponed is not None
-        return self.cell.updated(dataclasses.replace(settings, self_collision=False) if is_postponed else settings)
+        """The slow half of `reconfigure`. It changes nothing, so any thread may call it. Raises ConfigError."""
+        return self._arbiter.workcell.prepare(settings)
 
     def reconfigure(self, settings: Settings, prepared: Workcell | None = None) -> None:
-        """Take the settings that may change while running, with what `prepare` gave for them, if it was asked."""
-        is_current = prepared is not None and (self._postponed is not None or prepared.settings is settings)
-        self._use(prepared if prepared is not None and is_current else self.prepare(settings))
-        self.settings = settings
+        """Take settings whose live parameters have changed, with what `prepare` gave for them, if it was asked."""
+        self._arbiter.workcell.reconfigure(settings, prepared)
 
-    def _use(self, cell: Workcell) -> None:
-        if cell.keep_outs is not self.cell.keep_outs:
-            evade(self.governor, self._limits, cell.keep_outs)
-            self.governor.set_collision_model(cell.keep_outs.collision_model)
-        self.cell = cell
-        self.follower.use(cell)
-        self.executor.use(cell)
+    def shut_down(self) -> None:
+        """Stop, and take no new goal or setpoint."""
+        self._arbiter.is_shutting_down = True
+        self._arbiter.stop(SHUTTING_DOWN)
+        self._gripper_arbiter.stop(SHUTTING_DOWN)
 
-    def step(
-        self, report: RobotState | None = None, speed_scale: float = 1.0, interval: float = 0.0
-    ) -> np.ndarray | None:
-        """One whole tick: `observe`, then `advance`."""
-        self.observe(report, speed_scale, interval)
-        return self.advance()
+    def _set_up(self, cell: Workcell, plan_runner: PlanRunner, gripper: Gripper, output: Output | None) -> None:
+        self._plan_runner = plan_runner
+        self._gripper = gripper
+        self._period = cell.limits.period
+        self._joint_names = cell.joint_names_on_the_wire()
+        self._start_at(cell, cell.initial_joints())
+        self._pacer: Pacer | None = None
+        if output is not None:
+            self._arbiter.link.watch(monitor_for(cell, has_driver=True))
+            self._pacer = Pacer(self._arbiter, self._governor, output)
 
-    def observe(self, report: RobotState | None, speed_scale: float, interval: float) -> None:
-        """Begin a tick, `interval` seconds after the last.
+    def _start_at(self, cell: Workcell, q: np.ndarray) -> None:
+        """Make everything that has state."""
+        self._governor = Governor(cell.keep_outs.collision_model, cell.limits, q)
+        self._executor = MoveExecutor(cell, self._governor, self._plan_runner)
+        self._follower = SetpointFollower(cell, self._governor)
+        self._arbiter = Arbiter(cell, self._governor, self._executor, other_sources=[self._follower])
+        self._gripper_arbiter = GripperArbiter(self._gripper, self._executor, cell.settings.gripper_stroke)
+        self._ticks = 0
+        self._time_to_tick = 0.0
 
-        With a robot, `report` is what it has sent, and `speed_scale` its slider, which is 0 while it is paused.
-        """
-        self._slider = min(speed_scale, 1.0) if speed_scale >= 0.0 else 0.0  # NaN pauses
-        self._complaint_ticks -= 1
-        self._is_ignoring_setpoints = self._is_ignoring_setpoints and not self.takes_setpoints()
-        interval = interval or self._limits.period
-        self.late_ticks.observe(interval)
-        if self.feedback is not None:
-            self._heed(self.feedback, report or RobotState(), interval)
-            self._fail_without_headway()
-        self._scale = self._wanted_scale() if self._engaged else 0.0
+    def _tick(self, report: RobotState, speed_scale: float, is_robot_paused: bool, interval: float) -> Command:
+        self._arbiter.begin_tick(report, speed_scale, is_robot_paused, interval)
+        source = self._arbiter.choose_source()
+        command = source.step(self._arbiter.tick())
+        self._arbiter.link.commanded(command.joints)
+        self._end_tick()
+        return command
 
-    def advance(self) -> np.ndarray | None:
-        """The next command, one period on from the last however late it is asked for. None is silence."""
-        executor, feedback = self.executor, self.feedback
-        self._ramp_limits()
-        if self._postponed is not None and not self._postponed.keep_outs.touches_itself(self.governor.q):
-            self._use(Workcell(self.cell.robot, self.settings, self.cell.world, self._postponed))
-            self._postponed = None
-        executor.poll_dry_runs()
-        if self._engaged:
-            executor.poll()
-        if executor.running is not None:
-            self.follower.clear()
-        if executor.is_busy():
-            executor.step(self._scale, feedback is None or feedback.is_at(self.governor.q))
-        else:
-            self.follower.step(self.settings, self._scale)
-        if feedback is not None and self._engaged:
-            feedback.commanded(self.governor.q)
-        return self.governor.q if self._engaged else None
+    def _end_tick(self) -> None:
+        self._gripper_arbiter.tick()
+        self._ticks += 1
+        self._time_to_tick = 0.0
 
-    def skip(self) -> None:
-        """In place of `advance`, while the robot has not yet played the last command."""
-        self.follower.skip()
+    def _step_until(self, condition: Callable[[], bool], seconds: float) -> bool:
+        """Returns whether the condition came true within so many simulated seconds."""
+        self._check_can_wait()
+        last_tick = self._ticks + seconds / self._period - _ROUNDING
+        while self._ticks < last_tick and not condition():
+            self._tick(_NO_REPORT, 1.0, False, self._period)
+        return condition()
 
-    def is_shutting_down(self) -> bool:
-        return self._shutting_down
+    def _report_of(self, joints: ArrayLike) -> RobotState:
+        """A user's measured joints, as a robot's report. After the first, one that is absurd is passed over."""
+        if self._arbiter.link.monitor is None:
+            self._arbiter.watch_from(finite_vector(joints, len(self.joint_names), "joints"))
+        return RobotState(vector(joints, len(self.joint_names), "joints"), held=self._governor.q)
 
-    def is_engaged(self) -> bool:
-        """Whether commands are to be sent."""
-        return self._engaged
+    def _accepts_setpoint(self) -> bool:
+        if self._arbiter.takes_setpoints():
+            return True
+        self._arbiter.note_ignored_setpoint()
+        return False
 
-    def preview(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        """What the robot may play if it hears no more: the commands that are expected next, and the stop from there.
+    def _pose_of(self, frame: object) -> np.ndarray:
+        """Of a frame in `world`, with the arm as last commanded."""
+        checked = _checked_frame(frame)
+        return self.workcell.frame_pose(checked, self._governor.q) if isinstance(checked, str) else checked
 
-        Both are rows of joints, a period apart, and verified by the governor. Of a move, there are up to `seconds`.
-        """
-        self._has_previewed_move = self.executor.is_busy()
-        previewed = self.executor.preview(seconds) if self._has_previewed_move else self.follower.preview()
-        if previewed is not None:
-            return previewed
-        stop = self.governor.stop_rows()
-        return stop[:0], stop
+    def _start_move(self, step: StepFields, dry_run: bool) -> GoalHandle:
+        return self._start_sequence([step], dry_run)
 
-    def catch_up(self) -> None:
-        """Issue the next previewed command, which the robot has already played."""
-        if self._has_previewed_move:
-            self.executor.catch_up()
-        else:
-            self.follower.catch_up(self.settings, self._scale)
-        if self.feedback is not None:
-            self.feedback.commanded(self.governor.q)
+    def _start_sequence(self, steps: list[StepFields], dry_run: bool) -> GoalHandle:
+        for step in steps:
+            step.frame = _checked_frame(step.frame)
+        try:
+            handle = self.submit([decode(step) for step in steps], dry_run)
+        except MoveError as error:
+            return RefusedHandle(self._step_until, Outcome(error.code, error.message))
+        self._executor.poll(may_move=False)  # so that a dry run takes no simulated time
+        return handle
 
-    def retime(self, factor: float) -> None:
-        """The robot's controller has multiplied the arm's speed by `factor`, because the slider moved."""
-        self.governor.retime(self.executor.retime(factor))
+    def _start_grip(self, width: str | float, force: float) -> GoalHandle:
+        return self.submit_grip(width, force)
 
-    def joints(self) -> np.ndarray | None:
-        """Where the arm is: as measured if there is a robot, and None until it has said."""
-        return self.governor.q if self.feedback is None else self.feedback.joints
+    def _check_can_wait(self, is_dry_run: bool = False) -> None:
+        if self._arbiter.link.monitor is not None and not is_dry_run:
+            raise Error(
+                "this controller is given measured joints, so only your own loop may step it: "
+                "pass wait=False and call step(joints=...), or reset() it"
+            )
 
-    def tool_pose(self) -> np.ndarray:
-        joints = None if self.feedback is None else self.feedback.joints
-        return self.governor.tool_pose if joints is None else self.cell.robot.fk(joints)
 
-    def time_remaining(self, goal: MoveGoal) -> float:
-        left = 0.0 if goal.trajectory is None else goal.trajectory.duration - goal.elapsed
-        rate = min(self._scale, self.executor.max_rate())
-        return left / rate if rate else float("inf")
+def _is_world(frame: object) -> bool:
+    return isinstance(frame, str) and not frame
 
-    def target(self) -> np.ndarray | None:
-        """The pose that the tool is meant to end at."""
-        goal = self.executor.running
-        if goal is None or goal.trajectory is None:
-            return self.follower.target()
-        return self.cell.robot.fk(goal.trajectory.position(goal.trajectory.duration))
 
-    def status(self) -> Status:
-        """What the arm is doing, with every condition that holds."""
-        status = self._activity()
-        before = []
-        if not self._engaged or self._fault:
-            is_only_late = not self._fault and self._slider > 0.0 and self.late_ticks.description()
-            cause = self._fault or self._cause_of_break()
-            before.append(Condition(Reason.LATE_TICKS if is_only_late else Reason.ROBOT, cause))
-        if self._complaint_ticks > 0:
-            before.append(Condition(Reason.BAD_INPUT, self._complaint))
-        q = self.governor.q if self._engaged else self.joints()
-        if q is not None and (broken := self.cell.keep_outs.violation(q)):
-            before.append(Condition(reason_for(broken[0]), f"{broken[1]}, so the arm may only move back toward safety"))
-
-        after = []
-        if self._is_ignoring_setpoints and not self.takes_setpoints() and status.state != Activity.MOVING:
-            until = "the robot is ready" if self._fault else "the move ends, or is canceled or stopped"
-            after.append(Condition(Reason.NONE, f"setpoints have come, and are ignored until {until}"))
-        if lateness := self.late_ticks.description():
-            after.append(Condition(Reason.LATE_TICKS, lateness))
-        return composed(status, before, after)
-
-    def _activity(self) -> Status:
-        if self._fault:
-            return Status(Activity.STOPPING if self._engaged else Activity.BLOCKED, Reason.NONE, "")
-        status = self._goal_status() or self.follower.status()
-        if not self._engaged:
-            return status._replace(state=Activity.PAUSED, reason=Reason.NONE, message="")
-        if self._last_fault:
-            return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self._last_fault}")
-        if self._scale == 0.0 and status.state in (Activity.MOVING, Activity.TRACKING, Activity.BLOCKED):
-            message = "the speed override is 0"
-            return status._replace(state=Activity.PAUSED, reason=Reason.SPEED_OVERRIDE, message=message)
-        if self._scale < 1.0 and status.state != Activity.IDLE:
-            reason = Reason.SPEED_OVERRIDE if status.reason == Reason.NONE else status.reason
-            return status._replace(reason=reason, message=f"{status.message}, at {self._scale:.0%} speed")
-        return status
-
-    def _ramp_limits(self) -> None:
-        """The governor gets new limits once a running move has slowed to them, and held that pace for a tick."""
-        if self._limits is not self.cell.limits:
-            was_within, self._within_limits = self._within_limits, self.executor.is_within_limits()
-            if self._within_limits and (was_within or self.executor.running is None):
-                self._limits, self._within_limits = self.cell.limits, False
-                self.governor.set_limits(self._limits)
-                if self.feedback is not None:
-                    self.feedback.limits = self._limits
-
-    def _wanted_scale(self) -> float:
-        return self._slider * self.settings.speed_override / 100.0
-
-    def _heed(self, feedback: RobotMonitor, report: RobotState, interval: float) -> None:
-        """Stop sending when the robot cannot follow, and start again from where it comes to rest."""
-        is_paused = self._slider == 0.0
-        feedback.observe(report, is_paused, interval)
-        is_interrupted = report.interrupted or is_paused or report.program_running is False or feedback.was_moved()
-        self._update_fault(feedback, is_interrupted)
-
-        has_braked_for_fault = self._engaged and self._fault and self.governor.is_at_rest()
-        if is_interrupted or has_braked_for_fault:
-            self._disengage(feedback)
-        elif not self._engaged and feedback.has_settled():
-            self._engage(feedback.restart(report.held))
-
-    def _update_fault(self, feedback: RobotMonitor, is_interrupted: bool) -> None:
-        """A new fault drops every goal and setpoint. It stands until commands are sent again."""
-        has_work = self.executor.is_busy() or self.follower.target() is not None
-        if has_work:
-            self._last_fault = None
-        problem = feedback.problem
-        if problem is None and self._fault is None:
-            if not is_interrupted:
-                problem = feedback.following_problem()
-            elif has_work:
-                problem = feedback.suspected_stop()
-
-        if problem is not None and self._fault is None:
-            self.executor.stop((Code.ROBOT_FAULT, problem))
-            self.follower.clear()
-            self._first_fault = problem if self._has_engaged else None
-        if problem is not None:
-            self._fault = problem
-        elif self._slider == 0.0 and self._first_fault is None:
-            self._fault = None  # What was missing at the start has come, and the robot is merely paused.
-
-    def _disengage(self, feedback: RobotMonitor) -> None:
-        if self._engaged:
-            self._was_at_rest = self.governor.is_at_rest()
-        self._engaged = False
-        self.executor.freeze()
-        feedback.wait_anew()
-
-    def _engage(self, q: np.ndarray) -> None:
-        self._last_fault = self._first_fault or self._last_fault
-        if self._was_at_rest and np.abs(q - self.governor.q).max() > HOLD_TOLERANCE:
-            # Going back to the old setpoint now would be a motion that nobody asked for.
-            self.follower.clear()
-            self._last_fault = self._last_fault or "something else moved the arm"
-        self.executor.resume_from(q)
-        self._engaged = True
-        self._has_engaged = True
-        self._fault = None
-        self._first_fault = None
-
-    def _fail_without_headway(self) -> None:
-        headway, pace = self.executor.take_headway()
-        if self.late_ticks.is_stuck(headway, min(pace, self._wanted_scale())):
-            self.executor.stop((Code.ROBOT_FAULT, f"the move makes no headway: {self.late_ticks.description()}"))
-
-    def _cause_of_break(self) -> str:
-        mode = None if self.feedback is None else self.feedback.safety_mode
-        if mode in safety_modes.PAUSES:
-            return f"the robot is paused by {safety_modes.PAUSES[mode]}"
-        return "the robot is paused" if self._slider == 0.0 else "waiting for the robot to settle after a break"
-
-    def _goal_status(self) -> Status | None:
-        goal, target = self.executor.running, self.target()
-        if goal is None or target is None:
-            return Status(Activity.PLANNING, Reason.NONE, "checking a move") if self.executor.waiting else None
-        errors = pose_distance(self.governor.tool_pose, target)
-        if goal.ending is not None:
-            return Status(Activity.STOPPING, Reason.NONE, f"braking on the path: {goal.ending[1]}", *errors)
-        if goal.grip is not None:
-            return Status(Activity.MOVING, Reason.NONE, "waiting for the gripper", *errors)
-        reason, detail = slowed_by(self.cell, self.governor)
-        if (rate := self.executor.max_rate()) < 1.0:
-            detail = "; ".join(filter(None, [f"lowered limits allow {rate:.0%} of its planned speed", detail]))
-        message = "running a move, and ignoring setpoints until it ends" + (detail and f"; {detail}")
-        return Status(Activity.MOVING, reason, message, *errors)
+def _checked_frame(frame: object) -> str | np.ndarray:
+    """A frame's name, or its 4x4 pose in `world`."""
+    if isinstance(frame, str):
+        return frame.lstrip("/")
+    if isinstance(frame, np.ndarray):
+        return checked_pose(frame, "the frame")
+    raise InputError(f"a frame is given by its name, not as {frame!r:.60}")

@@ -103,7 +103,7 @@ class ArmVerbs(ABC):
         step = encode(move, len(self.joint_names))
         if is_bare:
             warn_if_ambiguous(move, len(self.joint_names), "say which with joints= or pose=")
-        return _run(lambda: self._start_move(step, bool(dry_run)), wait, timeout)
+        return self._run(lambda: self._start_move(step, bool(dry_run)), wait, timeout, dry_run)
 
     def move_l(
         self,
@@ -131,7 +131,7 @@ class ArmVerbs(ABC):
             frame=frame,
             keep_orientation=keep_orientation,
         )
-        return _run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout)
+        return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
 
     def move_c(
         self,
@@ -161,7 +161,7 @@ class ArmVerbs(ABC):
             frame=frame,
             keep_orientation=keep_orientation,
         )
-        return _run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout)
+        return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
 
     def move_sequence(
         self, moves: Iterable[Move], *, dry_run: bool = False, wait: bool = True, timeout: float | None = None
@@ -171,7 +171,7 @@ class ArmVerbs(ABC):
         for move in moves if isinstance(moves, Iterable) else [moves]:
             steps.append(encode(move, len(self.joint_names)))
             warn_if_ambiguous(move, len(self.joint_names), "say which with MoveJ(State(joints)), or a 4x4 pose")
-        return _run(lambda: self._start_sequence(steps, bool(dry_run)), wait, timeout)
+        return self._run(lambda: self._start_sequence(steps, bool(dry_run)), wait, timeout, dry_run)
 
     def gripper(
         self, width: str | float, *, force: float = 0.0, wait: bool = True, timeout: float | None = None
@@ -182,7 +182,7 @@ class ArmVerbs(ABC):
         """
         opening = width if isinstance(width, str) else non_negative(width, "width")
         newtons = non_negative(force, "force")
-        return _run(lambda: self._start_grip(opening, newtons), wait, timeout)
+        return self._run(lambda: self._start_grip(opening, newtons), wait, timeout)
 
     @property
     @abstractmethod
@@ -261,6 +261,23 @@ class ArmVerbs(ABC):
     @abstractmethod
     def _start_grip(self, width: str | float, force: float) -> Handle: ...
 
+    def _check_can_wait(self, is_dry_run: bool = False) -> None:  # noqa: B027
+        """Raises Error if no goal could be waited for."""
+
+    def _run(self, start: Callable[[], Handle], wait: bool, timeout: float | None, is_dry_run: bool = False) -> Any:
+        """Start a goal, and return its handle or wait for its result. A mistake in how to wait moves nothing."""
+        seconds = resolve_timeout(timeout)
+        if not wait:
+            return start()
+        self._check_can_wait(is_dry_run)
+        handle = start()
+        try:
+            return handle.wait(seconds)
+        except WaitTimeoutError:
+            with contextlib.suppress(Error):
+                handle.cancel()
+            raise
+
 
 def start_move(arm: ArmVerbs, move: Move, *, dry_run: bool = False) -> Any:
     """Start a move of any type as a goal of its own, and return its handle."""
@@ -270,20 +287,6 @@ def start_move(arm: ArmVerbs, move: Move, *, dry_run: bool = False) -> Any:
 def resolve_timeout(timeout: float | None) -> float:
     """A user's time-out in s, checked, or the default for None."""
     return DEFAULT_TIMEOUT if timeout is None else non_negative(timeout, "timeout", math.inf)
-
-
-def _run(start: Callable[[], Handle], wait: bool, timeout: float | None) -> Any:
-    """Start a goal, and return its handle or wait for its result."""
-    seconds = resolve_timeout(timeout)  # first, so that a mistake in it moves nothing
-    handle = start()
-    if not wait:
-        return handle
-    try:
-        return handle.wait(seconds)
-    except WaitTimeoutError:
-        with contextlib.suppress(Error):
-            handle.cancel()
-        raise
 
 
 def _refuse_unknown(keywords: Mapping[str, object], verb: Callable[..., Any]) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ur5e_ik.motion.moves import Move, State
-from ur5e_ik.planning.jobs import Job, PlannerProcess
+from ur5e_ik.planning.jobs import Job
+from ur5e_ik.planning.plan_runner import PlanRequest
+from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.scene import Scene, workcell_of
 
@@ -24,7 +26,8 @@ class Planner:
     def submit(self, start: State | ArrayLike, *moves: Move) -> Job:
         """Plan these moves as one, from joints at rest or from a moving State. Returns at once."""
         state = start if isinstance(start, State) else State(start)
-        return self._plan_runner.submit(self._cell, *copy.deepcopy((state, moves)))
+        request = copy.deepcopy(PlanRequest(state, moves))  # the caller may change its arrays before they are read
+        return self._plan_runner.submit(self._cell, request)
 
     def close(self) -> None:
         """Cancel all jobs and end the process."""

@@ -11,8 +11,7 @@ from ur5e_ik.numerics.poses import MAX_VALUE, from_position_quaternion
 from ur5e_ik.numerics.se3 import poses_in_frames
 from ur5e_ik.ros.cdr import CdrReader
 from ur5e_ik.ros.convert import to_time
-from ur5e_ik.tracking.joint_stream import TimedJoints
-from ur5e_ik.tracking.setpoint_follower import check_point_count
+from ur5e_ik.tracking.timed_inputs import TimedJoints, check_point_count
 
 _MIN_SQUARED_NORM = 1e-12  # of a quaternion; a shorter one gives no orientation
 _MAX_SURPLUS_NAMES = 1000  # joint names beyond the arm's; a message with more is refused unread

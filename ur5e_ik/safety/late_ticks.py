@@ -2,12 +2,13 @@
 
 from collections import deque
 
-_LATE_PERIODS = 2.0
+_LATE_PERIODS = 2.0  # a tick is late if it comes this many periods after the last
 _MIN_LATE_INTERVAL = 0.04  # s; at a high rate, less is ordinary scheduling
-_MEMORY_SECONDS = 2.0
-_LATE_TICKS_WORTH_A_WORD = 3
+_MEMORY_SECONDS = 2.0  # for which a late tick is recent
+_MIN_REPORTED = 3  # recent late ticks; the status does not tell of fewer
+# A move is stuck if, over this long, it makes less than this fraction of the headway that was due.
 _HEADWAY_SECONDS = 4.0
-_MIN_HEADWAY = 0.1  # of what was due
+_MIN_HEADWAY = 0.1
 _MAX_COUNTED_INTERVAL = 0.5  # s, so that one long suspension fails no move
 
 
@@ -21,8 +22,8 @@ class LateTicks:
         self._interval = period
         self._recent: deque[tuple[float, float]] = deque()  # when, and the interval before it; s
         self._watched_seconds = 0.0
-        self._due = 0.0
-        self._made = 0.0
+        self._due = 0.0  # s of its trajectory that the move should have gained while it was watched
+        self._made = 0.0  # and those that it has gained
 
     def observe(self, interval: float) -> None:
         """A tick has come, `interval` seconds after the last."""
@@ -35,8 +36,8 @@ class LateTicks:
             self._recent.popleft()
 
     def description(self) -> str | None:
-        """None while ticks are on time."""
-        if len(self._recent) < _LATE_TICKS_WORTH_A_WORD:
+        """How late the ticks are, in words for the status. None while they are on time."""
+        if len(self._recent) < _MIN_REPORTED:
             return None
         worst = max(interval for _, interval in self._recent) - self._period
         return f"ticks are late by up to {1000 * worst:.0f} ms, so this computer is too busy"

@@ -10,9 +10,9 @@ from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.settings import Settings
 
-_MAX_LAG = 0.25  # s; a UR lags by about 0.035
+_MAX_LAG = 0.25  # s by which a robot may trail its commands; a UR lags by about 0.035
 _STILL_SECONDS = 0.06
-_STILL = 5e-4  # rad
+_STILL_RANGE = 5e-4  # rad within which each joint of a still robot stays for that long
 _PLAUSIBLE_JUMP = 0.05  # rad, beyond what twice the speed limit explains
 _MAX_JOINT_VALUE = 1e6
 _CONFIRMATIONS = 2  # states in a row, so that one bad state stops nothing
@@ -36,12 +36,26 @@ class RobotState:
 
 
 class RobotMonitor:
-    """`joints` are the last believable ones, and `problem` says why the robot cannot be commanded, if it cannot."""
+    """Watches a robot's reports, beside the commands that it was sent. `control/robot_link.py` acts on what it finds.
+
+    `joints` are the last plausible ones, and `problem` says why the robot cannot be commanded, if it cannot.
+    `following_error` is how far, in rad, the furthest joint is outside the range of its recent commands.
+    """
 
     def __init__(
-        self, settings: Settings, limits: Limits, names: list[str], is_unbounded: np.ndarray, hold_tolerance: float
+        self,
+        settings: Settings,
+        limits: Limits,
+        names: list[str],
+        is_unbounded: np.ndarray,
+        hold_tolerance: float,
+        has_driver: bool,
     ) -> None:
-        """`hold_tolerance` is the angle, in rad, by which a robot at rest may stand off its command."""
+        """`hold_tolerance` is the angle, in rad, by which a robot at rest may stand off its command.
+
+        Without a driver, the messages speak of no topic or controller.
+        """
+        self._has_driver = has_driver
         self._hold_tolerance = hold_tolerance
         self.limits = limits
         self.joints: np.ndarray | None = None
@@ -50,19 +64,30 @@ class RobotMonitor:
         self._settings = settings
         self._names = names
         self._is_unbounded = is_unbounded
-        self._suspect: np.ndarray | None = None
-        self._silence = 0.0
+        self._unconfirmed_jump: np.ndarray | None = None
+        self._silence = 0.0  # s since the last plausible state
         self._paused_seconds = 0.0
         self._has_played = False
-        self._strayed = 0
-        self._furthest = names[0]
+        self._states_off_course = 0
+        self._furthest_joint = names[0]
         self._commands: deque[np.ndarray] = deque(maxlen=round(_MAX_LAG / limits.period) + 1)
         self._still_ticks = max(round(_STILL_SECONDS / limits.period), 2) + 1
         self._recent: deque[np.ndarray] = deque(maxlen=self._still_ticks)
         self._states_since_break = 0
         self._rest_joints: np.ndarray | None = None  # where the arm came to rest under the present command
-        self._displaced = 0
+        self._states_displaced = 0
         self.problem = self._find_problem(RobotState())
+
+    def begin_at(self, measured: np.ndarray, commanded: np.ndarray, velocity: np.ndarray) -> bool:
+        """Trust these first joints at once. Returns whether they are where a robot that follows would be."""
+        self.joints = measured + turns_toward(measured, commanded, self._is_unbounded)
+        self.problem = None
+        tolerance: float | np.ndarray = self._hold_tolerance
+        if velocity.any():
+            tolerance = self._settings.max_following_error + _MAX_LAG * abs(velocity)
+        is_following = bool((abs(self.joints - commanded) <= tolerance).all())
+        self._commands.append(self.joints)
+        return is_following
 
     def observe(self, report: RobotState, is_paused: bool, interval: float) -> None:
         """Call it on each tick. `interval` is the seconds since the last."""
@@ -75,7 +100,7 @@ class RobotMonitor:
         if joints is not None and self.joints is not None and np.abs(joints).max() < _MAX_JOINT_VALUE:
             # Some drivers report a joint without limits within one turn.
             joints = joints + turns_toward(joints, self.joints, self._is_unbounded)
-        if joints is not None and self._is_believable(joints, interval):
+        if joints is not None and self._is_plausible(joints, interval):
             self.joints = joints
             self._silence = 0.0
             self._recent.append(joints)
@@ -86,6 +111,7 @@ class RobotMonitor:
             self.wait_anew()
 
     def commanded(self, q: np.ndarray) -> None:
+        """These joints have been sent."""
         if self._commands and not np.array_equal(q, self._commands[-1]):
             self._rest_joints = None
         self._commands.append(q)
@@ -94,12 +120,15 @@ class RobotMonitor:
         """Forget the past: the robot may be about to move by itself."""
         self._commands.clear()
         self._states_since_break = 0
-        self._strayed = 0
+        self._states_off_course = 0
         self._rest_joints = None
-        self._displaced = 0
+        self._states_displaced = 0
 
     def is_still(self) -> bool:
-        return len(self._recent) == self._still_ticks and np.ptp(np.array(self._recent), axis=0).max() < _STILL
+        """Whether no joint has moved for a moment."""
+        if len(self._recent) < self._still_ticks:
+            return False
+        return bool(np.ptp(np.array(self._recent), axis=0).max() < _STILL_RANGE)
 
     def has_settled(self) -> bool:
         """Whether it has been still, with nothing amiss for that long."""
@@ -118,16 +147,20 @@ class RobotMonitor:
         return held if held is not None and np.abs(held - self.joints).max() <= self._hold_tolerance else self.joints
 
     def is_at(self, q: np.ndarray) -> bool:
+        """Whether it is within `goal_tolerance` of these joints."""
         return self.joints is not None and np.abs(self.joints - q).max() <= self._settings.goal_tolerance
 
     def was_moved(self) -> bool:
         """Whether the arm has left the place where it rested, although our command has not changed."""
-        return self._displaced >= _CONFIRMATIONS
+        return self._states_displaced >= _CONFIRMATIONS
 
     def following_problem(self) -> str | None:
-        if self._strayed < _CONFIRMATIONS:
+        """In words, that it is beyond `max_following_error`, if it is."""
+        if self._states_off_course < _CONFIRMATIONS:
             return None
-        return not_following(self._settings, self._furthest, self.following_error)
+        if not self._has_driver:
+            return _off_course(self._furthest_joint, self.following_error)
+        return not_following(self._settings, self._furthest_joint, self.following_error)
 
     def suspected_stop(self) -> str | None:
         """Without the safety mode, a protective stop looks like any other pause, and only its length tells."""
@@ -144,6 +177,8 @@ class RobotMonitor:
         what = ", ".join(report.missing_joints) or "the arm's joints"
         if self.joints is None:
             return f"waiting for {what} on {settings.joint_states_topic}"
+        if self._silence > settings.feedback_timeout and not self._has_driver:
+            return "step() has been given no plausible joints within feedback_timeout; reset() to go on without them"
         if self._silence > settings.feedback_timeout or report.missing_joints:
             return f"no state of {what} has come on {settings.joint_states_topic} within feedback_timeout"
         if report.safety_mode in safety_modes.STOPS:
@@ -155,16 +190,16 @@ class RobotMonitor:
             return f"the robot's program has not started; {_PRESS_PLAY}"
         return report.controller_problem
 
-    def _is_believable(self, joints: np.ndarray, interval: float) -> bool:
+    def _is_plausible(self, joints: np.ndarray, interval: float) -> bool:
         """A jump counts only once the next state confirms it."""
         if not np.abs(joints).max() < _MAX_JOINT_VALUE:
             return False
         seconds = max(min(self._silence, 2.0 * self.limits.period), interval)
         reach = _PLAUSIBLE_JUMP + 2.0 * self.limits.speed * seconds
-        known = [q for q in (self.joints, self._suspect) if q is not None]
-        believable = any((np.abs(joints - q) <= reach).all() for q in known)
-        self._suspect = None if believable else joints
-        return believable
+        known = [q for q in (self.joints, self._unconfirmed_jump) if q is not None]
+        is_plausible = any((np.abs(joints - q) <= reach).all() for q in known)
+        self._unconfirmed_jump = None if is_plausible else joints
+        return is_plausible
 
     def _compare(self, joints: np.ndarray) -> None:
         """With the range of the recent commands, since a robot that follows well still lags."""
@@ -175,22 +210,26 @@ class RobotMonitor:
         highest = commands.max(axis=0)
         outside = np.maximum(lowest - joints, joints - highest)
         self.following_error = max(float(outside.max()), 0.0)
-        self._furthest = self._names[int(outside.argmax())]
-        self._strayed = self._strayed + 1 if self.following_error > self._settings.max_following_error else 0
+        self._furthest_joint = self._names[int(outside.argmax())]
+        self._states_off_course = (
+            self._states_off_course + 1 if self.following_error > self._settings.max_following_error else 0
+        )
 
         has_rested = len(commands) == self._commands.maxlen and np.array_equal(lowest, highest)
         if self._rest_joints is None and has_rested and self.is_still():
             self._rest_joints = joints
         is_displaced = self._rest_joints is not None and np.abs(joints - self._rest_joints).max() > self._hold_tolerance
-        self._displaced = self._displaced + 1 if is_displaced else 0
+        self._states_displaced = self._states_displaced + 1 if is_displaced else 0
 
 
 def not_following(settings: Settings, joint: str, error: float) -> str:
     """The message for a robot whose `joint` is `error` rad from where it should be."""
-    return (
-        f"the robot does not follow: {joint} is {error:.3f} rad from its commands. "
-        f"Something holds it, or the controller is inactive; {activation_advice(settings)}"
-    )
+    advice = activation_advice(settings)
+    return f"{_off_course(joint, error)}. Something holds it, or the controller is inactive; {advice}"
+
+
+def _off_course(joint: str, error: float) -> str:
+    return f"the robot does not follow: {joint} is {error:.3f} rad from its commands"
 
 
 def activation_advice(settings: Settings, rivals: list[str] | None = None) -> str:

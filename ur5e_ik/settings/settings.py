@@ -84,6 +84,12 @@ class Settings(
         """Whether any of these parameters or families has another value in `other`."""
         return any(getattr(self, name) != getattr(other, name) for name in names)
 
+    def check_only_live_differ(self, before: "Settings") -> None:
+        """Raises ConfigError if a parameter that is not live has another value than `before`."""
+        for name, declaration in PARAMETERS.items():
+            if not declaration["live"] and getattr(self, name) != getattr(before, name):
+                raise ConfigError(f"{name} cannot change safely under a running arm; restart with the new value")
+
     def error(self, name: str, problem: str) -> ConfigError:
         """The error to raise for a value that is well formed but does not suit the robot."""
         source = self.sources.get(name, "the defaults")

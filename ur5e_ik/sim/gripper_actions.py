@@ -9,13 +9,13 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import Gripper
-from ur5e_ik.control.move_goal import Outcome
 from ur5e_ik.errors import Code
 from ur5e_ik.model.finger_linkage import Linkage
 from ur5e_ik.ros.interfaces import SERVER_OPTIONS
 from ur5e_ik.ros.node.gripper_driver import WIDTH_TOLERANCE
 from ur5e_ik.ros.node.move_actions import conclude, finish
 from ur5e_ik.sim.fingers import Fingers
+from ur5e_ik.status import Outcome
 
 # As Robotiq configures its controller.
 _STALL_SECONDS = 0.05  # without a velocity, after which a goal ends as stalled
@@ -48,9 +48,9 @@ class FingerAction(ABC):
             return
         if self._handle.is_cancel_requested:
             self._fingers.grip(width, self._fingers.force)
-            self._end((Code.CANCELED, "canceled"))
+            self._end(Outcome(Code.CANCELED, "canceled"))
         elif self._is_over():
-            self._end((Code.SUCCESS, "stopped"))
+            self._end(Outcome(Code.SUCCESS, "stopped"))
 
     def _end(self, outcome: Outcome) -> None:
         if self._handle is not None:
@@ -58,7 +58,7 @@ class FingerAction(ABC):
             self._ended.set_result(outcome)
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
-        self._end((Code.PREEMPTED, "a newer goal took over"))
+        self._end(Outcome(Code.PREEMPTED, "a newer goal took over"))
         self._handle = handle
         self._ended = Future()
         self._begin(handle.request)

@@ -3,7 +3,6 @@
 They still talk by their topics, but a busy computer only makes the run take longer.
 """
 
-import contextlib
 from collections.abc import Callable
 
 from rclpy.executors import SingleThreadedExecutor
@@ -11,9 +10,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.time import Time
 
-from ur5e_ik.control.controller import Controller
-from ur5e_ik.errors import MoveError
+from ur5e_ik.planning.plan_runner import InlinePlanRunner
 from ur5e_ik.ros.node.controller_node import ControllerNode
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.node import SimulatedRobot
 
@@ -29,15 +28,15 @@ def simulated_node(name: str) -> Node:
 class LockStep:
     """`robot` lives on `robot_node`, which must be a `simulated_node`. The controller gets a node of its own."""
 
-    def __init__(self, robot_node: Node, robot: SimulatedRobot, controller: Controller) -> None:
+    def __init__(self, robot_node: Node, robot: SimulatedRobot, cell: Workcell) -> None:
         self._robot = robot
-        self._controller = controller
-        self._nodes = (robot_node, simulated_node("ur5e_ik"))
-        self._server = ControllerNode(self._nodes[1], controller, lock_step=True)
+        node = simulated_node("ur5e_ik")
+        self._nodes = (robot_node, node)
+        self._controller_node = ControllerNode(node, cell, InlinePlanRunner(), lock_step=True)
 
     def run(self, is_over: Callable[[], bool]) -> None:
-        """`is_over` is asked before each cycle of the robot."""
-        connection = self._server.robot
+        """Run both until `is_over`, which is asked before each cycle of the robot."""
+        connection = self._controller_node.robot
         assert connection is not None
         now = 0.0
         tick_due = 0.0
@@ -52,14 +51,11 @@ class LockStep:
                 if now > tick_due - PERIOD:
                     tick_due = now + self._tick(executor)
                 connection.cycle()
-            self._server.close()
+            self._controller_node.close()
 
     def _tick(self, executor: SingleThreadedExecutor) -> float:
-        """Planning takes no simulated time. Returns the seconds until the next tick."""
+        """Serve requests, and tick. Planning takes no simulated time. Returns the seconds until the next tick."""
         for _ in range(_CALLBACKS_PER_TICK):
             executor.spin_once(0.0)
-        self._server.after_serving(has_served_all=True)
-        for job in self._controller.executor.jobs():
-            with contextlib.suppress(MoveError):  # the tick reports it
-                job.wait()
-        return self._server.tick() or 0.0
+        self._controller_node.after_serving(has_served_all=True)
+        return self._controller_node.tick() or 0.0

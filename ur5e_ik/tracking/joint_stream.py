@@ -1,44 +1,39 @@
-"""A joint trajectory as a stream of setpoints."""
+"""Joint trajectories as setpoints: timed joints, interpolated by cubics into a goal for every tick."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ur5e_ik.ik.angle_wrap import shortest_ways, unbounded_joints, unwrapped
 from ur5e_ik.numerics.cubics import hermite, monotone_slopes
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.tracking.pose_streams import MAX_SENDER_LAG, GoalPair, PoseStream
+from ur5e_ik.tracking.goal_pair import MAX_SENDER_LAG, MAX_STREAM_GAP, GoalPair
+from ur5e_ik.tracking.timed_inputs import TimedJoints, checked_timed_joints
 
 # The arm is far from a trajectory beyond this, plus what the trajectory covers in MAX_SENDER_LAG.
 _FAR = 0.05  # rad
 _CAUGHT_UP = 1e-3  # rad
 _MAX_MONOTONE_SLOPE = 3.0  # secants; a cubic that starts any steeper passes its end and comes back
-_MAX_WAYS_TRIED = 4
-_WAY_SAMPLES = 100
+_MAX_WRAPS_TRIED = 4
+_WRAP_SAMPLES = 100  # postures that are checked on the line to each
 _HELD_POSTURE = 1e-3  # rad; a path within this of its first point only holds a posture
 _MAX_WAITING = 32  # messages of a stream that is stamped ahead
 _OVERDUE = 1.5  # intervals between the messages of a one-point stream
 
 
-class TimedJoints(NamedTuple):
-    """N times in s, and N x joints positions in rad, with velocities in rad/s or None."""
-
-    times: np.ndarray
-    positions: np.ndarray
-    velocities: np.ndarray | None
-
-
 class JointPath:
-    """Timed joints, with all that takes long to work out of them. Any thread may make one.
+    """Timed joints, checked and ready to play. Any thread may make one.
 
     `slopes` are the given velocities, or else monotone ones. `peak_speed` is the fastest mean speed of a joint between
     two points, in rad/s, and 0 for a path that only holds a posture.
     """
 
-    def __init__(self, points: TimedJoints, is_unbounded: np.ndarray) -> None:
+    def __init__(self, cell: Workcell, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None) -> None:
+        """N increasing `times` in s, and N x joints `positions` and perhaps `velocities`. Raises InputError."""
+        points = checked_timed_joints(times, positions, velocities, len(cell.robot.joint_names))
         self.times = points.times
-        self.positions = unwrapped(*points, is_unbounded)
+        self.positions = unwrapped(*points, unbounded_joints(cell.multibody))
         self.has_velocities = points.velocities is not None
         self.slopes = monotone_slopes(self.times, self.positions) if points.velocities is None else points.velocities
         mean_speeds = np.abs(np.diff(self.positions, axis=0)) / np.diff(self.times)[:, None]
@@ -61,13 +56,15 @@ class JointStream:
         self._points = TimedJoints(path.times, path.positions, path.slopes)
         self.joints = self._points.positions[-1]
         self.max_speed = math.inf
-        self._time = -delay
+        self._time = -delay  # s on the path's own clock
         self._age = 0.0  # s since it came
-        self._own_speed = math.inf
+        self._own_speed = math.inf  # rad/s
         self._has_begun = False
         self._is_one_point = len(path.times) == 1 and not path.has_velocities
-        is_repeat = earlier is not None and earlier._is_one_point and earlier._age <= PoseStream.MAX_GAP
-        self._interval = max(earlier._age, cell.limits.period) if earlier and is_repeat and self._is_one_point else None
+        # The seconds between the messages of a stream of single points, if this is one of them.
+        self._interval: float | None = None
+        if self._is_one_point and earlier is not None and earlier._is_one_point and earlier._age <= MAX_STREAM_GAP:
+            self._interval = max(earlier._age, cell.limits.period)
         self._earlier: JointStream | None = earlier
         if earlier is not None and not earlier._has_begun and not self._continues(earlier):
             self._earlier = earlier._earlier
@@ -78,9 +75,11 @@ class JointStream:
         self._time += self._limits.period * (scale if self._has_begun else 1.0)
         self._age += self._limits.period
         if self._time < 0.0:
-            goals = None if self._earlier is None else self._earlier.advance(q, velocity, scale, feed_forward)
-            self.max_speed = math.inf if self._earlier is None else self._earlier.max_speed
-            return goals
+            if self._earlier is None:
+                return None
+            earlier_goals = self._earlier.advance(q, velocity, scale, feed_forward)
+            self.max_speed = self._earlier.max_speed
+            return earlier_goals
         if not self._has_begun:
             self._begin(q, velocity, before, feed_forward)
         times, positions, velocities = self._points
@@ -95,8 +94,8 @@ class JointStream:
 
     def _continues(self, waiting: "JointStream") -> bool:
         """Whether this is the next of a stream that is stamped ahead. If each replaced the last, none would begin."""
-        starts_soon_after = 0.0 < waiting._time - self._time <= PoseStream.MAX_GAP
-        return starts_soon_after and waiting._age <= PoseStream.MAX_GAP and waiting._waiting_count() < _MAX_WAITING
+        starts_soon_after = 0.0 < waiting._time - self._time <= MAX_STREAM_GAP
+        return starts_soon_after and waiting._age <= MAX_STREAM_GAP and waiting._waiting_count() < _MAX_WAITING
 
     def _waiting_count(self) -> int:
         if self._has_begun:
@@ -106,13 +105,16 @@ class JointStream:
     def _begin(self, q: np.ndarray, velocity: np.ndarray, before: float, feed_forward: bool) -> None:
         """Lead to the first point from where the arm is, if there is time before it. It was at `q` at `before`."""
         path = self._path
-        times, positions, slopes = path.times, path.positions, path.slopes
+        times = path.times
+        positions = path.positions
+        slopes = path.slopes
         now = max(before, 0.0)
         upcoming = int(np.searchsorted(times, now, side="right"))
         present = max(upcoming - 1, 0)
         positions = positions + (self._nearest_wrap(positions[present], q) - positions[present])
         self.joints = positions[-1]
-        self._own_speed = self._peak_speed(positions[0], q, velocity, times[0] - before if upcoming == 0 else 0.0)
+        lead_time = times[0] - before if upcoming == 0 else 0.0
+        self._own_speed = self._peak_speed(positions[0], q, velocity, lead_time)
         if self._earlier is not None and self._earlier.max_speed < math.inf:
             self.max_speed = self._own_speed
         # A sender that repeats itself begins with where it last saw the arm. Going back there would be a jolt.
@@ -138,18 +140,21 @@ class JointStream:
         self._points = TimedJoints(times, positions, slopes)
 
     def _nearest_wrap(self, goal: np.ndarray, q: np.ndarray) -> np.ndarray:
-        """Of two ways round that are equally short, the one that is free."""
-        ways = shortest_ways(goal, q, self._is_unbounded)
-        for way in ways[:_MAX_WAYS_TRIED] if len(ways) > 1 else ():
-            if not self._cell.keep_outs.tick_violations(np.linspace(q, way, _WAY_SAMPLES), self._limits)[0].any():
-                return way
-        return ways[0]
+        """The goal, wrapped by whole turns to be nearest to `q`. Of wraps that are equally near, one that is free."""
+        wraps = shortest_ways(goal, q, self._is_unbounded)
+        if len(wraps) > 1:
+            for wrap in wraps[:_MAX_WRAPS_TRIED]:
+                line = np.linspace(q, wrap, _WRAP_SAMPLES)
+                depths = self._cell.keep_outs.tick_violations(line, self._limits)[0]
+                if not depths.any():
+                    return wrap
+        return wraps[0]
 
     def _is_far(self, goal: np.ndarray, q: np.ndarray) -> bool:
         return bool(np.abs(goal - q).max() > _FAR + MAX_SENDER_LAG * self._own_speed)
 
     def _peak_speed(self, first: np.ndarray, q: np.ndarray, velocity: np.ndarray, lead_time: float) -> float:
-        """The path's, or that of the way to its `first` point. Infinite for a lone posture that is already due."""
+        """The peak speed of the path, or of the lead to its `first` point. Infinite for a lone posture that is due."""
         peak = self._path.peak_speed
         if lead_time > 0.0:
             lead_speeds = np.abs(first - q) / lead_time
@@ -160,11 +165,11 @@ class JointStream:
                 peak = float(max(lead_speeds.max(), abs(velocity).max()))
             elif (lead_speeds <= possible).all():
                 peak = max(peak, float(lead_speeds.max()))
-        return peak or math.inf
+        return peak if peak > 0.0 else math.inf
 
 
 def _first_slopes(times: np.ndarray, positions: np.ndarray, velocity: np.ndarray) -> np.ndarray:
-    """For points without velocities. The first keeps the arm's, or a sender that repeats itself would brake it."""
+    """Slopes for points without velocities. The first is the arm's, or a sender that repeats would brake it."""
     slopes = monotone_slopes(times, positions)
     if len(times) > 1:
         steepest = _MAX_MONOTONE_SLOPE * (positions[1] - positions[0]) / (times[1] - times[0])

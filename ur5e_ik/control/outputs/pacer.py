@@ -12,9 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.outputs.output import RETRY_DELAY, Output, Progress, Slider
 from ur5e_ik.control.outputs.window import Window
+from ur5e_ik.control.sources.command_source import CommandSource, Preview
+from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
 
 # Once the robot is this far into the stop, a new command no longer fits, and the stop is played to its end.
@@ -27,50 +29,49 @@ _REPLACEABLE_FRACTION = 0.5  # of a previewed row that the robot may have played
 _MAX_TICK_DELAY = 1.25  # periods
 
 
-class _Command(NamedTuple):
+class _SentCommand(NamedTuple):
+    """A command, with when it is played and the speed scaling that it was made for."""
+
     nominal_time: float  # s
     scaling: float
     positions: np.ndarray
 
 
 class Pacer:
-    """Between a `Controller` and an `Output`. It has no clock or I/O of its own."""
+    """Ticks a `Controller`'s arbiter for a robot, and passes its commands to an `Output`. It has no clock or I/O."""
 
-    def __init__(self, controller: Controller, output: Output) -> None:
-        self._controller = controller
+    def __init__(self, arbiter: Arbiter, governor: Governor, output: Output) -> None:
+        self._arbiter = arbiter
+        self._governor = governor
         self._output = output
-        self._period = controller.cell.limits.period
-        self._lead = controller.settings.jitter_buffer
+        self._period = arbiter.workcell.limits.period
+        self._lead = arbiter.workcell.settings.jitter_buffer  # s by which each command is early
         length = max(round((_HISTORY_SECONDS + self._lead) / self._period), _MIN_HISTORY)
-        self._history: deque[_Command] = deque(maxlen=length)
-        self._newest = 0
-        self._waited = 0.0  # nominal seconds since the last command
+        self._history: deque[_SentCommand] = deque(maxlen=length)
+        self._newest = 0  # the number of the last command
+        self._waited = 0.0  # nominal seconds since then
         self._window: Window | None = None  # the last one sent; None during a break
+        self._previewed_source = arbiter.active_source()  # whose commands that window previews
 
     def tick(self, report: RobotState, slider: Slider, progress: Progress, interval: float) -> float:
         """Issue a command if one is due. Returns the seconds until the next tick is due, which may be past.
 
         `progress` is the output's, and `interval` the seconds since the last tick.
         """
-        controller = self._controller
-        speed_scale = min(slider.scaling, progress.scaling)
-        self._waited = (
-            self._waited + min(interval, self._period) * progress.scaling if self._window is not None else 0.0
-        )
-        is_interrupted = progress.is_interrupted or self._waited > _MAX_WAIT
-        if self._window is not None and progress.cursor is not None and speed_scale > 0.0 and not is_interrupted:
-            is_interrupted = not self._catch_up(self._window, progress)
+        scaling = min(slider.scaling, progress.scaling)
+        speed_scale = min(scaling, 1.0) if scaling >= 0.0 else 0.0  # NaN pauses
+        is_paused = speed_scale == 0.0
         report = dataclasses.replace(
             report,
             controller_problem=report.controller_problem or progress.problem,
-            interrupted=is_interrupted,
+            interrupted=not self._keeps_up_with(progress, is_paused, interval),
             held=progress.held,
             has_scaling=slider.is_known,
         )
-        controller.observe(report, speed_scale, interval)
+        self._arbiter.begin_tick(report, speed_scale, is_paused, interval or self._period)
 
-        if not controller.is_engaged():
-            self._tick_in_break(is_paused=speed_scale == 0.0 and report.program_running is not False)
+        if not self._arbiter.link.is_sending():
+            self._tick_in_break(is_paused and report.program_running is not False)
             return self._period
         if self._window is None:
             self._begin(progress.scaling)
@@ -81,9 +82,21 @@ class Pacer:
         if has_caught_up or self._seconds_ahead(self._window, progress) <= self._lead + 0.5 * self._period:
             self._issue(progress.scaling)
         else:
-            controller.skip()
+            self._arbiter.active_source().skip()
         delay = self._seconds_ahead(self._window, progress) - self._lead
         return min(delay, _MAX_TICK_DELAY * self._period)
+
+    def _keeps_up_with(self, progress: Progress, is_paused: bool, interval: float) -> bool:
+        """Catch up with what the robot has played. False if it has left our commands, or is stuck on one."""
+        if self._window is None:
+            self._waited = 0.0
+        else:
+            self._waited += min(interval, self._period) * progress.scaling
+        if progress.is_interrupted or self._waited > _MAX_WAIT:
+            return False
+        if self._window is None or progress.cursor is None or is_paused:
+            return True
+        return self._catch_up(self._window, progress)
 
     def _catch_up(self, window: Window, progress: Progress) -> bool:
         """Issue the previewed commands that the robot has begun. False if it is too far into the stop to go on."""
@@ -94,8 +107,8 @@ class Pacer:
         # The next command may replace a row that has just been begun, unless a new scaling gives it another length.
         begun = cursor - _REPLACEABLE_FRACTION if progress.scaling == window.scalings[-1] else cursor
         while self._newest < min(begun, progress.stop_begins, window.stop_begins):
-            self._controller.catch_up()
-            self._record(self._history[-1].scaling)
+            self._previewed_source.catch_up(self._arbiter.speed_scale)
+            self._record(self._governor.q, self._history[-1].scaling)
         return bool((cursor - self._newest) * self._period <= _MAX_LATENESS)
 
     def _seconds_ahead(self, window: Window, progress: Progress) -> float:
@@ -105,36 +118,49 @@ class Pacer:
         return float(then - now)
 
     def _tick_in_break(self, is_paused: bool) -> None:
-        """A tick of a break. Goals can still end in it."""
+        """A tick in which nothing is sent. The source is still stepped, so that goals can end."""
         self._window = None
         self._output.interrupt(is_paused)
-        self._controller.advance()
-        feedback = self._controller.feedback
-        if is_paused and feedback is not None and feedback.joints is not None and feedback.is_still():
-            self._output.hold(feedback.joints)
+        self._arbiter.choose_source().step(self._arbiter.tick())
+        monitor = self._arbiter.link.monitor
+        if is_paused and monitor is not None and monitor.joints is not None and monitor.is_still():
+            self._output.hold(monitor.joints)
 
     def _begin(self, scaling: float) -> None:
+        """End a break, with a window that holds the arm where it is."""
+        q = self._governor.q
         self._newest = 0
         self._history.clear()
-        self._history.append(_Command(0.0, scaling, self._controller.governor.q))
-        no_rows = np.empty((0, len(self._controller.governor.q)))
+        self._history.append(_SentCommand(0.0, scaling, q))
+        no_rows = np.empty((0, len(q)))
         self._window = self._make_window(no_rows, no_rows)
         self._output.begin(self._window)
 
     def _issue(self, scaling: float) -> None:
-        controller = self._controller
+        """Make the next command, and send it with a preview of those after it."""
         # The robot's controller applied the new scaling at once, so the arm already moves at that speed.
         rate = min(scaling / self._history[-1].scaling, self._output.max_rate)
         if rate != 1.0:
-            controller.retime(rate)
-        controller.advance()
-        self._record(scaling)
-        self._window = self._make_window(*controller.preview(self._output.preview_seconds(scaling)))
+            self._arbiter.active_source().retime(rate)
+        source = self._arbiter.choose_source()
+        command = source.step(self._arbiter.tick())
+        self._record(command.joints, scaling)
+        self._previewed_source = source
+        self._window = self._make_window(*self._preview(source, scaling))
         self._output.send(self._window)
 
-    def _record(self, scaling: float) -> None:
+    def _preview(self, source: CommandSource, scaling: float) -> Preview:
+        """The source's own, or else just the governor's stop."""
+        preview = source.preview(self._output.preview_seconds(scaling))
+        if preview is not None:
+            return preview
+        stop = self._governor.stop_rows()
+        return Preview(stop[:0], stop)
+
+    def _record(self, joints: np.ndarray, scaling: float) -> None:
+        self._arbiter.link.commanded(joints)
         nominal_time = self._history[-1].nominal_time + self._period * scaling
-        self._history.append(_Command(nominal_time, scaling, self._controller.governor.q))
+        self._history.append(_SentCommand(nominal_time, scaling, joints))
         self._newest += 1
         self._waited = 0.0
 

@@ -56,9 +56,10 @@ class Frames:
         self._noted = _Noted()
         if tf2_ros is None:
             return
-        self._tf = TfListener(node, controller.cell.limits.period)
+        self._tf = TfListener(node, controller.workcell.limits.period)
         self._broadcaster = tf2_ros.StaticTransformBroadcaster(node)
-        if added := _frames_to_broadcast(node, controller.cell):
+        added = _frames_to_broadcast(node, controller.workcell)
+        if added:
             self._broadcaster.sendTransform([_to_transform(node, *frame) for frame in added])
 
     def read(self) -> None:
@@ -73,6 +74,7 @@ class Frames:
             resume()
 
     def is_awaited(self, frame: str) -> bool:
+        """Whether TF does not know the frame, but has only just been listened to, and may yet bring it."""
         return self._tf is not None and self._tf.is_warming_up() and not self._tf.connects(frame)
 
     def wait_for(self, frame: str, resume: Callable[[], object]) -> None:
@@ -96,7 +98,8 @@ class Frames:
         frame = header.frame_id.lstrip("/")
         if not frame:
             return frame
-        if (link := self._controller.cell.link_called(frame)) is not None:
+        link = self._controller.workcell.link_called(frame)
+        if link is not None:
             return link
         with self._lock:
             return self._pose_on_tf(frame, header.stamp)
@@ -121,10 +124,12 @@ class Frames:
     def pose(self, header: Header) -> np.ndarray:
         """Of the frame in `world`, now."""
         frame = self.name_or_pose(header)
-        return self._controller.cell.frame_pose(frame, self._controller.governor.q) if isinstance(frame, str) else frame
+        if isinstance(frame, str):
+            return self._controller.workcell.frame_pose(frame, self._controller.commanded_joints)
+        return frame
 
     def _unknown(self, frame: str, why: str) -> MoveError:
-        links = self._controller.cell.multibody.links
+        links = self._controller.workcell.multibody.links
         message = f"the frame '{frame:.80}' is not in the robot's model, and {why}; {choices(frame, links)}"
         return MoveError(Code.UNKNOWN_FRAME, message)
 
@@ -153,7 +158,8 @@ def _frames_to_broadcast(node: Node, cell: Workcell) -> list[tuple[str, str, np.
 def _to_transform(node: Node, parent: str, child: str, pose: np.ndarray) -> TransformStamped:
     message = TransformStamped(header=Header(stamp=node.get_clock().now().to_msg(), frame_id=parent))
     message.child_frame_id = child
-    translation, rotation = message.transform.translation, message.transform.rotation
+    translation = message.transform.translation
+    rotation = message.transform.rotation
     translation.x, translation.y, translation.z = pose[:3, 3].tolist()
     rotation.x, rotation.y, rotation.z, rotation.w = to_quaternion(pose)
     return message

@@ -1,6 +1,6 @@
-"""The `gripper` action, and the gripper steps of sequences. The newest request has the gripper."""
+"""The `gripper` action."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
@@ -9,85 +9,52 @@ from rclpy.task import Future
 
 from ur5e_ik.action import Gripper
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.control.move_goal import MoveGoal, Outcome
-from ur5e_ik.errors import Code, Error, MoveError
-from ur5e_ik.motion.moves import Grip, width_of_command
+from ur5e_ik.control.goal_handles import GoalHandle
+from ur5e_ik.errors import Code
 from ur5e_ik.ros.interfaces import SERVER_OPTIONS
-from ur5e_ik.ros.node.gripper_driver import Gripped, GripperDriver, Gripping
 from ur5e_ik.ros.node.move_actions import conclude
-from ur5e_ik.ros.node.requests import code_of
 
-_UNKNOWN = Gripped(float("nan"), False)
+
+class _Active(NamedTuple):
+    """A goal that has not been answered."""
+
+    request: ServerGoalHandle
+    grip: GoalHandle
+    ended: Future
 
 
 class GripperAction:
-    """Gives the gripper to one owner at a time: a goal of the action, or the sequence that runs."""
+    """Passes each goal to the controller, and answers it when its grip has ended."""
 
     def __init__(self, node: Node, controller: Controller) -> None:
         self._controller = controller
-        self._driver = GripperDriver(node, controller.settings)
-        # A grip that has no owner is being halted.
-        self._gripping: Gripping | None = None
-        self._owner: ServerGoalHandle | MoveGoal | None = None
-        self._ended = Future()
+        self._active: list[_Active] = []
         self._server = ActionServer(
             node, Gripper, "gripper", self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT, **SERVER_OPTIONS
         )
 
-    def is_idle(self) -> bool:
-        return self._gripping is None
+    def report(self) -> None:
+        """Pass on cancels, and answer the goals that have ended."""
+        for active in list(self._active):
+            if active.request.is_cancel_requested:
+                active.grip.cancel()
+            if active.grip.done():
+                self._active.remove(active)
+                active.ended.set_result(None)
 
-    def stop(self, outcome: Outcome) -> None:
-        """End the grip that is under way, and stop its fingers where they are."""
-        if self._gripping is not None and self._owner is not None:
-            self._gripping.halt()
-            self._answer(outcome)
+    async def _execute(self, request: ServerGoalHandle) -> Any:
+        goal = request.request
+        grip = self._controller.submit_grip(goal.command or goal.width, goal.force)
+        active = _Active(request, grip, Future())
+        self._active.append(active)
+        self.report()  # this one may be unfit, and an earlier one has been preempted
+        await active.ended
 
-    def tick(self) -> None:
-        running = self._controller.executor.running
-        if isinstance(self._owner, MoveGoal) and self._owner is not running:
-            self.stop((Code.CANCELED, "its sequence ended"))
-        elif isinstance(self._owner, ServerGoalHandle) and self._owner.is_cancel_requested:
-            self.stop((Code.CANCELED, "canceled"))
-        if running is not None and running.grip is not None and self._owner is not running:
-            self._start(running.grip.for_stroke(self._controller.settings.gripper_stroke), running)
-        try:
-            if self._gripping is None or not self._gripping.advance():
-                return
-        except MoveError as error:
-            self.stop((error.code, error.message))
-            return
-        if (gripped := self._gripping.gripped) is not None:
-            contents = "holding an object" if gripped.holding else "empty"
-            self._answer((Code.SUCCESS, f"{contents} at {1000 * gripped.width:.1f} mm"), gripped)
-        self._gripping.close()
-        self._gripping = None
-
-    def _answer(self, outcome: Outcome, gripped: Gripped = _UNKNOWN) -> None:
-        """Tell the owner, if there is one, how its grip ended."""
-        owner = self._owner
-        self._owner = None
-        if isinstance(owner, MoveGoal):
-            self._controller.executor.end_grip(owner, outcome)
-        elif owner is not None:
-            self._ended.set_result((outcome, gripped))
-
-    def _start(self, grip: Grip, owner: ServerGoalHandle | MoveGoal) -> Future:
-        self._answer((Code.PREEMPTED, "a newer goal took over the gripper"))
-        if self._gripping is not None:
-            self._gripping.close()
-        self._gripping = Gripping(self._driver, grip)
-        self._owner = owner
-        self._ended = Future()
-        return self._ended
-
-    async def _execute(self, handle: ServerGoalHandle) -> Any:
-        try:
-            request = handle.request
-            grip = Grip(width_of_command(request.command) if request.command else request.width, request.force)
-            outcome, gripped = await self._start(grip.for_stroke(self._controller.settings.gripper_stroke), handle)
-        except Error as error:
-            outcome, gripped = (code_of(error), str(error)), _UNKNOWN
-        result = conclude(handle, Gripper, outcome)
-        result.width, result.holding = gripped
+        assert grip.outcome is not None
+        result = conclude(request, Gripper, grip.outcome)
+        result.width = float("nan")
+        if grip.outcome.code == Code.SUCCESS:
+            gripped = grip.wait()
+            result.width = gripped.width
+            result.holding = gripped.holding
         return result

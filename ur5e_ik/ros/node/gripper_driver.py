@@ -4,7 +4,7 @@ Time is counted in ticks, so it passes as the controller's own does, simulated o
 """
 
 from collections.abc import Callable, Generator
-from typing import Any, NamedTuple
+from typing import Any
 
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, get_action_names_and_types
@@ -12,6 +12,8 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import Gripper
+from ur5e_ik.control import gripper
+from ur5e_ik.control.gripper import Gripped, Gripping
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.model.finger_linkage import linkage_of
 from ur5e_ik.motion.moves import Grip
@@ -34,20 +36,13 @@ _MOTION_SECONDS = 10.0
 _HALT_SECONDS = 1.0
 
 
-class Gripped(NamedTuple):
-    """How a grip ended: the width in m, and whether the fingers closed on something."""
-
-    width: float
-    holding: bool
-
-
 def action_type(name: str) -> Any:
     """The class of one of `ACTION_TYPES`, or None if it is not installed."""
     package, _, action = name.split("/")
     return optional_interface(f"{package}.action", action)
 
 
-class GripperDriver:
+class GripperDriver(gripper.Gripper):
     """The way to the gripper's action, of whichever type it turns out to be."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
@@ -56,22 +51,28 @@ class GripperDriver:
         self.name = node.resolve_topic_name(settings.gripper_action)
         self._clients: dict[str, tuple[Any, ActionClient]] = {}
 
+    def start(self, grip: Grip) -> Gripping:
+        return _DrivenGripping(self, grip)
+
     def connect(self) -> tuple[Any, ActionClient] | None:
         """The action's type and a client of it, or None if no such action is known."""
         offered = dict(get_action_names_and_types(self.node)).get(self.name, [])
-        if (kind := next((kind for kind in ACTION_TYPES if kind in offered), None)) is None:
+        known = [kind for kind in ACTION_TYPES if kind in offered]
+        if not known:
             return None
+        kind = known[0]
         if kind not in self._clients:
-            if (action := action_type(kind)) is None:
+            action = action_type(kind)
+            if action is None:
                 raise MoveError(Code.GRIPPER_FAULT, f"the gripper needs {kind}, which is not installed")
             self._clients[kind] = action, ActionClient(self.node, action, self.name)
         return self._clients[kind]
 
 
-class Gripping:
-    """One grip, from its goal until the fingers stand still. It must be closed.
+class _DrivenGripping(Gripping):
+    """One grip, from its goal until the fingers stand still. Its steps are a generator that yields once a tick.
 
-    The result of a control_msgs action does not say that they do. Robotiq's driver reports no velocity, so its
+    The result of a control_msgs action does not say that they stand. Robotiq's driver reports no velocity, so its
     controller calls every grip stalled after 50 ms, while the fingers carry on. The joint's position tells the truth.
     """
 
@@ -88,10 +89,8 @@ class Gripping:
         self._accepted: Future | None = None
         self._ended: Future | None = None
         self._steps: Generator[None, None, Gripped | None] = self._gripping()
-        self.gripped: Gripped | None = None
 
     def advance(self) -> bool:
-        """One tick. Returns whether it is over, and then `gripped` is set, unless it was halted. Raises MoveError."""
         self._now += 1.0 / self._settings.rate
         if self._joint is not None:
             self._joint.read()
@@ -103,7 +102,6 @@ class Gripping:
         return False
 
     def halt(self) -> None:
-        """Stop the fingers where they are. That takes a few more calls of `advance`, which no longer raises."""
         self._cancel()
         self._steps = self._halting()
 
@@ -133,7 +131,8 @@ class Gripping:
         return Gripped(result.width, result.holding)
 
     def _gripping_by_joint(self) -> Generator[None, None, Gripped]:
-        joint = self._joint = GripperJoint(self._driver.node, self._settings, self._target)
+        joint = GripperJoint(self._driver.node, self._settings, self._target)
+        self._joint = joint
         yield from self._wait(lambda: joint.position is not None, self._now + _FIRST_REPORT_SECONDS)
         deadline = self._now + _MOTION_SECONDS
         response = yield from self._response_to(self._command(self._target), deadline)
@@ -175,7 +174,8 @@ class Gripping:
             return
         if self._ended is None or self._joint is None or self._joint.position is None:
             return
-        if (result := self._ended.result().result).stalled:
+        result = self._ended.result().result
+        if result.stalled:
             hold = self._client.send_goal_async(self._command(self._best_position(self._joint, result)))
             yield from self._wait(hold.done, deadline)
 
@@ -187,7 +187,8 @@ class Gripping:
         return min(known, key=lambda position: abs(position - self._target))
 
     def _connect(self) -> bool:
-        if (connected := self._driver.connect()) is None:
+        connected = self._driver.connect()
+        if connected is None:
             return False
         self._action, self._client = connected
         return self._client.server_is_ready()
@@ -216,13 +217,15 @@ class Gripping:
         """Whether the goal that was sent has ended, or was rejected, which leaves `_ended` None."""
         if self._accepted is None or not self._accepted.done():
             return False
-        if self._ended is None and (handle := self._accepted.result()).accepted:
+        handle = self._accepted.result()
+        if self._ended is None and handle.accepted:
             self._ended = handle.get_result_async()
         return self._ended is None or self._ended.done()
 
     def _cancel(self) -> None:
-        if self._accepted is not None and not (self._ended is not None and self._ended.done()):
-            self._accepted.add_done_callback(lambda done: done.result().accepted and done.result().cancel_goal_async())
+        has_ended = self._ended is not None and self._ended.done()
+        if self._accepted is not None and not has_ended:
+            self._accepted.add_done_callback(_cancel_if_accepted)
 
     def _wait(self, condition: Callable[[], bool], deadline: float) -> Generator[None, None, bool]:
         """Returns whether the condition came true in time."""
@@ -231,6 +234,12 @@ class Gripping:
                 return False
             yield
         return True
+
+
+def _cancel_if_accepted(sent: Future) -> None:
+    handle = sent.result()
+    if handle.accepted:
+        handle.cancel_goal_async()
 
 
 def _has_reached_or_stalled(response: Any) -> bool:

@@ -4,22 +4,20 @@ from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.step_result import StepResult
 from ur5e_ik.ros.polling import advertise
+from ur5e_ik.scene.workcell import Workcell
 
 
 class ImaginaryArm:
-    """Steps the controller, and publishes each command on `joint_states_topic`."""
+    """The publisher of `joint_states_topic`."""
 
-    def __init__(self, node: Node, controller: Controller) -> None:
-        self._controller = controller
-        self._publisher = advertise(node, JointState, controller.settings.joint_states_topic)
-        self._message = JointState(name=controller.cell.joint_names_on_the_wire())
+    def __init__(self, node: Node, cell: Workcell) -> None:
+        self._publisher = advertise(node, JointState, cell.settings.joint_states_topic)
+        self._message = JointState(name=cell.joint_names_on_the_wire())
 
-    def tick(self, interval: float, stamp: Time) -> None:
-        """`interval` is the seconds since the last tick."""
-        self._controller.step(interval=interval)
+    def publish(self, result: StepResult, stamp: Time) -> None:
         self._message.header.stamp = stamp
-        self._message.position = self._controller.governor.q.tolist()
-        self._message.velocity = self._controller.governor.velocity.tolist()
+        self._message.position = result.joints.tolist()
+        self._message.velocity = result.velocities.tolist()
         self._publisher.publish(self._message)

@@ -1,4 +1,4 @@
-"""Runs the controller's node."""
+"""The controller's process: it reads the settings, runs the tick until a signal comes, and brakes."""
 
 import contextlib
 import math
@@ -12,9 +12,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.model.mounting import TCP
-from ur5e_ik.planning.jobs import PlannerProcess
+from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.claim import Claim
 from ur5e_ik.ros.node.controller_node import ControllerNode
@@ -27,12 +26,15 @@ from ur5e_ik.scene.plausibility import warnings_about
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
-_DELIVERY_SECONDS = 0.3
+_DESCRIPTION_POLL_SECONDS = 0.02
+_QUIET_WAIT_SECONDS = 1.0  # for the robot's model, before the log says so
+_LOG_SECONDS = 5.0  # between two such lines
+_DELIVERY_SECONDS = 0.3  # for the last results to reach their clients
 _SPARE_SECONDS = 5.0  # beyond the longest stop, for a robot that will never confirm that it is at rest
 
 
 def run(ros_arguments: list[str], companion: Callable[[str], contextlib.AbstractContextManager]) -> None:
-    """`companion`, given the node's namespace, lasts as long as the controller runs."""
+    """Run the node. `companion`, such as the viewer, is given its namespace, and lasts as long as it does."""
     with ros_running(ros_arguments) as interrupted:
         node = NodeWithReasons(
             "ur5e_ik", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True
@@ -50,51 +52,65 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
             contextlib.closing(PlannerProcess()) as plan_runner,
             companion(node.get_namespace()),
         ):
-            controller = Controller(cell, plan_runner)
-            server = ControllerNode(node, controller, with_notice=claim.with_notice)
+            controller_node = ControllerNode(node, cell, plan_runner, with_notice=claim.with_notice)
             executor.add_node(node)
-            node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {settings.rate:g} Hz")
-            if bare := [part.name for part in cell.keep_outs.arm.fallback_capsules if part.name != TCP]:
-                node.get_logger().info(f"{', '.join(bare)} have no shape, so count as thin rods: set link_capsules")
+            _log_ready(node, cell)
             bound_collection_pauses()
-            schedule = TickTimer(executor, server.lock, node.get_clock(), cell.limits.period)
+            timer = TickTimer(executor, controller_node.lock, node.get_clock(), cell.limits.period)
             while not interrupted.is_set():
-                _tick_when_due(schedule, server)
-                server.housekeeping()
+                _tick_when_due(timer, controller_node)
+                controller_node.housekeeping()
                 claim.keep_up()
-            _wind_down(controller, server, executor)
-            server.close()
+            _wind_down(controller_node, executor)
+            controller_node.close()
         node.destroy_node()
 
 
+def _log_ready(node: Node, cell: Workcell) -> None:
+    node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {cell.settings.rate:g} Hz")
+    shapeless = [body.name for body in cell.keep_outs.arm.fallback_capsules if body.name != TCP]
+    if shapeless:
+        node.get_logger().info(f"{', '.join(shapeless)} have no shape, so count as thin rods: set link_capsules")
+
+
 def _with_description(node: Node, settings: Settings, interrupted: threading.Event) -> Settings:
-    if settings.robot_description or (settings.urdf or ("topic" if settings.has_robot() else "")) != "topic":
+    """The settings with the URDF from the `robot_description` topic, if that is where it is to come from."""
+    is_on_topic = settings.urdf == "topic" or (not settings.urdf and settings.has_robot())
+    if settings.robot_description or not is_on_topic:
         return settings
-    inbox, began = PolledSubscription(node, String, "robot_description", LATCHED), time.monotonic()
-    while not interrupted.wait(0.02):
-        if taken := inbox.take():
-            return settings.updated({"robot_description": taken[0].data}, "the robot_description topic")
-        if time.monotonic() - began > 1.0:
-            topic = node.resolve_topic_name(inbox.topic)
-            node.get_logger().info(f"waiting for the robot's model on {topic}", throttle_duration_sec=5.0)
+    subscription = PolledSubscription(node, String, "robot_description", LATCHED)
+    began = time.monotonic()
+    while not interrupted.wait(_DESCRIPTION_POLL_SECONDS):
+        taken = subscription.take()
+        if taken is not None:
+            message, _ = taken
+            return settings.updated({"robot_description": message.data}, "the robot_description topic")
+        if time.monotonic() - began > _QUIET_WAIT_SECONDS:
+            topic = node.resolve_topic_name(subscription.topic)
+            node.get_logger().info(f"waiting for the robot's model on {topic}", throttle_duration_sec=_LOG_SECONDS)
     return settings
 
 
-def _tick_when_due(schedule: TickTimer, server: ControllerNode) -> None:
-    if schedule.wait() and (delay := server.tick()) is not None:
-        schedule.tick_in(delay)
-    server.after_serving(schedule.has_served_all)
+def _tick_when_due(timer: TickTimer, controller_node: ControllerNode) -> None:
+    """Serve requests until the next tick is due, and run it."""
+    if timer.wait():
+        delay = controller_node.tick()
+        if delay is not None:
+            timer.tick_in(delay)
+    controller_node.after_serving(timer.has_served_all)
 
 
-def _wind_down(controller: Controller, server: ControllerNode, executor: SingleThreadedExecutor) -> None:
+def _wind_down(controller_node: ControllerNode, executor: SingleThreadedExecutor) -> None:
     """Brake, and deliver the results. Ticks come from the wall clock, since a simulated one may have stopped."""
-    server.shut_down()
-    limits = controller.cell.limits
-    schedule = TickTimer(executor, server.lock, Clock(clock_type=ClockType.STEADY_TIME), limits.period)
-    finished = time.monotonic()
+    controller_node.shut_down()
+    limits = controller_node.controller.workcell.limits
+    timer = TickTimer(executor, controller_node.lock, Clock(clock_type=ClockType.STEADY_TIME), limits.period)
+    last_busy = time.monotonic()
     deadline = math.inf
-    if server.robot is not None:
-        deadline = finished + float(np.max(limits.speed / limits.acceleration)) + _SPARE_SECONDS
-    while time.monotonic() < min(finished + _DELIVERY_SECONDS, deadline):
-        _tick_when_due(schedule, server)
-        finished = finished if server.is_finished() else time.monotonic()
+    if controller_node.robot is not None:
+        longest_stop = float(np.max(limits.speed / limits.acceleration))
+        deadline = last_busy + longest_stop + _SPARE_SECONDS
+    while time.monotonic() < min(last_busy + _DELIVERY_SECONDS, deadline):
+        _tick_when_due(timer, controller_node)
+        if not controller_node.is_finished():
+            last_busy = time.monotonic()

@@ -5,42 +5,36 @@ from functools import partial
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point
 from rclpy.node import Node
-from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ur5e_ik.collision.shapes import CollisionBody, solids_of
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.ros.convert import fill_pose, to_point
-from ur5e_ik.ros.interfaces import LATCHED, MARKER_TYPES
+from ur5e_ik.ros.interfaces import LATCHED
+from ur5e_ik.ros.node.shape_markers import Colour, ShapeMarkers, new_marker
 from ur5e_ik.ros.node.slow_requests import SideThread
 from ur5e_ik.ros.polling import advertise
-from ur5e_ik.scene.keep_outs import KeepOuts
 from ur5e_ik.scene.workcell import Workcell
 
 _TRAIL_POINTS = 150
-_TRAIL_SPACING = 0.01
+_TRAIL_SPACING = 0.01  # m
 _PATH_POINTS = 100
-_MAX_REPEATED = 60
-_RED, _BLUE = (0.9, 0.2, 0.2, 0.3), (0.2, 0.4, 0.9, 0.4)
+_MAX_REPEATED_SHAPES = 60
 
-
-def _marker(name: str, kind: int, size: tuple[float, ...], colour: tuple[float, ...], number: int = 0) -> Marker:
-    marker = Marker(ns=name, id=number, type=kind)
-    marker.header.frame_id = WORLD
-    marker.scale = Vector3(**dict(zip("xyz", map(float, size), strict=False)))
-    marker.color = ColorRGBA(**dict(zip("rgba", colour, strict=True)))
-    return marker
+_TOOL_SIZE = (0.03, 0.03, 0.03)  # m
+_GOAL_SIZE = (0.045, 0.045, 0.045)  # m
+_LINE_SIZE = (0.003, 0.0, 0.0)  # m; a line has only a width
+_GREEN = Colour(0.1, 0.8, 0.2, 1.0)
+_ORANGE = Colour(1.0, 0.55, 0.0, 1.0)
 
 
 class Markers:
-    """`markers` is latched, so each of its messages holds everything.
+    """The publishers of `marker`, `setpoint` and `markers`.
 
-    Repeating many shapes is costly, so beside those the lines come from a publisher of their own.
+    `markers` is latched, so each of its messages holds everything. Repeating many shapes is costly, so when there are
+    many, the path and the trail come from a second publisher on that topic.
     """
 
     def __init__(self, node: Node, controller: Controller) -> None:
@@ -49,100 +43,77 @@ class Markers:
         self._goal_publisher = advertise(node, Marker, "setpoint", LATCHED)
         self._scene_publisher = advertise(node, MarkerArray, "markers", LATCHED)
         self._line_publisher = advertise(node, MarkerArray, "markers", LATCHED)
-        self._tool = _marker("tool", Marker.SPHERE, (0.03,) * 3, (0.1, 0.8, 0.2, 1.0))
-        self._goal = _marker("goal", Marker.SPHERE, (0.045,) * 3, (1.0, 0.55, 0.0, 0.7))
-        self._path = _marker("path", Marker.LINE_STRIP, (0.003,), (1.0, 0.55, 0.0, 1.0))
-        self._trail = _marker("trail", Marker.LINE_STRIP, (0.003,), (0.1, 0.8, 0.2, 0.8))
-        self._keep_outs: KeepOuts | None = None
-        self._shapes: dict[CollisionBody, list[Marker]] = {}
-        self._erased: list[Marker] = []
+        self._tool = new_marker("tool", Marker.SPHERE, _TOOL_SIZE, _GREEN)
+        self._goal = new_marker("goal", Marker.SPHERE, _GOAL_SIZE, _ORANGE._replace(alpha=0.7))
         self._trail_points: deque[Point] = deque(maxlen=_TRAIL_POINTS)
         self._trail_end = np.full(3, np.inf)
         self._trajectory: Trajectory | None = None
-        self._drawn: Trajectory | None = None
+        self._have_lines_changed = True
+
+        # Only the side thread changes these.
         self._thread = SideThread("markers")
-        self._scene_changed = True
+        self._shapes = ShapeMarkers()
+        self._path = new_marker("path", Marker.LINE_STRIP, _LINE_SIZE, _ORANGE)
+        self._trail = new_marker("trail", Marker.LINE_STRIP, _LINE_SIZE, _GREEN._replace(alpha=0.8))
+        self._drawn_trajectory: Trajectory | None = None
         self.publish_scene()
 
     def close(self) -> None:
         self._thread.close()
 
     def draw_path(self, trajectory: Trajectory) -> None:
+        """Show the tool's path along this trajectory, from the next `publish_scene` on."""
         if trajectory is not self._trajectory:
             self._trajectory = trajectory
-            self._scene_changed = True
+            self._have_lines_changed = True
 
     def extend_trail(self, tool: np.ndarray) -> None:
-        if np.abs(tool[:3, 3] - self._trail_end).max() > _TRAIL_SPACING:
-            self._trail_end, self._scene_changed = tool[:3, 3], True
-            self._trail_points.append(to_point(self._trail_end))
+        """The tool is at this 4x4 pose."""
+        position = tool[:3, 3]
+        if np.abs(position - self._trail_end).max() > _TRAIL_SPACING:
+            self._trail_end = position
+            self._trail_points.append(to_point(position))
+            self._have_lines_changed = True
 
     def publish_tool_and_goal(self, stamp: Time, tool: np.ndarray) -> None:
-        self._tool.header.stamp = self._goal.header.stamp = stamp
+        """A ball at the `tool`'s 4x4 pose, and one at the controller's target, if it has one."""
+        self._tool.header.stamp = stamp
         fill_pose(self._tool.pose, tool)
         self._tool_publisher.publish(self._tool)
-        if (target := self._controller.target()) is not None:
+        target = self._controller.target
+        if target is not None:
+            self._goal.header.stamp = stamp
             fill_pose(self._goal.pose, target)
             self._goal_publisher.publish(self._goal)
 
     def publish_scene(self) -> None:
-        """If it has changed. A thousand obstacles take long to draw, so that is done beside the tick."""
-        if (goal := self._controller.executor.running) and goal.trajectory:
-            self.draw_path(goal.trajectory)
-        cell = self._controller.cell
-        if not self._thread.is_busy() and (self._scene_changed or self._keep_outs is not cell.keep_outs):
-            self._scene_changed = False
+        """Publish `markers`, if anything has changed. A thousand obstacles take long, so it is done beside the tick."""
+        running = self._controller.trajectory
+        if running is not None:
+            self.draw_path(running)
+        cell = self._controller.workcell
+        if not self._thread.is_busy() and (self._have_lines_changed or not self._shapes.are_of(cell)):
+            self._have_lines_changed = False
             self._thread.submit(partial(self._publish_scene, cell, self._trajectory, list(self._trail_points)))
 
     def _publish_scene(self, cell: Workcell, trajectory: Trajectory | None, trail: list[Point]) -> None:
-        is_new = self._keep_outs is not cell.keep_outs
-        if is_new:
-            self._draw_keep_outs(cell)
-        if trajectory is not None and trajectory is not self._drawn:
-            joints = trajectory.control_points[
-                np.linspace(0, len(trajectory.control_points) - 1, _PATH_POINTS).astype(int)
-            ]
-            self._path.points = [to_point(pose[:3, 3]) for pose in cell.robot.fk_batch(joints)]
-            self._drawn = trajectory
+        has_new_shapes = not self._shapes.are_of(cell)
+        if has_new_shapes:
+            self._shapes.redraw(cell)
+        if trajectory is not None and trajectory is not self._drawn_trajectory:
+            self._path.points = _tool_path(cell, trajectory)
+            self._drawn_trajectory = trajectory
         self._trail.points = trail
+
         lines = [line for line in (self._path, self._trail) if len(line.points) > 1]
-        shapes = [marker for markers in self._shapes.values() for marker in markers]
-        if is_new or len(shapes) <= _MAX_REPEATED:
-            self._scene_publisher.publish(MarkerArray(markers=[*self._erased, *shapes, *lines]))
+        shapes = self._shapes.markers()
+        if has_new_shapes or len(shapes) <= _MAX_REPEATED_SHAPES:
+            self._scene_publisher.publish(MarkerArray(markers=[*self._shapes.erasures, *shapes, *lines]))
         else:
             self._line_publisher.publish(MarkerArray(markers=lines))
 
-    def _draw_keep_outs(self, cell: Workcell) -> None:
-        """The obstacles, and the shapes at the tool, which the robot's own model does not show."""
-        before = self._shapes
-        self._keep_outs = cell.keep_outs
-        carried = [part for part in cell.keep_outs.arm.solids if part.name in (TCP, *cell.settings.held_objects)]
-        self._shapes = {
-            part: before.get(part) or self._draw(cell, part) for part in (*cell.keep_outs.obstacles, *carried)
-        }
-        old, new = ({(m.ns, m.id) for markers in drawn.values() for m in markers} for drawn in (before, self._shapes))
-        # Erasures are repeated for a while, since a slow subscriber may skip a message.
-        gone = [*((marker.ns, marker.id) for marker in self._erased[-100:]), *(old - new)]
-        self._erased = [Marker(ns=key[0], id=key[1], action=Marker.DELETE) for key in gone if key not in new]
 
-    def _draw(self, cell: Workcell, part: CollisionBody) -> list[Marker]:
-        markers = []
-        name, colour = (f"tool/{part.name}", _BLUE) if part.body else (f"keep_out/{part.name}", _RED)
-        base = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
-        # RViz knows frames by their names on TF, and the viewer by the model's. With a prefix, only the tip has both.
-        carrier = TCP if cell.tcp_on_the_wire() == TCP else cell.settings.tip_link
-        for number, (shape, size, pose) in enumerate(solids_of(part, base)):
-            # A plane may share its name with another obstacle.
-            marker = _marker(
-                name,
-                MARKER_TYPES[shape],
-                tuple(np.maximum(size, 0.002)),
-                colour,
-                number + (not part.is_half_space),
-            )
-            fill_pose(marker.pose, inverse(cell.multibody.attachment(carrier).offset) @ pose if part.body else pose)
-            if part.body:
-                marker.header.frame_id = carrier
-                marker.frame_locked = True
-            markers.append(marker)
-        return markers
+def _tool_path(cell: Workcell, trajectory: Trajectory) -> list[Point]:
+    rows = np.linspace(0, len(trajectory.control_points) - 1, _PATH_POINTS).astype(int)
+    poses = cell.robot.fk_batch(trajectory.control_points[rows])
+    return [to_point(pose[:3, 3]) for pose in poses]

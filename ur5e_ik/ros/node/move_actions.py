@@ -14,8 +14,9 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import MoveSequence
+from ur5e_ik.control.arbiter import SHUTTING_DOWN
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.control.move_goal import MoveGoal, Outcome
+from ur5e_ik.control.goal_handles import MoveHandle
 from ur5e_ik.errors import Code, Error
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.ros.convert import to_stamped
@@ -23,26 +24,27 @@ from ur5e_ik.ros.interfaces import MOVE_ACTIONS, SERVER_OPTIONS
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.requests import code_of, to_move, to_moves
 from ur5e_ik.ros.node.slow_requests import SlowGroup
+from ur5e_ik.status import Outcome
 
 _LOG_SECONDS = 0.5  # between two warnings of a kind
 _MAX_DRAIN_SECONDS = 0.5  # for which goals that keep coming can hold up the answer to a stop
-_SHUTTING_DOWN = (Code.STOPPED, "the controller is shutting down")
-_OVERTAKEN = (Code.PREEMPTED, "a newer goal came before it could start")
+_OVERTAKEN = Outcome(Code.PREEMPTED, "a newer goal came before it could start")
 
 
 @dataclass
 class _Active:
     """A goal that has not been answered. The controller has it once `goal` is set."""
 
-    name: str
+    name: str  # of the action
     handle: ServerGoalHandle
     action: Any
     arrival_time: float  # on the monotonic clock
-    goal: MoveGoal | None = None
-    ended: Future = field(default_factory=Future)
-    warnings: dict[str, str] = field(default_factory=dict)
+    goal: MoveHandle | None = None
+    ended: Future = field(default_factory=Future)  # of its Outcome
+    warnings: dict[str, str] = field(default_factory=dict)  # of stale frames
 
     def is_pending(self) -> bool:
+        """Whether it is still being read, or waits for a frame."""
         return self.goal is None and not self.ended.done()
 
 
@@ -82,13 +84,17 @@ class MoveActions:
         controller: Controller,
         frames: Frames,
         lock: threading.RLock,
-        on_ended: Callable[[MoveGoal], None],
+        on_ended: Callable[[MoveHandle, bool], None],
     ) -> None:
+        """`on_ended` is told of each goal that the controller ends, and whether it was a dry run."""
         self._lock = lock
         self._sequences = SlowGroup("sequences")
         self._drain: _Drain | None = None
         self._newest_start = -math.inf  # the arrival time of the last real goal that the controller was given
-        self._node, self._controller, self._frames, self._on_ended = node, controller, frames, on_ended
+        self._node = node
+        self._controller = controller
+        self._frames = frames
+        self._on_ended = on_ended
         self._active: dict[bytes, _Active] = {}
         self._is_shutting_down = False
         self._servers = [
@@ -106,6 +112,7 @@ class MoveActions:
         ]
 
     def is_idle(self) -> bool:
+        """Whether every goal has been answered."""
         return not self._active
 
     def stop(self, outcome: Outcome) -> Future:
@@ -138,7 +145,7 @@ class MoveActions:
     def shut_down(self) -> None:
         """Let no goal wait for a frame from now on, since that would keep the process from ending."""
         self._is_shutting_down = True
-        self.stop(_SHUTTING_DOWN)
+        self.stop(SHUTTING_DOWN)
 
     def close(self) -> None:
         self._sequences.thread.close()
@@ -149,14 +156,16 @@ class MoveActions:
         is_reading = self._sequences.thread.is_busy()
         actives = [active for active in self._active.values() if not (is_reading and active.action is MoveSequence)]
         self._report_ended(actives)
-        for active in actives if with_feedback else ():
-            if active.goal is not None and active.goal is self._controller.executor.running:
+        if not with_feedback:
+            return
+        for active in actives:
+            if active.goal is not None and active.goal.is_running:
                 active.handle.publish_feedback(self._feedback(active.action, active.goal))
 
     def _report_ended(self, actives: list[_Active]) -> None:
         for active in actives:
             if active.goal is not None and active.goal.outcome is not None and not active.ended.done():
-                self._on_ended(active.goal)
+                self._on_ended(active.goal, active.handle.request.dry_run)
                 active.ended.set_result(active.goal.outcome)
 
     def _accept(self, name: str, handle: ServerGoalHandle) -> None:
@@ -198,7 +207,7 @@ class MoveActions:
         if not is_dry_run and active.arrival_time < self._newest_start:
             active.ended.set_result(_OVERTAKEN)
             return
-        active.goal = self._controller.start(moves, is_dry_run)
+        active.goal = self._controller.submit(moves, is_dry_run)
         if active.warnings:
             self._node.get_logger().warning(
                 with_warnings(f"took a {active.name} goal", active.warnings), throttle_duration_sec=_LOG_SECONDS
@@ -210,16 +219,16 @@ class MoveActions:
         if active.ended.done():
             return
         if not isinstance(error, FrameAwaitedError):
-            active.ended.set_result((code_of(error), str(error)))
+            active.ended.set_result(Outcome(code_of(error), str(error)))
         elif self._is_shutting_down:
-            active.ended.set_result(_SHUTTING_DOWN)
+            active.ended.set_result(SHUTTING_DOWN)
         elif active.action is MoveSequence:
             self._frames.wait_for(error.frame, partial(self._sequences.thread.submit, partial(self._start, active)))
         else:
             self._frames.wait_for(error.frame, partial(self._start, active))
 
     def _preempt_older_than(self, newer: _Active) -> None:
-        """Or one that is still being read, or waits for its frame, would take over from a goal that came after it."""
+        """End the pending goals that came before this one. Otherwise they would start later, and take over from it."""
         self._newest_start = newer.arrival_time
         for active in self._active.values():
             is_older = active.arrival_time < newer.arrival_time
@@ -230,9 +239,9 @@ class MoveActions:
         with self._lock:
             active = self._active.get(bytes(handle.goal_id.uuid))
             if active is not None and active.goal is not None:
-                self._controller.cancel(active.goal)
+                active.goal.cancel()
             elif active is not None and active.is_pending():
-                active.ended.set_result((Code.CANCELED, "canceled"))
+                active.ended.set_result(Outcome(Code.CANCELED, "canceled"))
         return CancelResponse.ACCEPT
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
@@ -241,16 +250,15 @@ class MoveActions:
         del self._active[bytes(handle.goal_id.uuid)]
         if code not in (Code.SUCCESS, Code.CANCELED, Code.PREEMPTED):
             self._node.get_logger().warning(f"a move failed: {message}", throttle_duration_sec=_LOG_SECONDS)
-        return conclude(handle, active.action, (code, with_warnings(message, active.warnings)))
+        return conclude(handle, active.action, Outcome(code, with_warnings(message, active.warnings)))
 
-    def _feedback(self, action: Any, goal: MoveGoal) -> Any:
-        assert goal.trajectory is not None
+    def _feedback(self, action: Any, goal: MoveHandle) -> Any:
         feedback = action.Feedback(
-            progress=min(goal.elapsed / goal.trajectory.duration, 1.0),
-            time_remaining=self._controller.time_remaining(goal),
-            tcp_pose=to_stamped(self._controller.tool_pose()),
+            progress=goal.progress,
+            time_remaining=goal.time_remaining,
+            tcp_pose=to_stamped(self._controller.tool_pose),
         )
         feedback.tcp_pose.header.stamp = self._node.get_clock().now().to_msg()
         if action is MoveSequence:
-            feedback.step = goal.step()
+            feedback.step = goal.step
         return feedback

@@ -136,7 +136,7 @@ class _ParameterServer:
                 values[parameter.name] = False if is_deletion else parameter.value
         try:
             settings = self._settings.updated(values, "refused")
-            self._check_may_change(values, settings)
+            settings.check_only_live_differ(self._settings)
             cell = self._apply(settings)
         except Error as error:
             return SetParametersResult(successful=False, reason=str(error))
@@ -148,13 +148,6 @@ class _ParameterServer:
         if isinstance(self._node, NodeWithReasons):
             self._node.reason_on_success = "; ".join(summarised(doubts))
         return SetParametersResult(successful=True)
-
-    def _check_may_change(self, names: Iterable[str], new_settings: Settings) -> None:
-        """Raise ConfigError if one of these parameters is fixed at start-up, and has a new value."""
-        for name in names:
-            setting = _setting_of(name)
-            if not PARAMETERS[setting]["live"] and getattr(new_settings, setting) != getattr(self._settings, setting):
-                raise ConfigError(f"{name} cannot change safely under a running arm; restart with the new value")
 
 
 class _DoubtLog:

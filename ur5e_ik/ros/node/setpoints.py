@@ -1,4 +1,4 @@
-"""The setpoint topics, read once a tick."""
+"""The setpoint topics: read once a tick, put into `world`, and given to the controller."""
 
 import itertools
 import time
@@ -8,8 +8,10 @@ from functools import partial
 from typing import NamedTuple
 
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
+from nav_msgs.msg import Path
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
+from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Error
@@ -20,20 +22,21 @@ from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.slow_requests import SideThread
 from ur5e_ik.ros.polling import PolledSubscription
-from ur5e_ik.tracking.setpoint_follower import checked_joint_path, checked_timed_poses
+from ur5e_ik.tracking.joint_stream import JointPath
+from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
 _LOG_SECONDS = 2.0  # between two warnings of a kind
 _MAX_BYTES_IN_TICK = 50_000  # about 500 points
 
 
-# Gives a setpoint to the follower. Its argument is the seconds since the message arrived.
+# Gives a setpoint to the controller. Its argument is the seconds since the message arrived.
 _Delivery = Callable[[float], None]
 
 
 class _Arrival(NamedTuple):
     """A setpoint's bytes, and when they came, on the monotonic clock."""
 
-    inbox: PolledSubscription
+    subscription: PolledSubscription
     data: bytes
     time: float
 
@@ -49,36 +52,46 @@ class _Reading(NamedTuple):
     warnings: dict[str, str]
 
 
+class _AwaitingFrame(NamedTuple):
+    """A setpoint in a frame that TF may yet bring."""
+
+    arrival: _Arrival
+    frame: str
+
+
 class Setpoints:
-    """Passes setpoints on to the follower. A long one is read beside the tick, and so takes effect a tick later."""
+    """Passes setpoints on to the controller. A long one is read beside the tick, and takes effect a tick later."""
 
     def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
-        self._node, self._controller, self._frames = node, controller, frames
-        self._follower = controller.follower
-        readers = (self._pose, self._position, self._twist, self._chunk, self._joint_trajectory)
-        inboxes = (PolledSubscription(node, kind, topic) for topic, kind in SETPOINT_TYPES.items())
-        self._readers: dict[PolledSubscription, Callable[[_Arrival], _Delivery]] = dict(
-            zip(inboxes, readers, strict=True)
-        )
-        self._turns = itertools.cycle(self._readers)
-        self._held: tuple[_Arrival, str] | None = None  # with the frame that it waits for
+        self._node = node
+        self._controller = controller
+        self._frames = frames
+        readers = {
+            PoseStamped: self._read_pose,
+            PointStamped: self._read_position,
+            TwistStamped: self._read_twist,
+            Path: self._read_path,
+            JointTrajectory: self._read_joint_trajectory,
+        }
+        self._readers = {PolledSubscription(node, kind, topic): readers[kind] for topic, kind in SETPOINT_TYPES.items()}
+        self._qos_turns = itertools.cycle(self._readers)
+        self._awaiting_frame: _AwaitingFrame | None = None
         self._thread = SideThread("setpoints")
         self._long_readings: list[Future[_Reading]] = []
 
     def read(self) -> None:
         """Pass on the newest message of each topic, oldest first. Those that come during a move are thrown away."""
-        taken = {inbox: inbox.take_raw() for inbox in self._readers}
-        arrivals = [_Arrival(inbox, raw[0], time.monotonic() - raw[1]) for inbox, raw in taken.items() if raw]
-        if not self._controller.takes_setpoints():
+        arrivals = self._take_newest()
+        if not self._controller.takes_setpoints:
             if arrivals:
-                self._controller.note_ignored_setpoint()
+                self._controller.report_ignored_setpoint()
             self._forget_waiting()
             return
         while self._long_readings and self._long_readings[0].done():
             self._pass_on(self._long_readings.pop(0).result())
-        if self._held is not None and not self._frames.is_awaited(self._held[1]):
-            arrivals.append(self._held[0])
-            self._held = None
+        if self._awaiting_frame is not None and not self._frames.is_awaited(self._awaiting_frame.frame):
+            arrivals.append(self._awaiting_frame.arrival)
+            self._awaiting_frame = None
         for arrival in sorted(arrivals, key=lambda arrival: arrival.time):
             if len(arrival.data) <= _MAX_BYTES_IN_TICK:
                 self._pass_on(self._read(arrival), overtakes=True)
@@ -90,85 +103,102 @@ class Setpoints:
     def discard(self) -> None:
         """Throw away every setpoint that has come and not been passed on."""
         self._forget_waiting()
-        for inbox in self._readers:
-            inbox.take_raw()
+        for subscription in self._readers:
+            subscription.take_raw()
 
     def close(self) -> None:
         self._thread.close()
 
     def match_publisher_qos(self) -> None:
         """Of one topic each time, since asking the ROS graph is slow."""
-        next(self._turns).match_publisher_qos()
+        next(self._qos_turns).match_publisher_qos()
+
+    def _take_newest(self) -> list[_Arrival]:
+        arrivals = []
+        for subscription in self._readers:
+            taken = subscription.take_raw()
+            if taken is not None:
+                data, age = taken
+                arrivals.append(_Arrival(subscription, data, time.monotonic() - age))
+        return arrivals
 
     def _forget_waiting(self) -> None:
-        self._held = None
+        self._awaiting_frame = None
         self._long_readings.clear()
 
     def _read(self, arrival: _Arrival) -> _Reading:
-        """It changes nothing, so any thread may call it."""
+        """Decode and check a message. It changes nothing, so any thread may call it."""
         with self._frames.noting_stale() as warnings:
             try:
-                return _Reading(arrival, self._readers[arrival.inbox](arrival), warnings)
+                return _Reading(arrival, self._readers[arrival.subscription](arrival), warnings)
             except Error as error:
                 return _Reading(arrival, error.with_traceback(None), warnings)
 
     def _pass_on(self, reading: _Reading, *, overtakes: bool = False) -> None:
-        """One that `overtakes` is newer than the long ones that are still being read."""
+        """Give a setpoint to the controller. One that `overtakes` is newer than the long ones still being read."""
         arrival, result, warnings = reading
-        topic = arrival.inbox.topic
+        topic = arrival.subscription.topic
         if isinstance(result, FrameAwaitedError):
-            self._held = (arrival, result.frame)
+            self._awaiting_frame = _AwaitingFrame(arrival, result.frame)
             return
         if isinstance(result, Error):
-            self._complain(f"dropped a message on {topic}: {result}")
+            self._report_bad_input(f"dropped a message on {topic}: {result}")
             return
         try:
-            result(arrival.age())
+            result(max(arrival.age(), 0.0))
         except Error as error:
-            self._complain(f"dropped a message on {topic}: {error}")
+            self._report_bad_input(f"dropped a message on {topic}: {error}")
             return
-        self._held = None
+        self._awaiting_frame = None
         if overtakes:
             self._long_readings.clear()
         if warnings:
-            self._complain(with_warnings(f"took a message on {topic}", warnings))
+            self._report_bad_input(with_warnings(f"took a message on {topic}", warnings))
 
-    def _complain(self, complaint: str) -> None:
-        self._controller.report_bad_input(complaint)
-        self._node.get_logger().warning(complaint, throttle_duration_sec=_LOG_SECONDS)
+    def _report_bad_input(self, message: str) -> None:
+        self._controller.report_bad_input(message)
+        self._node.get_logger().warning(message, throttle_duration_sec=_LOG_SECONDS)
 
-    def _pose(self, arrival: _Arrival) -> _Delivery:
+    def _read_pose(self, arrival: _Arrival) -> _Delivery:
         message = deserialize_message(arrival.data, PoseStamped)
-        return partial(self._follower.set_pose, self._frames.pose(message.header) @ to_matrix(message.pose))
+        pose = self._frames.pose(message.header) @ to_matrix(message.pose)
+        return lambda age: self._controller.set_pose(pose, age=age)
 
-    def _position(self, arrival: _Arrival) -> _Delivery:
+    def _read_position(self, arrival: _Arrival) -> _Delivery:
         message = deserialize_message(arrival.data, PointStamped)
         frame = self._frames.pose(message.header)
-        point = finite_vector(xyz(message.point), 3, "the position")
-        return partial(self._follower.set_position, frame[:3, :3] @ point + frame[:3, 3])
+        position = frame[:3, :3] @ finite_vector(xyz(message.point), 3, "the position") + frame[:3, 3]
+        return lambda age: self._controller.set_pose(position, age=age)
 
-    def _twist(self, arrival: _Arrival) -> _Delivery:
+    def _read_twist(self, arrival: _Arrival) -> _Delivery:
         message = deserialize_message(arrival.data, TwistStamped)
-        axes = self._frames.pose(message.header)[:3, :3]
-        twist = finite_vector([*xyz(message.twist.linear), *xyz(message.twist.angular)], 6, "the twist")
-        return partial(self._follower.set_twist, (twist.reshape(2, 3) @ axes.T).ravel())
+        frame = self._frames.pose(message.header)
+        twist = [*xyz(message.twist.linear), *xyz(message.twist.angular)]
+        return lambda age: self._controller.set_twist(twist, frame=frame, age=age)
 
-    def _chunk(self, arrival: _Arrival) -> _Delivery:
-        if (path := read_path(arrival.data, self._frames.pose)) is None:
-            return lambda _: self._follower.clear()
+    def _read_path(self, arrival: _Arrival) -> _Delivery:
+        path = read_path(arrival.data, self._frames.pose)
+        if path is None:
+            return self._drop_setpoint
         now = self._now()
         # Stamps that are nearer to zero than to the clock count from the path's own stamp, or from its arrival.
-        origin = (path.stamp or now - arrival.age()) if path.stamps[0] < 0.5 * now else 0.0
-        chunk = checked_timed_poses(path.stamps + (origin - now), path.poses)
-        return lambda _: self._follower.follow_timed_poses(chunk, now - self._now())
+        origin = 0.0
+        if path.stamps[0] < 0.5 * now:
+            origin = path.stamp if path.stamp else now - arrival.age()
+        chunk = TimedPoses(path.stamps + (origin - now), path.poses)
+        return lambda _: self._controller.follow(chunk, now - self._now())
 
-    def _joint_trajectory(self, arrival: _Arrival) -> _Delivery:
-        cell = self._controller.cell
-        stamp, points = read_joint_trajectory(arrival.data, cell.joint_names_on_the_wire())
+    def _read_joint_trajectory(self, arrival: _Arrival) -> _Delivery:
+        stamp, points = read_joint_trajectory(arrival.data, self._controller.joint_names)
         if points is None:
-            return lambda _: self._follower.clear()
-        path = checked_joint_path(cell, *points)
-        return lambda age: self._follower.follow_joint_path(path, stamp - self._now() if stamp else -age)
+            return self._drop_setpoint
+        path = JointPath(self._controller.workcell, *points)
+        # A stamp of zero starts it on arrival.
+        return lambda age: self._controller.follow(path, stamp - self._now() if stamp else -age)
+
+    def _drop_setpoint(self, _age: float) -> None:
+        """What an empty path or trajectory asks for."""
+        self._controller.follow(None)
 
     def _now(self) -> float:
         return seconds_on(self._node.get_clock())

@@ -8,10 +8,6 @@ from std_msgs.msg import Header
 
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Error
-from ur5e_ik.motion.move_j import safe_goal
-from ur5e_ik.motion.moves import MoveJ
-from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.planning.pipeline import with_step_context
 from ur5e_ik.ros.convert import to_matrix
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.requests import code_of
@@ -37,7 +33,7 @@ class SolveIkService:
         self._group.thread.close()
 
     def _answer(self, request: SolveIK.Request, response: SolveIK.Response) -> SolveIK.Response:
-        response.joint_names = self._controller.cell.joint_names_on_the_wire()
+        response.joint_names = self._controller.joint_names
         with self._frames.noting_stale() as warnings:
             try:
                 response.joints = self._solve(request).tolist()
@@ -50,14 +46,11 @@ class SolveIkService:
 
     def _solve(self, request: SolveIK.Request) -> np.ndarray:
         pose = to_matrix(request.pose.pose, position_only=request.keep_orientation)
-        move = MoveJ(pose, frame=self._await_frame(request.pose.header), keep_orientation=request.keep_orientation)
+        frame = self._await_frame(request.pose.header)
         with self._lock:
-            cell = self._controller.cell
-            seed = self._controller.governor.q
-        if request.seed:
-            seed = finite_vector(request.seed, len(seed), "the seed")
-        with with_step_context([move], 0):
-            return safe_goal(cell, move, seed)
+            seed = request.seed if request.seed else self._controller.commanded_joints
+        # With a seed, this reads nothing that a tick changes.
+        return self._controller.solve_ik(pose[:3, 3] if request.keep_orientation else pose, seed, frame=frame)
 
     def _await_frame(self, header: Header) -> str | np.ndarray:
         """Wait for a frame that TF is about to bring."""

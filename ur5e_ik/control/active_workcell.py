@@ -1,0 +1,83 @@
+"""The workcell in use, and how one with other limits or obstacles takes its place under a moving arm."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from ur5e_ik.control.evasive_stop import evade
+from ur5e_ik.control.sources.command_source import CommandSource
+from ur5e_ik.safety.governor import Governor
+from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.settings import Settings
+
+
+class ActiveWorkcell:
+    """Hands each new workcell to the governor and the command sources.
+
+    `settings` are those that were asked for. `limits` are the governor's, which lag behind lowered ones until a running
+    move has slowed to them.
+    """
+
+    def __init__(self, cell: Workcell, governor: Governor, sources: Sequence[CommandSource]) -> None:
+        self.cell = cell
+        self.settings = cell.settings
+        self.limits = cell.limits
+        self._governor = governor
+        self._sources = sources
+        self._was_within_limits = False
+        # A start beyond a joint's limit and inside the arm itself has no way back but through. Until the arm is
+        # out, this workcell waits, and one without self-collision stands in.
+        self._deferred_self_collision: Workcell | None = None
+        if cell.keep_outs.touches_itself(governor.q) and not cell.robot.is_safe(governor.q):
+            self._deferred_self_collision = cell
+            self.reconfigure(self.settings)
+
+    def prepare(self, settings: Settings) -> Workcell:
+        """The workcell for these settings, which may take long to make. Raises ConfigError if they are unfit.
+
+        It changes nothing, so any thread may ask.
+        """
+        if self._deferred_self_collision is not None:
+            settings = dataclasses.replace(settings, self_collision=False)
+        return self.cell.updated(settings)
+
+    def reconfigure(self, settings: Settings, prepared: Workcell | None = None) -> None:
+        """Take these settings, with what `prepare` gave for them, if it was asked."""
+        # One that was prepared without self-collision is void if the arm has come out meanwhile.
+        is_deferring = self._deferred_self_collision is not None
+        if prepared is None or not (is_deferring or prepared.settings is settings):
+            prepared = self.prepare(settings)
+        self._use(prepared)
+        self.settings = settings
+
+    def as_configured(self) -> Workcell:
+        """The workcell of `settings`, with nothing deferred."""
+        if self._deferred_self_collision is None:
+            return self.cell
+        return Workcell(self.cell.robot, self.settings, self.cell.world, self._deferred_self_collision)
+
+    def update(self, is_move_running: bool) -> None:
+        """Put into force what had to wait. Call it before each command."""
+        if self.limits is not self.cell.limits:
+            self._ramp_limits(is_move_running)
+        deferred = self._deferred_self_collision
+        if deferred is not None and not deferred.keep_outs.touches_itself(self._governor.q):
+            self._use(self.as_configured())
+            self._deferred_self_collision = None
+
+    def _use(self, cell: Workcell) -> None:
+        if cell.keep_outs is not self.cell.keep_outs:
+            evade(self._governor, self.limits, cell.keep_outs)
+            self._governor.set_collision_model(cell.keep_outs.collision_model)
+        self.cell = cell
+        for source in self._sources:
+            source.use(cell)
+
+    def _ramp_limits(self, is_move_running: bool) -> None:
+        """The governor gets new limits once a running move has slowed to them, and held that pace for a tick."""
+        is_within_limits = all(source.is_within_limits() for source in self._sources)
+        if is_within_limits and (self._was_within_limits or not is_move_running):
+            self.limits = self.cell.limits
+            self._governor.set_limits(self.limits)
+            self._was_within_limits = False
+        else:
+            self._was_within_limits = is_within_limits

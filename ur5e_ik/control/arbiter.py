@@ -1,0 +1,179 @@
+"""The arbiter: which command source drives the arm on each tick, and the rules for faults, stops and shutdown."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ur5e_ik.control.active_workcell import ActiveWorkcell
+from ur5e_ik.control.controller_status import ControllerSnapshot
+from ur5e_ik.control.robot_link import LinkUpdate, RobotLink, monitor_for
+from ur5e_ik.control.sources.command_source import CommandSource, SourceSnapshot, Tick
+from ur5e_ik.control.sources.move_executor import MoveExecutor
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.safety.command import Command
+from ur5e_ik.safety.governor import Governor
+from ur5e_ik.safety.late_ticks import LateTicks
+from ur5e_ik.safety.robot_monitor import RobotState
+from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.status import Outcome
+
+SHUTTING_DOWN = Outcome(Code.STOPPED, "the controller is shutting down")
+_OVERRULED = Outcome(Code.PREEMPTED, "a newer goal took over")
+_MOVED_BY_OTHERS = Outcome(Code.ROBOT_FAULT, "something else moved the arm")
+_BAD_INPUT_SECONDS = 2.0  # for which the status tells of an input that was dropped
+
+
+class Arbiter:
+    """Goals come first, and then the `other_sources` in their order. The last of those brakes when none is busy.
+
+    A tick is `begin_tick`, then `choose_source().step(arbiter.tick())`, then `link.commanded` with that command.
+    """
+
+    def __init__(
+        self, cell: Workcell, governor: Governor, executor: MoveExecutor, other_sources: Sequence[CommandSource]
+    ) -> None:
+        self._governor = governor
+        self._executor = executor
+        self._sources = (executor, *other_sources)
+        self.workcell = ActiveWorkcell(cell, governor, self._sources)
+        self.link = RobotLink(governor)
+        self.late_ticks = LateTicks(cell.limits.period)
+        self.speed_scale = 1.0  # from 0 to 1, for this tick
+        self.is_shutting_down = False
+        self._is_robot_paused = False
+        self._has_ignored_setpoint = False
+        self._bad_input = ""
+        self._bad_input_ticks = 0
+
+    def takes_setpoints(self) -> bool:
+        """False while a goal is planned or runs, during a fault, and once shutting down."""
+        return not (self._executor.is_busy() or self.is_shutting_down or self.link.fault is not None)
+
+    def check_takes_goals(self) -> None:
+        """Raises MoveError during a fault, and once shutting down."""
+        if self.is_shutting_down:
+            raise MoveError(*SHUTTING_DOWN)
+        if self.link.fault is not None:
+            raise MoveError(Code.ROBOT_FAULT, self.link.fault)
+
+    def note_ignored_setpoint(self) -> None:
+        """One has come while none is taken. The status says so until they are taken again."""
+        self._has_ignored_setpoint = True
+
+    def report_bad_input(self, message: str) -> None:
+        """Show in the status, for a while, that an input was dropped."""
+        self._bad_input = message
+        self._bad_input_ticks = round(_BAD_INPUT_SECONDS * self.workcell.settings.rate)
+
+    def stop(self, outcome: Outcome) -> None:
+        """Brake, and drop every goal and setpoint."""
+        for source in self._sources:
+            source.stop(outcome)
+
+    def watch_from(self, measured: np.ndarray) -> None:
+        """Begin to watch an arm that has no driver. If it is not where the commands are, they begin again from it."""
+        monitor = monitor_for(self.workcell.cell, has_driver=False)
+        if not monitor.begin_at(measured, self._governor.q, self._governor.velocity):
+            assert monitor.joints is not None
+            self._resume_from(monitor.joints)
+        self.link.watch(monitor)
+
+    def begin_tick(self, report: RobotState, speed_scale: float, is_robot_paused: bool, interval: float) -> None:
+        """Take in what a robot has reported, `interval` s after the last tick. Without a robot, that is passed over.
+
+        `speed_scale`, from 0 to 1, multiplies the speed override.
+        """
+        self._is_robot_paused = is_robot_paused
+        self._bad_input_ticks -= 1
+        if self._has_ignored_setpoint and self.takes_setpoints():
+            self._has_ignored_setpoint = False
+        self.late_ticks.observe(interval)
+        wanted_scale = speed_scale * self.workcell.settings.speed_override / 100.0
+        if self.link.monitor is not None:
+            self.link.monitor.limits = self.workcell.limits
+            has_work = any(source.is_busy() for source in self._sources)
+            self._act_on(self.link.update(report, is_robot_paused, interval, has_work))
+            self._fail_without_headway(wanted_scale)
+        self.speed_scale = wanted_scale if self.link.is_sending() else 0.0
+
+    def choose_source(self) -> CommandSource:
+        """The source that issues this tick's command, once all have taken in their background work."""
+        self.workcell.update(is_move_running=self._executor.running is not None)
+        for source in self._sources:
+            source.poll(may_move=self.link.is_sending())
+        chosen = self.active_source()
+        if chosen.has_taken_over():
+            for source in self._sources[self._sources.index(chosen) + 1 :]:
+                source.stop(_OVERRULED)
+        return chosen
+
+    def active_source(self) -> CommandSource:
+        """The first that is busy, or else the last."""
+        for source in self._sources:
+            if source.is_busy():
+                return source
+        return self._sources[-1]
+
+    def tick(self) -> Tick:
+        """What the chosen source is told."""
+        monitor = self.link.monitor
+        return Tick(self.speed_scale, monitor is None or monitor.is_at(self._governor.q))
+
+    def target(self) -> np.ndarray | None:
+        """The 4x4 pose at which the tool is meant to end, if there is one."""
+        for source in self._sources:
+            target = source.target()
+            if target is not None:
+                return target
+        return None
+
+    def snapshot(self, command: Command) -> ControllerSnapshot:
+        """All that the status is made from, with `command` as the last one."""
+        link = self.link
+        return ControllerSnapshot(
+            cell=self.workcell.cell,
+            command=command,
+            source=self._source_snapshot(),
+            speed_scale=self.speed_scale,
+            link_state=link.state,
+            fault=link.fault,
+            past_fault=link.past_fault,
+            measured_joints=link.measured_joints(),
+            safety_mode=None if link.monitor is None else link.monitor.safety_mode,
+            is_robot_paused=self._is_robot_paused,
+            bad_input=self._bad_input if self._bad_input_ticks > 0 else None,
+            is_ignoring_setpoints=self._has_ignored_setpoint and not self.takes_setpoints(),
+            lateness=self.late_ticks.description(),
+        )
+
+    def _source_snapshot(self) -> SourceSnapshot:
+        for source in self._sources:
+            snapshot = source.snapshot()
+            if snapshot is not None:
+                return snapshot
+        raise AssertionError("the last source must always have a status")
+
+    def _act_on(self, update: LinkUpdate) -> None:
+        if update.new_fault is not None:
+            self.stop(Outcome(Code.ROBOT_FAULT, update.new_fault))
+        if update.has_stopped_dead:
+            self._governor.reset(self._governor.q)
+            for source in self._sources:
+                source.freeze()
+        if update.was_moved:
+            # Going back to an old setpoint would be a motion that nobody asked for. A goal checks its own path.
+            for source in self._sources[1:]:
+                source.stop(_MOVED_BY_OTHERS)
+        if update.resume_from is not None:
+            self._resume_from(update.resume_from)
+
+    def _resume_from(self, q: np.ndarray) -> None:
+        self._governor.reset(q)
+        for source in self._sources:
+            source.resume()
+
+    def _fail_without_headway(self, wanted_scale: float) -> None:
+        headway = self._executor.take_headway()
+        if self.late_ticks.is_stuck(headway.seconds, min(headway.max_rate, wanted_scale)):
+            message = f"the move makes no headway: {self.late_ticks.description()}"
+            self._executor.stop(Outcome(Code.ROBOT_FAULT, message))

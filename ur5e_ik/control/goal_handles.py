@@ -1,0 +1,171 @@
+"""The handles and results of a `Controller`'s goals. They have what those of `connect()` have."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ur5e_ik.control.arbiter import Arbiter
+from ur5e_ik.control.gripper import GripGoal, GripperArbiter
+from ur5e_ik.control.sources.move_executor import MoveExecutor
+from ur5e_ik.control.sources.move_goal import MoveGoal
+from ur5e_ik.control.verbs import resolve_timeout
+from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
+from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.status import Outcome
+
+# Steps a controller until a condition holds, for at most so many simulated seconds. Returns whether it then holds.
+StepUntil = Callable[[Callable[[], bool], float], bool]
+
+
+class MoveResult(NamedTuple):
+    """The result of a move that succeeded."""
+
+    error_code: Code
+    message: str
+
+
+class GripResult(NamedTuple):
+    """The result of a grip that succeeded: the `width` in m, and whether the fingers are `holding` something."""
+
+    error_code: Code
+    message: str
+    width: float
+    holding: bool
+
+
+class GoalHandle(ABC):
+    """A goal that a `Controller` has. It gets on as the controller is stepped, by you or by `wait`."""
+
+    def __init__(self, step_until: StepUntil) -> None:
+        self._step_until = step_until
+
+    @property
+    @abstractmethod
+    def outcome(self) -> Outcome | None:
+        """Its code and message, once it has ended."""
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1."""
+        return 1.0 if self._has_succeeded() else 0.0
+
+    @property
+    def time_remaining(self) -> float:
+        """In s, at the present speed. Infinite before it runs, and while it is paused."""
+        return 0.0 if self._has_succeeded() else math.inf
+
+    @property
+    def step(self) -> int:
+        """The index of the step of a sequence that is under way."""
+        return 0
+
+    def done(self) -> bool:
+        """Whether it has ended, well or badly."""
+        return self.outcome is not None
+
+    def wait(self, timeout: float | None = None) -> Any:
+        """Step until it ends, and return its result. `timeout` is in simulated seconds.
+
+        Raises MoveError if it failed, and WaitTimeoutError, which leaves it running. Ctrl-C cancels it.
+        """
+        seconds = resolve_timeout(timeout)
+        try:
+            if not self.done() and not self._step_until(self.done, seconds):
+                raise WaitTimeoutError(f"the move did not end within {seconds:g} s")
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+        assert self.outcome is not None
+        if not self._has_succeeded():
+            raise MoveError(*self.outcome)
+        return self._result(self.outcome)
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
+
+    def _has_succeeded(self) -> bool:
+        return self.outcome is not None and self.outcome.code == Code.SUCCESS
+
+    def _result(self, outcome: Outcome) -> Any:
+        return MoveResult(*outcome)
+
+
+class MoveHandle(GoalHandle):
+    """The handle of a move or a sequence."""
+
+    def __init__(self, step_until: StepUntil, goal: MoveGoal, executor: MoveExecutor, arbiter: Arbiter) -> None:
+        super().__init__(step_until)
+        self._goal = goal
+        self._executor = executor
+        self._arbiter = arbiter
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self._goal.outcome
+
+    @property
+    def trajectory(self) -> Trajectory | None:
+        """Its plan, once it has one."""
+        return self._goal.trajectory
+
+    @property
+    def is_running(self) -> bool:
+        """Whether it is the goal that moves the arm."""
+        return self._goal is self._executor.running
+
+    @property
+    def progress(self) -> float:
+        if self.trajectory is None or self._has_succeeded():
+            return super().progress
+        return min(self._goal.elapsed / self.trajectory.duration, 1.0)
+
+    @property
+    def time_remaining(self) -> float:
+        rate = min(self._arbiter.speed_scale, self._executor.max_playback_rate)
+        if self.trajectory is None or not self.is_running or rate == 0.0:
+            return super().time_remaining
+        return (self.trajectory.duration - self._goal.elapsed) / rate
+
+    @property
+    def step(self) -> int:
+        return self._goal.step()
+
+    def cancel(self) -> None:
+        self._executor.cancel(self._goal, Outcome(Code.CANCELED, "canceled"))
+
+
+class GripHandle(GoalHandle):
+    """The handle of a grip."""
+
+    def __init__(self, step_until: StepUntil, goal: GripGoal, gripper: GripperArbiter) -> None:
+        super().__init__(step_until)
+        self._goal = goal
+        self._gripper = gripper
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self._goal.outcome
+
+    def cancel(self) -> None:
+        """The fingers stop where they are, and `wait` then raises."""
+        self._gripper.cancel(self._goal)
+
+    def _result(self, outcome: Outcome) -> GripResult:
+        return GripResult(*outcome, *self._goal.gripped)
+
+
+class RefusedHandle(GoalHandle):
+    """The handle of a goal that was never started. As with `connect()`, it is `wait` that raises."""
+
+    def __init__(self, step_until: StepUntil, outcome: Outcome) -> None:
+        super().__init__(step_until)
+        self._outcome = outcome
+
+    @property
+    def outcome(self) -> Outcome:
+        return self._outcome
+
+    def cancel(self) -> None:
+        """It has ended already."""

@@ -1,0 +1,48 @@
+"""Goals that are planned and checked, and never run."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ur5e_ik.control.sources.move_goal import MoveGoal
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.motion.moves import Move, State
+from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
+from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.status import Outcome
+
+MAX_DRY_RUNS = 16
+
+
+class DryRuns:
+    """The dry runs that the planner has not answered yet. They need no robot, and hold up no real move."""
+
+    def __init__(self, plan_runner: PlanRunner) -> None:
+        self._plan_runner = plan_runner
+        self._goals: list[MoveGoal] = []
+
+    def start(self, cell: Workcell, moves: Sequence[Move], q: np.ndarray) -> MoveGoal:
+        """Have the moves planned from rest at `q`."""
+        if len(self._goals) == MAX_DRY_RUNS:
+            self.end(self._goals[0], Outcome(Code.PREEMPTED, f"{MAX_DRY_RUNS} newer goals came before it was planned"))
+        goal = MoveGoal(moves, True, q)
+        goal.plan(self._plan_runner.submit_dry_run(cell, PlanRequest(State(q), moves)), cell)
+        self._goals.append(goal)
+        return goal
+
+    def poll(self) -> None:
+        """End those that have their answer."""
+        for goal in [goal for goal in self._goals if goal.is_planned()]:
+            try:
+                outcome = Outcome(Code.SUCCESS, f"the move can be made, in {goal.collect().duration:.2f} s")
+            except MoveError as error:
+                outcome = Outcome(error.code, error.message)
+            self.end(goal, outcome)
+
+    def end(self, goal: MoveGoal, outcome: Outcome) -> None:
+        self._goals.remove(goal)
+        goal.end(outcome)
+
+    def end_all(self, outcome: Outcome) -> None:
+        for goal in list(self._goals):
+            self.end(goal, outcome)

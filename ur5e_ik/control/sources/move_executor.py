@@ -1,0 +1,358 @@
+"""The command source for goals: MoveJ, MoveL, MoveC, and sequences of them."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ur5e_ik.control.sources.obstruction_scan import ObstructionScan
+from ur5e_ik.control.sources.command_source import CommandSource, Preview, Tick
+from ur5e_ik.control.sources.dry_runs import DryRuns
+from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
+from ur5e_ik.control.sources.move_status import PlanningSnapshot, RunningSnapshot
+from ur5e_ik.control.sources.trajectory_player import TrajectoryPlayer, starts_at
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.motion.moves import Move, State
+from ur5e_ik.motion.time_parameterisation import Peaks
+from ur5e_ik.planning.pipeline import NeedsRestError
+from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
+from ur5e_ik.safety.command import Command, last_command
+from ur5e_ik.safety.governor import Governor
+from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.status import Outcome
+
+# Waiting goals can all end at once, and a ROS client silently drops all but ten unread results by default.
+MAX_WAITING = 5
+_FIRST_LEAD = 0.06  # s of the running trajectory that a plan may take; doubled each time that is too little
+_MAX_REPLANS_IN_MOTION = 4  # after so many, the arm stops first
+_MAX_REPLANS = 8  # after so many, a goal that the keep-outs keep blocking fails
+# A slowed trajectory brakes over the same distance as at full speed, so below this rate stopping first is shorter.
+_MIN_RATE_FOR_SPLICING = 0.3
+_MAX_SETTLING_SECONDS = 2.0  # for a robot to reach the last command
+
+_ARRIVED = Outcome(Code.SUCCESS, "arrived")
+_PREEMPTED = Outcome(Code.PREEMPTED, "a newer goal took over")
+_STOPPED_SHORT = Outcome(Code.ROBOT_FAULT, "the robot stopped short of goal_tolerance; is its controller active?")
+_LEFT_THE_PATH = Outcome(Code.ROBOT_FAULT, "the robot left the move's path while it was interrupted")
+
+
+class Headway(NamedTuple):
+    """How a running goal is getting on."""
+
+    seconds: float  # of its trajectory that it has gained
+    max_rate: float  # the fastest at which it may gain them; 0 if it is not meant to move
+
+
+class MoveExecutor(CommandSource):
+    """Runs one goal at a time. A newer one is planned from a point ahead on the running one, and takes over there.
+
+    `running` is the goal that moves the arm. `max_playback_rate` is the fastest that it may be played: below 1 if
+    limits were lowered since it was planned.
+    """
+
+    def __init__(self, cell: Workcell, governor: Governor, plan_runner: PlanRunner) -> None:
+        super().__init__(cell, governor)
+        self.running: MoveGoal | None = None
+        self.max_playback_rate = 1.0
+        self._plan_runner = plan_runner
+        self._waiting: deque[MoveGoal] = deque()  # only the first is being planned
+        self._dry_runs = DryRuns(plan_runner)
+        # Of the running goal, or of a tracking arm's stop that the first waiting goal branches off.
+        self._player: TrajectoryPlayer | None = None
+        self._is_braking = False
+        self._speed_scale = 1.0
+        self._settling_seconds = 0.0
+        self._headway_seconds = 0.0
+        self._scan: ObstructionScan | None = None  # of the running goal, if the keep-outs changed since its plan
+
+    def start(self, moves: Sequence[Move], dry_run: bool) -> MoveGoal:
+        """Take a new goal. It preempts the running one only once its plan has turned out sound."""
+        if dry_run:
+            return self._dry_runs.start(self._cell, moves, self._governor.q)
+        if len(self._waiting) == MAX_WAITING:
+            outcome = Outcome(Code.PREEMPTED, f"{MAX_WAITING} newer goals came before it was planned")
+            self.cancel(self._waiting[0], outcome)
+        goal = MoveGoal(moves, False, self._governor.q)
+        self._waiting.append(goal)
+        if len(self._waiting) == 1:
+            self._request_plan(goal)
+        return goal
+
+    def cancel(self, goal: MoveGoal, outcome: Outcome) -> None:
+        """A goal that runs brakes on its path, and ends at rest. One that waits ends at once."""
+        if goal.phase is GoalPhase.ENDED:
+            return
+        if goal is self.running:
+            self._brake(outcome)
+        elif goal.dry_run:
+            self._dry_runs.end(goal, outcome)
+        else:
+            self._waiting.remove(goal)
+            goal.end(outcome)
+
+    def abandon(self, outcome: Outcome) -> None:
+        """End every goal now, without braking: the arm is being put somewhere else."""
+        self.stop(outcome)
+        self._end_running(outcome)
+        self._player = None
+
+    def end_grip(self, goal: MoveGoal, outcome: Outcome) -> None:
+        """The gripper has finished the goal's `Grip` step, so the arm goes on, or the goal fails."""
+        if goal.phase is not GoalPhase.GRIPPING:
+            return
+        if outcome.code != Code.SUCCESS:
+            self._brake(Outcome(outcome.code, f"step {goal.stage_end}: {outcome.message}"))
+            return
+        stage = goal.next_stage()
+        self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._target_rate(), stage.begin)
+        goal.run()
+
+    def take_headway(self) -> Headway:
+        """Since the last call."""
+        seconds = self._headway_seconds
+        self._headway_seconds = 0.0
+        is_under_way = self.running is not None and self._player is not None and not self._player.has_arrived()
+        return Headway(seconds, self.max_playback_rate if is_under_way and not self._is_braking else 0.0)
+
+    def is_busy(self) -> bool:
+        return self._player is not None or self.running is not None or bool(self._waiting)
+
+    def has_taken_over(self) -> bool:
+        """Not while a goal is only being planned, since it may yet be refused."""
+        return self.running is not None
+
+    def poll(self, may_move: bool) -> None:
+        self._dry_runs.poll()
+        if not may_move:
+            return
+        if self._waiting and self._waiting[0].is_planned():
+            self._take_plan(self._waiting[0])
+        if self._waiting:
+            self._request_plan(self._waiting[0])
+        elif self.running is None:
+            self._player = None  # a stop that no goal branches off any more
+            self._is_braking = False
+
+    def step(self, tick: Tick) -> Command:
+        self._speed_scale = tick.speed_scale
+        if self._scan is not None and not self._scan.is_done():
+            obstruction = self._scan.advance()
+            if obstruction is not None:
+                self._brake(Outcome(obstruction.code, obstruction.message))
+        self._play()
+        self._end_stage_if_at_rest(tick)
+        return last_command(self._governor)
+
+    def snapshot(self) -> RunningSnapshot | PlanningSnapshot | None:
+        goal = self.running
+        if goal is not None and goal.trajectory is not None:
+            return RunningSnapshot(
+                self._cell, goal.trajectory, goal.phase, goal.pending_outcome, self.max_playback_rate
+            )
+        return PlanningSnapshot() if self._waiting else None
+
+    def target(self) -> np.ndarray | None:
+        if self.running is None or self.running.trajectory is None:
+            return None
+        trajectory = self.running.trajectory
+        return self._cell.robot.fk(trajectory.position(trajectory.duration))
+
+    def stop(self, outcome: Outcome) -> None:
+        while self._waiting:
+            self._waiting.popleft().end(outcome)
+        self._dry_runs.end_all(outcome)
+        self._brake(outcome)
+
+    def use(self, cell: Workcell) -> None:
+        """Slow the running goal to new limits, and look for anything new in its way."""
+        has_new_limits = cell.limits is not self._cell.limits
+        has_new_keep_outs = cell.keep_outs is not self._cell.keep_outs
+        super().use(cell)
+        if self._player is not None:
+            self._player.cell = cell
+        if has_new_limits and self._waiting and self._waiting[0].phase is GoalPhase.PLANNING:
+            self._waiting[0].discard_plan()
+        goal = self.running
+        if goal is None or goal.trajectory is None:
+            return
+        if has_new_limits:
+            peaks = goal.trajectory.peaks or Peaks.of(cell, goal.trajectory.control_points)
+            self.max_playback_rate = peaks.max_rate(cell.limits)
+        if has_new_keep_outs:
+            self._scan = self._scan_of(goal)
+
+    def is_within_limits(self) -> bool:
+        return self._player is None or self._player.rate <= self.max_playback_rate
+
+    def preview(self, seconds: float) -> Preview | None:
+        return None if self._player is None else self._player.preview(self._target_rate(), seconds)
+
+    def catch_up(self, speed_scale: float) -> None:
+        if self._player is None:
+            self._governor.brake()
+        else:
+            self._player.catch_up()
+
+    def retime(self, factor: float) -> None:
+        """The playback's rate follows, as far as the limits allow."""
+        if self._player is None or self._player.rate == 0.0:
+            super().retime(factor)
+            return
+        allowed = min(factor, max(self.max_playback_rate / self._player.rate, 1.0))
+        self._player.set_rate(self._player.rate * allowed)
+        self._governor.retime(allowed)
+
+    def freeze(self) -> None:
+        if self._player is not None:
+            self._player.set_rate(0.0)
+
+    def resume(self) -> None:
+        """The running goal goes on if the robot is on its path, and otherwise fails."""
+        if self.running is None:
+            self._player = None
+        elif self._player is not None and not self._player.rejoin():
+            self._player = None
+            self._brake(_LEFT_THE_PATH)
+
+    # Playing the running goal.
+
+    def _target_rate(self) -> float:
+        return 0.0 if self._is_braking else min(self._speed_scale, self.max_playback_rate)
+
+    def _play(self) -> None:
+        """Issue one command."""
+        if self._player is None:
+            self._governor.brake()
+        elif not self._player.advance(self._target_rate()):
+            self._player = None
+            self._brake(self._why_governor_refused())
+        elif self.running is not None:
+            elapsed = self._player.elapsed()
+            self._headway_seconds += elapsed - self.running.elapsed
+            self.running.elapsed = elapsed
+
+    def _end_stage_if_at_rest(self, tick: Tick) -> None:
+        """At the end of a stage, or of braking, the goal ends or waits for the gripper."""
+        has_arrived = self._player is not None and self._player.has_arrived()
+        if not ((has_arrived or self._is_braking) and self._governor.is_at_rest()):
+            self._settling_seconds = 0.0
+            return
+        goal = self.running
+        if goal is None or self._is_braking or (tick.has_robot_caught_up and goal.is_in_last_stage()):
+            self._end_running(_ARRIVED)
+            self._player = None
+        elif goal.phase is GoalPhase.GRIPPING:
+            return
+        elif tick.has_robot_caught_up:
+            goal.wait_for_gripper()
+        elif tick.speed_scale > 0.0:
+            self._settling_seconds += self._cell.limits.period
+            if self._settling_seconds > _MAX_SETTLING_SECONDS:
+                self._brake(_STOPPED_SHORT)
+
+    def _brake(self, outcome: Outcome) -> None:
+        """Come to rest on the path. The running goal then ends with `outcome`."""
+        self._is_braking = self._player is not None or self.running is not None
+        if self.running is not None:
+            self.running.brake(outcome)
+
+    def _end_running(self, outcome: Outcome) -> None:
+        if self.running is not None:
+            self.running.end(outcome)
+        self.running = None
+        self.max_playback_rate = 1.0
+        self._is_braking = False
+        self._scan = None
+
+    def _why_governor_refused(self) -> Outcome:
+        constraint = self._governor.active_constraint
+        if constraint is None:
+            message = "the governor stopped the move, which would have broken a speed or acceleration limit"
+            return Outcome(Code.TOO_FAST, message)
+        part, limit = self._cell.keep_outs.parties(constraint)
+        message = f"the governor stopped the move before {part} reached {limit}"
+        return Outcome(self._cell.keep_outs.code(constraint), message)
+
+    def _scan_of(self, goal: MoveGoal) -> ObstructionScan:
+        assert goal.trajectory is not None
+        return ObstructionScan(self._cell, goal.trajectory.control_points, goal.elapsed)
+
+    # Planning the first waiting goal, and changing over to it.
+
+    def _is_standing(self) -> bool:
+        player = self._player
+        return self._governor.is_at_rest() and (player is None or player.rate == 0.0 or player.has_arrived())
+
+    def _request_plan(self, goal: MoveGoal) -> None:
+        """Have a waiting goal planned from where the arm will be, if that is known yet."""
+        if goal.phase is not GoalPhase.WAITING:
+            return
+        is_too_fast = (abs(self._governor.velocity) > self._cell.limits.speed).any()
+        is_over_limits = self.max_playback_rate < 1.0 or is_too_fast
+        # No plan can start beyond the limits. One from rest at least shows whether the goal is worth stopping for.
+        if self._is_standing() or (is_over_limits and not goal.needs_rest):
+            knot = None
+            start = State(self._governor.q)
+        elif goal.needs_rest or self._is_braking:
+            return
+        else:
+            if self._player is None:
+                self._player = TrajectoryPlayer.braking(self._cell, self._governor)
+            if self._player is None:
+                return
+            knot, start = self._player.branch_point(_FIRST_LEAD * 2**goal.replans)
+        job = self._plan_runner.submit(self._cell, PlanRequest(start, goal.moves, goal.origin))
+        goal.plan(job, self._cell, knot)
+
+    def _take_plan(self, goal: MoveGoal) -> None:
+        """Run the goal, refuse it, or have it planned again."""
+        try:
+            goal.collect()
+        except NeedsRestError:
+            self._plan_again(goal)
+            return
+        except MoveError as error:
+            self.cancel(goal, Outcome(error.code, error.message))
+            return
+        obstruction = self._scan_of(goal).advance() if self._is_outdated(goal) else None
+        if obstruction is None:
+            self._change_over_to(goal)
+        elif goal.replans < _MAX_REPLANS:
+            goal.replans += 1
+            goal.discard_plan()
+        else:
+            self.cancel(goal, Outcome(obstruction.code, obstruction.message))
+
+    def _is_outdated(self, goal: MoveGoal) -> bool:
+        """Whether the keep-outs have changed since it was planned."""
+        return goal.planned_in is not None and goal.planned_in.keep_outs is not self._cell.keep_outs
+
+    def _plan_again(self, goal: MoveGoal, *, from_rest: bool = False) -> None:
+        """The goal is sound, but its plan does not fit the arm's motion any more."""
+        goal.replans += 1
+        goal.discard_plan()
+        if from_rest or goal.replans >= _MAX_REPLANS_IN_MOTION:
+            goal.needs_rest = True
+            self._brake(_PREEMPTED)
+
+    def _change_over_to(self, goal: MoveGoal) -> None:
+        """Make it the running goal, if its plan begins where the arm stands or will pass."""
+        stage = goal.first_stage()
+        player = self._player
+        knot = goal.start_knot
+        if self._is_standing() and starts_at(stage, self._governor.q):
+            self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._speed_scale)
+        elif knot is None or player is None or self._is_braking or not player.leads_to(knot, stage):
+            self._plan_again(goal)
+            return
+        elif player.rate < _MIN_RATE_FOR_SPLICING:
+            self._plan_again(goal, from_rest=True)
+            return
+        else:
+            player.splice(knot, stage)
+        self._end_running(_PREEMPTED)
+        self.running = self._waiting.popleft()
+        goal.run()
+        if self._is_outdated(goal):
+            self._scan = self._scan_of(goal)

@@ -1,0 +1,95 @@
+"""Markers of what the robot's own model does not show: the obstacles, and the shapes at the tool."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from geometry_msgs.msg import Vector3
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker
+
+from ur5e_ik.collision.shapes import CollisionBody, solids_of
+from ur5e_ik.model.mounting import TCP, WORLD
+from ur5e_ik.numerics.poses import inverse
+from ur5e_ik.ros.convert import fill_pose
+from ur5e_ik.ros.interfaces import MARKER_TYPES
+from ur5e_ik.scene.keep_outs import KeepOuts
+from ur5e_ik.scene.workcell import Workcell
+
+_MIN_SIZE = 0.002  # m; anything thinner could not be seen
+_MAX_REPEATED_ERASURES = 100
+
+
+class Colour(NamedTuple):
+    """Each from 0 to 1."""
+
+    red: float
+    green: float
+    blue: float
+    alpha: float
+
+
+_RED = Colour(0.9, 0.2, 0.2, 0.3)
+_BLUE = Colour(0.2, 0.4, 0.9, 0.4)
+
+
+def new_marker(name: str, marker_type: int, size: Iterable[float], colour: Colour, number: int = 0) -> Marker:
+    """A marker at the origin of `world`. `size` is x, y and z, in m."""
+    x, y, z = map(float, size)
+    marker = Marker(ns=name, id=number, type=marker_type)
+    marker.header.frame_id = WORLD
+    marker.scale = Vector3(x=x, y=y, z=z)
+    marker.color = ColorRGBA(r=colour.red, g=colour.green, b=colour.blue, a=colour.alpha)
+    return marker
+
+
+class ShapeMarkers:
+    """The markers of one workcell's shapes. `erasures` delete those of shapes that have gone."""
+
+    def __init__(self) -> None:
+        self.erasures: list[Marker] = []
+        self._keep_outs: KeepOuts | None = None
+        self._markers_by_body: dict[CollisionBody, list[Marker]] = {}
+
+    def are_of(self, cell: Workcell) -> bool:
+        """Whether they are up to date."""
+        return self._keep_outs is cell.keep_outs
+
+    def markers(self) -> list[Marker]:
+        return [marker for markers in self._markers_by_body.values() for marker in markers]
+
+    def redraw(self, cell: Workcell) -> None:
+        """Show this workcell's shapes. Those that have not changed keep their markers."""
+        # Erasures are repeated for a while, since a slow subscriber may skip a message.
+        earlier = [*self.erasures[-_MAX_REPEATED_ERASURES:], *self.markers()]
+        self._keep_outs = cell.keep_outs
+        carried = [body for body in cell.keep_outs.arm.solids if body.name in (TCP, *cell.settings.held_objects)]
+        self._markers_by_body = {
+            body: self._markers_by_body.get(body) or _markers_of(cell, body)
+            for body in (*cell.keep_outs.obstacles, *carried)
+        }
+        shown = {(marker.ns, marker.id) for marker in self.markers()}
+        gone = [marker for marker in earlier if (marker.ns, marker.id) not in shown]
+        self.erasures = [Marker(ns=marker.ns, id=marker.id, action=Marker.DELETE) for marker in gone]
+
+
+def _markers_of(cell: Workcell, body: CollisionBody) -> list[Marker]:
+    is_carried = bool(body.body)
+    name = f"tool/{body.name}" if is_carried else f"keep_out/{body.name}"
+    colour = _BLUE if is_carried else _RED
+    first_number = 0 if body.is_half_space else 1  # a plane may share its name with another obstacle
+    base_position = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
+    # RViz knows frames by their names on TF, and the viewer by the model's. With a prefix, only the tip has both.
+    carrier = TCP if cell.tcp_on_the_wire() == TCP else cell.settings.tip_link
+
+    markers = []
+    for number, (shape, size, pose) in enumerate(solids_of(body, base_position), first_number):
+        marker = new_marker(name, MARKER_TYPES[shape], np.maximum(size, _MIN_SIZE), colour, number)
+        if is_carried:
+            fill_pose(marker.pose, inverse(cell.multibody.attachment(carrier).offset) @ pose)
+            marker.header.frame_id = carrier
+            marker.frame_locked = True
+        else:
+            fill_pose(marker.pose, pose)
+        markers.append(marker)
+    return markers

@@ -1,0 +1,59 @@
+"""Twist setpoints, integrated into a goal pose for every tick."""
+
+import numpy as np
+
+from ur5e_ik.numerics.poses import TURN_RADIUS
+from ur5e_ik.numerics.se3 import displaced, twist_between
+from ur5e_ik.tracking.goal_pair import GoalPair, twist_length
+
+_MAX_LAG = 0.02  # m that the goal may run ahead of a tool that cannot follow
+_MAX_LAG_AT_REST = 0.002  # m; once the twist is zero, a tool that is further behind stays where it is
+_STANDING_SPEED = 1e-12  # m/s
+
+
+class TwistStream:
+    """Integrates twists into a pose, so that tracking errors do not add up.
+
+    The twist eases in and out alike, so no distance is lost. `pose` is the goal, and `arrival` when the newest twist
+    came, in s.
+    """
+
+    position_only = False
+
+    def __init__(self, pose: np.ndarray, twist: np.ndarray, acceleration: float, tick: float) -> None:
+        """Begin from the tool's present `pose` and `twist`. `acceleration` is in m/s^2, and `tick` in s."""
+        self.pose = pose
+        self.arrival = 0.0
+        self._twist = twist
+        self._wanted = twist
+        self._tick = tick
+        self._max_change = acceleration * tick  # m/s in a tick
+
+    def add(self, twist: np.ndarray, arrival: float) -> None:
+        """Take a twist that arrived at this time."""
+        self._wanted = twist
+        self.arrival = arrival
+
+    def is_ending(self) -> bool:
+        """Whether the sender has asked for rest."""
+        return not self._wanted.any()
+
+    def advance(self, tool: np.ndarray, speed_scale: float) -> GoalPair | None:
+        """The goal a tick ago and now. None once the twist is zero and the `tool` is too far behind to catch up."""
+        change = speed_scale * self._wanted - self._twist
+        self._twist = self._twist + change * (self._max_change / max(twist_length(change), self._max_change))
+        behind = twist_between(tool, self.pose)
+        lag = twist_length(behind)
+        if twist_length(self._twist) < _STANDING_SPEED:
+            return None if lag > _MAX_LAG_AT_REST else (self.pose, self.pose)
+        before = displaced(tool, _within_max_lag(behind)) if lag > _MAX_LAG else self.pose
+        self.pose = displaced(before, self._twist, self._tick)
+        return before, self.pose
+
+
+def _within_max_lag(behind: np.ndarray) -> np.ndarray:
+    """Shorten the translation and the turn each on its own, so that a turn that lags lets no position drift."""
+    parts = behind.reshape(2, 3)
+    lags = np.linalg.norm(parts, axis=1) * (1.0, TURN_RADIUS)
+    fractions = _MAX_LAG / np.maximum(lags, _MAX_LAG)
+    return (parts * fractions[:, None]).ravel()
