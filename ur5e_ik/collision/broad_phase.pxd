@@ -13,6 +13,11 @@ cdef struct AlignedBox:
     double centre[3]  # m
     double half_size[3]  # m
 
+# The bounding sphere of one of the arm's bodies.
+cdef struct ArmSphere:
+    int body  # its index; where the sphere is depends on the configuration
+    double radius  # m
+
 cdef enum GroupType:
     EMPTY
     BOUNDED  # one body of the arm, against fixed bodies that have bounding boxes
@@ -21,7 +26,7 @@ cdef enum GroupType:
 
 cdef struct PairGroup:
     GroupType type
-    int body  # the arm's body that all its pairs share
+    ArmSphere sphere  # of the body that all its pairs share
     double max_margin  # m
     double low[3]  # the least x, y and z of the bounding boxes, in m, or of the half-spaces' normals
     double high[3]  # the greatest
@@ -32,14 +37,16 @@ ctypedef PairGroup* PairGroupPointer
 
 @cython.final
 cdef class BroadPhase(Workspace):
+    cdef int pair_count
     cdef PairGroup* groups[LEVELS]  # each level's groups, in the order of their pairs
 
-    cdef void add_bounded(self, int pair, int body, double margin, AlignedBox* box) noexcept
-    cdef void add_half_space(self, int pair, int body, double margin, HalfSpace half_space) noexcept
+    cdef void add_bounded(self, int pair, ArmSphere sphere, double margin, AlignedBox* box) noexcept
+    cdef void add_half_space(self, int pair, ArmSphere sphere, double margin, HalfSpace half_space) noexcept
     cdef void add_moving(self, int pair) noexcept
-    cdef int count_far_pairs(self, int pair, double* centre, double radius, double within) noexcept nogil
+    cdef int skip_far_groups(self, int pair, double* centres, double within, long long* skipped) noexcept nogil
+    cdef inline int _far_group_size(self, int pair, double* centres, double within) noexcept nogil
     cdef inline PairGroup* _group_of(self, int pair, int level) noexcept nogil
 
 cdef inline int _size_bits(int level) noexcept nogil
-cdef void _join(PairGroup* group, GroupType group_type, int body, double margin) noexcept
-cdef inline double _lower_bound(PairGroup* group, double* point) noexcept nogil
+cdef void _join(PairGroup* group, GroupType group_type, ArmSphere sphere, double margin) noexcept
+cdef inline double _lower_bound(PairGroup* group, double* centres) noexcept nogil

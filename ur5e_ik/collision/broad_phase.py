@@ -10,6 +10,7 @@ from cython.cimports.ur5e_ik.collision.broad_phase import (
     BRANCHING_BITS,
     LEVELS,
     AlignedBoxPointer,
+    ArmSphere,
     GroupType,
     PairGroup,
     PairGroupPointer,
@@ -24,13 +25,15 @@ class BroadPhase(Workspace):
     def __init__(self, pair_count: cython.int) -> None:
         level: cython.int
         i: cython.int
+        self.pair_count = pair_count
         for level in range(LEVELS):
             count = (pair_count >> _size_bits(level)) + 1
             self.groups[level] = cython.cast(PairGroupPointer, self.reserve_unset(count * cython.sizeof(PairGroup)))
             for number in range(count):
                 group = self.groups[level] + number
                 group.type = GroupType.EMPTY
-                group.body = -1
+                group.sphere.body = 0
+                group.sphere.radius = 0.0
                 group.max_margin = 0.0
                 group.max_offset = -INFINITY
                 for i in range(3):
@@ -38,27 +41,27 @@ class BroadPhase(Workspace):
                     group.high[i] = -INFINITY
 
     def add_bounded(
-        self, pair: cython.int, body: cython.int, margin: cython.double, box: AlignedBoxPointer
+        self, pair: cython.int, sphere: ArmSphere, margin: cython.double, box: AlignedBoxPointer
     ) -> cython.void:
-        """Add a pair of the arm's `body` with something that stays within `box`."""
+        """Add a pair of one of the arm's bodies with something that stays within `box`."""
         level: cython.int
         i: cython.int
         for level in range(LEVELS):
             group = self._group_of(pair, level)
-            _join(group, GroupType.BOUNDED, body, margin)
+            _join(group, GroupType.BOUNDED, sphere, margin)
             for i in range(3):
                 group.low[i] = min(group.low[i], box.centre[i] - box.half_size[i])
                 group.high[i] = max(group.high[i], box.centre[i] + box.half_size[i])
 
     def add_half_space(
-        self, pair: cython.int, body: cython.int, margin: cython.double, half_space: HalfSpace
+        self, pair: cython.int, sphere: ArmSphere, margin: cython.double, half_space: HalfSpace
     ) -> cython.void:
-        """Add a pair of the arm's `body` with a half-space."""
+        """Add a pair of one of the arm's bodies with a half-space."""
         level: cython.int
         i: cython.int
         for level in range(LEVELS):
             group = self._group_of(pair, level)
-            _join(group, GroupType.HALF_SPACES, body, margin)
+            _join(group, GroupType.HALF_SPACES, sphere, margin)
             group.max_offset = max(group.max_offset, half_space.offset)
             for i in range(3):
                 group.low[i] = min(group.low[i], half_space.normal[i])
@@ -71,18 +74,29 @@ class BroadPhase(Workspace):
             group = self._group_of(pair, level)
             group.type = GroupType.MIXED
 
-    def count_far_pairs(
-        self, pair: cython.int, centre: cython.p_double, radius: cython.double, within: cython.double
+    def skip_far_groups(
+        self, pair: cython.int, centres: cython.p_double, within: cython.double, skipped: cython.p_longlong
     ) -> cython.int:
-        """The size of the largest group that begins at `pair` and has nothing nearer than `within`, or 0.
+        """From `pair` on, pass over groups with nothing nearer than `within`, and add their number to `skipped`.
 
-        `centre` and `radius` are those of the bounding sphere of the arm's body in that pair, in the base, in m.
+        `centres` are those of the arm's bounding spheres, 3 for each body, in the base, in m. Returns the first pair
+        that is left, or the number of pairs.
         """
+        while pair < self.pair_count:
+            size = self._far_group_size(pair, centres, within)
+            if size == 0:
+                return pair
+            pair += size
+            skipped[0] += 1
+        return self.pair_count
+
+    def _far_group_size(self, pair: cython.int, centres: cython.p_double, within: cython.double) -> cython.int:
+        """The size of the largest group that begins at `pair` and has nothing nearer than `within`, or 0."""
         level: cython.int
         for level in range(LEVELS - 1, -1, -1):
             size: cython.int = 1 << _size_bits(level)
             is_first_of_group: cython.bint = (pair & (size - 1)) == 0
-            if is_first_of_group and _lower_bound(self._group_of(pair, level), centre) - radius >= within:
+            if is_first_of_group and _lower_bound(self._group_of(pair, level), centres) >= within:
                 return size
         return 0
 
@@ -95,19 +109,20 @@ def _size_bits(level: cython.int) -> cython.int:
     return BRANCHING_BITS * (level + 1)
 
 
-def _join(group: PairGroupPointer, group_type: GroupType, body: cython.int, margin: cython.double) -> cython.void:
+def _join(group: PairGroupPointer, group_type: GroupType, sphere: ArmSphere, margin: cython.double) -> cython.void:
     """Count a pair into a group, which becomes MIXED unless the pair is like those that it has."""
     if group.type == GroupType.EMPTY:
         group.type = group_type
-        group.body = body
-    elif group.type != group_type or group.body != body:
+        group.sphere = sphere
+    elif group.type != group_type or group.sphere.body != sphere.body:
         group.type = GroupType.MIXED
     group.max_margin = max(group.max_margin, margin)
 
 
-def _lower_bound(group: PairGroupPointer, point: cython.p_double) -> cython.double:
-    """A lower bound on the distance from a point to each of the group's obstacles, beyond its margin, in m."""
+def _lower_bound(group: PairGroupPointer, centres: cython.p_double) -> cython.double:
+    """A lower bound on the distance of each of the group's pairs, beyond its margin, in m."""
     i: cython.int
+    point = centres + 3 * group.sphere.body
     distance = -INFINITY
     if group.type == GroupType.BOUNDED:
         for i in range(3):
@@ -117,4 +132,4 @@ def _lower_bound(group: PairGroupPointer, point: cython.p_double) -> cython.doub
         distance = -group.max_offset
         for i in range(3):
             distance -= max(group.low[i] * point[i], group.high[i] * point[i])
-    return distance - group.max_margin
+    return distance - group.max_margin - group.sphere.radius

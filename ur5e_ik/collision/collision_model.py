@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import cython
-from cython.cimports.ur5e_ik.collision.broad_phase import BroadPhase
+from cython.cimports.ur5e_ik.collision.broad_phase import ArmSphere, BroadPhase
 from cython.cimports.ur5e_ik.collision.collision_model import (
     Body,
     BodyPointer,
@@ -105,10 +105,13 @@ class CollisionModel(Workspace):
         pair.margin = margin
         self.max_constraints += (pair.body.end - pair.body.first) * (pair.other.end - pair.other.first)
 
+        sphere = cython.declare(ArmSphere)
+        sphere.body = body
+        sphere.radius = pair.body.sphere_radius
         if pair.other.frame != 0:
             self.broad_phase.add_moving(index)
         elif pair.other.is_half_space:
             half_space = cython.cast(HalfSpace, self.primitives[pair.other.first].primitive)
-            self.broad_phase.add_half_space(index, body, margin, half_space)
+            self.broad_phase.add_half_space(index, sphere, margin, half_space)
         else:
-            self.broad_phase.add_bounded(index, body, margin, cython.address(pair.other.bounding_box))
+            self.broad_phase.add_bounded(index, sphere, margin, cython.address(pair.other.bounding_box))

@@ -56,15 +56,16 @@ class PlacedShapes(Workspace):
     def next_near_pair(self, index: cython.int, within: cython.double) -> cython.int:
         """The first pair from `index` on that is nearer than `within`, or else the number of pairs."""
         count = self.model.pair_count
+        pairs = self.model.pairs
         while index < count:
-            self.work += WORK_OF_A_BOUND
-            pair = self.model.pairs + index
             if index % MIN_GROUP_SIZE == 0:
-                centre = self.sphere_centres + 3 * pair.body.index
-                far_pairs = self.model.broad_phase.count_far_pairs(index, centre, pair.body.sphere_radius, within)
-                if far_pairs > 0:
-                    index += far_pairs
-                    continue
+                # Each group that is skipped is one test, and so one unit of work.
+                work = cython.address(self.work)
+                index = self.model.broad_phase.skip_far_groups(index, self.sphere_centres, within, work)
+                if index == count:
+                    break
+            self.work += WORK_OF_A_BOUND
+            pair = pairs + index
             if not (self._is_outside_box(pair, within) or self.pair_distance(index, within) >= within):
                 return index
             index += 1
