@@ -1,6 +1,5 @@
 """Upright carries, two arms on one box, and the mug experiment of Cohn et al."""
 
-import contextlib
 import itertools
 import time
 
@@ -17,7 +16,6 @@ from ur5e_ik.planning import MoveError, MoveJ, Scene, State, choose_grasp
 from ur5e_ik.planning.charts.grasps import GraspSearch
 from ur5e_ik.planning.charts.regularisation import CONSTANTS
 from ur5e_ik.planning.pipeline import plan
-from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.scene.scene import workcell_of
 
 ARM = Robot.ur5e()

@@ -22,7 +22,7 @@ from ur5e_ik.msg import MoveStep
 from visualization_msgs.msg import Marker, MarkerArray
 
 import ur5e_ik
-from ur5e_ik.ros.convert import seconds
+from ur5e_ik.ros.convert import to_seconds
 from ur5e_ik.ros.process import ros_running
 
 SECONDS = float(os.environ.get("SECONDS_EACH", 30))
@@ -56,7 +56,7 @@ def timing(ticks):
 
 
 def stamps(messages):
-    return np.array([seconds(message.header.stamp) for message in messages])
+    return np.array([to_seconds(message.header.stamp) for message in messages])
 
 
 def empty_timer(folder):

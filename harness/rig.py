@@ -102,10 +102,10 @@ class Rig(Bench):
         motion = lambda: RobotMotion(self._merger.positions(), self._merger.velocities())  # noqa: E731
         return PositionOutput(self.settings, self.robot.joint_names, motion, clock)
 
-    def _encode(self, piece, stamp):
+    def _encode(self, window, stamp):
         if self.encoding_stalls:
             self.stall(self.encoding_stalls.pop())
-        return Trajectory(stamp, piece.times, piece.positions, piece.velocities)
+        return Trajectory(stamp, window.times, window.positions, window.velocities)
 
     def _send(self, message):
         if self.stall_before_sending:

@@ -37,11 +37,11 @@ def parameter_table(group):
     ]
     for name, declared in declarations_of(group).items():
         cells = [
-            f"`{name}.<name>`" if declared["family"] else f"`{name}`",
+            f"`{name}.<name>`" if declared.is_family else f"`{name}`",
             shown(getattr(Settings(), name)),
-            declared["meaning"],
-            declared["kind"].allowed,
-            "yes" if declared["live"] else "",
+            declared.description,
+            declared.value_type.allowed,
+            "yes" if declared.is_live else "",
         ]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
@@ -60,6 +60,18 @@ def test_the_library_page_runs():
     names = {}
     exec("\n".join(blocks(ROOT / "docs" / "library.md", "python")), names)
     assert names["elbow_down"].shape == (6,)
+
+
+def test_the_controller_page_runs(capsys):
+    exec("\n".join(blocks(ROOT / "docs" / "controller.md", "python")), {})
+    assert "is held back by the keep-out box 'crate'" in capsys.readouterr().out
+
+
+def test_the_tour_of_a_setpoint_names_real_functions():
+    tour = re.findall(r"^\d\. `(\S+\.py)`, `(\w+)`", (ROOT / "docs" / "contributing.md").read_text(), re.M)
+    assert len(tour) == 7
+    for path, function in tour:
+        assert f"def {function}(" in (ROOT / "ur5e_ik" / path).read_text()
 
 
 def test_the_planning_page_runs():

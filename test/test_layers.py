@@ -18,6 +18,8 @@ GENERATED = ("action", "msg", "srv")
 ROS_PACKAGE = r"rclpy|tf2_ros|launch.*|ament.*|interactive_markers|\w+_(msgs|srvs|interfaces)"
 # `connect` loads the client when it is called.
 EXCEPTIONS = {("__init__.py", "ur5e_ik.ros.client.client.Client")}
+# Public in spite of their underscore: a named tuple's own, and those of other libraries that have no other way in.
+OUTSIDE_NAMES = {"_replace", "_asdict", "_fields", "_make"}
 
 
 def modules():
@@ -58,6 +60,35 @@ def test_the_node_and_the_client_do_not_import_each_other():
     for path, names in modules():
         for side in {"node", "client"} - {path.parts[1]} if layer_of(path) == "ros" else ():
             assert not [name for name in names if name.startswith(f"ur5e_ik.ros.{side}.")], path
+
+
+def private_names_of_others(tree):
+    """The private names that a module imports, or uses on something other than `self` without defining them."""
+    own = set()
+    used = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            own.add(node.name)
+        elif isinstance(node, ast.ImportFrom) and "ur5e_ik" in node.module:
+            used.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.Attribute):
+            is_own = ast.unparse(node.value) in ("self", "cls", "super()")
+            (own if is_own else used).add(node.attr)
+    return {name for name in used - own - OUTSIDE_NAMES if re.match("_[^_]", name)}
+
+
+def test_no_module_uses_the_private_members_of_another():
+    assert private_names_of_others(ast.parse("from ur5e_ik.a import _b\nself._c = c._c + c._d")) == {"_b", "_d"}
+    found = {path.name: private_names_of_others(ast.parse(path.read_text())) for path in PACKAGE.rglob("*.py")}
+    assert {name: members for name, members in found.items() if members} == {}
+
+
+def test_the_node_reaches_the_controller_only_through_its_public_interface():
+    inner = ("sources", "arbiter", "active_workcell", "robot_link", "controller_status", "evasive_stop")
+    forbidden = ("ur5e_ik.safety.governor.", *(f"ur5e_ik.control.{module}." for module in inner))
+    for path, names in modules():
+        if LAYERS.index(layer_of(path)) >= LAYERS.index("ros"):
+            assert not [name for name in names if name.startswith(forbidden)], path
 
 
 def test_the_library_loads_no_ros_and_each_module_with_declarations_is_compiled(tmp_path):

@@ -13,7 +13,7 @@ from ur5e_ik.collision.planes import Planes, guarded_points, plane_query
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.formats.files import SHIPPED, PathLike
-from ur5e_ik.ik.goals import FrameGoal, Goal, goal_rows
+from ur5e_ik.ik.goals import FrameGoal, Goal, frame_goals
 from ur5e_ik.ik.nearest import nearest_of
 from ur5e_ik.ik.robot_base import RobotBase, Solution, kinematics_of
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, branch_index, recognise
@@ -157,7 +157,7 @@ class Robot(RobotBase):
             InputError: `q` is not n numbers.
         """
         joints = self._multibody.description.joints
-        links = [joints[name].child for name in self._multibody.centres]
+        links = [joints[name].child for name in self._multibody.joint_frames]
         if self._multibody.tip_link is not None:
             links.append(self._multibody.tip_link)
         return np.array([self.fk(q, link)[:3, 3] for link in links])
@@ -210,7 +210,7 @@ class Robot(RobotBase):
         return self._multibody.attachment(link)
 
     def _frame_goals(self, goals: Goal | Iterable[Goal]) -> list[FrameGoal]:
-        return goal_rows(self._multibody, goals)
+        return frame_goals(self._multibody, goals)
 
     def _distance_query(self, keep_out: Planes | DistanceQuery) -> DistanceQuery:
         """The query for a user's planes. The package's own callers pass one that is ready."""
@@ -222,7 +222,7 @@ class Robot(RobotBase):
         """The degrees of freedom of one named joint, or of several."""
         if isinstance(joints, str):
             joints = [joints]
-        known = self._multibody.freedoms_of
+        known = self._multibody.dofs_of
         dofs: list[int] = []
         for name in joints:
             if name not in known:

@@ -181,7 +181,7 @@ private:
   std::vector<std::string> joints_;
   std::string scaling_interface_;
   StreamPlayer player_;
-  Mailbox<Report> reports_;
+  TripleBuffer<Report> reports_;
 
   // Used only by the real-time thread.
   Joints measured_{};

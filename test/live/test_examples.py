@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, blocks, distance, pose
+from support import ROOT, H, blocks, distance, pose, shifted
+
+import ur5e_ik
 
 EXAMPLES = {path.name[:2]: path for path in (ROOT / "examples").glob("0*")}
 LIFTED = pose((0.244, -0.794, 0.881))
@@ -17,6 +19,30 @@ def test_every_example_is_run_here():
 @pytest.mark.parametrize("number", ["01", "07"])
 def test_library_examples(number, tmp_path):
     assert subprocess.run([sys.executable, EXAMPLES[number]], cwd=tmp_path, capture_output=True, check=True).stdout
+
+
+def test_the_stream_offline(tmp_path):
+    run = subprocess.run([sys.executable, EXAMPLES["03"], "--offline"], cwd=tmp_path, capture_output=True, check=True)
+    assert b"following the setpoint" in run.stdout
+
+
+def test_one_script_ends_alike_offline_and_live(peer):
+    def script(arm):
+        arm.configure({"keep_out_spheres.ball": [0.3, 0.4, 0.4, 0.05]})
+        results = [arm.move_j(joints=H + 0.1), arm.move_l([0, 0, -0.05], relative=True), arm.gripper(0.02)]
+        with pytest.raises(ur5e_ik.MoveError) as refusal:
+            arm.move_l([0.3, 0.4, 0.4])
+        arm.set_pose(shifted(arm.tool_pose, (0.02, 0, 0)))
+        arm.sleep(1.0)
+        words = [(result.error_code, result.message) for result in results]
+        return arm.joints, [*words, str(refusal.value), arm.status.state, arm.status.message]
+
+    offline_joints, offline_words = script(ur5e_ik.Controller())
+    peer.start()
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        live_joints, live_words = script(arm)
+    assert live_words == offline_words
+    assert live_joints == pytest.approx(offline_joints, abs=1e-6)
 
 
 def test_moves_and_streams_and_the_manuals_commands(peer, tmp_path):

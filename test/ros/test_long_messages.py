@@ -54,7 +54,7 @@ def random_trajectory(rng):
     return message
 
 
-def seconds(time):
+def to_seconds(time):
     return time.sec + time.nanosec / 1e9
 
 
@@ -63,8 +63,8 @@ def test_paths_are_read_as_they_were_written():
     for _ in range(100):
         message = random_path(rng)
         stamp, stamps, poses = read_path(serialize_message(message), pose_of_frame)
-        assert stamp == pytest.approx(seconds(message.header.stamp), abs=1e-6)
-        assert stamps == pytest.approx([seconds(each.header.stamp) for each in message.poses], abs=1e-12)
+        assert stamp == pytest.approx(to_seconds(message.header.stamp), abs=1e-6)
+        assert stamps == pytest.approx([to_seconds(each.header.stamp) for each in message.poses], abs=1e-12)
         frames = [FRAMES[each.header.frame_id or message.header.frame_id] for each in message.poses]
         assert poses == pytest.approx(np.array(frames) @ [matrix(each.pose) for each in message.poses], abs=1e-12)
 
@@ -75,7 +75,7 @@ def test_trajectories_are_read_as_they_were_written():
         message = random_trajectory(rng)
         _, (times, positions, velocities) = read_joint_trajectory(serialize_message(message), NAMES)
         order = [message.joint_names.index(name) for name in NAMES]
-        assert times == pytest.approx([seconds(point.time_from_start) for point in message.points], abs=1e-12)
+        assert times == pytest.approx([to_seconds(point.time_from_start) for point in message.points], abs=1e-12)
         assert np.array_equal(positions, np.array([point.positions for point in message.points])[:, order])
         if message.points[0].velocities:
             assert np.array_equal(velocities, np.array([point.velocities for point in message.points])[:, order])

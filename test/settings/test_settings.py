@@ -45,10 +45,10 @@ def faults_of(description, needs_a_unit):
 
 @pytest.mark.parametrize("name", PARAMETERS)
 def test_a_description_is_whole_sentences_with_units(name):
-    holds_numbers = bool(re.search("number|x, y, z|a, b, c", PARAMETERS[name]["kind"].allowed))
-    description = PARAMETERS[name]["meaning"]
+    holds_numbers = bool(re.search("number|x, y, z|a, b, c", PARAMETERS[name].value_type.allowed))
+    description = PARAMETERS[name].description
     assert faults_of(description, needs_a_unit=holds_numbers) == []
-    assert [other for other in PARAMETERS if PARAMETERS[other]["meaning"] == description] == [name]
+    assert [other for other in PARAMETERS if PARAMETERS[other].description == description] == [name]
 
 
 @pytest.mark.parametrize(

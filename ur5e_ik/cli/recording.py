@@ -21,7 +21,7 @@ from ur5e_ik.msg import Status
 from ur5e_ik.numerics.poses import non_negative
 from ur5e_ik.ros.client.client import remote_of
 from ur5e_ik.ros.client.remote_controller import RemoteController
-from ur5e_ik.ros.convert import joints_in, seconds, xyz, xyzw
+from ur5e_ik.ros.convert import joints_in, to_seconds, xyz, xyzw
 from ur5e_ik.ros.interfaces import LATCHED, STANDBY
 from ur5e_ik.ros.polling import PolledSubscription, lossy
 
@@ -90,7 +90,7 @@ def _rows(remote: RemoteController, duration: float) -> Iterator[list]:
         remote.status()  # raises if the controller has gone
         time.sleep(_POLL_PERIOD)
         for pose in waiting_poses:
-            stamp = seconds(pose.header.stamp)
+            stamp = to_seconds(pose.header.stamp)
             state = states.at(stamp)
             status = statuses.at(stamp)
             if state is not None and status is not None:
@@ -106,7 +106,7 @@ def _row(pose: PoseStamped, state: JointState, status: Status, joint_names: list
     if velocities is None:
         velocities = [""] * len(joint_names)
     return [
-        f"{seconds(pose.header.stamp):.6f}",
+        f"{to_seconds(pose.header.stamp):.6f}",
         *xyz(pose.pose.position),
         *xyzw(pose.pose.orientation),
         *positions,
@@ -133,7 +133,7 @@ class _AsOf:
         """The last message up to `stamp`, in s, which must only go forward. None if there has been none."""
         self._upcoming.extend(filter(self._accepts, _take_all(self._subscription)))
         while self._upcoming:
-            lead = seconds(self._upcoming[0].header.stamp) - stamp
+            lead = to_seconds(self._upcoming[0].header.stamp) - stamp
             if 0.0 < lead < _MAX_STAMP_LEAD:  # one from another clock is taken as it comes
                 break
             self._last = self._upcoming.popleft()

@@ -56,7 +56,7 @@ class DistanceQuery(Workspace):
     def set_configuration(self, q: cython.p_double) -> cython.void:
         """Put the arm at `q`, without listing what is near."""
         copy(q, self.q, self.nq)
-        self.collision_model.kinematics.place_tip(self.q, self.placed_shapes.frames, self.tip)
+        self.collision_model.kinematics.write_tip_pose(self.q, self.placed_shapes.frames, self.tip)
         self.placed_shapes.update()
 
     def move_to(self, q: cython.p_double) -> cython.void:
@@ -198,7 +198,7 @@ class DistanceQuery(Workspace):
         joints = data(rows)
         out = data(positions)
         for row in range(count):
-            self.collision_model.kinematics.place_tip(joints + self.nq * row, self.placed_shapes.frames, self.tip)
+            self.collision_model.kinematics.write_tip_pose(joints + self.nq * row, self.placed_shapes.frames, self.tip)
             for axis in range(3):
                 out[3 * row + axis] = self.tip[4 * axis + 3]
         return positions
@@ -215,7 +215,7 @@ class DistanceQuery(Workspace):
         velocities = data(direction_rows)
         out = data(twists)
         for row in range(count):
-            self.collision_model.kinematics.place_tip(joints + n * row, self.placed_shapes.frames, self.tip)
+            self.collision_model.kinematics.write_tip_pose(joints + n * row, self.placed_shapes.frames, self.tip)
             self.jacobian(self.tool_jacobian)
             for axis in range(6):
                 out[6 * row + axis] = dot(self.tool_jacobian + n * axis, velocities + n * row, n)

@@ -13,7 +13,7 @@ from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.model.urdf import Description, numbers, origin_of
 from ur5e_ik.model.urdf_spelling import SHAPES
 
-THINNEST = 1e-3  # m; the least radius of a link's capsule
+MIN_RADIUS = 1e-3  # m; the least radius of a link's capsule
 _MAX_CAPSULES_PER_BOX = 4
 
 # Two ends and a radius, in each link's frame. Fitted to enclose the collision meshes of Universal Robots' description.
@@ -118,7 +118,7 @@ def _enclose_collision(collision: Element) -> list[np.ndarray]:
         half_axis = np.array([0.0, 0.0, 0.5 * length])
     origin = origin_of(collision)
     ends = np.stack([centres - half_axis, centres + half_axis], axis=1) @ origin[:3, :3].T + origin[:3, 3]
-    return [np.r_[pair.ravel(), max(radius, THINNEST)] for pair in ends]
+    return [np.r_[pair.ravel(), max(radius, MIN_RADIUS)] for pair in ends]
 
 
 def _enclose_box(size: Sequence[float]) -> tuple[np.ndarray, np.ndarray, float]:
@@ -127,7 +127,7 @@ def _enclose_box(size: Sequence[float]) -> tuple[np.ndarray, np.ndarray, float]:
     A flat box gets several, side by side, each about a slice whose cross-section is roughly square.
     """
     shortest, middle, longest = np.argsort(size)
-    flatness = size[middle] / max(size[shortest], THINNEST)
+    flatness = size[middle] / max(size[shortest], MIN_RADIUS)
     count = min(max(round(flatness), 1), _MAX_CAPSULES_PER_BOX)
     offsets = ((np.arange(count) + 0.5) / count - 0.5) * size[middle]
     centres = np.outer(offsets, np.eye(3)[middle])

@@ -107,7 +107,7 @@ class MotionBounds(Workspace):
         frame = body.frame
         while frame > 0:
             gain = fabs(kinematics.multiplier[frame])
-            if kinematics.motion[frame] == JointType.PRISMATIC:
+            if kinematics.joint_type[frame] == JointType.PRISMATIC:
                 lever_arms[frame] = gain
                 i = kinematics.coordinate[frame]
                 stroke = min(max(fabs(kinematics.lower[i]), fabs(kinematics.upper[i])), MAX_STROKE)

@@ -48,7 +48,7 @@ def unit_planes(planes: Planes) -> dict[str, np.ndarray]:
 
 def guarded_points(multibody: Multibody) -> list[CollisionBody]:
     """What planes keep out: the origin of each moving joint, and the tool point."""
-    frames = dict(multibody.centres)
+    frames = dict(multibody.joint_frames)
     if multibody.tip_link is not None:
         frames["the tool"] = multibody.tip
     return [point_body(name, frame) for name, frame in frames.items()]

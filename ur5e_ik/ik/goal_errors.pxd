@@ -21,7 +21,7 @@ cdef class GoalErrors(Workspace):
     cdef double* weight  # what its error is multiplied by
     cdef double* placed  # 12 doubles: its frame's pose in the base, as last measured
 
-    cdef void aim_tip(self, double* pose, double position_weight, double orientation_weight) noexcept nogil
+    cdef void set_tip_target(self, double* pose, double position_weight, double orientation_weight) noexcept nogil
     cdef double measure(self, double* frames, double* error) noexcept nogil
     cdef void jacobian(self, double* frames, double* out) noexcept nogil
     cdef inline void _unweighted_error(self, int goal, double* out) noexcept nogil

@@ -42,7 +42,7 @@ class GoalErrors(Workspace):
         self.weight = self.keep([goal.weight for goal in goals])
         self.placed = self.reserve(POSE_SIZE * self.count)
 
-    def aim_tip(
+    def set_tip_target(
         self, pose: cython.p_double, position_weight: cython.double, orientation_weight: cython.double
     ) -> cython.void:
         """Set the target pose of the two goals that `RobotBase.new_tip_solver` makes: position, then orientation."""

@@ -80,7 +80,7 @@ class FrameGoal(NamedTuple):
     weight: float
 
 
-def goal_rows(multibody: Multibody, goals: Goal | Iterable[Goal]) -> list[FrameGoal]:
+def frame_goals(multibody: Multibody, goals: Goal | Iterable[Goal]) -> list[FrameGoal]:
     """One goal or several, checked and translated for `GoalErrors`.
 
     Raises InputError for a malformed goal, and ModelError for an unknown link. A target that is not finite passes,

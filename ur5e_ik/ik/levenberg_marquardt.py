@@ -34,7 +34,7 @@ from cython.cimports.ur5e_ik.numerics.linalg import (
     column_gram,
     copy,
     dot,
-    largest,
+    max_abs,
     row_gram,
     transposed_times,
     uniform,
@@ -175,7 +175,7 @@ class LevenbergMarquardt(Workspace):
 
             trial_cost = INFINITY
             if self._find_step(damping, cython.NULL):
-                if largest(self.step, self.kinematics.nv) < MIN_STEP:
+                if max_abs(self.step, self.kinematics.nv) < MIN_STEP:
                     break
                 trial_cost = self._try_step()
 
@@ -254,7 +254,7 @@ class LevenbergMarquardt(Workspace):
         for body in range(1, self.kinematics.bodies):
             if self.locked[self.kinematics.dof[body]]:
                 continue
-            joint_type = self.kinematics.motion[body]
+            joint_type = self.kinematics.joint_type[body]
             coordinate = self.kinematics.coordinate[body]
             lower = self.kinematics.lower[coordinate]
             span = self.kinematics.upper[coordinate] - lower
@@ -301,7 +301,7 @@ class LevenbergMarquardt(Workspace):
             squared_distance = dot(self.bias, self.bias, nv)
             if not self._find_step(NULL_SPACE_DAMPING, self.bias):
                 break
-            step_length = largest(self.step, nv)
+            step_length = max_abs(self.step, nv)
             if step_fraction * step_length < MIN_NULL_SPACE_STEP:
                 break
             scale = step_fraction * min(1.0, MAX_NULL_SPACE_STEP / step_length)

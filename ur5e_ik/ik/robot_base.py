@@ -123,7 +123,7 @@ class RobotBase(Workspace):
         pose = new_matrix(4, 4)
         if link is None:
             self._require_tip()
-            self.kinematics.place_tip(data(joints), self._frames, data(pose))
+            self.kinematics.write_tip_pose(data(joints), self._frames, data(pose))
         else:
             attachment = self._attachment(link)
             body: cython.int = attachment.body
@@ -159,7 +159,7 @@ class RobotBase(Workspace):
         with cython.nogil:
             for i in range(count):
                 pose = poses_data + FULL_POSE_SIZE * i
-                kinematics.place_tip(rows_data + kinematics.nq * i, frames_data, pose)
+                kinematics.write_tip_pose(rows_data + kinematics.nq * i, frames_data, pose)
                 finish_pose(pose)
         return poses
 
@@ -246,7 +246,7 @@ class RobotBase(Workspace):
             limits=limits,
         )
         self._configure(solver, options, locked, rest, keep_out)
-        solver.goals.aim_tip(data(target), position_weight, orientation_weight)
+        solver.goals.set_tip_target(data(target), position_weight, orientation_weight)
         converged = solver.solve(self._neutral if start is None else data(start))
         return _solution(solver, converged)
 
@@ -363,7 +363,7 @@ class RobotBase(Workspace):
         with cython.nogil:
             for i in range(count):
                 row = rows_data + nq * i
-                solver.goals.aim_tip(targets_data + FULL_POSE_SIZE * i, 1.0, 1.0)
+                solver.goals.set_tip_target(targets_data + FULL_POSE_SIZE * i, 1.0, 1.0)
                 converged_data[i] = solver.solve(row)
                 copy(solver.q, row, nq)
         return rows, converged.astype(bool)
@@ -465,7 +465,7 @@ class RobotBase(Workspace):
     # For compiled code.
 
     def new_tip_solver(self) -> LevenbergMarquardt:
-        """A solver for the tip's position and orientation. Give it a target with `goals.aim_tip`."""
+        """A solver for the tip's position and orientation. Give it a target with `goals.set_tip_target`."""
         return LevenbergMarquardt(GoalErrors(self.kinematics, self._tip_goals))
 
     def _require_tip(self) -> cython.int:

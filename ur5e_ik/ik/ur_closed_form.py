@@ -140,7 +140,7 @@ class UrClosedForm(Workspace):
         if self.is_exact:
             return found
 
-        solver.goals.aim_tip(pose, 1.0, 1.0)
+        solver.goals.set_tip_target(pose, 1.0, 1.0)
         solver.options = local_options(REFINEMENT_TOLERANCE, MAX_REFINEMENT_ITERATIONS)
         for index in range(BRANCH_COUNT):
             if has_branch(found, index) and not self._refine(solver, out + JOINT_COUNT * index):

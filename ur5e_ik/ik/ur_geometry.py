@@ -120,7 +120,7 @@ def _check_six_revolute_joints(multibody: Multibody) -> None:
     index = multibody.tip.body
     while index != 0:
         body = multibody.bodies[index]
-        joint_types.append(body.motion)
+        joint_types.append(body.joint_type)
         index = body.parent
     if len(multibody.names) != 6 or joint_types != [JointType.REVOLUTE] * 6:
         raise _not_a_ur("it is not a chain of six revolute joints")

@@ -12,7 +12,7 @@ cdef class Kinematics(Workspace):
     cdef object multibody  # what this was built from, for pickling
 
     # One for each body.
-    cdef int* motion  # its joint's JointType
+    cdef int* joint_type  # a JointType
     cdef int* parent  # the body that it hangs on
     cdef double* origin  # 12 doubles: its pose in its parent when its joint's value is zero
     cdef int* coordinate  # its joint's first index in q
@@ -30,7 +30,7 @@ cdef class Kinematics(Workspace):
     cdef double* tip_offset  # 4x4: the tip's pose in that body
 
     cdef void forward_kinematics(self, double* q, double* frames) noexcept nogil
-    cdef void place_tip(self, double* q, double* frames, double* tip) noexcept nogil
+    cdef void write_tip_pose(self, double* q, double* frames, double* tip) noexcept nogil
     cdef void jacobian(self, double* frames, int body, double* point, double* linear, double* angular) noexcept nogil
     cdef void tip_jacobian(self, double* frames, double* tip, double* out) noexcept nogil
     cdef void integrate(self, double* q, double* step, double* out) noexcept nogil

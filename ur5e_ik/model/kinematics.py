@@ -48,7 +48,7 @@ class Kinematics(Workspace):
         self.nq = len(multibody.names)
         self.nv = len(multibody.coordinate_of_dof)
 
-        self.motion = self.keep_integers([body.motion for body in bodies])
+        self.joint_type = self.keep_integers([body.joint_type for body in bodies])
         self.parent = self.keep_integers([body.parent for body in bodies])
         self.origin = self.keep([body.origin[:3] for body in bodies])
         self.coordinate = self.keep_integers([body.coordinate for body in bodies])
@@ -75,15 +75,15 @@ class Kinematics(Workspace):
             frame = frames + POSE_SIZE * body
             compose(frames + POSE_SIZE * self.parent[body], self.origin + POSE_SIZE * body, frame)
             value = self.multiplier[body] * q[self.coordinate[body]] + self.offset[body]
-            if self.motion[body] == JointType.REVOLUTE:
+            if self.joint_type[body] == JointType.REVOLUTE:
                 _turn_about_z(frame, value)
-            elif self.motion[body] == JointType.PRISMATIC:
+            elif self.joint_type[body] == JointType.PRISMATIC:
                 _slide_along_z(frame, value)
             else:
                 pose_from_quaternion(q + self.coordinate[body], rotation)
                 compose(frame, rotation, frame)
 
-    def place_tip(self, q: cython.p_double, frames: cython.p_double, tip: cython.p_double) -> cython.void:
+    def write_tip_pose(self, q: cython.p_double, frames: cython.p_double, tip: cython.p_double) -> cython.void:
         """Forward kinematics that also fills `tip` with the tip's pose in the base."""
         self.forward_kinematics(q, frames)
         compose(frames + POSE_SIZE * self.tip_body, self.tip_offset, tip)
@@ -112,12 +112,12 @@ class Kinematics(Workspace):
             frame = frames + POSE_SIZE * body
             column = self.dof[body]
             multiplier = self.multiplier[body]
-            first_axis = 0 if self.motion[body] == JointType.SPHERICAL else 2  # x, y and z, or z alone
+            first_axis = 0 if self.joint_type[body] == JointType.SPHERICAL else 2  # x, y and z, or z alone
             for axis in range(first_axis, 3):
                 x = multiplier * frame[axis]
                 y = multiplier * frame[4 + axis]
                 z = multiplier * frame[8 + axis]
-                if self.motion[body] == JointType.PRISMATIC:
+                if self.joint_type[body] == JointType.PRISMATIC:
                     if linear:
                         _add_to_column(linear + column, nv, x, y, z)
                 else:
@@ -132,7 +132,7 @@ class Kinematics(Workspace):
             body = self.parent[body]
 
     def tip_jacobian(self, frames: cython.p_double, tip: cython.p_double, out: cython.p_double) -> cython.void:
-        """The 6 x nv Jacobian of the tip, linear rows first, from what `place_tip` filled."""
+        """The 6 x nv Jacobian of the tip, linear rows first, from what `write_tip_pose` filled."""
         point = cython.declare(cython.double[3])
         point[0] = tip[3]
         point[1] = tip[7]
@@ -149,7 +149,7 @@ class Kinematics(Workspace):
         if self.nq == self.nv:  # no joint is spherical
             return
         for body in range(1, self.bodies):
-            if self.motion[body] == JointType.SPHERICAL:
+            if self.joint_type[body] == JointType.SPHERICAL:
                 coordinate = self.coordinate[body]
                 quaternion_exp(step + self.dof[body], 1.0, rotation)
                 # The product normalises, which would change the last bits of a joint that is locked.
@@ -167,7 +167,7 @@ class Kinematics(Workspace):
             if coordinate >= 0:
                 out[dof] = end[coordinate] - start[coordinate]
         for body in range(1, self.bodies):
-            if self.motion[body] == JointType.SPHERICAL:
+            if self.joint_type[body] == JointType.SPHERICAL:
                 coordinate = self.coordinate[body]
                 copy(start + coordinate, start_inverse, 4)
                 start_inverse[3] = -start_inverse[3]

@@ -28,7 +28,7 @@ class Body:
     The joint's value is multiplier * q[coordinate] + offset, which is just q[coordinate] unless it mimics another.
     """
 
-    motion: int  # the joint's JointType
+    joint_type: int  # a JointType
     parent: int  # an index in `Multibody.bodies`
     origin: np.ndarray  # 4x4: the body's pose in its parent when the joint's value is zero
     coordinate: int = 0  # the joint's first index in q
@@ -69,8 +69,8 @@ class Multibody:
     Other attributes:
         bodies: The base, and then each moving body after its parent.
         coordinate_of_dof: For each degree of freedom (dof), its index in q, or -1 for those of a spherical joint.
-        freedoms_of: The dofs of each independent joint, by its name.
-        centres: The frame of each moving joint, mimic joints included, by its name.
+        dofs_of: The dofs of each independent joint, by its name.
+        joint_frames: The frame of each moving joint, mimic joints included, by its name.
         links: The frame of each link, by its name.
         tip: The tip's frame, or the base's if there is no tip.
     """
@@ -89,8 +89,8 @@ class Multibody:
         self.periodic: list[bool] = []
         self.bodies = [Body(JointType.REVOLUTE, parent=0, origin=np.eye(4))]  # the base's joint is never used
         self.coordinate_of_dof: list[int] = []
-        self.freedoms_of: dict[str, range] = {}
-        self.centres: dict[str, Attachment] = {}
+        self.dofs_of: dict[str, range] = {}
+        self.joint_frames: dict[str, Attachment] = {}
         self._first_coordinate: dict[str, int] = {}  # of each independent joint
         self._leaders: dict[str, Mimic] = {}  # what `_leader` has found so far
 
@@ -123,7 +123,7 @@ class Multibody:
         radius = math.hypot(*self.tip.offset[:3, 3])
         body = self.bodies[self.tip.body]
         while True:
-            if body.motion == JointType.PRISMATIC:
+            if body.joint_type == JointType.PRISMATIC:
                 radius += abs(body.multiplier) * (self.upper[body.coordinate] - self.lower[body.coordinate])
             if body.parent == 0:
                 return body.origin[:3, 3], radius
@@ -182,11 +182,11 @@ class Multibody:
 
     def _is_determined(self, joint: Joint) -> bool:
         """Whether this robot's coordinates say where the joint is."""
-        return joint.type == "fixed" or self._leader(joint).joint in self.freedoms_of
+        return joint.type == "fixed" or self._leader(joint).joint in self.dofs_of
 
     def _add_coordinates(self, joint: Joint) -> None:
         """Give an independent joint its places in q and in a velocity, unless it has them already."""
-        if joint.name in self.freedoms_of:
+        if joint.name in self.dofs_of:
             return
         self._first_coordinate[joint.name] = len(self.names)
         first_dof = len(self.coordinate_of_dof)
@@ -198,7 +198,7 @@ class Multibody:
             else:
                 self.coordinate_of_dof.append(len(self.names))
                 self._add_coordinate(joint, elementary.suffix, 0.0, is_periodic=elementary.type == JointType.REVOLUTE)
-        self.freedoms_of[joint.name] = range(first_dof, len(self.coordinate_of_dof))
+        self.dofs_of[joint.name] = range(first_dof, len(self.coordinate_of_dof))
 
     def _add_coordinate(self, joint: Joint, suffix: str, neutral: float, is_periodic: bool) -> None:
         self.names.append(joint.name + suffix)
@@ -214,20 +214,20 @@ class Multibody:
         frame = Attachment(parent.body, parent.offset @ joint.origin)
         if joint.type != "fixed":
             frame = self._add_bodies(joint, frame)
-            self.centres[joint.name] = frame
+            self.joint_frames[joint.name] = frame
         self.links[joint.child] = frame
 
     def _add_bodies(self, joint: Joint, frame: Attachment) -> Attachment:
         """Add a body for each elementary joint of a moving joint at `frame`. Returns that frame on the last of them."""
         leader = self._leader(joint)
         first_coordinate = self._first_coordinate[leader.joint]
-        first_dof = self.freedoms_of[leader.joint].start
+        first_dof = self.dofs_of[leader.joint].start
         if joint.mimic:
             self._restrict_leader(first_coordinate, joint, leader)
         for index, elementary in enumerate(_elementary_joints(joint)):
             X_joint_body = with_z_along(elementary.axis)
             body = Body(
-                motion=elementary.type,
+                joint_type=elementary.type,
                 parent=frame.body,
                 origin=frame.offset @ X_joint_body,
                 coordinate=first_coordinate + index,

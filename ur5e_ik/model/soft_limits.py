@@ -20,7 +20,7 @@ def with_soft_limits(hard: Multibody) -> Multibody:
     robot = copy.deepcopy(description.element)
     for element in robot.findall("joint"):
         joint = description.joints[element.attrib["name"].strip()]
-        if joint.name in hard.centres and joint.type in _BOUNDED_TYPES:
+        if joint.name in hard.joint_frames and joint.type in _BOUNDED_TYPES:
             try:
                 _narrow(element, joint)
             except ModelError as error:

@@ -29,7 +29,7 @@ def joints_hint(multibody: Multibody, q: np.ndarray) -> str:
     upper = np.array(multibody.upper)
     is_revolute = np.zeros(len(q), dtype=bool)
     for body in multibody.bodies[1:]:
-        if body.motion == JointType.REVOLUTE:
+        if body.joint_type == JointType.REVOLUTE:
             is_revolute[body.coordinate] = True
 
     is_beyond_limits = (q < lower) | (q > upper)

@@ -63,7 +63,7 @@ def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve) -> tuple:
             remaining = 1.0 - fraction
             step = remaining if step >= remaining else min(step, 0.5 * remaining)
             curve.pose_at(fraction + step, target)
-            solver.goals.aim_tip(target, 1.0, 1.0)
+            solver.goals.set_tip_target(target, 1.0, 1.0)
 
             last = knots + nq * (count - 1)
             is_first: cython.bint = count == 1

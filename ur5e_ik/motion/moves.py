@@ -18,7 +18,7 @@ GRIP_FORCE = 40.0  # N
 
 MAX_STEPS = 1000  # in one sequence
 MAX_SEED = 2**32 - 1
-MAX_PLANNING = 50.0  # s
+MAX_PLANNING_TIME = 50.0  # s
 MAX_GRIP_FORCE = 1000.0  # N
 
 _GRIP_PAUSE = 0.02  # s that a Grip takes up in a trajectory

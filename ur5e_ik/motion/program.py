@@ -11,7 +11,7 @@ from ur5e_ik.formats.files import PathLike, read_yaml
 from ur5e_ik.motion.moves import MAX_STEPS, Move, width_of_command
 from ur5e_ik.motion.step_fields import StepFields
 from ur5e_ik.motion.steps import STEP_TYPES, check_move, decode
-from ur5e_ik.numerics.poses import MAX_VALUE, from_position_turn
+from ur5e_ik.numerics.poses import MAX_VALUE, from_position_orientation
 from ur5e_ik.scene.plausibility import warnings_about_move
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
@@ -93,7 +93,7 @@ def _read_target(given: dict[str, Any], *, may_be_joints: bool) -> None:
     if has_joints:
         given["joints"] = np.array(given["joints"])
     else:
-        given["pose"] = from_position_turn(given.pop("position"), **orientation)
+        given["pose"] = from_position_orientation(given.pop("position"), **orientation)
         given["keep_orientation"] = not orientation
 
 

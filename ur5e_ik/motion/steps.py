@@ -16,7 +16,7 @@ from ur5e_ik.motion.joints_or_pose import is_joints
 from ur5e_ik.motion.move_c import build_arc_segment
 from ur5e_ik.motion.move_j import build_joint_segment
 from ur5e_ik.motion.move_l import build_line_segment
-from ur5e_ik.motion.moves import MAX_GRIP_FORCE, MAX_PLANNING, MAX_SEED, Grip, Move, MoveC, MoveJ, MoveL, State
+from ur5e_ik.motion.moves import MAX_GRIP_FORCE, MAX_PLANNING_TIME, MAX_SEED, Grip, Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.step_fields import StepFields, to_pose
 from ur5e_ik.motion.trajectory import MAX_DURATION
@@ -31,7 +31,7 @@ _MAX_VALUES = {
     "acceleration": MAX_VALUE,
     "blend_radius": MAX_VALUE,
     "duration": MAX_DURATION,
-    "planning_time": MAX_PLANNING,
+    "planning_time": MAX_PLANNING_TIME,
     "max_tilt": math.pi,
     "seed": MAX_SEED,
     "width": math.inf,

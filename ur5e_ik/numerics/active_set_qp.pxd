@@ -7,7 +7,7 @@ cdef class ActiveSetQp(Workspace):
     cdef double* hessian_factor  # size x size: L, as `cholesky` leaves it
     cdef double* normals  # capacity x size: each constraint's n
     cdef double* bounds  # capacity: each constraint's b
-    cdef double* forces  # capacity: each constraint's Lagrange multiplier, zero unless it is active
+    cdef double* multipliers  # capacity: each constraint's Lagrange multiplier, zero unless it is active
 
     cdef int active_count  # how many constraints are in the active set
     cdef int* active  # size + 1: their indices

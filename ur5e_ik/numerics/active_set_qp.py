@@ -54,7 +54,7 @@ class ActiveSetQp(Workspace):
         self.hessian_factor = self.reserve(size * size)
         self.normals = self.reserve(capacity * size)
         self.bounds = self.reserve(capacity)
-        self.forces = self.reserve(capacity)
+        self.multipliers = self.reserve(capacity)
         self.active = self.keep_integers(np.zeros(size + 1))
         self.gram = self.reserve(size * size)
         self.primal_direction = self.reserve(size)
@@ -79,13 +79,13 @@ class ActiveSetQp(Workspace):
         return index
 
     def solve(self, x: cython.p_double) -> cython.bint:
-        """Replace g, which `x` holds, by the minimiser, and leave the Lagrange multipliers in `forces`.
+        """Replace g, which `x` holds, by the minimiser, and leave the Lagrange multipliers in `multipliers`.
 
         False if the constraints contradict each other.
         """
         y = x  # the change of variables is done in place
         solve_lower(self.hessian_factor, y, self.size)
-        clear(self.forces, self.count)
+        clear(self.multipliers, self.count)
         self.active_count = 0
         is_solved: cython.bint = False
         for _ in range(MAX_ACTIVATIONS_PER_CONSTRAINT * self.count + 1):
@@ -107,7 +107,7 @@ class ActiveSetQp(Workspace):
         worst_violation = FEASIBILITY_TOLERANCE
         for index in range(self.count):
             violation = self.bounds[index] - dot(self._normal(index), y, self.size)
-            if violation > worst_violation and self.forces[index] == 0.0:
+            if violation > worst_violation and self.multipliers[index] == 0.0:
                 worst = index
                 worst_violation = violation
         return worst
@@ -120,7 +120,7 @@ class ActiveSetQp(Workspace):
             # The step ends early where an active constraint's multiplier reaches zero.
             blocking: cython.int = -1
             for position in range(self.active_count):
-                multiplier = self.forces[self.active[position]]
+                multiplier = self.multipliers[self.active[position]]
                 rate = self.dual_direction[position]
                 if rate > 0.0 and multiplier < length * rate:
                     blocking = position
@@ -169,11 +169,11 @@ class ActiveSetQp(Workspace):
         for j in range(self.size):
             y[j] += length * self.primal_direction[j]
         for position in range(self.active_count):
-            self.forces[self.active[position]] -= length * self.dual_direction[position]
-        self.forces[index] += length
+            self.multipliers[self.active[position]] -= length * self.dual_direction[position]
+        self.multipliers[index] += length
 
     def _deactivate(self, position: cython.int) -> cython.void:
         """Drop the constraint at this position of `active`. The last one takes its place."""
-        self.forces[self.active[position]] = 0.0
+        self.multipliers[self.active[position]] = 0.0
         self.active_count -= 1
         self.active[position] = self.active[self.active_count]

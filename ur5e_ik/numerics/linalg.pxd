@@ -2,9 +2,9 @@
 cdef void copy(double* source, double* out, int size) noexcept nogil
 cdef void clear(double* out, int size) noexcept nogil
 cdef double dot(double* a, double* b, int size) noexcept nogil
-cdef double largest(double* values, int size) noexcept nogil
+cdef double max_abs(double* values, int size) noexcept nogil
 cdef bint all_finite(double* values, int size) noexcept nogil
-cdef double separation(double* a, double* b, int size) noexcept nogil
+cdef double euclidean_distance(double* a, double* b, int size) noexcept nogil
 cdef void lerp(double* a, double* b, double fraction, double* out, int size) noexcept nogil
 
 # Products with a rows x columns matrix.

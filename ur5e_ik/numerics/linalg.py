@@ -25,7 +25,7 @@ def dot(a: cython.p_double, b: cython.p_double, size: cython.int) -> cython.doub
     return total
 
 
-def largest(values: cython.p_double, size: cython.int) -> cython.double:
+def max_abs(values: cython.p_double, size: cython.int) -> cython.double:
     """The largest magnitude in a vector: its infinity norm."""
     norm = 0.0
     for i in range(size):
@@ -40,7 +40,7 @@ def all_finite(values: cython.p_double, size: cython.int) -> cython.bint:
     return True
 
 
-def separation(a: cython.p_double, b: cython.p_double, size: cython.int) -> cython.double:
+def euclidean_distance(a: cython.p_double, b: cython.p_double, size: cython.int) -> cython.double:
     """The Euclidean distance between two vectors."""
     total = 0.0
     for i in range(size):

@@ -51,7 +51,7 @@ def from_position_quaternion(position: ArrayLike, quaternion: ArrayLike = _IDENT
     return pose
 
 
-def from_position_turn(position: ArrayLike, **turn: ArrayLike) -> np.ndarray:
+def from_position_orientation(position: ArrayLike, **turn: ArrayLike) -> np.ndarray:
     """The pose with this position, and the orientation that at most one of `quaternion`, `rotvec` and `rpy` gives."""
     if len(turn) > 1:
         raise InputError(f"give one orientation, not {' and '.join(turn)}")

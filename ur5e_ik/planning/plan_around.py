@@ -10,7 +10,7 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
-from ur5e_ik.ik.goals import AxisGoal, goal_rows
+from ur5e_ik.ik.goals import AxisGoal, frame_goals
 from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.move_j import joint_goal, joint_segment
 from ur5e_ik.motion.moves import MoveJ, State
@@ -112,7 +112,7 @@ def _cone_chart(cell: Workcell, start: np.ndarray, tilt_limit: float) -> Compile
     robot = cell.robot
     vertical_in_tool = robot.fk(start)[2, :3]
     upright = AxisGoal(str(cell.multibody.tip_link), (0, 0, 1), vertical_in_tool)
-    return ConeChart(robot.lower, robot.upper, robot, goal_rows(cell.multibody, [upright])[0], tilt_limit)
+    return ConeChart(robot.lower, robot.upper, robot, frame_goals(cell.multibody, [upright])[0], tilt_limit)
 
 
 def _back_out(cell: Workcell, start: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def xyzw(quaternion: Quaternion) -> tuple[float, float, float, float]:
     return quaternion.x, quaternion.y, quaternion.z, quaternion.w
 
 
-def seconds(time: Time | Duration) -> float:
+def to_seconds(time: Time | Duration) -> float:
     return time.sec + 1e-9 * time.nanosec
 
 

@@ -124,8 +124,8 @@ def _edits_of_value(name: str, value: yaml.Node) -> list[_Edit]:
     declared = PARAMETERS.get(name.partition(".")[0])
     if declared is None:
         return _integers_as_floats(value, avoid_octal=False)
-    if declared["kind"] in _TEXT_TYPES:
-        is_removal = declared["family"] and str(value.value).lower() in _FALSE_IN_ROS
+    if declared.value_type in _TEXT_TYPES:
+        is_removal = declared.is_family and str(value.value).lower() in _FALSE_IN_ROS
         if is_removal:
             return []
         return [_as_string(scalar, scalar.value) for scalar in _scalars(value) if _is_unquoted(scalar)]

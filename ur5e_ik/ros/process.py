@@ -31,7 +31,7 @@ def _use_our_dds_profile() -> None:
 
 
 @contextlib.contextmanager
-def readable(ros_arguments: list[str]) -> Iterator[list[str]]:
+def checked_arguments(ros_arguments: list[str]) -> Iterator[list[str]]:
     """Gives the arguments respelt for `rclpy.init`. If that refuses them within the block, it raises ConfigError."""
     with respelt_arguments(ros_arguments) as arguments:
         try:
@@ -51,7 +51,7 @@ def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
     find_wheels()
     _use_our_dds_profile()
     escape_log_lines()
-    with readable(ros_arguments) as arguments:
+    with checked_arguments(ros_arguments) as arguments:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     try:
         yield interrupted

@@ -49,7 +49,7 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
     new_matrix,
     vector_from,
 )
-from cython.cimports.ur5e_ik.numerics.linalg import all_finite, clear, copy, dot, largest, lerp
+from cython.cimports.ur5e_ik.numerics.linalg import all_finite, clear, copy, dot, lerp, max_abs
 from cython.cimports.ur5e_ik.numerics.se3 import distance
 from numpy.typing import ArrayLike
 
@@ -220,7 +220,7 @@ class Governor(Workspace):
         return vector_from(self.backup + self.nq * self.backup_next, self.nq * count).reshape(count, self.nq)
 
     def is_at_rest(self) -> cython.bint:
-        return largest(self.dq, self.nq) == 0.0 and self.backup_next >= self.backup_length
+        return max_abs(self.dq, self.nq) == 0.0 and self.backup_next >= self.backup_length
 
     # Issuing commands
 

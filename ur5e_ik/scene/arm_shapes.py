@@ -83,7 +83,7 @@ class ArmShapes:
         shaped = {link.body for link in links}
         origin = np.zeros(3)
         fallbacks = []
-        for joint, centre in multibody.centres.items():
+        for joint, centre in multibody.joint_frames.items():
             if centre.body not in shaped:
                 link = multibody.description.joints[joint].child
                 ends = ends_on.get(centre.body, [origin])[:_MAX_FALLBACK_CAPSULES]

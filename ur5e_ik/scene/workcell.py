@@ -153,7 +153,7 @@ def _check_drivable(multibody: Multibody) -> None:
     label = multibody.description.label
     if not multibody.names:
         raise ModelError(f"{label}: there must be a moving joint between the base and the tip")
-    for name in multibody.freedoms_of:
+    for name in multibody.dofs_of:
         kind = multibody.description.joints[name].type
         if kind not in SINGLE_AXIS:
             raise ModelError(f"{label}: joint '{name}' is {kind}; only {', '.join(SINGLE_AXIS)} joints can be driven")

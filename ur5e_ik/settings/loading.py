@@ -21,7 +21,7 @@ NODE_NAME = "ur5e_ik"
 MARK_OF_A_DUMP = "start_type_description_service"
 
 _ROS_OWN_PARAMETERS = ("use_sim_time", MARK_OF_A_DUMP, "qos_overrides")
-_PATH_PARAMETERS = {name for name, declaration in PARAMETERS.items() if declaration["kind"] is value_types.PATH}
+_PATH_PARAMETERS = {name for name, declaration in PARAMETERS.items() if declaration.value_type is value_types.PATH}
 _MAX_CHAINED_FILES = 16
 
 

@@ -87,7 +87,7 @@ class Settings(
     def check_only_live_differ(self, before: "Settings") -> None:
         """Raises ConfigError if a parameter that is not live has another value than `before`."""
         for name, declaration in PARAMETERS.items():
-            if not declaration["live"] and getattr(self, name) != getattr(before, name):
+            if not declaration.is_live and getattr(self, name) != getattr(before, name):
                 raise ConfigError(f"{name} cannot change safely under a running arm; restart with the new value")
 
     def error(self, name: str, problem: str) -> ConfigError:
@@ -188,10 +188,10 @@ def _value_type_of(name: str, source: str) -> ValueType:
     """The type of the parameter with this dotted name. Raises ConfigError if there is no such parameter."""
     attribute, _, member = name.partition(".")
     declaration = PARAMETERS.get(attribute)
-    if declaration is None or (member and not declaration["family"]):
+    if declaration is None or (member and not declaration.is_family):
         raise ConfigError(f"{source}: '{name:.80}' is not a parameter; {choices(name, PARAMETERS)}")
-    value_type = declaration["kind"]
-    if declaration["family"] and not member:
+    value_type = declaration.value_type
+    if declaration.is_family and not member:
         raise ConfigError(f"{source}: {name} needs names: set {name}.<name> to {value_type.allowed}")
     return value_type
 

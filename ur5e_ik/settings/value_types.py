@@ -7,7 +7,7 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ur5e_ik.collision.link_capsules import THINNEST
+from ur5e_ik.collision.link_capsules import MIN_RADIUS
 from ur5e_ik.collision.shapes import MAX_CAPSULES
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats import decimal_commas
@@ -286,7 +286,7 @@ def _read_capsules(value: Any) -> tuple[float, ...]:
         items = [entry for row in items for entry in row]
     lengths = [count * _NUMBERS_PER_CAPSULE for count in range(1, MAX_CAPSULES + 1)]
     capsules = _read_list(items, _COORDINATE, lengths)
-    return require(min(capsules[CAPSULE_RADII]) >= THINNEST, capsules)
+    return require(min(capsules[CAPSULE_RADII]) >= MIN_RADIUS, capsules)
 
 
 def _is_capsule_row(item: Any) -> bool:
@@ -298,6 +298,6 @@ BOX = ValueType("centre x, y, z, size x, y, z, and optionally roll, pitch, yaw, 
 SPHERE = ValueType("centre x, y, z and radius, or false", _read_sphere)
 CAPSULE = ValueType("x, y, z of each end, and radius, or false", _read_capsule)
 CAPSULES = ValueType(
-    f"x, y, z of each end and a radius from {THINNEST:g}, for up to {MAX_CAPSULES} capsules, or false",
+    f"x, y, z of each end and a radius from {MIN_RADIUS:g}, for up to {MAX_CAPSULES} capsules, or false",
     _read_capsules,
 )

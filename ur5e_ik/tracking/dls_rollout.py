@@ -25,7 +25,7 @@ from cython.cimports.ur5e_ik.collision.constraint import ConstraintId, Constrain
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
 from cython.cimports.ur5e_ik.numerics.active_set_qp import ActiveSetQp
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
-from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, largest, transposed_times
+from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, max_abs, transposed_times
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.tracking.dls_rollout import ConstraintIdPointer, StepOutcome
 
@@ -112,8 +112,8 @@ class DlsRollout(Workspace):
             outcome = self._try_step()
             if outcome == StepOutcome.NO_DESCENT:
                 return False
-            length = largest(self.step, self.nq)
-            if length > MIN_STEP_TO_HALVE and largest(self.correction, self.nq) > BEND_FRACTION * length:
+            length = max_abs(self.step, self.nq)
+            if length > MIN_STEP_TO_HALVE and max_abs(self.correction, self.nq) > BEND_FRACTION * length:
                 self.max_step = max(0.5 * length, MIN_STEP)
             elif outcome == StepOutcome.POOR_STEP:
                 self.damping *= DAMPING_GROWTH
@@ -154,7 +154,7 @@ class DlsRollout(Workspace):
         n = self.nq
         self.qp.reset(self.jacobian, self.task_rows, self.damping)
         self._solve_step(self.error, self.step)
-        copy(self.qp.forces, self.multipliers, self.qp.count)
+        copy(self.qp.multipliers, self.multipliers, self.qp.count)
         self._find_active_constraint()
         for i in range(n):
             self.step[i] = self.trial.q[i] - self.current.q[i]
@@ -178,7 +178,7 @@ class DlsRollout(Workspace):
         while True:
             if not self._solve_qp(error, True, out) and not self._solve_qp(error, False, out):
                 clear(out, self.nq)
-            scale = self.max_step / max(largest(out, self.nq), self.max_step)
+            scale = self.max_step / max(max_abs(out, self.nq), self.max_step)
             for i in range(self.nq):
                 self.trial_q[i] = self.current.q[i] + scale * out[i]
             self._move(self.trial, self.trial_q, self.trial_error)
@@ -227,7 +227,7 @@ class DlsRollout(Workspace):
             if is_same(self.working_set[k], constraint):
                 return False
         self.current.gradient(constraint, self.gradient)
-        return largest(self.gradient, self.nq) > MIN_GRADIENT
+        return max_abs(self.gradient, self.nq) > MIN_GRADIENT
 
     def _find_active_constraint(self) -> cython.void:
         """Set `active`. The elbow's bound is no limit of the robot's, so it does not count."""
@@ -260,8 +260,8 @@ class DlsRollout(Workspace):
         if not self.qp.solve(self.correction):
             clear(self.correction, n)
 
-        max_correction = MAX_CORRECTION_FRACTION * largest(self.step, n)
-        scale = max_correction / max(largest(self.correction, n), max_correction)
+        max_correction = MAX_CORRECTION_FRACTION * max_abs(self.step, n)
+        scale = max_correction / max(max_abs(self.correction, n), max_correction)
         for i in range(n):
             self.correction[i] *= scale
             self.trial_q[i] = self.trial.q[i] + self.correction[i]

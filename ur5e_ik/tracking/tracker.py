@@ -31,7 +31,7 @@ from cython.cimports.ur5e_ik.collision.constraint import (
     no_constraint,
 )
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_vector, data, vector_from
-from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, largest
+from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, max_abs
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
@@ -189,14 +189,14 @@ class Tracker(Workspace):
         for i in range(self.nq):
             self.feed_forward[i] = data(next_joints)[i] - data(joints)[i]
         self._step_toward(data(joints))
-        speed_ratio = largest(self.wanted_dq, self.nq) / (max_speed * self.governor.period)
+        speed_ratio = max_abs(self.wanted_dq, self.nq) / (max_speed * self.governor.period)
         if speed_ratio > 1.0:
             for i in range(self.nq):
                 self.wanted_dq[i] /= speed_ratio
 
         self.governor.filter_step(self.wanted_dq, False)
         self.active = self.governor.active
-        self.settled = largest(self.governor.dq, self.nq) < SETTLED_STEP
+        self.settled = max_abs(self.governor.dq, self.nq) < SETTLED_STEP
 
     def _choose_step(self, is_goal_moving: cython.bint) -> cython.void:
         """Fill `wanted_dq`: along the look-ahead path, or along an escape."""
@@ -264,7 +264,7 @@ class Tracker(Workspace):
         self.rollout.feed_forward(self.next_goal, self.path.first_damping, self.feed_forward)
 
         max_regular_step = MAX_LEVERAGE * goal_travel
-        regularity = max_regular_step / max(largest(self.feed_forward, n), max_regular_step)
+        regularity = max_regular_step / max(max_abs(self.feed_forward, n), max_regular_step)
         for i in range(n):
             self.unscaled_feed_forward[i] = self.feed_forward[i] / self.scale
         fraction = min(regularity * regularity, self.governor.speed_scale(self.unscaled_feed_forward))
@@ -281,7 +281,7 @@ class Tracker(Workspace):
     def _reset_escapes_if_goal_moved(self) -> cython.void:
         twist = cython.declare(cython.double[6])
         pose_error(self.escape_goal, self.rollout.goal, twist)
-        if not largest(twist, self.rollout.task_rows) < SAME_GOAL:
+        if not max_abs(twist, self.rollout.task_rows) < SAME_GOAL:
             copy(self.rollout.goal, self.escape_goal, 12)
             self.escapes_left = MAX_ESCAPES
             self.next_nudge = 0
@@ -289,7 +289,7 @@ class Tracker(Workspace):
 
     def _continue_escape(self) -> cython.void:
         self._step_toward(self.escape_q)
-        if largest(self.wanted_dq, self.nq) > ESCAPE_ARRIVED:
+        if max_abs(self.wanted_dq, self.nq) > ESCAPE_ARRIVED:
             self.escape_ticks -= 1
         else:
             self.escape_ticks = 0

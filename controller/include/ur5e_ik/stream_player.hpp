@@ -58,7 +58,7 @@ inline double largest_difference(const double * a, const double * b, std::size_t
 // A triple buffer, which hands the newest value from one thread to another, and makes neither wait. The writer and the
 // reader each own one slot, and swap it for the third.
 template<typename T>
-class Mailbox
+class TripleBuffer
 {
 public:
   // The writer fills this, and then calls `post`.
@@ -514,7 +514,7 @@ private:
   std::uint64_t submitted_stream_ = 0;
   std::uint64_t submitted_sequence_ = 0;
 
-  Mailbox<Window> arrivals_;
+  TripleBuffer<Window> arrivals_;
 
   // Used only by the thread that updates.
   Window window_;

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.sources.obstruction_scan import ObstructionScan
 from ur5e_ik.control.sources.command_source import CommandSource, Preview, Tick
 from ur5e_ik.control.sources.dry_runs import DryRuns
 from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
 from ur5e_ik.control.sources.move_status import PlanningSnapshot, RunningSnapshot
+from ur5e_ik.control.sources.obstruction_scan import ObstructionScan
 from ur5e_ik.control.sources.trajectory_player import TrajectoryPlayer, starts_at
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Move, State

@@ -137,7 +137,7 @@ class UprightChart(CompiledChart):
 class ConeChart(CompiledChart):
     """Joint space, where an axis of the tool is within `max_tilt` rad of the vertical. It serves any arm.
 
-    `goal` is the row of `goal_rows` that asks for that axis to be vertical. Random samples are projected toward it.
+    `goal` is the row of `frame_goals` that asks for that axis to be vertical. Random samples are projected toward it.
     """
 
     def __init__(
@@ -185,6 +185,6 @@ class TwoArmChart(CompiledChart):
         X_WL = cython.declare(cython.double[12])
         X_WF = cython.declare(cython.double[12])
         copy(y, q, self.dimension)
-        self.leader.place_tip(y, self.frames, X_WL)
+        self.leader.write_tip_pose(y, self.frames, X_WL)
         compose(X_WL, self.X_LF, X_WF)
         return self.follower.solve(X_WF, q + self.dimension)

@@ -78,8 +78,8 @@ class TwoArms(PoseChart):
             raise ModelError("both robots need a tip")
         both = side_by_side(
             {
-                "leader": (leader.description, finite_vector(mounts[0], 6, "a mount").tolist(), leader.names),
-                "follower": (follower.description, finite_vector(mounts[1], 6, "a mount").tolist(), follower.names),
+                "leader": (leader.description, finite_vector(mounts[0], 6, "a mount").tolist(), leader.dofs_of),
+                "follower": (follower.description, finite_vector(mounts[1], 6, "a mount").tolist(), follower.dofs_of),
             }
         )
         self.leader = Robot(Multibody(both, WORLD, f"leader/{leader.tip_link}"))

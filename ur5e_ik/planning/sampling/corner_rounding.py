@@ -14,7 +14,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import fabs, sqrt
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data
-from cython.cimports.ur5e_ik.numerics.linalg import copy, dot, lerp, separation
+from cython.cimports.ur5e_ik.numerics.linalg import copy, dot, euclidean_distance, lerp
 from cython.cimports.ur5e_ik.planning.sampling.local_planner import LocalPlanner
 
 # Lengths along the path are in the chart's coordinates: rad, in joint space.
@@ -79,7 +79,7 @@ class CornerRounder(Workspace):
 
         last_joints = self._joints_of(self.row_count - 1)
         goal_joints = self._state(self.corner_count - 1) + self.dimension
-        if separation(last_joints, goal_joints, self.nq) > SAME_JOINTS:
+        if euclidean_distance(last_joints, goal_joints, self.nq) > SAME_JOINTS:
             return None
         copy(goal_joints, last_joints, self.nq)
         return self.coordinate_array[: self.row_count].copy(), self.joint_array[: self.row_count].copy()
@@ -96,7 +96,10 @@ class CornerRounder(Workspace):
             previous = self._joints_of(row - 1)
             self.row_s[row] = s
             self._evaluate(s, y)
-            if not self.local_planner.find_joints(y, previous, q) or separation(previous, q, self.nq) > MAX_JOINT_JUMP:
+            if (
+                not self.local_planner.find_joints(y, previous, q)
+                or euclidean_distance(previous, q, self.nq) > MAX_JOINT_JUMP
+            ):
                 self.blocked_s = s
                 return False
             self.row_count += 1
@@ -114,7 +117,7 @@ class CornerRounder(Workspace):
         step = max_step
         if last > 0:
             last_step = self.row_s[last] - self.row_s[last - 1]
-            joints_moved = separation(self._joints_of(last - 1), self._joints_of(last), self.nq)
+            joints_moved = euclidean_distance(self._joints_of(last - 1), self._joints_of(last), self.nq)
             step = min(step, ROW_SPACING * last_step / (joints_moved + TINY_LENGTH))
         elif not self.local_planner.chart.coordinates_are_joints:
             step *= FIRST_STEP_FACTOR

@@ -9,7 +9,7 @@ import cython
 import numpy as np
 from cython.cimports.ur5e_ik.collision.continuous_check import ContinuousCheck
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_vector, data
-from cython.cimports.ur5e_ik.numerics.linalg import copy, lerp, separation, uniform
+from cython.cimports.ur5e_ik.numerics.linalg import copy, euclidean_distance, lerp, uniform
 from numpy.typing import ArrayLike
 
 # A curved motion is checked as rows of joints with straight lines between them, a batch at a time.
@@ -121,7 +121,7 @@ class LocalPlanner(Workspace):
             copy(end, rows + nq, nq)
             return 1.0 if self.continuous_check.is_clear(rows, 2) else self.continuous_check.cleared
 
-        length = separation(start, end, self.dimension) + TINY_LENGTH
+        length = euclidean_distance(start, end, self.dimension) + TINY_LENGTH
         self.step = 0.5 * ROW_SPACING / length
         self.is_stuck = False
         fraction = 0.0
@@ -142,7 +142,7 @@ class LocalPlanner(Workspace):
 
     def has_same_joints(self, state: cython.p_double, other: cython.p_double) -> cython.bint:
         """Whether two states at one point of the chart are in the same 2π wrap."""
-        return separation(state + self.dimension, other + self.dimension, self.nq) < SAME_JOINTS
+        return euclidean_distance(state + self.dimension, other + self.dimension, self.nq) < SAME_JOINTS
 
     def interpolate(
         self, start: cython.p_double, end: cython.p_double, fraction: cython.double, out: cython.p_double
@@ -169,7 +169,7 @@ class LocalPlanner(Workspace):
             if not self.find_joints(self.y, previous, q):
                 self.is_stuck = True
                 break
-            moved = separation(previous, q, self.nq)
+            moved = euclidean_distance(previous, q, self.nq)
             if moved < MAX_ROW_SPACING:
                 if moved > MAX_SLOPE * step * length + JOINT_NOISE:
                     self.is_stuck = True

@@ -20,7 +20,7 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, M_PI, exp, rint, sqrt
 from cython.cimports.ur5e_ik.ik.ur_closed_form import wrap
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data, vector_from
-from cython.cimports.ur5e_ik.numerics.linalg import copy, lerp, separation
+from cython.cimports.ur5e_ik.numerics.linalg import copy, euclidean_distance, lerp
 from cython.cimports.ur5e_ik.planning.sampling.local_planner import LocalPlanner
 from cython.cimports.ur5e_ik.planning.sampling.rrt_connect import NO_NODE
 
@@ -233,7 +233,7 @@ class RrtConnect(Workspace):
         local_planner = self.local_planner
         dimension = local_planner.dimension
         start = tree.state(node)
-        if clear_fraction * separation(start, self.target, dimension) < MIN_EDGE:
+        if clear_fraction * euclidean_distance(start, self.target, dimension) < MIN_EDGE:
             return NO_NODE
         lerp(start, self.target, PARTIAL_FRACTION * clear_fraction, self.partial, dimension)
         if local_planner.chart.is_joint_space:

@@ -12,7 +12,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.string import memmove
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data, vector_from
-from cython.cimports.ur5e_ik.numerics.linalg import copy, lerp, separation
+from cython.cimports.ur5e_ik.numerics.linalg import copy, euclidean_distance, lerp
 from cython.cimports.ur5e_ik.planning.sampling.local_planner import LocalPlanner
 from cython.cimports.ur5e_ik.planning.sampling.shortcut import ALL_COORDINATES, PathPoint
 from numpy.typing import ArrayLike
@@ -67,7 +67,7 @@ class Shortcutter(Workspace):
     def _measure(self) -> cython.void:
         """Bring `distances` up to date."""
         for k in range(1, self.count):
-            edge_length = separation(self._state(k - 1), self._state(k), self.local_planner.dimension)
+            edge_length = euclidean_distance(self._state(k - 1), self._state(k), self.local_planner.dimension)
             self.distances[k] = self.distances[k - 1] + edge_length
 
     def _prune(self) -> cython.int:
@@ -139,7 +139,7 @@ class Shortcutter(Workspace):
 
         length = 0.0
         for k in range(1, self.candidate_count):
-            length += separation(self._candidate_state(k - 1), self._candidate_state(k), dimension)
+            length += euclidean_distance(self._candidate_state(k - 1), self._candidate_state(k), dimension)
         return length
 
     def _is_candidate_clear(self, begin: PathPoint, end: PathPoint) -> cython.bint:

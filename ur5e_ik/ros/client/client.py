@@ -25,7 +25,7 @@ from ur5e_ik.errors import Code, ConfigError, Error, MoveError, NoControllerErro
 from ur5e_ik.motion.step_fields import StepFields, to_pose, to_whole_poses
 from ur5e_ik.msg import MoveStep, Status
 from ur5e_ik.numerics.poses import finite_vector, non_negative
-from ur5e_ik.ros.client.connection import POLL, Connection
+from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
 from ur5e_ik.ros.client.goal_handle import MoveHandle, send
 from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.convert import to_joint_trajectory, to_point, to_stamped, to_time
@@ -96,7 +96,7 @@ class Client(ArmVerbs):
             return
         end = self.now() + duration
         while self.now() < end:
-            time.sleep(POLL)
+            time.sleep(POLL_PERIOD)
 
     def set_pose(self, pose: ArrayLike, *, frame: str = "") -> None:
         matrix, is_position = to_pose(pose)

@@ -21,9 +21,9 @@ from rclpy.task import Future
 from ur5e_ik.errors import Error, InputError, NoControllerError
 from ur5e_ik.numerics.poses import non_negative
 from ur5e_ik.ros.polling import PolledSubscription
-from ur5e_ik.ros.process import find_wheels, readable
+from ur5e_ik.ros.process import checked_arguments, find_wheels
 
-POLL = 0.002  # s, between two looks at something that is waited for
+POLL_PERIOD = 0.002  # s, between two looks at something that is waited for
 
 
 class Connection:
@@ -68,7 +68,7 @@ class Connection:
                 return value
             if time.monotonic() > deadline:
                 raise self.silence()
-            time.sleep(POLL)
+            time.sleep(POLL_PERIOD)
         raise Error("the client is closed, or ROS was shut down")
 
     def silence(self) -> NoControllerError:
@@ -184,6 +184,6 @@ def _new_context(callers_node: Node | None) -> Context:
     elif callers_node.context.ok():
         domain_id = callers_node.context.get_domain_id()
     context = Context()
-    with readable(ros_arguments) as arguments:
+    with checked_arguments(ros_arguments) as arguments:
         context.init(arguments, domain_id=domain_id, initialize_logging=False)
     return context

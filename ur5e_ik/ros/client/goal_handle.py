@@ -17,7 +17,7 @@ from unique_identifier_msgs.msg import UUID
 
 from ur5e_ik.control.verbs import resolve_timeout
 from ur5e_ik.errors import Code, Error, MoveError, WaitTimeoutError
-from ur5e_ik.ros.client.connection import POLL, Connection
+from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
 from ur5e_ik.ros.results import checked_result
 from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
@@ -60,7 +60,7 @@ class MoveHandle:
                 if not time.monotonic() < deadline:
                     raise WaitTimeoutError(f"the move did not end within {timeout:g} s")
                 self._connection.until(lambda: self.done() or self._is_alive())
-                time.sleep(POLL)
+                time.sleep(POLL_PERIOD)
         assert self._ended is not None
         response = self._ended.result()
         if response is None:

@@ -18,7 +18,7 @@ from ur5e_ik.msg import Status
 from ur5e_ik.robot import Robot
 from ur5e_ik.ros.client.connection import Connection, Latest
 from ur5e_ik.ros.client.remote_node import RemoteNode
-from ur5e_ik.ros.convert import joints_in, seconds, to_matrix
+from ur5e_ik.ros.convert import joints_in, to_matrix, to_seconds
 from ur5e_ik.ros.interfaces import LATCHED, STANDBY
 from ur5e_ik.srv import SolveIK
 
@@ -138,5 +138,5 @@ class RemoteController:
         message = latest.peek()
         if status is None or message is None or not self.node().is_simulated:
             return None
-        age = seconds(status.header.stamp) - seconds(message.header.stamp)
+        age = to_seconds(status.header.stamp) - to_seconds(message.header.stamp)
         return message if age < STALE_SECONDS else None

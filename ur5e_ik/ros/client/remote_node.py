@@ -12,7 +12,7 @@ from rosgraph_msgs.msg import Clock
 
 from ur5e_ik.errors import Error
 from ur5e_ik.ros.client.connection import Connection, Latest
-from ur5e_ik.ros.convert import seconds
+from ur5e_ik.ros.convert import to_seconds
 from ur5e_ik.ros.polling import lossy
 
 _CLOCK_TYPE = "rosgraph_msgs/msg/Clock"
@@ -113,8 +113,8 @@ def _times_told(clock: Latest, stamped: Sequence[Latest], since: float) -> list[
     for topic in stamped:
         message = topic.peek(max_age)
         if message is not None:
-            times.append(seconds(message.header.stamp))
+            times.append(to_seconds(message.header.stamp))
     clock_message = clock.peek(max_age)
     if clock_message is not None:
-        times.append(seconds(clock_message.clock))
+        times.append(to_seconds(clock_message.clock))
     return times

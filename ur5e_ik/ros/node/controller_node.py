@@ -17,7 +17,7 @@ from ur5e_ik.control.goal_handles import MoveHandle
 from ur5e_ik.errors import Code
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.planning.plan_runner import PlanRunner
-from ur5e_ik.ros.convert import fill_pose, seconds, seconds_on
+from ur5e_ik.ros.convert import fill_pose, seconds_on, to_seconds
 from ur5e_ik.ros.interfaces import LATCHED, SETPOINT_TYPES
 from ur5e_ik.ros.node.diagnostics import Diagnostics
 from ur5e_ik.ros.node.frames import Frames
@@ -156,7 +156,7 @@ class ControllerNode:
             self.robot.close()
 
     def _step(self, stamp: Time) -> None:
-        now = seconds(stamp)
+        now = to_seconds(stamp)
         interval = max(now - self._ticked_at, 0.0)  # 0 on the first tick, and when the clock has jumped back
         self._ticked_at = now
         if self._tick_due is not None:

@@ -16,7 +16,7 @@ from ur5e_ik.control.outputs.output import Slider
 from ur5e_ik.control.outputs.position_output import RobotMotion
 from ur5e_ik.control.outputs.stream_player import MIN_SCALING
 from ur5e_ik.ik.angle_wrap import unbounded_joints
-from ur5e_ik.ros.convert import seconds
+from ur5e_ik.ros.convert import to_seconds
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.polling import PolledSubscription, lossy, optional_interface
 from ur5e_ik.safety.robot_monitor import RobotState
@@ -124,7 +124,7 @@ class DriverInputs:
         wanted = set(self._names)
         for data, age in reversed(self._joint_states.take_all_raw()):
             message = self._joint_states.decode(data)
-            stamp = seconds(message.header.stamp)
+            stamp = to_seconds(message.header.stamp)
             is_stamped = stamp != 0.0
             measured_at = stamp if is_stamped else time.time() - age
             found = self._merger.add(message.name, message.position, measured_at, wanted)

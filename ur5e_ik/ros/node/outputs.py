@@ -20,7 +20,7 @@ from ur5e_ik.control.outputs.trajectory_monitor import TrajectoryState
 from ur5e_ik.control.outputs.trajectory_output import TrajectoryOutput
 from ur5e_ik.control.outputs.trajectory_window import MAX_POINTS, TrajectoryWindow
 from ur5e_ik.msg import CommandWindow, StreamState
-from ur5e_ik.ros.convert import seconds, seconds_on, to_time
+from ur5e_ik.ros.convert import seconds_on, to_seconds, to_time
 from ur5e_ik.ros.node.driver_inputs import DriverInputs
 from ur5e_ik.ros.node.slow_requests import share_the_gil
 from ur5e_ik.ros.polling import PolledSubscription, advertise, lossy, optional_interface
@@ -100,7 +100,7 @@ class StreamTopics(OutputTopics):
             positions=np.resize(message.positions, len(self._names)),
             refusal=message.refusal,
         )
-        self.output.receive(state, seconds(message.stamp), self._age(taken.age))
+        self.output.receive(state, to_seconds(message.stamp), self._age(taken.age))
 
     def _publish(self, window: WindowMessage) -> None:
         message = self._message
@@ -156,11 +156,11 @@ class TrajectoryTopics(OutputTopics):
             return
         order = [message.joint_names.index(name) for name in self._names]
         state = TrajectoryState(
-            stamp=seconds(message.header.stamp),
+            stamp=to_seconds(message.header.stamp),
             positions=positions[order],
             velocities=velocities[order],
-            scaled_time=seconds(message.reference.time_from_start),
-            unscaled_time=seconds(message.feedback.time_from_start),
+            scaled_time=to_seconds(message.reference.time_from_start),
+            unscaled_time=to_seconds(message.feedback.time_from_start),
         )
         self.output.monitor.receive(state, self._age(age))
         self._has_usable_report = True

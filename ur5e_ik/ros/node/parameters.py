@@ -99,7 +99,7 @@ def serve_parameters(node: Node, settings: Settings, apply: Callable[[Settings],
 def _declare_setting(node: Node, name: str, value: Any) -> None:
     declared = PARAMETERS[_setting_of(name)]
     descriptor = ParameterDescriptor(
-        description=declared["meaning"], additional_constraints=declared["kind"].allowed, dynamic_typing=True
+        description=declared.description, additional_constraints=declared.value_type.allowed, dynamic_typing=True
     )
     if isinstance(value, tuple):
         value = list(value)
