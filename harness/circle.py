@@ -21,7 +21,7 @@ def stream(b, rate, jitter=0.0, sampled_on_time=False):
     for tick in range(1, len(times)):
         if (k := newest[tick]) > newest[tick - 1]:
             last = on_circle(centre, due[k] if sampled_on_time else sent[k])
-            b.controller.set_pose(last, times[tick] - sent[k])
+            b.controller.set_pose(last, age=times[tick] - sent[k])
         b.tick()
     return times, b.tools(), last
 

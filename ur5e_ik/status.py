@@ -78,6 +78,10 @@ class Outcome(NamedTuple):
     message: str
 
 
+STOPPED_ON_REQUEST = Outcome(Code.STOPPED, "stopped on request")
+SHUTTING_DOWN = Outcome(Code.STOPPED, "the controller is shutting down")
+
+
 def composed(status: Status, before: Sequence[Condition], after: Sequence[Condition]) -> Status:
     """The status with every condition in its message, so that none hides another.
 

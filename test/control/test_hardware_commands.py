@@ -188,7 +188,7 @@ def follow_circle(rig, seconds, slider=1.0, late=lambda: 0.0, phase=0.007):
     while rig.now < began + seconds:
         rig.stall_until_due(late())
         age = (rig.now - began - phase) % 0.02
-        rig.controller.set_pose(circle.on_circle(centre, slider * (rig.now - began - age)), age)
+        rig.controller.set_pose(circle.on_circle(centre, slider * (rig.now - began - age)), age=age)
         rig.tick()
     points = rig.robot.fk_batch(rig.since(first))[:, :3, 3] - centre[:3, 3]
     times = CYCLE * np.arange(first + 1, len(rig.hardware) + 1) - began

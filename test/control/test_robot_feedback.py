@@ -49,7 +49,7 @@ def test_nothing_moves_on_play_after_a_goal_has_ended_in_a_pause(rig, ending):
     goal = rig.under_way()
     rig.driver.paused = True
     rig.tick(3)
-    getattr(rig.controller, ending)(*[goal] * (ending == "cancel"))
+    getattr(goal if ending == "cancel" else rig.controller, ending)()
     assert rig.finish(goal, most=5)[0] == (Code.CANCELED if ending == "cancel" else Code.STOPPED)
     rig.tick(20)
     assert rig.output.is_finished()

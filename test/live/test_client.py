@@ -48,6 +48,19 @@ def test_every_action_and_service(peer):
                 bad()
 
 
+def test_a_closed_client_leaves_the_graph_though_it_is_still_referred_to(peer):
+    def clients():
+        nodes = peer.node.get_node_names_and_namespaces()
+        return [name for name, namespace in nodes if namespace == peer.namespace and "client" in name]
+
+    peer.start()
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        peer.until(clients)
+    peer.until(lambda: not clients(), 10)
+    with pytest.raises(ur5e_ik.Error, match="closed"):
+        arm.move_j(H)
+
+
 def test_every_stream_from_inside_the_callers_own_node(peer):
     peer.start()
     with ur5e_ik.connect(node=peer.node, timeout=20) as arm:

@@ -15,9 +15,8 @@ from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.late_ticks import LateTicks
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.status import Outcome
+from ur5e_ik.status import SHUTTING_DOWN, Outcome
 
-SHUTTING_DOWN = Outcome(Code.STOPPED, "the controller is shutting down")
 _OVERRULED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _MOVED_BY_OTHERS = Outcome(Code.ROBOT_FAULT, "something else moved the arm")
 _BAD_INPUT_SECONDS = 2.0  # for which the status tells of an input that was dropped

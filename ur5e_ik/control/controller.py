@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.control import configuration
-from ur5e_ik.control.arbiter import SHUTTING_DOWN, Arbiter
+from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.goal_handles import GoalHandle, GripHandle, MoveHandle, RefusedHandle
 from ur5e_ik.control.gripper import Gripper, GripperArbiter, IdealGripper
 from ur5e_ik.control.health import Health
@@ -37,13 +37,12 @@ from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
-from ur5e_ik.status import Outcome, Status
+from ur5e_ik.status import SHUTTING_DOWN, STOPPED_ON_REQUEST, Outcome, Status
 from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_times
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
 _NO_REPORT = RobotState()
-_STOPPED = Outcome(Code.STOPPED, "stopped on request")
 _RESET = Outcome(Code.STOPPED, "the controller was reset")
 _ROUNDING = 1e-9  # ticks
 
@@ -186,8 +185,8 @@ class Controller(ArmVerbs):
         self.follow(path, begin - self.now() - self._time_to_tick)
 
     def stop(self) -> None:
-        self._arbiter.stop(_STOPPED)
-        self._gripper_arbiter.stop(_STOPPED)
+        self._arbiter.stop(STOPPED_ON_REQUEST)
+        self._gripper_arbiter.stop(STOPPED_ON_REQUEST)
 
     def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str | np.ndarray = "") -> np.ndarray:
         matrix, is_position = to_pose(pose)

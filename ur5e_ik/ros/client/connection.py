@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.action import ActionClient
 from rclpy.client import Client as ServiceClient
 from rclpy.context import Context
 from rclpy.exceptions import InvalidNamespaceException
@@ -106,6 +107,10 @@ class Connection:
         with contextlib.suppress(RuntimeError):  # from a context that is shut down already
             self._executor.wake()
         self._thread.join()
+        # `destroy_node` passes over these, and they would keep the node alive until the garbage collector came.
+        for waitable in list(self.node.waitables):
+            if isinstance(waitable, ActionClient):
+                waitable.destroy()
         self.node.destroy_node()
         self._executor.shutdown()
         self._context.try_shutdown()

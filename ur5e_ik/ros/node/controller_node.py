@@ -35,7 +35,7 @@ from ur5e_ik.ros.node.status_topic import StatusTopic
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
-from ur5e_ik.status import Outcome
+from ur5e_ik.status import STOPPED_ON_REQUEST
 
 _REPORT_RATE = 10.0  # Hz, of the status, the goals' feedback and the markers
 _HOUSEKEEPING_PERIOD = 0.5  # s
@@ -202,7 +202,7 @@ class ControllerNode:
         self._setpoints.discard()
         self.controller.stop()
         self._gripper_action.report()
-        await self._actions.stop(Outcome(Code.STOPPED, "stopped on request"))
+        await self._actions.stop(STOPPED_ON_REQUEST)
         response.success = True
         response.message = "braking; every goal and setpoint is dropped"
         return response

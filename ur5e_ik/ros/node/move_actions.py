@@ -14,7 +14,6 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import MoveSequence
-from ur5e_ik.control.arbiter import SHUTTING_DOWN
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import MoveHandle
 from ur5e_ik.errors import Code, Error
@@ -24,7 +23,7 @@ from ur5e_ik.ros.interfaces import MOVE_ACTIONS, SERVER_OPTIONS
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.requests import code_of, to_move, to_moves
 from ur5e_ik.ros.node.slow_requests import SlowGroup
-from ur5e_ik.status import Outcome
+from ur5e_ik.status import SHUTTING_DOWN, Outcome
 
 _LOG_SECONDS = 0.5  # between two warnings of a kind
 _MAX_DRAIN_SECONDS = 0.5  # for which goals that keep coming can hold up the answer to a stop
