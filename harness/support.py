@@ -71,7 +71,7 @@ def step_with(controller, report, slider=1.0):
     """The command after this report of a driver's, or None if none would be sent."""
     speed_scale = min(slider, 1.0) if slider >= 0 else 0.0
     command = controller._tick(report, speed_scale, speed_scale == 0.0, controller.period)
-    return command.joints if controller._arbiter.link.is_sending() else None
+    return command.joints if controller._arbiter.link.is_sending else None
 
 
 class Bench:

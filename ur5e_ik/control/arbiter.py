@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ur5e_ik.control.active_workcell import ActiveWorkcell
-from ur5e_ik.control.controller_status import ControllerSnapshot
+from ur5e_ik.control.controller_status import ControllerSnapshot, Notices
 from ur5e_ik.control.robot_link import LinkUpdate, RobotLink, monitor_for
-from ur5e_ik.control.sources.command_source import CommandSource, SourceSnapshot, Tick
+from ur5e_ik.control.sources.command_source import CommandSource, Tick
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.safety.command import Command
@@ -20,12 +20,13 @@ from ur5e_ik.status import SHUTTING_DOWN, Outcome
 _OVERRULED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _MOVED_BY_OTHERS = Outcome(Code.ROBOT_FAULT, "something else moved the arm")
 _BAD_INPUT_SECONDS = 2.0  # for which the status tells of an input that was dropped
+_NO_NOTICES = Notices()
 
 
 class Arbiter:
     """Goals come first, and then the `other_sources` in their order. The last of those brakes when none is busy.
 
-    A tick is `begin_tick`, then `choose_source().step(arbiter.tick())`, then `link.commanded` with that command.
+    A tick is `begin_tick`, then `choose_source().step(arbiter.tick)`, then `link.commanded`.
     """
 
     def __init__(
@@ -38,8 +39,8 @@ class Arbiter:
         self.link = RobotLink(governor)
         self.late_ticks = LateTicks(cell.limits.period)
         self.speed_scale = 1.0  # from 0 to 1, for this tick
+        self.tick = Tick(1.0, True)  # what the chosen source is told
         self.is_shutting_down = False
-        self._is_robot_paused = False
         self._has_ignored_setpoint = False
         self._bad_input = ""
         self._bad_input_ticks = 0
@@ -82,26 +83,29 @@ class Arbiter:
 
         `speed_scale`, from 0 to 1, multiplies the speed override.
         """
-        self._is_robot_paused = is_robot_paused
         self._bad_input_ticks -= 1
         if self._has_ignored_setpoint and self.takes_setpoints():
             self._has_ignored_setpoint = False
         self.late_ticks.observe(interval)
         wanted_scale = speed_scale * self.workcell.settings.speed_override / 100.0
-        if self.link.monitor is not None:
-            self.link.monitor.limits = self.workcell.limits
+        monitor = self.link.monitor
+        if monitor is not None:
+            monitor.limits = self.workcell.limits
             has_work = any(source.is_busy() for source in self._sources)
             self._act_on(self.link.update(report, is_robot_paused, interval, has_work))
             self._fail_without_headway(wanted_scale)
-        self.speed_scale = wanted_scale if self.link.is_sending() else 0.0
+        self.speed_scale = wanted_scale if self.link.is_sending else 0.0
+        has_robot_caught_up = monitor is None or monitor.is_at(self._governor.q)
+        if self.tick != (self.speed_scale, has_robot_caught_up):
+            self.tick = Tick(self.speed_scale, has_robot_caught_up)
 
     def choose_source(self) -> CommandSource:
         """The source that issues this tick's command, once all have taken in their background work."""
         self.workcell.update(is_move_running=self._executor.running is not None)
         for source in self._sources:
-            source.poll(may_move=self.link.is_sending())
+            source.poll(self.link.is_sending)
         chosen = self.active_source()
-        if chosen.has_taken_over():
+        if chosen is not self._sources[-1] and chosen.has_taken_over():
             for source in self._sources[self._sources.index(chosen) + 1 :]:
                 source.stop(_OVERRULED)
         return chosen
@@ -113,11 +117,6 @@ class Arbiter:
                 return source
         return self._sources[-1]
 
-    def tick(self) -> Tick:
-        """What the chosen source is told."""
-        monitor = self.link.monitor
-        return Tick(self.speed_scale, monitor is None or monitor.is_at(self._governor.q))
-
     def target(self) -> np.ndarray | None:
         """The 4x4 pose at which the tool is meant to end, if there is one."""
         for source in self._sources:
@@ -128,29 +127,21 @@ class Arbiter:
 
     def snapshot(self, command: Command) -> ControllerSnapshot:
         """All that the status is made from, with `command` as the last one."""
-        link = self.link
-        return ControllerSnapshot(
-            cell=self.workcell.cell,
-            command=command,
-            source=self._source_snapshot(),
-            speed_scale=self.speed_scale,
-            link_state=link.state,
-            fault=link.fault,
-            past_fault=link.past_fault,
-            measured_joints=link.measured_joints(),
-            safety_mode=None if link.monitor is None else link.monitor.safety_mode,
-            is_robot_paused=self._is_robot_paused,
+        for source in self._sources:
+            activity = source.snapshot()
+            if activity is not None:
+                break
+        assert activity is not None, "the last source must always have a status"
+        has_notices = self._bad_input_ticks > 0 or self._has_ignored_setpoint or self.late_ticks.recent
+        notices = self._notices() if has_notices else _NO_NOTICES
+        return ControllerSnapshot(self.workcell.cell, command, activity, self.speed_scale, self.link.snapshot, notices)
+
+    def _notices(self) -> Notices:
+        return Notices(
             bad_input=self._bad_input if self._bad_input_ticks > 0 else None,
             is_ignoring_setpoints=self._has_ignored_setpoint and not self.takes_setpoints(),
             lateness=self.late_ticks.description(),
         )
-
-    def _source_snapshot(self) -> SourceSnapshot:
-        for source in self._sources:
-            snapshot = source.snapshot()
-            if snapshot is not None:
-                return snapshot
-        raise AssertionError("the last source must always have a status")
 
     def _act_on(self, update: LinkUpdate) -> None:
         if update.new_fault is not None:

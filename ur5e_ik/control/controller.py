@@ -32,7 +32,7 @@ from ur5e_ik.numerics.poses import checked_pose, finite_vector, non_negative, ve
 from ur5e_ik.planning.pipeline import with_step_context
 from ur5e_ik.planning.plan_runner import InlinePlanRunner, PlanRunner
 from ur5e_ik.robot import Robot
-from ur5e_ik.safety.command import Command, last_command
+from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
@@ -94,14 +94,7 @@ class Controller(ArmVerbs):
         report = _NO_REPORT if joints is None else self._report_of(joints)
         command = self._tick(report, scale, False, seconds)
         snapshot = self._arbiter.snapshot(command)
-        # Copies, since the caller may change them before the status is read.
-        return StepResult(
-            command.joints.copy(),
-            command.velocities.copy(),
-            command.tool_pose.copy(),
-            snapshot,
-            time.perf_counter() - began,
-        )
+        return StepResult(command.joints, command.velocities, command.tool_pose, snapshot, time.perf_counter() - began)
 
     @property
     def period(self) -> float:
@@ -127,7 +120,7 @@ class Controller(ArmVerbs):
 
     @property
     def status(self) -> Status:
-        return self._arbiter.snapshot(last_command(self._governor)).status()
+        return self._arbiter.snapshot(Command(self._governor)).status()
 
     @property
     def joints(self) -> np.ndarray:
@@ -325,10 +318,10 @@ class Controller(ArmVerbs):
         self._time_to_tick = 0.0
 
     def _tick(self, report: RobotState, speed_scale: float, is_robot_paused: bool, interval: float) -> Command:
-        self._arbiter.begin_tick(report, speed_scale, is_robot_paused, interval)
-        source = self._arbiter.choose_source()
-        command = source.step(self._arbiter.tick())
-        self._arbiter.link.commanded(command.joints)
+        arbiter = self._arbiter
+        arbiter.begin_tick(report, speed_scale, is_robot_paused, interval)
+        command = arbiter.choose_source().step(arbiter.tick)
+        arbiter.link.commanded()
         self._end_tick()
         return command
 

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from ur5e_ik.control.robot_link import SENDING_STATES, LinkState
+from ur5e_ik.control.robot_link import SENDING_STATES, LinkSnapshot, LinkState
 from ur5e_ik.control.sources.command_source import SourceSnapshot
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.command import Command
@@ -14,6 +12,14 @@ from ur5e_ik.status import Activity, Condition, Reason, Status, composed, reason
 _PAUSABLE = (Activity.MOVING, Activity.TRACKING, Activity.BLOCKED)
 
 
+class Notices(NamedTuple):
+    """What the status tells of the controller's inputs and timing. The defaults are for nothing amiss."""
+
+    bad_input: str | None = None  # what was dropped a moment ago
+    is_ignoring_setpoints: bool = False
+    lateness: str | None = None  # in words, if ticks are late
+
+
 class ControllerSnapshot(NamedTuple):
     """The controller's state at one tick. It is cheap to take, and later ticks do not change its status."""
 
@@ -21,15 +27,8 @@ class ControllerSnapshot(NamedTuple):
     command: Command
     source: SourceSnapshot
     speed_scale: float
-    link_state: LinkState
-    fault: str | None
-    past_fault: str | None
-    measured_joints: np.ndarray | None
-    safety_mode: int | None
-    is_robot_paused: bool
-    bad_input: str | None  # what was dropped a moment ago
-    is_ignoring_setpoints: bool
-    lateness: str | None  # in words, if ticks are late
+    link: LinkSnapshot
+    notices: Notices
 
     def status(self) -> Status:
         """What the arm is doing, with every condition that holds."""
@@ -39,14 +38,14 @@ class ControllerSnapshot(NamedTuple):
         return composed(activity, [each for each in before if each], [each for each in after if each])
 
     def _activity(self) -> Status:
-        is_sending = self.link_state in SENDING_STATES
-        if self.fault is not None:
+        is_sending = self.link.state in SENDING_STATES
+        if self.link.fault is not None:
             return Status(Activity.STOPPING if is_sending else Activity.BLOCKED, Reason.NONE, "")
         status = self.source.status(self.command)
         if not is_sending:
             return status._replace(state=Activity.PAUSED, reason=Reason.NONE, message="")
-        if self.past_fault is not None:
-            return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self.past_fault}")
+        if self.link.past_fault is not None:
+            return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self.link.past_fault}")
         if self.speed_scale == 0.0 and status.state in _PAUSABLE:
             cause = "the speed override" if self.cell.settings.speed_override == 0.0 else "the speed scale"
             return status._replace(state=Activity.PAUSED, reason=Reason.SPEED_OVERRIDE, message=f"{cause} is 0")
@@ -56,24 +55,24 @@ class ControllerSnapshot(NamedTuple):
         return status
 
     def _link_condition(self) -> Condition | None:
-        if self.link_state is LinkState.STREAMING:
+        if self.link.state is LinkState.STREAMING:
             return None
-        if self.fault is not None:
-            return Condition(Reason.ROBOT, self.fault)
-        is_only_late = self.lateness is not None and not self.is_robot_paused
+        if self.link.fault is not None:
+            return Condition(Reason.ROBOT, self.link.fault)
+        is_only_late = self.notices.lateness is not None and not self.link.is_paused
         reason = Reason.LATE_TICKS if is_only_late else Reason.ROBOT
-        if self.safety_mode in safety_modes.PAUSES:
-            return Condition(reason, f"the robot is paused by {safety_modes.PAUSES[self.safety_mode]}")
-        if self.is_robot_paused:
+        if self.link.safety_mode in safety_modes.PAUSES:
+            return Condition(reason, f"the robot is paused by {safety_modes.PAUSES[self.link.safety_mode]}")
+        if self.link.is_paused:
             return Condition(reason, "the robot is paused")
         return Condition(reason, "waiting for the robot to settle after a break")
 
     def _bad_input_condition(self) -> Condition | None:
-        return None if self.bad_input is None else Condition(Reason.BAD_INPUT, self.bad_input)
+        return None if self.notices.bad_input is None else Condition(Reason.BAD_INPUT, self.notices.bad_input)
 
     def _violation_condition(self) -> Condition | None:
         """Of an arm that is beyond a joint limit or inside a keep-out already."""
-        q = self.command.joints if self.link_state in SENDING_STATES else self.measured_joints
+        q = self.command.joints if self.link.state in SENDING_STATES else self.link.measured_joints
         violation = None if q is None else self.cell.keep_outs.violation(q)
         if violation is None:
             return None
@@ -81,10 +80,10 @@ class ControllerSnapshot(NamedTuple):
         return Condition(reason_for(code), f"{words}, so the arm may only move back toward safety")
 
     def _ignored_setpoints_condition(self, activity: Status) -> Condition | None:
-        if not self.is_ignoring_setpoints or activity.state == Activity.MOVING:  # a running move says so itself
+        if not self.notices.is_ignoring_setpoints or activity.state == Activity.MOVING:  # a running move says so itself
             return None
-        until = "the move ends, or is canceled or stopped" if self.fault is None else "the robot is ready"
+        until = "the move ends, or is canceled or stopped" if self.link.fault is None else "the robot is ready"
         return Condition(Reason.NONE, f"setpoints have come, and are ignored until {until}")
 
     def _lateness_condition(self) -> Condition | None:
-        return None if self.lateness is None else Condition(Reason.LATE_TICKS, self.lateness)
+        return None if self.notices.lateness is None else Condition(Reason.LATE_TICKS, self.notices.lateness)

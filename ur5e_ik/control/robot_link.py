@@ -68,6 +68,17 @@ class LinkUpdate(NamedTuple):
     was_moved: bool = False  # by something else, during a break that began at rest
 
 
+class LinkSnapshot(NamedTuple):
+    """The link as the last report left it, for the status. The defaults are those of an arm without a robot."""
+
+    state: LinkState = LinkState.STREAMING
+    fault: str | None = None
+    past_fault: str | None = None
+    measured_joints: np.ndarray | None = None
+    safety_mode: int | None = None
+    is_paused: bool = False
+
+
 class RobotLink:
     """The state of the link. Without a `monitor`, the arm is taken to follow every command, and it stays STREAMING.
 
@@ -77,6 +88,8 @@ class RobotLink:
 
     def __init__(self, governor: Governor) -> None:
         self.state = LinkState.STREAMING
+        self.is_sending = True
+        self.snapshot = LinkSnapshot()
         self.monitor: RobotMonitor | None = None
         self.fault: str | None = None
         self.past_fault: str | None = None
@@ -88,25 +101,33 @@ class RobotLink:
         """From now on, judge a robot's reports. Unless the monitor already knows where it is, wait for them first."""
         self.monitor = monitor
         self.fault = monitor.problem
-        self.state = LinkState.STREAMING if self.fault is None else LinkState.CONNECTING
-
-    def is_sending(self) -> bool:
-        return self.state in SENDING_STATES
+        self._enter(LinkState.STREAMING if self.fault is None else LinkState.CONNECTING)
+        self._take_snapshot(monitor, is_paused=False)
 
     def measured_joints(self) -> np.ndarray | None:
         """None without a robot, and until it has reported."""
         return None if self.monitor is None else self.monitor.joints
 
-    def commanded(self, q: np.ndarray) -> None:
-        """The governor has issued these joints."""
-        if self.monitor is not None and self.is_sending():
-            self.monitor.commanded(q)
+    def commanded(self) -> None:
+        """The governor has issued a command."""
+        if self.monitor is not None and self.is_sending:
+            self.monitor.commanded(self._governor.q)
 
     def update(self, report: RobotState, is_paused: bool, interval: float, has_work: bool) -> LinkUpdate:
         """Take one tick's report, `interval` s after the last. `has_work` says that there is a goal or a setpoint."""
         monitor = self.monitor
         assert monitor is not None
         monitor.observe(report, is_paused, interval)
+        update = self._judge(monitor, report, is_paused, has_work)
+        self._take_snapshot(monitor, is_paused)
+        return update
+
+    def _take_snapshot(self, monitor: RobotMonitor, is_paused: bool) -> None:
+        self.snapshot = LinkSnapshot(
+            self.state, self.fault, self.past_fault, monitor.joints, monitor.safety_mode, is_paused
+        )
+
+    def _judge(self, monitor: RobotMonitor, report: RobotState, is_paused: bool, has_work: bool) -> LinkUpdate:
         is_interrupted = report.interrupted or is_paused or report.program_running is False or monitor.was_moved()
         if has_work:
             self.past_fault = None
@@ -123,12 +144,12 @@ class RobotLink:
 
         has_braked = self.state is LinkState.BRAKING and self._governor.is_at_rest()
         if is_interrupted or has_braked:
-            if self.is_sending():
+            if self.is_sending:
                 self._was_at_rest = self._governor.is_at_rest()
             self._on(LinkEvent.INTERRUPTION if is_interrupted else LinkEvent.BRAKED)
             monitor.wait_anew()
             return LinkUpdate(new_fault, has_stopped_dead=True)
-        if not self.is_sending() and monitor.has_settled():
+        if not self.is_sending and monitor.has_settled():
             return self._resume(monitor.restart(report.held))
         return LinkUpdate(new_fault)
 
@@ -150,8 +171,12 @@ class RobotLink:
         return LinkUpdate(resume_from=q, was_moved=was_moved)
 
     def _on(self, event: LinkEvent) -> None:
-        self.state = TRANSITIONS.get((self.state, event), self.state)
-        if self.state not in _FAULT_STATES:
+        self._enter(TRANSITIONS.get((self.state, event), self.state))
+
+    def _enter(self, state: LinkState) -> None:
+        self.state = state
+        self.is_sending = state in SENDING_STATES
+        if state not in _FAULT_STATES:
             self.fault = None
 
 

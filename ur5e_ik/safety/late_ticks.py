@@ -20,7 +20,7 @@ class LateTicks:
         self._period = period
         self._time = 0.0
         self._interval = period
-        self._recent: deque[tuple[float, float]] = deque()  # when, and the interval before it; s
+        self.recent: deque[tuple[float, float]] = deque()  # when, and the interval before it; s
         self._watched_seconds = 0.0
         self._due = 0.0  # s of its trajectory that the move should have gained while it was watched
         self._made = 0.0  # and those that it has gained
@@ -31,15 +31,15 @@ class LateTicks:
         self._time += interval
         if interval > max(_LATE_PERIODS * self._period, _MIN_LATE_INTERVAL):
             self.count += 1
-            self._recent.append((self._time, interval))
-        while self._recent and self._recent[0][0] < self._time - _MEMORY_SECONDS:
-            self._recent.popleft()
+            self.recent.append((self._time, interval))
+        while self.recent and self.recent[0][0] < self._time - _MEMORY_SECONDS:
+            self.recent.popleft()
 
     def description(self) -> str | None:
         """How late the ticks are, in words for the status. None while they are on time."""
-        if len(self._recent) < _MIN_REPORTED:
+        if len(self.recent) < _MIN_REPORTED:
             return None
-        worst = max(interval for _, interval in self._recent) - self._period
+        worst = max(interval for _, interval in self.recent) - self._period
         return f"ticks are late by up to {1000 * worst:.0f} ms, so this computer is too busy"
 
     def is_stuck(self, headway: float, rate: float) -> bool:

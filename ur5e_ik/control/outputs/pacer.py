@@ -70,7 +70,7 @@ class Pacer:
         )
         self._arbiter.begin_tick(report, speed_scale, is_paused, interval or self._period)
 
-        if not self._arbiter.link.is_sending():
+        if not self._arbiter.link.is_sending:
             self._tick_in_break(is_paused and report.program_running is not False)
             return self._period
         if self._window is None:
@@ -121,7 +121,7 @@ class Pacer:
         """A tick in which nothing is sent. The source is still stepped, so that goals can end."""
         self._window = None
         self._output.interrupt(is_paused)
-        self._arbiter.choose_source().step(self._arbiter.tick())
+        self._arbiter.choose_source().step(self._arbiter.tick)
         monitor = self._arbiter.link.monitor
         if is_paused and monitor is not None and monitor.joints is not None and monitor.is_still():
             self._output.hold(monitor.joints)
@@ -143,7 +143,7 @@ class Pacer:
         if rate != 1.0:
             self._arbiter.active_source().retime(rate)
         source = self._arbiter.choose_source()
-        command = source.step(self._arbiter.tick())
+        command = source.step(self._arbiter.tick)
         self._record(command.joints, scaling)
         self._previewed_source = source
         self._window = self._make_window(*self._preview(source, scaling))
@@ -158,7 +158,7 @@ class Pacer:
         return Preview(stop[:0], stop)
 
     def _record(self, joints: np.ndarray, scaling: float) -> None:
-        self._arbiter.link.commanded(joints)
+        self._arbiter.link.commanded()
         nominal_time = self._history[-1].nominal_time + self._period * scaling
         self._history.append(_SentCommand(nominal_time, scaling, joints))
         self._newest += 1

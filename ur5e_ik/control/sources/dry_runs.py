@@ -32,7 +32,9 @@ class DryRuns:
 
     def poll(self) -> None:
         """End those that have their answer."""
-        for goal in [goal for goal in self._goals if goal.is_planned()]:
+        for goal in self._goals.copy():
+            if not goal.is_planned():
+                continue
             try:
                 outcome = Outcome(Code.SUCCESS, f"the move can be made, in {goal.collect().duration:.2f} s")
             except MoveError as error:

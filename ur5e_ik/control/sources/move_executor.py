@@ -17,7 +17,7 @@ from ur5e_ik.motion.moves import Move, State
 from ur5e_ik.motion.time_parameterisation import Peaks
 from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
-from ur5e_ik.safety.command import Command, last_command
+from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Outcome
@@ -142,7 +142,7 @@ class MoveExecutor(CommandSource):
                 self._brake(Outcome(obstruction.code, obstruction.message))
         self._play()
         self._end_stage_if_at_rest(tick)
-        return last_command(self._governor)
+        return Command(self._governor)
 
     def snapshot(self) -> RunningSnapshot | PlanningSnapshot | None:
         goal = self.running

@@ -8,7 +8,7 @@ from ur5e_ik.control.sources.command_source import CommandSource, Preview, Tick
 from ur5e_ik.control.sources.setpoint_status import FollowerSnapshot, Goal, IdleSnapshot
 from ur5e_ik.errors import InputError
 from ur5e_ik.numerics.poses import TURN_RADIUS
-from ur5e_ik.safety.command import Command, last_command
+from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Outcome
@@ -111,7 +111,7 @@ class SetpointFollower(CommandSource):
         else:
             self._is_steering = True
             self._steer(stream, goals, tick.speed_scale)
-        return last_command(self._governor)
+        return Command(self._governor)
 
     def snapshot(self) -> FollowerSnapshot | IdleSnapshot:
         stream = self._stream
