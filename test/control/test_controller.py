@@ -249,6 +249,14 @@ def test_a_mistake_names_its_cause_and_moves_nothing(mistake, error, words):
     assert np.ptp([H, *steps(arm, 10)], axis=0).max() < 1e-12
 
 
+def test_once_shut_down_it_takes_no_move_and_no_grip():
+    arm = Controller()
+    arm.shut_down()
+    for verb in (lambda: arm.move_j(H + 0.1), lambda: arm.gripper("close")):
+        with pytest.raises(MoveError, match="shutting down"):
+            verb()
+
+
 def reachable(start, following):
     seen = {start}
     for _ in following:

@@ -283,7 +283,7 @@ def test_on_a_busy_computer_the_status_says_how_late_ticks_are_and_a_move_arrive
     assert any(f"ticks are late by up to {worst} ms" in statuses[-2].message for worst in range(60, 75))
     if rig.kind == "position":  # whose commands stall with the tick
         assert goal.outcome[0] == Code.ROBOT_FAULT
-        assert "no headway: ticks are late" in goal.outcome[1]
+        assert "no progress: ticks are late" in goal.outcome[1]
     else:
         assert goal.outcome[0] == Code.SUCCESS
         assert rig.now < 0.6 + goal.trajectory.duration

@@ -93,7 +93,7 @@ class Arbiter:
             monitor.limits = self.workcell.limits
             has_work = any(source.is_busy() for source in self._sources)
             self._act_on(self.link.update(report, is_robot_paused, interval, has_work))
-            self._fail_without_headway(wanted_scale)
+            self._fail_if_stuck(wanted_scale)
         self.speed_scale = wanted_scale if self.link.is_sending else 0.0
         has_robot_caught_up = monitor is None or monitor.is_at(self._governor.q)
         if self.tick != (self.speed_scale, has_robot_caught_up):
@@ -162,8 +162,8 @@ class Arbiter:
         for source in self._sources:
             source.resume()
 
-    def _fail_without_headway(self, wanted_scale: float) -> None:
-        headway = self._executor.take_headway()
-        if self.late_ticks.is_stuck(headway.seconds, min(headway.max_rate, wanted_scale)):
-            message = f"the move makes no headway: {self.late_ticks.description()}"
+    def _fail_if_stuck(self, wanted_scale: float) -> None:
+        progress = self._executor.take_progress()
+        if self.late_ticks.is_stuck(progress.seconds, min(progress.max_rate, wanted_scale)):
+            message = f"the move makes no progress: {self.late_ticks.description()}"
             self._executor.stop(Outcome(Code.ROBOT_FAULT, message))

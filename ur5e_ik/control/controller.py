@@ -220,7 +220,7 @@ class Controller(ArmVerbs):
 
     @property
     def workcell(self) -> Workcell:
-        """The robot, the limits and the obstacles in use. A workcell never changes, so any thread may read it."""
+        """The robot, limits and obstacles in use. Any thread may read it, and check collisions `with_own_scratch`."""
         return self._arbiter.workcell.cell
 
     @property
@@ -250,7 +250,12 @@ class Controller(ArmVerbs):
         return MoveHandle(self._step_until, self._executor.start(moves, dry_run), self._executor, self._arbiter)
 
     def submit_grip(self, width: str | float, force: float) -> GoalHandle:
-        """Start a grip, to a width in m or by a command. An unfit one has ended already, with INVALID_GOAL."""
+        """Start a grip, to a width in m or by a command. One that is refused has ended already.
+
+        The gripper is no part of the arm, so it still works while the robot has a fault.
+        """
+        if self._arbiter.is_shutting_down:
+            return RefusedHandle(self._step_until, SHUTTING_DOWN)
         try:
             goal = self._gripper_arbiter.start(
                 Grip(width_of_command(width) if isinstance(width, str) else width, force)

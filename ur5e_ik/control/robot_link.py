@@ -1,7 +1,7 @@
 """The link to a robot: whether commands are being sent, and what happens when the robot cannot follow them.
 
 A protective stop, an emergency stop, a stopped program, lost joint states and an arm that does not follow are faults.
-A fault fails every goal and drops the setpoint. The arm brakes, if it still can, and commands cease. Once the cause has
+A fault fails every move and drops the setpoint. The arm brakes, if it still can, and commands cease. Once the cause has
 gone and the robot stands still, they begin again from where it is, at rest. Nothing that was dropped comes back.
 
 A pause, by the speed slider or a safeguard stop, and a tick that came too late are only interruptions. Commands cease
@@ -147,7 +147,7 @@ class RobotLink:
             if self.is_sending:
                 self._was_at_rest = self._governor.is_at_rest()
             self._on(LinkEvent.INTERRUPTION if is_interrupted else LinkEvent.BRAKED)
-            monitor.wait_anew()
+            monitor.restart_settling()
             return LinkUpdate(new_fault, has_stopped_dead=True)
         if not self.is_sending and monitor.has_settled():
             return self._resume(monitor.restart(report.held))

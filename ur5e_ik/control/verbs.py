@@ -280,7 +280,7 @@ class ArmVerbs(ABC):
 
 
 def start_move(arm: ArmVerbs, move: Move, *, dry_run: bool = False) -> Any:
-    """Start a move of any type as a goal of its own, and return its handle."""
+    """Start a MoveJ, MoveL or MoveC as a goal of its own, and return its handle."""
     return arm._start_move(encode(move, len(arm.joint_names)), bool(dry_run))
 
 

@@ -155,10 +155,10 @@ def _time_line(limits: Limits, line: Path, segment: Segment, duration: float) ->
 class _TimeLaw(NamedTuple):
     """s(t) as TOPP-RA gives it, with a constant acceleration between the points of its grid."""
 
-    times: np.ndarray  # s, at each grid point
+    times: np.ndarray  # seconds, at each grid point
     speeds: np.ndarray  # sd, at each grid point
     accelerations: np.ndarray  # sdd, from each grid point to the next
-    window: float  # s; the length of the moving average that limits its jerk
+    window: float  # seconds; the length of the moving average that limits its jerk
 
     @property
     def smoothed_duration(self) -> float:
@@ -170,7 +170,7 @@ class _Spline(NamedTuple):
 
     points: np.ndarray  # the control points
     ratios: np.ndarray  # their `limit_ratios`
-    interval: float  # s of the time law between samples
+    interval: float  # seconds of the time law between samples
     window_steps: int  # how many steps the moving average spans
 
 

@@ -3,6 +3,7 @@
 A goal has only the fields of its own type, under the same names as a MoveStep.
 """
 
+import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any
@@ -18,20 +19,7 @@ from ur5e_ik.motion.steps import type_named
 from ur5e_ik.ros.convert import to_matrix, to_point, to_stamped, xyz
 
 # The numbers and switches, which need no conversion.
-_PLAIN_FIELDS = (
-    "keep_orientation",
-    "relative",
-    "speed",
-    "acceleration",
-    "duration",
-    "blend_radius",
-    "plan_around",
-    "max_tilt",
-    "planning_time",
-    "seed",
-    "width",
-    "force",
-)
+_PLAIN_FIELDS = [field.name for field in dataclasses.fields(StepFields) if field.type in (bool, int, float)]
 
 
 def frame_name(frame: Any) -> str:

@@ -57,7 +57,7 @@ cdef class Governor(Workspace):
     cdef bint submit(self, int length) noexcept
     cdef bint verify(self, int length) noexcept
     cdef void accept(self, int length) noexcept
-    cdef double speed_scale(self, double* dq) noexcept
+    cdef double fraction_within_speed_limits(self, double* dq) noexcept
     cdef bint _within_joint_rates(self, int length) noexcept
     cdef void _clamp_to_limits(self, double* wanted_dq) noexcept
     cdef int _append_braking(self, int first, double* dq) noexcept
@@ -70,6 +70,7 @@ cdef class Governor(Workspace):
     cdef void _slow_backup(self, double rate) noexcept
     cdef double* _row_before(self, double* rows, int row) noexcept
     cdef void _keep_as_backup(self, int length) noexcept
+    cdef void _issue_from_backup(self) noexcept
     cdef void _issue(self, double* q) noexcept
     cdef bint _has_violation(self) noexcept
     cdef long long _work(self) noexcept

@@ -1,7 +1,8 @@
 """The governor: every command passes through it, and none is issued without a verified way to stop from it.
 
 This is where joint limits, speed and acceleration limits, keep-out planes, obstacles and self-collision are enforced,
-all in `Governor.verify`.
+all in `Governor.verify`. A plane guards the joint centres and the tool point, and the arm's shapes too if it is one of
+`whole_body_planes`.
 
 Time is counted in ticks: dq_k = q_k - q_(k-1) is a step, and ddq_k = dq_k - dq_(k-1). After the last command q_0, a
 candidate is the next command q_1 and a stop q_2 ... q_N. It is verified if, for every k from 1 to N,
@@ -16,6 +17,7 @@ and |dq_N| <= max_ddq, so that the arm can rest at q_N. A distance that is negat
 
 Then q_1 is issued, and q_2 ... q_N become the backup trajectory, also called the stop. When no candidate passes, the
 backup's next row is issued instead. So by induction every command has been verified, and a safe one always exists.
+The one exception is `retime`: when a robot slows the backup down, its new rows lie on the lines between verified ones.
 
 For a wanted step, `filter_step` tries in turn: the step clamped to the limits; the nearest one whose stop clears the
 constraints, by a small QP; one part of the way toward braking, by bisection; and the backup.
@@ -259,10 +261,14 @@ class Governor(Workspace):
     def accept(self, length: cython.int) -> cython.void:
         """Issue the first row of `candidate`, and keep the others as the backup. They must have been verified."""
         self._keep_as_backup(length)
-        self.brake()
+        self._issue_from_backup()
 
     def brake(self) -> cython.void:
-        """Issue the backup's next command, or hold still after its last."""
+        """Take the verified stop, one command further."""
+        self._issue_from_backup()
+
+    def _issue_from_backup(self) -> cython.void:
+        """Issue the backup's next row, or hold still after its last."""
         if self.backup_next < self.backup_length:
             self._issue(self.backup + self.nq * self.backup_next)
             self.backup_next += 1
@@ -345,7 +351,7 @@ class Governor(Workspace):
 
     # Making a candidate from a step
 
-    def speed_scale(self, dq: cython.p_double) -> cython.double:
+    def fraction_within_speed_limits(self, dq: cython.p_double) -> cython.double:
         """The fraction of the step `dq`, at most 1, that the joints' and the tool's speed limits allow."""
         scale = 1.0
         for i in range(self.nq):
@@ -363,7 +369,7 @@ class Governor(Workspace):
 
     def _clamp_to_limits(self, wanted_dq: cython.p_double) -> cython.void:
         """Fill `clamped_dq`. All joints are scaled together: dq for the speed limits, then ddq for the acceleration."""
-        dq_scale = self.speed_scale(wanted_dq)
+        dq_scale = self.fraction_within_speed_limits(wanted_dq)
         ddq_scale = 1.0
         for i in range(self.nq):
             ddq = fabs(dq_scale * wanted_dq[i] - self.dq[i])

@@ -6,9 +6,9 @@ _LATE_PERIODS = 2.0  # a tick is late if it comes this many periods after the la
 _MIN_LATE_INTERVAL = 0.04  # s; at a high rate, less is ordinary scheduling
 _MEMORY_SECONDS = 2.0  # for which a late tick is recent
 _MIN_REPORTED = 3  # recent late ticks; the status does not tell of fewer
-# A move is stuck if, over this long, it makes less than this fraction of the headway that was due.
-_HEADWAY_SECONDS = 4.0
-_MIN_HEADWAY = 0.1
+# A move is stuck if, over this long, it makes less than this fraction of the progress that was due.
+_PROGRESS_SECONDS = 4.0
+_MIN_PROGRESS = 0.1
 _MAX_COUNTED_INTERVAL = 0.5  # s, so that one long suspension fails no move
 
 
@@ -42,10 +42,10 @@ class LateTicks:
         worst = max(interval for _, interval in self.recent) - self._period
         return f"ticks are late by up to {1000 * worst:.0f} ms, so this computer is too busy"
 
-    def is_stuck(self, headway: float, rate: float) -> bool:
+    def is_stuck(self, progress: float, rate: float) -> bool:
         """Whether late ticks have all but stopped a move. Call it on each tick.
 
-        `headway` is how many seconds of its trajectory it gained in this tick, and `rate` how many it should gain in
+        `progress` is how many seconds of its trajectory it gained in this tick, and `rate` how many it should gain in
         each second: 0 if no move is meant to be under way.
         """
         if rate == 0.0 or self.description() is None:
@@ -54,10 +54,10 @@ class LateTicks:
         counted = min(self._interval, _MAX_COUNTED_INTERVAL)
         self._watched_seconds += counted
         self._due += rate * counted
-        self._made += headway
-        if self._watched_seconds < _HEADWAY_SECONDS:
+        self._made += progress
+        if self._watched_seconds < _PROGRESS_SECONDS:
             return False
-        is_stuck = self._made < _MIN_HEADWAY * self._due
+        is_stuck = self._made < _MIN_PROGRESS * self._due
         self._restart_watch()
         return is_stuck
 

@@ -108,7 +108,7 @@ class RobotMonitor:
             self._compare(joints)
         self.problem = self._find_problem(report)
         if self.problem:
-            self.wait_anew()
+            self.restart_settling()
 
     def commanded(self, q: np.ndarray) -> None:
         """These joints have been sent."""
@@ -116,7 +116,7 @@ class RobotMonitor:
             self._rest_joints = None
         self._commands.append(q)
 
-    def wait_anew(self) -> None:
+    def restart_settling(self) -> None:
         """Forget the past: the robot may be about to move by itself."""
         self._commands.clear()
         self._states_since_break = 0
@@ -194,6 +194,7 @@ class RobotMonitor:
         """A jump counts only once the next state confirms it."""
         if not np.abs(joints).max() < _MAX_JOINT_VALUE:
             return False
+        # However long the reports were missing, a large change still needs confirming.
         seconds = max(min(self._silence, 2.0 * self.limits.period), interval)
         reach = _PLAUSIBLE_JUMP + 2.0 * self.limits.speed * seconds
         known = [q for q in (self.joints, self._unconfirmed_jump) if q is not None]
@@ -202,7 +203,7 @@ class RobotMonitor:
         return is_plausible
 
     def _compare(self, joints: np.ndarray) -> None:
-        """With the range of the recent commands, since a robot that follows well still lags."""
+        """Measure the following error against the range of the recent commands, since a robot that follows well still lags."""
         if not self._commands:
             return
         commands = np.array(self._commands)

@@ -1,4 +1,7 @@
-"""The keep-outs: an arm's collision model in its world, with checks of motions and words for what they find."""
+"""The keep-outs: an arm's collision model in its world, with checks of motions and words for what they find.
+
+They only describe. It is `safety/governor.py` that holds every command to them.
+"""
 
 import copy
 from collections.abc import Collection

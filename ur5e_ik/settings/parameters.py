@@ -389,5 +389,5 @@ PARAMETERS: dict[str, Declaration] = {
 LIMITS = tuple(declarations_of(LimitParameters))
 OBSTACLES = tuple(declarations_of(ObstacleParameters))
 ARM_SHAPES = ("link_capsules", "held_objects", "self_collision")
-KEEP_OUT_RULES = ("whole_body_planes", "keep_out_margin", "keep_out_margins", "allowed_contacts", *ARM_SHAPES)
+KEEP_OUT_RULES = tuple(declarations_of(CollisionParameters))
 KEEP_OUTS = (*OBSTACLES, *KEEP_OUT_RULES)

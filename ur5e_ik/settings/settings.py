@@ -102,19 +102,19 @@ class Settings(
         """Whether commands go to a robot, real or simulated, that reports its own joints."""
         return self.output != "joint_states"
 
-    def commands(self) -> str:
+    def resolved_command_topic(self) -> str:
         """The topic on which the robot's ros2_control controller takes commands."""
         return self.command_topic or DEFAULT_COMMAND_TOPICS[self.output]
 
     def robot_controller(self) -> str:
         """The name of the robot's ros2_control controller; empty if its command topic does not show it."""
-        controller, _, _ = self.commands().rpartition("/")
+        controller, _, _ = self.resolved_command_topic().rpartition("/")
         _, _, name = controller.rpartition("/")
         return name
 
     def controller_topic(self, name: str) -> str:
         """Another topic or service of the robot's ros2_control controller, beside its command topic."""
-        controller, slash, _ = self.commands().rpartition("/")
+        controller, slash, _ = self.resolved_command_topic().rpartition("/")
         return controller + slash + name
 
 

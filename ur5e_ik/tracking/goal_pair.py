@@ -18,5 +18,5 @@ MAX_SENDER_LAG = 0.25  # s
 
 def twist_length(twist: np.ndarray) -> float:
     """The size of a twist or a displacement as one distance, in which a turn counts by `TURN_RADIUS`."""
-    x, y, z, roll, pitch, yaw = twist.tolist()
-    return math.hypot(x, y, z, TURN_RADIUS * roll, TURN_RADIUS * pitch, TURN_RADIUS * yaw)
+    x, y, z, wx, wy, wz = twist.tolist()
+    return math.hypot(x, y, z, TURN_RADIUS * wx, TURN_RADIUS * wy, TURN_RADIUS * wz)

@@ -267,7 +267,7 @@ class Tracker(Workspace):
         regularity = max_regular_step / max(max_abs(self.feed_forward, n), max_regular_step)
         for i in range(n):
             self.unscaled_feed_forward[i] = self.feed_forward[i] / self.scale
-        fraction = min(regularity * regularity, self.governor.speed_scale(self.unscaled_feed_forward))
+        fraction = min(regularity * regularity, self.governor.fraction_within_speed_limits(self.unscaled_feed_forward))
 
         if self.elbow >= 0 and self.elbow_side * self.feed_forward[self.elbow] < 0.0:
             to_bound = self.elbow_side * (self.governor.current.q[self.elbow] - self.rollout.elbow_bound)

@@ -112,7 +112,7 @@ class Pacer:
         return bool((cursor - self._newest) * self._period <= _MAX_LATENESS)
 
     def _seconds_ahead(self, window: Window, progress: Progress) -> float:
-        """Until the robot has played the newest command."""
+        """The seconds until the robot has played the newest command."""
         times = window.play_times(progress.scaling, self._output.max_rate)
         now, then = np.interp([progress.cursor, self._newest], window.numbers, times)
         return float(then - now)

@@ -37,7 +37,7 @@ _STOPPED_SHORT = Outcome(Code.ROBOT_FAULT, "the robot stopped short of goal_tole
 _LEFT_THE_PATH = Outcome(Code.ROBOT_FAULT, "the robot left the move's path while it was interrupted")
 
 
-class Headway(NamedTuple):
+class MoveProgress(NamedTuple):
     """How a running goal is getting on."""
 
     seconds: float  # of its trajectory that it has gained
@@ -63,7 +63,7 @@ class MoveExecutor(CommandSource):
         self._is_braking = False
         self._speed_scale = 1.0
         self._settling_seconds = 0.0
-        self._headway_seconds = 0.0
+        self._progress_seconds = 0.0
         self._scan: ObstructionScan | None = None  # of the running goal, if the keep-outs changed since its plan
 
     def start(self, moves: Sequence[Move], dry_run: bool) -> MoveGoal:
@@ -108,12 +108,12 @@ class MoveExecutor(CommandSource):
         self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._target_rate(), stage.begin)
         goal.run()
 
-    def take_headway(self) -> Headway:
-        """Since the last call."""
-        seconds = self._headway_seconds
-        self._headway_seconds = 0.0
+    def take_progress(self) -> MoveProgress:
+        """The running goal's progress since the last call."""
+        seconds = self._progress_seconds
+        self._progress_seconds = 0.0
         is_under_way = self.running is not None and self._player is not None and not self._player.has_arrived()
-        return Headway(seconds, self.max_playback_rate if is_under_way and not self._is_braking else 0.0)
+        return MoveProgress(seconds, self.max_playback_rate if is_under_way and not self._is_braking else 0.0)
 
     def is_busy(self) -> bool:
         return self._player is not None or self.running is not None or bool(self._waiting)
@@ -229,7 +229,7 @@ class MoveExecutor(CommandSource):
             self._brake(self._why_governor_refused())
         elif self.running is not None:
             elapsed = self._player.elapsed()
-            self._headway_seconds += elapsed - self.running.elapsed
+            self._progress_seconds += elapsed - self.running.elapsed
             self.running.elapsed = elapsed
 
     def _end_stage_if_at_rest(self, tick: Tick) -> None:

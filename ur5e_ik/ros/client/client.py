@@ -106,10 +106,10 @@ class Client(ArmVerbs):
             self._publish(to_stamped(matrix), frame)
 
     def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
-        x, y, z, roll, pitch, yaw = finite_vector(twist, 6, "the twist").tolist()
+        x, y, z, wx, wy, wz = finite_vector(twist, 6, "the twist").tolist()
         message = TwistStamped()
         message.twist.linear = Vector3(x=x, y=y, z=z)
-        message.twist.angular = Vector3(x=roll, y=pitch, z=yaw)
+        message.twist.angular = Vector3(x=wx, y=wy, z=wz)
         self._publish(message, frame)
 
     def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:

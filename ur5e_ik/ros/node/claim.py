@@ -197,7 +197,7 @@ def _names_of(node: Node, cell: Workcell) -> list[str]:
     action = node.resolve_service_name("move_j")
     names.append(node.resolve_service_name(f"{action}/_action/send_goal"))
     if settings.has_robot():
-        names.append(node.resolve_topic_name(settings.commands()))
+        names.append(node.resolve_topic_name(settings.resolved_command_topic()))
     return names
 
 

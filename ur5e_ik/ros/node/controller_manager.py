@@ -56,7 +56,7 @@ class ControllerManager:
         if self._activation is not None or self._is_activation_due():
             return f"activating {self._name}, as soon as the robot's program plays and the arm is still"
         if not has_listener:
-            return f"no controller listens on {self._settings.commands()}; {self._advice()}"
+            return f"no controller listens on {self._settings.resolved_command_topic()}; {self._advice()}"
         listed = self._listed_state()
         if listed is not None and listed != "active":
             return f"{self._name} is {listed}; {self._advice()}"

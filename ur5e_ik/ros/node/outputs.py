@@ -43,7 +43,7 @@ class OutputTopics:
     output: Output
 
     def __init__(self, node: Node, cell: Workcell, robot: DriverInputs, command_type: type) -> None:
-        self.publisher = advertise(node, command_type, cell.settings.commands())
+        self.publisher = advertise(node, command_type, cell.settings.resolved_command_topic())
         self._robot = robot
         self._names = cell.joint_names_on_the_wire()
         self._clock = node.get_clock()

@@ -110,7 +110,7 @@ class Setpoints:
         self._thread.close()
 
     def match_publisher_qos(self) -> None:
-        """Of one topic each time, since asking the ROS graph is slow."""
+        """Match the reliability of one topic's publishers. The topics take turns, since asking the ROS graph is slow."""
         next(self._qos_turns).match_publisher_qos()
 
     def _take_newest(self) -> list[_Arrival]:
@@ -182,8 +182,9 @@ class Setpoints:
             return self._drop_setpoint
         now = self._now()
         # Stamps that are nearer to zero than to the clock count from the path's own stamp, or from its arrival.
+        are_stamps_relative = path.stamps[0] < 0.5 * now
         origin = 0.0
-        if path.stamps[0] < 0.5 * now:
+        if are_stamps_relative:
             origin = path.stamp if path.stamp else now - arrival.age()
         chunk = TimedPoses(path.stamps + (origin - now), path.poses)
         return lambda _: self._controller.follow(chunk, now - self._now())

@@ -39,9 +39,11 @@ def obstacle_cause(family: str, values: Sequence[float], margin: float, reach: R
         measures = _measure_box(values, reach.centre)
     elif family == "keep_out_capsules":
         measures = _measure_capsule(values, reach.centre)
-    else:
+    elif family == "keep_out_spheres":
         centre = values[:3]
         measures = _measure_capsule([*centre, *values], reach.centre)  # a sphere is a capsule whose ends coincide
+    else:
+        return None
     return _solid_cause(measures, margin, reach)
 
 
