@@ -203,7 +203,7 @@ class RobotMonitor:
         return is_plausible
 
     def _compare(self, joints: np.ndarray) -> None:
-        """Measure the following error against the range of the recent commands, since a robot that follows well still lags."""
+        """Measure the following error against the range of the recent commands, since any robot lags."""
         if not self._commands:
             return
         commands = np.array(self._commands)

@@ -110,7 +110,7 @@ class Setpoints:
         self._thread.close()
 
     def match_publisher_qos(self) -> None:
-        """Match the reliability of one topic's publishers. The topics take turns, since asking the ROS graph is slow."""
+        """Match the reliability of one topic's publishers. The topics take turns, since the ROS graph is slow."""
         next(self._qos_turns).match_publisher_qos()
 
     def _take_newest(self) -> list[_Arrival]:
