@@ -14,12 +14,14 @@ from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.goal_handles import GoalHandle, GripHandle, MoveHandle, RefusedHandle
 from ur5e_ik.control.gripper import Gripper, GripperArbiter, IdealGripper
 from ur5e_ik.control.health import Health
+from ur5e_ik.control.joint_values import joint_vector
 from ur5e_ik.control.outputs.output import Output, Progress, Slider
 from ur5e_ik.control.outputs.pacer import Pacer
 from ur5e_ik.control.robot_link import monitor_for
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
 from ur5e_ik.control.step_result import StepResult
+from ur5e_ik.control.stream_verbs import JointValues
 from ur5e_ik.control.verbs import ArmVerbs
 from ur5e_ik.errors import Code, Error, InputError, MoveError
 from ur5e_ik.formats.files import PathLike
@@ -145,23 +147,37 @@ class Controller(ArmVerbs):
         self._step_until(lambda: False, ticks * self._period)
         self._time_to_tick = (ticks - periods) * self._period if ticks - periods > _ROUNDING else 0.0
 
-    def set_pose(self, pose: ArrayLike, *, frame: str | np.ndarray = "", age: float = 0.0) -> None:
-        """As `ArmVerbs.set_pose`. `age` is how many seconds ago it arrived, for a stream that is read late."""
+    def set_pose(self, pose: ArrayLike, *, frame: str | np.ndarray = "", stamp: float = 0.0, age: float = 0.0) -> None:
+        """As `StreamVerbs.set_pose`. `age` is how many seconds ago it arrived, for a stream that is read late."""
         matrix, is_position = to_pose(pose)
         if not _is_world(frame):
             matrix = self._pose_of(frame) @ matrix
         seconds = non_negative(age, "age") + self._time_to_tick
         if self._accepts_setpoint():
-            self._follower.set_pose(matrix, is_position, seconds)
+            self._follower.set_pose(matrix, is_position, seconds, non_negative(stamp, "stamp", MAX_STAMP))
 
     def set_twist(self, twist: ArrayLike, *, frame: str | np.ndarray = "", age: float = 0.0) -> None:
-        """As `ArmVerbs.set_twist`. `age` is how many seconds ago it arrived."""
+        """As `StreamVerbs.set_twist`. `age` is how many seconds ago it arrived."""
         values = finite_vector(twist, 6, "the twist")
         if not _is_world(frame):
             values = (values.reshape(2, 3) @ self._pose_of(frame)[:3, :3].T).ravel()
         seconds = non_negative(age, "age") + self._time_to_tick
         if self._accepts_setpoint():
             self._follower.set_twist(values, seconds)
+
+    def set_joints(self, joints: JointValues, *, stamp: float = 0.0, age: float = 0.0) -> None:
+        """As `StreamVerbs.set_joints`. `age` is how many seconds ago they arrived."""
+        values = joint_vector(joints, self._joint_names, "the joints", missing=math.nan)
+        seconds = non_negative(age, "age") + self._time_to_tick
+        if self._accepts_setpoint():
+            self._follower.set_joints(values, seconds, non_negative(stamp, "stamp", MAX_STAMP))
+
+    def set_joint_velocities(self, velocities: JointValues, *, age: float = 0.0) -> None:
+        """As `StreamVerbs.set_joint_velocities`. `age` is how many seconds ago they arrived."""
+        values = joint_vector(velocities, self._joint_names, "the velocities", missing=0.0)
+        seconds = non_negative(age, "age") + self._time_to_tick
+        if self._accepts_setpoint():
+            self._follower.set_joint_velocities(values, seconds)
 
     def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
         knots = checked_times(times, poses)
@@ -176,6 +192,9 @@ class Controller(ArmVerbs):
         path = JointPath(self.workcell, times, positions, velocities)
         begin = non_negative(start, "start", MAX_STAMP) or self.now()
         self.follow(path, begin - self.now() - self._time_to_tick)
+
+    def clear_setpoint(self) -> None:
+        self._follower.clear()
 
     def stop(self) -> None:
         self._arbiter.stop(STOPPED_ON_REQUEST)
@@ -264,16 +283,14 @@ class Controller(ArmVerbs):
             return RefusedHandle(self._step_until, Outcome(Code.INVALID_GOAL, str(error)))
         return GripHandle(self._step_until, goal, self._gripper_arbiter)
 
-    def follow(self, setpoints: TimedPoses | JointPath | None, delay: float = 0.0) -> None:
-        """Follow timed setpoints that another thread made ready, from `delay` s after now. None drops the setpoint."""
+    def follow(self, setpoints: TimedPoses | JointPath, delay: float = 0.0) -> None:
+        """Follow timed setpoints that another thread made ready, from `delay` s after now."""
         if not self._accepts_setpoint():
             return
         if isinstance(setpoints, TimedPoses):
             self._follower.follow_poses(setpoints, delay)
-        elif isinstance(setpoints, JointPath):
-            self._follower.follow_joints(setpoints, delay)
         else:
-            self._follower.clear()
+            self._follower.follow_joints(setpoints, delay)
 
     def report_bad_input(self, message: str) -> None:
         """Show in the status, for a while, that an input was dropped."""

@@ -3,13 +3,14 @@
 import contextlib
 import inspect
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.control.stream_verbs import StreamVerbs
 from ur5e_ik.errors import Error, InputError, WaitTimeoutError, choices
 from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
@@ -35,7 +36,7 @@ class Handle(Protocol):
         """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
 
 
-class ArmVerbs(ABC):
+class ArmVerbs(StreamVerbs):
     """What can be asked of an arm. The moves check their arguments here, and a subclass carries them out.
 
     A pose is a 4x4 array, x y z and a quaternion xyzw, or x y z alone. Units are SI. The moves share these keywords:
@@ -184,56 +185,6 @@ class ArmVerbs(ABC):
         newtons = non_negative(force, "force")
         return self._run(lambda: self._start_grip(opening, newtons), wait, timeout)
 
-    @property
-    @abstractmethod
-    def joint_names(self) -> list[str]:
-        """The names of the arm's joints, from the base to the tool."""
-
-    @property
-    @abstractmethod
-    def status(self) -> Any:
-        """What the arm is doing and why: `state`, `reason`, `message`, `position_error` and `orientation_error`."""
-
-    @property
-    @abstractmethod
-    def joints(self) -> np.ndarray:
-        """Where the arm is, in the order of `joint_names`."""
-
-    @property
-    @abstractmethod
-    def tool_pose(self) -> np.ndarray:
-        """The tool's 4x4 pose in `world`."""
-
-    @abstractmethod
-    def now(self) -> float:
-        """The controller's time, in s."""
-
-    @abstractmethod
-    def sleep(self, seconds: float) -> None:
-        """Let so much of the controller's time pass, while the arm carries on."""
-
-    @abstractmethod
-    def set_pose(self, pose: ArrayLike, *, frame: str = "") -> None:
-        """Have the tool follow this setpoint. A position alone leaves the orientation free."""
-
-    @abstractmethod
-    def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
-        """Move the tool at this velocity: linear, then angular. Repeat it within `twist_timeout`, or the arm brakes."""
-
-    @abstractmethod
-    def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
-        """Have the tool pass through whole poses, at seconds from now."""
-
-    @abstractmethod
-    def follow_joints(
-        self, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None = None, *, start: float = 0.0
-    ) -> None:
-        """Pass through rows of joints, at seconds after `start`, which is a time as from `now`; 0 is at once."""
-
-    @abstractmethod
-    def stop(self) -> None:
-        """Brake, and drop every goal and setpoint, whoever sent it."""
-
     @abstractmethod
     def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str = "") -> np.ndarray:
         """The safe joints that reach `pose`, nearest to `seed` or else to the arm. Raises MoveError for none."""
@@ -261,7 +212,7 @@ class ArmVerbs(ABC):
     @abstractmethod
     def _start_grip(self, width: str | float, force: float) -> Handle: ...
 
-    def _check_can_wait(self, is_dry_run: bool = False) -> None:  # noqa: B027
+    def _check_can_wait(self, is_dry_run: bool = False) -> None:
         """Raises Error if no goal could be waited for."""
 
     def _run(self, start: Callable[[], Handle], wait: bool, timeout: float | None, is_dry_run: bool = False) -> Any:

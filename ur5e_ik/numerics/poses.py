@@ -68,7 +68,7 @@ def checked_pose(given: Any, name: str) -> np.ndarray:
     if shape_of(given) != (4, 4):
         raise InputError(f"{name} must be a 4x4 array")
     pose = finite_vector(np.ravel(given), 16, name).reshape(4, 4)
-    pose_distance(pose, pose)  # refuses a matrix that is not a rigid motion
+    twist_between(pose, pose)  # refuses a matrix that is not a rigid motion
     return pose
 
 

@@ -3,6 +3,7 @@
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
 from nav_msgs.msg import Path
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker
 
@@ -16,6 +17,7 @@ SETPOINT_TYPES = {
     "setpoint_pose": PoseStamped,
     "setpoint_position": PointStamped,
     "setpoint_twist": TwistStamped,
+    "setpoint_joints": JointState,
     "setpoint_trajectory": Path,
     "joint_trajectory": JointTrajectory,
 }

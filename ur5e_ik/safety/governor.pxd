@@ -18,6 +18,7 @@ cdef class Governor(Workspace):
     cdef double period  # s
     cdef double* max_dq  # nq
     cdef double* max_ddq  # nq
+    cdef double max_jerk  # the most that ddq changes, as a fraction of max_ddq; the least of the joints'
     cdef double max_tool_step  # m
 
     # The state, which is all that one tick hands to the next:
@@ -40,6 +41,9 @@ cdef class Governor(Workspace):
     cdef double* clamped_dq  # nq; the wanted step, within the limits
     cdef double* trial_dq  # nq; an alternative to it
     cdef double* braking_dq  # nq; the backup's next step
+    cdef double* stop_dq  # nq; the step, while a stop is written
+    cdef double* stop_ddq  # nq; likewise
+    cdef double* change  # nq; a change of dq or ddq, before it is scaled
     cdef double* correction  # nq; the QP's answer
     cdef double* gradient  # nq; a row for the QP
     cdef double* trial_q  # nq
@@ -53,13 +57,14 @@ cdef class Governor(Workspace):
 
     cpdef bint is_at_rest(self) noexcept
     cpdef void brake(self) noexcept
-    cdef void filter_step(self, double* wanted_dq, bint may_slide) noexcept
+    cdef void filter_step(self, double* wanted_dq, double* planned_ddq, bint may_slide) noexcept
     cdef bint submit(self, int length) noexcept
     cdef bint verify(self, int length) noexcept
     cdef void accept(self, int length) noexcept
     cdef double fraction_within_speed_limits(self, double* dq) noexcept
+    cdef inline double relative_size(self, double* values) noexcept
     cdef bint _within_joint_rates(self, int length) noexcept
-    cdef void _clamp_to_limits(self, double* wanted_dq) noexcept
+    cdef void _clamp_to_limits(self, double* wanted_dq, double* planned_ddq) noexcept
     cdef int _append_braking(self, int first, double* dq) noexcept
     cdef bint _project_onto_constraints(self) noexcept
     cdef void _start_projection(self) noexcept

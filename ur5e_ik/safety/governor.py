@@ -20,7 +20,8 @@ backup's next row is issued instead. So by induction every command has been veri
 The one exception is `retime`: when a robot slows the backup down, its new rows lie on the lines between verified ones.
 
 For a wanted step, `filter_step` tries in turn: the step clamped to the limits; the nearest one whose stop clears the
-constraints, by a small QP; one part of the way toward braking, by bisection; and the backup.
+constraints, by a small QP; one part of the way toward braking, by bisection; and the backup. Each of these, and its stop,
+is made within the jerk limit. `verify` does not ask for that, so that an emergency stop may be harder.
 
 E. Garone, S. Di Cairano and I. Kolmanovsky, "Reference and command governors for systems with constraints: A survey on
 theory and applications", Automatica, 2017.
@@ -30,7 +31,7 @@ dynamical systems", Automatica, 2021.
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import ceil, fabs
+from cython.cimports.libc.math import fabs
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
 from cython.cimports.ur5e_ik.collision.constraint import (
     ConstraintType,
@@ -53,6 +54,7 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
 )
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, clear, copy, dot, lerp, max_abs
 from cython.cimports.ur5e_ik.numerics.se3 import distance
+from cython.cimports.ur5e_ik.safety.jerk import ramp_step
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.constraint import Constraint
@@ -64,6 +66,12 @@ INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
 # The tool's travel is not linear in the step, so it takes a few rounds to scale it, each to this fraction of the limit.
 TOOL_SCALING_ROUNDS = cython.declare(cython.int, 4)
 INSIDE_TOOL_LIMIT = cython.declare(cython.double, 0.999)
+
+# A jerk limit is a fraction of the acceleration limit, for one tick. With this one, any reversal is within it.
+NO_JERK_LIMIT = cython.declare(cython.double, 4.0)
+# The fractions of the jerk limit with which an acceleration is planned to ramp down: in a stop, and at a wanted speed.
+STOP_RAMP = cython.declare(cython.double, 0.98)
+SPEED_RAMP = cython.declare(cython.double, 0.8)
 
 MAX_PROJECTIONS = cython.declare(cython.int, 5)  # in one tick; each adds one constraint to the QP
 PROJECTION_DAMPING = cython.declare(cython.double, 1e-3)  # the weight of the joints' change, beside the tool's
@@ -94,6 +102,7 @@ class Governor(Workspace):
     backup_length: cython.int
     backup_next: cython.int
     tool_step: cython.double
+    max_jerk: cython.double
     violation: Shortfall
 
     def __init__(self, collision_model: CollisionModel, limits: Limits, q: ArrayLike) -> None:
@@ -107,6 +116,9 @@ class Governor(Workspace):
         self.clamped_dq = self.reserve(n)
         self.trial_dq = self.reserve(n)
         self.braking_dq = self.reserve(n)
+        self.stop_dq = self.reserve(n)
+        self.stop_ddq = self.reserve(n)
+        self.change = self.reserve(n)
         self.correction = self.reserve(n)
         self.gradient = self.reserve(n)
         self.trial_q = self.reserve(n)
@@ -149,7 +161,11 @@ class Governor(Workspace):
             self.max_dq[i] = limits.speed[i] * limits.period
             self.max_ddq[i] = limits.acceleration[i] * limits.period**2
 
-        longest_stop = np.max(limits.speed / limits.acceleration)  # s
+        ramp_time = np.max(limits.acceleration / limits.jerk)  # s from no acceleration to the limit
+        self.max_jerk = min(limits.period / ramp_time, NO_JERK_LIMIT)
+
+        max_speed_time = np.max(limits.speed / limits.acceleration)
+        longest_stop = max_speed_time + min(ramp_time, (max_speed_time * ramp_time) ** 0.5)  # s
         needed = int(min(SPARE_ROWS + STOPS_OF_ROOM * longest_stop / limits.period, MAX_ROWS))
         if needed > self.capacity:
             # Doubled, since memory is freed only with the governor.
@@ -227,21 +243,28 @@ class Governor(Workspace):
     # Issuing commands
 
     def take_step(self, wanted: ArrayLike) -> None:
-        """`filter_step`, for Python. The arm may slide along what is in its way."""
+        """`filter_step`, for a loop that takes no account of jerk, and so without that limit. The arm may slide."""
         wanted_dq = as_vector(wanted, self.nq, "the step")
-        self.filter_step(data(wanted_dq), True)
+        steady_ddq = np.zeros(self.nq)
+        max_jerk = self.max_jerk
+        self.max_jerk = NO_JERK_LIMIT
+        self.filter_step(data(wanted_dq), data(steady_ddq), True)
+        self.max_jerk = max_jerk
 
-    def filter_step(self, wanted_dq: cython.p_double, may_slide: cython.bint) -> cython.void:
-        """Issue the command nearest to the wanted step from which a stop, straight in joint space, is verified.
+    def filter_step(
+        self, wanted_dq: cython.p_double, planned_ddq: cython.p_double, may_slide: cython.bint
+    ) -> cython.void:
+        """Issue the command nearest to the wanted step from which a stop, about straight in joint space, is verified.
 
-        Unless it `may_slide`, a constraint only slows the arm, and does not turn it aside.
+        `planned_ddq` is the part of the acceleration whose ending the caller has seen to. The rest is eased, so that
+        the wanted step is not passed. Unless it `may_slide`, a constraint only slows the arm, and does not turn it aside.
         """
         self.active = no_constraint()
         if not all_finite(wanted_dq, self.nq):
             self.brake()
             return
         self.work_limit = self._work() + MAX_WORK
-        self._clamp_to_limits(wanted_dq)
+        self._clamp_to_limits(wanted_dq, planned_ddq)
         if self.submit(self._append_braking(0, self.clamped_dq)):
             return
         if may_slide and self._project_onto_constraints():
@@ -367,39 +390,69 @@ class Governor(Workspace):
             scale *= INSIDE_TOOL_LIMIT * self.max_tool_step / travel
         return scale
 
-    def _clamp_to_limits(self, wanted_dq: cython.p_double) -> cython.void:
-        """Fill `clamped_dq`. All joints are scaled together: dq for the speed limits, then ddq for the acceleration."""
+    def relative_size(self, values: cython.p_double) -> cython.double:
+        """The largest of the joints' values, each over that joint's acceleration limit for a tick."""
+        size = 0.0
+        for i in range(self.nq):
+            size = max(size, fabs(values[i]) / self.max_ddq[i])
+        return size
+
+    def _clamp_to_limits(self, wanted_dq: cython.p_double, planned_ddq: cython.p_double) -> cython.void:
+        """Fill `clamped_dq`. All joints are scaled together: for the speed limits, the acceleration, and the jerk."""
+        n = self.nq
+        ddq = self.trial_dq
         dq_scale = self.fraction_within_speed_limits(wanted_dq)
-        ddq_scale = 1.0
-        for i in range(self.nq):
-            ddq = fabs(dq_scale * wanted_dq[i] - self.dq[i])
-            if ddq * ddq_scale > INSIDE * self.max_ddq[i]:
-                ddq_scale = INSIDE * self.max_ddq[i] / ddq
-        for i in range(self.nq):
-            dq = dq_scale * wanted_dq[i]
-            self.clamped_dq[i] = dq - (1.0 - ddq_scale) * (dq - self.dq[i])
+        planned_scale = 1.0 if dq_scale == 1.0 else 0.0  # the caller has not planned for a speed limit
+        for i in range(n):
+            self.change[i] = dq_scale * wanted_dq[i] - self.dq[i] - planned_scale * planned_ddq[i]
+        unplanned = self.relative_size(self.change) + TINY
+        easing = 1.0
+        if self.max_jerk < NO_JERK_LIMIT:
+            easing = ramp_step(unplanned, SPEED_RAMP * self.max_jerk) / unplanned
+        for i in range(n):
+            ddq[i] = planned_scale * planned_ddq[i] + easing * self.change[i]
+
+        ddq_scale = min(INSIDE / (self.relative_size(ddq) + TINY), 1.0)
+        for i in range(n):
+            self.change[i] = ddq_scale * ddq[i] - self.ddq[i]
+        jerk_scale = min(INSIDE * self.max_jerk / (self.relative_size(self.change) + TINY), 1.0)
+        is_as_wanted: cython.bint = easing == 1.0 and ddq_scale == 1.0 and jerk_scale == 1.0
+        for i in range(n):
+            if is_as_wanted:  # to the bit, so that a step of zero is a standstill
+                self.clamped_dq[i] = dq_scale * wanted_dq[i]
+            else:
+                self.clamped_dq[i] = self.dq[i] + self.ddq[i] + jerk_scale * self.change[i]
 
     def _append_braking(self, first: cython.int, dq: cython.p_double) -> cython.int:
-        """From the candidate's row `first` on, write the step `dq` and the hardest straight stop after it.
+        """From the candidate's row `first` on, write the step `dq` and the hardest stop after it.
 
-        Returns the candidate's length, or 0 if it does not fit.
+        The acceleration turns against the velocity as fast as the jerk limit lets it, and ramps down at the end. Returns
+        the candidate's length, or 0 if it does not fit.
         """
+        row: cython.int
         n = self.nq
-        braking_ticks = 0.0
-        for i in range(n):
-            braking_ticks = max(braking_ticks, fabs(dq[i]) / (INSIDE * self.max_ddq[i]))
-        if not first + braking_ticks < self.capacity:
-            return 0
-
-        count: cython.int = max(1, cython.cast(cython.int, ceil(braking_ticks)))
         start = self._row_before(self.candidate, first)
-        travelled = 1.0  # in steps of dq
-        for row in range(count):
-            if row > 0:
-                travelled += 1.0 - row / braking_ticks
+        for i in range(n):
+            previous_dq = start[i] - self._row_before(self.candidate, first - 1)[i] if first > 0 else self.dq[i]
+            self.stop_dq[i] = dq[i]
+            self.stop_ddq[i] = dq[i] - previous_dq
+
+        for row in range(first, self.capacity):
+            before = self._row_before(self.candidate, row)
             for i in range(n):
-                self.candidate[n * (first + row) + i] = start[i] + travelled * dq[i]
-        return first + count
+                self.candidate[n * row + i] = before[i] + self.stop_dq[i]
+
+            speed = self.relative_size(self.stop_dq) + TINY
+            braking_fraction = min(INSIDE, ramp_step(speed, STOP_RAMP * self.max_jerk)) / speed
+            for i in range(n):
+                self.change[i] = -braking_fraction * self.stop_dq[i] - self.stop_ddq[i]
+            jerk_scale = min(INSIDE * self.max_jerk / (self.relative_size(self.change) + TINY), 1.0)
+            if braking_fraction == 1.0 and jerk_scale == 1.0:
+                return row + 1
+            for i in range(n):
+                self.stop_ddq[i] += jerk_scale * self.change[i]
+                self.stop_dq[i] += self.stop_ddq[i]
+        return 0
 
     def _row_before(self, rows: cython.p_double, row: cython.int) -> cython.p_double:
         """Of rows that follow the last command, the one before `row`."""
@@ -412,8 +465,8 @@ class Governor(Workspace):
     def _project_onto_constraints(self) -> cython.bint:
         """Issue the step nearest to `clamped_dq` whose stop clears the constraints, if one is found.
 
-        The correction x minimises |J x|^2 + damping |x|^2, where J is the tool's Jacobian, within the joints' speed and
-        acceleration limits. Each time that the result fails, the violated constraint is linearised and added.
+        The correction x minimises |J x|^2 + damping |x|^2, where J is the tool's Jacobian, within the joints'
+        limits. Each time that the result fails, the violated constraint is linearised and added.
         """
         if not self._has_violation():
             return False
@@ -442,8 +495,8 @@ class Governor(Workspace):
         for i in range(self.nq):
             max_dq = INSIDE * self.max_dq[i]
             max_ddq = INSIDE * self.max_ddq[i]
-            lowest = max(-max_dq, self.dq[i] - max_ddq)
-            highest = min(max_dq, self.dq[i] + max_ddq)
+            lowest = max(-max_dq, self.dq[i] + max(-max_ddq, self.ddq[i] - self.max_jerk * max_ddq))
+            highest = min(max_dq, self.dq[i] + min(max_ddq, self.ddq[i] + self.max_jerk * max_ddq))
             clear(self.gradient, self.nq)
             self.gradient[i] = 1.0
             self.qp.add(self.gradient, lowest - self.clamped_dq[i])

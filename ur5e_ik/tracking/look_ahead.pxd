@@ -4,6 +4,7 @@ from ur5e_ik.collision.constraint cimport ConstraintId
 from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.safety.governor cimport Governor
 from ur5e_ik.tracking.dls_rollout cimport DlsRollout
+from ur5e_ik.tracking.jerk_planner cimport JerkPlanner
 
 @cython.final
 cdef class LookAheadPath(Workspace):
@@ -21,8 +22,9 @@ cdef class LookAheadPath(Workspace):
     cdef ConstraintId first_constraint  # the active one, if any
 
     cdef void trace(self, DlsRollout rollout, double scale, long long work_limit) noexcept
-    cdef void choose_step(self, double* feed_forward, double* out) noexcept
-    cdef double _in_path_units(self, double* dq) noexcept
+    cdef void choose_step(self, JerkPlanner jerk_planner, double* feed_forward, double* out) noexcept
+    cdef double _safe_length(self, JerkPlanner jerk_planner, double* feed_forward) noexcept
+    cdef double _backward_pass(self, double end_speed, double* first_braking) noexcept
     cdef double _distance_from_end(self, double* q) noexcept
     cdef void _add_segment(self, double* q, double tool_travel, int step_count, double scale) noexcept
     cdef double _max_start_speed(self, double end_speed) noexcept
@@ -31,4 +33,4 @@ cdef class LookAheadPath(Workspace):
     cdef double _chord_slope(self, int segment, int joint, double fraction) noexcept
 
 cdef double braking_speed(double length, double end_speed, double braking) noexcept nogil
-cdef double straight_fraction(Governor governor, double* q, double scale) noexcept
+cdef void straight_step(Governor governor, JerkPlanner jerk_planner, double* q, double scale, double* out) noexcept

@@ -7,7 +7,8 @@ path's end gives the speed v at each node, from the curvature k there and the le
     v^2 = (v_next^2 + 2 b L) / (1 + k L),   v^2 <= c / k,   and v within the speed limits
 
 This is the backward half of the phase-plane method for time-optimal motion along a path. Only the first step is taken,
-and the next tick traces a new path, so no forward pass is needed.
+and the next tick traces a new path, so no forward pass is needed. The speed at the end of the first segment stands for
+some more length to stop in, from which `jerk_planner.py` makes that step.
 
 J. E. Bobrow, S. Dubowsky and J. S. Gibson, "Time-Optimal Control of Robotic Manipulators Along Specified Paths",
 International Journal of Robotics Research 4(3), 1985.
@@ -19,12 +20,14 @@ from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import copy
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
+from cython.cimports.ur5e_ik.tracking.jerk_planner import JerkPlanner
 
 TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
 MAX_STEPS = cython.declare(cython.int, 150)  # of the rollout, in one tick
 # Heavily damped steps are short, and zigzag. They are merged up to this length, or they would read as sharp bends.
 MIN_SEGMENT = cython.declare(cython.double, 0.015)  # rad
 HORIZON_SPEED_GAIN = cython.declare(cython.double, 2.0)  # the path is long enough to stop from this much more speed
+RAMP_SPEED_GAIN = cython.declare(cython.double, 0.5)  # over the jerk limit, it is the speed gained as braking sets in
 ARRIVED = cython.declare(cython.double, 1e-9)  # a length that is no more is covered in one step
 
 # Fractions of the acceleration limit. What is not planned for is left to correct errors.
@@ -45,20 +48,22 @@ def braking_speed(length: cython.double, end_speed: cython.double, braking: cyth
     return sqrt(half_braking * half_braking + end_speed * end_speed + 2.0 * braking * length) - half_braking
 
 
-def straight_fraction(governor: Governor, q: cython.p_double, scale: cython.double) -> cython.double:
-    """The fraction of the straight line to `q` that one step can cover, and still stop at `q`.
+def straight_step(
+    governor: Governor, jerk_planner: JerkPlanner, q: cython.p_double, scale: cython.double, out: cython.p_double
+) -> cython.void:
+    """Fill `out` (nq) with the longest step along the straight line to `q` from which the arm can still stop there.
 
     `scale` lowers the joints' speed limits.
     """
-    length = TINY
     ticks = TINY  # at the speed limits
     for i in range(governor.nq):
-        remaining = fabs(q[i] - governor.current.q[i])
-        length = max(length, remaining / governor.max_ddq[i])
-        ticks = max(ticks, remaining / governor.max_dq[i])
+        out[i] = q[i] - governor.current.q[i]
+        ticks = max(ticks, fabs(out[i]) / governor.max_dq[i])
+    length = governor.relative_size(out)
     if length > ARRIVED:
-        return min(1.0, braking_speed(length, 0.0, BRAKING) / length, scale / ticks)
-    return 1.0
+        fraction = jerk_planner.step_length(out, length, scale * length / ticks, BRAKING) / length
+        for i in range(governor.nq):
+            out[i] *= fraction
 
 
 class LookAheadPath(Workspace):
@@ -80,7 +85,11 @@ class LookAheadPath(Workspace):
 
         `scale` lowers the speed limits. The path has no segments if the arm can get no nearer to the goal.
         """
-        horizon_speed = self._in_path_units(self.governor.dq) + HORIZON_SPEED_GAIN
+        horizon_speed = (
+            self.governor.relative_size(self.governor.dq)
+            + HORIZON_SPEED_GAIN
+            + RAMP_SPEED_GAIN / self.governor.max_jerk
+        )
         horizon = horizon_speed * horizon_speed  # the length that is still to be traced, beyond the first segment
         copy(self.governor.current.q, self.nodes, self.nq)
         self.segment_count = 0
@@ -109,7 +118,9 @@ class LookAheadPath(Workspace):
             if is_last or horizon <= 0.0:
                 return
 
-    def choose_step(self, feed_forward: cython.p_double, out: cython.p_double) -> cython.void:
+    def choose_step(
+        self, jerk_planner: JerkPlanner, feed_forward: cython.p_double, out: cython.p_double
+    ) -> cython.void:
         """Fill `out` (nq) with `feed_forward` (nq), plus the step to the furthest point that is safe and reachable.
 
         Safe is what the backward pass allows, and reachable what the acceleration limit does. Asking for more would
@@ -121,12 +132,18 @@ class LookAheadPath(Workspace):
         if self.segment_count == 0:
             return
 
-        safe_length = self._max_start_speed(0.0)
-        feed_forward_speed = self._in_path_units(feed_forward)
-        if 0.0 < feed_forward_speed < self.lengths[0]:
-            # The arm is so far behind that the path's bends limit both parts of the step together.
-            left_over = self._max_start_speed(INFINITY) - feed_forward_speed
-            safe_length = min(safe_length, max(left_over, MIN_CATCH_UP * safe_length))
+        safe_length = self._safe_length(jerk_planner, feed_forward)
+        path_length = 0.0
+        for segment in range(self.segment_count):
+            path_length += self.lengths[segment]
+        if safe_length <= 0.0 or safe_length > path_length + ARRIVED:  # the step cannot end on the path
+            for i in range(n):
+                out[i] += safe_length * jerk_planner.direction[i]
+            return
+
+        first_fraction = min(safe_length / self.lengths[0], 1.0)
+        for i in range(n):  # the second difference of the first segment's parabola
+            jerk_planner.planned_ddq[i] += 2.0 * first_fraction * first_fraction * self.first_correction[i]
 
         is_reachable: cython.bint = False
         for segment in range(self.segment_count):
@@ -144,12 +161,19 @@ class LookAheadPath(Workspace):
             if safe_length <= 0.0:
                 return
 
-    def _in_path_units(self, dq: cython.p_double) -> cython.double:
-        """The length of a move of the joints, as the module's docstring defines it."""
-        length = 0.0
-        for i in range(self.nq):
-            length = max(length, fabs(dq[i]) / self.governor.max_ddq[i])
-        return length
+    def _safe_length(self, jerk_planner: JerkPlanner, feed_forward: cython.p_double) -> cython.double:
+        """The length of the step that comes on top of the feed-forward."""
+        braking = cython.declare(cython.double)
+        max_speed = self.max_speeds[0]
+        feed_forward_speed = self.governor.relative_size(feed_forward)
+        if 0.0 < feed_forward_speed < self.lengths[0]:
+            # The arm is so far behind that the path's bends limit both parts of the step together.
+            left_over = self._max_start_speed(INFINITY) - feed_forward_speed
+            max_speed = min(max_speed, max(left_over, MIN_CATCH_UP * self._max_start_speed(0.0)))
+
+        next_speed = self._backward_pass(0.0, cython.address(braking))
+        length = self.lengths[0] + next_speed * next_speed / (2.0 * braking)
+        return jerk_planner.step_length(self.first_step, length, max_speed, braking)
 
     def _distance_from_end(self, q: cython.p_double) -> cython.double:
         """The most that any joint of `q` differs from the last node, in rad."""
@@ -179,9 +203,15 @@ class LookAheadPath(Workspace):
         self.segment_count += 1
 
     def _max_start_speed(self, end_speed: cython.double) -> cython.double:
-        """The backward pass: the longest first step from which the arm can be down to `end_speed` at the path's end."""
+        """The longest first step from which the arm can be down to `end_speed` at the path's end, whatever the jerk."""
+        braking = cython.declare(cython.double)
+        next_speed = self._backward_pass(end_speed, cython.address(braking))
+        return min(braking_speed(self.lengths[0], next_speed, braking), self.max_speeds[0])
+
+    def _backward_pass(self, end_speed: cython.double, first_braking: cython.p_double) -> cython.double:
+        """The highest speed at the end of the first segment. Sets `first_braking` to what is left for that segment."""
         speed = end_speed
-        braking = BRAKING - UNKNOWN_BENDING
+        first_braking[0] = BRAKING - UNKNOWN_BENDING
         for node in range(self.segment_count - 1, 0, -1):
             curvature = self._curvature(node)
             length = self.lengths[node]
@@ -189,8 +219,8 @@ class LookAheadPath(Workspace):
             speed = min(limit, sqrt((speed * speed + 2.0 * BRAKING * length) / (1.0 + curvature * length)))
             if node == 1 and length > MIN_SECOND_SEGMENT * self.lengths[0]:
                 # On the first segment, braking gets what the bend at its end leaves.
-                braking = BRAKING - curvature * speed * speed
-        return min(braking_speed(self.lengths[0], speed, braking), self.max_speeds[0])
+                first_braking[0] = BRAKING - curvature * speed * speed
+        return speed
 
     def _curvature(self, node: cython.int) -> cython.double:
         """The change of direction for each unit of length, at a node between two segments."""

@@ -4,6 +4,7 @@ from ur5e_ik.collision.constraint cimport ConstraintId
 from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.safety.governor cimport Governor
 from ur5e_ik.tracking.dls_rollout cimport DlsRollout
+from ur5e_ik.tracking.jerk_planner cimport JerkPlanner
 from ur5e_ik.tracking.look_ahead cimport LookAheadPath
 
 @cython.final
@@ -17,6 +18,7 @@ cdef class Tracker(Workspace):
 
     # The state, which is all that one tick hands to the next:
     cdef DlsRollout rollout  # only its collision model
+    cdef JerkPlanner jerk_planner  # only its last feed-forward
     cdef double elbow_side  # 1 or -1: the sign of the elbow's angle from straight
     cdef readonly bint settled
     cdef ConstraintId active

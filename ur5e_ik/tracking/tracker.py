@@ -8,7 +8,7 @@ toward X, the tracker asks for
 The feed-forward keeps up with the goal's own motion, so that a steady one is followed without lag. The feedback closes
 the error to X. It is a step along a look-ahead path, which `dls_rollout.py` rolls out toward X and around the
 constraints; `look_ahead.py` makes that step as long as it can be while the arm can still take the path's bends, and
-stop at its end. So the arm's limits change how fast the tool goes, and not where.
+stop at its end, within the jerk limit. So the arm's limits change how fast the tool goes, and not where.
 
 Two rules deal with singularities. The elbow never quite straightens, so that it cannot flip. And where the path ends
 short of the goal, on what may be a saddle point of the error, each joint is nudged in search of an escape.
@@ -35,7 +35,8 @@ from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, max_abs
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
-from cython.cimports.ur5e_ik.tracking.look_ahead import LookAheadPath, braking_speed, straight_fraction
+from cython.cimports.ur5e_ik.tracking.jerk_planner import JerkPlanner
+from cython.cimports.ur5e_ik.tracking.look_ahead import LookAheadPath, braking_speed, straight_step
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.constraint import Constraint
@@ -104,6 +105,7 @@ class Tracker(Workspace):
         self.active = no_constraint()
         self.escape_goal = self.reserve(12)
         self.escape_q = self.reserve(n)
+        self.jerk_planner = JerkPlanner(governor)
         self.path = LookAheadPath(governor)
         self.next_goal = self.reserve(12)
         self.feed_forward = self.reserve(n)
@@ -122,6 +124,7 @@ class Tracker(Workspace):
             "next_nudge": self.next_nudge,
             "escape_q": vector_from(self.escape_q, self.nq),
             "escape_ticks": self.escape_ticks,
+            "feed_forward": vector_from(self.jerk_planner.feed_forward, self.nq),
         }
         return Tracker, (self.governor, self.elbow, self.straight_angle, centre, self.max_goal_distance), state
 
@@ -135,6 +138,7 @@ class Tracker(Workspace):
         self.next_nudge = state["next_nudge"]
         copy(data(state["escape_q"]), self.escape_q, self.nq)
         self.escape_ticks = state["escape_ticks"]
+        copy(data(state["feed_forward"]), self.jerk_planner.feed_forward, self.nq)
 
     def restart(self) -> None:
         """Start afresh from the governor's last command, after something else has moved the arm."""
@@ -142,6 +146,7 @@ class Tracker(Workspace):
         self.active = no_constraint()
         self.escapes_left = MAX_ESCAPES
         self.escape_ticks = 0
+        clear(self.jerk_planner.feed_forward, self.nq)
         if self.elbow >= 0:
             bend = self.governor.current.q[self.elbow] - self.straight_angle
             bend -= 2.0 * M_PI * rint(bend / (2.0 * M_PI))
@@ -174,14 +179,20 @@ class Tracker(Workspace):
         self.work_limit = self.rollout.work() + MAX_WORK
 
         self._choose_step(goal is not next_goal)
-        self.governor.filter_step(self.wanted_dq, True)
+        self.jerk_planner.finish(self.wanted_dq)
+        self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, True)
 
     def follow_joints(
-        self, goal: ArrayLike, next_goal: ArrayLike, scale: cython.double, max_speed: cython.double
+        self,
+        goal: ArrayLike,
+        next_goal: ArrayLike,
+        scale: cython.double,
+        max_speed: cython.double,
+        may_slide: cython.bint = False,
     ) -> None:
-        """As `follow`, for a goal of nq joints. The arm heads straight for it, and stops at what is in its way.
+        """As `follow`, for a goal of nq joints. The arm heads straight for it.
 
-        No joint is asked to go faster than `max_speed`, in rad/s.
+        No joint is asked to go faster than `max_speed`, in rad/s. Unless it `may_slide`, an obstacle stops it.
         """
         joints = as_vector(goal, self.nq, "goal")
         next_joints = as_vector(next_goal, self.nq, "next_goal")
@@ -189,12 +200,14 @@ class Tracker(Workspace):
         for i in range(self.nq):
             self.feed_forward[i] = data(next_joints)[i] - data(joints)[i]
         self._step_toward(data(joints))
+        self.jerk_planner.finish(self.wanted_dq)
         speed_ratio = max_abs(self.wanted_dq, self.nq) / (max_speed * self.governor.period)
         if speed_ratio > 1.0:
+            clear(self.jerk_planner.planned_ddq, self.nq)
             for i in range(self.nq):
                 self.wanted_dq[i] /= speed_ratio
 
-        self.governor.filter_step(self.wanted_dq, False)
+        self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, may_slide)
         self.active = self.governor.active
         self.settled = max_abs(self.governor.dq, self.nq) < SETTLED_STEP
 
@@ -216,13 +229,15 @@ class Tracker(Workspace):
 
         if is_goal_moving:
             self._find_feed_forward()
-        self.path.choose_step(self.feed_forward, self.wanted_dq)
+        self.jerk_planner.begin(self.feed_forward)
+        self.path.choose_step(self.jerk_planner, self.feed_forward, self.wanted_dq)
 
     def _step_toward(self, q: cython.p_double) -> cython.void:
         """Fill `wanted_dq` with the feed-forward, plus a step straight toward `q` from which the arm can stop there."""
-        fraction = straight_fraction(self.governor, q, self.scale)
+        self.jerk_planner.begin(self.feed_forward)
+        straight_step(self.governor, self.jerk_planner, q, self.scale, self.wanted_dq)
         for i in range(self.nq):
-            self.wanted_dq[i] = self.feed_forward[i] + fraction * (q[i] - self.governor.current.q[i])
+            self.wanted_dq[i] += self.feed_forward[i]
 
     def _clamp_goal(self, pose: cython.p_double, out: cython.p_double) -> cython.void:
         """Copy a goal, drawn in so that one that is far out of reach pulls no harder than one just outside it."""

@@ -1,41 +1,64 @@
-"""The command source for setpoints: poses, positions, twists, timed poses and joint trajectories."""
+"""The command source for setpoints: poses, positions, twists, joints, joint velocities, and timed ones."""
 
 import math
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.sources.command_source import CommandSource, Preview, Tick
+from ur5e_ik.collision.constraint import JointLimit
+from ur5e_ik.control.sources.command_source import CommandSource, Preview, SourceSnapshot, Tick
 from ur5e_ik.control.sources.setpoint_status import FollowerSnapshot, Goal, IdleSnapshot
 from ur5e_ik.errors import InputError
+from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.status import Outcome
+from ur5e_ik.status import Activity, Outcome, Reason, Status
 from ur5e_ik.tracking.classic import classic_step
 from ur5e_ik.tracking.elbow import make_tracker
 from ur5e_ik.tracking.goal_pair import GoalPair, twist_length
+from ur5e_ik.tracking.jog_stream import JogStream
 from ur5e_ik.tracking.joint_stream import JointPath, JointStream
-from ur5e_ik.tracking.pose_stream import PoseStream
 from ur5e_ik.tracking.reachability import Reachability
+from ur5e_ik.tracking.setpoint_stream import SetpointStream
+from ur5e_ik.tracking.streams.spaces import JointSpace, PoseSpace
 from ur5e_ik.tracking.timed_inputs import MAX_TIME
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses, TimedPoseStream
 from ur5e_ik.tracking.twist_stream import TwistStream
 
-Stream = PoseStream | TwistStream | TimedPoseStream | JointStream
+Stream = SetpointStream | TwistStream | JogStream | TimedPoseStream | JointStream
 
 _LEVER_ARM = 0.25  # m; times the joints' acceleration limit, it is the tool's acceleration in a twist
 _MAX_TWIST_SPEED = 10.0  # m/s, whatever max_tcp_speed allows
 # How long a robot carries a stream's motion on when our commands are late, before it brakes.
 _COASTING_SECONDS = 0.06
 _ROUNDING = 1e-9  # ticks
+_LIMIT_PADDING = 1e-6  # rad inside a joint's limit, where a setpoint beyond it is followed to
+
+
+class _Task(Enum):
+    """What a stream's goals are."""
+
+    POSE = auto()
+    POSITION = auto()
+    JOINTS = auto()
+
+
+class _HoldingSnapshot(NamedTuple):
+    """A follower whose stream has broken off, too suddenly to stop at its last setpoint."""
+
+    def status(self, command: Command) -> Status:
+        state = Activity.IDLE if command.is_at_rest else Activity.STOPPING
+        return Status(state, Reason.TIMEOUT, "the setpoints broke off in mid-motion, so the arm braked past the last")
 
 
 class SetpointFollower(CommandSource):
     """Follows whichever kind of setpoint came last. A stream turns them into a goal, and the tracker steps toward it.
 
     Poses and twists are in `world`. `age` is the seconds since a setpoint arrived, and `delay` those from now to the
-    time that a trajectory's own times count from.
+    time that a trajectory's own times count from. A `stamp` is in s on the sender's own clock, and 0 is none.
     """
 
     def __init__(self, cell: Workcell, governor: Governor) -> None:
@@ -46,19 +69,36 @@ class SetpointFollower(CommandSource):
         self._now = 0.0  # s; the time of the tick to come
         self._lateness = 0.0  # s by which that tick is late
         self._stream: Stream | None = None
-        self._goal_pose: np.ndarray | None = None  # of the last step
+        self._task = _Task.POSE
+        self._goal: Goal | None = None  # of the last step
+        self._passed_limit: JointLimit | None = None  # that a joint setpoint is beyond
         self._has_timed_out = False
         self._is_steering = False  # whether the last step followed a goal, and did not just brake
         self._previewed = np.empty(0)
+        self._joint_space = JointSpace(governor, unbounded_joints(cell.multibody))
         self.use(cell)
 
-    def set_pose(self, pose: np.ndarray, position_only: bool, age: float) -> None:
+    def set_pose(self, pose: np.ndarray, position_only: bool, age: float, stamp: float) -> None:
         """Follow a 4x4 pose."""
+        task = _Task.POSITION if position_only else _Task.POSE
+        if not self._continue_stream(task, pose, age, stamp):
+            space = PoseSpace(self._governor, self._cell.robot, position_only)
+            self._switch_to(SetpointStream(space, self._period, pose, self._arrival_time(age), stamp), task)
+
+    def set_joints(self, joints: np.ndarray, age: float, stamp: float) -> None:
+        """Follow a posture. A joint that is NaN keeps its last setpoint, or else stays where it is."""
         stream = self._stream
-        if not (isinstance(stream, PoseStream) and stream.position_only == position_only):
-            stream = PoseStream(position_only, self._period)
-        stream.add(pose, self._arrival_time(age))
-        self._switch_to(stream)
+        last = stream.newest if isinstance(stream, SetpointStream) and self._task is _Task.JOINTS else self._governor.q
+        posture = self._joint_space.nearest(np.where(np.isnan(joints), last, joints), last)
+        if not self._continue_stream(_Task.JOINTS, posture, age, stamp):
+            stream = SetpointStream(self._joint_space, self._period, posture, self._arrival_time(age), stamp)
+            self._switch_to(stream, _Task.JOINTS)
+
+    def set_joint_velocities(self, velocities: np.ndarray, age: float) -> None:
+        """Jog the joints."""
+        stream = self._stream if isinstance(self._stream, JogStream) else JogStream(self._governor)
+        stream.add(velocities, self._arrival_time(age))
+        self._switch_to(stream, _Task.JOINTS)
 
     def set_twist(self, twist: np.ndarray, age: float) -> None:
         """Follow a twist of the tool point. One that is beyond what the arm could ever do is shortened."""
@@ -71,7 +111,7 @@ class SetpointFollower(CommandSource):
         max_length = min(limits.tcp_speed, _MAX_TWIST_SPEED) + TURN_RADIUS * limits.speed.max()
         fraction = max_length / max(twist_length(twist), max_length)
         stream.add(twist * fraction, self._arrival_time(age))
-        self._switch_to(stream)
+        self._switch_to(stream, _Task.POSE)
 
     def follow_poses(self, chunk: TimedPoses, delay: float) -> None:
         """Fade a chunk of timed poses in over any earlier ones."""
@@ -79,14 +119,14 @@ class SetpointFollower(CommandSource):
         if not isinstance(stream, TimedPoseStream):
             stream = TimedPoseStream(self._governor.tool_pose, self._period)
         stream.add(chunk, delay + self._period, self._cell.limits.tcp_speed)
-        self._switch_to(stream)
+        self._switch_to(stream, _Task.POSE)
 
     def follow_joints(self, path: JointPath, delay: float) -> None:
         """Follow timed joints. Until they start, an earlier joint trajectory carries on. Raises InputError."""
         if not abs(delay) <= MAX_TIME:
             raise InputError(f"its stamp is {delay:.4g} s from now, and at most {MAX_TIME:g} s is accepted")
         earlier = self._stream if isinstance(self._stream, JointStream) else None
-        self._switch_to(JointStream(path, delay + self._period, earlier, self._cell))
+        self._switch_to(JointStream(path, delay + self._period, earlier, self._cell), _Task.JOINTS)
 
     def set_lateness(self, seconds: float) -> None:
         """The tick to come is this late, so a setpoint is that much younger than its age says."""
@@ -95,7 +135,7 @@ class SetpointFollower(CommandSource):
     def clear(self) -> None:
         """Forget the setpoint, so that the arm brakes."""
         self._stream = None
-        self._goal_pose = None
+        self._goal = None
         self._has_timed_out = False
 
     def is_busy(self) -> bool:
@@ -109,34 +149,33 @@ class SetpointFollower(CommandSource):
             self._governor.brake()
         else:
             self._is_steering = True
-            self._steer(stream, goals, tick.speed_scale)
+            steer = self._steer_joints if self._task is _Task.JOINTS else self._steer_tool
+            steer(stream, goals, tick.speed_scale)
         return Command(self._governor)
 
-    def snapshot(self) -> FollowerSnapshot | IdleSnapshot:
+    def snapshot(self) -> SourceSnapshot:
         stream = self._stream
-        if stream is None or self._goal_pose is None:
+        if isinstance(stream, SetpointStream) and stream.is_holding:
+            return _HoldingSnapshot()
+        if self._goal is None:
             return IdleSnapshot(self._has_timed_out, isinstance(stream, JointStream))
-        if isinstance(stream, JointStream):
-            goal = Goal(self._goal_pose, False, stream.joints, stream.max_speed)
-        else:
-            approach_speed = stream.max_speed if isinstance(stream, TimedPoseStream) else math.inf
-            goal = Goal(self._goal_pose, stream.position_only or self._is_classic, None, approach_speed)
         return FollowerSnapshot(
             self._cell,
-            goal,
+            self._goal,
             self._is_classic,
             self._tracker.settled,
-            self._tracker.active_constraint,
+            self._tracker.active_constraint or self._passed_limit,
             self._reachable,
             self._safely_reachable,
         )
 
     def target(self) -> np.ndarray | None:
-        if self._stream is None:
+        stream = self._stream
+        if stream is None:
             return None
-        if isinstance(self._stream, JointStream):
-            return self._cell.robot.fk(self._stream.joints)
-        return self._stream.pose
+        if isinstance(stream, SetpointStream):
+            return self._cell.robot.fk(stream.newest) if self._task is _Task.JOINTS else stream.newest
+        return self._cell.robot.fk(stream.joints) if isinstance(stream, JointStream | JogStream) else stream.pose
 
     def stop(self, outcome: Outcome) -> None:
         self.clear()
@@ -171,11 +210,20 @@ class SetpointFollower(CommandSource):
     def _arrival_time(self, age: float) -> float:
         return self._now + self._lateness - age
 
-    def _switch_to(self, stream: Stream) -> None:
-        if self._stream is None or isinstance(self._stream, JointStream):
+    def _continue_stream(self, task: _Task, setpoint: np.ndarray, age: float, stamp: float) -> bool:
+        """Add a setpoint to the present stream, if that is of such setpoints."""
+        if not (isinstance(self._stream, SetpointStream) and self._task is task):
+            return False
+        self._stream.add(setpoint, self._arrival_time(age), stamp)
+        return True
+
+    def _switch_to(self, stream: Stream, task: _Task) -> None:
+        if self._stream is None or self._task is _Task.JOINTS:
             self._tracker.restart()
         self._stream = stream
+        self._task = task
         self._has_timed_out = False
+        self._passed_limit = None
 
     def _advance(self, speed_scale: float) -> GoalPair | None:
         """Move the clock and the stream on by a tick. Returns the goals, or None if there is nothing to follow."""
@@ -183,20 +231,20 @@ class SetpointFollower(CommandSource):
         self._now += self._period
         stream = self._stream
         feed_forward = self._cell.settings.feed_forward
-        if isinstance(stream, PoseStream):
+        if isinstance(stream, SetpointStream):
             return stream.advance(now, feed_forward)
         if isinstance(stream, TimedPoseStream):
             return stream.advance(speed_scale)
         if isinstance(stream, JointStream):
             return stream.advance(self._governor.q, self._governor.velocity, speed_scale, feed_forward)
-        if isinstance(stream, TwistStream):
-            return self._advance_twist(stream, now, speed_scale)
-        return None
+        return None if stream is None else self._advance_velocities(stream, now, speed_scale)
 
-    def _advance_twist(self, stream: TwistStream, now: float, speed_scale: float) -> GoalPair | None:
-        """A twist is dropped when its sender falls silent, or has asked for rest and the tool is far behind."""
+    def _advance_velocities(self, stream: TwistStream | JogStream, now: float, speed_scale: float) -> GoalPair | None:
+        """They are dropped when their sender falls silent, or has asked for rest and the arm is far behind."""
         if now - stream.arrival > self._cell.settings.twist_timeout and not stream.is_ending():
             goals = None
+        elif isinstance(stream, JogStream):
+            goals = stream.advance(self._cell.limits, speed_scale)
         else:
             goals = stream.advance(self._governor.tool_pose, speed_scale)
         if goals is None:
@@ -204,17 +252,34 @@ class SetpointFollower(CommandSource):
             self._has_timed_out = not stream.is_ending()
         return goals
 
-    def _steer(self, stream: Stream, goals: GoalPair, speed_scale: float) -> None:
-        """Have the governor issue a step toward the goal."""
-        earlier_goal, goal = goals
-        robot = self._cell.robot
-        if isinstance(stream, JointStream):
-            self._goal_pose = robot.fk(goal)
-            self._tracker.follow_joints(earlier_goal, goal, speed_scale, speed_scale * stream.max_speed)
-        elif self._is_classic:
-            self._goal_pose = stream.pose if isinstance(stream, PoseStream) else goal
-            dq = classic_step(robot, self._governor.q, self._goal_pose[:3, 3], self._cell.settings)
+    def _steer_tool(self, stream: Stream, goals: GoalPair, speed_scale: float) -> None:
+        """Have the governor issue a step toward a pose."""
+        previous_goal, goal = goals
+        approach_speed = stream.max_speed if isinstance(stream, TimedPoseStream) else math.inf
+        if self._is_classic:
+            pose = stream.newest if isinstance(stream, SetpointStream) else goal
+            self._goal = Goal(pose, True, None, approach_speed)
+            dq = classic_step(self._cell.robot, self._governor.q, pose[:3, 3], self._cell.settings)
             self._governor.take_step(speed_scale * dq)
         else:
-            self._goal_pose = goal
-            self._tracker.follow(earlier_goal, goal, stream.position_only, speed_scale)
+            position_only = self._task is _Task.POSITION
+            self._goal = Goal(goal, position_only, None, approach_speed)
+            self._tracker.follow(previous_goal, goal, position_only, speed_scale)
+
+    def _steer_joints(self, stream: Stream, goals: GoalPair, speed_scale: float) -> None:
+        """Have the governor issue a step toward a posture. Only a leader's may slide along what is in the way."""
+        previous_goal, goal = goals
+        robot = self._cell.robot
+        if isinstance(stream, SetpointStream):
+            self._goal = Goal(robot.fk(goal), False, stream.newest, math.inf)
+            previous_within = np.clip(previous_goal, robot.lower + _LIMIT_PADDING, robot.upper - _LIMIT_PADDING)
+            within = np.clip(goal, robot.lower + _LIMIT_PADDING, robot.upper - _LIMIT_PADDING)
+            joint = int(np.abs(goal - within).argmax())
+            is_beyond = goal[joint] != within[joint]
+            self._passed_limit = JointLimit(joint, bool(goal[joint] > within[joint])) if is_beyond else None
+            self._tracker.follow_joints(previous_within, within, speed_scale, math.inf, may_slide=True)
+        else:
+            assert isinstance(stream, JointStream | JogStream)
+            max_speed = stream.max_speed if isinstance(stream, JointStream) else math.inf
+            self._goal = Goal(robot.fk(goal), False, stream.joints, max_speed)
+            self._tracker.follow_joints(previous_goal, goal, speed_scale, speed_scale * max_speed)

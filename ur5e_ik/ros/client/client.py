@@ -1,6 +1,7 @@
 """`Client`, which `ur5e_ik.connect()` returns: the arm's verbs as ROS messages to a running controller."""
 
 import contextlib
+import itertools
 import logging
 import math
 import time
@@ -9,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PointStamped, TwistStamped, Vector3
 from nav_msgs.msg import Path
 from numpy.typing import ArrayLike
@@ -17,9 +19,12 @@ from rclpy.action import ActionClient
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from ur5e_ik.action import Gripper, MoveSequence
+from ur5e_ik.control.joint_values import joint_vector
+from ur5e_ik.control.stream_verbs import JointValues
 from ur5e_ik.control.verbs import ArmVerbs
 from ur5e_ik.errors import Code, ConfigError, Error, MoveError, NoControllerError
 from ur5e_ik.motion.step_fields import StepFields, to_pose, to_whole_poses
@@ -98,12 +103,13 @@ class Client(ArmVerbs):
         while self.now() < end:
             time.sleep(POLL_PERIOD)
 
-    def set_pose(self, pose: ArrayLike, *, frame: str = "") -> None:
+    def set_pose(self, pose: ArrayLike, *, frame: str = "", stamp: float = 0.0) -> None:
         matrix, is_position = to_pose(pose)
-        if is_position:
-            self._publish(PointStamped(point=to_point(matrix[:3, 3])), frame)
-        else:
-            self._publish(to_stamped(matrix), frame)
+        message = PointStamped(point=to_point(matrix[:3, 3])) if is_position else to_stamped(matrix)
+        # TF would be asked for a frame as it was at the stamp, so a pose in one gets none unless the caller says so.
+        if stamp != 0.0 or frame == "":
+            message.header.stamp = _stamp_message(stamp)
+        self._publish(message, frame)
 
     def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
         x, y, z, wx, wy, wz = finite_vector(twist, 6, "the twist").tolist()
@@ -111,6 +117,19 @@ class Client(ArmVerbs):
         message.twist.linear = Vector3(x=x, y=y, z=z)
         message.twist.angular = Vector3(x=wx, y=wy, z=wz)
         self._publish(message, frame)
+
+    def set_joints(self, joints: JointValues, *, stamp: float = 0.0) -> None:
+        values = joint_vector(joints, self.joint_names, "the joints", missing=math.nan)
+        is_given = ~np.isnan(values)
+        message = JointState(
+            name=list(itertools.compress(self.joint_names, is_given)), position=values[is_given].tolist()
+        )
+        message.header.stamp = _stamp_message(stamp)
+        self._publish(message, "")
+
+    def set_joint_velocities(self, velocities: JointValues) -> None:
+        values = joint_vector(velocities, self.joint_names, "the velocities", missing=0.0)
+        self._publish(JointState(name=self.joint_names, velocity=values.tolist()), "")
 
     def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
         start = self.now()
@@ -128,6 +147,9 @@ class Client(ArmVerbs):
         message = to_joint_trajectory(self.joint_names, *points)
         message.header.stamp = to_time(non_negative(start, "start", MAX_STAMP))
         self._publish(message, "")
+
+    def clear_setpoint(self) -> None:
+        self._publish(Path(), "")
 
     def stop(self) -> None:
         answer = self._connection.call(Trigger, "stop", Trigger.Request())
@@ -215,6 +237,11 @@ class Client(ArmVerbs):
 def remote_of(client: Client) -> RemoteController:
     """What a client knows of its controller. It is no attribute, since those of a `Client` are public."""
     return client._remote
+
+
+def _stamp_message(stamp: float) -> Time:
+    """A setpoint's stamp in s, or for 0 the present time."""
+    return to_time(non_negative(stamp, "stamp", MAX_STAMP) or time.time())
 
 
 def _parameter_messages(values: Mapping[str, Any]) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple
@@ -11,18 +11,21 @@ from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.errors import Error
+from ur5e_ik.errors import Error, InputError
 from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.ros.convert import seconds_on, to_matrix, xyz
+from ur5e_ik.ros.convert import seconds_on, to_matrix, to_seconds, xyz
 from ur5e_ik.ros.interfaces import SETPOINT_TYPES
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.slow_requests import SideThread
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.tracking.joint_stream import JointPath
+from ur5e_ik.tracking.timed_inputs import MAX_STAMP
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
 _LOG_SECONDS = 2.0  # between two warnings of a kind
@@ -70,6 +73,7 @@ class Setpoints:
             PoseStamped: self._read_pose,
             PointStamped: self._read_position,
             TwistStamped: self._read_twist,
+            JointState: self._read_joints,
             Path: self._read_path,
             JointTrajectory: self._read_joint_trajectory,
         }
@@ -162,19 +166,45 @@ class Setpoints:
     def _read_pose(self, arrival: _Arrival) -> _Delivery:
         message = deserialize_message(arrival.data, PoseStamped)
         pose = self._frames.pose(message.header) @ to_matrix(message.pose)
-        return lambda age: self._controller.set_pose(pose, age=age)
+        return lambda age: self._controller.set_pose(pose, stamp=_stamp_of(message.header), age=age)
 
     def _read_position(self, arrival: _Arrival) -> _Delivery:
         message = deserialize_message(arrival.data, PointStamped)
         frame = self._frames.pose(message.header)
         position = frame[:3, :3] @ finite_vector(xyz(message.point), 3, "the position") + frame[:3, 3]
-        return lambda age: self._controller.set_pose(position, age=age)
+        return lambda age: self._controller.set_pose(position, stamp=_stamp_of(message.header), age=age)
 
     def _read_twist(self, arrival: _Arrival) -> _Delivery:
         message = deserialize_message(arrival.data, TwistStamped)
         frame = self._frames.pose(message.header)
         twist = [*xyz(message.twist.linear), *xyz(message.twist.angular)]
         return lambda age: self._controller.set_twist(twist, frame=frame, age=age)
+
+    def _read_joints(self, arrival: _Arrival) -> _Delivery:
+        """Positions, or else velocities."""
+        message = deserialize_message(arrival.data, JointState)
+        if message.position:
+            joints = self._arms_values(message.name, message.position, "positions")
+            return lambda age: self._controller.set_joints(joints, stamp=_stamp_of(message.header), age=age)
+        velocities = self._arms_values(message.name, message.velocity, "velocities")
+        return lambda age: self._controller.set_joint_velocities(velocities, age=age)
+
+    def _arms_values(self, names: list[str], values: Sequence[float], field: str) -> dict[str, float]:
+        """By name, of the arm's own joints. Without names, there must be one for each of those."""
+        own_names = self._controller.joint_names
+        names = names or own_names
+        if len(values) != len(names):
+            raise InputError(f"it has {len(values)} {field} for {len(names)} joints")
+        by_name = dict(zip(names, values, strict=True))
+        if len(by_name) < len(names):
+            raise InputError("it names a joint twice")
+        own_values = {name: by_name[name] for name in own_names if name in by_name}
+        if 0 < len(own_values) < len(by_name):  # a leader arm often reports its gripper too
+            other = next(name for name in names if name not in own_values)
+            self._node.get_logger().warning(
+                f"setpoint_joints: '{other:.80}' is no joint of the arm, and is ignored", once=True
+            )
+        return own_values or by_name
 
     def _read_path(self, arrival: _Arrival) -> _Delivery:
         path = read_path(arrival.data, self._frames.pose)
@@ -199,7 +229,13 @@ class Setpoints:
 
     def _drop_setpoint(self, _age: float) -> None:
         """What an empty path or trajectory asks for."""
-        self._controller.follow(None)
+        self._controller.clear_setpoint()
 
     def _now(self) -> float:
         return seconds_on(self._node.get_clock())
+
+
+def _stamp_of(header: Header) -> float:
+    """In s. One that is before the epoch is no reason to drop a setpoint, and counts as none."""
+    seconds = to_seconds(header.stamp)
+    return seconds if 0.0 < seconds <= MAX_STAMP else 0.0

@@ -1,0 +1,95 @@
+"""The verbs that read an arm and stream setpoints to it. `verbs.py` adds the moves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ur5e_ik.control.teleop import Teleop
+
+# A value for each joint in the order of `joint_names`, or for some joints by their names.
+JointValues = ArrayLike | Mapping[str, float]
+
+
+class StreamVerbs(ABC):
+    """What `Controller` and the client of `connect()` both have, besides the moves.
+
+    The newest setpoint wins, of whichever kind. A `stamp` is when a setpoint was measured, in s on any clock. It takes
+    the jitter out of a stream, and 0 is none.
+    """
+
+    @property
+    @abstractmethod
+    def joint_names(self) -> list[str]:
+        """The names of the arm's joints, from the base to the tool."""
+
+    @property
+    @abstractmethod
+    def status(self) -> Any:
+        """What the arm is doing and why: `state`, `reason`, `message`, `position_error` and `orientation_error`."""
+
+    @property
+    @abstractmethod
+    def joints(self) -> np.ndarray:
+        """Where the arm is, in the order of `joint_names`."""
+
+    @property
+    @abstractmethod
+    def tool_pose(self) -> np.ndarray:
+        """The tool's 4x4 pose in `world`."""
+
+    @abstractmethod
+    def now(self) -> float:
+        """The controller's time, in s."""
+
+    @abstractmethod
+    def sleep(self, seconds: float) -> None:
+        """Let so much of the controller's time pass, while the arm carries on."""
+
+    @abstractmethod
+    def set_pose(self, pose: ArrayLike, *, frame: str = "", stamp: float = 0.0) -> None:
+        """Have the tool follow this setpoint. A position alone leaves the orientation free."""
+
+    @abstractmethod
+    def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
+        """Move the tool at this velocity: linear, then angular. Repeat it within `twist_timeout`, or the arm brakes."""
+
+    @abstractmethod
+    def set_joints(self, joints: JointValues, *, stamp: float = 0.0) -> None:
+        """Have the arm follow this posture, as of a leader arm. Joints that are left out keep their last setpoint."""
+
+    @abstractmethod
+    def set_joint_velocities(self, velocities: JointValues) -> None:
+        """Jog the joints, in rad/s; those left out stand. Repeat it within `twist_timeout`, or the arm brakes."""
+
+    @abstractmethod
+    def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
+        """Have the tool pass through whole poses, at seconds from now."""
+
+    @abstractmethod
+    def follow_joints(
+        self, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None = None, *, start: float = 0.0
+    ) -> None:
+        """Pass through rows of joints, at seconds after `start`, which is a time as from `now`; 0 is at once."""
+
+    @abstractmethod
+    def clear_setpoint(self) -> None:
+        """Drop the setpoint, so that the arm brakes and stays. Moves and the gripper carry on."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Brake, and drop every goal and setpoint, whoever sent it."""
+
+    def teleop(
+        self,
+        *,
+        scale: float = 1.0,
+        rotation_scale: float = 1.0,
+        axes: ArrayLike | None = None,
+        max_hand_speed: float = 2.5,
+        max_lag: float = 0.15,
+    ) -> Teleop:
+        """An input with a clutch, for the poses of a hand tracker. `Teleop` describes the arguments."""
+        return Teleop(self, scale, rotation_scale, axes, max_hand_speed, max_lag)

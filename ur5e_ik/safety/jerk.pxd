@@ -1,0 +1,1 @@
+cdef double ramp_step(double total, double decrement) noexcept nogil

@@ -1,0 +1,205 @@
+"""Setpoints as they arrive, at any rate and with jitter, noise and dropouts, turned into a goal for every tick.
+
+A setpoint that stands alone is simply the goal. Several in quick succession are a stream, which is played back a little
+late along the line through them, averaged over a short window. Before a setpoint joins that line,
+`streams/sender_clock.py` says when it was taken, and `streams/denoiser.py` takes out its noise.
+
+When the next setpoint is overdue, the arm heads for the last. If it cannot stop there in time, it brakes and does not
+turn back. From then on:
+
+- if the stream goes on, `streams/catch_up.py` leads back to it without a surge;
+- if it has ended, and was a sensor's, the arm stays: someone has let go of a clutch;
+- if it has ended, and was exact, the arm returns to the last setpoint: a program meant it.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from ur5e_ik.tracking.goal_pair import MAX_STREAM_GAP, GoalPair
+from ur5e_ik.tracking.streams.catch_up import CatchUp
+from ur5e_ik.tracking.streams.denoiser import Denoiser
+from ur5e_ik.tracking.streams.polyline import Polyline
+from ur5e_ik.tracking.streams.sender_clock import MIN_INTERVAL, SenderClock
+from ur5e_ik.tracking.streams.spaces import Space
+
+_LINE_LENGTH = 64  # setpoints
+_MIN_STREAM_LENGTH = 3  # setpoints; fewer say nothing of a speed
+_REPEAT_DISTANCE = 1e-9  # m; a setpoint this near to the last is the same one
+
+_DELAY = 1.25  # of the sender's periods, by which the stream is played late
+_JITTER_DELAY = 2.0  # standard deviations of the arrivals, by which it is played later still
+_DELAY_ADAPTATION = 0.03  # the fraction of their errors that the delay and the window make up in a tick
+_MIN_WINDOW = 0.04  # s over which the line is averaged
+# With this much noise, in m, the window and the delay are longer by these seconds. With less, by less.
+_FULL_NOISE = 3e-4
+_NOISE_WINDOW = 0.04
+_NOISE_DELAY = 0.016
+
+_OVERDUE = 1.7  # of the sender's periods
+_ROUNDING = 1e-6  # s
+_MAX_SENSOR_GAP = 0.5  # s; a sensor's stream has ended after this silence
+_MIN_VELOCITY_BASE = 0.06  # s between the two setpoints that the stream's velocity is taken from
+_MIN_CLUTCH_SPEED = 0.03  # m/s; a sensor's stream that ends slower than this ends at its last setpoint too
+
+# A setpoint is a jump, and begins a new stream, if getting there takes this multiple of the speed, and this much more.
+_JUMP_FACTOR = 3.0
+_JUMP_SPEED = 0.25  # m/s
+_JUMP_NOISE = 10.0  # standard deviations of the noise, which do not count
+
+
+class _Sample(NamedTuple):
+    """One setpoint of the stream, without its noise."""
+
+    time: float  # s on the follower's clock
+    position: np.ndarray  # in the stream's coordinates: the sum of the offsets from its first setpoint
+
+
+class SetpointStream:
+    """Poses, positions or joints, as its `space` says.
+
+    `newest` is the last setpoint, and `is_holding` says that the arm has braked past it and is not to turn back.
+    """
+
+    def __init__(self, space: Space, tick: float, first: np.ndarray, arrival: float, stamp: float) -> None:
+        """`tick` is the controller's period, in s. The rest is as in `add`."""
+        self.space = space
+        self._tick = tick
+        self._restart(first, arrival, stamp)
+
+    def _restart(self, setpoint: np.ndarray, arrival: float, stamp: float) -> None:
+        self.newest = setpoint
+        self.is_holding = False
+        self._arrival = arrival  # of `newest`
+        self._heard_at = arrival  # of it, or of its last repeat
+        self._position = np.zeros(len(self.space.scales) * self.space.group_size)  # of `newest`
+        self._velocity = self._position
+        self._speed = 0.0
+        self._clock = SenderClock(arrival, stamp)
+        self._denoiser = Denoiser(self._position, self.space.scales, self.space.group_size)
+        self._samples = deque([_Sample(arrival, self._position)], maxlen=_LINE_LENGTH)
+        # The samples, and after them, while they form a stream, one that is extrapolated.
+        self._line = Polyline(_LINE_LENGTH, len(self._position))
+        self._line.append(arrival, self._position)
+        self._is_streaming = False
+        self._is_overdue = False
+        self._catch_up: CatchUp | None = None
+        self._sender_period = self._tick
+
+    def add(self, setpoint: np.ndarray, arrival: float, stamp: float) -> None:
+        """Take a setpoint that arrived at this time, in s. Its `stamp` is in s on the sender's clock, and 0 is none."""
+        offset = self.space.between(self.newest, setpoint)
+        moved = self.space.length(offset)
+        self._heard_at = arrival
+        if moved < _REPEAT_DISTANCE:  # a slow source, repeated by a fast publisher
+            return
+        silence = arrival - self._arrival
+        if self._has_ended(silence) or self._is_jump(moved, silence):
+            self._restart(setpoint, arrival, stamp)
+            return
+        if self._is_overdue:
+            self._catch_up = self._catch_up_from_arm()
+        self._is_overdue = False
+        self.is_holding = False
+        self.newest = setpoint
+        self._arrival = arrival
+        self._position = self._position + offset
+
+        interval, position = self._denoiser.add(self._clock.guess(arrival, stamp, moved), self._position)
+        self._clock.advance(interval)
+        self._extend_line(_Sample(self._clock.time, position))
+
+    def advance(self, now: float, feed_forward: bool) -> GoalPair | None:
+        """The goal a tick before `now`, and at `now`. None if the arm is to brake."""
+        if not self._is_streaming:
+            return self.newest, self.newest
+        if now - self._arrival > self._timeout:
+            return self._goals_when_overdue(now, feed_forward)
+        if not feed_forward:
+            goal = self.space.displaced(self.newest, self._samples[-1].position - self._position)
+            return goal, goal
+
+        # Both follow slowly, or the jitter of the period and of the noise would become the goal's.
+        self._delay += _DELAY_ADAPTATION * (self._wanted_delay - self._delay)
+        self._window += _DELAY_ADAPTATION * (self._wanted_window - self._window)
+        time = now - self._delay
+        before = self._line.mean(time - self._tick, self._window, self._position)
+        after = self._line.mean(time, self._window, self._position)
+        if self._catch_up is not None:
+            before, after = self._while_catching_up(self._catch_up, before, after)
+        return self.space.displaced(self.newest, before), self.space.displaced(self.newest, after)
+
+    def _has_ended(self, silence: float) -> bool:
+        if silence <= MAX_STREAM_GAP:
+            return False
+        if self._denoiser.is_measured():
+            return silence > _MAX_SENSOR_GAP
+        return not self._is_streaming or silence > MAX_STREAM_GAP + self._sender_period
+
+    def _is_jump(self, moved: float, silence: float) -> bool:
+        max_speed = _JUMP_FACTOR * self._speed + _JUMP_SPEED
+        max_move = max(silence, self._sender_period) * max_speed + _JUMP_NOISE * self._denoiser.noise
+        return len(self._samples) > 1 and moved > max_move
+
+    def _extend_line(self, sample: _Sample) -> None:
+        if self._is_streaming:
+            self._line.drop(1)
+        self._line.append(*sample)
+        for earlier in reversed(self._samples):
+            if sample.time - earlier.time >= _MIN_VELOCITY_BASE:
+                break
+        self._samples.append(sample)
+        self._velocity = (sample.position - earlier.position) / max(sample.time - earlier.time, MIN_INTERVAL)
+        self._speed = self.space.length(self._velocity)
+        if len(self._samples) < _MIN_STREAM_LENGTH:
+            return
+
+        period = max(self._clock.period, self._tick)
+        noisiness = min(self._denoiser.noise / _FULL_NOISE, 1.0)
+        self._sender_period = period
+        self._timeout = max(_OVERDUE * period, period + self._tick) + _ROUNDING
+        self._wanted_delay = _DELAY * period + max(noisiness * _NOISE_DELAY, _JITTER_DELAY * self._clock.jitter)
+        self._wanted_window = max(period, _MIN_WINDOW) + noisiness * _NOISE_WINDOW
+        if not self._is_streaming:
+            self._is_streaming = True
+            self._delay = self._wanted_delay
+            self._window = self._wanted_window
+        # The line carries on at its present velocity, so that the goal keeps moving when a setpoint is late.
+        ahead = 2.0 * self._timeout
+        self._line.append(sample.time + ahead, sample.position + ahead * self._velocity)
+
+    def _goals_when_overdue(self, now: float, feed_forward: bool) -> GoalPair | None:
+        is_arm_past = self.space.dot(self.space.between(self.newest, self.space.arm()), self._velocity) > 0.0
+        self.is_holding = feed_forward and (self.is_holding or is_arm_past) and self._should_hold(now)
+        self._is_overdue = feed_forward
+        if self.is_holding:
+            self._catch_up = None
+            return None
+        if self._catch_up is None or self._has_ended(now - self._arrival):
+            return self.newest, self.newest
+        at_newest = np.zeros_like(self._position)
+        before, after = self._while_catching_up(self._catch_up, at_newest, at_newest)
+        return self.space.displaced(self.newest, before), self.space.displaced(self.newest, after)
+
+    def _should_hold(self, now: float) -> bool:
+        """Whether an arm that has passed the last setpoint must not go back to it, at least not yet."""
+        is_repeated = self._heard_at > self._arrival + self._timeout
+        if not self._has_ended(now - self._arrival):
+            return not is_repeated or self._denoiser.is_measured()
+        is_still_asked_for = self._has_ended(self._heard_at - self._arrival)
+        return self._speed > _MIN_CLUTCH_SPEED and not is_still_asked_for and self._denoiser.is_measured()
+
+    def _catch_up_from_arm(self) -> CatchUp:
+        if self._catch_up is not None:
+            return self._catch_up
+        position = self._position + self.space.between(self.newest, self.space.arm())
+        return CatchUp(self.space, position, self.space.arm_velocity(), self._speed)
+
+    def _while_catching_up(self, catch_up: CatchUp, before: np.ndarray, after: np.ndarray) -> GoalPair:
+        """In place of the stream's own goals, as offsets from `newest`."""
+        start = catch_up.position
+        catch_up.advance(before + self._position, after + self._position, self._tick, self._speed)
+        if catch_up.is_done:
+            self._catch_up = None
+        return start - self._position, catch_up.position - self._position
