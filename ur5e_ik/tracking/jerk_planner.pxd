@@ -20,7 +20,7 @@ cdef class JerkPlanner(Workspace):
     cdef void begin(self, double* feed_forward) noexcept
     cdef double step_length(self, double* direction, double length, double max_speed, double braking) noexcept
     cdef void finish(self, double* wanted_dq) noexcept
-    cdef double _along(self, double* vector) noexcept
+    cdef double along(self, double* vector) noexcept
 
 cdef double _choose_acceleration(double speed, double acceleration, double length, double max_speed, double braking, double jerk) noexcept
 cdef double _stopping_length(double speed, double acceleration, double braking, double jerk) noexcept

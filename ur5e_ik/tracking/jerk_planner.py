@@ -60,22 +60,22 @@ class JerkPlanner(Workspace):
         for i in range(self.nq):
             self.direction[i] = direction[i] / size
             self.vector[i] = governor.dq[i] - (self.feed_forward[i] - self.goal_ddq[i])
-        speed = self._along(self.vector)
+        speed = self.along(self.vector)
         for i in range(self.nq):
             self.vector[i] = governor.ddq[i] - self.goal_ddq[i]
-        acceleration = self._along(self.vector)
+        acceleration = self.along(self.vector)
         return speed + _choose_acceleration(speed, acceleration, length, max_speed, braking, INSIDE * governor.max_jerk)
 
     def finish(self, wanted_dq: cython.p_double) -> cython.void:
         """Add to `planned_ddq` all of the wanted step's acceleration that is along the path."""
         for i in range(self.nq):
             self.vector[i] = wanted_dq[i] - self.governor.dq[i] - self.planned_ddq[i]
-        along = self._along(self.vector)
+        acceleration = self.along(self.vector)
         for i in range(self.nq):
-            self.planned_ddq[i] += along * self.direction[i]
+            self.planned_ddq[i] += acceleration * self.direction[i]
 
-    def _along(self, vector: cython.p_double) -> cython.double:
-        """The multiple of `direction` that is nearest to a vector, with each joint in units of its acceleration limit."""
+    def along(self, vector: cython.p_double) -> cython.double:
+        """The multiple of `direction` that is nearest to a vector, each joint in units of its acceleration limit."""
         product = 0.0
         square = TINY
         for i in range(self.nq):

@@ -173,7 +173,17 @@ class LookAheadPath(Workspace):
 
         next_speed = self._backward_pass(0.0, cython.address(braking))
         length = self.lengths[0] + next_speed * next_speed / (2.0 * braking)
-        return jerk_planner.step_length(self.first_step, length, max_speed, braking)
+        along_tangent = jerk_planner.step_length(self.first_step, length, max_speed, braking)
+        if along_tangent <= 0.0:
+            return along_tangent
+
+        # That is measured along the tangent. Find the fraction f of the first segment with f a + f^2 b as much.
+        a = jerk_planner.along(self.first_step)
+        b = jerk_planner.along(self.first_correction)
+        if along_tangent >= a + b:
+            return along_tangent - (a + b) + self.lengths[0]
+        fraction = 2.0 * along_tangent / (a + sqrt(max(a * a + 4.0 * b * along_tangent, 0.0)))
+        return fraction * self.lengths[0]
 
     def _distance_from_end(self, q: cython.p_double) -> cython.double:
         """The most that any joint of `q` differs from the last node, in rad."""
