@@ -20,8 +20,8 @@ backup's next row is issued instead. So by induction every command has been veri
 The one exception is `retime`: when a robot slows the backup down, its new rows lie on the lines between verified ones.
 
 For a wanted step, `filter_step` tries in turn: the step clamped to the limits; the nearest one whose stop clears the
-constraints, by a small QP; one part of the way toward braking, by bisection; and the backup. Each of these, and its stop,
-is made within the jerk limit. `verify` does not ask for that, so that an emergency stop may be harder.
+constraints, by a small QP; one part of the way toward braking, by bisection; and the backup. Each of these, and its
+stop, is made within the jerk limit. `verify` does not ask for that, so that an emergency stop may be harder.
 
 E. Garone, S. Di Cairano and I. Kolmanovsky, "Reference and command governors for systems with constraints: A survey on
 theory and applications", Automatica, 2017.
@@ -257,7 +257,7 @@ class Governor(Workspace):
         """Issue the command nearest to the wanted step from which a stop, about straight in joint space, is verified.
 
         `planned_ddq` is the part of the acceleration whose ending the caller has seen to. The rest is eased, so that
-        the wanted step is not passed. Unless it `may_slide`, a constraint only slows the arm, and does not turn it aside.
+        the wanted step is not passed. Unless it `may_slide`, a constraint only slows the arm, never turns it.
         """
         self.active = no_constraint()
         if not all_finite(wanted_dq, self.nq):
@@ -426,8 +426,8 @@ class Governor(Workspace):
     def _append_braking(self, first: cython.int, dq: cython.p_double) -> cython.int:
         """From the candidate's row `first` on, write the step `dq` and the hardest stop after it.
 
-        The acceleration turns against the velocity as fast as the jerk limit lets it, and ramps down at the end. Returns
-        the candidate's length, or 0 if it does not fit.
+        The acceleration turns against the velocity as fast as the jerk limit lets it, and ramps down at the end.
+        Returns the candidate's length, or 0 if it does not fit.
         """
         row: cython.int
         n = self.nq

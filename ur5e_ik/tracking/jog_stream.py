@@ -5,6 +5,7 @@ import numpy as np
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.tracking.goal_pair import GoalPair
+from ur5e_ik.tracking.jerk_filter import JerkFilter
 
 _ACCELERATION = 0.5  # of the limit; the rest is left to the tracker
 _MAX_LAG = 0.02  # rad that the goal may run ahead of an arm that cannot follow
@@ -24,6 +25,7 @@ class JogStream:
         self.arrival = 0.0
         self._governor = governor
         self._velocity = self.wanted
+        self._jerk_filter = JerkFilter(self.wanted, governor.limits)
 
     def add(self, velocities: np.ndarray, arrival: float) -> None:
         self.wanted = velocities
@@ -37,12 +39,13 @@ class JogStream:
         """The goal a tick ago and now. None once the velocity is zero and the arm is too far behind to catch up."""
         change = speed_scale * _within(self.wanted, limits.speed) - self._velocity
         self._velocity = self._velocity + _within(change, _ACCELERATION * limits.acceleration * limits.period)
+        velocity = self._jerk_filter.filtered(self._velocity)
         q = self._governor.q
         lag = self.joints - q
-        if not self._velocity.any():
+        if not velocity.any():
             return None if np.abs(lag).max() > _MAX_LAG_AT_REST else (self.joints, self.joints)
         before = q + _within(lag, _MAX_LAG) if np.abs(lag).max() > _MAX_LAG else self.joints
-        self.joints = before + self._velocity * limits.period
+        self.joints = before + velocity * limits.period
         return before, self.joints
 
 

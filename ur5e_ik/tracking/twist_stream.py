@@ -4,8 +4,11 @@ import numpy as np
 
 from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.numerics.se3 import displaced, twist_between
+from ur5e_ik.safety.limits import Limits
 from ur5e_ik.tracking.goal_pair import GoalPair, twist_length
+from ur5e_ik.tracking.jerk_filter import JerkFilter
 
+_LEVER_ARM = 0.25  # m; times the joints' acceleration limit, it is the tool's acceleration
 _MAX_LAG = 0.02  # m that the goal may run ahead of a tool that cannot follow
 _MAX_LAG_AT_REST = 0.002  # m; once the twist is zero, a tool that is further behind stays where it is
 _STANDING_SPEED = 1e-12  # m/s
@@ -20,14 +23,15 @@ class TwistStream:
 
     position_only = False
 
-    def __init__(self, pose: np.ndarray, twist: np.ndarray, acceleration: float, tick: float) -> None:
-        """Begin from the tool's present `pose` and `twist`. `acceleration` is in m/s^2, and `tick` in s."""
+    def __init__(self, pose: np.ndarray, twist: np.ndarray, limits: Limits) -> None:
+        """Begin from the tool's present `pose` and `twist`."""
         self.pose = pose
         self.arrival = 0.0
         self._twist = twist
         self._wanted = twist
-        self._tick = tick
-        self._max_change = acceleration * tick  # m/s in a tick
+        self._tick = limits.period
+        self._max_change = _LEVER_ARM * limits.acceleration.min() * limits.period  # m/s in a tick
+        self._jerk_filter = JerkFilter(twist, limits)
 
     def add(self, twist: np.ndarray, arrival: float) -> None:
         """Take a twist that arrived at this time."""
@@ -42,12 +46,13 @@ class TwistStream:
         """The goal a tick ago and now. None once the twist is zero and the `tool` is too far behind to catch up."""
         change = speed_scale * self._wanted - self._twist
         self._twist = self._twist + change * (self._max_change / max(twist_length(change), self._max_change))
+        twist = self._jerk_filter.filtered(self._twist)
         behind = twist_between(tool, self.pose)
         lag = twist_length(behind)
-        if twist_length(self._twist) < _STANDING_SPEED:
+        if twist_length(twist) < _STANDING_SPEED:
             return None if lag > _MAX_LAG_AT_REST else (self.pose, self.pose)
         before = displaced(tool, _within_max_lag(behind)) if lag > _MAX_LAG else self.pose
-        self.pose = displaced(before, self._twist, self._tick)
+        self.pose = displaced(before, twist, self._tick)
         return before, self.pose
 
 

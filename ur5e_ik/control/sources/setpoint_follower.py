@@ -30,7 +30,6 @@ from ur5e_ik.tracking.twist_stream import TwistStream
 
 Stream = SetpointStream | TwistStream | JogStream | TimedPoseStream | JointStream
 
-_LEVER_ARM = 0.25  # m; times the joints' acceleration limit, it is the tool's acceleration in a twist
 _MAX_TWIST_SPEED = 10.0  # m/s, whatever max_tcp_speed allows
 # How long a robot carries a stream's motion on when our commands are late, before it brakes.
 _COASTING_SECONDS = 0.06
@@ -106,8 +105,7 @@ class SetpointFollower(CommandSource):
         stream = self._stream
         if not isinstance(stream, TwistStream):
             present = self._cell.robot.jacobian(self._governor.q) @ self._governor.velocity
-            acceleration = _LEVER_ARM * limits.acceleration.min()
-            stream = TwistStream(self._governor.tool_pose, present, acceleration, self._period)
+            stream = TwistStream(self._governor.tool_pose, present, limits)
         max_length = min(limits.tcp_speed, _MAX_TWIST_SPEED) + TURN_RADIUS * limits.speed.max()
         fraction = max_length / max(twist_length(twist), max_length)
         stream.add(twist * fraction, self._arrival_time(age))
