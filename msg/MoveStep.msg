@@ -20,3 +20,5 @@ uint32 seed
 string command                        # these three are for the gripper
 float64 width
 float64 force
+bool free_orientation
+bool free_spin
