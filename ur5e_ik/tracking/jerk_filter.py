@@ -8,7 +8,7 @@ import numpy as np
 from ur5e_ik.safety.limits import Limits
 
 # Of the time in which the arm may reach its acceleration limit. Eased velocities use about half of that limit.
-_WINDOW = 0.75
+_WINDOW = 1.0
 
 
 class JerkFilter:

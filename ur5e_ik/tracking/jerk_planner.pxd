@@ -18,6 +18,7 @@ cdef class JerkPlanner(Workspace):
     cdef double* vector  # nq
 
     cdef void begin(self, double* feed_forward) noexcept
+    cdef void ignore_goal_acceleration(self) noexcept
     cdef double step_length(self, double* direction, double length, double max_speed, double braking) noexcept
     cdef void finish(self, double* wanted_dq) noexcept
     cdef double along(self, double* vector) noexcept

@@ -48,6 +48,11 @@ class JerkPlanner(Workspace):
         copy(self.goal_ddq, self.planned_ddq, n)
         clear(self.direction, n)
 
+    def ignore_goal_acceleration(self) -> cython.void:
+        """Plan this tick as if the goal's step were steady, which a limit on the whole step needs."""
+        clear(self.goal_ddq, self.nq)
+        clear(self.planned_ddq, self.nq)
+
     def step_length(
         self, direction: cython.p_double, length: cython.double, max_speed: cython.double, braking: cython.double
     ) -> cython.double:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.ik.angle_wrap import shortest_ways, unbounded_joints, unwrapped
 from ur5e_ik.numerics.cubics import hermite, monotone_slopes
+from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.tracking.goal_pair import MAX_SENDER_LAG, MAX_STREAM_GAP, GoalPair
 from ur5e_ik.tracking.timed_inputs import TimedJoints, checked_timed_joints
@@ -19,6 +20,9 @@ _MAX_WRAPS_TRIED = 4
 _WRAP_SAMPLES = 100  # postures that are checked on the line to each
 _HELD_POSTURE = 1e-3  # rad; a path within this of its first point only holds a posture
 _MAX_WAITING = 32  # messages of a stream that is stamped ahead
+# A line begins with a blend from the arm's velocity: at this fraction of the acceleration limit, and at least so long.
+_BLEND_ACCELERATION = 0.35
+_MIN_BLEND_TICKS = 2
 _OVERDUE = 1.5  # intervals between the messages of a one-point stream
 
 
@@ -133,7 +137,7 @@ class JointStream:
             positions = np.vstack([q, positions])
             slopes = np.vstack([velocity, slopes])
         if len(times) == 2 and self._interval is not None and feed_forward:
-            self._points = _line(times, positions, _OVERDUE * self._interval)
+            self._points = _line(times, positions, velocity, _OVERDUE * self._interval, self._limits)
             return
         if not path.has_velocities:
             slopes[:2] = _first_slopes(times[:3], positions[:3], velocity)[:2]
@@ -177,14 +181,25 @@ def _first_slopes(times: np.ndarray, positions: np.ndarray, velocity: np.ndarray
     return slopes
 
 
-def _line(times: np.ndarray, positions: np.ndarray, overdue: float) -> TimedJoints:
-    """Straight between two points. Once the next message is `overdue`, in s, it eases to rest if there is time."""
+def _line(
+    times: np.ndarray, positions: np.ndarray, velocity: np.ndarray, overdue: float, limits: Limits
+) -> TimedJoints:
+    """Straight between two points, after a blend from the arm's `velocity`.
+
+    Once the next message is `overdue`, in s, it eases to rest if there is time.
+    """
     duration = times[1] - times[0]
-    slope = (positions[1] - positions[0]) / duration
+    travel = positions[1] - positions[0]
+    blend_time = np.max(np.abs(travel / duration - velocity) / (_BLEND_ACCELERATION * limits.acceleration))
+    blend_time = min(max(blend_time, _MIN_BLEND_TICKS * limits.period), 0.5 * duration)
+    slope = (travel - 0.5 * blend_time * velocity) / (duration - 0.5 * blend_time)
+    blend_end = positions[0] + 0.5 * blend_time * (velocity + slope)
+    knots = [(0.0, positions[0], velocity), (blend_time, blend_end, slope)]
     if duration < 2.0 * overdue:
-        return TimedJoints(times, positions, np.array([slope, slope]))
-    return TimedJoints(
-        np.array([times[0], times[0] + overdue, times[1]]),
-        np.array([positions[0], positions[0] + overdue * slope, positions[1]]),
-        np.array([slope, slope, np.zeros_like(slope)]),
-    )
+        knots.append((duration, positions[1], slope))
+    else:
+        if overdue > blend_time:
+            knots.append((overdue, blend_end + (overdue - blend_time) * slope, slope))
+        knots.append((duration, positions[1], np.zeros_like(slope)))
+    offsets, points, slopes = map(np.array, zip(*knots, strict=True))
+    return TimedJoints(times[0] + offsets, points, slopes)

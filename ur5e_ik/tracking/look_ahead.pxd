@@ -33,4 +33,4 @@ cdef class LookAheadPath(Workspace):
     cdef double _chord_slope(self, int segment, int joint, double fraction) noexcept
 
 cdef double braking_speed(double length, double end_speed, double braking) noexcept nogil
-cdef void straight_step(Governor governor, JerkPlanner jerk_planner, double* q, double scale, double* out) noexcept
+cdef void straight_step(Governor governor, JerkPlanner jerk_planner, double* q, double scale, double max_step, double* out) noexcept

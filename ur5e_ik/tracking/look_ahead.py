@@ -4,7 +4,7 @@ The path is a polyline in joint space. The length of a move dq is the largest |d
 ticks, so the acceleration limit is 1. With b of that planned for braking, and c for bends, a backward pass from the
 path's end gives the speed v at each node, from the curvature k there and the length L of the segment after it:
 
-    v^2 = (v_next^2 + 2 b L) / (1 + k L),   v^2 <= c / k,   and v within the speed limits
+    v^2 = (v_next^2 + 2 b L) / (1 + 1.5 k L),   v^2 <= c / k,   and v within the speed limits
 
 This is the backward half of the phase-plane method for time-optimal motion along a path. Only the first step is taken,
 and the next tick traces a new path, so no forward pass is needed. The speed at the end of the first segment stands for
@@ -15,7 +15,7 @@ International Journal of Robotics Research 4(3), 1985.
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, fabs, sqrt
+from cython.cimports.libc.math import INFINITY, copysign, fabs, sqrt
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import copy
 from cython.cimports.ur5e_ik.safety.governor import Governor
@@ -33,6 +33,7 @@ ARRIVED = cython.declare(cython.double, 1e-9)  # a length that is no more is cov
 # Fractions of the acceleration limit. What is not planned for is left to correct errors.
 BRAKING = cython.declare(cython.double, 0.85)  # b
 BENDING = cython.declare(cython.double, 0.55)  # c
+BEND_SHARE = cython.declare(cython.double, 1.5)  # 2 would have a bend always load the joint that brakes hardest
 UNKNOWN_BENDING = cython.declare(cython.double, 0.1)  # set aside on the first segment, if the bend after it is unknown
 INSIDE = cython.declare(cython.double, 0.999)  # the most that a step uses, so that the governor need not clamp it
 
@@ -49,19 +50,27 @@ def braking_speed(length: cython.double, end_speed: cython.double, braking: cyth
 
 
 def straight_step(
-    governor: Governor, jerk_planner: JerkPlanner, q: cython.p_double, scale: cython.double, out: cython.p_double
+    governor: Governor,
+    jerk_planner: JerkPlanner,
+    q: cython.p_double,
+    scale: cython.double,
+    max_step: cython.double,
+    out: cython.p_double,
 ) -> cython.void:
     """Fill `out` (nq) with the longest step along the straight line to `q` from which the arm can still stop there.
 
-    `scale` lowers the joints' speed limits.
+    `scale` lowers the joints' speed limits. With the feed-forward, no joint is to move by more than `max_step`, in rad.
     """
-    ticks = TINY  # at the speed limits
+    if max_step < INFINITY:
+        jerk_planner.ignore_goal_acceleration()
+    max_fraction = INFINITY  # of the line
     for i in range(governor.nq):
         out[i] = q[i] - governor.current.q[i]
-        ticks = max(ticks, fabs(out[i]) / governor.max_dq[i])
+        room = max(max_step - copysign(1.0, out[i]) * jerk_planner.feed_forward[i], 0.0)
+        max_fraction = min(max_fraction, min(scale * governor.max_dq[i], room) / (fabs(out[i]) + TINY))
     length = governor.relative_size(out)
     if length > ARRIVED:
-        fraction = jerk_planner.step_length(out, length, scale * length / ticks, BRAKING) / length
+        fraction = jerk_planner.step_length(out, length, max_fraction * length, BRAKING) / length
         for i in range(governor.nq):
             out[i] *= fraction
 
@@ -226,7 +235,7 @@ class LookAheadPath(Workspace):
             curvature = self._curvature(node)
             length = self.lengths[node]
             limit = min(self.max_speeds[node], self.max_speeds[node - 1], sqrt(BENDING / curvature))
-            speed = min(limit, sqrt((speed * speed + 2.0 * BRAKING * length) / (1.0 + curvature * length)))
+            speed = min(limit, sqrt((speed * speed + 2.0 * BRAKING * length) / (1.0 + BEND_SHARE * curvature * length)))
             if node == 1 and length > MIN_SECOND_SEGMENT * self.lengths[0]:
                 # On the first segment, braking gets what the bend at its end leaves.
                 first_braking[0] = BRAKING - curvature * speed * speed

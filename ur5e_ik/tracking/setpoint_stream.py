@@ -12,16 +12,14 @@ turn back. From then on:
 - if it has ended, and was exact, the arm returns to the last setpoint: a program meant it.
 """
 
-from collections import deque
-from typing import NamedTuple
-
 import numpy as np
 
 from ur5e_ik.tracking.goal_pair import MAX_STREAM_GAP, GoalPair
 from ur5e_ik.tracking.streams.catch_up import CatchUp
 from ur5e_ik.tracking.streams.denoiser import Denoiser
 from ur5e_ik.tracking.streams.polyline import Polyline
-from ur5e_ik.tracking.streams.sender_clock import MIN_INTERVAL, SenderClock
+from ur5e_ik.tracking.streams.predictor import Predictor
+from ur5e_ik.tracking.streams.sender_clock import SenderClock
 from ur5e_ik.tracking.streams.spaces import Space
 
 _LINE_LENGTH = 64  # setpoints
@@ -29,7 +27,6 @@ _MIN_STREAM_LENGTH = 3  # setpoints; fewer say nothing of a speed
 _REPEAT_DISTANCE = 1e-9  # m; a setpoint this near to the last is the same one
 
 _DELAY = 1.25  # of the sender's periods, by which the stream is played late
-_JITTER_DELAY = 2.0  # standard deviations of the arrivals, by which it is played later still
 _DELAY_ADAPTATION = 0.03  # the fraction of their errors that the delay and the window make up in a tick
 _MIN_WINDOW = 0.04  # s over which the line is averaged
 # With this much noise, in m, the window and the delay are longer by these seconds. With less, by less.
@@ -40,20 +37,12 @@ _NOISE_DELAY = 0.016
 _OVERDUE = 1.7  # of the sender's periods
 _ROUNDING = 1e-6  # s
 _MAX_SENSOR_GAP = 0.5  # s; a sensor's stream has ended after this silence
-_MIN_VELOCITY_BASE = 0.06  # s between the two setpoints that the stream's velocity is taken from
 _MIN_CLUTCH_SPEED = 0.03  # m/s; a sensor's stream that ends slower than this ends at its last setpoint too
 
 # A setpoint is a jump, and begins a new stream, if getting there takes this multiple of the speed, and this much more.
 _JUMP_FACTOR = 3.0
 _JUMP_SPEED = 0.25  # m/s
 _JUMP_NOISE = 10.0  # standard deviations of the noise, which do not count
-
-
-class _Sample(NamedTuple):
-    """One setpoint of the stream, without its noise."""
-
-    time: float  # s on the follower's clock
-    position: np.ndarray  # in the stream's coordinates: the sum of the offsets from its first setpoint
 
 
 class SetpointStream:
@@ -73,19 +62,20 @@ class SetpointStream:
         self.is_holding = False
         self._arrival = arrival  # of `newest`
         self._heard_at = arrival  # of it, or of its last repeat
+        # A position is in the stream's coordinates: the sum of the offsets from its first setpoint.
         self._position = np.zeros(len(self.space.scales) * self.space.group_size)  # of `newest`
-        self._velocity = self._position
-        self._speed = 0.0
+        self._denoised = self._position
+        self._predictor = Predictor(self.space, arrival, self._position)
         self._clock = SenderClock(arrival, stamp)
         self._denoiser = Denoiser(self._position, self.space.scales, self.space.group_size)
-        self._samples = deque([_Sample(arrival, self._position)], maxlen=_LINE_LENGTH)
-        # The samples, and after them, while they form a stream, one that is extrapolated.
+        # The setpoints, and after them, while they form a stream, one that is predicted.
         self._line = Polyline(_LINE_LENGTH, len(self._position))
         self._line.append(arrival, self._position)
         self._is_streaming = False
         self._is_overdue = False
         self._catch_up: CatchUp | None = None
         self._sender_period = self._tick
+        self._last_goal: np.ndarray | None = None  # a position
 
     def add(self, setpoint: np.ndarray, arrival: float, stamp: float) -> None:
         """Take a setpoint that arrived at this time, in s. Its `stamp` is in s on the sender's clock, and 0 is none."""
@@ -106,9 +96,11 @@ class SetpointStream:
         self._arrival = arrival
         self._position = self._position + offset
 
-        interval, position = self._denoiser.add(self._clock.guess(arrival, stamp, moved), self._position)
+        interval, position = self._denoiser.add(
+            self._clock.guess(arrival, stamp, moved, self._denoiser.noise), self._position
+        )
         self._clock.advance(interval)
-        self._extend_line(_Sample(self._clock.time, position))
+        self._extend_line(self._clock.time, position)
 
     def advance(self, now: float, feed_forward: bool) -> GoalPair | None:
         """The goal a tick before `now`, and at `now`. None if the arm is to brake."""
@@ -117,7 +109,7 @@ class SetpointStream:
         if now - self._arrival > self._timeout:
             return self._goals_when_overdue(now, feed_forward)
         if not feed_forward:
-            goal = self.space.displaced(self.newest, self._samples[-1].position - self._position)
+            goal = self.space.displaced(self.newest, self._denoised - self._position)
             return goal, goal
 
         # Both follow slowly, or the jitter of the period and of the noise would become the goal's.
@@ -128,6 +120,12 @@ class SetpointStream:
         after = self._line.mean(time, self._window, self._position)
         if self._catch_up is not None:
             before, after = self._while_catching_up(self._catch_up, before, after)
+        elif self._last_goal is not None:
+            # A new setpoint revises the prediction. The goal must not jump for that, so the difference fades out.
+            revision = self._last_goal - self._position - before
+            before = before + revision
+            after = after + revision * (1.0 - self._tick / self._window)
+        self._last_goal = after + self._position
         return self.space.displaced(self.newest, before), self.space.displaced(self.newest, after)
 
     def _has_ended(self, silence: float) -> bool:
@@ -138,41 +136,38 @@ class SetpointStream:
         return not self._is_streaming or silence > MAX_STREAM_GAP + self._sender_period
 
     def _is_jump(self, moved: float, silence: float) -> bool:
-        max_speed = _JUMP_FACTOR * self._speed + _JUMP_SPEED
+        max_speed = _JUMP_FACTOR * self._predictor.speed + _JUMP_SPEED
         max_move = max(silence, self._sender_period) * max_speed + _JUMP_NOISE * self._denoiser.noise
-        return len(self._samples) > 1 and moved > max_move
+        return self._predictor.count > 1 and moved > max_move
 
-    def _extend_line(self, sample: _Sample) -> None:
+    def _extend_line(self, time: float, position: np.ndarray) -> None:
+        """Add a setpoint that is rid of its noise, and predict anew what comes after it."""
         if self._is_streaming:
             self._line.drop(1)
-        self._line.append(*sample)
-        for earlier in reversed(self._samples):
-            if sample.time - earlier.time >= _MIN_VELOCITY_BASE:
-                break
-        self._samples.append(sample)
-        self._velocity = (sample.position - earlier.position) / max(sample.time - earlier.time, MIN_INTERVAL)
-        self._speed = self.space.length(self._velocity)
-        if len(self._samples) < _MIN_STREAM_LENGTH:
+        self._line.append(time, position)
+        self._denoised = position
+        noisiness = min(self._denoiser.noise / _FULL_NOISE, 1.0)
+        self._predictor.add(time, position, noisiness)
+        if self._predictor.count < _MIN_STREAM_LENGTH:
             return
 
         period = max(self._clock.period, self._tick)
-        noisiness = min(self._denoiser.noise / _FULL_NOISE, 1.0)
         self._sender_period = period
         self._timeout = max(_OVERDUE * period, period + self._tick) + _ROUNDING
-        self._wanted_delay = _DELAY * period + max(noisiness * _NOISE_DELAY, _JITTER_DELAY * self._clock.jitter)
+        self._wanted_delay = _DELAY * period + noisiness * _NOISE_DELAY
         self._wanted_window = max(period, _MIN_WINDOW) + noisiness * _NOISE_WINDOW
         if not self._is_streaming:
             self._is_streaming = True
             self._delay = self._wanted_delay
             self._window = self._wanted_window
-        # The line carries on at its present velocity, so that the goal keeps moving when a setpoint is late.
         ahead = 2.0 * self._timeout
-        self._line.append(sample.time + ahead, sample.position + ahead * self._velocity)
+        self._line.append(time + ahead, position + ahead * self._predictor.next_velocity(period, noisiness))
 
     def _goals_when_overdue(self, now: float, feed_forward: bool) -> GoalPair | None:
-        is_arm_past = self.space.dot(self.space.between(self.newest, self.space.arm()), self._velocity) > 0.0
+        is_arm_past = self.space.dot(self.space.between(self.newest, self.space.arm()), self._predictor.velocity) > 0.0
         self.is_holding = feed_forward and (self.is_holding or is_arm_past) and self._should_hold(now)
         self._is_overdue = feed_forward
+        self._last_goal = None
         if self.is_holding:
             self._catch_up = None
             return None
@@ -188,18 +183,18 @@ class SetpointStream:
         if not self._has_ended(now - self._arrival):
             return not is_repeated or self._denoiser.is_measured()
         is_still_asked_for = self._has_ended(self._heard_at - self._arrival)
-        return self._speed > _MIN_CLUTCH_SPEED and not is_still_asked_for and self._denoiser.is_measured()
+        return self._predictor.speed > _MIN_CLUTCH_SPEED and not is_still_asked_for and self._denoiser.is_measured()
 
     def _catch_up_from_arm(self) -> CatchUp:
         if self._catch_up is not None:
             return self._catch_up
         position = self._position + self.space.between(self.newest, self.space.arm())
-        return CatchUp(self.space, position, self.space.arm_velocity(), self._speed)
+        return CatchUp(self.space, position, self.space.arm_velocity(), self._predictor.speed)
 
     def _while_catching_up(self, catch_up: CatchUp, before: np.ndarray, after: np.ndarray) -> GoalPair:
         """In place of the stream's own goals, as offsets from `newest`."""
         start = catch_up.position
-        catch_up.advance(before + self._position, after + self._position, self._tick, self._speed)
+        catch_up.advance(before + self._position, after + self._position, self._tick, self._predictor.speed)
         if catch_up.is_done:
             self._catch_up = None
         return start - self._position, catch_up.position - self._position

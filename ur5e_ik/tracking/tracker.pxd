@@ -38,7 +38,7 @@ cdef class Tracker(Workspace):
     cdef double* wanted_dq  # nq; for the governor
 
     cdef void _choose_step(self, bint is_goal_moving) noexcept
-    cdef void _step_toward(self, double* q) noexcept
+    cdef void _step_toward(self, double* q, double max_step) noexcept
     cdef void _clamp_goal(self, double* pose, double* out) noexcept
     cdef void _bound_elbow(self) noexcept
     cdef void _find_feed_forward(self) noexcept

@@ -22,7 +22,7 @@ International Journal of Robotics Research 4(3), 1985.
 """
 
 import cython
-from cython.cimports.libc.math import M_PI, copysign, fabs, rint, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, copysign, fabs, rint, sqrt
 from cython.cimports.ur5e_ik.collision.constraint import (
     ConstraintType,
     constraint_from_python,
@@ -199,9 +199,14 @@ class Tracker(Workspace):
         self.scale = scale
         for i in range(self.nq):
             self.feed_forward[i] = data(next_joints)[i] - data(joints)[i]
-        self._step_toward(data(joints))
+        max_step = max_speed * self.governor.period
+        goal_step = max_abs(self.feed_forward, self.nq)
+        if goal_step > max_step:
+            for i in range(self.nq):
+                self.feed_forward[i] *= max_step / goal_step
+        self._step_toward(data(joints), max_step)
         self.jerk_planner.finish(self.wanted_dq)
-        speed_ratio = max_abs(self.wanted_dq, self.nq) / (max_speed * self.governor.period)
+        speed_ratio = max_abs(self.wanted_dq, self.nq) / max_step
         if speed_ratio > 1.0:
             clear(self.jerk_planner.planned_ddq, self.nq)
             for i in range(self.nq):
@@ -224,7 +229,7 @@ class Tracker(Workspace):
         self.settled = self.path.segment_count == 0
         if self.settled and self._find_escape():
             self.settled = False
-            self._step_toward(self.escape_q)
+            self._step_toward(self.escape_q, INFINITY)
             return
 
         if is_goal_moving:
@@ -232,10 +237,10 @@ class Tracker(Workspace):
         self.jerk_planner.begin(self.feed_forward)
         self.path.choose_step(self.jerk_planner, self.feed_forward, self.wanted_dq)
 
-    def _step_toward(self, q: cython.p_double) -> cython.void:
+    def _step_toward(self, q: cython.p_double, max_step: cython.double) -> cython.void:
         """Fill `wanted_dq` with the feed-forward, plus a step straight toward `q` from which the arm can stop there."""
         self.jerk_planner.begin(self.feed_forward)
-        straight_step(self.governor, self.jerk_planner, q, self.scale, self.wanted_dq)
+        straight_step(self.governor, self.jerk_planner, q, self.scale, max_step, self.wanted_dq)
         for i in range(self.nq):
             self.wanted_dq[i] += self.feed_forward[i]
 
@@ -303,7 +308,7 @@ class Tracker(Workspace):
             self.escape_ticks = 0
 
     def _continue_escape(self) -> cython.void:
-        self._step_toward(self.escape_q)
+        self._step_toward(self.escape_q, INFINITY)
         if max_abs(self.wanted_dq, self.nq) > ESCAPE_ARRIVED:
             self.escape_ticks -= 1
         else:

@@ -1,5 +1,7 @@
 """Twist setpoints, integrated into a goal pose for every tick."""
 
+import math
+
 import numpy as np
 
 from ur5e_ik.numerics.poses import TURN_RADIUS
@@ -45,7 +47,9 @@ class TwistStream:
     def advance(self, tool: np.ndarray, speed_scale: float) -> GoalPair | None:
         """The goal a tick ago and now. None once the twist is zero and the `tool` is too far behind to catch up."""
         change = speed_scale * self._wanted - self._twist
-        self._twist = self._twist + change * (self._max_change / max(twist_length(change), self._max_change))
+        # One joint may have to serve both the translation and the turn, so the two add up.
+        size = math.hypot(*change[:3]) + TURN_RADIUS * math.hypot(*change[3:])
+        self._twist = self._twist + change * (self._max_change / max(size, self._max_change))
         twist = self._jerk_filter.filtered(self._twist)
         behind = twist_between(tool, self.pose)
         lag = twist_length(behind)

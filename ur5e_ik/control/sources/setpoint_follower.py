@@ -216,7 +216,7 @@ class SetpointFollower(CommandSource):
         return True
 
     def _switch_to(self, stream: Stream, task: _Task) -> None:
-        if self._stream is None or self._task is _Task.JOINTS:
+        if self._stream is None or (self._task is _Task.JOINTS and task is not _Task.JOINTS):
             self._tracker.restart()
         self._stream = stream
         self._task = task

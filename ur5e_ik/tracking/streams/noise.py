@@ -9,7 +9,8 @@ What is left of a smooth motion makes this product positive instead, and so coun
 median of the recent products, which corners and jumps do not move.
 
 A sample that is given the wrong time is off along the path, which looks like noise too. So the estimate is made for
-each of several guesses of the samples' times, and the quietest guess is the best.
+each of several guesses of the samples' times. The best guess is the one with the least roughness, which is the running
+mean of d_k^2: errors of timing may repeat in a pattern that the product does not see.
 """
 
 from collections.abc import Sequence
@@ -26,20 +27,22 @@ from cython.cimports.ur5e_ik.tracking.streams.noise import HISTORY, POINTS
 # The median of a product of three dimensions, over the variance in each. It is less than its mean, which is 2.4.
 MEDIAN_PRODUCT = cython.declare(cython.double, -1.75)
 MEDIAN_DIMENSIONS = cython.declare(cython.double, 3.0)
+ROUGHNESS_AVERAGING = cython.declare(cython.double, 0.1)  # the weight of the newest square
 TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
 
 
 class NoiseEstimator:
     """For vectors of `groups` x `group_size` numbers, in which each group has a noise of its own.
 
-    `variances` is `clocks` x `groups`: that of one number, by each guess of the times. `count` is of the products that
-    it rests on, and until there is one it is zero.
+    `variances` and `roughness` are `clocks` x `groups`: those of one number, by each guess of the times. `count` is of
+    the products that they rest on, and until there is one they are zero.
     """
 
     def __init__(self, clocks: int, groups: int, group_size: int) -> None:
         size = groups * group_size
         self.count = 0
         self.variances = np.zeros((clocks, groups))
+        self.roughness = np.zeros((clocks, groups))
         self._group_size = group_size
         self._samples = 0
         self._times = np.zeros((clocks, POINTS))
@@ -94,6 +97,9 @@ class NoiseEstimator:
                 products[slot] = dot(difference + n * group, previous + n * group, n)
                 variance = _median(products, min(count, HISTORY)) / MEDIAN_PRODUCT * MEDIAN_DIMENSIONS / n
                 data(self.variances)[groups * clock + group] = max(variance, 0.0)
+                roughness = data(self.roughness) + groups * clock + group
+                square = dot(difference + n * group, difference + n * group, n) / n
+                roughness[0] += max(ROUGHNESS_AVERAGING, 1.0 / count) * (square - roughness[0])
 
             chord = data(self._scratch) + size
             for i in range(n):

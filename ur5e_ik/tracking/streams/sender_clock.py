@@ -16,6 +16,7 @@ _MAX_FIT_LENGTH = 200  # arrivals; it forgets older ones
 _MIN_FIT_LENGTH = 8  # before this many, no setpoint is taken to be missing
 _MAX_FIT_ERROR = 2.5  # periods; an arrival that is further from the line begins a new one
 _JITTER_SPREAD = 2.5  # standard deviations of the arrivals' jitter, by which one may be off
+_NOISE_SPREAD = 4.0  # standard deviations of the setpoints' noise, by which a distance may be too long
 _AVERAGING = 0.1  # the weight of the newest value in a running mean
 _JITTER_AVERAGING = 0.02  # likewise
 
@@ -51,17 +52,22 @@ class SenderClock:
         self._fit_length = 1
         self._fitted_arrival = arrival
         self._jitter_variance = 0.0  # s^2
-        self._mean_step = 0.0  # the distance that the stream moves in a period
+        # The distance that the stream moves in a period: on average, and lately.
+        self._mean_step = 0.0
+        self._last_step = 0.0
 
     @property
     def jitter(self) -> float:
         """The standard deviation of the arrivals from a steady rate, in s."""
         return math.sqrt(self._jitter_variance)
 
-    def guess(self, arrival: float, stamp: float, moved: float) -> Intervals:
-        """Take the next setpoint, which is the distance `moved` from the last. Then call `advance` with one guess."""
+    def guess(self, arrival: float, stamp: float, moved: float, noise: float) -> Intervals:
+        """Take the next setpoint, and then call `advance` with one guess.
+
+        It has `moved` so far from the last, in a stream whose `noise` has that standard deviation.
+        """
         by_arrivals = max(arrival - self._arrival, MIN_INTERVAL)
-        by_rate = self._fit(arrival, moved)
+        by_rate = self._fit(arrival, moved, noise)
         by_stamps = self._sound_interval(stamp, arrival - self._arrival) or by_arrivals
         self._arrival = arrival
         self._stamp = stamp
@@ -86,15 +92,16 @@ class SenderClock:
             return None
         return max(between_stamps, MIN_INTERVAL)
 
-    def _fit(self, arrival: float, moved: float) -> float:
+    def _fit(self, arrival: float, moved: float, noise: float) -> float:
         """Fit the line to one more arrival, by recursive least squares. Returns the interval that it gives."""
-        periods = self._periods_until(arrival, moved)
-        self._mean_step += max(_AVERAGING, 1.0 / self._fit_length) * (moved / periods - self._mean_step)
+        periods = self._periods_until(arrival, moved - _NOISE_SPREAD * noise)
+        self._last_step = moved / periods
+        self._mean_step += max(_AVERAGING, 1.0 / self._fit_length) * (self._last_step - self._mean_step)
         error = arrival - (self._fitted_arrival + periods * self.period)
         if self._fit_length >= _MIN_FIT_LENGTH and abs(error) > _MAX_FIT_ERROR * self.period:
             self._fit_length = 1
             self._fitted_arrival = self._arrival
-            return self._fit(arrival, moved)
+            return self._fit(arrival, moved, noise)
 
         if self._fit_length > 1:
             weight = max(_JITTER_AVERAGING, 1.0 / (self._fit_length + _MIN_FIT_LENGTH))
@@ -108,13 +115,14 @@ class SenderClock:
     def _periods_until(self, arrival: float, moved: float) -> int:
         """How many periods after the last this setpoint was sent: more than one, if some were lost or not seen.
 
-        Where jitter leaves that in doubt, the distance that it has moved decides.
+        Where jitter leaves that in doubt, the distance that it has surely `moved` decides.
         """
         if self._fit_length < _MIN_FIT_LENGTH or self.period < MIN_INTERVAL:
             return 1
         by_time = (arrival - self._fitted_arrival) / self.period
         doubt = _JITTER_SPREAD * self.jitter / self.period
-        by_distance = moved / self._mean_step if self._mean_step > 0.0 else by_time
+        step = max(self._mean_step, self._last_step)
+        by_distance = moved / step if step > 0.0 else by_time
         return max(round(by_time + _clamped(by_distance - by_time, doubt)), 1)
 
 
