@@ -4,6 +4,7 @@ import contextlib
 from collections import deque
 
 import numpy as np
+from hands import noisy
 from promises import check_history
 from support import SEVEN, H, expect_a_driver, shifted, step_with
 
@@ -169,6 +170,7 @@ class Storm:
     def setpoint(self):
         rng, arm, pose = self.rng, self.controller, self.pose()
         twist, times = rng.normal(0, rng.choice([0.1, 0.6, 5]), 6), self.spoilt(np.cumsum(rng.uniform(0.01, 0.5, 4)))
+        joints, velocities = self.joints(), rng.normal(0, rng.choice([0.1, 2]), len(self.home))
         every, length = rng.choice([1, 1, 2, 5]), rng.integers(1, 80)
         self.stream = [
             (arm.set_pose(pose) for _ in range(1)),
@@ -180,7 +182,10 @@ class Storm:
             (k % every or arm.set_twist(self.spoilt(twist)) for k in range(length)),
             (k % 10 or arm.follow_poses(times, [self.pose() for _ in times]) for k in range(length)),
             (self.follow_joints(times, [self.joints() for _ in times], rng.normal(0, 0.2)) for _ in range(1)),
-        ][rng.integers(6)]
+            (k % every or arm.set_joints(self.spoilt(joints + velocities * k / 50)) for k in range(length)),
+            (k % every or arm.set_joint_velocities(self.spoilt(velocities)) for k in range(length)),
+            (k % every or arm.set_pose(noisy(shifted(pose, twist[:3] * k / 50), rng)) for k in range(length)),
+        ][rng.integers(9)]
 
     def follow_joints(self, times, rows, delay):
         self.controller.follow(JointPath(self.controller.workcell, times, rows, None), delay)

@@ -86,7 +86,7 @@ MAX_WORK = cython.declare(cython.longlong, 80_000)
 STOPS_OF_ROOM = 4
 SPARE_ROWS = 64
 MAX_ROWS = 20_000
-COASTING_FADE = 0.5  # the fraction of the acceleration that is kept from one tick to the next
+COASTING_FADE = 0.5  # the least fraction of the acceleration that is kept from one tick to the next
 
 
 class Governor(Workspace):
@@ -575,7 +575,7 @@ class Governor(Workspace):
         The acceleration fades, and no joint turns back. If that fails, the velocity is kept as it is instead. Returns
         None if that fails too.
         """
-        for fade in (COASTING_FADE, 0.0):
+        for fade in (max(COASTING_FADE, 1.0 - self.max_jerk), 0.0):
             length = self._write_coasting(count, fade)
             if length == 0:
                 return None

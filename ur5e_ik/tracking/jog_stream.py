@@ -18,14 +18,14 @@ class JogStream:
     `joints` is the goal, `wanted` the newest velocities in rad/s, and `arrival` when they came, in s.
     """
 
-    def __init__(self, governor: Governor) -> None:
+    def __init__(self, governor: Governor, limits: Limits) -> None:
         """Begin from the arm's present joints and velocity."""
         self.joints = governor.q
         self.wanted = governor.velocity
         self.arrival = 0.0
         self._governor = governor
         self._velocity = self.wanted
-        self._jerk_filter = JerkFilter(self.wanted, governor.limits)
+        self._jerk_filter = JerkFilter(self.wanted, limits)
 
     def add(self, velocities: np.ndarray, arrival: float) -> None:
         self.wanted = velocities

@@ -95,7 +95,9 @@ class SetpointFollower(CommandSource):
 
     def set_joint_velocities(self, velocities: np.ndarray, age: float) -> None:
         """Jog the joints."""
-        stream = self._stream if isinstance(self._stream, JogStream) else JogStream(self._governor)
+        stream = self._stream
+        if not isinstance(stream, JogStream):
+            stream = JogStream(self._governor, self._cell.limits)
         stream.add(velocities, self._arrival_time(age))
         self._switch_to(stream, _Task.JOINTS)
 

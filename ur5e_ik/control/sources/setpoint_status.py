@@ -31,7 +31,7 @@ class IdleSnapshot(NamedTuple):
     def status(self, command: Command) -> Status:
         state = Activity.IDLE if command.is_at_rest else Activity.STOPPING
         if self.has_timed_out:
-            return Status(state, Reason.TIMEOUT, "twists stopped arriving within twist_timeout, so the arm braked")
+            return Status(state, Reason.TIMEOUT, "velocities stopped arriving within twist_timeout, so the arm braked")
         if self.is_awaiting_stamp:
             return Status(state, Reason.NONE, "waiting for the joint trajectory's stamp")
         return Status(state, Reason.NONE, "waiting for a setpoint or a goal" if command.is_at_rest else "braking")
