@@ -56,6 +56,13 @@ def test_the_parameter_reference_matches_the_declarations():
     assert table in page.read_text()
 
 
+def test_the_hand_tracker_on_the_teleoperation_page_runs(capsys):
+    names = {}
+    exec(blocks(ROOT / "docs" / "teleoperation.md", "python")[0], names)
+    assert "released" in capsys.readouterr().out
+    assert names["arm"].tool_pose[1, 3] > 0.17
+
+
 def test_the_library_page_runs():
     names = {}
     exec("\n".join(blocks(ROOT / "docs" / "library.md", "python")), names)

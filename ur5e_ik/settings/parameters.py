@@ -123,7 +123,7 @@ class LimitParameters:
     max_joint_jerk: float | Numbers = parameter(
         100.0,
         value_types.per_joint(0.1, 1e9),
-        "Moves are timed so that no joint's jerk exceeds this, in rad/s^3.",
+        "No joint's jerk exceeds this in a move or while it follows setpoints, in rad/s^3. An emergency stop may.",
         live=True,
     )
     max_tcp_speed: float = parameter(
@@ -234,7 +234,7 @@ class TrackingParameters:
     twist_timeout: float = parameter(
         0.15,
         value_types.number(0.01, 10, units.SECONDS),
-        "An arm that follows twists brakes when none has come for this long, in s.",
+        "An arm that follows twists or joint velocities brakes when none has come for this long, in s.",
         live=True,
     )
     tracker: str = parameter(
