@@ -1,5 +1,7 @@
 """Streams as real hands and networks give them, through `Controller` with its default settings, in simulated time."""
 
+import logging
+
 import hands
 import numpy as np
 from report import publish
@@ -44,4 +46,5 @@ def rows():
 
 
 if __name__ == "__main__":
+    logging.disable()  # each jump of the tracker would warn
     publish("hands", ("Input", "Result"), list(rows()))

@@ -32,7 +32,7 @@ _MIN_WINDOW = 0.04  # s over which the line is averaged
 # With this much noise, in m, the window and the delay are longer by these seconds. With less, by less.
 _FULL_NOISE = 3e-4
 _NOISE_WINDOW = 0.04
-_NOISE_DELAY = 0.016
+_NOISE_DELAY = 0.011
 
 _OVERDUE = 1.7  # of the sender's periods
 _ROUNDING = 1e-6  # s
@@ -189,12 +189,12 @@ class SetpointStream:
         if self._catch_up is not None:
             return self._catch_up
         position = self._position + self.space.between(self.newest, self.space.arm())
-        return CatchUp(self.space, position, self.space.arm_velocity(), self._predictor.speed)
+        return CatchUp(self.space, position, self.space.arm_velocity(), self._predictor.mean_speed)
 
     def _while_catching_up(self, catch_up: CatchUp, before: np.ndarray, after: np.ndarray) -> GoalPair:
         """In place of the stream's own goals, as offsets from `newest`."""
         start = catch_up.position
-        catch_up.advance(before + self._position, after + self._position, self._tick, self._predictor.speed)
+        catch_up.advance(before + self._position, after + self._position, self._tick, self._predictor.mean_speed)
         if catch_up.is_done:
             self._catch_up = None
         return start - self._position, catch_up.position - self._position

@@ -6,7 +6,7 @@ import numpy as np
 
 from ur5e_ik.tracking.streams.spaces import Space
 
-_SPEED_GAIN = 1.12  # the most that it goes, over the stream's own speed
+_SPEED_GAIN = 1.1  # the most that it goes, over the stream's own speed
 _MIN_SPEED = 0.02  # m/s; it may always go this fast
 # Both are relative to the stream, in m/s^2.
 _ACCELERATION = 1.0

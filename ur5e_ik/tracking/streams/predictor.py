@@ -11,6 +11,7 @@ _HISTORY = 64  # setpoints
 # The velocity is taken between two setpoints that are at least so many seconds apart, and so many more with noise.
 _MIN_BASE = 0.06
 _NOISE_BASE = 0.06
+_SPEED_AVERAGING = 0.2  # s; the time constant of `mean_speed`, in a noisy stream
 _MIN_PERIOD_TO_BEND = 0.04  # s; in a faster stream, a straight line is guess enough
 _MAX_BEND = 0.5  # the fraction of the velocity by which the next one may be predicted to differ
 _TINY = 1e-300  # keeps a divisor from being zero
@@ -19,12 +20,14 @@ _TINY = 1e-300  # keeps a divisor from being zero
 class Predictor:
     """Positions are in the stream's coordinates, and times in s.
 
-    `velocity` is the stream's latest, `speed` its length in m/s, and `count` how many setpoints there have been.
+    `velocity` is the stream's latest, and `speed` its length in m/s. `mean_speed` is that with the noise averaged out.
+    `count` is how many setpoints there have been.
     """
 
     def __init__(self, space: Space, time: float, position: np.ndarray) -> None:
         self.velocity = np.zeros_like(position)
         self.speed = 0.0
+        self.mean_speed = 0.0
         self.count = 1
         self._space = space
         self._history = deque([(time, position)], maxlen=_HISTORY)
@@ -38,10 +41,12 @@ class Predictor:
             if start[0] <= latest_start:
                 break
         start_time, start_position = start
+        interval = time - self._history[-1][0]
         self._history.append((time, position))
         self._previous = (self._velocity_time, self.velocity, self.speed)
         self.velocity = (position - start_position) / max(time - start_time, MIN_INTERVAL)
         self.speed = self._space.length(self.velocity)
+        self.mean_speed += (self.speed - self.mean_speed) * interval / (interval + noisiness * _SPEED_AVERAGING + _TINY)
         self.count += 1
         self._velocity_time = 0.5 * (time + start_time)
 
