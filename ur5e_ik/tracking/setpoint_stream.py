@@ -75,7 +75,6 @@ class SetpointStream:
         self._is_overdue = False
         self._catch_up: CatchUp | None = None
         self._sender_period = self._tick
-        self._last_goal: np.ndarray | None = None  # a position
 
     def add(self, setpoint: np.ndarray, arrival: float, stamp: float) -> None:
         """Take a setpoint that arrived at this time, in s. Its `stamp` is in s on the sender's clock, and 0 is none."""
@@ -109,23 +108,16 @@ class SetpointStream:
         if now - self._arrival > self._timeout:
             return self._goals_when_overdue(now, feed_forward)
         if not feed_forward:
+            self._line.pause()
             goal = self.space.displaced(self.newest, self._denoised - self._position)
             return goal, goal
 
         # Both follow slowly, or the jitter of the period and of the noise would become the goal's.
         self._delay += _DELAY_ADAPTATION * (self._wanted_delay - self._delay)
         self._window += _DELAY_ADAPTATION * (self._wanted_window - self._window)
-        time = now - self._delay
-        before = self._line.mean(time - self._tick, self._window, self._position)
-        after = self._line.mean(time, self._window, self._position)
+        before, after = self._line.play(now - self._delay, self._tick, self._window, self._position)
         if self._catch_up is not None:
             before, after = self._while_catching_up(self._catch_up, before, after)
-        elif self._last_goal is not None:
-            # A new setpoint revises the prediction. The goal must not jump for that, so the difference fades out.
-            revision = self._last_goal - self._position - before
-            before = before + revision
-            after = after + revision * (1.0 - self._tick / self._window)
-        self._last_goal = after + self._position
         return self.space.displaced(self.newest, before), self.space.displaced(self.newest, after)
 
     def _has_ended(self, silence: float) -> bool:
@@ -143,7 +135,7 @@ class SetpointStream:
     def _extend_line(self, time: float, position: np.ndarray) -> None:
         """Add a setpoint that is rid of its noise, and predict anew what comes after it."""
         if self._is_streaming:
-            self._line.drop(1)
+            self._line.drop_newest()
         self._line.append(time, position)
         self._denoised = position
         noisiness = min(self._denoiser.noise / _FULL_NOISE, 1.0)
@@ -167,7 +159,7 @@ class SetpointStream:
         is_arm_past = self.space.dot(self.space.between(self.newest, self.space.arm()), self._predictor.velocity) > 0.0
         self.is_holding = feed_forward and (self.is_holding or is_arm_past) and self._should_hold(now)
         self._is_overdue = feed_forward
-        self._last_goal = None
+        self._line.pause()
         if self.is_holding:
             self._catch_up = None
             return None

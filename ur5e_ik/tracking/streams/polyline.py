@@ -1,59 +1,92 @@
-"""Timed vectors, joined by straight lines and averaged over a window."""
+"""Timed vectors, joined by straight lines, and played back tick by tick through a moving average."""
 
 import cython
 import numpy as np
 from cython.cimports.libc.string import memmove
-from cython.cimports.ur5e_ik.numerics.buffers import as_vector, data, new_vector
+from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_vector, data, new_vector, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 
 
-class Polyline:
+class Polyline(Workspace):
     """Up to `capacity` vectors of `size` numbers, at increasing times in s. When it is full, it forgets the oldest.
 
     Before its first vector and after its last, it stands still.
     """
 
-    def __init__(self, capacity: int, size: int) -> None:
-        self.count = 0
-        self._size = size
-        self._times = np.zeros(capacity)
-        self._values = np.zeros((capacity, size))
+    def __init__(self, capacity: cython.int, size: cython.int) -> None:
+        self.capacity = capacity
+        self.size = size
+        self.times = self.reserve(capacity)
+        self.values = self.reserve(capacity * size)
+        self.played = self.reserve(size)
+
+    def __reduce__(self) -> tuple:
+        state = {
+            "times": vector_from(self.times, self.count),
+            "values": vector_from(self.values, self.count * self.size),
+            "played": vector_from(self.played, self.size),
+            "is_playing": self.is_playing,
+        }
+        return Polyline, (self.capacity, self.size), state
+
+    def __setstate__(self, state: dict) -> None:
+        self.count = len(state["times"])
+        copy(data(state["times"]), self.times, self.count)
+        copy(data(state["values"]), self.values, self.count * self.size)
+        copy(data(state["played"]), self.played, self.size)
+        self.is_playing = state["is_playing"]
 
     def append(self, time: cython.double, value: np.ndarray) -> None:
         """Add a vector, whose time must be after the last."""
-        size: cython.int = self._size
-        count: cython.int = self.count
+        size = self.size
         checked = as_vector(value, size, "value")
-        times = data(self._times)
-        values = data(self._values)
-        if count == len(self._times):
-            count -= 1
-            memmove(times, times + 1, count * cython.sizeof(cython.double))
-            memmove(values, values + size, count * size * cython.sizeof(cython.double))
-        times[count] = time
-        copy(data(checked), values + size * count, size)
-        self.count = count + 1
+        if self.count == self.capacity:
+            self.count -= 1
+            memmove(self.times, self.times + 1, self.count * cython.sizeof(cython.double))
+            memmove(self.values, self.values + size, self.count * size * cython.sizeof(cython.double))
+        self.times[self.count] = time
+        copy(data(checked), self.values + size * self.count, size)
+        self.count += 1
 
-    def drop(self, count: int) -> None:
-        """Forget the newest `count` vectors."""
-        self.count = max(self.count - count, 0)
+    def drop_newest(self) -> None:
+        self.count = max(self.count - 1, 0)
 
-    def mean(self, time: cython.double, window: cython.double, origin: np.ndarray) -> np.ndarray:
-        """The mean over `window` seconds about `time`, less `origin`. There must be a vector, and a window."""
+    def play(
+        self, time: cython.double, tick: cython.double, window: cython.double, origin: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The means over `window` seconds about `time - tick` and about `time`, less `origin`. There must be a vector.
+
+        New vectors may have moved the line since the last tick. That makes no jump: it fades in over the window.
+        """
+        offset = as_vector(origin, self.size, "origin")
+        before = new_vector(self.size)
+        after = new_vector(self.size)
+        self._mean(time - tick, window, data(before))
+        self._mean(time, window, data(after))
+        fade = max(1.0 - tick / window, 0.0)
+        for i in range(self.size):
+            revision = self.played[i] - data(before)[i] if self.is_playing else 0.0
+            self.played[i] = data(after)[i] + fade * revision
+            data(before)[i] += revision - data(offset)[i]
+            data(after)[i] = self.played[i] - data(offset)[i]
+        self.is_playing = True
+        return before, after
+
+    def pause(self) -> None:
+        """Say that a tick was not played, so that the next one need not begin where the last ended."""
+        self.is_playing = False
+
+    def _mean(self, time: cython.double, window: cython.double, out: cython.p_double) -> cython.void:
         k: cython.int
-        size: cython.int = self._size
-        last: cython.int = self.count - 1
-        checked_origin = as_vector(origin, size, "origin")
-        times = data(self._times)
-        values = data(self._values)
+        size = self.size
+        last = self.count - 1
+        times = self.times
         begin = time - 0.5 * window
         end = time + 0.5 * window
-        mean = new_vector(size)
-        total = data(mean)
 
-        clear(total, size)
-        _add_weighted(values, max(min(end, times[0]) - begin, 0.0) / window, total, size)
-        _add_weighted(values + size * last, max(end - max(begin, times[last]), 0.0) / window, total, size)
+        clear(out, size)
+        _add_weighted(self.values, max(min(end, times[0]) - begin, 0.0) / window, out, size)
+        _add_weighted(self.values + size * last, max(end - max(begin, times[last]), 0.0) / window, out, size)
         for k in range(last):
             low = max(begin, times[k])
             high = min(end, times[k + 1])
@@ -61,10 +94,8 @@ class Polyline:
                 # A line's mean is its value in the middle.
                 fraction = (0.5 * (low + high) - times[k]) / (times[k + 1] - times[k])
                 weight = (high - low) / window
-                _add_weighted(values + size * k, weight * (1.0 - fraction), total, size)
-                _add_weighted(values + size * (k + 1), weight * fraction, total, size)
-        _add_weighted(data(checked_origin), -1.0, total, size)
-        return mean
+                _add_weighted(self.values + size * k, weight * (1.0 - fraction), out, size)
+                _add_weighted(self.values + size * (k + 1), weight * fraction, out, size)
 
 
 def _add_weighted(
