@@ -21,6 +21,7 @@ from ur5e_ik.robot import Robot, Solution
 
 if TYPE_CHECKING:
     from ur5e_ik.control.controller import Controller
+    from ur5e_ik.control.observation import Observation
     from ur5e_ik.control.step_result import StepResult
     from ur5e_ik.ros.client.client import Client
 
@@ -35,6 +36,7 @@ __all__ = [
     "ModelError",
     "MoveError",
     "NoControllerError",
+    "Observation",
     "OrientationGoal",
     "PositionGoal",
     "Robot",
@@ -45,7 +47,11 @@ __all__ = [
 ]
 
 # Loaded on first use, so that a program which wants only `Robot` does not pay for planning and control.
-_MODULES_OF_LAZY_NAMES = {"Controller": "ur5e_ik.control.controller", "StepResult": "ur5e_ik.control.step_result"}
+_MODULES_OF_LAZY_NAMES = {
+    "Controller": "ur5e_ik.control.controller",
+    "Observation": "ur5e_ik.control.observation",
+    "StepResult": "ur5e_ik.control.step_result",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """The real node working a gripper that, like Robotiq's, calls every grip stalled before its fingers have moved."""
 
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -12,9 +13,10 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from rclpy.action import ActionClient, get_action_names_and_types
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 from ur5e_ik.action import Gripper, MoveSequence
-from ur5e_ik.msg import MoveStep, Status
+from ur5e_ik.msg import MoveStep, Observation, Status
 
 import ur5e_ik
 from ur5e_ik.errors import Code
@@ -272,3 +274,85 @@ def test_a_recording_holds_the_arm_alone(peer):
     table = np.genfromtxt(peer.folder / "run.csv", delimiter=",", names=True, deletechars="")
     assert len(table) > 1
     assert table["elbow_joint/position"] == pytest.approx(H[2])
+
+
+def count_goals(hand):
+    """The widths that the hand is sent from now on."""
+    sent = []
+    grip = hand.fingers.grip
+    hand.fingers.grip = lambda width, force: (sent.append(width), grip(width, force))
+    return sent
+
+
+def pause(peer, seconds):
+    """While a goal of the hand's is open, `peer.wait` would run nothing but that goal's task."""
+    end = time.monotonic() + seconds
+    peer.until(lambda: time.monotonic() > end)
+
+
+def stream(peer, widths):
+    for width in widths:
+        peer.publish("setpoint_gripper", Float64(data=float(width)))
+        pause(peer, 0.02)
+
+
+@pytest.mark.parametrize("kind", ["Gripper", *ROBOTIQ_TYPES])
+def test_streamed_widths_become_few_goals_and_the_width_is_observed(peer, kind):
+    hand = Hand(peer, kind)
+    start(peer, hand)
+    seen = peer.listen(Observation, "observation")
+    assert peer.until(lambda: seen)[0].gripper_width == pytest.approx(STROKE, abs=RESOLUTION)
+    sent = count_goals(hand)
+    stream(peer, np.linspace(STROKE, 0.05, 25))
+    peer.until(lambda: seen[-1].gripper_width == pytest.approx(0.05, abs=RESOLUTION))
+    assert 2 <= len(sent) <= 1 + len(seen) / 5
+    assert hand.fingers.force == 40
+
+    # A trembling trigger squeezes the can, and a stop must not let it go.
+    peer.until(lambda: stream(peer, [0, 0.001] * 3) or hand.width == CAN)
+    stream(peer, [0, 0.001, 0.001] * 12)
+    peer.call(Trigger, "stop", Trigger.Request())
+    pause(peer, 0.3)
+    assert hand.fingers.wanted_width < 0.002
+    assert (seen[-1].gripper_width, seen[-1].status.reason) == (pytest.approx(CAN, abs=RESOLUTION), "none")
+
+
+@pytest.mark.parametrize("kind", ["Gripper", ROBOTIQ_TYPES[0]])
+def test_stop_halts_streamed_fingers_and_a_bad_width_is_dropped(peer, kind):
+    hand = Hand(peer, kind, around=0.0, pace=0.2)
+    start(peer, hand)
+    stream(peer, [0.0])
+    peer.until(lambda: hand.width < 0.075)
+    peer.call(Trigger, "stop", Trigger.Request())
+    stream(peer, [40.0])
+    peer.until(lambda: "setpoint_gripper" in peer.status.message and "millimetres" in peer.status.message)
+    peer.until(hand.fingers.have_stopped)
+    assert 0.02 < hand.width < 0.08
+
+
+def test_the_client_streams_to_an_imaginary_gripper_during_a_move(peer):
+    peer.start()
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        assert arm.observe().gripper_width == STROKE
+        with pytest.raises(ur5e_ik.InputError, match=r"from 0 to 0\.085"):
+            arm.set_gripper(0.1)
+        arm.move_j(H + 0.4, speed=0.02, wait=False)
+        peer.until(lambda: arm.observe().velocities.any())
+        arm.set_gripper(0.02)
+        peer.until(lambda: arm.observe().gripper_width == 0.02)
+        seen = arm.observe()
+        assert (seen.status.state, seen.commanded_gripper_width) == ("moving", 0.02)
+        assert seen.tool_pose == pytest.approx(ur5e_ik.Controller().robot.fk(seen.joints))
+        assert 0 <= arm.now() - seen.time < 1.5
+        arm.stop()
+
+
+@pytest.mark.alone
+def test_a_robot_without_a_gripper_has_no_width_and_says_so(peer):
+    peer.run("sim")
+    peer.start(output="position_controller", depth=10, gripper_action="absent")
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        seen = arm.observe()
+        assert (seen.gripper_width, seen.joints) == (None, pytest.approx(H))
+        arm.set_gripper(0.02)
+        peer.until(lambda: "no gripper serves" in arm.status.message)

@@ -13,10 +13,13 @@ from ur5e_ik.control import configuration
 from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.goal_handles import GoalHandle, GripHandle, MoveHandle, RefusedHandle
 from ur5e_ik.control.gripper import Gripper, GripperArbiter, IdealGripper
+from ur5e_ik.control.gripper_widths import checked_measured_width, checked_width
 from ur5e_ik.control.health import Health
 from ur5e_ik.control.joint_values import joint_vector
+from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.outputs.output import Output, Progress, Slider
 from ur5e_ik.control.outputs.pacer import Pacer
+from ur5e_ik.control.reported_gripper import ReportedGripper
 from ur5e_ik.control.robot_link import monitor_for
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
@@ -81,22 +84,33 @@ class Controller(ArmVerbs):
         self._start_at(cell, start)
 
     def step(
-        self, joints: ArrayLike | None = None, speed_scale: float = 1.0, *, interval: float | None = None
+        self,
+        joints: ArrayLike | None = None,
+        speed_scale: float = 1.0,
+        *,
+        gripper_width: float | None = None,
+        interval: float | None = None,
     ) -> StepResult:
         """Let one `period` pass, and return the next command.
 
         joints: the measured ones, if there is a robot or a simulation. From the first on, until `reset`, they are
             watched as a driver's would be: an arm that does not follow is a fault. Without them, it follows perfectly.
         speed_scale: from 0 to 1. It multiplies `speed_override`.
+        gripper_width: the measured one, in m, if you have fingers to move to each result's `gripper_width`. From the
+            first on, until `reset`, a grip ends when they stand still. Without it, they follow perfectly.
         interval: the seconds that really passed since the last step. The status then tells of late ticks.
         """
         began = time.perf_counter()
         scale = min(non_negative(speed_scale, "speed_scale"), 1.0)
         seconds = self._period if interval is None else non_negative(interval, "interval", math.inf)
+        if gripper_width is not None:
+            self._report_width(checked_measured_width(gripper_width))
         report = _NO_REPORT if joints is None else self._report_of(joints)
         command = self._tick(report, scale, False, seconds)
         snapshot = self._arbiter.snapshot(command)
-        return StepResult(command.joints, command.velocities, command.tool_pose, snapshot, time.perf_counter() - began)
+        grip = self._gripper_arbiter.command
+        elapsed = time.perf_counter() - began
+        return StepResult(command.joints, command.velocities, command.tool_pose, snapshot, elapsed, grip)
 
     @property
     def period(self) -> float:
@@ -134,6 +148,24 @@ class Controller(ArmVerbs):
     def tool_pose(self) -> np.ndarray:
         measured = self._arbiter.link.measured_joints()
         return self._governor.tool_pose if measured is None else self.robot.fk(measured)
+
+    def observe(self) -> Observation:
+        command = Command(self._governor)
+        commanded = command.joints
+        monitor = self._arbiter.link.monitor
+        if monitor is None or monitor.joints is None:
+            state = (commanded, command.velocities, command.tool_pose)
+        else:
+            state = (monitor.joints.copy(), monitor.velocities(), self.robot.fk(monitor.joints))
+        grip = self._gripper_arbiter.command
+        return Observation(
+            self.now(),
+            *state,
+            self._gripper_arbiter.width,
+            commanded,
+            None if grip is None else grip.width,
+            self._arbiter.snapshot(command),
+        )
 
     def now(self) -> float:
         """The simulated seconds since the start, or since `reset`."""
@@ -178,6 +210,11 @@ class Controller(ArmVerbs):
         seconds = non_negative(age, "age") + self._time_to_tick
         if self._accepts_setpoint():
             self._follower.set_joint_velocities(values, seconds)
+
+    def set_gripper(self, width: float) -> None:
+        checked = checked_width(width, self._gripper_arbiter.stroke)
+        if not self._arbiter.is_shutting_down:
+            self._gripper_arbiter.set_width(checked)
 
     def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
         knots = checked_times(times, poses)
@@ -311,6 +348,7 @@ class Controller(ArmVerbs):
     def reconfigure(self, settings: Settings, prepared: Workcell | None = None) -> None:
         """Take settings whose live parameters have changed, with what `prepare` gave for them, if it was asked."""
         self._arbiter.workcell.reconfigure(settings, prepared)
+        self._gripper_arbiter.force = settings.gripper_setpoint_force
 
     def shut_down(self) -> None:
         """Stop, and take no new goal or setpoint."""
@@ -335,7 +373,9 @@ class Controller(ArmVerbs):
         self._executor = MoveExecutor(cell, self._governor, self._plan_runner)
         self._follower = SetpointFollower(cell, self._governor)
         self._arbiter = Arbiter(cell, self._governor, self._executor, other_sources=[self._follower])
-        self._gripper_arbiter = GripperArbiter(self._gripper, self._executor, cell.settings.gripper_stroke)
+        self._gripper_arbiter = GripperArbiter(
+            self._gripper, self._executor, cell.settings, self._arbiter.report_bad_input
+        )
         self._ticks = 0
         self._time_to_tick = 0.0
 
@@ -366,6 +406,16 @@ class Controller(ArmVerbs):
             self._arbiter.watch_from(finite_vector(joints, len(self.joint_names), "joints"))
         return RobotState(vector(joints, len(self.joint_names), "joints"), held=self._governor.q)
 
+    def _report_width(self, width: float) -> None:
+        """A user's measured width, in m. With the first, the user's fingers take the place of the ideal ones."""
+        gripper = self._gripper_arbiter.gripper
+        if isinstance(gripper, ReportedGripper):
+            gripper.fingers.add(width)
+            return
+        gripper = ReportedGripper(self._gripper_arbiter.stroke, self._period)
+        gripper.fingers.add(width)
+        self._gripper_arbiter.use(gripper)
+
     def _accepts_setpoint(self) -> bool:
         if self._arbiter.takes_setpoints():
             return True
@@ -394,10 +444,12 @@ class Controller(ArmVerbs):
         return self.submit_grip(width, force)
 
     def _check_can_wait(self, is_dry_run: bool = False) -> None:
-        if self._arbiter.link.monitor is not None and not is_dry_run:
+        has_joints = self._arbiter.link.monitor is not None
+        if (has_joints or isinstance(self._gripper_arbiter.gripper, ReportedGripper)) and not is_dry_run:
+            given, keyword = ("measured joints", "joints") if has_joints else ("a measured width", "gripper_width")
             raise Error(
-                "this controller is given measured joints, so only your own loop may step it: "
-                "pass wait=False and call step(joints=...), or reset() it"
+                f"this controller is given {given}, so only your own loop may step it: "
+                f"pass wait=False and call step({keyword}=...), or reset() it"
             )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.teleop import Teleop
 
 # A value for each joint in the order of `joint_names`, or for some joints by their names.
@@ -41,6 +42,10 @@ class StreamVerbs(ABC):
         """The tool's 4x4 pose in `world`."""
 
     @abstractmethod
+    def observe(self) -> Observation:
+        """The arm, its gripper and its status, all at the newest tick."""
+
+    @abstractmethod
     def now(self) -> float:
         """The controller's time, in s."""
 
@@ -63,6 +68,13 @@ class StreamVerbs(ABC):
     @abstractmethod
     def set_joint_velocities(self, velocities: JointValues) -> None:
         """Jog the joints, in rad/s; those left out stand. Repeat it within `twist_timeout`, or the arm brakes."""
+
+    @abstractmethod
+    def set_gripper(self, width: float) -> None:
+        """Have the fingers head for this width, in m, whatever the arm does. They may stall on an object.
+
+        It takes over from a `gripper` goal. It is ignored while a sequence that has `Grip` steps runs.
+        """
 
     @abstractmethod
     def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:

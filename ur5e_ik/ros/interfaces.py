@@ -21,6 +21,7 @@ SETPOINT_TYPES = {
     "setpoint_trajectory": Path,
     "joint_trajectory": JointTrajectory,
 }
+GRIPPER_SETPOINT_TOPIC = "setpoint_gripper"  # a Float64
 MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
 
 # Keywords for action clients and servers.

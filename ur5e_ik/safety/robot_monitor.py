@@ -33,6 +33,7 @@ class RobotState:
     controller_problem: str | None = None  # why the robot's controller cannot take commands
     interrupted: bool = False  # the robot has left our commands, as when it takes the stop because we were late
     held: np.ndarray | None = None  # the joints that the robot's controller commands, if known
+    velocities: np.ndarray | None = None  # of `joints`, if their source can tell better than the ticks can
 
 
 class RobotMonitor:
@@ -64,6 +65,8 @@ class RobotMonitor:
         self._settings = settings
         self._names = names
         self._is_unbounded = is_unbounded
+        self._reported_velocities: np.ndarray | None = None
+        self._seconds_between_states = limits.period  # of the last two plausible ones
         self._unconfirmed_jump: np.ndarray | None = None
         self._silence = 0.0  # s since the last plausible state
         self._paused_seconds = 0.0
@@ -102,6 +105,8 @@ class RobotMonitor:
             joints = joints + turns_toward(joints, self.joints, self._is_unbounded)
         if joints is not None and self._is_plausible(joints, interval):
             self.joints = joints
+            self._reported_velocities = report.velocities
+            self._seconds_between_states = self._silence
             self._silence = 0.0
             self._recent.append(joints)
             self._states_since_break += 1
@@ -109,6 +114,15 @@ class RobotMonitor:
         self.problem = self._find_problem(report)
         if self.problem:
             self.restart_settling()
+
+    def velocities(self) -> np.ndarray:
+        """Of the joints, per second: as reported, or else from the last two states."""
+        reported = self._reported_velocities
+        if reported is not None and np.isfinite(reported).all():
+            return reported.copy()
+        if len(self._recent) < 2:
+            return np.zeros(len(self._names))
+        return (self._recent[-1] - self._recent[-2]) / self._seconds_between_states
 
     def commanded(self, q: np.ndarray) -> None:
         """These joints have been sent."""

@@ -368,6 +368,12 @@ class GripperParameters:
         value_types.number(1e-3, 1, units.METRES),
         "The gripper's fingers are this far apart when they are fully open, in m.",
     )
+    gripper_setpoint_force: float = parameter(
+        40.0,
+        value_types.number(0.1, 1000),
+        "The fingers press with at most this force, in N, when they follow a streamed width.",
+        live=True,
+    )
 
 
 # In the order of the reference. `Settings` derives from each of them.

@@ -9,10 +9,10 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import Gripper
+from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE
 from ur5e_ik.errors import Code
 from ur5e_ik.model.finger_linkage import Linkage
 from ur5e_ik.ros.interfaces import SERVER_OPTIONS
-from ur5e_ik.ros.node.gripper_driver import WIDTH_TOLERANCE
 from ur5e_ik.ros.node.move_actions import conclude, finish
 from ur5e_ik.sim.fingers import Fingers
 from ur5e_ik.status import Outcome

@@ -6,11 +6,12 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 
 from ur5e_ik.action import Gripper
 from ur5e_ik.errors import ConfigError, choices
 from ur5e_ik.model.finger_linkage import linkage_of
-from ur5e_ik.ros.node.gripper_driver import ACTION_TYPES, action_type
+from ur5e_ik.ros.node.gripper_link import ACTION_TYPES, action_type, width_topic
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.settings import Settings
 from ur5e_ik.sim.fingers import Fingers
@@ -24,7 +25,7 @@ class GripperServer:
     """The driver of the simulated gripper. It serves `gripper_action`, with the type that `gripper_type` names.
 
     With Robotiq's types, the gripper's joint comes in a message of its own, with no velocity. Our own action needs no
-    joint, so then `joint_states` holds the arm alone.
+    joint, so then `joint_states` holds the arm alone, and the width comes on a topic beside the action.
     """
 
     def __init__(self, node: Node, settings: Settings, fingers: Fingers) -> None:
@@ -32,9 +33,11 @@ class GripperServer:
         self._linkage = linkage_of(settings.gripper_stroke, settings.gripper_closed_position)
         self._action: FingerAction
         self._states: Publisher | None = None
+        self._widths: Publisher | None = None
         action = _declare_action_type(node)
         if action is Gripper:
             self._action = OwnAction(node, settings.gripper_action, fingers)
+            self._widths = advertise(node, Float64, width_topic(settings))
         else:
             self._action = RobotiqAction(node, action, settings.gripper_action, fingers, self._linkage)
             self._states = advertise(node, JointState, settings.joint_states_topic)
@@ -46,7 +49,11 @@ class GripperServer:
         """Call after each cycle of the robot, with the measured width in m."""
         self._action.step(width)
         self._cycles += 1
-        if self._states is not None and self._cycles % _CYCLES_PER_STATE == 0:
+        if self._cycles % _CYCLES_PER_STATE != 0:
+            return
+        if self._widths is not None:
+            self._widths.publish(Float64(data=max(float(width), 0.0)))
+        if self._states is not None:
             resolution = self._linkage.closed_position / _POSITION_STEPS
             self._state.header.stamp = self._clock.now().to_msg()
             self._state.position = [resolution * round(self._linkage.position(width) / resolution)]

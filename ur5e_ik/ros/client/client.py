@@ -20,10 +20,13 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from ur5e_ik.action import Gripper, MoveSequence
+from ur5e_ik.control.gripper_widths import checked_width
 from ur5e_ik.control.joint_values import joint_vector
+from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.stream_verbs import JointValues
 from ur5e_ik.control.verbs import ArmVerbs
 from ur5e_ik.errors import Code, ConfigError, Error, MoveError, NoControllerError
@@ -34,7 +37,8 @@ from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
 from ur5e_ik.ros.client.goal_handle import MoveHandle, send
 from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.convert import to_joint_trajectory, to_point, to_stamped, to_time
-from ur5e_ik.ros.interfaces import DEEP_QUEUES, MOVE_ACTIONS, SETPOINT_TYPES
+from ur5e_ik.ros.interfaces import DEEP_QUEUES, GRIPPER_SETPOINT_TOPIC, MOVE_ACTIONS, SETPOINT_TYPES
+from ur5e_ik.ros.observations import to_observation
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
@@ -59,6 +63,7 @@ class Client(ArmVerbs):
         action_types = {**MOVE_ACTIONS, "gripper": Gripper}
         self._actions = {name: ActionClient(own_node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
         self._publishers = {kind: advertise(own_node, kind, topic) for topic, kind in SETPOINT_TYPES.items()}
+        self._publishers[Float64] = advertise(own_node, Float64, GRIPPER_SETPOINT_TOPIC)
         self._handles: list[MoveHandle] = []
         self._last_goal_ended_at = -math.inf  # on the monotonic clock
 
@@ -90,6 +95,9 @@ class Client(ArmVerbs):
     @property
     def tool_pose(self) -> np.ndarray:
         return self._remote.tool_pose(self._end_of_last_goal())
+
+    def observe(self) -> Observation:
+        return to_observation(self._remote.observation(self._end_of_last_goal()))
 
     def now(self) -> float:
         return self._remote.now()
@@ -130,6 +138,9 @@ class Client(ArmVerbs):
     def set_joint_velocities(self, velocities: JointValues) -> None:
         values = joint_vector(velocities, self.joint_names, "the velocities", missing=0.0)
         self._publish(JointState(name=self.joint_names, velocity=values.tolist()), "")
+
+    def set_gripper(self, width: float) -> None:
+        self._send(Float64(data=checked_width(width, self._remote.gripper_stroke())))
 
     def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
         start = self.now()
@@ -229,6 +240,9 @@ class Client(ArmVerbs):
 
     def _publish(self, message: Any, frame: str) -> None:
         message.header.frame_id = frame_name(frame)
+        self._send(message)
+
+    def _send(self, message: Any) -> None:
         publisher = self._publishers[type(message)]
         self._connection.until(publisher.get_subscription_count)
         publisher.publish(message)

@@ -14,7 +14,7 @@ from ur5e_ik.errors import NoControllerError, WaitTimeoutError
 from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import Description
-from ur5e_ik.msg import Status
+from ur5e_ik.msg import Observation, Status
 from ur5e_ik.robot import Robot
 from ur5e_ik.ros.client.connection import Connection, Latest
 from ur5e_ik.ros.client.remote_node import RemoteNode
@@ -45,6 +45,8 @@ class RemoteController:
         # Each controller publishes its model once, so another message object means a restart.
         self.latest_model = Latest(connection, String, "model", LATCHED)
         self._joint_states: Latest | None = None
+        self._observations: Latest | None = None
+        self._gripper_stroke: float | None = None
         self._node: RemoteNode | None = None
         self._model_of_node: String | None = None  # of the controller that `_node` and `_joint_states` are for
 
@@ -77,11 +79,19 @@ class RemoteController:
             self._node = RemoteNode(self.connection)
             self._model_of_node = model
             self._joint_states = None
+            self._gripper_stroke = None
         return self._node
 
     def parameter(self, name: str) -> Any:
         """The value of one of the controller's ROS parameters."""
         return self.node().parameter(name)
+
+    def gripper_stroke(self) -> float:
+        """The gripper's open width, in m."""
+        node = self.node()
+        if self._gripper_stroke is None:
+            self._gripper_stroke = float(node.parameter("gripper_stroke"))
+        return self._gripper_stroke
 
     def now(self) -> float:
         """The controller's ROS time, simulated or not, in s."""
@@ -102,6 +112,12 @@ class RemoteController:
     def tool_pose(self, since: float) -> np.ndarray:
         """The tool's 4x4 pose in `world`, from a message that came after `since` on the monotonic clock."""
         return to_matrix(self._fresh(self._latest_tool, since).pose)
+
+    def observation(self, since: float) -> Observation:
+        """One that came after `since` on the monotonic clock. The controller makes them only once it is asked."""
+        if self._observations is None:
+            self._observations = Latest(self.connection, Observation, "observation", QoSProfile(depth=1))
+        return self._fresh(self._observations, since)
 
     def check_alive(self, model: String) -> bool:
         """Whether the controller that published `model` still reports. Raises NoControllerError after a restart."""

@@ -23,9 +23,11 @@ from ur5e_ik.ros.node.diagnostics import Diagnostics
 from ur5e_ik.ros.node.frames import Frames
 from ur5e_ik.ros.node.gripper_action import GripperAction
 from ur5e_ik.ros.node.gripper_driver import GripperDriver
+from ur5e_ik.ros.node.gripper_setpoints import GripperSetpoints
 from ur5e_ik.ros.node.imaginary_arm import ImaginaryArm
 from ur5e_ik.ros.node.markers import Markers
 from ur5e_ik.ros.node.move_actions import MoveActions
+from ur5e_ik.ros.node.observation_topic import ObservationTopic
 from ur5e_ik.ros.node.parameters import serve_parameters
 from ur5e_ik.ros.node.robot_connection import RobotConnection
 from ur5e_ik.ros.node.setpoints import Setpoints
@@ -73,7 +75,8 @@ class ControllerNode:
         self.robot = RobotConnection(node, cell, lock_step) if cell.settings.has_robot() else None
         self._imaginary_arm = ImaginaryArm(node, cell) if self.robot is None else None
         output = None if self.robot is None else self.robot.output
-        controller = Controller.from_workcell(cell, plan_runner, GripperDriver(node, cell.settings), output)
+        gripper = GripperDriver(node, cell.settings)
+        controller = Controller.from_workcell(cell, plan_runner, gripper, output)
         self.controller = controller
 
         self._diagnostics = Diagnostics(node, cell)
@@ -82,10 +85,12 @@ class ControllerNode:
         self._pose = PoseStamped()
         self._pose.header.frame_id = WORLD
         self._status = StatusTopic(node, controller, with_notice)
+        self._observations = ObservationTopic(node, controller, gripper.sensor, with_notice)
         advertise(node, String, "model", LATCHED).publish(String(data=cell.multibody.description.xml()))
         self._frames = Frames(node, controller, self.lock)
         self._markers = Markers(node, controller)
         self._setpoints = Setpoints(node, controller, self._frames)
+        self._gripper_setpoints = GripperSetpoints(node, controller)
         self._actions = MoveActions(node, controller, self._frames, self.lock, self._on_goal_ended)
         # Reentrant, so that a stop acts at once while an earlier one waits to be answered.
         node.create_service(Trigger, "stop", self._stop, callback_group=ReentrantCallbackGroup())
@@ -128,6 +133,7 @@ class ControllerNode:
                 self._setpoints.match_publisher_qos()
             elif now >= self._heartbeat_due:
                 self._heartbeat_due = now + _HOUSEKEEPING_PERIOD
+                self._gripper_setpoints.match_publisher_qos()
                 status = self._status.repeat(max_age=2.0 / _REPORT_RATE)
                 slider = 1.0 if self.robot is None else self.robot.slider.scaling
                 self._diagnostics.publish(status, self.controller.health, slider)
@@ -162,6 +168,7 @@ class ControllerNode:
         if self._tick_due is not None:
             self.controller.report_lateness(now - self._tick_due)
         self._setpoints.read()
+        self._gripper_setpoints.read()
         if self.robot is not None:
             self._tick_due = self.robot.tick(self.controller, interval)
         elif self._imaginary_arm is not None:
@@ -172,6 +179,7 @@ class ControllerNode:
         self._pose.header.stamp = stamp
         fill_pose(self._pose.pose, tool)
         self._pose_publisher.publish(self._pose)
+        self._observations.publish(stamp)
         self._markers.extend_trail(tool)
 
         self._ticks += 1
@@ -200,6 +208,7 @@ class ControllerNode:
 
     async def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._setpoints.discard()
+        self._gripper_setpoints.discard()
         self.controller.stop()
         self._gripper_action.report()
         await self._actions.stop(STOPPED_ON_REQUEST)

@@ -73,11 +73,13 @@ class DriverInputs:
             self.last_stamp = None
             self._take_joint_states()
             merged = self._merger.tick()
+            velocities = self._merger.velocities()
         return RobotState(
             joints=merged.positions,
             missing_joints=merged.missing,
             program_running=self._program_running,
             safety_mode=self._safety_mode,
+            velocities=velocities,
         )
 
     def read_slider(self) -> Slider:

@@ -6,67 +6,56 @@ Time is counted in ticks, so it passes as the controller's own does, simulated o
 from collections.abc import Callable, Generator
 from typing import Any
 
-from action_msgs.msg import GoalStatus
-from rclpy.action import ActionClient, get_action_names_and_types
 from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import Gripper
 from ur5e_ik.control import gripper
 from ur5e_ik.control.gripper import Gripped, Gripping
+from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE
 from ur5e_ik.errors import Code, MoveError
-from ur5e_ik.model.finger_linkage import linkage_of
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.node.gripper_joint import GripperJoint
-from ur5e_ik.ros.polling import optional_interface
+from ur5e_ik.ros.node.gripper_link import (
+    CONNECT_SECONDS,
+    HALT_SECONDS,
+    MOTION_SECONDS,
+    GripperLink,
+    cancel_if_accepted,
+    has_reached_or_stalled,
+    position_in,
+)
+from ur5e_ik.ros.node.gripper_stream import StreamedGripping
+from ur5e_ik.ros.node.width_sensor import WidthSensor
 from ur5e_ik.ros.results import checked_result
 from ur5e_ik.settings import Settings
 
-ACTION_TYPES = (
-    "ur5e_ik/action/Gripper",
-    "control_msgs/action/ParallelGripperCommand",
-    "control_msgs/action/GripperCommand",
-)
-WIDTH_TOLERANCE = 0.002  # m; fingers that stop further from their goal have met something
-
-_CONNECT_SECONDS = 2.0
 _FIRST_REPORT_SECONDS = 0.1  # that a goal is held back, to learn where the fingers start from
 _START_SECONDS = 1.0  # that fingers may take to stir
-_MOTION_SECONDS = 10.0
-_HALT_SECONDS = 1.0
-
-
-def action_type(name: str) -> Any:
-    """The class of one of `ACTION_TYPES`, or None if it is not installed."""
-    package, _, action = name.split("/")
-    return optional_interface(f"{package}.action", action)
 
 
 class GripperDriver(gripper.Gripper):
-    """The way to the gripper's action, of whichever type it turns out to be."""
+    """The gripper behind `gripper_action`. With neither that nor a robot, it is as imaginary as the arm."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
-        self.node = node
-        self.settings = settings
-        self.name = node.resolve_topic_name(settings.gripper_action)
-        self._clients: dict[str, tuple[Any, ActionClient]] = {}
+        self.link = GripperLink(node, settings)
+        self.sensor = WidthSensor(self.link)
 
     def start(self, grip: Grip) -> Gripping:
-        return _DrivenGripping(self, grip)
+        return _DrivenGripping(self.link, grip)
 
-    def connect(self) -> tuple[Any, ActionClient] | None:
-        """The action's type and a client of it, or None if no such action is known."""
-        offered = dict(get_action_names_and_types(self.node)).get(self.name, [])
-        known = [kind for kind in ACTION_TYPES if kind in offered]
-        if not known:
-            return None
-        kind = known[0]
-        if kind not in self._clients:
-            action = action_type(kind)
-            if action is None:
-                raise MoveError(Code.GRIPPER_FAULT, f"the gripper needs {kind}, which is not installed")
-            self._clients[kind] = action, ActionClient(self.node, action, self.name)
-        return self._clients[kind]
+    def stream(self, grip: Grip) -> Gripping:
+        return StreamedGripping(self.link, self.sensor, grip)
+
+    def tick(self) -> None:
+        self.link.tick()
+        self.sensor.tick()
+
+    def measured_width(self) -> float | None:
+        return self.sensor.width
+
+    def is_ideal(self) -> bool:
+        return self.link.is_imaginary()
 
 
 class _DrivenGripping(Gripping):
@@ -76,11 +65,11 @@ class _DrivenGripping(Gripping):
     controller calls every grip stalled after 50 ms, while the fingers carry on. The joint's position tells the truth.
     """
 
-    def __init__(self, driver: GripperDriver, grip: Grip) -> None:
-        self._driver = driver
-        self._settings = driver.settings
+    def __init__(self, link: GripperLink, grip: Grip) -> None:
+        self._link = link
+        self._settings = link.settings
         self._grip = grip
-        self._linkage = linkage_of(self._settings.gripper_stroke, self._settings.gripper_closed_position)
+        self._linkage = link.linkage
         self._target = self._linkage.position(grip.width)
         self._now = 0.0  # s
         self._action: Any = None
@@ -111,11 +100,10 @@ class _DrivenGripping(Gripping):
             self._joint.close()
 
     def _gripping(self) -> Generator[None, None, Gripped]:
-        if self._driver.connect() is None and not self._settings.has_robot():  # as imaginary as the arm
+        if self._link.connect() is None and not self._settings.has_robot():  # as imaginary as the arm
             return Gripped(self._grip.width, False)
-        if not (yield from self._wait(self._connect, self._now + _CONNECT_SECONDS)):
-            message = f"no gripper serves {self._driver.name}; start its driver, or set gripper_action"
-            raise MoveError(Code.GRIPPER_FAULT, message)
+        if not (yield from self._wait(self._connect, self._now + CONNECT_SECONDS)):
+            raise self._link.absence()
         if self._action is Gripper:
             return (yield from self._gripping_by_width())
         return (yield from self._gripping_by_joint())
@@ -123,7 +111,7 @@ class _DrivenGripping(Gripping):
     def _gripping_by_width(self) -> Generator[None, None, Gripped]:
         """With our own action, which ends only once the fingers have stopped."""
         goal = Gripper.Goal(width=self._grip.width, force=self._grip.force)
-        response = yield from self._response_to(goal, self._now + _MOTION_SECONDS)
+        response = yield from self._response_to(goal, self._now + MOTION_SECONDS)
         try:
             result = checked_result(response, Code.GRIPPER_FAULT)
         except MoveError as error:
@@ -131,13 +119,15 @@ class _DrivenGripping(Gripping):
         return Gripped(result.width, result.holding)
 
     def _gripping_by_joint(self) -> Generator[None, None, Gripped]:
-        joint = GripperJoint(self._driver.node, self._settings, self._target)
+        joint = GripperJoint(self._link.node, self._settings, self._target)
         self._joint = joint
         yield from self._wait(lambda: joint.position is not None, self._now + _FIRST_REPORT_SECONDS)
-        deadline = self._now + _MOTION_SECONDS
-        response = yield from self._response_to(self._command(self._target), deadline)
+        deadline = self._now + MOTION_SECONDS
+        response = yield from self._response_to(
+            self._link.joint_goal(self._action, self._target, self._grip.force), deadline
+        )
         result = response.result
-        if _position_in(result) is None or not _has_reached_or_stalled(response):
+        if position_in(result) is None or not has_reached_or_stalled(response):
             raise MoveError(Code.GRIPPER_FAULT, "the gripper gave up before it reached its goal or an object")
         if result.stalled:
             yield from self._wait(lambda: joint.has_started, self._now + _START_SECONDS)
@@ -145,7 +135,7 @@ class _DrivenGripping(Gripping):
         if joint.position is not None and not (yield from self._wait(joint.is_still, deadline)):
             raise MoveError(
                 Code.GRIPPER_FAULT,
-                f"{self._settings.gripper_joint} was not seen to stand still within {_MOTION_SECONDS:g} s",
+                f"{self._settings.gripper_joint} was not seen to stand still within {MOTION_SECONDS:g} s",
             )
         width = self._linkage.width(self._best_position(joint, result))
         if result.stalled and not joint.has_started:
@@ -156,7 +146,7 @@ class _DrivenGripping(Gripping):
         """Fingers that already hold something do not move either, but then they are not at an end of their stroke."""
         settings = self._settings
         if joint.position is None:
-            self._driver.node.get_logger().warning(
+            self._link.node.get_logger().warning(
                 f"the gripper says that it stalled, and {settings.gripper_joint} is not on "
                 f"{settings.joint_states_topic} to confirm it. Robotiq's driver says so of every grip: "
                 "set gripper_joint to the name that it publishes"
@@ -169,46 +159,35 @@ class _DrivenGripping(Gripping):
 
     def _halting(self) -> Generator[None, None, None]:
         """A cancel stops the fingers only while the goal runs. After a stall, it takes a goal to where they are."""
-        deadline = self._now + _HALT_SECONDS
+        deadline = self._now + HALT_SECONDS
         if self._accepted is None or not (yield from self._wait(self._has_result, deadline)):
             return
         if self._ended is None or self._joint is None or self._joint.position is None:
             return
         result = self._ended.result().result
         if result.stalled:
-            hold = self._client.send_goal_async(self._command(self._best_position(self._joint, result)))
+            goal = self._link.joint_goal(self._action, self._best_position(self._joint, result), self._grip.force)
+            hold = self._client.send_goal_async(goal)
             yield from self._wait(hold.done, deadline)
 
     def _best_position(self, joint: GripperJoint, result: Any) -> float:
         """The joint's once it is seen to move. Until then it may be a placeholder, as joint_state_publisher sends."""
         if joint.position is not None and joint.has_started:
             return joint.position
-        known = [position for position in (joint.position, _position_in(result)) if position is not None]
+        known = [position for position in (joint.position, position_in(result)) if position is not None]
         return min(known, key=lambda position: abs(position - self._target))
 
     def _connect(self) -> bool:
-        connected = self._driver.connect()
+        connected = self._link.connect()
         if connected is None:
             return False
         self._action, self._client = connected
         return self._client.server_is_ready()
 
-    def _command(self, position: float) -> Any:
-        """A goal of either control_msgs action."""
-        goal = self._action.Goal()
-        if hasattr(goal.command, "max_effort"):
-            goal.command.position = position
-            goal.command.max_effort = self._grip.force
-        else:
-            goal.command.name = [self._settings.gripper_joint]
-            goal.command.position = [position]
-            goal.command.effort = [self._grip.force]
-        return goal
-
     def _response_to(self, goal: Any, deadline: float) -> Generator[None, None, Any]:
         self._accepted = self._client.send_goal_async(goal)
         if not (yield from self._wait(self._has_result, deadline)):
-            raise MoveError(Code.GRIPPER_FAULT, f"the gripper did not finish within {_MOTION_SECONDS:g} s")
+            raise MoveError(Code.GRIPPER_FAULT, f"the gripper did not finish within {MOTION_SECONDS:g} s")
         if self._ended is None:
             raise MoveError(Code.GRIPPER_FAULT, "the gripper rejected the goal; is its controller active?")
         return self._ended.result()
@@ -225,7 +204,7 @@ class _DrivenGripping(Gripping):
     def _cancel(self) -> None:
         has_ended = self._ended is not None and self._ended.done()
         if self._accepted is not None and not has_ended:
-            self._accepted.add_done_callback(_cancel_if_accepted)
+            self._accepted.add_done_callback(cancel_if_accepted)
 
     def _wait(self, condition: Callable[[], bool], deadline: float) -> Generator[None, None, bool]:
         """Returns whether the condition came true in time."""
@@ -234,23 +213,3 @@ class _DrivenGripping(Gripping):
                 return False
             yield
         return True
-
-
-def _cancel_if_accepted(sent: Future) -> None:
-    handle = sent.result()
-    if handle.accepted:
-        handle.cancel_goal_async()
-
-
-def _has_reached_or_stalled(response: Any) -> bool:
-    """Of either control_msgs action. Without `allow_stalling`, their controllers abort a goal that stalls."""
-    if response.status == GoalStatus.STATUS_ABORTED:
-        return response.result.stalled
-    return response.status == GoalStatus.STATUS_SUCCEEDED and (response.result.reached_goal or response.result.stalled)
-
-
-def _position_in(result: Any) -> float | None:
-    """The joint's, in the result of either control_msgs action."""
-    if hasattr(result, "state"):
-        return result.state.position[0] if result.state.position else None
-    return result.position

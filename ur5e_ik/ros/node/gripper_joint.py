@@ -3,13 +3,14 @@
 import math
 
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from ur5e_ik.ros.polling import PolledSubscription, lossy
 from ur5e_ik.settings import Settings
 
 # Deep enough that a slow gripper's message is still there after a tick's worth of the arm's.
-_QOS = lossy(200)
+JOINT_QOS = lossy(200)
 # Of the joint's range. Robotiq's position comes in steps of 1/227 of it, and may flicker by one.
 _NOISE_FRACTION = 0.006
 # The joint is still once it has not moved for this long. Robotiq's driver repeats a position until its serial line
@@ -26,7 +27,7 @@ class GripperJoint:
     has_started: bool  # whether it has moved toward the target
 
     def __init__(self, node: Node, settings: Settings, target: float) -> None:
-        self._subscription = PolledSubscription(node, JointState, settings.joint_states_topic, _QOS)
+        self._subscription = PolledSubscription(node, JointState, settings.joint_states_topic, JOINT_QOS)
         # In order of preference: with two arms, the bare name may be the other one's gripper.
         self._names = [settings.joint_prefix + settings.gripper_joint, settings.gripper_joint]
         self._target = target
@@ -40,7 +41,7 @@ class GripperJoint:
         self._now += self._period
         messages = [taken.message for taken in self._subscription.take_all_raw()]
         for name in self._names:
-            position = self._newest_position(name, messages)
+            position = newest_position(name, messages)
             if position is None:
                 continue
             if name != self._names[-1]:
@@ -65,17 +66,6 @@ class GripperJoint:
         self._still_reports = 0
         self._reported_at = self._now
 
-    def _newest_position(self, name: str, messages: list[bytes]) -> float | None:
-        """From serialised joint states, oldest first. Only those whose bytes hold the name are decoded."""
-        encoded_name = name.encode()
-        for data in reversed(messages):
-            if encoded_name in data:
-                state = self._subscription.decode(data)
-                positions = dict(zip(state.name, state.position, strict=False))
-                if name in positions and math.isfinite(positions[name]):
-                    return positions[name]
-        return None
-
     def _observe(self, position: float) -> None:
         self.position = position
         self._reported_at = self._now
@@ -89,3 +79,15 @@ class GripperJoint:
             self._still_since = self._now
             self._still_reports = 0
         self._still_reports += 1
+
+
+def newest_position(name: str, messages: list[bytes]) -> float | None:
+    """Of a joint, from serialised joint states, oldest first. Only those whose bytes hold the name are decoded."""
+    encoded_name = name.encode()
+    for data in reversed(messages):
+        if encoded_name in data:
+            state = deserialize_message(data, JointState)
+            positions = dict(zip(state.name, state.position, strict=False))
+            if name in positions and math.isfinite(positions[name]):
+                return positions[name]
+    return None

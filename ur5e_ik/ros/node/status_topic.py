@@ -9,6 +9,7 @@ from rclpy.node import Node
 from ur5e_ik import msg
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.ros.interfaces import LATCHED
+from ur5e_ik.ros.observations import fill_status
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.status import Status
 
@@ -41,12 +42,7 @@ class StatusTopic:
 
     def _publish(self, status: Status) -> None:
         self._last = status
-        message = msg.Status(
-            state=status.state.value,
-            reason=status.reason.value,
-            message=self._with_notice(status.message),
-            position_error=status.position_error,
-            orientation_error=status.orientation_error,
-        )
+        message = msg.Status()
+        fill_status(message, status._replace(message=self._with_notice(status.message)))
         message.header.stamp = self._clock.now().to_msg()
         self._publisher.publish(message)

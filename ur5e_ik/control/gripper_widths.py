@@ -1,0 +1,60 @@
+"""Widths of a gripper as users give them, and whether measured fingers stand still."""
+
+import math
+from typing import Any
+
+from ur5e_ik.errors import InputError
+from ur5e_ik.formats.units import METRES
+from ur5e_ik.numerics.poses import MAX_VALUE, vector
+
+WIDTH_TOLERANCE = 0.002  # m; fingers that stop further from their goal have met something
+_END_TOLERANCE = 5e-4  # m beyond an end of the stroke that counts as that end, since a leader's reading is noisy
+# Of the stroke. Robotiq's position comes in steps of 1/227 of its range, and may flicker by one.
+_NOISE_FRACTION = 0.007
+_STILL_SECONDS = 0.2
+
+
+def checked_width(given: Any, stroke: float) -> float:
+    """A streamed width in m, from 0 to `stroke`. Raises InputError."""
+    width = given if isinstance(given, float) else float(vector([given], 1, "the gripper's width")[0])
+    if not -_END_TOLERANCE <= width <= stroke + _END_TOLERANCE:
+        raise InputError(f"the gripper's width is {width:g}; it must be from 0 to {stroke:g} m{_hint(width, stroke)}")
+    return float(min(max(width, 0.0), stroke))
+
+
+def checked_measured_width(given: Any) -> float:
+    """In m. Simulated fingers may pass their stops a little, so any finite number will do. Raises InputError."""
+    width = given if isinstance(given, float) else float(vector([given], 1, "gripper_width")[0])
+    if not abs(width) <= MAX_VALUE:
+        raise InputError(f"gripper_width is {width:g}; it must be a finite number of metres")
+    return float(width)
+
+
+def _hint(width: float, stroke: float) -> str:
+    if stroke < width <= 1.0:
+        return ": a width, not a fraction or a joint's angle"
+    return f": it {METRES.mistake()}" if 1.0 < width <= METRES.ratio * stroke else ""
+
+
+class MeasuredFingers:
+    """The measured `width` between the fingers in m, which is None before the first, and whether it changes."""
+
+    def __init__(self, stroke: float) -> None:
+        self.width: float | None = None
+        self._noise = _NOISE_FRACTION * stroke
+        self._resting_width = math.inf  # where they have been for `_resting_seconds`, give or take the noise
+        self._resting_seconds = 0.0
+
+    def add(self, width: float) -> None:
+        """Take a measurement."""
+        self.width = width
+        if abs(width - self._resting_width) > self._noise:
+            self._resting_width = width
+            self._resting_seconds = 0.0
+
+    def tick(self, period: float) -> None:
+        """Let so many seconds pass."""
+        self._resting_seconds += period
+
+    def is_still(self) -> bool:
+        return self._resting_seconds >= _STILL_SECONDS
