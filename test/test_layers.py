@@ -13,7 +13,20 @@ from ur5e_ik.status import Activity, Reason
 PACKAGE = ROOT / "ur5e_ik"
 # Each imports only from itself and those before it.
 LAYERS = ["errors", "unity", "numerics", "formats", "model", "collision", "ik", "robot", "settings", "safety", "scene"]
-LAYERS += ["status", "tracking", "motion", "planning", "control", "__init__", "ros", "sim", "viewer", "cli", "__main__"]
+LAYERS += [
+    "status",
+    "tracking",
+    "motion",
+    "planning",
+    "episodes",
+    "control",
+    "__init__",
+    "ros",
+    "sim",
+    "viewer",
+    "cli",
+    "__main__",
+]
 GENERATED = ("action", "msg", "srv")
 ROS_PACKAGE = r"rclpy|tf2_ros|launch.*|ament.*|interactive_markers|\w+_(msgs|srvs|interfaces)"
 # `connect` loads the client when it is called.

@@ -25,7 +25,9 @@ from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
 from ur5e_ik.control.step_result import StepResult
 from ur5e_ik.control.stream_verbs import JointValues
+from ur5e_ik.control.tick_feed import EpisodesInProgress, TickFeed, whole_request
 from ur5e_ik.control.verbs import ArmVerbs
+from ur5e_ik.episodes.samples import Response
 from ur5e_ik.errors import Code, Error, InputError, MoveError
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.move_j import safe_goal
@@ -81,6 +83,7 @@ class Controller(ArmVerbs):
         start = cell.initial_joints() if q is None else finite_vector(q, len(self.joint_names), "q")
         self._executor.abandon(_RESET)
         self._gripper_arbiter.stop(_RESET)
+        self._episodes.end_at_reset()
         self._start_at(cell, start)
 
     def step(
@@ -300,6 +303,15 @@ class Controller(ArmVerbs):
         """False while a goal is planned or runs, during a fault, and once shutting down. They are then ignored."""
         return self._arbiter.takes_setpoints()
 
+    def response(self) -> Response:
+        """What was asked of the arm on the last tick, and the command that came of it."""
+        asked = self._arbiter.active_source().asked()
+        grip = self._gripper_arbiter.command
+        width = None if grip is None else grip.width
+        commanded = self._governor.q
+        request = whole_request(asked, self._arbiter.target(), width, self.robot, commanded)
+        return Response(self._ticks * self._period, request, commanded)
+
     def submit(self, moves: Sequence[Move], dry_run: bool = False) -> MoveHandle:
         """Start decoded moves as one goal, at no cost for their number. Raises MoveError if no goal is taken now."""
         self._arbiter.check_takes_goals()
@@ -359,6 +371,7 @@ class Controller(ArmVerbs):
     def _set_up(self, cell: Workcell, plan_runner: PlanRunner, gripper: Gripper, output: Output | None) -> None:
         self._plan_runner = plan_runner
         self._gripper = gripper
+        self._episodes = EpisodesInProgress()
         self._period = cell.limits.period
         self._joint_names = cell.joint_names_on_the_wire()
         self._start_at(cell, cell.initial_joints())
@@ -382,9 +395,13 @@ class Controller(ArmVerbs):
     def _tick(self, report: RobotState, speed_scale: float, is_robot_paused: bool, interval: float) -> Command:
         arbiter = self._arbiter
         arbiter.begin_tick(report, speed_scale, is_robot_paused, interval)
+        if self._episodes:
+            self._episodes.add_measurement(self.observe(), self._ticks * self._period)
         command = arbiter.choose_source().step(arbiter.tick)
         arbiter.link.commanded()
         self._end_tick()
+        if self._episodes:
+            self._episodes.add_response(self.response())
         return command
 
     def _end_tick(self) -> None:
@@ -442,6 +459,9 @@ class Controller(ArmVerbs):
 
     def _start_grip(self, width: str | float, force: float) -> GoalHandle:
         return self.submit_grip(width, force)
+
+    def _episode_feed(self) -> TickFeed:
+        return TickFeed(self._episodes, self._joint_names, self._period)
 
     def _check_can_wait(self, is_dry_run: bool = False) -> None:
         has_joints = self._arbiter.link.monitor is not None

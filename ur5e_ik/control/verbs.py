@@ -11,7 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.control.stream_verbs import StreamVerbs
+from ur5e_ik.episodes.episode_buffer import Source
+from ur5e_ik.episodes.recorder import Feed, Recorder
 from ur5e_ik.errors import Error, InputError, WaitTimeoutError, choices
+from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
 from ur5e_ik.motion.step_fields import StepFields, to_pose
@@ -185,6 +188,38 @@ class ArmVerbs(StreamVerbs):
         newtons = non_negative(force, "force")
         return self._run(lambda: self._start_grip(opening, newtons), wait, timeout)
 
+    def record(
+        self,
+        folder: PathLike,
+        *,
+        task: str = "",
+        fps: int | None = None,
+        action: str | None = None,
+        cameras: Mapping[str, str | Source] | None = None,
+        columns: Mapping[str, Source] | None = None,
+        start: bool = True,
+        **unknown: NoReturn,
+    ) -> Recorder:
+        """Record episodes, whatever drives the arm, into the LeRobot dataset in `folder`, which is made or added to.
+
+        task: the text that describes each episode.
+        fps: frames a second. By default the folder's, or else the controller's rate.
+        action: "joints" or "pose", for the column `action`. By default the folder's, or else joints.
+        cameras: by name, a function that returns the present image; or for `connect()`, an image topic.
+        columns: by name, a function that returns numbers to store with each frame.
+        start: whether the first episode begins at once.
+        """
+        _refuse_unknown(unknown, self.record)
+        with contextlib.ExitStack() as on_failure:
+            feed = self._episode_feed()
+            on_failure.callback(feed.close)
+            recorder = Recorder(feed, folder, task, fps, action, cameras, columns)
+            on_failure.callback(recorder.close)
+            if start:
+                recorder.start()
+            on_failure.pop_all()
+        return recorder
+
     @abstractmethod
     def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str = "") -> np.ndarray:
         """The safe joints that reach `pose`, nearest to `seed` or else to the arm. Raises MoveError for none."""
@@ -211,6 +246,9 @@ class ArmVerbs(StreamVerbs):
 
     @abstractmethod
     def _start_grip(self, width: str | float, force: float) -> Handle: ...
+
+    @abstractmethod
+    def _episode_feed(self) -> Feed: ...
 
     def _check_can_wait(self, is_dry_run: bool = False) -> None:
         """Raises Error if no goal could be waited for."""

@@ -30,23 +30,23 @@ class TwistStream:
         self.pose = pose
         self.arrival = 0.0
         self._twist = twist
-        self._wanted = twist
+        self.wanted = twist
         self._tick = limits.period
         self._max_change = _LEVER_ARM * limits.acceleration.min() * limits.period  # m/s in a tick
         self._jerk_filter = JerkFilter(twist, limits)
 
     def add(self, twist: np.ndarray, arrival: float) -> None:
         """Take a twist that arrived at this time."""
-        self._wanted = twist
+        self.wanted = twist
         self.arrival = arrival
 
     def is_ending(self) -> bool:
         """Whether the sender has asked for rest."""
-        return not self._wanted.any()
+        return not self.wanted.any()
 
     def advance(self, tool: np.ndarray, speed_scale: float) -> GoalPair | None:
         """The goal a tick ago and now. None once the twist is zero and the `tool` is too far behind to catch up."""
-        change = speed_scale * self._wanted - self._twist
+        change = speed_scale * self.wanted - self._twist
         # One joint may have to serve both the translation and the turn, so the two add up.
         size = math.hypot(*change[:3]) + TURN_RADIUS * math.hypot(*change[3:])
         self._twist = self._twist + change * (self._max_change / max(size, self._max_change))

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ur5e_ik.episodes.samples import RequestKind
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
@@ -23,6 +24,16 @@ class Preview(NamedTuple):
 
     commands: np.ndarray  # those that are expected next
     stop: np.ndarray  # the way to rest from the last of them
+
+
+class Asked(NamedTuple):
+    """What a source was asked for on its last step, as episodes record it. None is what the request leaves open."""
+
+    kind: RequestKind
+    joints: np.ndarray | None = None
+    pose: np.ndarray | None = None  # 4x4
+    twist: np.ndarray | None = None
+    joint_velocities: np.ndarray | None = None
 
 
 class SourceSnapshot(Protocol):
@@ -67,6 +78,10 @@ class CommandSource(ABC):
     def use(self, cell: Workcell) -> None:
         """The limits or the obstacles may have changed."""
         self._cell = cell
+
+    def asked(self) -> Asked:
+        """For episodes. By default it moves by a plan of its own, so that its commands are what was asked."""
+        return Asked(RequestKind.MOVE if self.is_busy() else RequestKind.NONE)
 
     def poll(self, may_move: bool) -> None:  # noqa: B027
         """Take in what has finished in the background. It is called on each tick, whichever source drives."""

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.collision.constraint import JointLimit
-from ur5e_ik.control.sources.command_source import CommandSource, Preview, SourceSnapshot, Tick
+from ur5e_ik.control.sources.command_source import Asked, CommandSource, Preview, SourceSnapshot, Tick
 from ur5e_ik.control.sources.setpoint_status import FollowerSnapshot, Goal, IdleSnapshot
+from ur5e_ik.episodes.samples import RequestKind
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.numerics.poses import TURN_RADIUS
@@ -70,6 +71,7 @@ class SetpointFollower(CommandSource):
         self._stream: Stream | None = None
         self._task = _Task.POSE
         self._goal: Goal | None = None  # of the last step
+        self._goals: GoalPair | None = None  # that the stream gave on the last step
         self._passed_limit: JointLimit | None = None  # that a joint setpoint is beyond
         self._has_timed_out = False
         self._is_steering = False  # whether the last step followed a goal, and did not just brake
@@ -144,6 +146,7 @@ class SetpointFollower(CommandSource):
     def step(self, tick: Tick) -> Command:
         stream = self._stream
         goals = self._advance(tick.speed_scale)
+        self._goals = goals
         if stream is None or goals is None or tick.speed_scale == 0.0:
             self._is_steering = False
             self._governor.brake()
@@ -176,6 +179,22 @@ class SetpointFollower(CommandSource):
         if isinstance(stream, SetpointStream):
             return self._cell.robot.fk(stream.newest) if self._task is _Task.JOINTS else stream.newest
         return self._cell.robot.fk(stream.joints) if isinstance(stream, JointStream | JogStream) else stream.pose
+
+    def asked(self) -> Asked:
+        stream = self._stream
+        if isinstance(stream, SetpointStream):
+            if self._task is _Task.JOINTS:
+                return Asked(RequestKind.JOINTS, joints=stream.newest)
+            return Asked(RequestKind.POSITION if self._task is _Task.POSITION else RequestKind.POSE, pose=stream.newest)
+        if isinstance(stream, TwistStream):
+            return Asked(RequestKind.TWIST, pose=stream.pose, twist=stream.wanted)
+        if isinstance(stream, JogStream):
+            return Asked(RequestKind.JOINT_VELOCITIES, joints=stream.joints, joint_velocities=stream.wanted)
+        if stream is None or self._goals is None:
+            return Asked(RequestKind.NONE)
+        if isinstance(stream, TimedPoseStream):
+            return Asked(RequestKind.TIMED_POSES, pose=self._goals[1])
+        return Asked(RequestKind.TIMED_JOINTS, joints=self._goals[1])
 
     def stop(self, outcome: Outcome) -> None:
         self.clear()
@@ -222,6 +241,7 @@ class SetpointFollower(CommandSource):
             self._tracker.restart()
         self._stream = stream
         self._task = task
+        self._goals = None
         self._has_timed_out = False
         self._passed_limit = None
 

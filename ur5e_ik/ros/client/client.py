@@ -36,6 +36,7 @@ from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
 from ur5e_ik.ros.client.goal_handle import MoveHandle, send
 from ur5e_ik.ros.client.remote_controller import RemoteController
+from ur5e_ik.ros.client.sample_feed import SampleFeed
 from ur5e_ik.ros.convert import to_joint_trajectory, to_point, to_stamped, to_time
 from ur5e_ik.ros.interfaces import DEEP_QUEUES, GRIPPER_SETPOINT_TOPIC, MOVE_ACTIONS, SETPOINT_TYPES
 from ur5e_ik.ros.observations import to_observation
@@ -218,6 +219,9 @@ class Client(ArmVerbs):
         else:
             goal.width = width
         return self._start_goal("gripper", goal)
+
+    def _episode_feed(self) -> SampleFeed:
+        return SampleFeed(self._remote)
 
     def _start_goal(self, action_name: str, goal: Any) -> MoveHandle:
         is_alive = partial(self._remote.check_alive, self._remote.model())

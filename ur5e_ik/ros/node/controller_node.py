@@ -30,6 +30,7 @@ from ur5e_ik.ros.node.move_actions import MoveActions
 from ur5e_ik.ros.node.observation_topic import ObservationTopic
 from ur5e_ik.ros.node.parameters import serve_parameters
 from ur5e_ik.ros.node.robot_connection import RobotConnection
+from ur5e_ik.ros.node.sample_topic import SampleTopic
 from ur5e_ik.ros.node.setpoints import Setpoints
 from ur5e_ik.ros.node.slow_requests import SlowGroup
 from ur5e_ik.ros.node.solve_ik import SolveIkService
@@ -86,6 +87,7 @@ class ControllerNode:
         self._pose.header.frame_id = WORLD
         self._status = StatusTopic(node, controller, with_notice)
         self._observations = ObservationTopic(node, controller, gripper.sensor, with_notice)
+        self._samples = SampleTopic(node, controller, gripper.sensor)
         advertise(node, String, "model", LATCHED).publish(String(data=cell.multibody.description.xml()))
         self._frames = Frames(node, controller, self.lock)
         self._markers = Markers(node, controller)
@@ -180,6 +182,7 @@ class ControllerNode:
         fill_pose(self._pose.pose, tool)
         self._pose_publisher.publish(self._pose)
         self._observations.publish(stamp)
+        self._samples.publish(stamp)
         self._markers.extend_trail(tool)
 
         self._ticks += 1

@@ -1,0 +1,89 @@
+"""How a `Controller` feeds a recorder: from inside its own step, with no thread and no queue."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ur5e_ik.control.observation import Observation
+from ur5e_ik.control.sources.command_source import Asked
+from ur5e_ik.episodes.episode_buffer import EpisodeBuffer, Source
+from ur5e_ik.episodes.recorder import Feed
+from ur5e_ik.episodes.samples import Measurement, Request, RequestKind, Response
+from ur5e_ik.errors import InputError
+from ur5e_ik.robot import Robot
+
+
+class EpisodesInProgress(list[EpisodeBuffer]):
+    """Those that a controller tells of each tick. A copy of the controller is not recorded, so a copy is empty."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return EpisodesInProgress, ()
+
+    def add_measurement(self, observation: Observation, time: float) -> None:
+        measurement = measurement_of(observation)._replace(time=time)
+        for episode in self:
+            episode.add_measurement(measurement)
+
+    def add_response(self, response: Response) -> None:
+        for episode in self:
+            episode.add_response(response)
+
+    def end_at_reset(self) -> None:
+        """The arm jumps to another posture. An episode that has no frame yet begins there."""
+        for episode in self:
+            if not episode.is_empty():
+                episode.end()
+
+
+class TickFeed(Feed):
+    """Puts a recorder's episode among a controller's `episodes`."""
+
+    def __init__(self, episodes: EpisodesInProgress, joint_names: list[str], period: float) -> None:
+        self.joint_names = joint_names
+        self.period = period
+        self._episodes = episodes
+        self._episode: EpisodeBuffer | None = None
+
+    def topic_source(self, topic: str) -> Source:
+        raise InputError(f"a Controller has no topics: give a function that returns an image, not '{topic:.100}'")
+
+    def attach(self, episode: EpisodeBuffer) -> None:
+        self._episode = episode
+        self._episodes.append(episode)
+
+    def detach(self) -> None:
+        if self._episode is not None:
+            self._episodes.remove(self._episode)
+            self._episode = None
+
+
+def measurement_of(observation: Observation) -> Measurement:
+    width = _or_nan(observation.gripper_width)
+    return Measurement(observation.time, observation.joints, observation.velocities, observation.tool_pose, width)
+
+
+def whole_request(
+    asked: Asked, target: np.ndarray | None, gripper_width: float | None, robot: Robot, commanded_joints: np.ndarray
+) -> Request:
+    """What a command source was `asked`, with what that leaves open filled in from the command."""
+    joints = commanded_joints if asked.joints is None else asked.joints
+    pose = robot.fk(joints) if asked.pose is None else asked.pose
+    if asked.kind == RequestKind.POSITION:
+        position = pose[:3, 3]
+        pose = robot.fk(joints)
+        pose[:3, 3] = position
+        target = pose
+    return Request(
+        asked.kind,
+        joints,
+        pose,
+        pose if target is None else target,
+        np.zeros(6) if asked.twist is None else asked.twist,
+        np.zeros(len(joints)) if asked.joint_velocities is None else asked.joint_velocities,
+        _or_nan(gripper_width),
+    )
+
+
+def _or_nan(width: float | None) -> float:
+    return math.nan if width is None else width

@@ -1,0 +1,147 @@
+"""An episode's ticks as they came, and the frames that are made from them at the dataset's even rate."""
+
+from array import array
+from collections import defaultdict
+
+import numpy as np
+
+from ur5e_ik.episodes import layout
+from ur5e_ik.episodes.samples import Measurement, RequestKind, Response
+from ur5e_ik.numerics.se3 import to_quaternion
+
+# A tick that comes less than this before a frame's time counts as on it, since live ticks jitter.
+TICK_TOLERANCE = 0.25  # periods
+_QUATERNION = slice(3, 7)  # of a pose's seven numbers
+# Setpoints come in steps, and a value between two of them was never asked for.
+_STEPPED_KINDS = (RequestKind.POSE, RequestKind.POSITION, RequestKind.JOINTS)
+
+
+class TickLog:
+    """Frame k has the measurement at k / fps after the first, and the request and command that lead to frame k + 1."""
+
+    def __init__(self, period: float) -> None:
+        """`period` is the controller's, in s."""
+        self._period = period
+        self._measurements = _Series()
+        self._responses = _Series()
+
+    def has_ticks(self) -> bool:
+        return bool(self._measurements.times and self._responses.times)
+
+    def add_measurement(self, measurement: Measurement) -> None:
+        self._measurements.append(
+            measurement.time,
+            joints=measurement.joints.tolist(),
+            velocities=measurement.velocities.tolist(),
+            tool_pose=_pose_numbers(measurement.tool_pose),
+            gripper_width=[measurement.gripper_width],
+        )
+
+    def add_response(self, response: Response) -> None:
+        request = response.request
+        self._responses.append(
+            response.time,
+            kind=[request.kind],
+            joints=request.joints.tolist(),
+            pose=_pose_numbers(request.pose),
+            target=_pose_numbers(request.target),
+            twist=request.twist.tolist(),
+            joint_velocities=request.joint_velocities.tolist(),
+            gripper_width=[request.gripper_width],
+            commanded_joints=response.commanded_joints.tolist(),
+        )
+
+    def frames(self, count: int, fps: int, action_space: str, usual_pose: np.ndarray | None) -> dict[str, np.ndarray]:
+        """The columns of `layout.arm_features`, for `count` frames.
+
+        Of the two quaternions of an orientation, the episode begins with that nearer to `usual_pose`, and then keeps
+        its sign. A policy would take a change of sign for another orientation.
+        """
+        measured = self._measurements
+        asked = self._responses
+        times = measured.times[0] + np.arange(count) / fps
+        next_times = times + 1.0 / fps
+        latest = asked.indices_at(next_times - TICK_TOLERANCE * self._period)
+        kinds = asked.rows("kind")[latest]
+
+        tool_poses = measured.poses_at("tool_pose", times)
+        if usual_pose is not None and tool_poses[0, _QUATERNION] @ usual_pose[_QUATERNION] < 0.0:
+            tool_poses[:, _QUATERNION] *= -1.0
+        is_stepped = np.isin(kinds, _STEPPED_KINDS)
+        asked_poses = np.where(is_stepped, asked.rows("pose")[latest], asked.poses_at("pose", next_times))
+        asked_poses = _with_signs_of(tool_poses, asked_poses)
+        is_posture = kinds == RequestKind.JOINTS
+        asked_joints = np.where(is_posture, asked.rows("joints")[latest], asked.at("joints", next_times))
+
+        widths = measured.at("gripper_width", times)
+        asked_widths = asked.rows("gripper_width")[latest]
+        has_gripper = np.isfinite(widths) | np.isfinite(asked_widths)
+        asked_widths = np.nan_to_num(np.where(np.isfinite(asked_widths), asked_widths, widths))
+        widths = np.where(np.isfinite(widths), widths, asked_widths)
+
+        return {
+            layout.STATE: np.hstack([measured.at("joints", times), widths]),
+            layout.ACTION: np.hstack([asked_poses if action_space == "pose" else asked_joints, asked_widths]),
+            "measured.velocities": np.nan_to_num(measured.at("velocities", times)),
+            "measured.tool_pose": tool_poses,
+            "asked.kind": kinds,
+            "asked.joints": asked_joints,
+            "asked.pose": asked_poses,
+            "asked.target": _with_signs_of(tool_poses, asked.rows("target")[latest]),
+            "asked.twist": asked.rows("twist")[latest],
+            "asked.joint_velocities": asked.rows("joint_velocities")[latest],
+            "asked.gripper_width": asked_widths,
+            "commanded.joints": asked.at("commanded_joints", next_times),
+            "has_gripper": has_gripper,
+            "clock": times,
+        }
+
+
+class _Series:
+    """Named rows of numbers at rising `times`. They are kept flat, so the garbage collector has nothing to visit."""
+
+    def __init__(self) -> None:
+        self.times = array("d")
+        self._values: dict[str, array] = defaultdict(lambda: array("d"))
+
+    def append(self, time: float, **rows: list[float]) -> None:
+        for name, row in rows.items():
+            self._values[name].extend(row)
+        self.times.append(time)
+
+    def rows(self, name: str) -> np.ndarray:
+        return np.array(self._values[name]).reshape(len(self.times), -1)
+
+    def indices_at(self, times: np.ndarray) -> np.ndarray:
+        """Of the first row at or after each time, or else of the last row."""
+        return np.minimum(np.searchsorted(self.times, times), len(self.times) - 1)
+
+    def at(self, name: str, times: np.ndarray) -> np.ndarray:
+        """Interpolated linearly."""
+        return self._interpolated(self.rows(name), times)
+
+    def poses_at(self, name: str, times: np.ndarray) -> np.ndarray:
+        """Interpolated, with quaternions of unit length whose sign never jumps."""
+        poses = self.rows(name)
+        quaternions = poses[:, _QUATERNION]
+        has_jumped = (quaternions[1:] * quaternions[:-1]).sum(axis=1) < 0.0
+        quaternions[1:] *= np.cumprod(np.where(has_jumped, -1.0, 1.0))[:, None]
+        between = self._interpolated(poses, times)
+        between[:, _QUATERNION] /= np.linalg.norm(between[:, _QUATERNION], axis=1, keepdims=True)
+        return between
+
+    def _interpolated(self, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.interp(times, self.times, column) for column in rows.T])
+
+
+def _pose_numbers(pose: np.ndarray) -> list[float]:
+    """x y z, and a quaternion xyzw."""
+    return [*pose[:3, 3].tolist(), *to_quaternion(pose)]
+
+
+def _with_signs_of(references: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """Rows of poses, each with the quaternion that is nearer to that of its reference."""
+    is_opposed = (references[:, _QUATERNION] * poses[:, _QUATERNION]).sum(axis=1) < 0.0
+    signed = poses.copy()
+    signed[is_opposed, _QUATERNION] *= -1.0
+    return signed
