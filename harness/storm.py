@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 from hands import noisy
 from promises import check_history
-from support import SEVEN, H, expect_a_driver, shifted, step_with
+from support import FIVE, SEVEN, H, expect_a_driver, shifted, step_with
 
 from ur5e_ik import Code, Controller, Error
 from ur5e_ik.control.gripper import Gripper, Gripping
@@ -26,9 +26,15 @@ SEVEN_SHAPES |= {
     "link4": [0, 0, 0, -0.07, 0, 0.29, 0.035],
     "link7": [*BALL[:5], -0.07, 0.03],
 }
+FIVE_SHAPES = {
+    "link2": [0, 0, 0.03, 0, 0, 0.13, 0.02],
+    "link3": [0.03, 0, 0, 0.12, 0, 0, 0.02],
+    "link5": [0, 0, 0, 0.06, 0, 0, 0.015],
+}
 ARMS = {
     "UR5e": {"initial_joints": H.tolist()},
     "seven joints": {"urdf": str(SEVEN), "initial_joints": [0, 0.3, 0, -1.5, 0, 1.8, 0], "link_capsules": SEVEN_SHAPES},
+    "five joints": {"urdf": str(FIVE), "initial_joints": [0, 0.2, 0, 0.6, 0], "link_capsules": FIVE_SHAPES},
 }
 ABSURD = [np.nan, np.inf, -np.inf, 1e308, -1e12, 1e5, 1e-300]
 
@@ -64,6 +70,7 @@ class Never(Gripper, Gripping):
 class Storm:
     def __init__(self, arm, seed):
         self.rng = rng = np.random.default_rng(seed)
+        self.spare_rng = np.random.default_rng([seed, 1])  # for what becomes of spare joints
         options = {
             "output": "position_controller" if seed % 3 == 0 else "joint_states",
             "rate": float(rng.choice([50, 50, 50, 20, 125])),
@@ -137,7 +144,8 @@ class Storm:
         self.until(lambda: goal.outcome, 60 * rate)
         assert goal.outcome[0] == Code.SUCCESS, goal.outcome
         controller.set_pose(target := shifted(self.robot.fk(self.home), (0.03, 0.02, -0.03)))
-        self.until(lambda: abs(controller.tool_pose - target).max() < 1e-4, 2 * rate)
+        counts = np.s_[:3, 3] if len(self.home) < 6 else np.s_[:]  # with fewer joints, the orientation yields
+        self.until(lambda: abs(controller.tool_pose - target)[counts].max() < 1e-4, 2 * rate)
 
     def until(self, condition, most):
         for _ in range(0, most, 5):
@@ -196,6 +204,9 @@ class Storm:
             [rng.choice([0, 0.5, 3]), rng.choice([0, 3, 20]), rng.choice([0, 0.05])]
         )
         options = {"speed": speed, "acceleration": acceleration, "blend_radius": radius}
+        options |= {
+            name: self.spare_rng.random() < 0.15 for name in ("keep_orientation", "free_orientation", "free_spin")
+        }
         # Without a limit, which the clock would decide, a hopeless search ends after its first draws.
         search = {"plan_around": rng.random() < 0.4, "max_tilt": 0.5 * (rng.random() < 0.1), "planning_time": 1e-9}
         return [
@@ -233,6 +244,8 @@ class Storm:
             "twist_timeout": rng.uniform(0.02, 1),
         }
         name = rng.choice([*choices, "speed_override"])
+        if self.spare_rng.random() < 0.5:
+            self.set({"rest_joints": (self.home + self.spare_rng.normal(0, 1, count)).tolist()})
         self.set({name: self.spoilt(choices[name]).tolist(), "feed_forward": bool(rng.random() < 0.8)})
 
     def change_world(self):

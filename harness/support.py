@@ -19,6 +19,7 @@ from ur5e_ik.settings import Settings, load_config
 ROOT = Path(__file__).resolve().parent.parent
 UR5E = ROOT / "urdf" / "ur5e.urdf"
 SEVEN = ROOT / "harness" / "data" / "seven_joints.urdf"
+FIVE = ROOT / "harness" / "data" / "five_joints.urdf"
 H = np.array([0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0])
 DOWN = (math.sqrt(0.5), -math.sqrt(0.5), 0.0, 0.0)
 

@@ -238,6 +238,8 @@ def _add_orientation_options(parser: ArgumentParser) -> None:
     one_of.add_argument("--quaternion", nargs=4, type=_number, metavar=("X", "Y", "Z", "W"))
     one_of.add_argument("--rotvec", nargs=3, type=_number, metavar=("RX", "RY", "RZ"), help="as the pendant shows")
     one_of.add_argument("--rpy", nargs=3, type=_number, metavar=("ROLL", "PITCH", "YAW"))
+    parser.add_argument("--free-orientation", action="store_true", help="only the position counts")
+    parser.add_argument("--free-spin", action="store_true", help="the tool may turn about its own z axis")
 
 
 def _add_move_options(parser: ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from ur5e_ik.cli.output import (
     shown_angles,
     warnings_added_to_errors,
 )
-from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.move_j import safe_goal
 from ur5e_ik.motion.moves import MoveJ
@@ -42,6 +42,8 @@ def ik(options: Namespace) -> Answer:
         assert isinstance(move, MoveJ)
         seed = _joints_from("seed", options, cell) if options.seed else cell.initial_joints()
         if options.all:
+            if move.free_orientation or move.free_spin:
+                raise InputError("--all needs a whole pose: with a free orientation or spin, the solutions are endless")
             return _all_solutions(cell, goal_pose(cell, move, move.target, seed), seed, options)
         joints = shown_angles(safe_goal(cell, move, seed), options)
         return Answer({"joints": joints, "joint_names": cell.robot.joint_names}, format_numbers(joints))

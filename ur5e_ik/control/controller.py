@@ -22,6 +22,7 @@ from ur5e_ik.control.outputs.pacer import Pacer
 from ur5e_ik.control.reported_gripper import ReportedGripper
 from ur5e_ik.control.robot_link import monitor_for
 from ur5e_ik.control.sources.move_executor import MoveExecutor
+from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
 from ur5e_ik.control.step_result import StepResult
 from ur5e_ik.control.stream_verbs import JointValues
@@ -240,12 +241,26 @@ class Controller(ArmVerbs):
         self._arbiter.stop(STOPPED_ON_REQUEST)
         self._gripper_arbiter.stop(STOPPED_ON_REQUEST)
 
-    def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str | np.ndarray = "") -> np.ndarray:
+    def solve_ik(
+        self,
+        pose: ArrayLike,
+        seed: ArrayLike | None = None,
+        *,
+        frame: str | np.ndarray = "",
+        free_orientation: bool = False,
+        free_spin: bool = False,
+    ) -> np.ndarray:
         matrix, is_position = to_pose(pose)
-        move = MoveJ(matrix, frame=_checked_frame(frame), keep_orientation=is_position)
+        move = MoveJ(
+            matrix,
+            frame=_checked_frame(frame),
+            keep_orientation=is_position,
+            free_orientation=free_orientation,
+            free_spin=free_spin,
+        )
         start = self._governor.q if seed is None else finite_vector(seed, len(self.joint_names), "the seed")
         with with_step_context([move], 0):
-            return safe_goal(self.workcell, move, start)
+            return safe_goal(self.workcell, move, start, self._rest.joints if seed is None else None)
 
     def configure(self, values: Mapping[str, Any]) -> None:
         settings = configuration.with_live_values(self._arbiter.workcell.settings, values)
@@ -383,8 +398,9 @@ class Controller(ArmVerbs):
     def _start_at(self, cell: Workcell, q: np.ndarray) -> None:
         """Make everything that has state."""
         self._governor = Governor(cell.keep_outs.collision_model, cell.limits, q)
-        self._executor = MoveExecutor(cell, self._governor, self._plan_runner)
-        self._follower = SetpointFollower(cell, self._governor)
+        self._rest = RestPosture(self._governor.q)
+        self._executor = MoveExecutor(cell, self._governor, self._plan_runner, self._rest)
+        self._follower = SetpointFollower(cell, self._governor, self._rest)
         self._arbiter = Arbiter(cell, self._governor, self._executor, other_sources=[self._follower])
         self._gripper_arbiter = GripperArbiter(
             self._gripper, self._executor, cell.settings, self._arbiter.report_bad_input

@@ -48,6 +48,8 @@ class ArmVerbs(StreamVerbs):
     duration: in s, in place of a speed.
     frame: the name of what poses and points are given in. Empty is `world`.
     keep_orientation: ignore the pose's orientation, and keep the tool's. A position alone does so too.
+    free_orientation: only the position counts, and the tool may turn as it must.
+    free_spin: the tool may turn about its own z axis.
     dry_run: check the move, and do not make it.
     wait: if true, return the result, which has `error_code` and `message`, or raise MoveError. If false, return a
         handle at once.
@@ -65,6 +67,8 @@ class ArmVerbs(StreamVerbs):
         duration: float = 0.0,
         frame: str = "",
         keep_orientation: bool = False,
+        free_orientation: bool = False,
+        free_spin: bool = False,
         plan_around: bool = False,
         max_tilt: float = 0.0,
         planning_time: float = 0.0,
@@ -87,6 +91,8 @@ class ArmVerbs(StreamVerbs):
         if joints is not None:
             if frame or keep_orientation:
                 raise InputError("frame and keep_orientation go with a pose, not with joints")
+            if free_orientation or free_spin:
+                raise InputError("free_orientation and free_spin go with a pose, not with joints")
             target = State(joints)
         if pose is not None:
             target, is_position = to_pose(pose)
@@ -99,6 +105,8 @@ class ArmVerbs(StreamVerbs):
             duration=duration,
             frame=frame,
             keep_orientation=keep_orientation,
+            free_orientation=free_orientation,
+            free_spin=free_spin,
             plan_around=plan_around,
             max_tilt=max_tilt,
             planning_time=planning_time,
@@ -119,6 +127,8 @@ class ArmVerbs(StreamVerbs):
         duration: float = 0.0,
         frame: str = "",
         keep_orientation: bool = False,
+        free_orientation: bool = False,
+        free_spin: bool = False,
         dry_run: bool = False,
         wait: bool = True,
         timeout: float | None = None,
@@ -134,6 +144,8 @@ class ArmVerbs(StreamVerbs):
             duration=duration,
             frame=frame,
             keep_orientation=keep_orientation,
+            free_orientation=free_orientation,
+            free_spin=free_spin,
         )
         return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
 
@@ -148,6 +160,8 @@ class ArmVerbs(StreamVerbs):
         duration: float = 0.0,
         frame: str = "",
         keep_orientation: bool = False,
+        free_orientation: bool = False,
+        free_spin: bool = False,
         dry_run: bool = False,
         wait: bool = True,
         timeout: float | None = None,
@@ -164,6 +178,8 @@ class ArmVerbs(StreamVerbs):
             duration=duration,
             frame=frame,
             keep_orientation=keep_orientation,
+            free_orientation=free_orientation,
+            free_spin=free_spin,
         )
         return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
 
@@ -221,8 +237,16 @@ class ArmVerbs(StreamVerbs):
         return recorder
 
     @abstractmethod
-    def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str = "") -> np.ndarray:
-        """The safe joints that reach `pose`, nearest to `seed` or else to the arm. Raises MoveError for none."""
+    def solve_ik(
+        self,
+        pose: ArrayLike,
+        seed: ArrayLike | None = None,
+        *,
+        frame: str = "",
+        free_orientation: bool = False,
+        free_spin: bool = False,
+    ) -> np.ndarray:
+        """The safe joints at which a MoveJ to `pose` ends, from `seed` or else from the arm. Raises MoveError."""
 
     @abstractmethod
     def configure(self, values: Mapping[str, Any]) -> None:

@@ -3,16 +3,21 @@
 Each step extrapolates the last two knots, and corrects that prediction by IK. It is accepted if the joints moved little
 and the correction was small, and the next step is lengthened or shortened so that it just would be. Steps shrink to
 nothing at a singularity or the edge of the reach, and the trace ends there.
+
+Where the curve leaves joints free, a guide (guides.py) chooses among the solutions: the IK starts from it instead.
 """
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import fabs, sqrt
+from cython.cimports.ur5e_ik.ik.goal_errors import GoalType
 from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, local_options
 from cython.cimports.ur5e_ik.ik.robot_base import RobotBase
 from cython.cimports.ur5e_ik.motion.tool_curve import ToolCurve
-from cython.cimports.ur5e_ik.numerics.buffers import as_vector, data, new_matrix, new_vector
+from cython.cimports.ur5e_ik.numerics.buffers import as_rows, as_vector, data, new_matrix, new_vector
 from cython.cimports.ur5e_ik.numerics.linalg import copy
+
+from ur5e_ik.motion.tool_task import ToolTask
 
 MAX_KNOTS = cython.declare(cython.int, 20_000)
 MAX_JOINT_STEP = cython.declare(cython.double, 0.015)  # rad between knots
@@ -37,15 +42,22 @@ FAILED_RATIO = cython.declare(cython.double, 4.0)  # stands for a step whose IK 
 TINY_RATIO = cython.declare(cython.double, 1e-9)  # keeps a division finite
 
 
-def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve) -> tuple:
+def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve, task: ToolTask, guide: np.ndarray | None = None) -> tuple:
     """Rows of joints along a curve, whatever the limits, and the fraction of it that they cover.
 
-    The first row is `q`, at which the tool must be at the curve's start.
+    The first row is `q`, at which the tool must be at the curve's start. The `task` says how much of the curve's
+    poses counts. A `guide` has at least two rows, of which the first is `q`.
     """
     target = cython.declare(cython.double[12])
     solver = arm.new_tip_solver()
     solver.options = local_options(IK_TOLERANCE, IK_ITERATIONS)
+    if task is ToolTask.AXIS:
+        solver.goals.goal_type[1] = GoalType.AXIS
+    orientation_weight: cython.double = 0.0 if task is ToolTask.POSITION else 1.0
     nq = solver.kinematics.nq
+    guide_array = new_matrix(1, nq) if guide is None else as_rows(guide, nq, "guide")
+    guide_rows = data(guide_array)
+    guide_spans: cython.int = len(guide_array) - 1
     start = as_vector(q, nq, "q")
     knot_array = new_matrix(MAX_KNOTS, nq)
     predicted_array = new_vector(nq)
@@ -63,14 +75,18 @@ def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve) -> tuple:
             remaining = 1.0 - fraction
             step = remaining if step >= remaining else min(step, 0.5 * remaining)
             curve.pose_at(fraction + step, target)
-            solver.goals.set_tip_target(target, 1.0, 1.0)
+            solver.goals.set_tip_target(target, 1.0, orientation_weight)
 
             last = knots + nq * (count - 1)
             is_first: cython.bint = count == 1
-            if is_first:
+            if not is_first:
+                _predict(last, nq, step, last_step, predicted)
+            if guide_spans > 0:
+                _guide_at(guide_rows, guide_spans, nq, fraction + step, solver.q)
+                is_solved = _solve(solver, solver.q)
+            elif is_first:
                 is_solved = _solve_with_nudges(solver, last)
             else:
-                _predict(last, nq, step, last_step, predicted)
                 is_solved = _solve(solver, predicted)
             ratio = _step_ratio(solver.q, last, predicted, nq, is_first) if is_solved else FAILED_RATIO
 
@@ -91,6 +107,25 @@ def _predict(
     before = last - nq
     for i in range(nq):
         out[i] = last[i] + (last[i] - before[i]) * step / last_step
+
+
+def _guide_at(
+    rows: cython.p_double, spans: cython.int, nq: cython.int, fraction: cython.double, out: cython.p_double
+) -> cython.void:
+    """A point of the uniform cubic B-spline whose control points are the `spans` + 1 rows.
+
+    It is the polyline through them, rounded by their second differences. Those are zero at the ends, which it meets.
+    """
+    span: cython.int = min(cython.cast(cython.int, fraction * spans), spans - 1)
+    after: cython.double = fraction * spans - span
+    before: cython.double = 1.0 - after
+    row: cython.p_double = rows + nq * span
+    for i in range(nq):
+        out[i] = before * row[i] + after * row[i + nq]
+        if span > 0:
+            out[i] += (row[i - nq] - 2.0 * row[i] + row[i + nq]) * before * before * before / 6.0
+        if span < spans - 1:
+            out[i] += (row[i] - 2.0 * row[i + nq] + row[i + 2 * nq]) * after * after * after / 6.0
 
 
 def _solve(solver: LevenbergMarquardt, seed: cython.p_double) -> cython.bint:

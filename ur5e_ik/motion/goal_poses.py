@@ -7,6 +7,7 @@ X_AB is the pose of frame B in frame A. The frames are B, the base; F, the move'
 import numpy as np
 
 from ur5e_ik.motion.moves import Move, is_relative
+from ur5e_ik.motion.tool_ik import with_axis_of
 from ur5e_ik.numerics.poses import checked_pose
 from ur5e_ik.scene.workcell import Workcell
 
@@ -19,7 +20,10 @@ def frame_of(cell: Workcell, move: Move, origin: np.ndarray) -> np.ndarray:
 
 
 def goal_pose(cell: Workcell, move: Move, given: object, origin: np.ndarray) -> np.ndarray:
-    """X_BG, the pose in the base at which the tool is to end, from the 4x4 pose that the move was `given`."""
+    """X_BG, the pose in the base at which the tool is to end, from the 4x4 pose that the move was `given`.
+
+    What the move leaves free is as the tool has it.
+    """
     X_BF = frame_of(cell, move, origin)
     X_BT = cell.robot.fk(origin)
     X_BG = X_BF @ checked_pose(given, "the pose")
@@ -27,8 +31,10 @@ def goal_pose(cell: Workcell, move: Move, given: object, origin: np.ndarray) -> 
         # The shift and the turn are along the frame's axes, but start from the tool.
         X_BG[:3, 3] += X_BT[:3, 3] - X_BF[:3, 3]
         X_BG[:3, :3] = X_BG[:3, :3] @ X_BF[:3, :3].T @ X_BT[:3, :3]
-    if move.keep_orientation:
+    if move.keep_orientation or move.free_orientation:
         X_BG[:3, :3] = X_BT[:3, :3]
+    elif move.free_spin:
+        X_BG = with_axis_of(X_BT, X_BG)
     return X_BG
 
 

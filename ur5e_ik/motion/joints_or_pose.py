@@ -33,7 +33,7 @@ def _reads_as_pose(move: MoveJ) -> bool:
     if numbers.shape not in POSE_SHAPES:
         return False
     quaternion = numbers[3:]
-    if quaternion.size == 0 or move.frame or move.keep_orientation:
+    if quaternion.size == 0 or move.frame or move.keep_orientation or move.free_orientation or move.free_spin:
         return True
     # Quaternions are normalised for the user, so 1 -1 0 0 is one. Nobody writes one with larger parts.
     return 0.0 < np.abs(quaternion).max() <= _MAX_QUATERNION_PART

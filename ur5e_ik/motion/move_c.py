@@ -28,7 +28,7 @@ def build_arc_segment(cell: Workcell, move: MoveC, start: SegmentStart) -> Segme
     via = anchor + frame_of(cell, move, start.origin)[:3, :3] @ finite_vector(move.via, 3, "via")
     with with_unit_hint(cell, [X_goal[:3, 3], via], anchor):
         curve = _curve_through(X_start, via, X_goal, is_start_exact=start.follows_move or move.relative)
-        joints = follow_curve(cell, start.joints, curve)
+        joints = follow_curve(cell, move, start, curve)
     return tool_segment(cell, move, start.joints, joints)
 
 

@@ -11,6 +11,7 @@ from ur5e_ik.model.unit_hints import joints_hint, position_hint
 from ur5e_ik.motion.goal_poses import anchor_of, goal_pose
 from ur5e_ik.motion.moves import JOINT_ACCELERATION, JOINT_SPEED, MoveJ, State
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
+from ur5e_ik.motion.pose_solutions import solution_for
 from ur5e_ik.motion.segments import Segment, SegmentStart, requested_limit, violation_error
 from ur5e_ik.numerics.poses import finite_vector, format_vector, pose_distance
 from ur5e_ik.scene.workcell import Workcell
@@ -22,7 +23,7 @@ _PRINTED_ANGLE = 2e-6  # rad
 
 def build_joint_segment(cell: Workcell, move: MoveJ, start: SegmentStart) -> Segment:
     """The line to the move's goal. Raises MoveError if something is in its way."""
-    end = joint_goal(cell, move, start.joints, start.origin)
+    end = joint_goal(cell, move, start)
     if np.abs(end - start.joints).max() <= MIN_TRAVEL:
         return joint_segment(move, end, None)
     line = Path.line(start.joints, end)
@@ -41,44 +42,49 @@ def joint_segment(move: MoveJ, end: np.ndarray, path: Path | None) -> Segment:
     return Segment(move, end, path, joint_speed=speed, joint_acceleration=acceleration)
 
 
-def joint_goal(cell: Workcell, move: MoveJ, start: np.ndarray, origin: np.ndarray) -> np.ndarray:
+def joint_goal(cell: Workcell, move: MoveJ, start: SegmentStart) -> np.ndarray:
     """The joints at which a MoveJ ends. Unbounded ones go the short way round, or of two such ways the free one."""
     target = move.target.position if isinstance(move.target, State) else move.target
     if np.ndim(target) == 2:
-        end = _nearest_solution(cell, move, target, start, origin)
+        end = _nearest_solution(cell, move, target, start)
     else:
-        end = finite_vector(target, len(start), "the joints")
-    _check_goal(cell, start, end)
+        end = finite_vector(target, len(start.joints), "the joints")
+    _check_goal(cell, start.joints, end)
 
-    ways = shortest_ways(end, start, unbounded_joints(cell.multibody))
+    ways = shortest_ways(end, start.joints, unbounded_joints(cell.multibody))
     if len(ways) > 1:
         for way in ways:
-            if not cell.keep_outs.first_violation(Path.line(start, way).joints):
+            if not cell.keep_outs.first_violation(Path.line(start.joints, way).joints):
                 return way
     return ways[0]
 
 
-def safe_goal(cell: Workcell, move: MoveJ, seed: np.ndarray) -> np.ndarray:
-    """The joints at which a MoveJ from `seed` ends. Raises MoveError if they break any limit or keep-out."""
-    joints = joint_goal(cell, move, seed, seed)
+def safe_goal(cell: Workcell, move: MoveJ, seed: np.ndarray, rest: np.ndarray | None = None) -> np.ndarray:
+    """The joints at which a MoveJ from `seed` ends. Raises MoveError if they break any limit or keep-out.
+
+    Spare joints keep to `rest_joints`, or else to `rest`, or else to the seed.
+    """
+    start = SegmentStart(seed, seed, cell.rest_or(seed if rest is None else rest))
+    joints = joint_goal(cell, move, start)
     violation = cell.keep_outs.violation(joints, "would be")
     if violation:
         raise MoveError(*violation)
     return joints
 
 
-def _nearest_solution(cell: Workcell, move: MoveJ, target: object, start: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """The joints nearest to `start` that reach a pose: safe ones, or else any, so that the refusal can say why."""
-    pose = goal_pose(cell, move, target, origin)
-    distance, angle = pose_distance(cell.robot.fk(start), pose)
-    if distance <= _PRINTED_DISTANCE and angle <= _PRINTED_ANGLE and not cell.query.violations(start):
-        return start
-    solution = cell.nearest_solution(pose, start)
+def _nearest_solution(cell: Workcell, move: MoveJ, target: object, start: SegmentStart) -> np.ndarray:
+    """The joints near the start that reach a pose: safe ones, or else any, so that the refusal can say why."""
+    pose = goal_pose(cell, move, target, start.origin)
+    distance, angle = pose_distance(cell.robot.fk(start.joints), pose)
+    if distance <= _PRINTED_DISTANCE and angle <= _PRINTED_ANGLE and not cell.query.violations(start.joints):
+        return start.joints
+    solution = solution_for(cell, move, pose, start.joints, start.rest)
     if solution is None:
-        solution = cell.nearest_solution(pose, start, safe=False)
+        solution = solution_for(cell, move, pose, start.joints, start.rest, safe=False)
     if solution is None:
-        hint = position_hint(cell.multibody, pose[:3, 3], anchor_of(cell, move, origin))
-        raise MoveError(Code.UNREACHABLE, f"{format_vector(pose[:3, 3])} is out of reach with that orientation{hint}")
+        hint = position_hint(cell.multibody, pose[:3, 3], anchor_of(cell, move, start.origin))
+        how = "" if move.free_orientation or cell.orientation_yields else " with that orientation"
+        raise MoveError(Code.UNREACHABLE, f"{format_vector(pose[:3, 3])} is out of reach{how}{hint}")
     return solution
 
 

@@ -23,5 +23,5 @@ def build_line_segment(cell: Workcell, move: MoveL, start: SegmentStart) -> Segm
     X_goal = goal_pose(cell, move, move.pose, start.origin)
     with with_unit_hint(cell, [X_goal[:3, 3]], anchor_of(cell, move, start.origin)):
         line = ToolCurve(X_start, twist_between(X_start, X_goal))
-        joints = follow_curve(cell, start.joints, line)
+        joints = follow_curve(cell, move, start, line)
     return tool_segment(cell, move, start.joints, joints)

@@ -51,6 +51,8 @@ class Move:
     blend_radius: float = 0.0
     frame: str | np.ndarray = ""
     keep_orientation: bool = False
+    free_orientation: bool = False
+    free_spin: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,8 @@ class MoveJ(Move):
         blend_radius: Round the corner into the next move while the tool is within this many m of it. 0 stops there.
         frame: What a pose is given in: a link's name, or a 4x4 pose in the base. Empty is the base.
         keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
+        free_orientation: Only the position counts, and the tool may turn as it must.
+        free_spin: The tool may turn about its own z axis.
         plan_around: If the line is blocked, search for a way around.
         max_tilt: Keep the tool within this many rad of how it stands to the vertical at the start. 0 is no limit.
             It searches as `plan_around` does, and starts and ends at rest.
@@ -97,6 +101,8 @@ class MoveL(Move):
         blend_radius: Round the corner into the next move while the tool is within this many m of it. 0 stops there.
         frame: A link's name, or a 4x4 pose in the base. Empty is the base.
         keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
+        free_orientation: Only the position counts, and the tool may turn as it must.
+        free_spin: The tool may turn about its own z axis.
     """
 
     pose: ArrayLike
@@ -121,6 +127,8 @@ class MoveC(Move):
         blend_radius: Round the corner into the next move while the tool is within this many m of it. 0 stops there.
         frame: A link's name, or a 4x4 pose in the base. Empty is the base.
         keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
+        free_orientation: Only the position counts, and the tool may turn as it must.
+        free_spin: The tool may turn about its own z axis.
     """
 
     via: ArrayLike
@@ -164,6 +172,20 @@ def width_of_command(command: str) -> float:
 def is_relative(move: Move) -> bool:
     """Whether the move's pose is an offset from the tool."""
     return isinstance(move, MoveL | MoveC) and move.relative
+
+
+def pose_of(move: Move) -> ArrayLike | None:
+    """The 4x4 pose that the move was given, or None for a step that has none."""
+    if isinstance(move, MoveL | MoveC):
+        return move.pose
+    if isinstance(move, MoveJ) and not isinstance(move.target, State) and np.ndim(move.target) == 2:
+        return move.target
+    return None
+
+
+def is_to_joints(move: Move) -> bool:
+    """Whether the move says where each joint is to go."""
+    return isinstance(move, MoveJ) and pose_of(move) is None
 
 
 def max_tilt_of(move: Move) -> float:

@@ -23,6 +23,7 @@ _TOP_LEVEL_FIELDS = {
     "steps": value_types.ValueType("a list", lambda value: value_types.require(isinstance(value, list), value)),
 }
 _ORIENTATIONS = ("quaternion", "rotvec", "rpy")
+_POSE_OPTIONS = ("frame", "free_orientation", "free_spin")
 _ANGLES = ("joints", "rotvec", "rpy", "max_tilt")
 
 
@@ -87,7 +88,7 @@ def _read_target(given: dict[str, Any], *, may_be_joints: bool) -> None:
     orientation = {name: given.pop(name) for name in _ORIENTATIONS if name in given}
     has_joints = "joints" in given
     has_position = "position" in given
-    has_pose_fields = has_position or orientation or given.get("frame")
+    has_pose_fields = has_position or orientation or any(given.get(name) for name in _POSE_OPTIONS)
     if (has_joints and has_pose_fields) or not (has_joints or has_position):
         raise InputError("give joints alone, or a position" if may_be_joints else "give a position")
     if has_joints:

@@ -19,6 +19,7 @@ class SegmentStart(NamedTuple):
 
     joints: np.ndarray
     origin: np.ndarray  # the joints when the move was asked for; frames and offsets count from there
+    rest: np.ndarray  # the joints that spare ones keep to
     follows_move: bool = False  # whether `joints` are the end of an earlier move of the same sequence
 
 

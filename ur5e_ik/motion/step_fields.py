@@ -22,6 +22,8 @@ class StepFields:
     pose: np.ndarray | None = None  # 4x4
     frame: str | np.ndarray = ""
     keep_orientation: bool = False
+    free_orientation: bool = False
+    free_spin: bool = False
     relative: bool = False
     speed: float = 0.0
     acceleration: float = 0.0

@@ -44,6 +44,8 @@ _FILE_FIELDS_OF_A_MOVE = {
     "rotvec": value_types.numbers(3),
     "rpy": value_types.numbers(3),
     "frame": value_types.NAME,
+    "free_orientation": value_types.SWITCH,
+    "free_spin": value_types.SWITCH,
     "speed": _NON_NEGATIVE,
     "acceleration": _NON_NEGATIVE,
     "duration": _NON_NEGATIVE,
@@ -242,6 +244,8 @@ def _encode_pose_move(name: str, move: Move, pose: Any) -> StepFields:
     fields.pose, is_position = to_pose(pose)
     fields.frame = move.frame
     fields.keep_orientation = bool(move.keep_orientation) or is_position
+    fields.free_orientation = bool(move.free_orientation)
+    fields.free_spin = bool(move.free_spin)
     return fields
 
 
@@ -253,6 +257,8 @@ def _common_options(fields: StepFields) -> dict[str, Any]:
         "blend_radius": fields.blend_radius,
         "frame": fields.frame,
         "keep_orientation": fields.keep_orientation,
+        "free_orientation": fields.free_orientation,
+        "free_spin": fields.free_spin,
     }
 
 

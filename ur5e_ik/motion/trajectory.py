@@ -35,8 +35,10 @@ class Trajectory:
 
     Attributes:
         duration: How long it takes, in s.
+        yielded_angle: The most by which a move ends off its orientation, in rad, on an arm of fewer than six joints.
     """
 
+    yielded_angle = 0.0
     peaks: "Peaks | None" = None  # known in advance for a long one, where finding them would hold up a tick
 
     def __init__(self, points: np.ndarray, step_ends: Sequence[float] = ()) -> None:

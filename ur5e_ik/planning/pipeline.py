@@ -20,19 +20,21 @@ from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.unit_hints import joints_hint
 from ur5e_ik.motion import transitions
 from ur5e_ik.motion.blended_groups import blended_groups, time_group
+from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.moves import (
     JOINT_ACCELERATION,
     MAX_STEPS,
     TOOL_ACCELERATION,
     Grip,
     Move,
-    MoveC,
     MoveJ,
-    MoveL,
     State,
     is_relative,
+    is_to_joints,
     max_tilt_of,
+    pose_of,
 )
+from ur5e_ik.motion.pose_solutions import orientation_error
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.steps import build_segment, check_move
 from ur5e_ik.motion.time_parameterisation import TimedSteps
@@ -65,11 +67,18 @@ class _Takeover(NamedTuple):
 
 
 def plan(
-    cell: Workcell, start: State, moves: Sequence[Move], origin: np.ndarray | None = None, *, repeatable: bool = False
+    cell: Workcell,
+    start: State,
+    moves: Sequence[Move],
+    origin: np.ndarray | None = None,
+    *,
+    rest: np.ndarray | None = None,
+    repeatable: bool = False,
 ) -> Trajectory:
     """The trajectory that makes these moves from `start`. Raises MoveError if they cannot be made.
 
-    The first move's frames and offsets count from the joints `origin`, by default those of `start`.
+    The first move's frames and offsets count from the joints `origin`, by default those of `start`. Unless
+    `rest_joints` is set, spare joints keep to `rest`, by default `origin`, and after a MoveJ to joints to those.
     If `repeatable`, no clock is read: a search counts its `planning_time` in samples, so that the outcome does not
     depend on the machine's speed.
     """
@@ -81,12 +90,14 @@ def plan(
     if origin is None:
         origin = _position(first)
 
-    pipeline = _Pipeline(cell, origin, repeatable)
+    pipeline = _Pipeline(cell, origin, origin if rest is None else rest, repeatable)
     if last is None or _is_at_rest(last):
         timed = pipeline.from_state(first, moves)
     else:
         timed = pipeline.between_states(first, moves, last)
-    return Trajectory(timed.points, timed.end_times.tolist())
+    trajectory = Trajectory(timed.points, timed.end_times.tolist())
+    trajectory.yielded_angle = pipeline.yielded_angle
+    return trajectory
 
 
 def check_step_count(count: int) -> None:
@@ -115,9 +126,11 @@ def with_step_context(moves: Sequence[Move], first: int | None = None, last: int
 class _Pipeline:
     """The stages of one call of `plan`. Each of the three public methods is built on the next."""
 
-    def __init__(self, cell: Workcell, origin: np.ndarray, repeatable: bool) -> None:
+    def __init__(self, cell: Workcell, origin: np.ndarray, rest: np.ndarray, repeatable: bool) -> None:
+        self.yielded_angle = 0.0  # rad; the most by which any of the last segments ends off its orientation
         self._cell = cell
         self._origin = origin
+        self._rest = rest
         self._repeatable = repeatable
 
     def between_states(self, first: np.ndarray, moves: Sequence[Move], last: np.ndarray) -> TimedSteps:
@@ -218,7 +231,8 @@ class _Pipeline:
     def _build_segments(self, joints: np.ndarray, moves: Sequence[Move]) -> list[Segment]:
         """Each move's segment, from where the one before it ends."""
         segments = []
-        start = SegmentStart(joints, self._origin)
+        start = SegmentStart(joints, self._origin, self._cell.rest_or(self._rest))
+        self.yielded_angle = 0.0
         for index, move in enumerate(moves):
             with with_step_context(moves, index):
                 if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
@@ -226,9 +240,18 @@ class _Pipeline:
                 else:
                     segment = build_segment(self._cell, move, start)
             segments.append(segment)
+            self.yielded_angle = max(self.yielded_angle, self._yielded_angle_of(segment, start))
             follows_move = start.follows_move or not isinstance(move, Grip)
-            start = SegmentStart(segment.end, segment.end, follows_move)
+            rest = self._cell.rest_or(segment.end) if is_to_joints(move) else start.rest
+            start = SegmentStart(segment.end, segment.end, rest, follows_move)
         return segments
+
+    def _yielded_angle_of(self, segment: Segment, start: SegmentStart) -> float:
+        given = pose_of(segment.move)
+        if given is None or not self._cell.orientation_yields:
+            return 0.0
+        goal = goal_pose(self._cell, segment.move, given, start.origin)
+        return orientation_error(segment.move, self._cell.robot.fk(segment.end), goal)
 
     def _check_tilt(self, move: Move, points: np.ndarray) -> None:
         """The search holds the tilt at the rows of its path, and this holds it on the spline that is played."""
@@ -295,12 +318,8 @@ def _grips_before(moves: Sequence[Move], end_times: np.ndarray, time: float) -> 
 
 def _lacks_orientation(move: Move) -> bool:
     """Whether the move's goal has the identity for its orientation, as a message's has when that is left out."""
-    if isinstance(move, MoveJ):
-        pose = move.target
-    elif isinstance(move, MoveL | MoveC):
-        pose = move.pose
-    else:
-        return False
-    if not isinstance(pose, np.ndarray) or pose.shape != (4, 4) or move.keep_orientation or is_relative(move):
+    pose = pose_of(move)
+    is_ignored = move.keep_orientation or move.free_orientation
+    if not isinstance(pose, np.ndarray) or pose.shape != (4, 4) or is_ignored or is_relative(move):
         return False
     return np.array_equal(pose[:3, :3], np.eye(3))

@@ -13,9 +13,10 @@ from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.ik.goals import AxisGoal, frame_goals
 from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.move_j import joint_goal, joint_segment
-from ur5e_ik.motion.moves import MoveJ, State
+from ur5e_ik.motion.moves import MoveJ, is_to_joints
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.segments import Segment, SegmentStart
+from ur5e_ik.motion.tool_task import ToolTask, task_of
 from ur5e_ik.planning.charts.chart import Upright, compile_chart, tilts
 from ur5e_ik.planning.charts.compiled_charts import ConeChart
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
@@ -43,7 +44,7 @@ _IK_TOLERANCE = 1e-9  # m and rad
 
 def segment_around_obstacles(cell: Workcell, move: MoveJ, start: SegmentStart, *, repeatable: bool) -> Segment:
     """The segment of a MoveJ with `plan_around` or `max_tilt`. If `repeatable`, its search reads no clock."""
-    nearest = joint_goal(cell, move, start.joints, start.origin)
+    nearest = joint_goal(cell, move, start)
     if np.abs(nearest - start.joints).max() <= MIN_TRAVEL:
         return joint_segment(move, nearest, None)
 
@@ -136,9 +137,11 @@ def _back_out(cell: Workcell, start: np.ndarray) -> np.ndarray:
 
 def _goals(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray) -> list[np.ndarray]:
     """The joints at which the move may end, nearest first. For a pose, those are all its clear solutions."""
-    if isinstance(move.target, State) or np.ndim(move.target) != 2:
+    if is_to_joints(move):
         return shortest_ways(nearest, start.joints, unbounded_joints(cell.multibody))
     pose = goal_pose(cell, move, move.target, start.origin)
+    if task_of(move) is not ToolTask.POSE or cell.orientation_yields:
+        pose = cell.robot.fk(nearest)  # with the orientation that was chosen
     clear = []
     for solution in _solutions(cell, pose, start.joints, nearest):
         clear += [q for q in _wraps(cell, solution, start.joints) if not cell.query.violations(q)]

@@ -18,11 +18,15 @@ _LONG_TRAJECTORY = 4.0  # s; finding the peaks of a longer one would hold up a t
 
 
 class PlanRequest(NamedTuple):
-    """The moves to plan, from `start`. The first one's frames and offsets count from the joints `origin`."""
+    """The moves to plan, from `start`. The first one's frames and offsets count from the joints `origin`.
+
+    Spare joints keep to the joints `rest`, unless `rest_joints` is set.
+    """
 
     start: State
     moves: Sequence[Move]
     origin: np.ndarray | None = None
+    rest: np.ndarray | None = None
 
 
 class PlanRunner(ABC):
@@ -49,7 +53,7 @@ class InlinePlanRunner(PlanRunner):
 def answer_to(cell: Workcell, request: PlanRequest, *, repeatable: bool) -> Trajectory | MoveError:
     """The plan, or why there is none. It never raises, since a fault of the planner must not stop the control loop."""
     try:
-        trajectory = plan(cell, request.start, request.moves, request.origin, repeatable=repeatable)
+        trajectory = plan(cell, request.start, request.moves, request.origin, rest=request.rest, repeatable=repeatable)
         if trajectory.duration > _LONG_TRAJECTORY:
             trajectory.peaks = Peaks.of(cell, trajectory.control_points)
     except MoveError as error:

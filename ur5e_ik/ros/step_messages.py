@@ -64,7 +64,7 @@ def read_message(type_name: str, message: Any, find_frame: Callable[[Header], st
         fields.joints = np.array(message.joints)
         fields.keep_orientation = False
     elif "position" in used:
-        pose = to_matrix(message.pose.pose, position_only=fields.keep_orientation)
+        pose = to_matrix(message.pose.pose, position_only=fields.keep_orientation or fields.free_orientation)
         fields.frame = find_frame(message.pose.header)
         is_unset = not (fields.relative or message.pose.header.frame_id) and np.array_equal(pose, np.eye(4))
         fields.pose = None if is_unset else pose

@@ -17,12 +17,12 @@ _MAX_JOINT_STEP = 1.0  # rad in a tick: so large that the speed limits alone cou
 class Scene:
     """A robot with its limits and the obstacles around it, for planning and for checks of clearance.
 
-    The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor.
-    A scene has scratch memory, so each thread needs its own: `copy.copy` makes one cheaply.
+    The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor, and
+    `rest_joints`. A scene has scratch memory, so each thread needs its own: `copy.copy` makes one cheaply.
     """
 
     def __init__(self, robot: Robot, **parameters: Any) -> None:
-        valid = (*LIMITS, *KEEP_OUTS)
+        valid = (*LIMITS, *KEEP_OUTS, "rest_joints")
         for name in parameters:
             if name not in valid:
                 raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, valid)}")

@@ -21,6 +21,7 @@ from ur5e_ik.scene.world import World
 from ur5e_ik.settings import HOME, KEEP_OUT_RULES, LIMITS, Settings
 
 _ADDED_JOINT_PREFIX = "ur5e_ik/"  # `with_fixed_link` names its joints so
+_JOINTS_FOR_A_POSE = 6
 
 
 class Workcell:
@@ -38,6 +39,11 @@ class Workcell:
         self.world = World().with_parameters(settings) if world is None else world
         self.multibody = multibody_of(robot)
         _check_drivable(self.multibody)
+        count = len(robot.joint_names)
+        self.orientation_yields = count < _JOINTS_FOR_A_POSE  # to the position, where the arm cannot have both
+        if len(settings.rest_joints) not in (0, count):
+            raise settings.error("rest_joints", f"it must have a number for each of the {count} joints")
+        self.rest_joints = np.array(settings.rest_joints) if settings.rest_joints else None
 
         if before is not None and not settings.differs(before.settings, LIMITS):
             self.limits: Limits = before.limits
@@ -129,6 +135,10 @@ class Workcell:
         if len(self.settings.initial_joints) != count:
             raise self.settings.error("initial_joints", f"it must have a number for each of the {count} joints")
         return np.array(self.settings.initial_joints)
+
+    def rest_or(self, posture: np.ndarray) -> np.ndarray:
+        """The joints that spare ones keep to: those of the parameter, or else these."""
+        return posture if self.rest_joints is None else self.rest_joints
 
     def frame_pose(self, frame: str, q: np.ndarray) -> np.ndarray:
         """The pose of a link, 4x4 in the base, with the arm at `q`. An empty name is the base."""

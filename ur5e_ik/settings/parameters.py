@@ -237,6 +237,13 @@ class TrackingParameters:
         "An arm that follows twists or joint velocities brakes when none has come for this long, in s.",
         live=True,
     )
+    rest_joints: Numbers = parameter(
+        (),
+        value_types.JOINTS,
+        "While the tool moves, spare joints keep as near as they can to these positions, in rad. If the list is "
+        "empty, they keep to where the arm started, or was last sent by its joints.",
+        live=True,
+    )
     tracker: str = parameter(
         "dls",
         value_types.choice("dls", "classic"),

@@ -5,6 +5,7 @@ from ur5e_ik.collision.constraint cimport ConstraintId
 from ur5e_ik.collision.distance_query cimport DistanceQuery
 from ur5e_ik.numerics.active_set_qp cimport ActiveSetQp
 from ur5e_ik.numerics.buffers cimport Workspace
+from ur5e_ik.tracking.rest_pull cimport RestPull
 
 ctypedef ConstraintId* ConstraintIdPointer
 
@@ -21,6 +22,8 @@ cdef class DlsRollout(Workspace):
     # Set by the owner, before `start`:
     cdef double* goal  # 12; a pose
     cdef int task_rows  # 6, or 3 to leave the orientation free
+    cdef double orientation_weight  # m/rad; what the last three rows of the error and the Jacobian are multiplied by
+    cdef RestPull rest_pull  # its `rest` and `is_on`
     cdef ConstraintId elbow_limit  # the joint limit that `elbow_bound` tightens, if any
     cdef double elbow_bound  # rad
 
@@ -63,5 +66,7 @@ cdef class DlsRollout(Workspace):
     cdef void _add_correction(self, double* twist) noexcept
     cdef double _actual_descent(self) noexcept
     cdef bint _would_turn_back(self) noexcept
+    cdef void _linearise(self) noexcept
+    cdef void _weigh_orientation(self, double* rows, int columns) noexcept
     cdef void _move(self, DistanceQuery query, double* q, double* error) noexcept
     cdef double _cost_of(self, double* error) noexcept

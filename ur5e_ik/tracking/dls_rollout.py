@@ -13,6 +13,9 @@ The damping follows Levenberg and Marquardt. It is at least in proportion to |e|
 0.4 of its predicted descent. Descent is of the Lagrangian, |e|^2 / 2 - sum of multiplier * d, which neither rewards
 dipping into a constraint nor punishes backing out. Every step goes downhill, so the path ends, and never oscillates.
 
+On an arm with spare joints, the damping term is |dq - b|^2, where b is the self-motion of `rest_pull.py`. On one with
+too few, the orientation's rows of e and J have so little weight that they get only what the position leaves free.
+
 T. Sugihara, "Solvability-Unconcerned Inverse Kinematics by the Levenberg-Marquardt Method", IEEE Transactions on
 Robotics 27(5), 2011.
 J. Nocedal and S. J. Wright, "Numerical Optimization", 2006, for the gain ratio and the second-order correction.
@@ -28,6 +31,7 @@ from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, max_abs, transposed_times
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.tracking.dls_rollout import ConstraintIdPointer, StepOutcome
+from cython.cimports.ur5e_ik.tracking.rest_pull import RestPull
 
 MAX_STEP = cython.declare(cython.double, 0.08)  # rad
 MIN_STEP = cython.declare(cython.double, 0.02)  # rad; in tight bends
@@ -41,6 +45,8 @@ MAX_DAMPING = cython.declare(cython.double, 1e3)  # a path that needs more has e
 DAMPING_PER_COST = cython.declare(cython.double, 2e-5)
 DAMPING_DECAY = cython.declare(cython.double, 0.1)  # from one step to the next
 DAMPING_GROWTH = cython.declare(cython.double, 6.0)  # after a poor step
+# Beyond this the arm is at a singularity or the edge of its reach, where self-motion is no longer free, and fades.
+MAX_PULLING_DAMPING = cython.declare(cython.double, 1e-5)
 MIN_GAIN_RATIO = cython.declare(cython.double, 0.4)  # actual over predicted descent
 # The path ends where a step is predicted to shorten the error by less than this, or the cost by no more than rounding.
 MIN_PROGRESS = cython.declare(cython.double, 2e-11)  # m or rad
@@ -56,7 +62,7 @@ SPARE_QP_ROWS = 24
 
 
 class DlsRollout(Workspace):
-    """Rolls out one path at a time. Set `goal`, `task_rows` and the elbow's bound; then `start`, and `advance`.
+    """Rolls out one path at a time. Set the goal, the task and the elbow's bound; then `start`, and `advance`.
 
     An advance moves `current` by `step` + `correction`. A fraction s of the way along it, the joints have moved by
     s * step + s^2 * correction.
@@ -74,6 +80,8 @@ class DlsRollout(Workspace):
         self.nq = n
         self.goal = self.reserve(12)
         self.task_rows = 6
+        self.orientation_weight = 1.0
+        self.rest_pull = RestPull(collision_model.kinematics)
         self.elbow_limit = no_constraint()
         self.current = DistanceQuery(collision_model)
         self.error = self.reserve(6)
@@ -105,7 +113,7 @@ class DlsRollout(Workspace):
 
     def advance(self) -> cython.bint:
         """Take one step, or return False at the end of the path."""
-        self.current.jacobian(self.jacobian)
+        self._linearise()
         self.damping = max(DAMPING_PER_COST * self.cost, MIN_DAMPING, DAMPING_DECAY * self.damping)
         self.max_step = min(2.0 * self.max_step, MAX_STEP)
         while self.damping < MAX_DAMPING:
@@ -132,7 +140,8 @@ class DlsRollout(Workspace):
         """
         next_error = cython.declare(cython.double[6])
         pose_error(self.current.tip, next_goal, next_error)
-        self.current.jacobian(self.jacobian)
+        self._weigh_orientation(next_error, 1)
+        self._linearise()
         self.damping = damping
         self.qp.reset(self.jacobian, self.task_rows, self.damping)
         while True:  # until both steps have been solved under the same constraints
@@ -191,6 +200,15 @@ class DlsRollout(Workspace):
             missing = PADDING - self.current.distance(self.working_set[k])
             self.qp.bounds[k] = missing if restore_padding else min(missing, 0.0)
         transposed_times(self.jacobian, self.task_rows, self.nq, error, out)
+        is_solved = self.qp.solve(out)
+        if not (is_solved and self.rest_pull.is_on):
+            return is_solved
+
+        # Solve again, with the self-motion that a step of this length may have.
+        pull = min(self.damping, MAX_PULLING_DAMPING) * self.rest_pull.fraction_for(out, self.max_step)
+        transposed_times(self.jacobian, self.task_rows, self.nq, error, out)
+        for i in range(self.nq):
+            out[i] += pull * self.rest_pull.direction[i]
         return self.qp.solve(out)
 
     def _add_nearest_constraint(self) -> cython.bint:
@@ -283,6 +301,7 @@ class DlsRollout(Workspace):
         n = self.nq
         constraint_count = self.qp.count
         self.trial.jacobian(self.trial_jacobian)
+        self._weigh_orientation(self.trial_jacobian, n)
         self.qp.reset(self.trial_jacobian, self.task_rows, self.damping)
         for k in range(constraint_count):
             self.trial.gradient(self.working_set[k], self.gradient)
@@ -293,6 +312,18 @@ class DlsRollout(Workspace):
         length = sqrt(dot(self.step, self.step, n))
         next_length = sqrt(dot(self.next_step, self.next_step, n))
         return dot(self.next_step, self.step, n) < -MAX_REVERSAL * length * max(length, next_length)
+
+    def _linearise(self) -> cython.void:
+        """Fill `jacobian` at `current`, and aim the self-motion."""
+        self.current.jacobian(self.jacobian)
+        self._weigh_orientation(self.jacobian, self.nq)
+        if self.rest_pull.is_on:
+            self.rest_pull.aim(self.current.q, self.jacobian, self.task_rows)
+
+    def _weigh_orientation(self, rows: cython.p_double, columns: cython.int) -> cython.void:
+        """Apply `orientation_weight` to an error or a Jacobian, 6 x `columns`."""
+        for i in range(3 * columns, 6 * columns):
+            rows[i] *= self.orientation_weight
 
     def _move(self, query: DistanceQuery, q: cython.p_double, error: cython.p_double) -> cython.void:
         """Move a query to `q`, with the elbow's bound in place of its limit on that side, and fill `error` (6)."""
@@ -305,6 +336,7 @@ class DlsRollout(Workspace):
             query.upper[joint] = min(self.collision_model.kinematics.upper[joint], self.elbow_bound + PADDING)
         query.move_to(q)
         pose_error(query.tip, self.goal, error)
+        self._weigh_orientation(error, 1)
 
     def _cost_of(self, error: cython.p_double) -> cython.double:
         return 0.5 * dot(error, error, self.task_rows)

@@ -9,10 +9,11 @@ import numpy as np
 from ur5e_ik.robot import Robot
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.tracking.lever_arm import lever_arm
 from ur5e_ik.tracking.tracker import Tracker
 
 _MAX_GOAL_DISTANCE = 2.0  # times the arm's reach
-_MIN_JOINTS = 6  # with fewer, the Jacobian has no full rank to lose
+_MIN_JOINTS = 3  # an elbow has a joint to either side
 _MAX_CANDIDATES = 128  # all of them, up to 66 joints
 _MIN_LINK_LENGTH = 0.05  # m
 # A straight elbow is a singularity if the Jacobian's least singular value is below this in each of some postures.
@@ -21,7 +22,7 @@ _POSTURES = 6
 _POSTURE_RANGE = 2.0  # rad, either way
 
 
-class _Elbow(NamedTuple):
+class Elbow(NamedTuple):
     """A joint that may be the elbow. The best has the longest links, so the fields are in the order of comparison."""
 
     link_length: float  # m; the shorter of its two links, across its axis
@@ -29,27 +30,30 @@ class _Elbow(NamedTuple):
     straight_angle: float  # rad; where those links are in line
 
 
-_NO_ELBOW = _Elbow(0.0, -1, 0.0)
+_NO_ELBOW = Elbow(0.0, -1, 0.0)
 
 
 def make_tracker(cell: Workcell, governor: Governor) -> Tracker:
     """A tracker for the workcell's robot, which issues its commands through `governor`."""
-    elbow = _find_elbow(cell.robot)
+    elbow = find_elbow(cell.robot) or _NO_ELBOW
     position, reach = cell.multibody.reach
     centre = np.eye(4)
     centre[:3, 3] = position
-    return Tracker(governor, elbow.joint, elbow.straight_angle, centre, _MAX_GOAL_DISTANCE * reach)
+    max_distance = _MAX_GOAL_DISTANCE * reach
+    return Tracker(
+        governor, elbow.joint, elbow.straight_angle, centre, max_distance, lever_arm(cell), cell.orientation_yields
+    )
 
 
-def _find_elbow(robot: Robot) -> _Elbow:
-    """The joint between the two longest links that make the arm singular when they are in line."""
+def find_elbow(robot: Robot) -> Elbow | None:
+    """The joint between the two longest links that make the arm singular when they are in line, if there is one."""
     for candidate in sorted(_candidates(robot), reverse=True)[:_MAX_CANDIDATES]:
         if candidate.link_length > _MIN_LINK_LENGTH and _is_singular_when_straight(robot, candidate):
             return candidate
-    return _NO_ELBOW
+    return None
 
 
-def _candidates(robot: Robot) -> list[_Elbow]:
+def _candidates(robot: Robot) -> list[Elbow]:
     """Each inner joint, with links to its neighbours, and with links past them: a link may have a roll joint in it."""
     count = len(robot.joint_names)
     centres = robot.joint_centres(robot.neutral)
@@ -63,11 +67,12 @@ def _candidates(robot: Robot) -> list[_Elbow]:
         outer = np.cross(axis, centres[joint + span] - centres[joint])
         link_length = float(min(np.linalg.norm(inner), np.linalg.norm(outer)))
         straight_angle = robot.neutral[joint] + math.atan2(axis @ np.cross(outer, inner), outer @ inner)
-        candidates.append(_Elbow(link_length, joint, straight_angle))
+        candidates.append(Elbow(link_length, joint, straight_angle))
     return candidates
 
 
-def _is_singular_when_straight(robot: Robot, elbow: _Elbow) -> bool:
+def _is_singular_when_straight(robot: Robot, elbow: Elbow) -> bool:
     postures = np.random.default_rng(0).uniform(-_POSTURE_RANGE, _POSTURE_RANGE, (_POSTURES, len(robot.joint_names)))
     postures[:, elbow.joint] = elbow.straight_angle
-    return all(np.linalg.svd(robot.jacobian(q), compute_uv=False)[-1] < _SINGULAR for q in postures)
+    rows = 3 if len(robot.joint_names) == _MIN_JOINTS else 6  # three joints all go to the position
+    return all(np.linalg.svd(robot.jacobian(q)[:rows], compute_uv=False)[-1] < _SINGULAR for q in postures)

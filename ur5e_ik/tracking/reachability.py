@@ -28,8 +28,9 @@ class Reachability:
         self._random = np.random.default_rng(0)
 
     def allows(self, pose: np.ndarray, position_only: bool, q: np.ndarray) -> bool:
-        """Whether the tool can be at `pose`. The search begins at the joints `q`."""
+        """Whether the tool can be at `pose`, less an orientation that yields. The search begins at the joints `q`."""
         robot = self._cell.robot
+        position_only = position_only or self._cell.orientation_yields
         if self._cell.is_ur and not position_only:
             return robot.ik_nearest(pose, q, keep_out=self._keep_out or ()) is not None
         goal = (pose.tobytes(), position_only)

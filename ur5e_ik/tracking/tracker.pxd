@@ -15,6 +15,8 @@ cdef class Tracker(Workspace):
     cdef double straight_angle  # rad; of the elbow, with the arm stretched out
     cdef double* centre  # 12; a pose, of which only the position counts
     cdef double max_goal_distance  # m, from `centre`
+    cdef double lever_arm  # m
+    cdef bint orientation_yields
 
     # The state, which is all that one tick hands to the next:
     cdef DlsRollout rollout  # only its collision model
@@ -35,13 +37,18 @@ cdef class Tracker(Workspace):
     cdef double* next_goal  # 12
     cdef double* feed_forward  # nq
     cdef double* unscaled_feed_forward  # nq
+    cdef double* position_feed_forward  # nq
     cdef double* wanted_dq  # nq; for the governor
 
     cdef void _choose_step(self, bint is_goal_moving) noexcept
     cdef void _step_toward(self, double* q, double max_step) noexcept
     cdef void _clamp_goal(self, double* pose, double* out) noexcept
     cdef void _bound_elbow(self) noexcept
+    cdef double _reach_fraction(self) noexcept
     cdef void _find_feed_forward(self) noexcept
+    cdef void _feed_position_forward(self, double share, double goal_travel) noexcept
+    cdef double _lessen(self, double* feed_forward, double goal_travel) noexcept
+    cdef double _max_elbow_step(self) noexcept
     cdef void _reset_escapes_if_goal_moved(self) noexcept
     cdef void _continue_escape(self) noexcept
     cdef bint _find_escape(self) noexcept

@@ -47,10 +47,18 @@ MAX_WORK = cython.declare(cython.longlong, 100_000)
 SETTLED_STEP = cython.declare(cython.double, 1e-7)  # rad; with a goal in joints, a smaller step is a standstill
 
 TURN_WEIGHT = cython.declare(cython.double, TURN_RADIUS**2)  # m^2; adds a squared angle to a squared distance
-# In rad of the joints for each m of the tool. Beyond this the arm is near a singularity, and feeds less forward.
-MAX_LEVERAGE = cython.declare(cython.double, 10.0)
+# In rad of the joints for each lever arm that the tool goes. Beyond it the arm is near a singularity, and feeds less
+# forward.
+MAX_LEVERAGE = cython.declare(cython.double, 2.5)
+
+HALVING_SHORTFALL = cython.declare(cython.double, 0.05)  # m or rad; a path that ends so short feeds half forward
+
+# In m/rad, of an orientation that yields. Half a turn of error then costs the position less than 0.1 mm.
+YIELDING_WEIGHT = cython.declare(cython.double, 0.002)
 
 MIN_ELBOW_BEND = cython.declare(cython.double, 0.01)  # rad; costs a UR5e 0.01 mm of reach
+# Where the orientation can yield instead, the elbow keeps out of its fastest stretch. It costs an SO-101 1 mm of reach.
+MIN_YIELDING_BEND = cython.declare(cython.double, 0.2)  # rad
 CLEAR_ELBOW_BEND = cython.declare(cython.double, 0.3)  # rad; an elbow that is bent further has chosen its side
 STRAIGHT_ELBOW = cython.declare(cython.double, 1e-3)  # rad; one that starts with less bend takes the positive side
 # The fraction of the elbow's acceleration limit with which the feed-forward brakes for its bound.
@@ -76,6 +84,8 @@ class Tracker(Workspace):
         straight_angle: The elbow's angle when the arm is stretched out, in rad.
         centre: A pose at the middle of the workspace.
         max_goal_distance: A goal that is further from `centre` is drawn in to this distance, in m.
+        lever_arm: The tool's usual travel for each rad of the joints, in m.
+        orientation_yields: Whether the position comes first, as it must on an arm with too few joints for a pose.
     """
 
     rollout: DlsRollout
@@ -92,6 +102,8 @@ class Tracker(Workspace):
         straight_angle: cython.double,
         centre: ArrayLike,
         max_goal_distance: cython.double,
+        lever_arm: cython.double,
+        orientation_yields: cython.bint,
     ) -> None:
         n = governor.nq
         self.governor = governor
@@ -100,6 +112,8 @@ class Tracker(Workspace):
         self.straight_angle = straight_angle
         self.centre = self.keep(centre)
         self.max_goal_distance = max_goal_distance
+        self.lever_arm = lever_arm
+        self.orientation_yields = orientation_yields
         self.rollout = DlsRollout(governor.collision_model)
         self.elbow_side = 1.0
         self.active = no_constraint()
@@ -110,6 +124,7 @@ class Tracker(Workspace):
         self.next_goal = self.reserve(12)
         self.feed_forward = self.reserve(n)
         self.unscaled_feed_forward = self.reserve(n)
+        self.position_feed_forward = self.reserve(n)
         self.wanted_dq = self.reserve(n)
 
     def __reduce__(self) -> tuple:
@@ -126,7 +141,8 @@ class Tracker(Workspace):
             "escape_ticks": self.escape_ticks,
             "feed_forward": vector_from(self.jerk_planner.feed_forward, self.nq),
         }
-        return Tracker, (self.governor, self.elbow, self.straight_angle, centre, self.max_goal_distance), state
+        arm = (self.elbow, self.straight_angle, centre, self.max_goal_distance, self.lever_arm, self.orientation_yields)
+        return Tracker, (self.governor, *arm), state
 
     def __setstate__(self, state: dict) -> None:
         self.rollout = state["rollout"]
@@ -161,10 +177,18 @@ class Tracker(Workspace):
         """Call this when the keep-outs change, since a constraint belongs to one collision model."""
         self.active = no_constraint()
 
-    def follow(self, goal: ArrayLike, next_goal: ArrayLike, position_only: cython.bint, scale: cython.double) -> None:
+    def follow(
+        self,
+        goal: ArrayLike,
+        next_goal: ArrayLike,
+        position_only: cython.bint,
+        scale: cython.double,
+        rest: ArrayLike | None = None,
+    ) -> None:
         """Issue one command toward a pose, 4x4 in the base, that was `goal` a tick ago and is `next_goal` now.
 
-        Give the same object twice for a goal that stands still. `scale`, up to 1, lowers the speed limits.
+        Give the same object twice for a goal that stands still. `scale`, up to 1, lowers the speed limits. Spare
+        joints keep to the nq joints `rest`, or without them move least.
         """
         pose = as_pose(goal, "goal")
         next_pose = as_pose(next_goal, "next_goal")
@@ -174,6 +198,11 @@ class Tracker(Workspace):
         self._clamp_goal(data(pose), self.rollout.goal)
         self._clamp_goal(data(next_pose), self.next_goal)
         self.rollout.task_rows = 3 if position_only else 6
+        self.rollout.orientation_weight = YIELDING_WEIGHT if self.orientation_yields else 1.0
+        self.rollout.rest_pull.is_on = rest is not None
+        if rest is not None:
+            posture = as_vector(rest, self.nq, "rest")
+            copy(data(posture), self.rollout.rest_pull.rest, self.nq)
         self._bound_elbow()
         self.scale = scale
         self.work_limit = self.rollout.work() + MAX_WORK
@@ -267,12 +296,21 @@ class Tracker(Workspace):
             self.rollout.elbow_limit = limit_constraint(ConstraintType.UPPER_LIMIT, self.elbow)
         else:
             self.rollout.elbow_limit = limit_constraint(ConstraintType.LOWER_LIMIT, self.elbow)
-        self.rollout.elbow_bound = straight + self.elbow_side * min(MIN_ELBOW_BEND, self.elbow_side * bend)
+        min_bend = MIN_YIELDING_BEND if self.orientation_yields else MIN_ELBOW_BEND
+        self.rollout.elbow_bound = straight + self.elbow_side * min(min_bend, self.elbow_side * bend)
+
+    def _reach_fraction(self) -> cython.double:
+        """How much to feed forward, given how far from the goal the look-ahead path has just ended.
+
+        An arm with spare joints may have no elbow to bound. It would bend to and fro after a goal that is out of reach.
+        """
+        if self.elbow >= 0 or self.nq <= 6 or self.active.type != ConstraintType.NO_CONSTRAINT:
+            return 1.0
+        return 1.0 / (1.0 + 2.0 * self.rollout.cost / (HALVING_SHORTFALL * HALVING_SHORTFALL))
 
     def _find_feed_forward(self) -> cython.void:
-        """Fill `feed_forward`, lessened near a singularity, at the speed limits, and before the elbow's bound."""
+        """Fill `feed_forward`. Where that must be lessened, an orientation that yields gives way to the position."""
         twist = cython.declare(cython.double[6])
-        n = self.nq
         pose_error(self.rollout.goal, self.next_goal, twist)
         squared_travel = dot(twist, twist, 3)
         if self.rollout.task_rows == 6:
@@ -280,21 +318,55 @@ class Tracker(Workspace):
         goal_travel = sqrt(squared_travel)
         if goal_travel == 0.0:
             return
+        reach_fraction = self._reach_fraction()
         self.rollout.start(self.governor.current.q)
         self.rollout.feed_forward(self.next_goal, self.path.first_damping, self.feed_forward)
+        for i in range(self.nq):
+            self.feed_forward[i] *= reach_fraction
+        fraction = self._lessen(self.feed_forward, goal_travel)
+        if fraction < 1.0 and self.orientation_yields and self.rollout.task_rows == 6:
+            self._feed_position_forward(1.0 - fraction, goal_travel)
 
-        max_regular_step = MAX_LEVERAGE * goal_travel
-        regularity = max_regular_step / max(max_abs(self.feed_forward, n), max_regular_step)
+    def _feed_position_forward(self, share: cython.double, goal_travel: cython.double) -> cython.void:
+        """Add to `feed_forward` a `share` of the position's own, in which the elbow takes only what is left to it."""
+        rollout = self.rollout
+        q = self.governor.current.q
+        elbow_bound = rollout.elbow_bound
+        if self.elbow >= 0:
+            step_left = max(self._max_elbow_step() + self.elbow_side * self.feed_forward[self.elbow], 0.0)
+            rollout.elbow_bound = q[self.elbow] - self.elbow_side * step_left / share
+        rollout.task_rows = 3
+        rollout.start(q)
+        rollout.feed_forward(self.next_goal, self.path.first_damping, self.position_feed_forward)
+        rollout.task_rows = 6
+        rollout.elbow_bound = elbow_bound
+
+        self._lessen(self.position_feed_forward, goal_travel)
+        for i in range(self.nq):
+            self.feed_forward[i] += share * self.position_feed_forward[i]
+
+    def _lessen(self, feed_forward: cython.p_double, goal_travel: cython.double) -> cython.double:
+        """Shorten a feed-forward (nq) near a singularity, at the speed limits, and before the elbow's bound.
+
+        `goal_travel` is the goal's own step, in m. Returns the fraction that is left.
+        """
+        n = self.nq
+        max_regular_step = MAX_LEVERAGE / self.lever_arm * goal_travel
+        regularity = max_regular_step / max(max_abs(feed_forward, n), max_regular_step)
         for i in range(n):
-            self.unscaled_feed_forward[i] = self.feed_forward[i] / self.scale
+            self.unscaled_feed_forward[i] = feed_forward[i] / self.scale
         fraction = min(regularity * regularity, self.governor.fraction_within_speed_limits(self.unscaled_feed_forward))
 
-        if self.elbow >= 0 and self.elbow_side * self.feed_forward[self.elbow] < 0.0:
-            to_bound = self.elbow_side * (self.governor.current.q[self.elbow] - self.rollout.elbow_bound)
-            max_elbow_step = braking_speed(to_bound, 0.0, ELBOW_BRAKING * self.governor.max_ddq[self.elbow])
-            fraction = min(fraction, max_elbow_step / fabs(self.feed_forward[self.elbow]))
+        if self.elbow >= 0 and self.elbow_side * feed_forward[self.elbow] < 0.0:
+            fraction = min(fraction, self._max_elbow_step() / fabs(feed_forward[self.elbow]))
         for i in range(n):
-            self.feed_forward[i] *= fraction
+            feed_forward[i] *= fraction
+        return fraction
+
+    def _max_elbow_step(self) -> cython.double:
+        """The longest step toward its bound from which the elbow can brake gently, in rad."""
+        to_bound = self.elbow_side * (self.governor.current.q[self.elbow] - self.rollout.elbow_bound)
+        return braking_speed(to_bound, 0.0, ELBOW_BRAKING * self.governor.max_ddq[self.elbow])
 
     # Escaping from a saddle point
 
@@ -322,6 +394,8 @@ class Tracker(Workspace):
         error = sqrt(2.0 * self.rollout.cost)
         if error < MIN_ESCAPE_GAIN or self.escapes_left == 0:
             return False
+        if self.orientation_yields and max_abs(self.rollout.error, 3) < MIN_ESCAPE_GAIN:
+            return False  # an escape would take the tool off its position
         first_nudge = self.next_nudge
         self.next_nudge = 0
         for nudge in range(first_nudge, 2 * self.nq):

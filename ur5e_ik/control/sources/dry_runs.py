@@ -21,12 +21,12 @@ class DryRuns:
         self._plan_runner = plan_runner
         self._goals: list[MoveGoal] = []
 
-    def start(self, cell: Workcell, moves: Sequence[Move], q: np.ndarray) -> MoveGoal:
-        """Have the moves planned from rest at `q`."""
+    def start(self, cell: Workcell, moves: Sequence[Move], q: np.ndarray, rest: np.ndarray) -> MoveGoal:
+        """Have the moves planned from a standstill at `q`, with `rest` for the spare joints."""
         if len(self._goals) == MAX_DRY_RUNS:
             self.end(self._goals[0], Outcome(Code.PREEMPTED, f"{MAX_DRY_RUNS} newer goals came before it was planned"))
         goal = MoveGoal(moves, True, q)
-        goal.plan(self._plan_runner.submit_dry_run(cell, PlanRequest(State(q), moves)), cell)
+        goal.plan(self._plan_runner.submit_dry_run(cell, PlanRequest(State(q), moves, rest=rest)), cell)
         self._goals.append(goal)
         return goal
 
@@ -36,7 +36,7 @@ class DryRuns:
             if not goal.is_planned():
                 continue
             try:
-                outcome = Outcome(Code.SUCCESS, f"the move can be made, in {goal.collect().duration:.2f} s")
+                outcome = goal.success(f"the move can be made, in {goal.collect().duration:.2f} s")
             except MoveError as error:
                 outcome = Outcome(error.code, error.message)
             self.end(goal, outcome)

@@ -18,6 +18,11 @@ def held_by(cell: Workcell, constraint: Constraint) -> Condition:
     return Condition(reason_for(cell.keep_outs.code(constraint)), f"{part} is held back by {limit}")
 
 
+def yielded_by(cell: Workcell, angle: float) -> str:
+    """In words, that the orientation gives way to the position by this angle, in rad."""
+    return f"with {len(cell.robot.joint_names)} joints the orientation yields, by {angle:.3f} rad"
+
+
 def slowed_by(cell: Workcell, command: Command, position_only: bool = False) -> Condition:
     """The speed or acceleration limit that the command was up against. The message is empty if there was none."""
     limits = cell.limits
@@ -44,5 +49,5 @@ def slowed_by(cell: Workcell, command: Command, position_only: bool = False) -> 
 
 def _is_near_singularity(cell: Workcell, q: np.ndarray, position_only: bool) -> bool:
     jacobian = cell.robot.jacobian(q)
-    rows = jacobian[:3] if position_only else jacobian
+    rows = jacobian[:3] if position_only or cell.orientation_yields else jacobian
     return bool(np.linalg.svd(rows, compute_uv=False)[-1] < _SINGULAR_VALUE)

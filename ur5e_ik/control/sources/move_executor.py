@@ -11,9 +11,10 @@ from ur5e_ik.control.sources.dry_runs import DryRuns
 from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
 from ur5e_ik.control.sources.move_status import PlanningSnapshot, RunningSnapshot
 from ur5e_ik.control.sources.obstruction_scan import ObstructionScan
+from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.trajectory_player import TrajectoryPlayer, starts_at
 from ur5e_ik.errors import Code, MoveError
-from ur5e_ik.motion.moves import Move, State
+from ur5e_ik.motion.moves import Move, State, is_to_joints
 from ur5e_ik.motion.time_parameterisation import Peaks
 from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
@@ -51,8 +52,9 @@ class MoveExecutor(CommandSource):
     limits were lowered since it was planned.
     """
 
-    def __init__(self, cell: Workcell, governor: Governor, plan_runner: PlanRunner) -> None:
+    def __init__(self, cell: Workcell, governor: Governor, plan_runner: PlanRunner, rest: RestPosture) -> None:
         super().__init__(cell, governor)
+        self._rest = rest
         self.running: MoveGoal | None = None
         self.max_playback_rate = 1.0
         self._plan_runner = plan_runner
@@ -69,7 +71,7 @@ class MoveExecutor(CommandSource):
     def start(self, moves: Sequence[Move], dry_run: bool) -> MoveGoal:
         """Take a new goal. It preempts the running one only once its plan has turned out sound."""
         if dry_run:
-            return self._dry_runs.start(self._cell, moves, self._governor.q)
+            return self._dry_runs.start(self._cell, moves, self._governor.q, self._rest.joints)
         if len(self._waiting) == MAX_WAITING:
             outcome = Outcome(Code.PREEMPTED, f"{MAX_WAITING} newer goals came before it was planned")
             self.cancel(self._waiting[0], outcome)
@@ -141,6 +143,7 @@ class MoveExecutor(CommandSource):
             if obstruction is not None:
                 self._brake(Outcome(obstruction.code, obstruction.message))
         self._play()
+        self._note_posture()
         self._end_stage_if_at_rest(tick)
         return Command(self._governor)
 
@@ -232,6 +235,12 @@ class MoveExecutor(CommandSource):
             self._progress_seconds += elapsed - self.running.elapsed
             self.running.elapsed = elapsed
 
+    def _note_posture(self) -> None:
+        """Where a MoveJ to joints takes the arm is where its spare joints are to rest."""
+        goal = self.running
+        if goal is not None and is_to_joints(goal.moves[goal.step()]):
+            self._rest.joints = self._governor.q
+
     def _end_stage_if_at_rest(self, tick: Tick) -> None:
         """At the end of a stage, or of braking, the goal ends or waits for the gripper."""
         has_arrived = self._player is not None and self._player.has_arrived()
@@ -240,7 +249,7 @@ class MoveExecutor(CommandSource):
             return
         goal = self.running
         if goal is None or self._is_braking or (tick.has_robot_caught_up and goal.is_in_last_stage()):
-            self._end_running(_ARRIVED)
+            self._end_running(_ARRIVED if goal is None else goal.success(_ARRIVED.message))
             self._player = None
         elif goal.phase is GoalPhase.GRIPPING:
             return
@@ -302,7 +311,7 @@ class MoveExecutor(CommandSource):
             if self._player is None:
                 return
             knot, start = self._player.branch_point(_FIRST_LEAD * 2**goal.replans)
-        job = self._plan_runner.submit(self._cell, PlanRequest(start, goal.moves, goal.origin))
+        job = self._plan_runner.submit(self._cell, PlanRequest(start, goal.moves, goal.origin, self._rest.joints))
         goal.plan(job, self._cell, knot)
 
     def _take_plan(self, goal: MoveGoal) -> None:

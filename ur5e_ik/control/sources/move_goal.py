@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.control.sources.limiting_factors import yielded_by
+from ur5e_ik.control.sources.setpoint_status import REACHED_ANGLE
+from ur5e_ik.errors import Code
 from ur5e_ik.motion.moves import Grip, Move
 from ur5e_ik.motion.trajectory import SPACING, Trajectory
 from ur5e_ik.planning.jobs import Job
@@ -141,6 +144,15 @@ class MoveGoal:
         self._enter(GoalPhase.ENDED)
         self._cancel_job()
         self.outcome = self.pending_outcome or outcome
+
+    def success(self, message: str) -> Outcome:
+        """The outcome of a planned goal that has gone well. It also tells of an orientation that yields."""
+        assert self.trajectory is not None
+        assert self.planned_in is not None
+        angle = self.trajectory.yielded_angle
+        if angle > REACHED_ANGLE:
+            message += f"; {yielded_by(self.planned_in, angle)}"
+        return Outcome(Code.SUCCESS, message)
 
     def step(self) -> int:
         """The index of the move that is under way."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from ur5e_ik.collision.constraint import JointLimit
 from ur5e_ik.control.sources.command_source import Asked, CommandSource, Preview, SourceSnapshot, Tick
+from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.setpoint_status import FollowerSnapshot, Goal, IdleSnapshot
 from ur5e_ik.episodes.samples import RequestKind
 from ur5e_ik.errors import InputError
@@ -61,8 +62,9 @@ class SetpointFollower(CommandSource):
     time that a trajectory's own times count from. A `stamp` is in s on the sender's own clock, and 0 is none.
     """
 
-    def __init__(self, cell: Workcell, governor: Governor) -> None:
+    def __init__(self, cell: Workcell, governor: Governor, rest: RestPosture) -> None:
         super().__init__(cell, governor)
+        self._rest = rest
         self._tracker = make_tracker(cell, governor)
         self._period = cell.limits.period
         self._is_classic = cell.settings.tracker == "classic"
@@ -109,7 +111,7 @@ class SetpointFollower(CommandSource):
         stream = self._stream
         if not isinstance(stream, TwistStream):
             present = self._cell.robot.jacobian(self._governor.q) @ self._governor.velocity
-            stream = TwistStream(self._governor.tool_pose, present, limits)
+            stream = TwistStream(self._governor.tool_pose, present, self._cell)
         max_length = min(limits.tcp_speed, _MAX_TWIST_SPEED) + TURN_RADIUS * limits.speed.max()
         fraction = max_length / max(twist_length(twist), max_length)
         stream.add(twist * fraction, self._arrival_time(age))
@@ -205,6 +207,9 @@ class SetpointFollower(CommandSource):
         self._safely_reachable = Reachability(cell, is_guarded=True)
         self._tracker.forget_active_constraint()
 
+    def resume(self) -> None:
+        self._rest.joints = self._governor.q
+
     def preview(self, seconds: float) -> Preview | None:
         """A guess that the present motion goes on for a moment. None unless the arm is freely following a setpoint."""
         governor = self._governor
@@ -284,7 +289,8 @@ class SetpointFollower(CommandSource):
         else:
             position_only = self._task is _Task.POSITION
             self._goal = Goal(goal, position_only, None, approach_speed)
-            self._tracker.follow(previous_goal, goal, position_only, speed_scale)
+            rest = self._rest.for_setpoints(self._cell, position_only)
+            self._tracker.follow(previous_goal, goal, position_only, speed_scale, rest)
 
     def _steer_joints(self, stream: Stream, goals: GoalPair, speed_scale: float) -> None:
         """Have the governor issue a step toward a posture. Only a leader's may slide along what is in the way."""
@@ -303,3 +309,4 @@ class SetpointFollower(CommandSource):
             max_speed = stream.max_speed if isinstance(stream, JointStream) else math.inf
             self._goal = Goal(robot.fk(goal), False, stream.joints, max_speed)
             self._tracker.follow_joints(previous_goal, goal, speed_scale, speed_scale * max_speed)
+        self._rest.joints = self._governor.q

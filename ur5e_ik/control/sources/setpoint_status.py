@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.collision.constraint import Constraint
-from ur5e_ik.control.sources.limiting_factors import held_by, slowed_by
+from ur5e_ik.control.sources.limiting_factors import held_by, slowed_by, yielded_by
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
 from ur5e_ik.numerics.poses import format_vector, pose_distance
 from ur5e_ik.safety.command import Command
@@ -61,8 +61,18 @@ class FollowerSnapshot(NamedTuple):
         distance, angle = pose_distance(command.tool_pose, self.goal.pose)
         if self.goal.position_only:
             angle = 0.0
-        state, condition = self._activity(command, distance, angle)
+        if self.cell.orientation_yields and self.goal.final_joints is None and angle > REACHED_ANGLE:
+            state, condition = self._yielding_activity(command, distance, angle)
+        else:
+            state, condition = self._activity(command, distance, angle)
         return Status(state, condition.reason, condition.message, distance, angle)
+
+    def _yielding_activity(self, command: Command, distance: float, angle: float) -> tuple[Activity, Condition]:
+        """The position alone says whether the arm has arrived."""
+        state, (reason, message) = self._activity(command, distance, 0.0)
+        if state is Activity.IDLE:
+            message = "at the setpoint's position"
+        return state, Condition(reason, f"{message}; {yielded_by(self.cell, angle)}")
 
     def _activity(self, command: Command, distance: float, angle: float) -> tuple[Activity, Condition]:
         constraint = command.active_constraint

@@ -168,9 +168,19 @@ class Client(ArmVerbs):
         if not answer.success:
             raise Error(f"the controller did not stop: {answer.message or _NO_REASON}")
 
-    def solve_ik(self, pose: ArrayLike, seed: ArrayLike | None = None, *, frame: str = "") -> np.ndarray:
+    def solve_ik(
+        self,
+        pose: ArrayLike,
+        seed: ArrayLike | None = None,
+        *,
+        frame: str = "",
+        free_orientation: bool = False,
+        free_spin: bool = False,
+    ) -> np.ndarray:
         matrix, is_position = to_pose(pose)
         request = SolveIK.Request(pose=to_stamped(matrix, frame_name(frame)), keep_orientation=is_position)
+        request.free_orientation = bool(free_orientation)
+        request.free_spin = bool(free_spin)
         if seed is not None:
             request.seed = finite_vector(seed, len(self.joint_names), "the seed").tolist()
         answer = self._connection.call(SolveIK, "solve_ik", request)

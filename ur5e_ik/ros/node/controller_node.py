@@ -96,7 +96,7 @@ class ControllerNode:
         self._actions = MoveActions(node, controller, self._frames, self.lock, self._on_goal_ended)
         # Reentrant, so that a stop acts at once while an earlier one waits to be answered.
         node.create_service(Trigger, "stop", self._stop, callback_group=ReentrantCallbackGroup())
-        self._solve_ik = SolveIkService(node, controller, self._frames, self.lock)
+        self._solve_ik = SolveIkService(node, controller, self._frames)
         serve_parameters(node, cell.settings, self._reconfigure)
 
         self._ticked_at = math.inf  # s, on the node's clock

@@ -18,12 +18,11 @@ _FRAME_POLL_SECONDS = 0.02
 
 
 class SolveIkService:
-    """Answers with the joints that a MoveJ to a pose would end at. `lock` guards the controller."""
+    """Answers with the joints that a MoveJ to a pose would end at."""
 
-    def __init__(self, node: Node, controller: Controller, frames: Frames, lock: threading.RLock) -> None:
+    def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
         self._controller = controller
         self._frames = frames
-        self._lock = lock
         self._is_closed = threading.Event()
         self._group = SlowGroup("solve_ik")
         node.create_service(SolveIK, "solve_ik", self._answer, callback_group=self._group)
@@ -37,7 +36,7 @@ class SolveIkService:
         with self._frames.noting_stale() as warnings:
             try:
                 response.joints = self._solve(request).tolist()
-                response.message = "solved"
+                response.message = self._success(request)
             except Error as error:
                 response.error_code = int(code_of(error))
                 response.message = str(error)
@@ -45,12 +44,21 @@ class SolveIkService:
         return response
 
     def _solve(self, request: SolveIK.Request) -> np.ndarray:
-        pose = to_matrix(request.pose.pose, position_only=request.keep_orientation)
+        pose = to_matrix(request.pose.pose, position_only=request.keep_orientation or request.free_orientation)
         frame = self._await_frame(request.pose.header)
-        with self._lock:
-            seed = request.seed if request.seed else self._controller.commanded_joints
-        # With a seed, this reads nothing that a tick changes.
-        return self._controller.solve_ik(pose[:3, 3] if request.keep_orientation else pose, seed, frame=frame)
+        # It takes no lock: of what a tick changes, it reads only two postures, each of them whole.
+        return self._controller.solve_ik(
+            pose[:3, 3] if request.keep_orientation else pose,
+            request.seed or None,
+            frame=frame,
+            free_orientation=request.free_orientation,
+            free_spin=request.free_spin,
+        )
+
+    def _success(self, request: SolveIK.Request) -> str:
+        if self._controller.workcell.orientation_yields and not request.free_orientation:
+            return f"solved; with {len(self._controller.joint_names)} joints the orientation yields where it must"
+        return "solved"
 
     def _await_frame(self, header: Header) -> str | np.ndarray:
         """Wait for a frame that TF is about to bring."""

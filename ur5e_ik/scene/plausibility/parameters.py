@@ -134,7 +134,7 @@ class _ParameterChecker:
                 return _pose_cause(value, (MAX_CELL_WIDTH, MAX_CELL_WIDTH, _MAX_CELL_HEIGHT))
             case "tcp_offset":
                 return _pose_cause(value, self._max_tool_length)
-            case "initial_joints":
+            case "initial_joints" | "rest_joints":
                 return joints_cause(self._cell, value)
             case "max_joint_speed":
                 urdf_speeds = np.nan_to_num(self._cell.multibody.speed, posinf=0.0)
