@@ -1,20 +1,16 @@
 """Pictures of a MuJoCo scene by ray casting, which needs no screen and no OpenGL."""
 
+import math
 from pathlib import Path
 
 import mujoco
 import numpy as np
-from PIL import Image
 
 from ur5e_ik.errors import InputError
+from ur5e_ik.sim.can_cell import OVERVIEW, View
+from ur5e_ik.sim.physics import PhysicalBody
 
-# A pinhole camera that looks at the can-pick cell.
-_WIDTH = 480  # pixels
-_HEIGHT = 320  # pixels
-_FOCAL_LENGTH = 620.0  # pixels
-_EYE = np.array([1.55, -1.75, 1.35])  # m, in `world`
-_LOOK_AT = np.array([0.12, -0.55, 0.82])  # m, in `world`
-_UP = (0, 0, 1)
+_RECORDING_SIZE = (320, 480)  # pixels: height and width
 _MAX_DISTANCE = 100.0  # m that a ray goes
 
 # Lambertian shading. Brightness goes from 0 to 1.
@@ -24,16 +20,53 @@ _DIFFUSE = 0.45
 _BACKGROUND = 0.86
 
 
-def record(model: mujoco.MjModel, positions: list[np.ndarray], interval: float, path: Path) -> None:
+class Camera:
+    """A pinhole camera in the scene of a `PhysicalBody`. `size` is the height and the width, in pixels."""
+
+    def __init__(self, body: PhysicalBody, view: View, size: tuple[int, int]) -> None:
+        self._body = body
+        self._mount = body.flange if view.is_on_flange else "world"
+        self._eye = np.array(view.eye)
+        self._rays = _pixel_rays(view, size)
+        self._size = size
+
+    def image(self, data: mujoco.MjData | None = None) -> np.ndarray:
+        """RGB bytes, height x width x 3, of the scene as it is now, or as it is in `data`."""
+        model = self._body.model
+        data = self._body.data if data is None else data
+        mount = data.body(self._mount)
+        rotation = mount.xmat.reshape(3, 3)
+        geoms, normals = _cast(model, data, mount.xpos + rotation @ self._eye, self._rays @ rotation.T)
+        brightness = _AMBIENT + _DIFFUSE * normals @ _TOWARD_LIGHT
+        colours = np.where(geoms[:, None] < 0, _BACKGROUND, model.geom_rgba[geoms, :3] * brightness[:, None])
+        return (255 * colours.clip(0, 1)).astype(np.uint8).reshape(*self._size, 3)
+
+
+def overview_of(body: PhysicalBody) -> Camera:
+    """A camera for people, which sees the whole cell."""
+    return Camera(body, OVERVIEW, _RECORDING_SIZE)
+
+
+def record(body: PhysicalBody, positions: list[np.ndarray], interval: float, path: Path) -> None:
     """Write an animation if the path ends in .gif, and otherwise a picture of the last frame.
 
     `positions` holds MuJoCo's `qpos` for each frame, and `interval` is the seconds between frames.
     """
+    from PIL import Image
+
+    camera = overview_of(body)
+    data = mujoco.MjData(body.model)
+
+    def render(qpos: np.ndarray) -> Image.Image:
+        data.qpos[:] = qpos
+        mujoco.mj_forward(body.model, data)
+        return Image.fromarray(camera.image(data))
+
     if path.suffix.lower() == ".gif":
-        first, *rest = (_render(model, qpos) for qpos in positions)
+        first, *rest = map(render, positions)
         options = {"save_all": True, "append_images": rest, "duration": 1000 * interval, "loop": 0}
     else:
-        first = _render(model, positions[-1])
+        first = render(positions[-1])
         options = {}
     try:
         first.save(path, **options)
@@ -41,28 +74,24 @@ def record(model: mujoco.MjModel, positions: list[np.ndarray], interval: float, 
         raise InputError(f"{path}: cannot be written: {error}") from None
 
 
-def _render(model: mujoco.MjModel, qpos: np.ndarray) -> Image.Image:
-    data = mujoco.MjData(model)
-    data.qpos[:] = qpos
-    mujoco.mj_forward(model, data)
-    geoms, normals = _cast(model, data, _pixel_rays())
-    brightness = _AMBIENT + _DIFFUSE * normals @ _TOWARD_LIGHT
-    colours = np.where(geoms[:, None] < 0, _BACKGROUND, model.geom_rgba[geoms, :3] * brightness[:, None])
-    pixels = (255 * colours.clip(0, 1)).astype(np.uint8)
-    return Image.fromarray(pixels.reshape(_HEIGHT, _WIDTH, 3))
-
-
-def _pixel_rays() -> np.ndarray:
-    """The unit vector from the eye through each pixel, row by row: (pixels, 3), in `world`."""
-    forward = (_LOOK_AT - _EYE) / np.linalg.norm(_LOOK_AT - _EYE)
-    right = np.cross(forward, _UP) / np.hypot(forward[0], forward[1])
+def _pixel_rays(view: View, size: tuple[int, int]) -> np.ndarray:
+    """The unit vector from the eye through each pixel, row by row: (pixels, 3), in the frame of the view."""
+    height, width = size
+    focal_length = height / 2 / math.tan(view.vertical_angle / 2)  # pixels
+    forward = _unit(np.subtract(view.look_at, view.eye))
+    right = _unit(np.cross(forward, view.up))
     down = np.cross(forward, right)
-    rows, columns = np.mgrid[:_HEIGHT, :_WIDTH].reshape(2, -1, 1)
-    rays = _FOCAL_LENGTH * forward + (columns - _WIDTH / 2) * right + (rows - _HEIGHT / 2) * down
-    return rays / np.linalg.norm(rays, axis=1, keepdims=True)
+    rows, columns = np.mgrid[:height, :width].reshape(2, -1, 1)
+    return _unit(focal_length * forward + (columns - width / 2) * right + (rows - height / 2) * down)
 
 
-def _cast(model: mujoco.MjModel, data: mujoco.MjData, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def _cast(
+    model: mujoco.MjModel, data: mujoco.MjData, eye: np.ndarray, rays: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """For each ray from the eye, the index of the geom that it hits, or -1, and the surface normal there."""
     count = len(rays)
     geoms = np.zeros(count, np.int32)
@@ -71,7 +100,7 @@ def _cast(model: mujoco.MjModel, data: mujoco.MjData, rays: np.ndarray) -> tuple
     mujoco.mj_multiRay(
         model,
         data,
-        _EYE,
+        eye,
         rays.ravel(),
         None,  # every group of geoms
         1,  # static geoms too

@@ -1,9 +1,12 @@
-"""The can-pick cell of the course CSCI 4302: its dimensions, and the rules that a pick is judged by."""
+"""The can-pick cell of the course CSCI 4302: its dimensions, its cameras, and the rules that a pick is judged by."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from ur5e_ik.errors import InputError
+from ur5e_ik.numerics.poses import vector
 
 
 class Box(NamedTuple):
@@ -11,6 +14,28 @@ class Box(NamedTuple):
 
     centre: tuple[float, float, float]  # m
     size: tuple[float, float, float]  # m
+
+
+class View(NamedTuple):
+    """Where a camera stands and looks: in m, in `world` or in the frame of the flange."""
+
+    eye: tuple[float, float, float]
+    look_at: tuple[float, float, float]
+    vertical_angle: float  # rad, from the image's top to its bottom
+    up: tuple[float, float, float] = (0.0, 0.0, 1.0)
+    is_on_flange: bool = False
+
+
+class CanState(NamedTuple):
+    """Where the can is."""
+
+    centre: np.ndarray  # (3,), m in `world`
+    tilt: float  # rad from upright
+
+    @classmethod
+    def at(cls, pose: np.ndarray) -> "CanState":
+        """Of a can with this 4x4 pose, whose z is its axis."""
+        return cls(pose[:3, 3], math.acos(min(max(pose[2, 2], -1.0), 1.0)))
 
 
 CAN_RADIUS = 0.03175  # m
@@ -24,14 +49,31 @@ BOXES = {
 GRASP_ORIENTATION = (0.5, 0.5, 0.5, 0.5)  # xyzw; the gripper lies along the world's x
 GRASP_DEPTH = 0.15  # m from the flange to the can
 
+OVERVIEW = View(eye=(1.55, -1.75, 1.35), look_at=(0.12, -0.55, 0.82), vertical_angle=0.505)
+# What a policy may see: the can's part of the belt, and from above the gripper, down between the fingers.
+CAMERAS = {
+    "scene": View(eye=(0.85, -1.3, 1.05), look_at=(0.36, -0.79, 0.76), vertical_angle=0.75),
+    "wrist": View(eye=(0.0, 0.12, 0.125), look_at=(0.0, -0.1, 0.15), vertical_angle=1.2, is_on_flange=True),
+}
+DEFAULT_IMAGE_SIZE = (96, 96)  # pixels: height and width
+_MAX_IMAGE_SIDE = 1024  # pixels
+
 # A pick succeeds once the can has been this high for this long.
-_MIN_LIFT = 0.10  # m
+MIN_LIFT = 0.10  # m
 _HOLD_SECONDS = 1.0
 # It fails beyond any of these.
 _MAX_PUSH = 0.15  # m along the belt
 _MAX_TILT = math.radians(45)  # of a can that is on the belt
 _TIME_LIMIT = 40.0  # s
 _MAX_LIFT_ON_BELT = 0.02  # m; a can that has risen less counts as on the belt
+
+
+def checked_image_size(size: Any) -> tuple[int, int]:
+    """A height and a width in pixels, as a user gave them. Raises InputError."""
+    height, width = vector(size, 2, "image_size").tolist()
+    if not all(1 <= side <= _MAX_IMAGE_SIDE and side.is_integer() for side in (height, width)):
+        raise InputError(f"image_size must be a height and a width, whole and from 1 to {_MAX_IMAGE_SIDE}, not {size}")
+    return int(height), int(width)
 
 
 class Supervisor:
@@ -54,7 +96,7 @@ class Supervisor:
         self.time = time
         self._displacement = position - self._start
         push, _, lift = self._displacement
-        if lift < _MIN_LIFT:
+        if lift < MIN_LIFT:
             self._lifted_since = None
         elif self._lifted_since is None:
             self._lifted_since = time

@@ -76,10 +76,14 @@ _MAX_SLEEP = 2.0 * PERIOD  # s, in case the wall clock is set back
 class SimulatedRobot:
     """A `Driver` with its topics, services and parameters. `run` runs it in real time, `step` in simulated time."""
 
-    def __init__(self, node: Node, cell: Workcell, body: Body) -> None:
+    def __init__(
+        self, node: Node, cell: Workcell, body: Body, after_cycle: Callable[[Time], None] | None = None
+    ) -> None:
+        """`after_cycle` is called with the stamp of each cycle, for what else is published."""
         settings = cell.settings
         self.driver = Driver(body)
         self._node = node
+        self._after_cycle = after_cycle
         self._names = cell.joint_names_on_the_wire()
         self._fault = "none"
         self._cycles = 0
@@ -147,6 +151,8 @@ class SimulatedRobot:
             self._node.get_logger().error(driver.refusal, throttle_duration_sec=1.0)
             driver.refusal = None
         self._gripper.step(driver.body.width)
+        if self._after_cycle is not None:
+            self._after_cycle(stamp)
 
     def _publish_joints(self, stamp: Time) -> None:
         is_absurd = self._fault == "absurd" and self._cycles % _CYCLES_PER_ABSURD_STATE == 0
@@ -236,16 +242,21 @@ def run(config: str | None, physics: bool, ros_arguments: list[str], model: Mapp
         settings = load_config(config, namespace=node.get_namespace()) if config else Settings()
         cell = Workcell.from_settings(settings.updated(model or {}, "the command line"))
         log_warnings(node, warnings_about(cell))
-        robot = SimulatedRobot(node, cell, _make_body(cell, physics))
+        robot = (
+            _physical_robot(node, cell) if physics else SimulatedRobot(node, cell, KinematicBody(cell.initial_joints()))
+        )
         method = "with MuJoCo" if physics else "kinematically"
         node.get_logger().info(f"simulating {method} at {1 / PERIOD:g} Hz")
         robot.run(interrupted.is_set)
 
 
-def _make_body(cell: Workcell, physics: bool) -> Body:
-    if not physics:
-        return KinematicBody(cell.initial_joints())
-    from ur5e_ik.sim.physics import PhysicalBody  # only now, since MuJoCo is optional
+def _physical_robot(node: Node, cell: Workcell) -> SimulatedRobot:
+    # Imported only now, since MuJoCo is optional. The first says so if it is missing.
+    from ur5e_ik.sim.physics import PhysicalBody
 
-    is_in_lab = cell.settings.mount == load_config("lab").mount
-    return PhysicalBody(cell, CAN_PLACE if is_in_lab else None)
+    if cell.settings.mount != load_config("lab").mount:
+        return SimulatedRobot(node, cell, PhysicalBody(cell))
+    from ur5e_ik.sim.can_topics import CanTopics
+
+    body = PhysicalBody(cell, CAN_PLACE)
+    return SimulatedRobot(node, cell, body, CanTopics(node, body).step)

@@ -1,13 +1,13 @@
 """The arm, a gripper and the can-pick cell in MuJoCo, built from the URDF."""
 
-import math
-from typing import NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 
-from ur5e_ik.errors import Error
+from ur5e_ik.errors import Error, ModelError
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.sim import can_cell
+from ur5e_ik.sim.can_cell import CanState
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.driver import SERVO_SECONDS
 from ur5e_ik.sim.fingers import STROKE
@@ -17,10 +17,14 @@ try:
 except ImportError:
     raise Error("physics needs MuJoCo: install the sim extra, with pip install '.[sim]' in a clone") from None
 
-_IMPORT_OPTIONS = '<mujoco><compiler discardvisual="false" fusestatic="false"/></mujoco>'
+_IMPORT_OPTIONS = '<mujoco><compiler discardvisual="false" fusestatic="false" balanceinertia="true"/></mujoco>'
+_UPRIGHT = (1.0, 0.0, 0.0, 0.0)  # as MuJoCo's quaternion, wxyz
 
 # The arm.
 _LINK_DENSITY = 1500.0  # kg/m^3; gives the primitives about the real links' masses
+_DEFAULT_INERTIAL = (  # kg and kg m^2, for a link that has neither a mass nor a primitive
+    '<inertial><mass value="1"/><inertia ixx="0.005" iyy="0.005" izz="0.005" ixy="0" ixz="0" iyz="0"/></inertial>'
+)
 _JOINT_ARMATURE = 0.1  # kg m^2
 _STIFFNESS_PER_TORQUE = 200.0  # N m/rad for each N m that a joint can give
 _DEFAULT_MAX_TORQUE = 150.0  # N m, where the URDF gives none
@@ -54,13 +58,6 @@ _CAN_COLOUR = (0.85, 0.1, 0.1, 1.0)
 _BOX_COLOURS = {"table": (0.72, 0.58, 0.42, 1.0), "belt": (0.25, 0.27, 0.3, 1.0)}
 
 
-class CanState(NamedTuple):
-    """Where the can is."""
-
-    centre: np.ndarray  # (3,), m in `world`
-    tilt: float  # rad from upright
-
-
 class PhysicalBody:
     """A `Body` with dynamics and contacts.
 
@@ -72,17 +69,25 @@ class PhysicalBody:
 
     def __init__(self, cell: Workcell, can: tuple[float, ...] | None = None) -> None:
         """`can` is where the can's centre begins, in m. With None there is no can, furniture or floor."""
-        spec = _robot_spec(cell)
-        if can is not None:
-            _add_furniture(spec)
-            _add_can(spec, can)
-        self.model = spec.compile()
+        self.model = _compiled_model(cell, can)
+        self.flange = cell.settings.tip_link  # the name of its body
         self.data = mujoco.MjData(self.model)
         # Indices into `qpos`.
         self._joints = [self.model.joint(name).qposadr[0] for name in cell.robot.joint_names]
         self._fingers = [self.model.joint(name).qposadr[0] for name in (_LEFT_FINGER, _RIGHT_FINGER)]
+        self._dofs = [self.model.joint(name).dofadr[0] for name in cell.robot.joint_names]  # into `qvel`
+        self.reset(cell.initial_joints())
+
+    @property
+    def velocities(self) -> np.ndarray:
+        """Of the arm's joints, in rad/s."""
+        return self.data.qvel[self._dofs]
+
+    def reset(self, q: np.ndarray) -> None:
+        """Begin again, at rest at these joints, with the fingers open and the can where it first was."""
+        mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[self._fingers] = STROKE / 2
-        self.place(cell.initial_joints())
+        self.place(q)
 
     def advance(self, target: np.ndarray, width: float, force: float) -> None:
         # The last actuator is the gripper's. It drives both fingers, so it needs twice the force of either.
@@ -97,20 +102,44 @@ class PhysicalBody:
         mujoco.mj_forward(self.model, self.data)
         self._read_state()
 
+    def place_can(self, centre: np.ndarray) -> None:
+        """Stand the can upright and at rest, with its centre at this point of `world`."""
+        joint = self.data.joint("can")
+        joint.qpos = (*centre, *_UPRIGHT)
+        joint.qvel = 0.0
+        mujoco.mj_forward(self.model, self.data)
+
     def can(self) -> CanState:
+        return CanState.at(self.can_pose())
+
+    def can_pose(self) -> np.ndarray:
+        """4x4 in `world`, of its centre, with z along its axis."""
         can = self.data.body("can")
-        cos_tilt = can.xmat.reshape(3, 3)[2, 2]
-        return CanState(can.xpos.copy(), math.acos(min(max(cos_tilt, -1.0), 1.0)))
+        pose = np.eye(4)
+        pose[:3, :3] = can.xmat.reshape(3, 3)
+        pose[:3, 3] = can.xpos
+        return pose
 
     def _read_state(self) -> None:
         self.q = self.data.qpos[self._joints]
         self.width = float(self.data.qpos[self._fingers].sum())
 
 
+def _compiled_model(cell: Workcell, can: tuple[float, ...] | None) -> mujoco.MjModel:
+    try:
+        spec = _robot_spec(cell)
+        if can is not None:
+            _add_furniture(spec)
+            _add_can(spec, can)
+        return spec.compile()
+    except ValueError as error:
+        cause = " ".join(str(error).split())
+        raise ModelError(f"{cell.multibody.description.label}: MuJoCo cannot simulate it: {cause}") from None
+
+
 def _robot_spec(cell: Workcell) -> mujoco.MjSpec:
     """The arm and its gripper, with an actuator for each of the arm's joints, and then one for the fingers."""
-    urdf = cell.multibody.description.xml()
-    spec = mujoco.MjSpec.from_string(urdf.replace("</robot>", f"{_IMPORT_OPTIONS}</robot>"))
+    spec = mujoco.MjSpec.from_string(_importable_urdf(cell))
     spec.option.timestep = PERIOD
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
@@ -127,6 +156,24 @@ def _robot_spec(cell: Workcell) -> mujoco.MjSpec:
         body.gravcomp = 1.0
     _add_actuators(spec, cell.robot.joint_names)
     return spec
+
+
+def _importable_urdf(cell: Workcell) -> str:
+    """Without the meshes, which we never read, and with a mass for each moving link that then has none."""
+    robot = ElementTree.fromstring(cell.multibody.description.xml())
+    joints = cell.multibody.description.joints.values()
+    moving_links = {joint.child for joint in joints if joint.type != "fixed"}
+    for link in robot.findall("link"):
+        for shape in [*link.findall("visual"), *link.findall("collision")]:
+            if shape.find("geometry/mesh") is not None:
+                link.remove(shape)
+        has_mass = any(link.find(tag) is not None for tag in ("inertial", "visual", "collision"))
+        if link.get("name") in moving_links and not has_mass:
+            link.append(ElementTree.fromstring(_DEFAULT_INERTIAL))
+    for options in robot.findall("mujoco"):
+        robot.remove(options)
+    robot.append(ElementTree.fromstring(_IMPORT_OPTIONS))
+    return ElementTree.tostring(robot, encoding="unicode")
 
 
 def _add_actuators(spec: mujoco.MjSpec, joint_names: list[str]) -> None:
@@ -191,7 +238,7 @@ def _add_furniture(spec: mujoco.MjSpec) -> None:
 
 def _add_can(spec: mujoco.MjSpec, centre: tuple[float, ...]) -> None:
     body = spec.worldbody.add_body(name="can", pos=centre)
-    body.add_freejoint()
+    body.add_freejoint(name="can")
     size = (can_cell.CAN_RADIUS, can_cell.CAN_HEIGHT / 2, 0)
     geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=size, mass=can_cell.CAN_MASS, rgba=_CAN_COLOUR)
     geom.friction = _CAN_FRICTION

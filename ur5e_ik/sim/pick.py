@@ -69,7 +69,7 @@ def run_pick(offset: tuple[float, float], miss: tuple[float, float], output: str
     if recording is not None and pick.frames:
         from ur5e_ik.sim.camera import record
 
-        record(body.model, pick.frames, _FRAME_SECONDS, recording)
+        record(body, pick.frames, _FRAME_SECONDS, recording)
     result = pick.supervisor.result()
     return {
         **result,
