@@ -86,7 +86,7 @@ setup(
     data_files=[("lib", [])],  # CMakeBuild fills the list
     cmdclass={"build_ext": CMakeBuild},
     install_requires=requirements("library") + requirements("ros", HAS_ROS_WHEELS),
-    extras_require={extra: requirements(extra) for extra in ("sim", "view", "episodes")},
+    extras_require={extra: requirements(extra) for extra in ("sim", "view", "episodes", "gym")},
     setup_requires=[
         *requirements("library-build"),
         *requirements("ros", HAS_ROS_WHEELS),

@@ -15,6 +15,7 @@ from ur5e_ik.errors import (
     WaitTimeoutError,
     need_ros,
 )
+from ur5e_ik.gym_registry import register_environments as _register_environments
 from ur5e_ik.ik.goals import AxisGoal, OrientationGoal, PositionGoal
 from ur5e_ik.ik.ur_geometry import Branch
 from ur5e_ik.robot import Robot, Solution
@@ -52,6 +53,8 @@ _MODULES_OF_LAZY_NAMES = {
     "Observation": "ur5e_ik.control.observation",
     "StepResult": "ur5e_ik.control.step_result",
 }
+
+_register_environments()
 
 
 def __getattr__(name: str) -> Any:
