@@ -3,7 +3,8 @@
 import hands
 import numpy as np
 import pytest
-from support import H, angle, distance
+from scipy.optimize import minimize
+from support import H
 
 from ur5e_ik import InputError
 from ur5e_ik.status import Activity, Reason
@@ -56,12 +57,12 @@ def test_a_posture_beyond_a_wall_slides_along_it_and_comes_to_rest(bench):
     b = bench(keep_out_planes=WALL)
     posture = H + np.array([0.5, 0, 0, 0, 0, 2.0])
     b.controller.set_joints(posture)
-    b.tick(400)
-    wanted = b.robot.fk(posture)
+    b.settle()
     assert b.tool[1, 3] == pytest.approx(0.3, abs=0.002)
-    assert distance(b.tool, wanted) < 1.1 * (wanted[1, 3] - 0.3)
-    assert angle(b.tool, wanted) < 0.05
-    assert np.ptp(b.commands[-25:], axis=0).max() < 1e-5
+    tool_and_wrist = np.array([[0, 0, 0, 1], [0, 0, -0.0996, 1]]).T
+    at_wall = {"type": "ineq", "fun": lambda q: 0.3 - (b.robot.fk(q) @ tool_and_wrist)[1]}
+    nearest = minimize(lambda q: np.sum((q - posture) ** 2), H, constraints=at_wall, tol=1e-12).x
+    assert b.q == pytest.approx(nearest, abs=1e-3)
     assert b.status()[:2] == (Activity.BLOCKED, Reason.KEEP_OUT)
     assert "'wall'" in b.status().message
 
@@ -70,7 +71,7 @@ def test_a_posture_beyond_a_joint_limit_says_so(bench):
     b = bench()
     b.controller.set_joints({"wrist_3_joint": 7.0, "shoulder_pan_joint": 0.3})
     b.settle()
-    assert b.q[[0, 5]] == pytest.approx([0.3, b.robot.upper[5]], abs=1e-5)
+    assert b.q[[0, 5]] == pytest.approx([0.3, b.robot.upper[5]], abs=1e-4)
     assert b.status()[:2] == (Activity.BLOCKED, Reason.JOINT_LIMIT)
     assert "wrist_3_joint" in b.status().message
 

@@ -18,6 +18,7 @@ cdef enum StepOutcome:
 cdef class DlsRollout(Workspace):
     cdef CollisionModel collision_model
     cdef int nq
+    cdef bint is_in_joints  # then the goal, and each error, is nq joints, and a Jacobian nq x nq
 
     # Set by the owner, before `start`:
     cdef double* goal  # 12; a pose
@@ -45,6 +46,9 @@ cdef class DlsRollout(Workspace):
     cdef DistanceQuery trial  # at the end of the step that is being tried
     cdef double* trial_q  # nq
     cdef double* trial_error  # 6
+    cdef double* next_error  # 6; to the next goal
+    cdef double* predicted_motion  # 6; of the tool, by the Jacobian
+    cdef double* missed_motion  # 6; what the step falls short of that
     cdef double* trial_jacobian  # 6 x nq
     cdef double* next_step  # nq; the one that would follow
     cdef double* gradient  # nq
@@ -67,6 +71,8 @@ cdef class DlsRollout(Workspace):
     cdef double _actual_descent(self) noexcept
     cdef bint _would_turn_back(self) noexcept
     cdef void _linearise(self) noexcept
+    cdef void _find_error(self, DistanceQuery query, double* goal, double* out) noexcept
+    cdef void _find_jacobian(self, DistanceQuery query, double* out) noexcept
     cdef void _weigh_orientation(self, double* rows, int columns) noexcept
     cdef void _move(self, DistanceQuery query, double* q, double* error) noexcept
     cdef double _cost_of(self, double* error) noexcept

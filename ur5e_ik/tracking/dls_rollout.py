@@ -15,6 +15,7 @@ dipping into a constraint nor punishes backing out. Every step goes downhill, so
 
 On an arm with spare joints, the damping term is |dq - b|^2, where b is the self-motion of `rest_pull.py`. On one with
 too few, the orientation's rows of e and J have so little weight that they get only what the position leaves free.
+For a goal that `is_in_joints`, e is the joints' own error and J the identity.
 
 T. Sugihara, "Solvability-Unconcerned Inverse Kinematics by the Levenberg-Marquardt Method", IEEE Transactions on
 Robotics 27(5), 2011.
@@ -74,24 +75,29 @@ class DlsRollout(Workspace):
     current: DistanceQuery
     trial: DistanceQuery
 
-    def __init__(self, collision_model: CollisionModel) -> None:
+    def __init__(self, collision_model: CollisionModel, is_in_joints: cython.bint = False) -> None:
         n = collision_model.kinematics.nq
+        rows = n if is_in_joints else 6
+        self.is_in_joints = is_in_joints
         self.collision_model = collision_model
         self.nq = n
-        self.goal = self.reserve(12)
-        self.task_rows = 6
+        self.goal = self.reserve(max(n, 12))
+        self.task_rows = rows
         self.orientation_weight = 1.0
         self.rest_pull = RestPull(collision_model.kinematics)
         self.elbow_limit = no_constraint()
         self.current = DistanceQuery(collision_model)
-        self.error = self.reserve(6)
+        self.error = self.reserve(rows)
         self.step = self.reserve(n)
         self.correction = self.reserve(n)
-        self.jacobian = self.reserve(6 * n)
+        self.jacobian = self.reserve(rows * n)
         self.trial = DistanceQuery(collision_model)
         self.trial_q = self.reserve(n)
-        self.trial_error = self.reserve(6)
-        self.trial_jacobian = self.reserve(6 * n)
+        self.trial_error = self.reserve(rows)
+        self.next_error = self.reserve(rows)
+        self.predicted_motion = self.reserve(rows)
+        self.missed_motion = self.reserve(rows)
+        self.trial_jacobian = self.reserve(rows * n)
         self.next_step = self.reserve(n)
         self.gradient = self.reserve(n)
         self.qp = ActiveSetQp(n, QP_ROWS_PER_JOINT * n + SPARE_QP_ROWS)
@@ -101,7 +107,7 @@ class DlsRollout(Workspace):
 
     def __reduce__(self) -> tuple:
         # Nothing is carried from one path to the next, and the owner sets the goal in each tick.
-        return DlsRollout, (self.collision_model,)
+        return DlsRollout, (self.collision_model, self.is_in_joints)
 
     def start(self, q: cython.p_double) -> cython.void:
         """Begin a path at `q`."""
@@ -128,7 +134,7 @@ class DlsRollout(Workspace):
             else:
                 self.tool_travel = distance(self.current.tip, self.trial.tip)
                 self.current, self.trial = self.trial, self.current
-                copy(self.trial_error, self.error, 6)
+                copy(self.trial_error, self.error, self.task_rows)
                 self.cost = self._cost_of(self.error)
                 return True
         return False
@@ -138,14 +144,12 @@ class DlsRollout(Workspace):
 
         It is the difference between the DLS steps to the two goals.
         """
-        next_error = cython.declare(cython.double[6])
-        pose_error(self.current.tip, next_goal, next_error)
-        self._weigh_orientation(next_error, 1)
+        self._find_error(self.current, next_goal, self.next_error)
         self._linearise()
         self.damping = damping
         self.qp.reset(self.jacobian, self.task_rows, self.damping)
         while True:  # until both steps have been solved under the same constraints
-            self._solve_step(next_error, out)
+            self._solve_step(self.next_error, out)
             constraint_count = self.qp.count
             self._solve_step(self.error, self.step)
             if self.qp.count == constraint_count:
@@ -159,7 +163,7 @@ class DlsRollout(Workspace):
 
     def _try_step(self) -> StepOutcome:
         """Find `step` and `correction` at the present damping, leave `trial` at their end, and judge them."""
-        twist = cython.declare(cython.double[6])  # of the tool, as the Jacobian predicts it
+        twist = self.predicted_motion
         n = self.nq
         self.qp.reset(self.jacobian, self.task_rows, self.damping)
         self._solve_step(self.error, self.step)
@@ -270,7 +274,7 @@ class DlsRollout(Workspace):
 
     def _add_correction(self, twist: cython.p_double) -> cython.void:
         """Move `trial` on by the `correction` that makes the step move the tool by `twist`, as predicted."""
-        missed = cython.declare(cython.double[6])
+        missed = self.missed_motion
         n = self.nq
         for i in range(self.task_rows):
             missed[i] = twist[i] + (self.trial_error[i] - self.error[i])
@@ -300,8 +304,7 @@ class DlsRollout(Workspace):
         """
         n = self.nq
         constraint_count = self.qp.count
-        self.trial.jacobian(self.trial_jacobian)
-        self._weigh_orientation(self.trial_jacobian, n)
+        self._find_jacobian(self.trial, self.trial_jacobian)
         self.qp.reset(self.trial_jacobian, self.task_rows, self.damping)
         for k in range(constraint_count):
             self.trial.gradient(self.working_set[k], self.gradient)
@@ -315,10 +318,25 @@ class DlsRollout(Workspace):
 
     def _linearise(self) -> cython.void:
         """Fill `jacobian` at `current`, and aim the self-motion."""
-        self.current.jacobian(self.jacobian)
-        self._weigh_orientation(self.jacobian, self.nq)
+        self._find_jacobian(self.current, self.jacobian)
         if self.rest_pull.is_on:
             self.rest_pull.aim(self.current.q, self.jacobian, self.task_rows)
+
+    def _find_error(self, query: DistanceQuery, goal: cython.p_double, out: cython.p_double) -> cython.void:
+        if self.is_in_joints:
+            for i in range(self.nq):
+                out[i] = goal[i] - query.q[i]
+        else:
+            pose_error(query.tip, goal, out)
+            self._weigh_orientation(out, 1)
+
+    def _find_jacobian(self, query: DistanceQuery, out: cython.p_double) -> cython.void:
+        if self.is_in_joints:
+            for i in range(self.nq):
+                out[self.nq * i + i] = 1.0  # the rest is zero from the start
+        else:
+            query.jacobian(out)
+            self._weigh_orientation(out, self.nq)
 
     def _weigh_orientation(self, rows: cython.p_double, columns: cython.int) -> cython.void:
         """Apply `orientation_weight` to an error or a Jacobian, 6 x `columns`."""
@@ -326,7 +344,7 @@ class DlsRollout(Workspace):
             rows[i] *= self.orientation_weight
 
     def _move(self, query: DistanceQuery, q: cython.p_double, error: cython.p_double) -> cython.void:
-        """Move a query to `q`, with the elbow's bound in place of its limit on that side, and fill `error` (6)."""
+        """Move a query to `q`, with the elbow's bound in place of its limit on that side, and fill `error`."""
         joint = self.elbow_limit.joint
         if self.elbow_limit.type == ConstraintType.LOWER_LIMIT:
             query.lower[joint] = max(self.collision_model.kinematics.lower[joint], self.elbow_bound - PADDING)
@@ -335,8 +353,7 @@ class DlsRollout(Workspace):
             query.lower[joint] = self.collision_model.kinematics.lower[joint]
             query.upper[joint] = min(self.collision_model.kinematics.upper[joint], self.elbow_bound + PADDING)
         query.move_to(q)
-        pose_error(query.tip, self.goal, error)
-        self._weigh_orientation(error, 1)
+        self._find_error(query, self.goal, error)
 
     def _cost_of(self, error: cython.p_double) -> cython.double:
         return 0.5 * dot(error, error, self.task_rows)

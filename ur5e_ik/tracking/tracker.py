@@ -212,16 +212,11 @@ class Tracker(Workspace):
         self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, True)
 
     def follow_joints(
-        self,
-        goal: ArrayLike,
-        next_goal: ArrayLike,
-        scale: cython.double,
-        max_speed: cython.double,
-        may_slide: cython.bint = False,
+        self, goal: ArrayLike, next_goal: ArrayLike, scale: cython.double, max_speed: cython.double
     ) -> None:
         """As `follow`, for a goal of nq joints. The arm heads straight for it.
 
-        No joint is asked to go faster than `max_speed`, in rad/s. Unless it `may_slide`, an obstacle stops it.
+        No joint is asked to go faster than `max_speed`, in rad/s. An obstacle stops it.
         """
         joints = as_vector(goal, self.nq, "goal")
         next_joints = as_vector(next_goal, self.nq, "next_goal")
@@ -241,7 +236,7 @@ class Tracker(Workspace):
             for i in range(self.nq):
                 self.wanted_dq[i] /= speed_ratio
 
-        self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, may_slide)
+        self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, False)
         self.active = self.governor.active
         self.settled = max_abs(self.governor.dq, self.nq) < SETTLED_STEP
 

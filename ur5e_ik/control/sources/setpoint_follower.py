@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.collision.constraint import JointLimit
 from ur5e_ik.control.sources.command_source import Asked, CommandSource, Preview, SourceSnapshot, Tick
 from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.setpoint_status import FollowerSnapshot, Goal, IdleSnapshot
@@ -23,11 +22,13 @@ from ur5e_ik.tracking.elbow import make_tracker
 from ur5e_ik.tracking.goal_pair import GoalPair, twist_length
 from ur5e_ik.tracking.jog_stream import JogStream
 from ur5e_ik.tracking.joint_stream import JointPath, JointStream
+from ur5e_ik.tracking.posture_tracker import PostureTracker
 from ur5e_ik.tracking.reachability import Reachability
 from ur5e_ik.tracking.setpoint_stream import SetpointStream
 from ur5e_ik.tracking.streams.spaces import JointSpace, PoseSpace
 from ur5e_ik.tracking.timed_inputs import MAX_TIME
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses, TimedPoseStream
+from ur5e_ik.tracking.tracker import Tracker
 from ur5e_ik.tracking.twist_stream import TwistStream
 
 Stream = SetpointStream | TwistStream | JogStream | TimedPoseStream | JointStream
@@ -36,7 +37,6 @@ _MAX_TWIST_SPEED = 10.0  # m/s, whatever max_tcp_speed allows
 # How long a robot carries a stream's motion on when our commands are late, before it brakes.
 _COASTING_SECONDS = 0.06
 _ROUNDING = 1e-9  # ticks
-_LIMIT_PADDING = 1e-6  # rad inside a joint's limit, where a setpoint beyond it is followed to
 
 
 class _Task(Enum):
@@ -66,6 +66,7 @@ class SetpointFollower(CommandSource):
         super().__init__(cell, governor)
         self._rest = rest
         self._tracker = make_tracker(cell, governor)
+        self._steering: Tracker | PostureTracker = self._tracker  # the one that follows the present stream
         self._period = cell.limits.period
         self._is_classic = cell.settings.tracker == "classic"
         self._now = 0.0  # s; the time of the tick to come
@@ -74,7 +75,6 @@ class SetpointFollower(CommandSource):
         self._task = _Task.POSE
         self._goal: Goal | None = None  # of the last step
         self._goals: GoalPair | None = None  # that the stream gave on the last step
-        self._passed_limit: JointLimit | None = None  # that a joint setpoint is beyond
         self._has_timed_out = False
         self._is_steering = False  # whether the last step followed a goal, and did not just brake
         self._previewed = np.empty(0)
@@ -96,6 +96,7 @@ class SetpointFollower(CommandSource):
         if not self._continue_stream(_Task.JOINTS, posture, age, stamp):
             stream = SetpointStream(self._joint_space, self._period, posture, self._arrival_time(age), stamp)
             self._switch_to(stream, _Task.JOINTS)
+            self._steering = PostureTracker(self._governor)
 
     def set_joint_velocities(self, velocities: np.ndarray, age: float) -> None:
         """Jog the joints."""
@@ -168,8 +169,8 @@ class SetpointFollower(CommandSource):
             self._cell,
             self._goal,
             self._is_classic,
-            self._tracker.settled,
-            self._tracker.active_constraint or self._passed_limit,
+            self._steering.settled,
+            self._steering.active_constraint,
             self._reachable,
             self._safely_reachable,
         )
@@ -206,6 +207,7 @@ class SetpointFollower(CommandSource):
         self._reachable = Reachability(cell, is_guarded=False)
         self._safely_reachable = Reachability(cell, is_guarded=True)
         self._tracker.forget_active_constraint()
+        self._steering.forget_active_constraint()
 
     def resume(self) -> None:
         self._rest.joints = self._governor.q
@@ -248,7 +250,7 @@ class SetpointFollower(CommandSource):
         self._task = task
         self._goals = None
         self._has_timed_out = False
-        self._passed_limit = None
+        self._steering = self._tracker
 
     def _advance(self, speed_scale: float) -> GoalPair | None:
         """Move the clock and the stream on by a tick. Returns the goals, or None if there is nothing to follow."""
@@ -298,12 +300,8 @@ class SetpointFollower(CommandSource):
         robot = self._cell.robot
         if isinstance(stream, SetpointStream):
             self._goal = Goal(robot.fk(goal), False, stream.newest, math.inf)
-            previous_within = np.clip(previous_goal, robot.lower + _LIMIT_PADDING, robot.upper - _LIMIT_PADDING)
-            within = np.clip(goal, robot.lower + _LIMIT_PADDING, robot.upper - _LIMIT_PADDING)
-            joint = int(np.abs(goal - within).argmax())
-            is_beyond = goal[joint] != within[joint]
-            self._passed_limit = JointLimit(joint, bool(goal[joint] > within[joint])) if is_beyond else None
-            self._tracker.follow_joints(previous_within, within, speed_scale, math.inf, may_slide=True)
+            assert isinstance(self._steering, PostureTracker)
+            self._steering.follow(previous_goal, goal, speed_scale)
         else:
             assert isinstance(stream, JointStream | JogStream)
             max_speed = stream.max_speed if isinstance(stream, JointStream) else math.inf
