@@ -68,6 +68,7 @@ cdef class Governor(Workspace):
     cdef int _append_braking(self, int first, double* dq) noexcept
     cdef bint _project_onto_constraints(self) noexcept
     cdef void _start_projection(self) noexcept
+    cdef void _keep_braking(self) noexcept
     cdef void _add_violated_constraint(self) noexcept
     cdef bint _bisect_toward_braking(self) noexcept
     cdef int _write_partial_braking(self, double fraction) noexcept

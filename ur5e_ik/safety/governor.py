@@ -123,7 +123,7 @@ class Governor(Workspace):
         self.gradient = self.reserve(n)
         self.trial_q = self.reserve(n)
         self.jacobian = self.reserve(6 * n)
-        self.qp = ActiveSetQp(n, 2 * n + MAX_PROJECTIONS)
+        self.qp = ActiveSetQp(n, 2 * n + 1 + MAX_PROJECTIONS)
         self.set_limits(limits)
         self.set_collision_model(collision_model)
         self.reset(q)
@@ -502,7 +502,22 @@ class Governor(Workspace):
             self.qp.add(self.gradient, lowest - self.clamped_dq[i])
             self.gradient[i] = -1.0
             self.qp.add(self.gradient, self.clamped_dq[i] - highest)
+        if self.max_jerk < NO_JERK_LIMIT:
+            self._keep_braking()
         clear(self.correction, self.nq)
+
+    def _keep_braking(self) -> cython.void:
+        """While the arm is asked to brake or ease off, a correction must not speed it up, or it would pass its goal."""
+        n = self.nq
+        speed = max_abs(self.dq, n) + TINY
+        braking = 0.0
+        easing = 0.0
+        for i in range(n):
+            self.gradient[i] = -self.dq[i] / speed
+            braking += self.gradient[i] * (self.clamped_dq[i] - self.dq[i])
+            easing += self.gradient[i] * (self.clamped_dq[i] - self.dq[i] - self.ddq[i])
+        if braking > 0.0 or easing > 0.0:
+            self.qp.add(self.gradient, 0.0)
 
     def _add_violated_constraint(self) -> cython.void:
         """Require of the QP's next correction that it gains the depth of `violation`, beyond the last one."""
