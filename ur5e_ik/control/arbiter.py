@@ -19,6 +19,7 @@ from ur5e_ik.status import SHUTTING_DOWN, Outcome
 
 _OVERRULED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _MOVED_BY_OTHERS = Outcome(Code.ROBOT_FAULT, "something else moved the arm")
+_HAS_A_MOVE = Outcome(Code.PREEMPTED, "refused, since setpoints are ignored until the move ends")
 _BAD_INPUT_SECONDS = 2.0  # for which the status tells of an input that was dropped
 _NO_NOTICES = Notices()
 
@@ -48,6 +49,14 @@ class Arbiter:
     def takes_setpoints(self) -> bool:
         """False while a goal is planned or runs, during a fault, and once shutting down."""
         return not (self._executor.is_busy() or self.is_shutting_down or self.link.fault is not None)
+
+    def setpoint_refusal(self) -> Outcome | None:
+        """Why it takes no setpoints, if so."""
+        if self.is_shutting_down:
+            return SHUTTING_DOWN
+        if self.link.fault is not None:
+            return Outcome(Code.ROBOT_FAULT, self.link.fault)
+        return _HAS_A_MOVE if self._executor.is_busy() else None
 
     def check_takes_goals(self) -> None:
         """Raises MoveError during a fault, and once shutting down."""

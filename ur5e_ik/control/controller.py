@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.control import configuration
 from ur5e_ik.control.arbiter import Arbiter
-from ur5e_ik.control.goal_handles import GoalHandle, GripHandle, MoveHandle, RefusedHandle
+from ur5e_ik.control.chunks import Chunks
+from ur5e_ik.control.goal_handles import ChunkHandle, GoalHandle, GripHandle, MoveHandle, RefusedHandle
 from ur5e_ik.control.gripper import Gripper, GripperArbiter, IdealGripper
-from ur5e_ik.control.gripper_widths import checked_measured_width, checked_width
+from ur5e_ik.control.gripper_widths import checked_measured_width, checked_width, checked_widths
 from ur5e_ik.control.health import Health
 from ur5e_ik.control.joint_values import joint_vector
 from ur5e_ik.control.observation import Observation
@@ -52,6 +53,7 @@ from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
 _NO_REPORT = RobotState()
 _RESET = Outcome(Code.STOPPED, "the controller was reset")
+_CLEARED = Outcome(Code.CANCELED, "the setpoint was cleared")
 _ROUNDING = 1e-9  # ticks
 
 
@@ -83,6 +85,7 @@ class Controller(ArmVerbs):
         cell = self._arbiter.workcell.as_configured()
         start = cell.initial_joints() if q is None else finite_vector(q, len(self.joint_names), "q")
         self._executor.abandon(_RESET)
+        self._follower.stop(_RESET)
         self._gripper_arbiter.stop(_RESET)
         self._episodes.end_at_reset()
         self._start_at(cell, start)
@@ -153,6 +156,10 @@ class Controller(ArmVerbs):
         measured = self._arbiter.link.measured_joints()
         return self._governor.tool_pose if measured is None else self.robot.fk(measured)
 
+    @property
+    def gripper_stroke(self) -> float:
+        return self._gripper_arbiter.stroke
+
     def observe(self) -> Observation:
         command = Command(self._governor)
         commanded = command.joints
@@ -216,26 +223,37 @@ class Controller(ArmVerbs):
             self._follower.set_joint_velocities(values, seconds)
 
     def set_gripper(self, width: float) -> None:
-        checked = checked_width(width, self._gripper_arbiter.stroke)
+        checked = checked_width(width, self.gripper_stroke)
         if not self._arbiter.is_shutting_down:
+            self._chunks.release_gripper()
             self._gripper_arbiter.set_width(checked)
 
-    def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
+    def follow_poses(
+        self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "", gripper: ArrayLike | None = None
+    ) -> ChunkHandle:
         knots = checked_times(times, poses)
         matrices = to_whole_poses(poses)
         if not _is_world(frame):
             matrices = self._pose_of(frame) @ matrices
-        self.follow(TimedPoses(knots, matrices), -self._time_to_tick)
+        widths = checked_widths(gripper, len(knots), self.gripper_stroke)
+        return self.follow(TimedPoses(knots, matrices), -self._time_to_tick, widths)
 
     def follow_joints(
-        self, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None = None, *, start: float = 0.0
-    ) -> None:
+        self,
+        times: ArrayLike,
+        positions: ArrayLike,
+        velocities: ArrayLike | None = None,
+        *,
+        start: float = 0.0,
+        gripper: ArrayLike | None = None,
+    ) -> ChunkHandle:
         path = JointPath(self.workcell, times, positions, velocities)
         begin = non_negative(start, "start", MAX_STAMP) or self.now()
-        self.follow(path, begin - self.now() - self._time_to_tick)
+        widths = checked_widths(gripper, len(path.times), self.gripper_stroke)
+        return self.follow(path, begin - self.now() - self._time_to_tick, widths)
 
     def clear_setpoint(self) -> None:
-        self._follower.clear()
+        self._follower.stop(_CLEARED)
 
     def stop(self) -> None:
         self._arbiter.stop(STOPPED_ON_REQUEST)
@@ -327,6 +345,11 @@ class Controller(ArmVerbs):
         request = whole_request(asked, self._arbiter.target(), width, self.robot, commanded)
         return Response(self._ticks * self._period, request, commanded)
 
+    @property
+    def setpoint_refusal(self) -> Outcome | None:
+        """Why setpoints are ignored, if they are."""
+        return self._arbiter.setpoint_refusal()
+
     def submit(self, moves: Sequence[Move], dry_run: bool = False) -> MoveHandle:
         """Start decoded moves as one goal, at no cost for their number. Raises MoveError if no goal is taken now."""
         self._arbiter.check_takes_goals()
@@ -345,16 +368,12 @@ class Controller(ArmVerbs):
             )
         except InputError as error:
             return RefusedHandle(self._step_until, Outcome(Code.INVALID_GOAL, str(error)))
+        self._chunks.release_gripper()
         return GripHandle(self._step_until, goal, self._gripper_arbiter)
 
-    def follow(self, setpoints: TimedPoses | JointPath, delay: float = 0.0) -> None:
-        """Follow timed setpoints that another thread made ready, from `delay` s after now."""
-        if not self._accepts_setpoint():
-            return
-        if isinstance(setpoints, TimedPoses):
-            self._follower.follow_poses(setpoints, delay)
-        else:
-            self._follower.follow_joints(setpoints, delay)
+    def follow(self, path: TimedPoses | JointPath, delay: float = 0.0, widths: np.ndarray | None = None) -> ChunkHandle:
+        """Follow a path that another thread made ready, from `delay` s after now, with any checked `widths`."""
+        return ChunkHandle(self._step_until, self._chunks.start(path, widths, delay), self._chunks)
 
     def report_bad_input(self, message: str) -> None:
         """Show in the status, for a while, that an input was dropped."""
@@ -405,6 +424,7 @@ class Controller(ArmVerbs):
         self._gripper_arbiter = GripperArbiter(
             self._gripper, self._executor, cell.settings, self._arbiter.report_bad_input
         )
+        self._chunks = Chunks(self._follower, self._arbiter, self._gripper_arbiter, self._governor)
         self._ticks = 0
         self._time_to_tick = 0.0
 
@@ -421,6 +441,7 @@ class Controller(ArmVerbs):
         return command
 
     def _end_tick(self) -> None:
+        self._chunks.tick()
         self._gripper_arbiter.tick()
         self._ticks += 1
         self._time_to_tick = 0.0

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ur5e_ik.control.arbiter import Arbiter
+from ur5e_ik.control.chunks import Chunk, Chunks
 from ur5e_ik.control.gripper import GripGoal, GripperArbiter
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.move_goal import MoveGoal
@@ -19,7 +20,7 @@ StepUntil = Callable[[Callable[[], bool], float], bool]
 
 
 class MoveResult(NamedTuple):
-    """The result of a move that succeeded."""
+    """The result of a move or a chunk."""
 
     error_code: Code
     message: str
@@ -154,6 +155,37 @@ class GripHandle(GoalHandle):
 
     def _result(self, outcome: Outcome) -> GripResult:
         return GripResult(*outcome, *self._goal.gripped)
+
+
+class ChunkHandle(GoalHandle):
+    """The handle of timed poses or joints."""
+
+    def __init__(self, step_until: StepUntil, chunk: Chunk, chunks: Chunks) -> None:
+        super().__init__(step_until)
+        self._chunk = chunk
+        self._chunks = chunks
+
+    @property
+    def outcome(self) -> Outcome | None:
+        self._chunks.end_dropped()
+        return self._chunk.outcome
+
+    @property
+    def result(self) -> MoveResult | None:
+        """Its `error_code` and `message`, once it has ended, well or badly."""
+        return None if self.outcome is None else MoveResult(*self.outcome)
+
+    @property
+    def progress(self) -> float:
+        return 1.0 if self._has_succeeded() else self._chunk.progress()
+
+    @property
+    def time_remaining(self) -> float:
+        return super().time_remaining if self.done() else self._chunks.time_remaining(self._chunk)
+
+    def cancel(self) -> None:
+        """The arm brakes, and `wait` then raises. Does nothing to a chunk that has ended."""
+        self._chunks.cancel(self._chunk)
 
 
 class RefusedHandle(GoalHandle):

@@ -107,7 +107,7 @@ class _Setpoints:
 class GripperArbiter:
     """Gives the gripper to one owner at a time: a `GripGoal`, the sequence that the executor runs, or setpoints.
 
-    `force` is that of setpoints, in N.
+    `force` is that of setpoints, in N. `setpoint_failure` is why the gripper last failed to follow one.
     """
 
     def __init__(
@@ -117,6 +117,7 @@ class GripperArbiter:
         self.gripper = gripper
         self.stroke = settings.gripper_stroke
         self.force = settings.gripper_setpoint_force
+        self.setpoint_failure: Outcome | None = None
         self._executor = executor
         self._report = report
         self._gripping: Gripping | None = None  # one that has no owner is being halted
@@ -240,7 +241,9 @@ class GripperArbiter:
                 return
         except MoveError as error:
             if isinstance(self._owner, _Setpoints):
-                self._report(f"the gripper does not follow its setpoints: {error.message}")
+                message = f"the gripper does not follow its setpoints: {error.message}"
+                self.setpoint_failure = Outcome(Code.GRIPPER_FAULT, message)
+                self._report(message)
             self.stop(Outcome(error.code, error.message))
             return
         gripped = gripping.gripped

@@ -3,9 +3,11 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.units import METRES
-from ur5e_ik.numerics.poses import MAX_VALUE, vector
+from ur5e_ik.numerics.poses import MAX_VALUE, shape_of, vector
 
 WIDTH_TOLERANCE = 0.002  # m; fingers that stop further from their goal have met something
 _END_TOLERANCE = 5e-4  # m beyond an end of the stroke that counts as that end, since a leader's reading is noisy
@@ -18,8 +20,22 @@ def checked_width(given: Any, stroke: float) -> float:
     """A streamed width in m, from 0 to `stroke`. Raises InputError."""
     width = given if isinstance(given, float) else float(vector([given], 1, "the gripper's width")[0])
     if not -_END_TOLERANCE <= width <= stroke + _END_TOLERANCE:
-        raise InputError(f"the gripper's width is {width:g}; it must be from 0 to {stroke:g} m{_hint(width, stroke)}")
+        raise InputError(_problem(width, stroke))
     return float(min(max(width, 0.0), stroke))
+
+
+def checked_widths(given: Any, count: int, stroke: float) -> np.ndarray | None:
+    """A width in m for each of `count` points, from as many or from one for all. None stays None. Raises InputError."""
+    if given is None:
+        return None
+    if shape_of(given) == ():
+        return np.full(count, checked_width(given, stroke))
+    widths = vector(given, count, "the gripper's widths")
+    is_fit = (widths >= -_END_TOLERANCE) & (widths <= stroke + _END_TOLERANCE)
+    if not is_fit.all():
+        point = int(is_fit.argmin())
+        raise InputError(f"point {point}: {_problem(float(widths[point]), stroke)}")
+    return np.clip(widths, 0.0, stroke)
 
 
 def checked_measured_width(given: Any) -> float:
@@ -30,10 +46,12 @@ def checked_measured_width(given: Any) -> float:
     return float(width)
 
 
-def _hint(width: float, stroke: float) -> str:
+def _problem(width: float, stroke: float) -> str:
+    """In words, that a width is out of range, with the likely cause."""
+    problem = f"the gripper's width is {width:g}; it must be from 0 to {stroke:g} m"
     if stroke < width <= 1.0:
-        return ": a width, not a fraction or a joint's angle"
-    return f": it {METRES.mistake()}" if 1.0 < width <= METRES.ratio * stroke else ""
+        return f"{problem}, and not a fraction or a joint's angle"
+    return f"{problem}: it {METRES.mistake()}" if 1.0 < width <= METRES.ratio * stroke else problem
 
 
 class MeasuredFingers:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,23 @@ from ur5e_ik.control.teleop import Teleop
 
 # A value for each joint in the order of `joint_names`, or for some joints by their names.
 JointValues = ArrayLike | Mapping[str, float]
+
+
+class Following(Protocol):
+    """The handle of a chunk of timed poses or joints."""
+
+    @property
+    def result(self) -> Any:
+        """None until it has ended, and then its `error_code` and `message`."""
+
+    def done(self) -> bool:
+        """Whether it has ended: arrived, blocked, refused, replaced, canceled or stopped."""
+
+    def wait(self, timeout: float | None = None) -> Any:
+        """Its result. Raises MoveError unless it arrived, and WaitTimeoutError, which leaves it running."""
+
+    def cancel(self) -> None:
+        """The arm brakes, and `wait` then raises. Does nothing to a chunk that has ended."""
 
 
 class StreamVerbs(ABC):
@@ -40,6 +57,11 @@ class StreamVerbs(ABC):
     @abstractmethod
     def tool_pose(self) -> np.ndarray:
         """The tool's 4x4 pose in `world`."""
+
+    @property
+    @abstractmethod
+    def gripper_stroke(self) -> float:
+        """The width between the open fingers, in m."""
 
     @abstractmethod
     def observe(self) -> Observation:
@@ -77,14 +99,25 @@ class StreamVerbs(ABC):
         """
 
     @abstractmethod
-    def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
-        """Have the tool pass through whole poses, at seconds from now."""
+    def follow_poses(
+        self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "", gripper: ArrayLike | None = None
+    ) -> Following:
+        """Have the tool pass through whole poses, at seconds from now. It returns at once.
+
+        `gripper` is a width in m for each time, or one for all, which the fingers pass through on the same clock.
+        """
 
     @abstractmethod
     def follow_joints(
-        self, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None = None, *, start: float = 0.0
-    ) -> None:
-        """Pass through rows of joints, at seconds after `start`, which is a time as from `now`; 0 is at once."""
+        self,
+        times: ArrayLike,
+        positions: ArrayLike,
+        velocities: ArrayLike | None = None,
+        *,
+        start: float = 0.0,
+        gripper: ArrayLike | None = None,
+    ) -> Following:
+        """Like `follow_poses`, through rows of joints, at seconds after `start`: a time as from `now`, or 0 for now."""
 
     @abstractmethod
     def clear_setpoint(self) -> None:

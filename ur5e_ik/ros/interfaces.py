@@ -22,6 +22,11 @@ SETPOINT_TYPES = {
     "joint_trajectory": JointTrajectory,
 }
 GRIPPER_SETPOINT_TOPIC = "setpoint_gripper"  # a Float64
+CHUNK_TOPIC = "setpoint_chunk"
+CHUNK_QOS = QoSProfile(depth=100)  # deep, since each must be answered
+CHUNK_STATE_TOPIC = "chunk_state"
+# Latched, so that an answer is not lost while a new sender's subscription is being discovered.
+CHUNK_STATE_QOS = QoSProfile(depth=200, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
 
 # Keywords for action clients and servers.

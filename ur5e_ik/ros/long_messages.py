@@ -46,7 +46,7 @@ def read_path(data: bytes, pose_of_frame: Callable[[Header], np.ndarray]) -> Sta
         if frame not in index_of_frame:
             index_of_frame[frame] = len(frame_poses)
             frame_poses.append(pose_of_frame(Header(stamp=to_time(stamps[row]), frame_id=frame)))
-    _check_poses(rows)
+    check_pose_rows(rows)
 
     # Each frame holds from one change to the next.
     run_lengths = np.diff([row for row, _ in frame_changes], append=count)
@@ -85,7 +85,7 @@ def read_joint_trajectory(data: bytes, names: list[str]) -> tuple[float, TimedJo
     return stamp, TimedJoints(times, positions, velocities)
 
 
-def _check_poses(rows: np.ndarray) -> None:
+def check_pose_rows(rows: np.ndarray) -> None:
     """Raise InputError for the first bad row of x y z and a quaternion, in the words that a single pose would get."""
     is_finite = -MAX_VALUE <= rows.min() <= rows.max() <= MAX_VALUE
     quaternions = rows[:, 3:]

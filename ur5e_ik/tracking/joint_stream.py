@@ -10,7 +10,7 @@ from ur5e_ik.numerics.cubics import hermite, monotone_slopes
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.tracking.goal_pair import MAX_SENDER_LAG, MAX_STREAM_GAP, GoalPair
-from ur5e_ik.tracking.timed_inputs import TimedJoints, checked_timed_joints
+from ur5e_ik.tracking.timed_inputs import Playback, TimedJoints, checked_timed_joints
 
 # The arm is far from a trajectory beyond this, plus what the trajectory covers in MAX_SENDER_LAG.
 _FAR = 0.05  # rad
@@ -95,6 +95,12 @@ class JointStream:
         elif np.abs(goals[1] - q).max() < _CAUGHT_UP + self._own_speed * self._limits.period:
             self.max_speed = math.inf
         return goals
+
+    def playback_of(self, path: object) -> Playback | None:
+        """None unless that path is being played, or waits for its start."""
+        if path is self._path:
+            return Playback(self._time, self._has_begun, self._has_begun and self._time >= self._points.times[-1])
+        return None if self._earlier is None else self._earlier.playback_of(path)
 
     def _continues(self, waiting: "JointStream") -> bool:
         """Whether this is the next of a stream that is stamped ahead. If each replaced the last, none would begin."""

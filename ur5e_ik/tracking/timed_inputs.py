@@ -22,6 +22,14 @@ class TimedJoints(NamedTuple):
     velocities: np.ndarray | None
 
 
+class Playback(NamedTuple):
+    """How far a stream has played a path."""
+
+    time: float  # s, on the path's own clock, at the last tick
+    has_begun: bool  # False while it waits for its start
+    is_over: bool  # whether the goal has come to rest at the last point
+
+
 def check_point_count(count: int) -> None:
     """Refuse a message with no points, or with too many, before they are read."""
     if not 0 < count <= MAX_TIMED_POINTS:

@@ -11,7 +11,7 @@ from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.numerics.se3 import displaced, twist_between
 from ur5e_ik.tracking.goal_pair import MAX_SENDER_LAG, GoalPair, twist_length
 from ur5e_ik.tracking.pose_buffer import PoseBuffer
-from ur5e_ik.tracking.timed_inputs import check_poses_are_finite, checked_times
+from ur5e_ik.tracking.timed_inputs import Playback, check_poses_are_finite, checked_times
 
 _FADE_SECONDS = 0.2
 _MAX_FADING = 8  # chunks at once
@@ -30,6 +30,7 @@ class TimedPoses:
         """N increasing `times` in s, and N x 4 x 4 `poses` in `world`. Raises InputError."""
         knots = checked_times(times, poses)
         check_poses_are_finite(poses)
+        self.times = knots
         self.begin = float(knots[0])
         self.end = float(knots[-1])
         self.first_pose = poses[0].copy()
@@ -104,6 +105,13 @@ class TimedPoseStream:
         if self._is_approaching():
             return self._approach(goals[1], speed_scale * self._tick)
         return goals
+
+    def playback_of(self, chunk: object) -> Playback | None:
+        """None unless that is the newest chunk."""
+        newest = self._chunks[-1]
+        if not isinstance(chunk, TimedPoses) or newest.buffer is not chunk.buffer:
+            return None
+        return Playback(self._time - newest.origin, True, self._time > self._end and not self._is_approaching())
 
     def _is_approaching(self) -> bool:
         return self.max_speed < math.inf

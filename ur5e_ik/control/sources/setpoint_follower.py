@@ -10,7 +10,7 @@ from ur5e_ik.control.sources.command_source import Asked, CommandSource, Preview
 from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.setpoint_status import FollowerSnapshot, Goal, IdleSnapshot
 from ur5e_ik.episodes.samples import RequestKind
-from ur5e_ik.errors import InputError
+from ur5e_ik.errors import Code, InputError
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.safety.command import Command
@@ -26,13 +26,14 @@ from ur5e_ik.tracking.posture_tracker import PostureTracker
 from ur5e_ik.tracking.reachability import Reachability
 from ur5e_ik.tracking.setpoint_stream import SetpointStream
 from ur5e_ik.tracking.streams.spaces import JointSpace, PoseSpace
-from ur5e_ik.tracking.timed_inputs import MAX_TIME
+from ur5e_ik.tracking.timed_inputs import MAX_TIME, Playback
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses, TimedPoseStream
 from ur5e_ik.tracking.tracker import Tracker
 from ur5e_ik.tracking.twist_stream import TwistStream
 
 Stream = SetpointStream | TwistStream | JogStream | TimedPoseStream | JointStream
 
+REPLACED = Outcome(Code.PREEMPTED, "a newer setpoint took over")
 _MAX_TWIST_SPEED = 10.0  # m/s, whatever max_tcp_speed allows
 # How long a robot carries a stream's motion on when our commands are late, before it brakes.
 _COASTING_SECONDS = 0.06
@@ -65,6 +66,7 @@ class SetpointFollower(CommandSource):
     def __init__(self, cell: Workcell, governor: Governor, rest: RestPosture) -> None:
         super().__init__(cell, governor)
         self._rest = rest
+        self.ending = REPLACED  # why the last setpoint that it has dropped was dropped
         self._tracker = make_tracker(cell, governor)
         self._steering: Tracker | PostureTracker = self._tracker  # the one that follows the present stream
         self._period = cell.limits.period
@@ -119,7 +121,8 @@ class SetpointFollower(CommandSource):
         self._switch_to(stream, _Task.POSE)
 
     def follow_poses(self, chunk: TimedPoses, delay: float) -> None:
-        """Fade a chunk of timed poses in over any earlier ones."""
+        """Fade a chunk of timed poses in over any earlier ones. Raises InputError."""
+        _check_delay(delay)
         stream = self._stream
         if not isinstance(stream, TimedPoseStream):
             stream = TimedPoseStream(self._governor.tool_pose, self._period)
@@ -128,10 +131,14 @@ class SetpointFollower(CommandSource):
 
     def follow_joints(self, path: JointPath, delay: float) -> None:
         """Follow timed joints. Until they start, an earlier joint trajectory carries on. Raises InputError."""
-        if not abs(delay) <= MAX_TIME:
-            raise InputError(f"its stamp is {delay:.4g} s from now, and at most {MAX_TIME:g} s is accepted")
+        _check_delay(delay)
         earlier = self._stream if isinstance(self._stream, JointStream) else None
         self._switch_to(JointStream(path, delay + self._period, earlier, self._cell), _Task.JOINTS)
+
+    def playback_of(self, path: TimedPoses | JointPath) -> Playback | None:
+        """How far it has played a path. None once that is dropped."""
+        stream = self._stream
+        return stream.playback_of(path) if isinstance(stream, TimedPoseStream | JointStream) else None
 
     def set_lateness(self, seconds: float) -> None:
         """The tick to come is this late, so a setpoint is that much younger than its age says."""
@@ -201,6 +208,7 @@ class SetpointFollower(CommandSource):
 
     def stop(self, outcome: Outcome) -> None:
         self.clear()
+        self.ending = outcome
 
     def use(self, cell: Workcell) -> None:
         super().use(cell)
@@ -246,6 +254,7 @@ class SetpointFollower(CommandSource):
     def _switch_to(self, stream: Stream, task: _Task) -> None:
         if self._stream is None or (self._task is _Task.JOINTS and task is not _Task.JOINTS):
             self._tracker.restart()
+        self.ending = REPLACED
         self._stream = stream
         self._task = task
         self._goals = None
@@ -308,3 +317,8 @@ class SetpointFollower(CommandSource):
             self._goal = Goal(robot.fk(goal), False, stream.joints, max_speed)
             self._tracker.follow_joints(previous_goal, goal, speed_scale, speed_scale * max_speed)
         self._rest.joints = self._governor.q
+
+
+def _check_delay(delay: float) -> None:
+    if not abs(delay) <= MAX_TIME:
+        raise InputError(f"its stamp is {delay:.4g} s from now, and at most {MAX_TIME:g} s is accepted")

@@ -16,7 +16,6 @@ from nav_msgs.msg import Path
 from numpy.typing import ArrayLike
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.action import ActionClient
-from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
@@ -24,7 +23,7 @@ from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from ur5e_ik.action import Gripper, MoveSequence
-from ur5e_ik.control.gripper_widths import checked_width
+from ur5e_ik.control.gripper_widths import checked_width, checked_widths
 from ur5e_ik.control.joint_values import joint_vector
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.stream_verbs import JointValues
@@ -33,11 +32,13 @@ from ur5e_ik.errors import Code, ConfigError, Error, MoveError, NoControllerErro
 from ur5e_ik.motion.step_fields import StepFields, to_pose, to_whole_poses
 from ur5e_ik.msg import MoveStep, Status
 from ur5e_ik.numerics.poses import finite_vector, non_negative
-from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
+from ur5e_ik.ros.chunk_messages import joint_chunk, pose_chunk
+from ur5e_ik.ros.client.chunk_handle import ChunkChannel, ChunkHandle
+from ur5e_ik.ros.client.connection import FLUSH_TIME, POLL_PERIOD, Connection
 from ur5e_ik.ros.client.goal_handle import MoveHandle, send
 from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.client.sample_feed import SampleFeed
-from ur5e_ik.ros.convert import to_joint_trajectory, to_point, to_stamped, to_time
+from ur5e_ik.ros.convert import to_point, to_stamped, to_time
 from ur5e_ik.ros.interfaces import DEEP_QUEUES, GRIPPER_SETPOINT_TOPIC, MOVE_ACTIONS, SETPOINT_TYPES
 from ur5e_ik.ros.observations import to_observation
 from ur5e_ik.ros.polling import advertise
@@ -48,7 +49,6 @@ from ur5e_ik.srv import SolveIK
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_timed_joints, checked_times
 
 _NO_REASON = "it gave no reason"
-_FLUSH_TIME = Duration(seconds=0.5)  # for the last setpoints to be delivered when the client closes
 
 
 class Client(ArmVerbs):
@@ -63,8 +63,9 @@ class Client(ArmVerbs):
         own_node = self._connection.node
         action_types = {**MOVE_ACTIONS, "gripper": Gripper}
         self._actions = {name: ActionClient(own_node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
-        self._publishers = {kind: advertise(own_node, kind, topic) for topic, kind in SETPOINT_TYPES.items()}
-        self._publishers[Float64] = advertise(own_node, Float64, GRIPPER_SETPOINT_TOPIC)
+        topics = {**SETPOINT_TYPES, GRIPPER_SETPOINT_TOPIC: Float64}
+        self._publishers = {kind: advertise(own_node, kind, topic) for topic, kind in topics.items()}
+        self._chunks = ChunkChannel(self._remote)
         self._handles: list[MoveHandle] = []
         self._last_goal_ended_at = -math.inf  # on the monotonic clock
 
@@ -96,6 +97,10 @@ class Client(ArmVerbs):
     @property
     def tool_pose(self) -> np.ndarray:
         return self._remote.tool_pose(self._end_of_last_goal())
+
+    @property
+    def gripper_stroke(self) -> float:
+        return self._remote.gripper_stroke()
 
     def observe(self) -> Observation:
         return to_observation(self._remote.observation(self._end_of_last_goal()))
@@ -141,24 +146,31 @@ class Client(ArmVerbs):
         self._publish(JointState(name=self.joint_names, velocity=values.tolist()), "")
 
     def set_gripper(self, width: float) -> None:
-        self._send(Float64(data=checked_width(width, self._remote.gripper_stroke())))
+        self._send(Float64(data=checked_width(width, self.gripper_stroke)))
 
-    def follow_poses(self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "") -> None:
+    def follow_poses(
+        self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "", gripper: ArrayLike | None = None
+    ) -> ChunkHandle:
         start = self.now()
-        message = Path()
-        for delay, pose in zip(checked_times(times, poses), to_whole_poses(poses), strict=True):
-            stamped = to_stamped(pose, frame_name(frame))
-            stamped.header.stamp = to_time(max(start + delay, 0.0))
-            message.poses.append(stamped)
-        self._publish(message, frame)
+        knots = checked_times(times, poses)
+        message = pose_chunk(knots, to_whole_poses(poses), self._widths(gripper, len(knots)))
+        message.header.stamp = to_time(start)
+        message.header.frame_id = frame_name(frame)
+        return self._chunks.send(message)
 
     def follow_joints(
-        self, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None = None, *, start: float = 0.0
-    ) -> None:
+        self,
+        times: ArrayLike,
+        positions: ArrayLike,
+        velocities: ArrayLike | None = None,
+        *,
+        start: float = 0.0,
+        gripper: ArrayLike | None = None,
+    ) -> ChunkHandle:
         points = checked_timed_joints(times, positions, velocities, len(self.joint_names))
-        message = to_joint_trajectory(self.joint_names, *points)
+        message = joint_chunk(points, self._widths(gripper, len(points.times)))
         message.header.stamp = to_time(non_negative(start, "start", MAX_STAMP))
-        self._publish(message, "")
+        return self._chunks.send(message)
 
     def clear_setpoint(self) -> None:
         self._publish(Path(), "")
@@ -202,16 +214,17 @@ class Client(ArmVerbs):
         """End the connection. Moves that were not waited for go on."""
         if self._connection.is_open():
             with contextlib.suppress(RuntimeError):  # from a context that rclpy's Ctrl-C handler has shut down
-                for publisher in self._publishers.values():
-                    publisher.wait_for_all_acked(_FLUSH_TIME)
+                for publisher in (*self._publishers.values(), self._chunks.publisher):
+                    publisher.wait_for_all_acked(FLUSH_TIME)
         self._connection.close()
 
     def __exit__(self, failure: type | None, *_: object) -> None:
-        """An exception, Ctrl-C included, cancels this client's goals."""
+        """An exception, Ctrl-C included, cancels this client's goals and chunks."""
         if failure is not None:
             for handle in self._handles:
                 with contextlib.suppress(Error):
                     handle.cancel()
+            self._chunks.cancel_all()
         self.close()
 
     def _start_move(self, step: StepFields, dry_run: bool) -> MoveHandle:
@@ -244,13 +257,16 @@ class Client(ArmVerbs):
     def _end_of_last_goal(self) -> float:
         """When a goal was last seen to have ended. Its result can overtake its last command, so older state is out."""
         self._forget_ended_goals()
-        return self._last_goal_ended_at
+        return max(self._last_goal_ended_at, self._chunks.arrived_at)
 
     def _forget_ended_goals(self) -> None:
         running = [handle for handle in self._handles if not handle.done()]
         if len(running) < len(self._handles):
             self._handles = running
             self._last_goal_ended_at = time.monotonic()
+
+    def _widths(self, given: ArrayLike | None, count: int) -> np.ndarray | None:
+        return None if given is None else checked_widths(given, count, self.gripper_stroke)
 
     def _publish(self, message: Any, frame: str) -> None:
         message.header.frame_id = frame_name(frame)

@@ -13,6 +13,7 @@ from typing import Any
 from rclpy.action import ActionClient
 from rclpy.client import Client as ServiceClient
 from rclpy.context import Context
+from rclpy.duration import Duration
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
@@ -25,6 +26,7 @@ from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import checked_arguments, find_wheels
 
 POLL_PERIOD = 0.002  # s, between two looks at something that is waited for
+FLUSH_TIME = Duration(seconds=0.5)  # for the last messages to be delivered before a connection closes
 
 
 class Connection:

@@ -55,7 +55,7 @@ class MoveHandle:
         """
         timeout = resolve_timeout(timeout)
         deadline = time.monotonic() + timeout
-        with self._canceled_by_interrupt():
+        with canceled_by_interrupt(self._cancel_and_wait):
             while not self.done():
                 if not time.monotonic() < deadline:
                     raise WaitTimeoutError(f"the move did not end within {timeout:g} s")
@@ -90,7 +90,7 @@ class MoveHandle:
 
     def _send(self) -> None:
         self._connection.until(self._client.server_is_ready)
-        with self._canceled_by_interrupt():
+        with canceled_by_interrupt(self._cancel_and_wait):
             self._accepted = self._connection.spawn(self._request)
             self._connection.until(self._accepted.done)
 
@@ -109,19 +109,24 @@ class MoveHandle:
             self.time_remaining = message.feedback.time_remaining
             self.step = getattr(message.feedback, "step", 0)
 
-    @contextlib.contextmanager
-    def _canceled_by_interrupt(self) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
-            if threading.current_thread() is threading.main_thread():
-                stack.enter_context(_without_rclpys_handlers())
-                stack.enter_context(fatal_signals_deferred())
-            try:
-                yield
-            except (KeyboardInterrupt, SystemExit):
-                with contextlib.suppress(WaitTimeoutError):
-                    self.cancel()
-                    self._connection.until(lambda: self._ended is None or self.done())
-                raise
+    def _cancel_and_wait(self) -> None:
+        self.cancel()
+        self._connection.until(lambda: self._ended is None or self.done())
+
+
+@contextlib.contextmanager
+def canceled_by_interrupt(cancel: Callable[[], None]) -> Iterator[None]:
+    """Within the block, Ctrl-C or a signal that ends the process calls `cancel` first."""
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.enter_context(_without_rclpys_handlers())
+            stack.enter_context(fatal_signals_deferred())
+        try:
+            yield
+        except (KeyboardInterrupt, SystemExit):
+            with contextlib.suppress(WaitTimeoutError):
+                cancel()
+            raise
 
 
 def send(handle: MoveHandle) -> None:

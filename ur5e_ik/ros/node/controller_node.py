@@ -113,6 +113,7 @@ class ControllerNode:
             stamp = self._clock.now().to_msg()
             self._step(stamp)
             self._gripper_action.report()
+            self._setpoints.chunks.report(with_progress=self._knows_joints and self._is_turn(_FEEDBACK_TURN))
             self._knows_joints = self._knows_joints or self.controller.health.knows_joints
             if self._knows_joints:
                 self._report(stamp)
@@ -169,8 +170,8 @@ class ControllerNode:
         self._ticked_at = now
         if self._tick_due is not None:
             self.controller.report_lateness(now - self._tick_due)
+        self._gripper_setpoints.read()  # first, or it would void the widths of a chunk that came just after it
         self._setpoints.read()
-        self._gripper_setpoints.read()
         if self.robot is not None:
             self._tick_due = self.robot.tick(self.controller, interval)
         elif self._imaginary_arm is not None:
@@ -214,6 +215,7 @@ class ControllerNode:
         self._gripper_setpoints.discard()
         self.controller.stop()
         self._gripper_action.report()
+        self._setpoints.chunks.report(with_progress=False)
         await self._actions.stop(STOPPED_ON_REQUEST)
         response.success = True
         response.message = "braking; every goal and setpoint is dropped"

@@ -16,14 +16,17 @@ from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.sources.setpoint_follower import REPLACED
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_matrix, to_seconds, xyz
 from ur5e_ik.ros.interfaces import SETPOINT_TYPES
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
+from ur5e_ik.ros.node.chunk_topics import ChunkTopics
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.slow_requests import SideThread
-from ur5e_ik.ros.polling import PolledSubscription
+from ur5e_ik.ros.polling import PolledSubscription, Taken
+from ur5e_ik.status import STOPPED_ON_REQUEST
 from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses
@@ -33,7 +36,7 @@ _MAX_BYTES_IN_TICK = 50_000  # about 500 points
 
 
 # Gives a setpoint to the controller. Its argument is the seconds since the message arrived.
-_Delivery = Callable[[float], None]
+_Delivery = Callable[[float], object]
 
 
 class _Arrival(NamedTuple):
@@ -63,9 +66,14 @@ class _AwaitingFrame(NamedTuple):
 
 
 class Setpoints:
-    """Passes setpoints on to the controller. A long one is read beside the tick, and takes effect a tick later."""
+    """Passes setpoints on to the controller. A long one is read beside the tick, and takes effect a tick later.
+
+    `count` is how many it has passed on.
+    """
 
     def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
+        self.count = 0
+        self.chunks = ChunkTopics(node, controller, frames)
         self._node = node
         self._controller = controller
         self._frames = frames
@@ -78,7 +86,8 @@ class Setpoints:
             JointTrajectory: self._read_joint_trajectory,
         }
         self._readers = {PolledSubscription(node, kind, topic): readers[kind] for topic, kind in SETPOINT_TYPES.items()}
-        self._qos_turns = itertools.cycle(self._readers)
+        self._qos_turns = itertools.cycle(list(self._readers))
+        self._readers[self.chunks.subscription] = lambda arrival: self.chunks.read(arrival.data)
         self._awaiting_frame: _AwaitingFrame | None = None
         self._thread = SideThread("setpoints")
         self._long_readings: list[Future[_Reading]] = []
@@ -86,10 +95,12 @@ class Setpoints:
     def read(self) -> None:
         """Pass on the newest message of each topic, oldest first. Those that come during a move are thrown away."""
         arrivals = self._take_newest()
-        if not self._controller.takes_setpoints:
+        refusal = self._controller.setpoint_refusal
+        if refusal is not None:
             if arrivals:
                 self._controller.report_ignored_setpoint()
             self._forget_waiting()
+            self.chunks.end_unstarted(refusal)
             return
         while self._long_readings and self._long_readings[0].done():
             self._pass_on(self._long_readings.pop(0).result())
@@ -103,12 +114,14 @@ class Setpoints:
                 # Only the one that is being read is kept, or a fast sender would fill the queue.
                 self._long_readings = [reading for reading in self._long_readings if not reading.cancel()]
                 self._long_readings.append(self._thread.submit(partial(self._read, arrival)))
+        if self._awaiting_frame is None and not self._long_readings:
+            self.chunks.end_unstarted(REPLACED)
 
     def discard(self) -> None:
         """Throw away every setpoint that has come and not been passed on."""
         self._forget_waiting()
-        for subscription in self._readers:
-            subscription.take_raw()
+        self._take_newest()
+        self.chunks.end_unstarted(STOPPED_ON_REQUEST)
 
     def close(self) -> None:
         self._thread.close()
@@ -120,11 +133,14 @@ class Setpoints:
     def _take_newest(self) -> list[_Arrival]:
         arrivals = []
         for subscription in self._readers:
-            taken = subscription.take_raw()
+            taken = self._take(subscription)
             if taken is not None:
                 data, age = taken
                 arrivals.append(_Arrival(subscription, data, time.monotonic() - age))
         return arrivals
+
+    def _take(self, subscription: PolledSubscription) -> Taken | None:
+        return self.chunks.take_newest() if subscription is self.chunks.subscription else subscription.take_raw()
 
     def _forget_waiting(self) -> None:
         self._awaiting_frame = None
@@ -146,18 +162,24 @@ class Setpoints:
             self._awaiting_frame = _AwaitingFrame(arrival, result.frame)
             return
         if isinstance(result, Error):
-            self._report_bad_input(f"dropped a message on {topic}: {result}")
+            self._drop(arrival, result)
             return
         try:
             result(max(arrival.age(), 0.0))
         except Error as error:
-            self._report_bad_input(f"dropped a message on {topic}: {error}")
+            self._drop(arrival, error)
             return
+        self.count += 1
         self._awaiting_frame = None
         if overtakes:
             self._long_readings.clear()
         if warnings:
             self._report_bad_input(with_warnings(f"took a message on {topic}", warnings))
+
+    def _drop(self, arrival: _Arrival, error: Error) -> None:
+        self._report_bad_input(f"dropped a message on {arrival.subscription.topic}: {error}")
+        if arrival.subscription is self.chunks.subscription:
+            self.chunks.refuse(arrival.data, error)
 
     def _report_bad_input(self, message: str) -> None:
         self._controller.report_bad_input(message)
