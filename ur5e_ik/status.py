@@ -78,6 +78,8 @@ class Outcome(NamedTuple):
     message: str
 
 
+CANCELED = Outcome(Code.CANCELED, "canceled")
+REPLACED = Outcome(Code.PREEMPTED, "a newer setpoint took over")
 STOPPED_ON_REQUEST = Outcome(Code.STOPPED, "stopped on request")
 SHUTTING_DOWN = Outcome(Code.STOPPED, "the controller is shutting down")
 

@@ -47,6 +47,12 @@ def test_the_launch_file_gives_each_node_what_it_needs():
     assert set(launch_nodes("ur5e_ik.launch.py", rviz="false", robot_state_publisher="False")) == {"controller"}
 
 
+@pytest.mark.parametrize("file", ["ur5e_ik.launch.py", "ur_driver.launch.py"])
+def test_one_launch_argument_turns_servos_interface_on(file):
+    assert launch_nodes(file, servo="true")["controller"][1]["servo"] is True
+    assert "servo" not in launch_nodes(file)["controller"][1]
+
+
 def test_the_launch_file_for_the_driver_leaves_the_model_to_it():
     nodes = launch_nodes("ur_driver.launch.py", joint_prefix="left_")
     assert set(nodes) == {"controller", "handle", "rviz2"}

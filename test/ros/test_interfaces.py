@@ -12,11 +12,17 @@ from ament_index_python.packages import get_package_share_directory
 
 OUR_VERSION = "0.0.0"
 # The Jazzy releases that the hashes and constants are from.
-REAL_VERSIONS = {"control_msgs": "5.9.0", "controller_manager_msgs": "4.46.0", "ur_dashboard_msgs": "3.8.0"}
+REAL_VERSIONS = {
+    "control_msgs": "5.9.0",
+    "controller_manager_msgs": "4.46.0",
+    "moveit_msgs": "2.6.0",
+    "ur_dashboard_msgs": "3.8.0",
+}
 # RIHS01. Each covers the names, types and order of the fields, nested ones too, but not the constants.
 REAL_HASHES = {
     "control_msgs/action/GripperCommand": "e17c0e644eccf14bea84a0a93e0977182872c2eb7873ca6694900059b46dbc84",
     "control_msgs/action/ParallelGripperCommand": "adfd3c1ebe8abc38ebcc0e454b6423d291d4010dd5697d14eca5b9be4726ae18",
+    "control_msgs/msg/JointJog": "ba249455a20f70168a1acb7bf43b776b72ff1f7eb5fc4cfea443f749e963c6e7",  # from 5.8.0
     "control_msgs/msg/JointTrajectoryControllerState": (
         "51d8dd89cc624cbe9daaeeb4d80d6de9b86168ffdc3be41fefc0953e3c26e480"
     ),
@@ -26,6 +32,8 @@ REAL_HASHES = {
     "controller_manager_msgs/srv/ListControllers": "4f8e36bb1fa5afdeba45c2d56ae6a2097b1493a253f961dd6290c085033bd189",
     "controller_manager_msgs/srv/LoadController": "e37f7596c50c88cf8cb7a10cd376ff7579850cc63b5e787e9c8f11981f9ab4d2",
     "controller_manager_msgs/srv/SwitchController": "d4ad10aa5da7808bc522d55d4123d8ef79de73d049d165639d7663ac37cc9895",
+    "moveit_msgs/msg/ServoStatus": "882a75f7648d6f8a9bf528e4787f51c58f2d5d88b702e450443d99f270e6936b",
+    "moveit_msgs/srv/ServoCommandType": "2065f4daf271249330596d344ecd48f5c2d2a52e3b21b1fc56d99c52b8eeae22",
     "ur_dashboard_msgs/msg/SafetyMode": "9eb2716e6905f06e4eb60af26712660486e909026aa89c553dd633f1fb22f592",
 }
 REAL_STRICTNESS = {"BEST_EFFORT": 1, "STRICT": 2, "AUTO": 3, "FORCE_AUTO": 4}
@@ -79,3 +87,21 @@ def test_the_strictness_of_a_switch_is_the_real_one():
     from controller_manager_msgs.srv import SwitchController
 
     assert constants(SwitchController.Request) == REAL_STRICTNESS
+
+
+def test_servos_constants_are_the_real_ones():
+    our_build("moveit_msgs")
+    from moveit_msgs.msg import ServoStatus
+    from moveit_msgs.srv import ServoCommandType
+
+    assert constants(ServoCommandType.Request) == {"JOINT_JOG": 0, "TWIST": 1, "POSE": 2}
+    assert constants(ServoStatus) == {
+        "INVALID": -1,
+        "NO_WARNING": 0,
+        "DECELERATE_FOR_APPROACHING_SINGULARITY": 1,
+        "HALT_FOR_SINGULARITY": 2,
+        "DECELERATE_FOR_LEAVING_SINGULARITY": 3,
+        "DECELERATE_FOR_COLLISION": 4,
+        "HALT_FOR_COLLISION": 5,
+        "JOINT_BOUND": 6,
+    }

@@ -13,6 +13,7 @@ from ur5e_ik.formats.files import to_number
 _Subcommands: TypeAlias = "argparse._SubParsersAction[_Parser]"
 
 _DEFAULT_TIMEOUT = 1.6  # s
+_TELEOP_TIMEOUT = 5.0  # s
 _DEFAULT_VIEWER_PORT = 8080
 _XACRO_ARGS = "--xacro-args"
 
@@ -91,6 +92,7 @@ def _build_parser() -> _Parser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="command")
     _add_node_commands(commands)
     _add_move_commands(commands)
+    _add_teleop_command(commands)
     _add_monitoring_commands(commands)
     _add_offline_commands(commands)
     return parser
@@ -104,6 +106,7 @@ def _add_node_commands(commands: _Subcommands) -> None:
     controller = _add_command(commands, "controller", "nodes:controller", "run the controller")
     controller.add_argument("--config", help="a configuration file, or a shipped one: default, lab, classic")
     controller.add_argument("--view", action="store_true", help="start the viewer too")
+    controller.add_argument("--servo", action="store_true", help="have MoveIt Servo's topics and services too")
     _add_urdf_options(controller)
 
     view = _add_command(commands, "view", "nodes:view", "show the arm in a browser, with a handle to drag")
@@ -148,6 +151,25 @@ def _add_move_commands(commands: _Subcommands) -> None:
     run = _add_live_command(commands, "run", "live:run", "run a program, checked whole before its first step")
     run.add_argument("program", type=Path)
     _add_dry_run_option(run)
+
+
+def _add_teleop_command(commands: _Subcommands) -> None:
+    teleop = _add_command(commands, "teleop", "teleop.command:teleop", "jog the arm by keyboard or gamepad")
+    teleop.add_argument("--namespace", default="", help="of the controller")
+    teleop.add_argument("--timeout", type=_number, default=_TELEOP_TIMEOUT, help="how long it may take to answer, s")
+    teleop.add_argument("--frame", default="", help="whose axes the tool moves along at first; default `world`")
+    teleop.add_argument("--speed", type=_number, default=0.1, help="of the tool at first, m/s; default 0.1")
+    teleop.add_argument(
+        "--turn-speed", type=_number, default=0.4, help="of its turns and the joints, rad/s; default 0.4"
+    )
+    teleop.add_argument(
+        "--joy", nargs="?", const="joy", metavar="TOPIC", help="use sensor_msgs/Joy; default topic `joy`"
+    )
+    teleop.add_argument(
+        "--axis", action="append", default=[], metavar="NAME=N", help="such as z=4, z=-4 to reverse it, or z=none"
+    )
+    teleop.add_argument("--button", action="append", default=[], metavar="NAME=N", help="such as dead_man=4")
+    teleop.add_argument("--dead-zone", type=_number, default=0.1, help="of a stick's travel; default 0.1")
 
 
 def _add_monitoring_commands(commands: _Subcommands) -> None:

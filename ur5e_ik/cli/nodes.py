@@ -19,7 +19,7 @@ def controller(options: Namespace) -> None:
     """Run the controller, with the options as ROS parameters."""
     from ur5e_ik.ros.node.main import run
 
-    parameters = {"config": options.config, **model_from(options)}
+    parameters = {"config": options.config, "servo": options.servo, **model_from(options)}
     arguments = list(options.ros_arguments)
     for name, value in parameters.items():
         if value:

@@ -11,11 +11,10 @@ from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
 from ur5e_ik.errors import Code
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
-from ur5e_ik.status import Activity, Outcome, Reason
+from ur5e_ik.status import CANCELED, Activity, Outcome, Reason
 from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
-CANCELED = Outcome(Code.CANCELED, "canceled")
 _ARRIVED = Outcome(Code.SUCCESS, "arrived")
 _STOPPED_SHORT = Outcome(Code.ROBOT_FAULT, "the robot stopped short of goal_tolerance; is its controller active?")
 _MAX_SETTLING_SECONDS = 2.0  # for a robot to reach the last command

@@ -24,6 +24,7 @@ def common_arguments() -> list[Action]:
         DeclareLaunchArgument("rviz", default_value="true", description="Open RViz2"),
         DeclareLaunchArgument("config", default_value="", description="A configuration file, or a shipped one's name"),
         DeclareLaunchArgument("namespace", default_value="", description="Of every node, topic and action"),
+        DeclareLaunchArgument("servo", default_value="false", description="Have MoveIt Servo's topics and services"),
     ]
 
 
@@ -49,14 +50,17 @@ def node(
     texts: dict[str, str],
     *,
     own_tf: bool = True,
+    switches: tuple[str, ...] = (),
     **options: object,
 ) -> Node:
     """The action that starts a node in the `namespace` argument, on the clock that the configuration asks for.
 
     `texts` are parameters that must stay text, whatever they look like to YAML. Empty ones are left out.
+    `switches` are parameters to set to true.
     `own_tf` moves TF's topics into the namespace. `options` go to launch_ros's `Node`.
     """
     parameters = {name: ParameterValue(text, value_type=str) for name, text in texts.items() if text}
+    parameters.update({name: ParameterValue(True, value_type=bool) for name in switches})
     if executable != "controller" and configuration(context).use_sim_time:  # the controller reads the file itself
         parameters["use_sim_time"] = ParameterValue(True, value_type=bool)
     return Node(
@@ -76,7 +80,8 @@ def controller_and_rviz(context: LaunchContext, texts: dict[str, str], *, own_tf
     `texts` are parameters of the controller, and `own_tf` is as for `node`.
     """
     parameters = {"config": context.launch_configurations["config"], **texts}
-    nodes = [node(context, "ur5e_ik", "controller", parameters, own_tf=own_tf, on_exit=Shutdown())]
+    switches = ("servo",) if "servo" in context.launch_configurations and is_on(context, "servo") else ()
+    nodes = [node(context, "ur5e_ik", "controller", parameters, own_tf=own_tf, switches=switches, on_exit=Shutdown())]
     if is_on(context, "rviz"):
         rviz_config = Path(get_package_share_directory("ur5e_ik"), "rviz", "ur5e_ik.rviz")
         nodes.append(node(context, "ur5e_ik", "handle", {}, own_tf=own_tf))

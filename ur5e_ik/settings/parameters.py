@@ -383,6 +383,46 @@ class GripperParameters:
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class ServoParameters:
+    """MoveIt Servo's interface."""
+
+    servo: bool = parameter(
+        False,
+        value_types.SWITCH,
+        "If this is true, the node also has the topics and services of MoveIt Servo.",
+    )
+    servo_node: str = parameter(
+        "servo_node",
+        value_types.TOPIC,
+        "Servo's topics and services are under this name.",
+    )
+    servo_command_in_type: str = parameter(
+        "unitless",
+        value_types.choice("unitless", "speed_units"),
+        "Servo's twists and joint velocities are from -1 to 1, times the scales, or else in m/s and rad/s.",
+        live=True,
+    )
+    servo_linear_scale: float = parameter(
+        0.4,
+        value_types.number(1e-3, 10, units.METRES_PER_SECOND),
+        "A unitless 1 moves the tool at this speed, in m/s. It is also the most for `speed_units`, and toward a pose.",
+        live=True,
+    )
+    servo_rotational_scale: float = parameter(
+        0.8,
+        value_types.number(1e-3, 10, units.RADIANS_PER_SECOND),
+        "Likewise, the tool turns at this speed, in rad/s.",
+        live=True,
+    )
+    servo_joint_scale: float = parameter(
+        0.5,
+        value_types.number(1e-3, 10, units.RADIANS_PER_SECOND),
+        "A unitless 1 turns a joint at this speed, in rad/s.",
+        live=True,
+    )
+
+
 # In the order of the reference. `Settings` derives from each of them.
 GROUPS = (
     LoopParameters,
@@ -393,6 +433,7 @@ GROUPS = (
     TrackingParameters,
     DriverParameters,
     GripperParameters,
+    ServoParameters,
 )
 PARAMETERS: dict[str, Declaration] = {
     name: declaration for group in GROUPS for name, declaration in declarations_of(group).items()

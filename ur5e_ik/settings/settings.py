@@ -29,6 +29,7 @@ class Settings(
     parameters.TrackingParameters,
     parameters.DriverParameters,
     parameters.GripperParameters,
+    parameters.ServoParameters,
 ):
     """A value for every parameter, each an attribute, and a record of where the values came from.
 

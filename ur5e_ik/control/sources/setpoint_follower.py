@@ -10,13 +10,13 @@ from ur5e_ik.control.sources.command_source import Asked, CommandSource, Preview
 from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.setpoint_status import FollowerSnapshot, Goal, IdleSnapshot
 from ur5e_ik.episodes.samples import RequestKind
-from ur5e_ik.errors import Code, InputError
+from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.status import Activity, Outcome, Reason, Status
+from ur5e_ik.status import REPLACED, Activity, Outcome, Reason, Status
 from ur5e_ik.tracking.classic import classic_step
 from ur5e_ik.tracking.elbow import make_tracker
 from ur5e_ik.tracking.goal_pair import GoalPair, twist_length
@@ -33,7 +33,6 @@ from ur5e_ik.tracking.twist_stream import TwistStream
 
 Stream = SetpointStream | TwistStream | JogStream | TimedPoseStream | JointStream
 
-REPLACED = Outcome(Code.PREEMPTED, "a newer setpoint took over")
 _MAX_TWIST_SPEED = 10.0  # m/s, whatever max_tcp_speed allows
 # How long a robot carries a stream's motion on when our commands are late, before it brakes.
 _COASTING_SECONDS = 0.06

@@ -6,10 +6,8 @@ from collections.abc import Callable
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from ur5e_ik.control.chunks import CANCELED
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import GoalHandle
-from ur5e_ik.control.sources.setpoint_follower import REPLACED
 from ur5e_ik.errors import Code, Error, MoveError
 from ur5e_ik.msg import Chunk, ChunkState
 from ur5e_ik.ros.chunk_messages import read_chunk
@@ -17,7 +15,7 @@ from ur5e_ik.ros.convert import seconds_on, to_seconds
 from ur5e_ik.ros.interfaces import CHUNK_QOS, CHUNK_STATE_QOS, CHUNK_STATE_TOPIC, CHUNK_TOPIC
 from ur5e_ik.ros.node.frames import Frames
 from ur5e_ik.ros.polling import PolledSubscription, Taken, advertise
-from ur5e_ik.status import Outcome
+from ur5e_ik.status import CANCELED, REPLACED, Outcome
 
 
 class ChunkTopics:

@@ -31,6 +31,7 @@ from ur5e_ik.ros.node.observation_topic import ObservationTopic
 from ur5e_ik.ros.node.parameters import serve_parameters
 from ur5e_ik.ros.node.robot_connection import RobotConnection
 from ur5e_ik.ros.node.sample_topic import SampleTopic
+from ur5e_ik.ros.node.servo import Servo
 from ur5e_ik.ros.node.setpoints import Setpoints
 from ur5e_ik.ros.node.slow_requests import SlowGroup
 from ur5e_ik.ros.node.solve_ik import SolveIkService
@@ -93,6 +94,7 @@ class ControllerNode:
         self._markers = Markers(node, controller)
         self._setpoints = Setpoints(node, controller, self._frames)
         self._gripper_setpoints = GripperSetpoints(node, controller)
+        self._servo = Servo(node, controller, self._frames) if cell.settings.servo else None
         self._actions = MoveActions(node, controller, self._frames, self.lock, self._on_goal_ended)
         # Reentrant, so that a stop acts at once while an earlier one waits to be answered.
         node.create_service(Trigger, "stop", self._stop, callback_group=ReentrantCallbackGroup())
@@ -137,6 +139,8 @@ class ControllerNode:
             elif now >= self._heartbeat_due:
                 self._heartbeat_due = now + _HOUSEKEEPING_PERIOD
                 self._gripper_setpoints.match_publisher_qos()
+                if self._servo is not None:
+                    self._servo.match_publisher_qos()
                 status = self._status.repeat(max_age=2.0 / _REPORT_RATE)
                 slider = 1.0 if self.robot is None else self.robot.slider.scaling
                 self._diagnostics.publish(status, self.controller.health, slider)
@@ -170,12 +174,20 @@ class ControllerNode:
         self._ticked_at = now
         if self._tick_due is not None:
             self.controller.report_lateness(now - self._tick_due)
-        self._gripper_setpoints.read()  # first, or it would void the widths of a chunk that came just after it
-        self._setpoints.read()
+        self._read_setpoints()
         if self.robot is not None:
             self._tick_due = self.robot.tick(self.controller, interval)
         elif self._imaginary_arm is not None:
             self._imaginary_arm.publish(self.controller.step(interval=interval or None), stamp)
+
+    def _read_setpoints(self) -> None:
+        self._gripper_setpoints.read()  # first, or it would void the widths of a chunk that came just after it
+        count = self._setpoints.count
+        self._setpoints.read()
+        if self._servo is not None:
+            if self._setpoints.count > count:
+                self._servo.forget()
+            self._servo.read()
 
     def _report(self, stamp: Time) -> None:
         tool = self.controller.tool_pose
@@ -189,7 +201,9 @@ class ControllerNode:
         self._ticks += 1
         self._actions.report(with_feedback=self._is_turn(_FEEDBACK_TURN))
         if self._is_turn(_STATUS_TURN):
-            self._status.publish_if_changed()
+            status = self._status.publish_if_changed()
+            if self._servo is not None:
+                self._servo.publish_status(status)
         if self._is_turn(_TOOL_MARKER_TURN):
             self._markers.publish_tool_and_goal(stamp, tool)
         if self._is_turn(_SCENE_TURN, every=2):
@@ -213,6 +227,8 @@ class ControllerNode:
     async def _stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._setpoints.discard()
         self._gripper_setpoints.discard()
+        if self._servo is not None:
+            self._servo.discard()
         self.controller.stop()
         self._gripper_action.report()
         self._setpoints.chunks.report(with_progress=False)

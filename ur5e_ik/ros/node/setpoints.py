@@ -16,7 +16,6 @@ from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.control.controller import Controller
-from ur5e_ik.control.sources.setpoint_follower import REPLACED
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_matrix, to_seconds, xyz
@@ -26,7 +25,7 @@ from ur5e_ik.ros.node.chunk_topics import ChunkTopics
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.slow_requests import SideThread
 from ur5e_ik.ros.polling import PolledSubscription, Taken
-from ur5e_ik.status import STOPPED_ON_REQUEST
+from ur5e_ik.status import REPLACED, STOPPED_ON_REQUEST
 from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses

@@ -26,11 +26,13 @@ class StatusTopic:
         self._last: Status | None = None
         self._made_at = -math.inf  # s, on the monotonic clock
 
-    def publish_if_changed(self) -> None:
+    def publish_if_changed(self) -> Status:
+        """Returns the status, either way."""
         self._made_at = time.monotonic()
         status = self._controller.status
         if status != self._last:
             self._publish(status)
+        return status
 
     def repeat(self, max_age: float) -> Status:
         """Publish it even if it is the same, and return it. It is slow to make, so one `max_age` s old will do."""
