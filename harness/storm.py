@@ -188,7 +188,7 @@ class Storm:
                 for k in range(length)
             ),
             (k % every or arm.set_twist(self.spoilt(twist)) for k in range(length)),
-            (k % 10 or arm.follow_poses(times, [self.pose() for _ in times]) for k in range(length)),
+            (k % 10 or arm.follow_poses(times, [self.pose() for _ in times], gripper=0.02) for k in range(length)),
             (self.follow_joints(times, [self.joints() for _ in times], rng.normal(0, 0.2)) for _ in range(1)),
             (k % every or arm.set_joints(self.spoilt(joints + velocities * k / 50)) for k in range(length)),
             (k % every or arm.set_joint_velocities(self.spoilt(velocities)) for k in range(length)),
