@@ -85,9 +85,8 @@ def test_the_same_actions_give_the_same_motion_through_the_node(peer, tmp_path, 
     try:
         peer.run("controller", "--config", str(config), "--ros-args", "-r", "/clock:=own_clock", use_sim_time=True)
         with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
-            # A stream is timed by its arrivals, which the node takes from the wall clock. And joints that slide along
-            # the wall magnify such differences, so they are compared until just after they have met it.
-            for action_type, steps, tolerance in [("pose_delta", 50, 1e-5), ("pose", 50, 0.003), ("joints", 25, 0.003)]:
+            # A stream is timed by its arrivals, which the node takes from the wall clock.
+            for action_type, tolerance in [("pose_delta", 1e-5), ("pose", 0.003), ("joints", 0.003)]:
                 env = gymnasium.make(REACH, config=config, action_type=action_type, max_episode_steps=50)
                 simulated = run_policy(env, ReachExpert(env), options=BEHIND_THE_WALL)
                 live_env = LiveArm(env, arm, reset_speed=2.0)
@@ -98,8 +97,10 @@ def test_the_same_actions_give_the_same_motion_through_the_node(peer, tmp_path, 
                 path = simulated.column("tool_position")[1:]
                 assert np.linalg.norm(path[-1] - path[0]) > 0.05
                 live_path = np.array([each["tool_position"] for each in observations])
-                assert np.abs(live_path - path)[:steps].max() < tolerance
-                assert live_path[:, 0].max() == pytest.approx(0.55, abs=0.001)
+                assert np.abs(live_path - path).max() < tolerance
+                robot = env.unwrapped.controller.robot
+                furthest = max(robot.joint_centres(each["joints"])[:, 0].max() for each in observations)
+                assert 0.545 < furthest < 0.55 + 1e-6  # it slides along the wall
                 for each in (infos, simulated.infos):
                     assert {"tcp_speed", "keep_out"} <= {info["reason"] for info in each}
                 if action_type == "pose_delta":
@@ -189,6 +190,22 @@ def test_a_users_own_sensors():
     assert arm.target is None
 
 
+def test_a_reset_puts_a_held_can_down_before_it_lets_go():
+    pytest.importorskip("mujoco", reason="the sim extra is not installed")
+    arm = ur5e_ik.Controller("lab")
+    env = gymnasium.make(PICK)
+    can = np.array([0.394, -0.794, 0.661])
+    live = LiveArm(env, arm, can=lambda: can)
+    live.reset(seed=0)
+    can[2] += 0.2
+    arm.move_l(env.unwrapped.grasp_pose(can))
+    arm.gripper("close")
+    heights = []
+    with mock.patch.object(arm, "gripper", lambda width: heights.append((width, arm.tool_pose[2, 3]))):
+        live.reset(seed=0)
+    assert heights == [("open", pytest.approx(0.661))]
+
+
 @pytest.mark.alone
 def test_the_expert_picks_through_the_node_and_a_protective_stop_ends_the_episode(peer):
     pytest.importorskip("mujoco", reason="the sim extra is not installed")
@@ -208,10 +225,13 @@ def test_the_expert_picks_through_the_node_and_a_protective_stop_ends_the_episod
         assert first["can_position"] == pytest.approx(expected["can_position"], abs=0.001)
         assert np.abs(first["wrist_image"].astype(int) - expected["wrist_image"]).mean() < 3
 
+        for name, value in [("can", [0.4, -0.8]), ("image_size", [0, 64])]:
+            assert f"{name} must be" in peer.set(name, value, "ur5e_sim").reason
+
+        pytest.importorskip("ur_dashboard_msgs", reason="without it, a protective stop looks like a pause")
         peer.set("safety_mode", 3, "ur5e_sim")
-        peer.until(lambda: arm.status.reason == "robot")
+        peer.until(lambda: "protective stop" in arm.status.message)
         *_, truncated, info = live.step(expert(rollout.observations[-1]))
-        if "protective stop" in info["message"]:  # which is known only where ur_dashboard_msgs is installed
-            assert truncated
-            with pytest.raises(ur5e_ik.MoveError, match="protective stop"):
-                live.reset()
+        assert truncated and "protective stop" in info["message"]
+        with pytest.raises(ur5e_ik.MoveError, match="protective stop"):
+            live.reset()

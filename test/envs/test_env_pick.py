@@ -78,6 +78,20 @@ def test_the_governor_keeps_the_gripper_off_the_belt():
     assert rollout.column("tool_position")[:, 2].min() > 0.6 + 0.038  # the belt's top, and the gripper's radius
 
 
+def test_pressing_on_the_can_is_a_fault_that_truncates_the_episode():
+    env = gymnasium.make(PICK)
+    expert = PickExpert(env)
+
+    def press(observation):
+        is_above_can = observation["tool_position"][2] < 0.8
+        return [0, 0, -1, 0, 0, 0, -1] if is_above_can else [*expert(observation)[:6], -1]
+
+    rollout = run_policy(env, press)
+    assert len(rollout.actions) < 60 and rollout.infos[-1]["outcome"] == "none"
+    assert "the robot does not follow" in rollout.infos[-1]["message"]
+    assert env.reset(seed=0)[1]["reason"] == "none"
+
+
 def test_the_cameras_see_the_can_where_it_is():
     env = gymnasium.make(PICK, cameras=["scene", "wrist"], image_size=(48, 64), render_mode="rgb_array")
     near, far = (env.reset(seed=0, options={"can": [CAN[0], CAN[1] + y]})[0] for y in (-0.05, 0.05))
@@ -129,6 +143,10 @@ def test_bad_input():
         env.step([0, 0, 0, 0, 0, 0, np.nan])
 
 
-def test_another_robot_picks():
-    env = gymnasium.make(PICK, urdf=SEVEN, initial_joints=[0, 0.3, 0, -1.8, 0, 1.5, 0], mount=[0, -0.4, 0.61, 0, 0, -1])
+def test_another_robot_picks_though_it_has_no_masses_and_its_meshes_are_missing(tmp_path):
+    mesh = '<visual><geometry><mesh filename="package://nowhere/link1.dae"/></geometry></visual>'
+    urdf = tmp_path / "seven.urdf"
+    urdf.write_text(SEVEN.read_text().replace('<link name="link1"/>', f'<link name="link1">{mesh}</link>'))
+    assert mesh in urdf.read_text()
+    env = gymnasium.make(PICK, urdf=urdf, initial_joints=[0, 0.3, 0, -1.8, 0, 1.5, 0], mount=[0, -0.4, 0.61, 0, 0, -1])
     assert run_policy(env, PickExpert(env)).succeeded

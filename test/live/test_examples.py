@@ -13,7 +13,7 @@ LIFTED = pose((0.244, -0.794, 0.881))
 
 
 def test_every_example_is_run_here():
-    assert sorted(EXAMPLES) == [f"{number:02}" for number in range(1, 9)]
+    assert sorted(EXAMPLES) == [f"{number:02}" for number in range(1, 10)]  # 09 is in envs/
 
 
 @pytest.mark.parametrize("number", ["01", "07"])

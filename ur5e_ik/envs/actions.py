@@ -2,6 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +16,7 @@ from ur5e_ik.numerics.se3 import displaced, twist_between
 from ur5e_ik.robot import Robot
 
 _MAX_JOINT_RANGE = 2.0 * math.pi  # rad to either side of zero, for a joint without limits
-_DAMPING = 0.02  # m; of the least squares that turn a small motion of the tool into one of the joints
+_DAMPING = 0.02  # of the least squares that turn a small motion of the tool into one of the joints
 
 
 class ActionType(ABC):
@@ -31,8 +33,8 @@ class ActionType(ABC):
         """The inverse of `setpoint_of`, not clipped. Raises InputError for a setpoint of the wrong kind."""
 
     @abstractmethod
-    def send(self, arm: StreamVerbs, action: np.ndarray, stamp: float) -> None:
-        """Give the arm this action's setpoint. The `stamp`, in s, takes a network's jitter out of a stream."""
+    def send(self, arm: StreamVerbs, action: np.ndarray, timing: Mapping[str, Any]) -> None:
+        """Give the arm this action's setpoint. `timing` has the keywords that place it in a stream."""
 
     @abstractmethod
     def applied(self, before: Observation, after: Observation) -> np.ndarray:
@@ -66,7 +68,7 @@ class PoseDeltas(ActionType):
     def action_for(self, setpoint: ArrayLike) -> np.ndarray:
         return finite_vector(setpoint, self.size, "the twist") / self._scale
 
-    def send(self, arm: StreamVerbs, action: np.ndarray, stamp: float) -> None:
+    def send(self, arm: StreamVerbs, action: np.ndarray, timing: Mapping[str, Any]) -> None:
         arm.set_twist(self.setpoint_of(action))
 
     def applied(self, before: Observation, after: Observation) -> np.ndarray:
@@ -101,8 +103,8 @@ class Poses(ActionType):
     def action_for(self, setpoint: ArrayLike) -> np.ndarray:
         return self._action_at(to_whole_poses([setpoint])[0])
 
-    def send(self, arm: StreamVerbs, action: np.ndarray, stamp: float) -> None:
-        arm.set_pose(self.setpoint_of(action), stamp=stamp)
+    def send(self, arm: StreamVerbs, action: np.ndarray, timing: Mapping[str, Any]) -> None:
+        arm.set_pose(self.setpoint_of(action), **timing)
 
     def applied(self, before: Observation, after: Observation) -> np.ndarray:
         return self._action_at(self._robot.fk(after.commanded_joints))
@@ -136,8 +138,8 @@ class Joints(ActionType):
     def action_for(self, setpoint: ArrayLike) -> np.ndarray:
         return self._action_at(finite_vector(setpoint, self.size, "the joints"))
 
-    def send(self, arm: StreamVerbs, action: np.ndarray, stamp: float) -> None:
-        arm.set_joints(self.setpoint_of(action), stamp=stamp)
+    def send(self, arm: StreamVerbs, action: np.ndarray, timing: Mapping[str, Any]) -> None:
+        arm.set_joints(self.setpoint_of(action), **timing)
 
     def applied(self, before: Observation, after: Observation) -> np.ndarray:
         return self._action_at(after.commanded_joints)
@@ -146,10 +148,18 @@ class Joints(ActionType):
         return self._robot.fk(self.setpoint_of(last_action))
 
     def moving(self, last_action: np.ndarray, twist: np.ndarray) -> np.ndarray:
+        """The position comes first. The orientation gets the motions that leave it alone, as on a five-joint arm."""
         q = self.setpoint_of(last_action)
-        jacobian = self._robot.jacobian(q)
-        velocities = jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING**2 * np.eye(6), twist)
+        linear, angular = np.split(self._robot.jacobian(q), 2)
+        velocities = _damped_solution(linear, twist[:3])
+        null_space = np.eye(self.size) - np.linalg.pinv(linear) @ linear
+        velocities += _damped_solution(angular @ null_space, twist[3:] - angular @ velocities)
         return self._action_at(q + velocities * self._period)
 
     def _action_at(self, q: np.ndarray) -> np.ndarray:
         return (q - self._middle) / self._scale
+
+
+def _damped_solution(jacobian: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """The joints' velocities for one of the tool, by damped least squares."""
+    return jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING**2 * np.eye(len(velocity)), velocity)

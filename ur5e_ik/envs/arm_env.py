@@ -154,7 +154,7 @@ class ArmEnv(gymnasium.Env[dict[str, np.ndarray], np.ndarray], ABC):
         seconds = self._steps * self.period
         before = self.backend.begin_step(self._state)
         arm = self.backend.arm
-        self.actions.send(arm, values[: self.actions.size], stamp=seconds)
+        self.actions.send(arm, values[: self.actions.size], self.backend.timing(seconds))
         if self._stroke is not None:
             arm.set_gripper(_width_of(values[-1], self._stroke))
         state = self.backend.advance()

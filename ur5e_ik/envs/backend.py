@@ -31,6 +31,10 @@ class Backend(ABC):
         """Called before an action is sent. Returns the state that the step begins in: the `last`, if no time passed."""
         return last
 
+    def timing(self, seconds: float) -> dict[str, float]:
+        """The keywords of `set_pose` for the step that ends so long after the reset. A stamp takes out jitter."""
+        return {"stamp": seconds}
+
     @abstractmethod
     def advance(self) -> Observation:
         """Let one step of the environment pass."""
@@ -57,7 +61,10 @@ class CanScene(ABC):
 
 
 class KinematicBackend(Backend):
-    """An arm that follows its commands perfectly. `period` is the seconds of a step."""
+    """An arm that follows its commands perfectly.
+
+    As with `LiveArm`, the environment's steps begin half-way between two ticks. `period` is the seconds of a step.
+    """
 
     arm: Controller
 
@@ -67,6 +74,7 @@ class KinematicBackend(Backend):
 
     def reset(self, joints: np.ndarray) -> Observation:
         self.arm.reset(joints)
+        self.arm.sleep(self.arm.period / 2)
         return self.arm.observe()
 
     def advance(self) -> Observation:

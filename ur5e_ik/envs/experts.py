@@ -36,7 +36,10 @@ _Task = TypeVar("_Task", bound=ArmEnv)
 
 
 class ReachExpert:
-    """Heads straight for the goal of `ur5e_ik/Reach-v0`. Call it with an observation, for an action."""
+    """Heads straight for the goal of `ur5e_ik/Reach-v0`. Call it with an observation, for an action.
+
+    It keeps the tool's orientation, and does not go around obstacles.
+    """
 
     def __init__(self, env: gymnasium.Env) -> None:
         self._env = _task_of(env, ReachEnv)

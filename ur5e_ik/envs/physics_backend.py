@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,17 @@ from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.driver import DELAY_CYCLES
 from ur5e_ik.sim.fingers import Fingers
 
-_OUTPUT_CYCLES = 2  # of the robot, from a command's making to its hardware interface
-_GRIPPER_GOAL_INTERVAL = 0.099  # s; the node passes a width on to the gripper no more often
+# What the node and its messages add to the robot's own delays, as measured with `stream_controller`.
+_OUTPUT_CYCLES = 5
+_GRIPPER_CYCLES = 16
+_CYCLES_BETWEEN_GRIPS = 50  # the node passes a width on to the gripper no more often
 _ROUNDING = 1e-9  # s
+
+
+class _GripperGoal(NamedTuple):
+    sent_in_cycle: float
+    width: float  # m
+    force: float  # N
 
 
 class PhysicsBackend(Backend, CanScene):
@@ -41,7 +50,8 @@ class PhysicsBackend(Backend, CanScene):
         self.arm.reset(joints)
         self._body.reset(joints)
         self._fingers = Fingers()
-        self._gripped_at = -math.inf  # s
+        self._grips: deque[_GripperGoal] = deque()  # on their way to the fingers
+        self._last_grip = _GripperGoal(-math.inf, self._fingers.wanted_width, self._fingers.force)
         self._command = joints
         self._targets = deque([joints] * (_OUTPUT_CYCLES + DELAY_CYCLES))  # of the servos, in the cycles to come
         self._steps = 0
@@ -49,12 +59,19 @@ class PhysicsBackend(Backend, CanScene):
         self._cycles = 0
         return self.arm.observe()
 
+    def timing(self, seconds: float) -> dict[str, float]:
+        """The controller's clock stands at its next tick, and the setpoint comes before that."""
+        return {"stamp": seconds, "age": (self._cycle_of_tick(self._ticks) - self._cycles) * PERIOD}
+
     def advance(self) -> Observation:
         self._steps += 1
         end = round(self._steps * self._period / PERIOD)
         while self._cycles < end:
             if self._cycles >= self._cycle_of_tick(self._ticks):
                 self._tick()
+            if self._grips and self._cycles >= self._grips[0].sent_in_cycle + _GRIPPER_CYCLES:
+                grip = self._grips.popleft()
+                self._fingers.grip(grip.width, grip.force)
             target = self._targets.popleft() if self._targets else self._command
             self._fingers.advance(self._body.width, PERIOD)
             self._body.advance(target, self._fingers.target, self._fingers.force)
@@ -91,9 +108,10 @@ class PhysicsBackend(Backend, CanScene):
         self._command = result.joints
         self._ticks += 1
 
-        fingers = self._fingers
         assert result.gripper_width is not None and result.gripper_force is not None
-        is_new = (result.gripper_width, result.gripper_force) != (fingers.wanted_width, fingers.force)
-        if is_new and fingers.time - self._gripped_at >= _GRIPPER_GOAL_INTERVAL:
-            fingers.grip(result.gripper_width, result.gripper_force)
-            self._gripped_at = fingers.time
+        grip = _GripperGoal(self._cycles, result.gripper_width, result.gripper_force)
+        last = self._last_grip
+        is_new = (grip.width, grip.force) != (last.width, last.force)
+        if is_new and self._cycles - last.sent_in_cycle >= _CYCLES_BETWEEN_GRIPS:
+            self._grips.append(grip)
+            self._last_grip = grip

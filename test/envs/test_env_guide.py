@@ -1,0 +1,30 @@
+"""The learning guide's code, and its example."""
+
+import runpy
+import sys
+
+import pytest
+from support import ROOT, blocks
+
+gymnasium = pytest.importorskip("gymnasium", reason="the gym extra is not installed")
+
+OFFLINE, LIVE = blocks(ROOT / "docs" / "learning.md", "python")
+
+
+def test_the_first_lines(capsys):
+    exec(OFFLINE, {})
+    assert "is held back by the keep-out plane 'wall'" in capsys.readouterr().out
+
+
+def test_the_lines_for_the_live_arm(peer):
+    (peer.folder / "page.py").write_text(f"import gymnasium, ur5e_ik\n{LIVE}\nprint('arrived:', info['is_success'])")
+    code, output = peer.finish(peer.start().script("page.py"))
+    assert (code, "arrived: True" in output) == (0, True), output
+
+
+def test_a_policy_is_learned_from_recorded_demonstrations(monkeypatch, capsys):
+    for library in ("mujoco", "pyarrow"):
+        pytest.importorskip(library, reason="the sim and episodes extras are needed")
+    monkeypatch.setattr(sys, "argv", ["example", "--demonstrations", "12", "--trials", "3"])
+    runpy.run_path(ROOT / "examples" / "09_learn_a_pick.py", run_name="__main__")
+    assert capsys.readouterr().out == "in Gym: 3 of 3\n"
