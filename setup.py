@@ -76,6 +76,8 @@ class CMakeBuild(build_ext):
         libraries.extend(str(library) for library in staged.glob("lib/lib*.so"))
 
 
+EXTRAS = {extra: requirements(extra) for extra in ("sim", "view", "episodes", "gym")}
+
 setup(
     version=MANIFEST.findtext("version"),
     description=MANIFEST.findtext("description"),
@@ -86,7 +88,7 @@ setup(
     data_files=[("lib", [])],  # CMakeBuild fills the list
     cmdclass={"build_ext": CMakeBuild},
     install_requires=requirements("library") + requirements("ros", HAS_ROS_WHEELS),
-    extras_require={extra: requirements(extra) for extra in ("sim", "view", "episodes", "gym")},
+    extras_require=EXTRAS | {"all": sorted({line for lines in EXTRAS.values() for line in lines})},
     setup_requires=[
         *requirements("library-build"),
         *requirements("ros", HAS_ROS_WHEELS),
