@@ -7,3 +7,4 @@ float64[] positions                   # for each time, those of all the arm's jo
 float64[] velocities                  # likewise, or empty
 float64[] gripper_widths              # m for each time, or empty
 bool cancel                           # drop the chunk that has this id; the other fields are not read
+bool slide                            # positions slide along obstacles, as a joint setpoint does, instead of stopping

@@ -285,6 +285,15 @@ def test_a_reset_ends_an_episode_that_has_frames(tmp_path):
     assert recorded(tmp_path, act).states[:, 0] == pytest.approx([0.2] * 5)
 
 
+def test_a_recorder_that_is_dropped_frees_its_folder(tmp_path, caplog):
+    arm = Controller()
+    recorder = arm.record(tmp_path)
+    arm.sleep(0.1)
+    del recorder
+    assert "an episode is lost" in caplog.text
+    assert record_jogs(tmp_path, arm=arm) == [0]
+
+
 def test_recording_changes_no_command_and_a_copy_is_not_recorded(tmp_path):
     arm = Controller()
     with arm.record(tmp_path, cameras={"top": lambda: numbered_image(0)}) as recorder:
@@ -315,6 +324,6 @@ def test_the_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(blocks(ROOT / "docs" / "episodes.md", "python")), names)
-    assert names["episode"].task == "lower the tool"
+    assert names["arm"].joints == pytest.approx(names["episode"]["commanded.joints"][-1], abs=1e-3)
     page = (ROOT / "docs" / "episodes.md").read_text()
     assert [name for name in layout.arm_features(["joint"], "joints") if f"`{name}`" not in page] == []

@@ -94,6 +94,7 @@ def _build_parser() -> _Parser:
     _add_move_commands(commands)
     _add_teleop_command(commands)
     _add_monitoring_commands(commands)
+    _add_episode_commands(commands)
     _add_offline_commands(commands)
     return parser
 
@@ -183,6 +184,28 @@ def _add_monitoring_commands(commands: _Subcommands) -> None:
     record.add_argument("file", type=Path)
     record.add_argument("--seconds", type=_number, help="stop after this long")
     record.add_argument("--force", action="store_true", help="overwrite the file")
+
+
+def _add_episode_commands(commands: _Subcommands) -> None:
+    """Add the commands that record, list and play the episodes of a LeRobot dataset."""
+    record = _add_live_command(commands, "record-episodes", "episodes:record", "add episodes to a LeRobot dataset")
+    record.add_argument("folder", type=Path)
+    record.add_argument("--task", default="", help="the text that describes each episode")
+    record.add_argument("--fps", type=int, help="default: the folder's, or else the controller's rate")
+    record.add_argument("--action", choices=["joints", "pose"], help="default: the folder's, or else joints")
+    record.add_argument("--camera", action="append", metavar="NAME=TOPIC", help="an image topic; repeat it for more")
+    ending = record.add_mutually_exclusive_group()
+    ending.add_argument("--seconds", type=_number, help="end the episode after this long, and not at Ctrl-C")
+    ending.add_argument("--interactive", action="store_true", help="start, save and discard episodes by keys")
+
+    listing = _add_offline_command(commands, "episodes", "episode_list:episodes", "list the episodes of a dataset")
+    listing.add_argument("folder", type=Path)
+
+    replay = _add_live_command(commands, "replay", "episodes:replay", "move to an episode's start, and play it")
+    replay.add_argument("folder", type=Path)
+    replay.add_argument("episode", type=int, help="its index, from 0; -1 is the last")
+    replay.add_argument("--speed", type=_number, default=1.0, help="a factor on the recorded pace")
+    replay.add_argument("--no-gripper", action="store_true", help="leave the gripper as it is")
 
 
 def _add_offline_commands(commands: _Subcommands) -> None:

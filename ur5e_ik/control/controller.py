@@ -246,8 +246,9 @@ class Controller(ArmVerbs):
         *,
         start: float = 0.0,
         gripper: ArrayLike | None = None,
+        slide: bool = False,
     ) -> ChunkHandle:
-        path = JointPath(self.workcell, times, positions, velocities)
+        path = JointPath(self.workcell, times, positions, velocities, bool(slide))
         begin = non_negative(start, "start", MAX_STAMP) or self.now()
         widths = checked_widths(gripper, len(path.times), self.gripper_stroke)
         return self.follow(path, begin - self.now() - self._time_to_tick, widths)
@@ -499,6 +500,9 @@ class Controller(ArmVerbs):
 
     def _episode_feed(self) -> TickFeed:
         return TickFeed(self._episodes, self._joint_names, self._period)
+
+    def _max_joint_accelerations(self) -> np.ndarray:
+        return self.workcell.limits.acceleration
 
     def _check_can_wait(self, is_dry_run: bool = False) -> None:
         has_joints = self._arbiter.link.monitor is not None

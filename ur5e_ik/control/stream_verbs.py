@@ -116,8 +116,12 @@ class StreamVerbs(ABC):
         *,
         start: float = 0.0,
         gripper: ArrayLike | None = None,
+        slide: bool = False,
     ) -> Following:
-        """Like `follow_poses`, through rows of joints, at seconds after `start`: a time as from `now`, or 0 for now."""
+        """Like `follow_poses`, through rows of joints, at seconds after `start`: a time as from `now`, or 0 for now.
+
+        An obstacle stops the arm, unless it may `slide` along it.
+        """
 
     @abstractmethod
     def clear_setpoint(self) -> None:

@@ -10,7 +10,9 @@ from typing import Any, NoReturn, Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.control.replay import replay
 from ur5e_ik.control.stream_verbs import StreamVerbs
+from ur5e_ik.episodes.dataset import Episode
 from ur5e_ik.episodes.episode_buffer import Source
 from ur5e_ik.episodes.recorder import Feed, Recorder
 from ur5e_ik.errors import Error, InputError, WaitTimeoutError, choices
@@ -236,6 +238,14 @@ class ArmVerbs(StreamVerbs):
             on_failure.pop_all()
         return recorder
 
+    def replay(self, episode: Episode, *, speed: float = 1.0, gripper: bool = True) -> Any:
+        """Move to an episode's start, around any obstacles, and follow its commands. Raises MoveError if that fails.
+
+        speed: a factor on the recorded pace.
+        gripper: whether the gripper does as it did, too.
+        """
+        return replay(self, episode, speed, gripper, self._max_joint_accelerations())
+
     @abstractmethod
     def solve_ik(
         self,
@@ -273,6 +283,9 @@ class ArmVerbs(StreamVerbs):
 
     @abstractmethod
     def _episode_feed(self) -> Feed: ...
+
+    @abstractmethod
+    def _max_joint_accelerations(self) -> np.ndarray: ...
 
     def _check_can_wait(self, is_dry_run: bool = False) -> None:
         """Raises Error if no goal could be waited for."""

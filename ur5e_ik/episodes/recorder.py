@@ -1,6 +1,8 @@
 """`Recorder`, which `record()` returns, and the seam through which an arm feeds it."""
 
+import logging
 import re
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from numbers import Real
@@ -49,6 +51,8 @@ class Recorder:
     exception leaves it.
     """
 
+    _is_closed = True  # until the constructor has succeeded
+
     def __init__(
         self,
         feed: Feed,
@@ -63,7 +67,6 @@ class Recorder:
         self._feed = feed
         self._task = _checked_task(task)
         self._episode: EpisodeBuffer | None = None
-        self._is_closed = False
         _check_action_space(action_space)
         _check_fps(fps, feed.period)
         self._columns = _checked_columns(columns, feed.joint_names)
@@ -78,6 +81,7 @@ class Recorder:
             raise
         self._action_space = action_space or (layout.action_space_of(info) if info else "joints")
         self._arm_features = layout.arm_features(feed.joint_names, self._action_space)
+        self._is_closed = False
 
     @property
     def folder(self) -> Path:
@@ -176,6 +180,15 @@ class Recorder:
     def __exit__(self, failure: type | None, *_: object) -> None:
         if failure is not None:
             self.discard()
+        self.close()
+
+    def __del__(self) -> None:
+        """One that nobody can close any more would hold its folder, and fill the memory, until the process ends."""
+        if self._is_closed or sys.is_finalizing():
+            return
+        if self.frame_count:
+            logging.getLogger("ur5e_ik").warning("an episode is lost: its recorder was dropped before save()")
+        self.discard()
         self.close()
 
     def _end_episode(self) -> EpisodeBuffer | None:

@@ -106,7 +106,7 @@ def _locked(folder: Path) -> int:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
-        raise DatasetError(f"{folder}: another recorder is writing to it") from None
+        raise DatasetError(f"{folder}: another recorder is writing to it; close() that first") from None
     except OSError:
         pass  # some network file systems have no locks, which is no reason not to record
     return descriptor

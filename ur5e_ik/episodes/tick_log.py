@@ -1,7 +1,6 @@
 """An episode's ticks as they came, and the frames that are made from them at the dataset's even rate."""
 
 from array import array
-from collections import defaultdict
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class TickLog:
         self._responses = _Series()
 
     def has_ticks(self) -> bool:
-        return bool(self._measurements.times and self._responses.times)
+        return not (self._measurements.is_empty() or self._responses.is_empty())
 
     def add_measurement(self, measurement: Measurement) -> None:
         self._measurements.append(
@@ -98,23 +97,37 @@ class TickLog:
 
 
 class _Series:
-    """Named rows of numbers at rising `times`. They are kept flat, so the garbage collector has nothing to visit."""
+    """Named rows of numbers at rising times. They are kept flat, so the garbage collector has nothing to visit."""
 
     def __init__(self) -> None:
-        self.times = array("d")
-        self._values: dict[str, array] = defaultdict(lambda: array("d"))
+        self._numbers = array("d")  # for each tick, its time and then its rows
+        self._places: dict[str, slice] = {}  # of each row among a tick's numbers
+        self._tick_size = 0
+
+    def is_empty(self) -> bool:
+        return not self._numbers
 
     def append(self, time: float, **rows: list[float]) -> None:
+        """In one step, so that Ctrl-C cannot leave half a tick."""
+        numbers = [time]
         for name, row in rows.items():
-            self._values[name].extend(row)
-        self.times.append(time)
+            if not self._numbers:
+                self._places[name] = slice(len(numbers), len(numbers) + len(row))
+            numbers += row
+        self._tick_size = len(numbers)
+        self._numbers.fromlist(numbers)
+
+    @property
+    def times(self) -> np.ndarray:
+        return self._table()[:, 0].copy()
 
     def rows(self, name: str) -> np.ndarray:
-        return np.array(self._values[name]).reshape(len(self.times), -1)
+        return self._table()[:, self._places[name]].copy()
 
     def indices_at(self, times: np.ndarray) -> np.ndarray:
         """Of the first row at or after each time, or else of the last row."""
-        return np.minimum(np.searchsorted(self.times, times), len(self.times) - 1)
+        own_times = self.times
+        return np.minimum(np.searchsorted(own_times, times), len(own_times) - 1)
 
     def at(self, name: str, times: np.ndarray) -> np.ndarray:
         """Interpolated linearly."""
@@ -131,7 +144,11 @@ class _Series:
         return between
 
     def _interpolated(self, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.interp(times, self.times, column) for column in rows.T])
+        own_times = self.times
+        return np.column_stack([np.interp(times, own_times, column) for column in rows.T])
+
+    def _table(self) -> np.ndarray:
+        return np.frombuffer(self._numbers).reshape(-1, self._tick_size)
 
 
 def _pose_numbers(pose: np.ndarray) -> list[float]:

@@ -52,7 +52,7 @@ def read_chunk(message: Chunk, frame: np.ndarray, cell: Workcell) -> ReadChunk:
         joint_count = len(cell.robot.joint_names)
         positions = _rows(message.positions, count, joint_count, "positions")
         velocities = _rows(message.velocities, count, joint_count, "velocities") if message.velocities else None
-        path = JointPath(cell, np.array(message.times), positions, velocities)
+        path = JointPath(cell, np.array(message.times), positions, velocities, message.slide)
     given_widths = np.array(message.gripper_widths) if message.gripper_widths else None
     return ReadChunk(path, checked_widths(given_widths, count, cell.settings.gripper_stroke))
 

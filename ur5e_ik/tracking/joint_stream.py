@@ -30,12 +30,15 @@ class JointPath:
     """Timed joints, checked and ready to play. Any thread may make one.
 
     `slopes` are the given velocities, or else monotone ones. `peak_speed` is the fastest mean speed of a joint between
-    two points, in rad/s, and 0 for a path that only holds a posture.
+    two points, in rad/s, and 0 for a path that only holds a posture. One that `slides` goes along obstacles.
     """
 
-    def __init__(self, cell: Workcell, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None) -> None:
+    def __init__(
+        self, cell: Workcell, times: ArrayLike, positions: ArrayLike, velocities: ArrayLike | None, slides: bool = False
+    ) -> None:
         """N increasing `times` in s, and N x joints `positions` and perhaps `velocities`. Raises InputError."""
         points = checked_timed_joints(times, positions, velocities, len(cell.robot.joint_names))
+        self.slides = slides
         self.times = points.times
         self.positions = unwrapped(*points, unbounded_joints(cell.multibody))
         self.has_velocities = points.velocities is not None
@@ -95,6 +98,12 @@ class JointStream:
         elif np.abs(goals[1] - q).max() < _CAUGHT_UP + self._own_speed * self._limits.period:
             self.max_speed = math.inf
         return goals
+
+    def slides(self) -> bool:
+        """Whether the path that is being played may slide along obstacles. It does not while the arm is far from it."""
+        if self._earlier is not None:
+            return self._earlier.slides()
+        return self._path.slides and self.max_speed == math.inf
 
     def playback_of(self, path: object) -> Playback | None:
         """None unless that path is being played, or waits for its start."""

@@ -303,7 +303,7 @@ class SetpointFollower(CommandSource):
             self._tracker.follow(previous_goal, goal, position_only, speed_scale, rest)
 
     def _steer_joints(self, stream: Stream, goals: GoalPair, speed_scale: float) -> None:
-        """Have the governor issue a step toward a posture. Only a leader's may slide along what is in the way."""
+        """Have the governor issue a step toward a posture. A leader's slides along obstacles, and a chunk's may."""
         previous_goal, goal = goals
         robot = self._cell.robot
         if isinstance(stream, SetpointStream):
@@ -314,7 +314,13 @@ class SetpointFollower(CommandSource):
             assert isinstance(stream, JointStream | JogStream)
             max_speed = stream.max_speed if isinstance(stream, JointStream) else math.inf
             self._goal = Goal(robot.fk(goal), False, stream.joints, max_speed)
-            self._tracker.follow_joints(previous_goal, goal, speed_scale, speed_scale * max_speed)
+            if isinstance(stream, JointStream) and stream.slides():
+                if not isinstance(self._steering, PostureTracker):
+                    self._steering = PostureTracker(self._governor)
+                self._steering.follow(previous_goal, goal, speed_scale)
+            else:
+                self._steering = self._tracker
+                self._tracker.follow_joints(previous_goal, goal, speed_scale, speed_scale * max_speed)
         self._rest.joints = self._governor.q
 
 

@@ -166,9 +166,11 @@ class Client(ArmVerbs):
         *,
         start: float = 0.0,
         gripper: ArrayLike | None = None,
+        slide: bool = False,
     ) -> ChunkHandle:
         points = checked_timed_joints(times, positions, velocities, len(self.joint_names))
         message = joint_chunk(points, self._widths(gripper, len(points.times)))
+        message.slide = bool(slide)
         message.header.stamp = to_time(non_negative(start, "start", MAX_STAMP))
         return self._chunks.send(message)
 
@@ -245,6 +247,9 @@ class Client(ArmVerbs):
 
     def _episode_feed(self) -> SampleFeed:
         return SampleFeed(self._remote)
+
+    def _max_joint_accelerations(self) -> np.ndarray:
+        return np.array(self._remote.parameter("max_joint_acceleration"), dtype=float)
 
     def _start_goal(self, action_name: str, goal: Any) -> MoveHandle:
         is_alive = partial(self._remote.check_alive, self._remote.model())
