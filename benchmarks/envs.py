@@ -110,9 +110,9 @@ def likeness():
                     path = run_actions(live, expected.actions, seed).column("tool_position")
                     gaps.append(1000 * np.linalg.norm(path - expected.column("tool_position")[: len(path)], axis=1))
                 every_step = np.concatenate(gaps)
-                figures = (np.median(every_step), every_step.max(), max(gap[-1] for gap in gaps))
+                figures = (*np.percentile(every_step, [50, 95, 100]), max(gap[-1] for gap in gaps))
                 rows.append((f"`{name}`", f"`{action_type}`", *(f"{figure:.2f}" for figure in figures)))
-    publish("likeness", ("Environment", "Actions", "Median, mm", "Most, mm", "Most at the end, mm"), rows)
+    publish("likeness", ("Environment", "Actions", "Median, mm", "95 %, mm", "Most, mm", "Most at the end, mm"), rows)
 
 
 def learning():
