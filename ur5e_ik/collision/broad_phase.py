@@ -1,4 +1,4 @@
-"""The broad phase: a bounding volume hierarchy over the list of pairs.
+"""The broad phase for planes: a bounding volume hierarchy over the list of pairs. `aabb_tree.py` serves the rest.
 
 Each run of 8, 64 and 512 pairs is a group. If they all hold the same body of the arm, one test of its bounding sphere
 can skip the whole group. So it is quickest when each body's obstacles are listed with neighbours side by side.
@@ -68,7 +68,7 @@ class BroadPhase(Workspace):
                 group.high[i] = max(group.high[i], half_space.normal[i])
 
     def add_moving(self, pair: cython.int) -> cython.void:
-        """Add a pair of two bodies that both move. Its groups are never skipped."""
+        """Add a pair of two bodies that both move, or one with the table of obstacles. Its groups are never skipped."""
         level: cython.int
         for level in range(LEVELS):
             group = self._group_of(pair, level)

@@ -7,7 +7,7 @@ cdef enum Feature:
 cdef struct ContactId:
     int pair  # in `CollisionModel.pairs`
     int primitive  # of the pair's body, in `CollisionModel.primitives`
-    int other_primitive  # of the pair's other body, likewise
+    int other_primitive  # of the pair's other body, likewise; or of the obstacle, in `CollisionModel.table`
     Feature feature  # of `primitive`
 
 cdef enum ConstraintType:
@@ -30,6 +30,8 @@ cdef struct ConstraintList:
     ConstraintValue* values
     int count
 
+ctypedef ConstraintList* ConstraintListPointer
+ctypedef const void* ConstVoidPointer
 ctypedef ContactId* ContactIdPointer
 ctypedef ConstraintValue* ConstraintValuePointer
 
@@ -38,5 +40,7 @@ cdef ConstraintId limit_constraint(ConstraintType side, int joint) noexcept nogi
 cdef ConstraintId contact_constraint(int pair, int primitive, int other_primitive) noexcept nogil
 cdef bint is_same(ConstraintId a, ConstraintId b) noexcept nogil
 cdef bint precedes(ConstraintId a, ConstraintId b) noexcept nogil
+cdef void sort_constraints(ConstraintValue* values, int count) noexcept nogil
+cdef int _compare(const void* a, const void* b) noexcept nogil
 cdef object constraint_to_python(ConstraintId constraint)
 cdef ConstraintId constraint_from_python(object constraint) except *

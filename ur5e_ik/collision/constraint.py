@@ -11,7 +11,15 @@ something only in the `CollisionModel` that it came from.
 from typing import Any, NamedTuple
 
 import cython
-from cython.cimports.ur5e_ik.collision.constraint import ConstraintId, ConstraintType, Feature
+from cython.cimports.libc.stdlib import qsort
+from cython.cimports.ur5e_ik.collision.constraint import (
+    ConstraintId,
+    ConstraintType,
+    ConstraintValue,
+    ConstraintValuePointer,
+    ConstVoidPointer,
+    Feature,
+)
 
 
 class JointLimit(NamedTuple):
@@ -88,11 +96,23 @@ def precedes(a: ConstraintId, b: ConstraintId) -> cython.bint:
         return a.joint < b.joint
     if a.type != b.type:
         return a.type < b.type
-    if a.contact.primitive != b.contact.primitive:
-        return a.contact.primitive < b.contact.primitive
     if a.contact.other_primitive != b.contact.other_primitive:
         return a.contact.other_primitive < b.contact.other_primitive
+    if a.contact.primitive != b.contact.primitive:
+        return a.contact.primitive < b.contact.primitive
     return a.contact.feature < b.contact.feature
+
+
+def sort_constraints(values: ConstraintValuePointer, count: cython.int) -> cython.void:
+    """Into the order of `precedes`."""
+    if count > 1:
+        qsort(values, count, cython.sizeof(ConstraintValue), _compare)
+
+
+def _compare(a: ConstVoidPointer, b: ConstVoidPointer) -> cython.int:
+    first = cython.cast(ConstraintValuePointer, a).constraint
+    second = cython.cast(ConstraintValuePointer, b).constraint
+    return precedes(second, first) - precedes(first, second)
 
 
 def constraint_to_python(constraint: ConstraintId) -> Any:

@@ -14,6 +14,8 @@ cdef class ContinuousCheck(Workspace):
     cdef int size  # nq
     cdef double padding  # m; the most clearance that any pair requires
     cdef double* required  # for each pair, its required clearance, in m
+    cdef double* least_required  # likewise, less its largest allowance
+    cdef object allowance_memory  # of the query's `allowances`
     cdef double* next_checks  # for each pair, when it must be measured again, in rows
     cdef double* q  # nq; scratch
 

@@ -20,11 +20,13 @@ in Complex Environments", IEEE Transactions on Robotics, 2005.
 from collections.abc import Iterable
 
 import cython
+import numpy as np
 from cython.cimports.libc.math import INFINITY, fabs, floor, sqrt
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
 from cython.cimports.ur5e_ik.collision.constraint import constraint_to_python, contact_constraint
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
 from cython.cimports.ur5e_ik.collision.motion_bounds import MotionBounds
+from cython.cimports.ur5e_ik.collision.placed_shapes import Allowance, AllowancePointer
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, as_vector, data
 from cython.cimports.ur5e_ik.numerics.linalg import clear, lerp
 from numpy.typing import ArrayLike
@@ -51,6 +53,7 @@ class ContinuousCheck(Workspace):
         self.motion_bounds = MotionBounds(collision_model)
         self.size = collision_model.kinematics.nq
         self.required = self.reserve(collision_model.pair_count)
+        self.least_required = self.reserve(collision_model.pair_count)
         self.next_checks = self.reserve(collision_model.pair_count)
         self.q = self.reserve(self.size)
 
@@ -62,14 +65,37 @@ class ContinuousCheck(Workspace):
         self.padding = padding
         for pair in range(self.collision_model.pair_count):
             self.required[pair] = padding
-        tolerance = min(padding, 0.0)
+            self.least_required[pair] = padding
+        allowances: dict[tuple[int, int], float] = {}  # by pair and obstacle
+        near = cython.address(self.query.near)
         for end in ends:
             joints = as_vector(end, self.size, "the joints")
             self.query.set_configuration(data(joints))
-            for pair in range(self.collision_model.pair_count):
-                distance = self.query.placed_shapes.pair_distance(pair, 2.0 * fabs(padding))
-                available = min(END_FRACTION * distance, distance)
-                self.required[pair] = min(self.required[pair], available + tolerance)
+            near.count = 0
+            self.query.list_contacts(2.0 * fabs(padding), near)
+            for k in range(near.count):
+                contact = near.values[k].constraint.contact
+                distance = near.values[k].distance
+                available = min(END_FRACTION * distance, distance) + min(padding, 0.0)
+                self.least_required[contact.pair] = min(self.least_required[contact.pair], available)
+                if self.collision_model.pairs[contact.pair].other.is_table:
+                    key = (contact.pair, contact.other_primitive)
+                    allowances[key] = max(allowances.get(key, 0.0), padding - available)
+                else:
+                    self.required[contact.pair] = self.least_required[contact.pair]
+        self._allow(allowances)
+
+    def _allow(self, allowances: dict) -> None:
+        """A pair with the table stands for many obstacles, and only those that are near at an end require less."""
+        self.allowance_memory = np.empty(len(allowances) * cython.sizeof(Allowance), np.uint8)
+        entry = cython.cast(AllowancePointer, data(self.allowance_memory))
+        self.query.placed_shapes.allowances = entry
+        self.query.placed_shapes.allowance_count = len(allowances)
+        for (pair, obstacle), amount in allowances.items():
+            entry.pair = pair
+            entry.obstacle = obstacle
+            entry.amount = amount
+            entry += 1
 
     def first_violation(self, path: ArrayLike) -> Violation | None:
         """Where a motion through N x nq joints first lacks its clearance: the row after the last clear instant."""
@@ -91,11 +117,11 @@ class ContinuousCheck(Workspace):
     def is_free(self, q: cython.p_double) -> cython.bint:
         """Whether every pair has its required clearance at `q`."""
         self.query.set_configuration(q)
-        pair = self.query.placed_shapes.next_near_pair(0, self.padding)
+        pair = self.query.placed_shapes.next_candidate(0, self.padding)
         while pair < self.collision_model.pair_count:
             if not self.query.placed_shapes.pair_distance(pair, self.required[pair]) >= self.required[pair]:
                 return False
-            pair = self.query.placed_shapes.next_near_pair(pair + 1, self.padding)
+            pair = self.query.placed_shapes.next_candidate(pair + 1, self.padding)
         return True
 
     def is_clear(self, rows: cython.p_double, count: cython.int) -> cython.bint:
@@ -145,8 +171,8 @@ class ContinuousCheck(Workspace):
         self, pair: cython.int, now: cython.double, spare: cython.double, speed: cython.double
     ) -> cython.double:
         """The later of the two times in the module's docstring. `spare` is d - c."""
-        slack = max(SLACK_FRACTION * self.required[pair], MIN_SLACK)
-        radius = self.motion_bounds.min_radii[pair] + self.required[pair]
+        slack = max(SLACK_FRACTION * self.least_required[pair], MIN_SLACK)
+        radius = self.motion_bounds.min_radii[pair] + self.least_required[pair]
         time = now + (spare + slack) / speed
         if spare < GRAZING_DISTANCE and radius > 2.0 * slack:
             grazing_step = sqrt(slack / self.motion_bounds.max_dip(speed, radius))

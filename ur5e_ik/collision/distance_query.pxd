@@ -17,6 +17,7 @@ cdef class DistanceQuery(Workspace):
     cdef ConstraintList near  # left by `move_to`
     cdef double* tool_jacobian  # 6 x nq; scratch
 
+    cdef void use(self, CollisionModel collision_model) noexcept
     cdef void set_configuration(self, double* q) noexcept nogil
     cdef void move_to(self, double* q) noexcept nogil
     cdef double distance(self, ConstraintId constraint) noexcept nogil
@@ -24,5 +25,5 @@ cdef class DistanceQuery(Workspace):
     cdef void jacobian(self, double* out) noexcept nogil
     cdef bint is_collision_free(self) noexcept nogil
     cdef void _list_near_limits(self) noexcept nogil
-    cdef void _list_near_contacts(self) noexcept nogil
+    cdef void list_contacts(self, double within, ConstraintList* found) noexcept nogil
     cdef void _append_near(self, ConstraintId constraint, double distance) noexcept nogil

@@ -6,12 +6,12 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
 from cython.cimports.ur5e_ik.collision.constraint import (
     ConstraintId,
+    ConstraintListPointer,
     ConstraintType,
     ConstraintValue,
     ConstraintValuePointer,
     constraint_from_python,
     constraint_to_python,
-    contact_constraint,
     limit_constraint,
 )
 from cython.cimports.ur5e_ik.collision.placed_shapes import PlacedShapes
@@ -53,6 +53,11 @@ class DistanceQuery(Workspace):
         # Without the configuration: whoever keeps a query at one moves the copy there.
         return DistanceQuery, (self.collision_model,)
 
+    def use(self, collision_model: CollisionModel) -> cython.void:
+        """Change to a model that `can_replace` the present one. `near` is then out of date."""
+        self.collision_model = collision_model
+        self.placed_shapes.model = collision_model
+
     def set_configuration(self, q: cython.p_double) -> cython.void:
         """Put the arm at `q`, without listing what is near."""
         copy(q, self.q, self.nq)
@@ -64,7 +69,7 @@ class DistanceQuery(Workspace):
         self.set_configuration(q)
         self.near.count = 0
         self._list_near_limits()
-        self._list_near_contacts()
+        self.list_contacts(NEAR, cython.address(self.near))
 
     def distance(self, constraint: ConstraintId) -> cython.double:
         if constraint.type == ConstraintType.LOWER_LIMIT:
@@ -102,17 +107,12 @@ class DistanceQuery(Workspace):
             if not below_upper >= NEAR:
                 self._append_near(limit_constraint(ConstraintType.UPPER_LIMIT, joint), below_upper)
 
-    def _list_near_contacts(self) -> cython.void:
-        index = self.placed_shapes.next_near_pair(0, NEAR)
+    def list_contacts(self, within: cython.double, found: ConstraintListPointer) -> cython.void:
+        """Append to `found`, in order, every contact that is nearer than `within`."""
+        index = self.placed_shapes.next_candidate(0, within)
         while index < self.collision_model.pair_count:
-            pair = self.collision_model.pairs + index
-            for primitive in range(pair.body.first, pair.body.end):
-                for other_primitive in range(pair.other.first, pair.other.end):
-                    constraint = contact_constraint(index, primitive, other_primitive)
-                    distance = self.distance(constraint)
-                    if not distance >= NEAR:
-                        self._append_near(constraint, distance)
-            index = self.placed_shapes.next_near_pair(index + 1, NEAR)
+            self.placed_shapes.list_contacts(index, within, found)
+            index = self.placed_shapes.next_candidate(index + 1, within)
 
     def _append_near(self, constraint: ConstraintId, distance: cython.double) -> cython.void:
         self.near.values[self.near.count].constraint = constraint

@@ -2,35 +2,48 @@
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.ur5e_ik.collision.aabb_tree import TreeWalk, start_walk
 from cython.cimports.ur5e_ik.collision.broad_phase import MIN_GROUP_SIZE
 from cython.cimports.ur5e_ik.collision.collision_model import BodyPointer, CollisionModel, PairPointer
-from cython.cimports.ur5e_ik.collision.constraint import ContactId, ContactIdPointer, Feature
-from cython.cimports.ur5e_ik.collision.placed_shapes import (
+from cython.cimports.ur5e_ik.collision.constraint import (
+    ConstraintListPointer,
+    ContactId,
+    ContactIdPointer,
+    Feature,
+    contact_constraint,
+    sort_constraints,
+)
+from cython.cimports.ur5e_ik.collision.placed_shapes import PlacedPrimitive, PlacedPrimitivePointer
+from cython.cimports.ur5e_ik.collision.primitives.box import box_to_segment, segment_to_box
+from cython.cimports.ur5e_ik.collision.primitives.capsule import point_to_segment, segment_to_segment
+from cython.cimports.ur5e_ik.collision.primitives.frame import box_out_of
+from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     WORK_OF_A_BOUND,
     WORK_OF_A_DISTANCE,
     WORK_OF_PLACING,
-    PlacedAxis,
-    PlacedAxisPointer,
-)
-from cython.cimports.ur5e_ik.collision.primitives.capsule import point_to_segment, segment_to_segment
-from cython.cimports.ur5e_ik.collision.primitives.primitive import (
+    OrientedBoxPointer,
     Primitive,
     Segment,
     SegmentPointer,
     Witness,
     WitnessPointer,
+    copy3,
 )
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear
 from cython.cimports.ur5e_ik.numerics.se3 import transform_point
 
+# m. The distance of a contact that others stand in for: that of two of the arm's boxes, whose edges are capsules.
+NOT_MEASURED = cython.declare(cython.double, 1e9)
+TOUCHING = cython.declare(cython.double, 1e-12)  # m; only a gap of at least this is a bound on what is in a box
+
 
 class PlacedShapes(Workspace):
     """The arm's shapes at the poses in `frames`. Fill those, and call `update`, before anything else.
 
-    Distances are signed, in m, and beyond the pair's margin. A pair is tested from coarse to fine, until it is known
-    to be far enough: by the broad phase, the other body's bounding box, this body's bounding sphere, the two enclosing
-    primitives, and last each primitive with each. A capsule is moved into the base only when it is needed.
+    Distances are signed, in m, and beyond the margin. A pair is tested from coarse to fine, until it is known to be far
+    enough: by the broad phase, this body's bounding sphere, its enclosing capsule, and last each primitive with each.
+    A primitive is moved into the base only when it is needed.
 
     `work` counts all that has been computed. A budget in it bounds the time of a tick without reading a clock.
     """
@@ -39,24 +52,23 @@ class PlacedShapes(Workspace):
         self.model = model
         self.frames = self.reserve(12 * model.kinematics.bodies)
         self.sphere_centres = self.reserve(3 * model.arm_body_count)
-        self.axes = cython.cast(
-            PlacedAxisPointer, self.reserve_unset(model.arm_primitive_count * cython.sizeof(PlacedAxis))
-        )
+        doubles = model.arm_primitive_count * cython.sizeof(PlacedPrimitive) // cython.sizeof(cython.double)
+        self.placed = cython.cast(PlacedPrimitivePointer, self.reserve(doubles))
         self.point_jacobian = self.reserve(3 * model.kinematics.nv)
 
     def update(self) -> cython.void:
         """Take in a change of `frames`."""
         self.work += WORK_OF_PLACING
+        self.placing += 1
         for index in range(self.model.arm_body_count):
             body = self.model.bodies + index
             transform_point(self.frames + 12 * body.frame, body.sphere_centre, 1, self.sphere_centres + 3 * index)
-        for primitive in range(self.model.arm_primitive_count):
-            self.axes[primitive].is_current = False
 
-    def next_near_pair(self, index: cython.int, within: cython.double) -> cython.int:
-        """The first pair from `index` on that is nearer than `within`, or else the number of pairs."""
+    # Pairs
+
+    def next_candidate(self, index: cython.int, within: cython.double) -> cython.int:
+        """The first pair from `index` on that may be nearer than `within`, or else the number of pairs."""
         count = self.model.pair_count
-        pairs = self.model.pairs
         while index < count:
             if index % MIN_GROUP_SIZE == 0:
                 # Each group that is skipped is one test, and so one unit of work.
@@ -65,64 +77,29 @@ class PlacedShapes(Workspace):
                 if index == count:
                     break
             self.work += WORK_OF_A_BOUND
-            pair = pairs + index
-            if not (self._is_outside_box(pair, within) or self.pair_distance(index, within) >= within):
+            pair = self.model.pairs + index
+            if pair.other.is_table:
+                if self.model.table.count > 0:
+                    return index
+            elif not self._is_outside_box(pair, within):
                 return index
             index += 1
         return count
 
     def pair_distance(self, index: cython.int, enough: cython.double) -> cython.double:
         """A pair's distance, with its contact left in `nearest`; or only a lower bound, if one reaches `enough`."""
-        witness = cython.declare(Witness)
-        contact = cython.declare(ContactId)
-        pair = self.model.pairs + index
-        body = pair.body
-        other = pair.other
-        least = self._sphere_distance(pair)
-        if least >= enough:
-            return least
+        if self.model.pairs[index].other.is_table:
+            return self._search_table(index, enough, cython.NULL)
+        return self._search_body(index, enough, cython.NULL)
 
-        contact.pair = index
-        contact.primitive = body.enclosing
-        contact.other_primitive = other.enclosing
-        contact.feature = Feature.WHOLE_AXIS
-        least = self._measure(cython.address(contact), cython.address(witness))
-        self.nearest = contact
-        is_exact: cython.bint = body.enclosing == body.first and other.enclosing == other.first
-        if least >= enough or is_exact:
-            return least
-
-        least = INFINITY
-        for primitive in range(body.first, body.end):
-            for other_primitive in range(other.first, other.end):
-                contact.primitive = primitive
-                contact.other_primitive = other_primitive
-                distance = self._measure(cython.address(contact), cython.address(witness))
-                if not distance >= least:
-                    least = distance
-                    self.nearest = contact
-        return least
-
-    def contact_distance(self, contact: ContactIdPointer) -> cython.double:
-        witness = cython.declare(Witness)
-        return self._measure(contact, cython.address(witness))
-
-    def contact_gradient(self, contact: ContactIdPointer, gradient: cython.p_double) -> cython.double:
-        """Fill the `gradient` (nv) of a contact's distance with respect to the joints, and return the distance."""
-        witness = cython.declare(Witness)
-        point = cython.declare(cython.double[3])
-        i: cython.int
-        distance = self._measure(contact, cython.address(witness))
-        pair = self.model.pairs + contact.pair
-        axis = self._placed_axis(pair.body, contact.primitive)
-        for i in range(3):
-            point[i] = axis.start[i] + witness.fraction * (axis.end[i] - axis.start[i])
-
-        # One point serves both bodies, since all points of a rigid body on one line have the same speed along it.
-        clear(gradient, self.model.kinematics.nv)
-        self._add_point_gradient(pair.body.frame, point, 1.0, cython.address(witness), gradient)
-        self._add_point_gradient(pair.other.frame, point, -1.0, cython.address(witness), gradient)
-        return distance
+    def list_contacts(self, index: cython.int, within: cython.double, found: ConstraintListPointer) -> cython.void:
+        """Append to `found`, in order, each contact of a pair that is nearer than `within`."""
+        if self.model.pairs[index].other.is_table:
+            first = found.count
+            self._search_table(index, within, found)
+            sort_constraints(found.values + first, found.count - first)
+        else:
+            self._search_body(index, within, found)
 
     def _is_outside_box(self, pair: PairPointer, within: cython.double) -> cython.bint:
         """Whether the body's bounding sphere is at least `within` outside the other body's bounding box."""
@@ -133,67 +110,241 @@ class PlacedShapes(Workspace):
         z = fabs(centre[2] - box.centre[2]) - box.half_size[2]
         return max(x, y, z) >= pair.body.sphere_radius + pair.margin + within
 
-    def _sphere_distance(self, pair: PairPointer) -> cython.double:
+    def _search_body(self, index: cython.int, enough: cython.double, found: ConstraintListPointer) -> cython.double:
+        """`list_contacts` for a pair of two bodies, or with no `found`, `pair_distance`."""
+        witness = cython.declare(Witness)
+        contact = cython.declare(ContactId)
+        pair = self.model.pairs + index
+        other = pair.other
+        bound = self._sphere_distance(pair, other.enclosing)
+        if bound >= enough:
+            return bound
+
+        contact.pair = index
+        contact.feature = Feature.WHOLE_AXIS
+        if other.enclosing != other.first:
+            contact.primitive = pair.body.enclosing
+            contact.other_primitive = other.enclosing
+            bound = self._measure(cython.address(contact), enough, cython.address(witness))
+            if bound >= enough:
+                return bound
+        least = INFINITY
+        for other_primitive in range(other.first, other.end):
+            contact.other_primitive = other_primitive
+            least = self._search_members(cython.address(contact), enough, least, found)
+        return least
+
+    def _search_table(self, index: cython.int, enough: cython.double, found: ConstraintListPointer) -> cython.double:
+        """As `_search_body`, for a pair of a body with the table of obstacles."""
+        walk = cython.declare(TreeWalk)
+        contact = cython.declare(ContactId)
+        pair = self.model.pairs + index
+        body = pair.body
+        contact.pair = index
+        contact.feature = Feature.WHOLE_AXIS
+        reach = self.model.primitives[body.enclosing].radius + pair.margin
+        start_walk(self._placed_axis(body, body.enclosing), cython.address(walk))
+
+        least = INFINITY
+        while True:
+            within = min(enough, least) if found == cython.NULL else enough
+            obstacle = self.model.table.tree.next_near(cython.address(walk), max(within + reach, TOUCHING))
+            if obstacle < 0:
+                self.work += WORK_OF_A_BOUND * walk.tests
+                return min(least, max(walk.least_gap - reach, enough))
+            if self.model.table.is_exempt[self.model.table.arm_body_count * obstacle + body.index]:
+                continue
+            contact.other_primitive = obstacle
+            allowance = self._allowance(index, obstacle) if found == cython.NULL else 0.0
+            distance = self._search_members(cython.address(contact), enough - allowance, least - allowance, found)
+            if not distance >= least - allowance:
+                least = distance + allowance
+
+    def _search_members(
+        self, contact: ContactIdPointer, enough: cython.double, least: cython.double, found: ConstraintListPointer
+    ) -> cython.double:
+        """The lesser of `least` and the distance of a pair's body from the contact's `other_primitive`.
+
+        Beyond `enough` that is only a bound. Within it, contacts are appended to `found`, if there is one.
+        """
+        witness = cython.declare(Witness)
+        body = self.model.pairs[contact.pair].body
+        if found == cython.NULL:
+            enough = min(enough, least)
+        if body.enclosing != body.first:
+            contact.primitive = body.enclosing
+            bound = self._measure(contact, enough, cython.address(witness))
+            if bound >= enough:
+                return bound if bound < least else least
+
+        for primitive in range(body.first, body.end):
+            contact.primitive = primitive
+            distance = self._measure(contact, enough, cython.address(witness))
+            if distance < least or distance != distance:  # a NaN is kept, and every check takes it for a violation
+                least = distance
+                self.nearest = contact[0]
+            if found == cython.NULL:
+                enough = min(enough, least)
+            elif not distance >= enough:
+                value = found.values + found.count
+                value.constraint = contact_constraint(contact.pair, primitive, contact.other_primitive)
+                value.distance = distance
+                found.count += 1
+        return least
+
+    def _allowance(self, pair: cython.int, obstacle: cython.int) -> cython.double:
+        amount = 0.0
+        for k in range(self.allowance_count):
+            if self.allowances[k].pair == pair and self.allowances[k].obstacle == obstacle:
+                amount = max(amount, self.allowances[k].amount)
+        return amount
+
+    def _sphere_distance(self, pair: PairPointer, other_primitive: cython.int) -> cython.double:
         """A lower bound on a pair's distance: from the body's bounding sphere to the other's enclosing primitive."""
         self.work += WORK_OF_A_BOUND
         centre = self.sphere_centres + 3 * pair.body.index
-        entry = self.model.primitives + pair.other.enclosing
         if pair.other.frame == 0:
-            distance = cython.cast(Primitive, entry.primitive).point_distance(centre)
+            distance = cython.cast(Primitive, self._fixed_primitive(pair, other_primitive)).point_distance(centre)
         else:
-            distance = point_to_segment(centre, self._placed_axis(pair.other, pair.other.enclosing))
-        return distance - (pair.body.sphere_radius + entry.radius + pair.margin)
+            distance = point_to_segment(centre, self._placed_axis(pair.other, other_primitive))
+        return distance - pair.body.sphere_radius - self._growth(pair, other_primitive)
 
-    def _measure(self, contact: ContactIdPointer, witness: WitnessPointer) -> cython.double:
-        """A contact's distance. Fills the `witness`, on the axis of its first primitive."""
-        endpoint = cython.declare(Segment)
+    # Contacts
+
+    def contact_distance(self, contact: ContactIdPointer) -> cython.double:
+        witness = cython.declare(Witness)
+        return self._measure(contact, INFINITY, cython.address(witness))
+
+    def contact_witness(self, contact: ContactIdPointer, witness: WitnessPointer) -> cython.double:
+        """A contact's distance. Fills the `point` and the `direction` of the `witness`, in the base."""
         i: cython.int
-        self.work += WORK_OF_A_DISTANCE
-        pair = self.model.pairs + contact.pair
-        segment = self._placed_axis(pair.body, contact.primitive)
-        if contact.feature != Feature.WHOLE_AXIS:
+        distance = self._measure(contact, INFINITY, witness)
+        if self.model.primitives[contact.primitive].box == cython.NULL:
+            axis = self._placed_axis(self.model.pairs[contact.pair].body, contact.primitive)
             for i in range(3):
-                endpoint.start[i] = segment.start[i] if contact.feature == Feature.AXIS_START else segment.end[i]
-                endpoint.end[i] = endpoint.start[i]
-            segment = cython.address(endpoint)
+                witness.point[i] = axis.start[i] + witness.fraction * (axis.end[i] - axis.start[i])
+        return distance
 
-        other = self.model.primitives + contact.other_primitive
-        if pair.other.frame == 0:
-            distance = cython.cast(Primitive, other.primitive).segment_distance(segment, witness)
-        else:
-            distance = segment_to_segment(segment, self._placed_axis(pair.other, contact.other_primitive), witness)
+    def contact_gradient(self, contact: ContactIdPointer, gradient: cython.p_double) -> cython.double:
+        """Fill the `gradient` (nv) of a contact's distance with respect to the joints, and return the distance."""
+        witness = cython.declare(Witness)
+        distance = self.contact_witness(contact, cython.address(witness))
+        pair = self.model.pairs + contact.pair
 
-        if contact.feature == Feature.AXIS_START:
-            witness.fraction = 0.0
-        elif contact.feature == Feature.AXIS_END:
-            witness.fraction = 1.0
-        return distance - self.model.primitives[contact.primitive].radius - other.radius - pair.margin
+        # One point serves both bodies, since all points of a rigid body on one line have the same speed along it.
+        clear(gradient, self.model.kinematics.nv)
+        self.add_point_gradient(pair.body.frame, witness.point, 1.0, witness.direction, gradient)
+        self.add_point_gradient(pair.other.frame, witness.point, -1.0, witness.direction, gradient)
+        return distance
 
-    def _add_point_gradient(
+    def contact_margin(self, contact: ContactIdPointer) -> cython.double:
+        """In m."""
+        pair = self.model.pairs + contact.pair
+        if pair.other.is_table:
+            return pair.margin + self.model.table.extra_margins[contact.other_primitive]
+        return pair.margin
+
+    def is_convex(self, contact: ContactIdPointer) -> cython.bint:
+        """Whether its other primitive is."""
+        pair = self.model.pairs + contact.pair
+        return cython.cast(Primitive, self._fixed_primitive(pair, contact.other_primitive)).is_convex
+
+    def add_point_gradient(
         self,
         frame: cython.int,
         point: cython.p_double,
         sign: cython.double,
-        witness: WitnessPointer,
+        direction: cython.p_double,
         gradient: cython.p_double,
     ) -> cython.void:
-        """Add sign * J' n to `gradient`: J is the Jacobian of a point fixed in `frame`, n the witness's direction."""
+        """Add sign * J' direction to `gradient`, where J is the Jacobian of a point that is fixed in `frame`."""
         axis: cython.int
         n = self.model.kinematics.nv
+        if frame == 0:
+            return
         self.model.kinematics.jacobian(self.frames, frame, point, self.point_jacobian, cython.NULL)
         for axis in range(3):
             for i in range(n):
-                gradient[i] += sign * witness.direction[axis] * self.point_jacobian[n * axis + i]
+                gradient[i] += sign * direction[axis] * self.point_jacobian[n * axis + i]
+
+    def _measure(self, contact: ContactIdPointer, enough: cython.double, witness: WitnessPointer) -> cython.double:
+        """A contact's distance, and the `witness` of its first primitive; or only a bound, if one reaches `enough`."""
+        endpoint = cython.declare(Segment)
+        pair = self.model.pairs + contact.pair
+        own = self.model.primitives + contact.primitive
+        growth = own.radius + self._growth(pair, contact.other_primitive)
+        witness.cutoff = enough + growth
+        witness.work = WORK_OF_A_DISTANCE
+        if own.box != cython.NULL:
+            distance = self._measure_box(pair, contact, witness)
+        else:
+            segment = self._placed_axis(pair.body, contact.primitive)
+            if contact.feature != Feature.WHOLE_AXIS:
+                endpoint = segment[0]
+                if contact.feature == Feature.AXIS_START:
+                    copy3(endpoint.start, endpoint.end)
+                else:
+                    copy3(endpoint.end, endpoint.start)
+                segment = cython.address(endpoint)
+            distance = self._measure_segment(pair, contact.other_primitive, segment, witness)
+            if contact.feature != Feature.WHOLE_AXIS:
+                witness.fraction = 0.0 if contact.feature == Feature.AXIS_START else 1.0
+        self.work += witness.work
+
+        # A bound that is the cutoff itself must not fall below `enough` by rounding.
+        return max(distance - growth, enough) if distance >= witness.cutoff else distance - growth
+
+    def _measure_segment(
+        self, pair: PairPointer, other_primitive: cython.int, segment: SegmentPointer, witness: WitnessPointer
+    ) -> cython.double:
+        if pair.other.frame == 0:
+            return cython.cast(Primitive, self._fixed_primitive(pair, other_primitive)).segment_distance(
+                segment, witness
+            )
+        if self.model.primitives[other_primitive].box != cython.NULL:
+            return segment_to_box(segment, self._placed_box(pair.other, other_primitive), witness)
+        return segment_to_segment(segment, self._placed_axis(pair.other, other_primitive), witness)
+
+    def _measure_box(self, pair: PairPointer, contact: ContactIdPointer, witness: WitnessPointer) -> cython.double:
+        box = self._placed_box(pair.body, contact.primitive)
+        if pair.other.frame == 0:
+            witness.work += WORK_OF_A_DISTANCE
+            return cython.cast(Primitive, self._fixed_primitive(pair, contact.other_primitive)).box_distance(
+                box, witness
+            )
+        if self.model.primitives[contact.other_primitive].box != cython.NULL:
+            clear(witness.point, 3)
+            clear(witness.direction, 3)
+            return NOT_MEASURED
+        return box_to_segment(box, self._placed_axis(pair.other, contact.other_primitive), INFINITY, witness)
+
+    def _fixed_primitive(self, pair: PairPointer, other_primitive: cython.int) -> cython.p_void:
+        """The `Primitive`, in its own body's frame. That is the base, unless it moves."""
+        if pair.other.is_table:
+            return self.model.table.entries[other_primitive].primitive
+        return self.model.primitives[other_primitive].primitive
+
+    def _growth(self, pair: PairPointer, other_primitive: cython.int) -> cython.double:
+        """The other primitive's radius and the margin, in m."""
+        if pair.other.is_table:
+            return self.model.table.entries[other_primitive].growth + pair.margin
+        return self.model.primitives[other_primitive].radius + pair.margin
 
     def _placed_axis(self, body: BodyPointer, primitive: cython.int) -> SegmentPointer:
         """The axis of one of the arm's capsules, in the base."""
-        local = cython.address(self.model.primitives[primitive].axis)
-        if body.frame == 0:
-            return local
-        placed = self.axes + primitive
-        if not placed.is_current:
+        placed = self.placed + primitive
+        if placed.placing != self.placing:
+            local = cython.address(self.model.primitives[primitive].axis)
             pose = self.frames + 12 * body.frame
             transform_point(pose, local.start, 1, placed.axis.start)
             transform_point(pose, local.end, 1, placed.axis.end)
-            placed.is_current = True
+            placed.placing = self.placing
         return cython.address(placed.axis)
+
+    def _placed_box(self, body: BodyPointer, primitive: cython.int) -> OrientedBoxPointer:
+        """One of the arm's boxes, in the base."""
+        placed = self.placed + primitive
+        if placed.placing != self.placing:
+            box_out_of(self.frames + 12 * body.frame, self.model.primitives[primitive].box, cython.address(placed.box))
+            placed.placing = self.placing
+        return cython.address(placed.box)

@@ -8,14 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.collision.primitives.box import BoxPrimitive
 from ur5e_ik.collision.primitives.capsule import CapsulePrimitive
 from ur5e_ik.collision.primitives.half_space import HalfSpace
-from ur5e_ik.collision.primitives.primitive import BoundingBox, Primitive, Solid
+from ur5e_ik.collision.primitives.primitive import BoundingBox, Primitive, Solid, Surface
 from ur5e_ik.errors import ModelError
 from ur5e_ik.model.multibody import Attachment
+from ur5e_ik.numerics.poses import from_xyz_rpy
 
 MAX_CAPSULES = 31  # in one collision body; the work for a pair of bodies grows with the product of their counts
 CAPSULE_ROW_SIZE = 7  # in arrays and parameters, a capsule is x, y and z of each end, and its radius
+MAX_BOXES = 8  # likewise
+BOX_ROW_SIZE = 9  # a box is x, y and z of its centre and of its size, and its roll, pitch and yaw
+BOX_ROUNDING = 0.001  # m; the continuous checks need every shape of the arm to have some radius
 _ANYWHERE = BoundingBox([0.0, 0.0, 0.0], [math.inf, math.inf, math.inf])
 
 
@@ -33,7 +38,7 @@ _UNBOUNDED = BoundingSphere(0.0, 0.0, 0.0, math.inf)
 
 @dataclass(frozen=True, eq=False)
 class CollisionBody:
-    """One or more primitives that move as one. The arm's are made of capsules, and an obstacle's of any kind."""
+    """One or more primitives that move as one. The arm's are capsules and boxes, and an obstacle's of any kind."""
 
     name: str  # what parameters call it
     label: str  # what messages call it
@@ -42,6 +47,7 @@ class CollisionBody:
     enclosing: Primitive  # contains all of them; if there is only one, it is that one
     bounding_box: BoundingBox  # in the base, at every configuration: so it is infinite if the body moves
     sphere: BoundingSphere = _UNBOUNDED  # only the arm's bodies need one
+    drawn: tuple[Primitive, ...] = ()  # what to draw, if that is not all of the primitives
 
     @property
     def is_half_space(self) -> bool:
@@ -53,17 +59,28 @@ def obstacle_body(name: str, label: str, primitive: Primitive) -> CollisionBody:
     return CollisionBody(name, label, 0, (primitive,), primitive, primitive.bounding_box())
 
 
-def capsule_body(name: str, label: str, frame: Attachment, capsules: ArrayLike) -> CollisionBody:
-    """A body of the arm. `capsules` are rows of two ends and a radius, in m, in `frame`."""
+def capsule_body(name: str, label: str, frame: Attachment, capsules: ArrayLike, boxes: ArrayLike = ()) -> CollisionBody:
+    """A body of the arm, in m and rad in `frame`.
+
+    `capsules` are rows of two ends and a radius. `boxes` are rows of a centre, a size, and roll, pitch and yaw. Each is
+    grown by `BOX_ROUNDING`, and its edges join the capsules, since a primitive measures only its own edges from a box.
+    """
     rows = np.reshape(capsules, (-1, CAPSULE_ROW_SIZE))
+    box_rows = np.reshape(boxes, (-1, BOX_ROW_SIZE))
     if len(rows) > MAX_CAPSULES:
         raise ModelError(f"{label} has {len(rows)} capsules, and at most {MAX_CAPSULES} are accepted")
+    if len(box_rows) > MAX_BOXES:
+        raise ModelError(f"{label} has {len(box_rows)} boxes, and at most {MAX_BOXES} are accepted")
+    own_boxes = [_box_in(frame.offset, row) for row in box_rows]
+    edges = [edge for box in own_boxes for edge in box.edges()]
 
     # What encloses the spheres at a capsule's two ends, and is convex, encloses the capsule.
     ends = rows[:, :6].reshape(-1, 3) @ frame.offset[:3, :3].T + frame.offset[:3, 3]
-    radii = rows[:, 6].repeat(2)
+    ends = np.concatenate([ends, np.reshape(edges, (-1, 3))])
+    radii = np.append(rows[:, 6], [BOX_ROUNDING] * len(edges)).repeat(2)
     points = ends.tolist()
-    primitives = tuple(CapsulePrimitive(points[k], points[k + 1], radii[k]) for k in range(0, len(points), 2))
+    own_capsules = [CapsulePrimitive(points[k], points[k + 1], radii[k]) for k in range(0, len(points), 2)]
+    primitives: tuple[Primitive, ...] = (*own_capsules, *own_boxes)
     if len(primitives) == 1:
         start, end = ends
         enclosing = primitives[0]
@@ -77,7 +94,8 @@ def capsule_body(name: str, label: str, frame: Attachment, capsules: ArrayLike) 
     bounding_box = _ANYWHERE
     if frame.body == 0:
         bounding_box = BoundingBox([x, y, z], (abs(ends - centre) + radii[:, None]).max(axis=0).tolist())
-    return CollisionBody(name, label, frame.body, primitives, enclosing, bounding_box, sphere)
+    drawn: tuple[Primitive, ...] = (*primitives[: len(rows)], *own_boxes)
+    return CollisionBody(name, label, frame.body, primitives, enclosing, bounding_box, sphere, drawn)
 
 
 def point_body(name: str, frame: Attachment) -> CollisionBody:
@@ -87,8 +105,19 @@ def point_body(name: str, frame: Attachment) -> CollisionBody:
 
 def solids_of(body: CollisionBody, near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
     """What to draw for a body, in its frame. A plane becomes a square about the point `near`."""
-    for primitive in body.primitives:
+    for primitive in body.drawn or body.primitives:
         yield from primitive.solids(np.asarray(near))
+
+
+def surfaces_of(body: CollisionBody) -> Iterator[Surface]:
+    """What to draw for a mesh or a cloud, in the body's frame."""
+    for primitive in body.primitives:
+        yield from primitive.surfaces()
+
+
+def _box_in(frame_pose: np.ndarray, row: np.ndarray) -> BoxPrimitive:
+    pose = frame_pose @ from_xyz_rpy(*row[:3], *row[6:])
+    return BoxPrimitive(pose[:3, 3].tolist(), pose[:3, :3].T.tolist(), (0.5 * row[3:6]).tolist(), BOX_ROUNDING)
 
 
 def _enclosing_capsule(centres: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

@@ -25,8 +25,10 @@ cdef class StepCheck(Workspace):
     cdef DistanceQuery after
     cdef ViolationBounds violation_bounds
 
+    cdef void use(self, CollisionModel model) noexcept
+    cdef long long work(self) noexcept nogil
     cdef bint tunnels(self, DistanceQuery start, DistanceQuery end) noexcept nogil
-    cdef bint _pair_tunnels(self, int index, DistanceQuery start) noexcept nogil
+    cdef bint _pair_tunnels(self, int index, DistanceQuery start, DistanceQuery end) noexcept nogil
     cdef bint _contact_tunnels(self, ConstraintId contact, double radius, double speed, double distance) noexcept nogil
     cdef bint _is_too_short(self, double speed, double radius, DistanceQuery start) noexcept nogil
     cdef double _allowed_cut(self, double radius) noexcept nogil

@@ -21,7 +21,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
-from cython.cimports.ur5e_ik.collision.constraint import ConstraintId, constraint_to_python, contact_constraint
+from cython.cimports.ur5e_ik.collision.constraint import ConstraintId, constraint_to_python
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
 from cython.cimports.ur5e_ik.collision.motion_bounds import MotionBounds
 from cython.cimports.ur5e_ik.collision.violation_bounds import ViolationBounds
@@ -67,6 +67,18 @@ class StepCheck(Workspace):
             if model.kinematics.parent[frame] != frame - 1:
                 self.relative_speed_factor = 2.0
 
+    def use(self, model: CollisionModel) -> cython.void:
+        """Change to a model that `can_replace` the present one."""
+        self.model = model
+        self.motion_bounds.model = model
+        self.substep.use(model)
+        self.before.use(model)
+        self.after.use(model)
+
+    def work(self) -> cython.longlong:
+        """All that `tunnels` has computed at substeps, as `PlacedShapes.work` counts it."""
+        return self.substep.placed_shapes.work
+
     def set_limits(self, limits: Any) -> None:
         """Set `max_cut` from the governor's `Limits`.
 
@@ -109,27 +121,29 @@ class StepCheck(Workspace):
             return False
 
         # A pair that ends further apart than anything has travelled cannot have touched.
-        pair = end.placed_shapes.next_near_pair(0, fastest)
+        pair = end.placed_shapes.next_candidate(0, fastest)
         while pair < self.model.pair_count:
-            if self._pair_tunnels(pair, start):
+            if self._pair_tunnels(pair, start, end):
                 return True
-            pair = end.placed_shapes.next_near_pair(pair + 1, fastest)
+            pair = end.placed_shapes.next_candidate(pair + 1, fastest)
         return False
 
-    def _pair_tunnels(self, index: cython.int, start: DistanceQuery) -> cython.bint:
-        pair = self.model.pairs + index
-        if pair.other.is_half_space:
+    def _pair_tunnels(self, index: cython.int, start: DistanceQuery, end: DistanceQuery) -> cython.bint:
+        if self.model.pairs[index].other.is_half_space:
             return False
         speed = self.motion_bounds.pair_speed(index)
         if self._is_too_short(speed, self.motion_bounds.min_radii[index], start):
             return False
 
-        for primitive in range(pair.body.first, pair.body.end):
-            radius = self.model.primitives[primitive].radius + pair.margin
-            for other_primitive in range(pair.other.first, pair.other.end):
-                contact = contact_constraint(index, primitive, other_primitive)
-                if self._contact_tunnels(contact, radius, speed, start.distance(contact)):
-                    return True
+        found = cython.address(self.substep.near)  # which has the room, and no other use
+        found.count = 0
+        end.placed_shapes.list_contacts(index, speed, found)
+        for k in range(found.count):
+            contact = found.values[k].constraint
+            margin = end.placed_shapes.contact_margin(cython.address(contact.contact))
+            radius = self.model.primitives[contact.contact.primitive].radius + margin
+            if self._contact_tunnels(contact, radius, speed, start.distance(contact)):
+                return True
         return False
 
     def _contact_tunnels(

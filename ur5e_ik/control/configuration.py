@@ -10,6 +10,7 @@ from ur5e_ik.formats.files import PathLike
 from ur5e_ik.scene.plausibility import doubts_about, summarised, warnings_about
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
+from ur5e_ik.settings.parameter_files import dotted
 
 _LOG = logging.getLogger("ur5e_ik")
 
@@ -37,7 +38,7 @@ def with_live_values(settings: Settings, values: Mapping[str, Any]) -> Settings:
 
 def log_doubts(settings: Settings, values: Mapping[str, Any], cell: Workcell) -> None:
     """Of the `values` that `settings` and `cell` have just been given."""
-    names = Settings().updated(values, "configure").sources
+    names = dict.fromkeys(name for name, _ in dotted(values))
     _log(summarised(doubts_about(settings, names, cell)))
 
 

@@ -104,6 +104,10 @@ class Governor(Workspace):
     tool_step: cython.double
     max_jerk: cython.double
     violation: Shortfall
+    collision_model: CollisionModel
+    query: DistanceQuery
+    previous_query: DistanceQuery
+    step_check: StepCheck
 
     def __init__(self, collision_model: CollisionModel, limits: Limits, q: ArrayLike) -> None:
         n = collision_model.kinematics.nq
@@ -180,16 +184,23 @@ class Governor(Workspace):
 
     def set_collision_model(self, collision_model: CollisionModel) -> None:
         """Change the keep-outs. The backup stands: if something new is in its way, call `replace_stop` first."""
-        current = DistanceQuery(collision_model)
-        current.move_to(self.current.q)
+        if collision_model.can_replace(self.collision_model):
+            self.current.use(collision_model)
+            self.query.use(collision_model)
+            self.previous_query.use(collision_model)
+            self.step_check.use(collision_model)
+        else:
+            current = DistanceQuery(collision_model)
+            current.set_configuration(self.current.q)
+            self.current = current
+            self.query = DistanceQuery(collision_model)
+            self.previous_query = DistanceQuery(collision_model)
+            self.violation_bounds = ViolationBounds(collision_model.max_constraints)
+            self.step_check = StepCheck(collision_model)
+            self.step_check.set_limits(self.limits)
         self.collision_model = collision_model
-        self.current = current
+        self.current.move_to(self.current.q)
         self.active = no_constraint()
-        self.query = DistanceQuery(collision_model)
-        self.previous_query = DistanceQuery(collision_model)
-        self.violation_bounds = ViolationBounds(collision_model.max_constraints)
-        self.step_check = StepCheck(collision_model)
-        self.step_check.set_limits(self.limits)
 
     def reset(self, q: ArrayLike) -> None:
         """Start again from rest at `q`."""
@@ -370,7 +381,7 @@ class Governor(Workspace):
         return self.violation.constraint.type != ConstraintType.NO_CONSTRAINT
 
     def _work(self) -> cython.longlong:
-        return self.query.placed_shapes.work + self.previous_query.placed_shapes.work
+        return self.query.placed_shapes.work + self.previous_query.placed_shapes.work + self.step_check.work()
 
     # Making a candidate from a step
 

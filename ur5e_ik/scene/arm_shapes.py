@@ -10,7 +10,7 @@ from ur5e_ik.collision.collision_model import CollisionModel
 from ur5e_ik.collision.distance_query import DistanceQuery
 from ur5e_ik.collision.link_capsules import link_capsules, link_frames, links_that_never_touch
 from ur5e_ik.collision.planes import guarded_points
-from ur5e_ik.collision.shapes import CollisionBody, capsule_body
+from ur5e_ik.collision.shapes import BOX_ROW_SIZE, CollisionBody, capsule_body
 from ur5e_ik.errors import choices
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.mounting import TCP
@@ -30,6 +30,7 @@ class ArmShapes:
 
     Attributes:
         solids: The links that have a shape, and then the held objects.
+        held: The latter alone.
         fallback_capsules: Thin stand-ins for a moving link, or a tool, that has no shape.
         points: The joint centres and the tool point, which planes keep out.
         parts: All of those, in that order.
@@ -46,6 +47,11 @@ class ArmShapes:
             capsule_body(name, f"the held object '{name}'", multibody.tip, capsules)
             for name, capsules in settings.held_objects.items()
         ]
+        held_objects += [
+            capsule_body(name, f"the held box '{name}'", multibody.tip, (), np.pad(box, (0, BOX_ROW_SIZE - len(box))))
+            for name, box in settings.held_boxes.items()
+        ]
+        self.held = held_objects
         self.solids = links + held_objects
         self.fallback_capsules = self._link_fallbacks(links) + self._tool_fallback(links)
         self.points = _without_duplicate_of_tool(guarded_points(multibody))

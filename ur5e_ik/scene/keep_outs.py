@@ -5,6 +5,7 @@ They only describe. It is `safety/governor.py` that holds every command to them.
 
 import copy
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,9 @@ from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.arm_shapes import ArmShapes
-from ur5e_ik.scene.collision_pairs import collision_pairs
+from ur5e_ik.scene.collision_pairs import collision_pairs, obstacle_table
 from ur5e_ik.scene.world import World
-from ur5e_ik.settings import OBSTACLES, Settings
+from ur5e_ik.settings import HELD, KEEP_OUT_RULES, OBSTACLES, Settings
 
 # m. Between two samples a motion may cut this far into a margin, since the chords of a curve along it do.
 _CHORD_TOLERANCE = 1e-4
@@ -40,6 +41,9 @@ class KeepOuts:
     `before` are the keep-outs that these replace. What has not changed is shared with them.
     """
 
+    arm: ArmShapes
+    collision_model: CollisionModel
+
     def __init__(
         self,
         kinematics: Kinematics,
@@ -50,17 +54,42 @@ class KeepOuts:
     ) -> None:
         self._multibody = multibody
         self._settings = settings
-        if before is not None and before.arm.suits(settings):
-            self.arm: ArmShapes = before.arm
-        else:
-            self.arm = ArmShapes(kinematics, multibody, settings)
-        self.obstacles = [obstacle.body for obstacle in world]
-        self._bodies = self.arm.parts + self.obstacles
-        self._pairs, margins = collision_pairs(self.arm, self.obstacles, settings)
-        self.collision_model = CollisionModel(kinematics, self.arm.parts, self.obstacles, self._pairs, margins)
-        self.query = DistanceQuery(self.collision_model)
+        self._world = world
         self._step_check: StepCheck | None = None
         self._continuous_check: ContinuousCheck | None = None
+        if before is None or not self._take_over(before):
+            is_same_arm = before is not None and before.arm.suits(settings)
+            self.arm = before.arm if before is not None and is_same_arm else ArmShapes(kinematics, multibody, settings)
+            planes = [plane.body for plane in world.planes]
+            self._bodies = self.arm.parts + planes
+            self._pairs, margins = collision_pairs(self.arm, planes, settings)
+            table = obstacle_table(self.arm, [solid.body for solid in world.solids], settings)
+            self.collision_model = CollisionModel(kinematics, self.arm.parts, planes, self._pairs, margins, table)
+
+    def _take_over(self, before: "KeepOuts") -> bool:
+        """Share the arm and its pairs with the earlier keep-outs, if nothing has changed but solid obstacles."""
+        if self._world.planes != before._world.planes or self._settings.differs(before._settings, KEEP_OUT_RULES):
+            return False
+        solids = self._world.solids
+        replaced = self._world.replaced_since(before._world)
+        if replaced is None:
+            table = obstacle_table(before.arm, [solid.body for solid in solids], self._settings)
+        else:
+            table = before.collision_model.table.replaced({index: solids[index].body for index in replaced})
+        self.arm = before.arm
+        self._bodies = before._bodies
+        self._pairs = before._pairs
+        self.collision_model = before.collision_model.with_table(table)
+        return True
+
+    @cached_property
+    def query(self) -> DistanceQuery:
+        return DistanceQuery(self.collision_model)
+
+    @cached_property
+    def obstacles(self) -> list[CollisionBody]:
+        """The planes, and then the others."""
+        return [obstacle.body for obstacle in self._world]
 
     def __getstate__(self) -> dict[str, Any]:
         # The checks carry nothing from one call to the next, and are made again when they are needed.
@@ -97,6 +126,8 @@ class KeepOuts:
 
     def _bodies_of(self, contact: Contact) -> tuple[CollisionBody, CollisionBody]:
         body, other = self._pairs[contact.pair]
+        if other == len(self._bodies):
+            return self._bodies[body], self.collision_model.table.bodies[contact.other_primitive]
         return self._bodies[body], self._bodies[other]
 
     # Checks of one configuration
@@ -157,7 +188,7 @@ class KeepOuts:
         """
         settings = self._settings
         known = set(self.arm.link_names)
-        for family in ("held_objects", *OBSTACLES):
+        for family in (*HELD, *OBSTACLES):
             for name in getattr(settings, family):
                 if name in known and family != "keep_out_planes":
                     raise settings.error(f"{family}.{name}", "a link, a held object or another obstacle has that name")

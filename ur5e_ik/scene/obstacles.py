@@ -1,10 +1,10 @@
-"""The kinds of obstacle. A new kind is a class here, and an entry in `OBSTACLE_KINDS`.
+"""The kinds of obstacle. A new kind is a class here, and if parameters describe it, an entry in `OBSTACLE_KINDS`.
 
 Each makes a `Primitive` of its numbers. A new sort of shape is one more file in `collision/primitives/`.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -12,7 +12,10 @@ import numpy as np
 
 from ur5e_ik.collision.primitives.box import BoxPrimitive
 from ur5e_ik.collision.primitives.capsule import CapsulePrimitive
+from ur5e_ik.collision.primitives.cylinder import CylinderPrimitive
 from ur5e_ik.collision.primitives.half_space import HalfSpace
+from ur5e_ik.collision.primitives.mesh import MeshPrimitive
+from ur5e_ik.collision.primitives.obb_tree import ObbTree
 from ur5e_ik.collision.primitives.primitive import Primitive
 from ur5e_ik.collision.shapes import CollisionBody, obstacle_body
 from ur5e_ik.numerics.poses import from_xyz_rpy
@@ -23,19 +26,20 @@ class Obstacle(ABC):
     """Something fixed in `world` that the arm must keep clear of. `values` are its numbers, in m and rad."""
 
     kind: ClassVar[str]  # the word for it in messages
-    parameter: ClassVar[str]  # the family of parameters that describes such obstacles
+    parameter: ClassVar[str]  # the family of parameters that describes such obstacles, if there is one
 
     name: str
     values: tuple[float, ...]
+    label: str = field(default="", kw_only=True)  # what messages call it, if not by its kind and name
 
     @cached_property
     def body(self) -> CollisionBody:
         """Its shape, as the collision checks take it."""
-        return obstacle_body(self.name, f"the keep-out {self.kind} '{self.name}'", self._make_primitive())
+        return obstacle_body(self.name, self.label or f"the keep-out {self.kind} '{self.name}'", self._make_primitive())
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> dict[str, Any]:
         # Without the body, which is many times larger.
-        return type(self), (self.name, self.values)
+        return {name: value for name, value in vars(self).items() if name != "body"}
 
     @abstractmethod
     def _make_primitive(self) -> Primitive:
@@ -84,6 +88,43 @@ class Capsule(Obstacle):
 
     def _make_primitive(self) -> Primitive:
         return CapsulePrimitive(self.values[:3], self.values[3:6], self.values[6])
+
+
+class Cylinder(Obstacle):
+    """A cylinder along its own z axis: its centre, roll, pitch and yaw, its radius and its length."""
+
+    kind = "cylinder"
+
+    def _make_primitive(self) -> Primitive:
+        *pose, radius, length = self.values
+        return CylinderPrimitive(from_xyz_rpy(*pose), radius, length)
+
+
+@dataclass(frozen=True)
+class Mesh(Obstacle):
+    """A surface of triangles, which may be concave or open: x, y, z, roll, pitch and yaw of the `tree`'s frame.
+
+    A tree takes long to build, and any number of meshes may share one. So moving a mesh costs no more than a box.
+    """
+
+    kind = "mesh"
+
+    tree: ObbTree
+
+    def _make_primitive(self) -> Primitive:
+        return MeshPrimitive(self.tree, from_xyz_rpy(*self.values))
+
+
+@dataclass(frozen=True)
+class Cloud(Obstacle):
+    """A ball about each point of a `tree` in `world`. Its one number is their radius."""
+
+    kind = "cloud"
+
+    tree: ObbTree
+
+    def _make_primitive(self) -> Primitive:
+        return MeshPrimitive(self.tree, np.eye(4), *self.values)
 
 
 OBSTACLE_KINDS: tuple[type[Obstacle], ...] = (Plane, Box, Sphere, Capsule)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ur5e_ik.collision.distance_query import DistanceQuery
 from ur5e_ik.errors import Code, ModelError, MoveError, choices
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.ik.nearest import nearest_numerical
@@ -55,7 +56,11 @@ class Workcell:
         else:
             earlier = None if before is None else before.keep_outs
             self.keep_outs = KeepOuts(kinematics_of(robot), self.multibody, settings, self.world, earlier)
-        self.query = self.keep_outs.query
+
+    @property
+    def query(self) -> DistanceQuery:
+        """The keep-outs' own."""
+        return self.keep_outs.query
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Workcell":
@@ -69,7 +74,8 @@ class Workcell:
     def updated(self, settings: Settings) -> "Workcell":
         """With other values of the parameters that may change while running."""
         cell = Workcell(self.robot, settings, self.world.with_parameters(settings, self.settings), self)
-        cell.keep_outs.check_names(self.settings)
+        if cell.world.replaced_since(self.world) is None or settings.differs(self.settings, KEEP_OUT_RULES):
+            cell.keep_outs.check_names(self.settings)
         return cell
 
     def with_world(self, world: World) -> "Workcell":
@@ -80,7 +86,6 @@ class Workcell:
         """The same workcell, for another thread to use."""
         twin = copy.copy(self)
         twin.keep_outs = self.keep_outs.with_own_scratch()
-        twin.query = twin.keep_outs.query
         return twin
 
     @cached_property

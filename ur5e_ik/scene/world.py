@@ -1,8 +1,11 @@
 """The world: every obstacle, wherever it came from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress
+from operator import is_not
+from typing import Any
 
-from ur5e_ik.scene.obstacles import OBSTACLE_KINDS, Obstacle
+from ur5e_ik.scene.obstacles import OBSTACLE_KINDS, Obstacle, Plane
 from ur5e_ik.settings import Settings
 
 # A plane may share its name with another obstacle, so the kind is part of the key.
@@ -10,26 +13,55 @@ ObstacleKey = tuple[type[Obstacle], str]
 
 
 class World:
-    """A set of obstacles, by kind and name.
+    """A set of obstacles, by kind and name. `planes` and `solids` list them, each in the order of their adding.
 
     It never changes, so any thread may read it. A changed world shares the other obstacles, and their shapes.
     """
 
     def __init__(self, obstacles: Iterable[Obstacle] = ()) -> None:
-        self._obstacles = {(type(obstacle), obstacle.name): obstacle for obstacle in obstacles}
+        by_key = {(type(obstacle), obstacle.name): obstacle for obstacle in obstacles}
+        self.planes = [obstacle for obstacle in by_key.values() if isinstance(obstacle, Plane)]
+        self.solids = [obstacle for obstacle in by_key.values() if not isinstance(obstacle, Plane)]
+        # Where each is in its list. Worlds that differ only in the numbers of their solids share this.
+        self._places = {
+            (type(obstacle), obstacle.name): index
+            for listed in (self.planes, self.solids)
+            for index, obstacle in enumerate(listed)
+        }
 
     def __iter__(self) -> Iterator[Obstacle]:
-        """Kind by kind, and within a kind in the order in which they were added."""
-        return iter(sorted(self._obstacles.values(), key=lambda obstacle: OBSTACLE_KINDS.index(type(obstacle))))
+        return iter(self.planes + self.solids)
+
+    def get(self, kind: type[Obstacle], name: str) -> Obstacle | None:
+        index = self._places.get((kind, name))
+        if index is None:
+            return None
+        return self.planes[index] if kind is Plane else self.solids[index]
 
     def changed(self, added: Iterable[Obstacle] = (), removed: Iterable[ObstacleKey] = ()) -> "World":
         """With `added` in place of any of their kind and name, and without `removed`. Itself, if that is the same."""
-        obstacles = dict(self._obstacles)
-        for key in removed:
-            obstacles.pop(key, None)
-        for obstacle in added:
-            obstacles[type(obstacle), obstacle.name] = obstacle
-        return self if obstacles == self._obstacles else World(obstacles.values())
+        new = {(type(obstacle), obstacle.name): obstacle for obstacle in added}
+        gone = {key for key in removed if key in self._places and key not in new}
+        new = {key: obstacle for key, obstacle in new.items() if obstacle != self.get(*key)}
+        if gone or not all(key in self._places and key[0] is not Plane for key in new):
+            kept = [obstacle for obstacle in self if (type(obstacle), obstacle.name) not in gone]
+            return World([*kept, *new.values()])
+        if not new:
+            return self
+
+        world = object.__new__(World)
+        world.planes = self.planes
+        world.solids = self.solids.copy()
+        world._places = self._places
+        for key, obstacle in new.items():
+            world.solids[self._places[key]] = obstacle
+        return world
+
+    def replaced_since(self, before: "World") -> list[int] | None:
+        """Which of `solids` have taken the place of another of their kind and name; or None, if more has changed."""
+        if self._places is not before._places:
+            return None
+        return list(compress(range(len(self.solids)), map(is_not, self.solids, before.solids)))
 
     def with_parameters(self, settings: Settings, before: Settings | None = None) -> "World":
         """With what the `keep_out_*` parameters have changed since `before`. Obstacles from elsewhere stay."""
@@ -38,11 +70,17 @@ class World:
         for kind in OBSTACLE_KINDS:
             new = getattr(settings, kind.parameter)
             old = {} if before is None else getattr(before, kind.parameter)
-            if new is old:
-                continue
-            for name, values in new.items():
-                if values != old.get(name):
-                    added.append(kind(name, tuple(values)))
-            for name in old.keys() - new.keys():
-                removed.append((kind, name))
+            if new is not old:
+                changed, gone = changed_members(new, old)
+                added += [kind(name, tuple(new[name])) for name in changed]
+                removed += [(kind, name) for name in gone]
         return self.changed(added, removed)
+
+
+def changed_members(new: Mapping[str, Any], old: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    """The names of a family of parameters that are new or have a new value, and those that have gone."""
+    if list(new) == list(old):
+        # Values that were not set again are the same objects, which is many times quicker to see.
+        names = compress(new, map(is_not, new.values(), old.values()))
+        return [name for name in names if new[name] != old[name]], []
+    return [name for name in new if new[name] != old.get(name)], [name for name in old if name not in new]

@@ -10,6 +10,7 @@ from ur5e_ik.settings.loading import MARK_OF_A_DUMP, is_ros_own, load_config, lo
 from ur5e_ik.settings.parameters import (
     ARM_SHAPES,
     GROUPS,
+    HELD,
     HOME,
     KEEP_OUT_RULES,
     KEEP_OUTS,
@@ -24,6 +25,7 @@ __all__ = [
     "ARM_SHAPES",
     "GIVEN_TWICE",
     "GROUPS",
+    "HELD",
     "HOME",
     "KEEP_OUTS",
     "KEEP_OUT_RULES",

@@ -123,7 +123,7 @@ class LimitParameters:
     max_joint_jerk: float | Numbers = parameter(
         100.0,
         value_types.per_joint(0.1, 1e9),
-        "No joint's jerk exceeds this in a move or while it follows setpoints, in rad/s^3. An emergency stop may.",
+        "No joint's jerk exceeds this in a move or while it follows setpoints, but for an emergency stop, in rad/s^3.",
         live=True,
     )
     max_tcp_speed: float = parameter(
@@ -198,6 +198,12 @@ class CollisionParameters:
         {},
         value_types.CAPSULES,
         "These capsules are the shape of an object that moves with the tool, in m in the frame `tcp`.",
+        live=True,
+    )
+    held_boxes: dict[str, Numbers] = family(
+        {},
+        value_types.BOX,
+        "This box is the shape of an object that moves with the tool, in m and rad in the frame `tcp`.",
         live=True,
     )
     allowed_contacts: dict[str, Names] = family(
@@ -442,6 +448,7 @@ PARAMETERS: dict[str, Declaration] = {
 # The names of the parameters from which each part of a workcell is built, so that a change rebuilds only that part.
 LIMITS = tuple(declarations_of(LimitParameters))
 OBSTACLES = tuple(declarations_of(ObstacleParameters))
-ARM_SHAPES = ("link_capsules", "held_objects", "self_collision")
+HELD = ("held_objects", "held_boxes")
+ARM_SHAPES = ("link_capsules", *HELD, "self_collision")
 KEEP_OUT_RULES = tuple(declarations_of(CollisionParameters))
 KEEP_OUTS = (*OBSTACLES, *KEEP_OUT_RULES)

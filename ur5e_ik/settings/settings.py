@@ -1,6 +1,7 @@
 """`Settings`: a checked value for every parameter."""
 
 import dataclasses
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ from ur5e_ik.settings.parameters import DEFAULT_COMMAND_TOPICS, PARAMETERS
 from ur5e_ik.settings.value_types import ValueType
 
 MAX_FAMILY_MEMBERS = 1000
+_NOT_LIVE = tuple(name for name, declaration in PARAMETERS.items() if not declaration.is_live)
 
 # Remarks on how a value was written.
 GIVEN_TWICE = "it is given twice, as when it is both dotted and nested, and only the last counts"
@@ -83,12 +85,17 @@ class Settings(
 
     def differs(self, other: "Settings", names: Iterable[str]) -> bool:
         """Whether any of these parameters or families has another value in `other`."""
-        return any(getattr(self, name) != getattr(other, name) for name in names)
+        if other is self:
+            return False
+        values = operator.attrgetter(*names)
+        return values(self) != values(other)  # tuples compare by identity first, so a large family costs little
 
     def check_only_live_differ(self, before: "Settings") -> None:
         """Raises ConfigError if a parameter that is not live has another value than `before`."""
-        for name, declaration in PARAMETERS.items():
-            if not declaration.is_live and getattr(self, name) != getattr(before, name):
+        if not self.differs(before, _NOT_LIVE):
+            return
+        for name in _NOT_LIVE:
+            if getattr(self, name) != getattr(before, name):
                 raise ConfigError(f"{name} cannot change safely under a running arm; restart with the new value")
 
     def error(self, name: str, problem: str) -> ConfigError:
@@ -161,7 +168,10 @@ class _Update:
         self._given_names.add(name)
 
     def result(self) -> Settings:
-        return dataclasses.replace(self._before, sources=self._sources, remarks=self._remarks, **self._changes)
+        # As `dataclasses.replace`, which takes ten times as long.
+        settings = object.__new__(Settings)
+        vars(settings).update(vars(self._before), sources=self._sources, remarks=self._remarks, **self._changes)
+        return settings
 
     def _members_of(self, family: str) -> dict[str, Any]:
         """This update's own copy of a family, which it may change."""

@@ -3,6 +3,7 @@ cimport cython
 from ur5e_ik.collision.collision_model cimport CollisionModel
 from ur5e_ik.collision.constraint cimport ConstraintId
 from ur5e_ik.collision.distance_query cimport DistanceQuery
+from ur5e_ik.collision.tangent_planes cimport TangentPlane
 from ur5e_ik.numerics.active_set_qp cimport ActiveSetQp
 from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.tracking.rest_pull cimport RestPull
@@ -54,6 +55,7 @@ cdef class DlsRollout(Workspace):
     cdef double* gradient  # nq
     cdef ActiveSetQp qp
     cdef ConstraintId* working_set  # the constraint of each of the QP's rows
+    cdef TangentPlane* tangents  # for each of those rows, the plane that stands in for its constraint, if any
     cdef double* multipliers  # of each of those rows, for `step`
 
     cdef void start(self, double* q) noexcept
@@ -64,6 +66,11 @@ cdef class DlsRollout(Workspace):
     cdef void _solve_step(self, double* error, double* out) noexcept
     cdef bint _solve_qp(self, double* error, bint restore_padding, double* out) noexcept
     cdef bint _add_nearest_constraint(self) noexcept
+    cdef bint _add_second_wall(self) noexcept
+    cdef bint _is_new_wall(self, ConstraintId constraint, TangentPlane* tangent) noexcept
+    cdef int _add_row(self, ConstraintId constraint) noexcept
+    cdef double _row_distance(self, DistanceQuery query, int row) noexcept
+    cdef void _row_gradient(self, DistanceQuery query, int row) noexcept
     cdef bint _can_add(self, ConstraintId constraint) noexcept
     cdef double _predicted_descent(self, double* twist) noexcept
     cdef void _find_active_constraint(self) noexcept

@@ -27,6 +27,14 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
 from cython.cimports.ur5e_ik.collision.constraint import ConstraintId, ConstraintType, Feature, is_same, no_constraint
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
+from cython.cimports.ur5e_ik.collision.tangent_planes import (
+    TangentPlane,
+    TangentPlanePointer,
+    find_tangent,
+    is_same_wall,
+    tangent_distance,
+    tangent_gradient,
+)
 from cython.cimports.ur5e_ik.numerics.active_set_qp import ActiveSetQp
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, max_abs, transposed_times
@@ -58,6 +66,7 @@ PADDING = cython.declare(cython.double, 3e-5)  # m or rad; kept from every const
 TOUCHING = cython.declare(cython.double, 0.9 * PADDING)  # a step that leaves a constraint less has run into it
 ENDPOINT_BIAS = cython.declare(cython.double, 1e-9)  # m; in a tie, a whole capsule is taken before one of its ends
 MIN_GRADIENT = cython.declare(cython.double, 1e-9)  # m/rad; no joint can change a distance with less
+NO_TANGENT = cython.declare(cython.int, -1)  # in place of a tangent plane's frame
 QP_ROWS_PER_JOINT = 4
 SPARE_QP_ROWS = 24
 
@@ -103,6 +112,8 @@ class DlsRollout(Workspace):
         self.qp = ActiveSetQp(n, QP_ROWS_PER_JOINT * n + SPARE_QP_ROWS)
         memory = self.reserve_unset(self.qp.capacity * cython.sizeof(ConstraintId))
         self.working_set = cython.cast(ConstraintIdPointer, memory)
+        memory = self.reserve_unset(self.qp.capacity * cython.sizeof(TangentPlane))
+        self.tangents = cython.cast(TangentPlanePointer, memory)
         self.multipliers = self.reserve(self.qp.capacity)
 
     def __reduce__(self) -> tuple:
@@ -201,7 +212,7 @@ class DlsRollout(Workspace):
     def _solve_qp(self, error: cython.p_double, restore_padding: cython.bint, out: cython.p_double) -> cython.bint:
         """Where the arm is within a constraint's padding, the step must `restore_padding`, or else go no deeper."""
         for k in range(self.qp.count):
-            missing = PADDING - self.current.distance(self.working_set[k])
+            missing = PADDING - self._row_distance(self.current, k)
             self.qp.bounds[k] = missing if restore_padding else min(missing, 0.0)
         transposed_times(self.jacobian, self.task_rows, self.nq, error, out)
         is_solved = self.qp.solve(out)
@@ -234,14 +245,64 @@ class DlsRollout(Workspace):
                         nearest = constraint
                         least = clearance
         if nearest.type == ConstraintType.NO_CONSTRAINT:
-            return False
-
+            return self._add_second_wall()
         self.current.gradient(nearest, self.gradient)
-        row = self.qp.add(self.gradient, 0.0)
-        if row < 0:
-            return False
-        self.working_set[row] = nearest
+        return self._add_row(nearest) >= 0
+
+    def _add_second_wall(self) -> cython.bint:
+        """Add the plane of a wall that `trial` has run into, of a concave obstacle that is in the working set."""
+        tangent = cython.declare(TangentPlane)
+        shapes = self.trial.placed_shapes
+        for k in range(self.trial.near.count):
+            value = self.trial.near.values + k
+            contact = cython.address(value.constraint.contact)
+            if (
+                value.constraint.type != ConstraintType.CONTACT
+                or value.distance >= TOUCHING
+                or shapes.is_convex(contact)
+            ):
+                continue
+            find_tangent(shapes, contact, cython.address(tangent))
+            tangent_gradient(self.current.placed_shapes, cython.address(tangent), self.gradient)
+            if max_abs(self.gradient, self.nq) > MIN_GRADIENT and self._is_new_wall(
+                value.constraint, cython.address(tangent)
+            ):
+                row = self._add_row(value.constraint)
+                if row >= 0:
+                    self.tangents[row] = tangent
+                return row >= 0
+        return False
+
+    def _is_new_wall(self, constraint: ConstraintId, tangent: TangentPlanePointer) -> cython.bint:
+        known = cython.declare(TangentPlane)
+        for k in range(self.qp.count):
+            if is_same(self.working_set[k], constraint):
+                known = self.tangents[k]
+                if known.frame == NO_TANGENT:
+                    find_tangent(self.current.placed_shapes, cython.address(constraint.contact), cython.address(known))
+                if is_same_wall(cython.address(known), tangent):
+                    return False
         return True
+
+    def _add_row(self, constraint: ConstraintId) -> cython.int:
+        """Add a constraint to the QP, with `gradient`. Returns its row, or -1 if there is no room."""
+        row = self.qp.add(self.gradient, 0.0)
+        if row >= 0:
+            self.working_set[row] = constraint
+            self.tangents[row].frame = NO_TANGENT
+        return row
+
+    def _row_distance(self, query: DistanceQuery, row: cython.int) -> cython.double:
+        if self.tangents[row].frame == NO_TANGENT:
+            return query.distance(self.working_set[row])
+        return tangent_distance(query.placed_shapes, self.tangents + row)
+
+    def _row_gradient(self, query: DistanceQuery, row: cython.int) -> cython.void:
+        """Fill `gradient`."""
+        if self.tangents[row].frame == NO_TANGENT:
+            query.gradient(self.working_set[row], self.gradient)
+        else:
+            tangent_gradient(query.placed_shapes, self.tangents + row, self.gradient)
 
     def _can_add(self, constraint: ConstraintId) -> cython.bint:
         """Whether a constraint is new, and the joints can change it: none moves a point on the first axis."""
@@ -264,12 +325,13 @@ class DlsRollout(Workspace):
         """Of the linearised Lagrangian over `step`. It also sets the QP's bounds for `_add_correction`."""
         descent = dot(self.error, twist, self.task_rows) - 0.5 * dot(twist, twist, self.task_rows)
         for k in range(self.qp.count):
-            constraint = self.working_set[k]
-            self.current.gradient(constraint, self.gradient)
+            self._row_gradient(self.current, k)
             gain = dot(self.gradient, self.step, self.nq)
             descent += self.multipliers[k] * gain
             # The correction must give back what the step lost of its predicted distance, up to the padding.
-            self.qp.bounds[k] = min(PADDING, self.current.distance(constraint) + gain) - self.trial.distance(constraint)
+            self.qp.bounds[k] = min(PADDING, self._row_distance(self.current, k) + gain) - self._row_distance(
+                self.trial, k
+            )
         return descent
 
     def _add_correction(self, twist: cython.p_double) -> cython.void:
@@ -293,8 +355,7 @@ class DlsRollout(Workspace):
         """Of the Lagrangian, from `current` to `trial`."""
         descent = self.cost - self._cost_of(self.trial_error)
         for k in range(self.qp.count):
-            constraint = self.working_set[k]
-            descent += self.multipliers[k] * (self.trial.distance(constraint) - self.current.distance(constraint))
+            descent += self.multipliers[k] * (self._row_distance(self.trial, k) - self._row_distance(self.current, k))
         return descent
 
     def _would_turn_back(self) -> cython.bint:
@@ -307,8 +368,8 @@ class DlsRollout(Workspace):
         self._find_jacobian(self.trial, self.trial_jacobian)
         self.qp.reset(self.trial_jacobian, self.task_rows, self.damping)
         for k in range(constraint_count):
-            self.trial.gradient(self.working_set[k], self.gradient)
-            self.qp.add(self.gradient, min(PADDING - self.trial.distance(self.working_set[k]), 0.0))
+            self._row_gradient(self.trial, k)
+            self.qp.add(self.gradient, min(PADDING - self._row_distance(self.trial, k), 0.0))
         transposed_times(self.trial_jacobian, self.task_rows, n, self.trial_error, self.next_step)
         self.qp.solve(self.next_step)
 

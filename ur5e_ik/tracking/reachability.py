@@ -1,9 +1,11 @@
 """Whether any posture reaches a setpoint, found out in portions that a tick can afford."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
+from ur5e_ik.collision.distance_query import DistanceQuery
 from ur5e_ik.scene.workcell import Workcell
 
 _ATTEMPTS_PER_CALL = 10
@@ -20,12 +22,19 @@ class Reachability:
 
     def __init__(self, cell: Workcell, *, is_guarded: bool) -> None:
         self._cell = cell
-        self._keep_out = cell.query if is_guarded else None
+        self._is_guarded = is_guarded
         self._goal: tuple[bytes, bool] | None = None
         self._solution: np.ndarray | None = None  # of this goal, or of the last that had one
         self._is_solved = False
         self._attempts = 0
-        self._random = np.random.default_rng(0)
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    @property
+    def _keep_out(self) -> DistanceQuery | None:
+        return self._cell.query if self._is_guarded else None
 
     def allows(self, pose: np.ndarray, position_only: bool, q: np.ndarray) -> bool:
         """Whether the tool can be at `pose`, less an orientation that yields. The search begins at the joints `q`."""

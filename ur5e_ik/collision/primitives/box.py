@@ -9,8 +9,11 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, copysign, fabs, sqrt
 from cython.cimports.ur5e_ik.collision.primitives.primitive import (
+    OrientedBoxPointer,
     Primitive,
+    Segment,
     SegmentPointer,
+    Witness,
     WitnessPointer,
     clamp,
     dot3,
@@ -19,6 +22,7 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
 
 from ur5e_ik.collision.primitives.primitive import BoundingBox, Solid
 
+EDGE_COUNT = cython.declare(cython.int, 12)
 TOUCHING = cython.declare(cython.double, 1e-10)  # m; a segment that is no further than this counts as inside
 ROUNDING = cython.declare(cython.double, 1e-12)  # m
 
@@ -26,70 +30,161 @@ ROUNDING = cython.declare(cython.double, 1e-12)  # m
 class BoxPrimitive(Primitive):
     """A box about `centre`. The rows of `axes` (3 x 3) are its unit axes, and `half_size` is along those, in m."""
 
-    def __init__(self, centre: Sequence[float], axes: Sequence[Sequence[float]], half_size: Sequence[float]) -> None:
-        Primitive.__init__(self, 0.0)
-        self.centre = centre
-        self.axes = axes
-        self.half_size = half_size
+    def __init__(
+        self,
+        centre: Sequence[float],
+        axes: Sequence[Sequence[float]],
+        half_size: Sequence[float],
+        radius: cython.double = 0.0,
+    ) -> None:
+        Primitive.__init__(self, radius)
+        self.box.centre = centre
+        self.box.axes = axes
+        self.box.half_size = half_size
 
     def __reduce__(self) -> tuple:
-        return BoxPrimitive, (self.centre, self.axes, self.half_size)
+        return BoxPrimitive, (self.box.centre, self.box.axes, self.box.half_size, self.radius)
 
     def segment_distance(self, segment: SegmentPointer, witness: WitnessPointer) -> cython.double:
-        offset = cython.declare(cython.double[3])
-        span = cython.declare(cython.double[3])
-        start = cython.declare(cython.double[3])
-        along = cython.declare(cython.double[3])
-        i: cython.int
-        subtract3(segment.start, self.centre, offset)
-        subtract3(segment.end, segment.start, span)
-        for i in range(3):
-            start[i] = dot3(self.axes[i], offset)
-            along[i] = dot3(self.axes[i], span)
+        return segment_to_box(segment, cython.address(self.box), witness)
 
-        witness.fraction = _nearest_fraction(start, along, self.half_size)
-        for i in range(3):
-            nearest = start[i] + witness.fraction * along[i]
-            witness.direction[i] = nearest - clamp(nearest, -self.half_size[i], self.half_size[i])
-        distance = sqrt(dot3(witness.direction, witness.direction))
-        if distance <= TOUCHING:
-            distance = _penetration(start, along, self.half_size, witness)
-            scale = 1.0
-        else:
-            scale = 1.0 / distance
-
-        # Normalise the direction, and rotate it out of the box's frame.
-        x = scale * witness.direction[0]
-        y = scale * witness.direction[1]
-        z = scale * witness.direction[2]
-        for i in range(3):
-            witness.direction[i] = x * self.axes[0][i] + y * self.axes[1][i] + z * self.axes[2][i]
-        return distance
+    def box_distance(self, box: OrientedBoxPointer, witness: WitnessPointer) -> cython.double:
+        edge = cython.declare(Segment)
+        number: cython.int
+        least = box_gap(box, cython.address(self.box))
+        if least >= witness.cutoff:
+            return least
+        least = INFINITY
+        for number in range(EDGE_COUNT):
+            box_edge(cython.address(self.box), number, cython.address(edge))
+            least = box_to_segment(box, cython.address(edge), least, witness)
+        return least
 
     def point_distance(self, point: cython.p_double) -> cython.double:
-        offset = cython.declare(cython.double[3])
-        i: cython.int
-        subtract3(point, self.centre, offset)
-        squared_distance = 0.0
-        furthest = -INFINITY
-        for i in range(3):
-            beyond_face = fabs(dot3(offset, self.axes[i])) - self.half_size[i]
-            furthest = max(furthest, beyond_face)
-            outside = max(beyond_face, 0.0)
-            squared_distance += outside * outside
-        if furthest > 0.0:
-            return sqrt(squared_distance)
-        return furthest
+        return point_to_box(point, cython.address(self.box))
+
+    def edges(self) -> list[tuple[list[float], list[float]]]:
+        """The two ends of each of its twelve edges."""
+        edge = cython.declare(Segment)
+        number: cython.int
+        ends = []
+        for number in range(EDGE_COUNT):
+            box_edge(cython.address(self.box), number, cython.address(edge))
+            ends.append((edge.start, edge.end))
+        return ends
 
     def bounding_box(self) -> BoundingBox:
-        half_size = np.array(self.half_size) @ abs(np.array(self.axes))
-        return BoundingBox(self.centre, half_size.tolist())
+        half_size = cython.declare(cython.double[3])
+        i: cython.int
+        k: cython.int
+        for i in range(3):
+            half_size[i] = self.radius
+            for k in range(3):
+                half_size[i] += self.box.half_size[k] * fabs(self.box.axes[k][i])
+        return BoundingBox(self.box.centre, half_size)
 
     def solids(self, near: np.ndarray) -> list[Solid]:
         pose = np.eye(4)
-        pose[:3, :3] = np.transpose(self.axes)
-        pose[:3, 3] = self.centre
-        return [Solid("box", tuple(2.0 * np.array(self.half_size)), pose)]
+        pose[:3, :3] = np.transpose(self.box.axes)
+        pose[:3, 3] = self.box.centre
+        return [Solid("box", tuple(2.0 * np.array(self.box.half_size)), pose)]
+
+
+def segment_to_box(segment: SegmentPointer, box: OrientedBoxPointer, witness: WitnessPointer) -> cython.double:
+    """The signed distance of a segment from a box, in m. Fills the `witness` for the segment."""
+    offset = cython.declare(cython.double[3])
+    span = cython.declare(cython.double[3])
+    start = cython.declare(cython.double[3])
+    along = cython.declare(cython.double[3])
+    i: cython.int
+    subtract3(segment.start, box.centre, offset)
+    subtract3(segment.end, segment.start, span)
+    for i in range(3):
+        start[i] = dot3(box.axes[i], offset)
+        along[i] = dot3(box.axes[i], span)
+
+    witness.fraction = _nearest_fraction(start, along, box.half_size)
+    for i in range(3):
+        nearest = start[i] + witness.fraction * along[i]
+        witness.direction[i] = nearest - clamp(nearest, -box.half_size[i], box.half_size[i])
+    distance = sqrt(dot3(witness.direction, witness.direction))
+    if distance <= TOUCHING:
+        distance = _penetration(start, along, box.half_size, witness)
+        scale = 1.0
+    else:
+        scale = 1.0 / distance
+
+    # Normalise the direction, and rotate it out of the box's frame.
+    x = scale * witness.direction[0]
+    y = scale * witness.direction[1]
+    z = scale * witness.direction[2]
+    for i in range(3):
+        witness.direction[i] = x * box.axes[0][i] + y * box.axes[1][i] + z * box.axes[2][i]
+    return distance
+
+
+def box_to_segment(
+    box: OrientedBoxPointer, segment: SegmentPointer, least: cython.double, witness: WitnessPointer
+) -> cython.double:
+    """The lesser of `least` and a box's distance from a segment. If that is the latter, fills the box's `witness`."""
+    reverse = cython.declare(Witness)
+    i: cython.int
+    distance = segment_to_box(segment, box, cython.address(reverse))
+    if distance >= least:
+        return least
+    for i in range(3):
+        witness.point[i] = segment.start[i] + reverse.fraction * (segment.end[i] - segment.start[i])
+        witness.direction[i] = -reverse.direction[i]
+    return distance
+
+
+def point_to_box(point: cython.p_double, box: OrientedBoxPointer) -> cython.double:
+    """The signed distance of a point from a box, in m."""
+    offset = cython.declare(cython.double[3])
+    i: cython.int
+    subtract3(point, box.centre, offset)
+    squared_distance = 0.0
+    furthest = -INFINITY
+    for i in range(3):
+        beyond_face = fabs(dot3(offset, box.axes[i])) - box.half_size[i]
+        furthest = max(furthest, beyond_face)
+        outside = max(beyond_face, 0.0)
+        squared_distance += outside * outside
+    if furthest > 0.0:
+        return sqrt(squared_distance)
+    return furthest
+
+
+def box_gap(one: OrientedBoxPointer, other: OrientedBoxPointer) -> cython.double:
+    """A lower bound on the distance between two boxes, in m: the widest gap along the normal of a face."""
+    offset = cython.declare(cython.double[3])
+    gaps = cython.declare(cython.double[6])  # across the faces of one, and then those of the other
+    i: cython.int
+    k: cython.int
+    subtract3(one.centre, other.centre, offset)
+    for i in range(3):
+        gaps[i] = fabs(dot3(offset, one.axes[i])) - one.half_size[i]
+        gaps[3 + i] = fabs(dot3(offset, other.axes[i])) - other.half_size[i]
+    for i in range(3):
+        for k in range(3):
+            cosine = fabs(dot3(one.axes[i], other.axes[k]))
+            gaps[i] -= cosine * other.half_size[k]
+            gaps[3 + k] -= cosine * one.half_size[i]
+    return max(gaps[0], gaps[1], gaps[2], gaps[3], gaps[4], gaps[5])
+
+
+def box_edge(box: OrientedBoxPointer, number: cython.int, out: SegmentPointer) -> cython.void:
+    """One of the twelve edges. Four run along each axis in turn."""
+    i: cython.int
+    along: cython.int = number // 4
+    across: cython.int = (along + 1) % 3
+    up: cython.int = (along + 2) % 3
+    across_offset = box.half_size[across] if number % 2 == 0 else -box.half_size[across]
+    up_offset = box.half_size[up] if number % 4 < 2 else -box.half_size[up]
+    for i in range(3):
+        middle = box.centre[i] + across_offset * box.axes[across][i] + up_offset * box.axes[up][i]
+        out.start[i] = middle - box.half_size[along] * box.axes[along][i]
+        out.end[i] = middle + box.half_size[along] * box.axes[along][i]
 
 
 def _nearest_fraction(start: cython.p_double, along: cython.p_double, half_size: cython.p_double) -> cython.double:

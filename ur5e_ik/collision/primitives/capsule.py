@@ -2,8 +2,10 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import INFINITY, sqrt
+from cython.cimports.ur5e_ik.collision.primitives.box import box_to_segment
 from cython.cimports.ur5e_ik.collision.primitives.primitive import (
+    OrientedBoxPointer,
     Primitive,
     SegmentPointer,
     WitnessPointer,
@@ -36,6 +38,9 @@ class CapsulePrimitive(Primitive):
 
     def segment_distance(self, segment: SegmentPointer, witness: WitnessPointer) -> cython.double:
         return segment_to_segment(segment, cython.address(self.axis), witness)
+
+    def box_distance(self, box: OrientedBoxPointer, witness: WitnessPointer) -> cython.double:
+        return box_to_segment(box, cython.address(self.axis), INFINITY, witness)
 
     def point_distance(self, point: cython.p_double) -> cython.double:
         return point_to_segment(point, cython.address(self.axis))

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 
 import cython
 import numpy as np
-from cython.cimports.ur5e_ik.collision.primitives.primitive import Primitive, SegmentPointer, WitnessPointer, dot3
+from cython.cimports.libc.math import copysign
+from cython.cimports.ur5e_ik.collision.primitives.primitive import (
+    OrientedBoxPointer,
+    Primitive,
+    SegmentPointer,
+    WitnessPointer,
+    dot3,
+)
 
 from ur5e_ik.collision.primitives.primitive import BoundingBox, Solid
 from ur5e_ik.numerics.poses import with_z_along
@@ -41,6 +48,19 @@ class HalfSpace(Primitive):
         for i in range(3):
             witness.direction[i] = -self.normal[i]
         return min(at_start, at_end)
+
+    def box_distance(self, box: OrientedBoxPointer, witness: WitnessPointer) -> cython.double:
+        """From the box's deepest corner."""
+        i: cython.int
+        k: cython.int
+        for i in range(3):
+            witness.point[i] = box.centre[i]
+            witness.direction[i] = -self.normal[i]
+        for k in range(3):
+            reach = copysign(box.half_size[k], dot3(self.normal, box.axes[k]))
+            for i in range(3):
+                witness.point[i] += reach * box.axes[k][i]
+        return self.point_distance(witness.point)
 
     def point_distance(self, point: cython.p_double) -> cython.double:
         return -(dot3(self.normal, point) + self.offset)

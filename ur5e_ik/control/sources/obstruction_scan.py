@@ -12,6 +12,7 @@ _LOOK_AHEAD = 30.0  # s; what lies beyond is left to the governor
 _MAX_ROWS = 150
 _MIN_ROWS = 10
 _MAX_ROWS_TIMES_PAIRS = 200_000
+_PAIRS_PER_OBSTACLE = 2  # what one of the table costs at most, where the arm is among many
 
 
 class ObstructionScan:
@@ -23,7 +24,8 @@ class ObstructionScan:
     def __init__(self, cell: Workcell, points: np.ndarray, time: float) -> None:
         self._cell = cell
         self._points = points
-        affordable = _MAX_ROWS_TIMES_PAIRS // max(cell.keep_outs.collision_model.pair_count, 1)
+        model = cell.keep_outs.collision_model
+        affordable = _MAX_ROWS_TIMES_PAIRS // max(model.pair_count + _PAIRS_PER_OBSTACLE * model.table.count, 1)
         self._rows_at_once = min(max(affordable, _MIN_ROWS), _MAX_ROWS)
         self._knots_per_tick = max(int(cell.limits.period / SPACING), 1)
         self._last_knot = min(int((time + _LOOK_AHEAD) / SPACING), len(points) - 3)

@@ -63,7 +63,8 @@ class ShapeMarkers:
         # Erasures are repeated for a while, since a slow subscriber may skip a message.
         earlier = [*self.erasures[-_MAX_REPEATED_ERASURES:], *self.markers()]
         self._keep_outs = cell.keep_outs
-        carried = [body for body in cell.keep_outs.arm.solids if body.name in (TCP, *cell.settings.held_objects)]
+        arm = cell.keep_outs.arm
+        carried = [body for body in arm.solids if body.name == TCP or body in arm.held]
         self._markers_by_body = {
             body: self._markers_by_body.get(body) or _markers_of(cell, body)
             for body in (*cell.keep_outs.obstacles, *carried)

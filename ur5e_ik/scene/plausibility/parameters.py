@@ -24,7 +24,7 @@ from ur5e_ik.scene.plausibility.unit_checks import (
 )
 from ur5e_ik.scene.reach import Reach
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.settings import NOTHING_TO_REMOVE, OBSTACLES, Settings, value_types
+from ur5e_ik.settings import HELD, NOTHING_TO_REMOVE, OBSTACLES, Settings, value_types
 
 MAX_WARNINGS = 20
 
@@ -102,7 +102,7 @@ def _is_set(name: str, value: Any) -> bool:
 def _suggest_member(settings: Settings, name: str) -> str:
     """What may have been meant by the dotted name of a member that is not there."""
     family, _, member = name.partition(".")
-    for other_family in (*OBSTACLES, "held_objects"):
+    for other_family in (*OBSTACLES, *HELD):
         if other_family != family and member in getattr(settings, other_family):
             return f"did you mean '{other_family}.{member}'?"
     members = getattr(settings, family)
