@@ -8,7 +8,6 @@ from ompl import base, geometric, util
 from problems import BOUNDS, GRIPPER, SHELVES, WALL, Capsules, blocked_pairs, length, resampled
 from report import publish
 from scipy.spatial.transform import Rotation
-from support import UR5E, Bench, shifted
 
 from ur5e_ik import Robot
 from ur5e_ik.collision.continuous_check import ContinuousCheck
@@ -148,38 +147,6 @@ def distances(count=100_000):
     publish("distances", ["A capsule against", "Cases", "Overlapping", "Largest difference, m"], rows)
 
 
-def steps():
-    rows, first = [], None
-    for count in (0, 50, 100, 200, 500):
-        rng, obstacles, scene = np.random.default_rng(0), {}, Scene(Robot.from_urdf(UR5E))
-        home = Bench().q
-        while len(obstacles) < count:
-            centre, size = rng.uniform((-1, -1, 0), (1, 1, 1.2)).tolist(), rng.uniform(0.02, 0.08, 3).tolist()
-            family, values = [
-                ("keep_out_boxes", [*centre, *size, *rng.uniform(-3, 3, 3).tolist()]),
-                ("keep_out_spheres", [*centre, size[0] / 2]),
-                ("keep_out_capsules", [*centre, *np.add(centre, size).tolist(), 0.01]),
-            ][len(obstacles) % 3]
-            if Scene(scene.robot, self_collision=False, **{family: {"it": values}}).clearance(home) > 0.02:
-                obstacles[f"{family}.number {len(obstacles)}"] = values
-        b, times, held = Bench(**obstacles), [], 0
-        centre = b.tool
-        for tick in range(3000):
-            if tick % 60 == 0:
-                b.controller.set_pose(shifted(centre, rng.uniform(-0.3, 0.3, 3), rng.normal(0, 0.3, 3)))
-            began = time.perf_counter()
-            b.controller.step()
-            times.append(1e6 * (time.perf_counter() - began))
-            held += "keep-out" in b.status().message
-        first = first or (np.mean(times) if count else None)
-        figures = [f"{value:.0f}" for value in (np.median(times), np.mean(times), np.percentile(times, 99))]
-        rows.append([count, *figures, f"{np.mean(times) / first:.1f}" if count else "", f"{held / len(times):.0%}"])
-    publish(
-        "obstacles", ["Obstacles", "Median step, µs", "Mean", "p99", "Mean over that with 50", "Ticks held back"], rows
-    )
-
-
 if __name__ == "__main__":
     distances()
-    steps()
     planning()

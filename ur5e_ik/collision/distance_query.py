@@ -54,7 +54,7 @@ class DistanceQuery(Workspace):
         return DistanceQuery, (self.collision_model,)
 
     def use(self, collision_model: CollisionModel) -> cython.void:
-        """Change to a model that `can_replace` the present one. `near` is then out of date."""
+        """Change to a model that `can_replace` the present one. Then put the arm somewhere again."""
         self.collision_model = collision_model
         self.placed_shapes.model = collision_model
 

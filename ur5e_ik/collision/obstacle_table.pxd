@@ -5,6 +5,7 @@ from ur5e_ik.collision.aabb_tree cimport AabbTree
 cdef struct TableEntry:
     void* primitive  # the `Primitive`, which `bodies` keeps alive
     double growth  # m; its radius, and its extra margin
+    bint is_convex
 
 ctypedef TableEntry* TableEntryPointer
 

@@ -83,6 +83,7 @@ class ObstacleTable:
         primitive = cython.cast(Primitive, body.enclosing, typecheck=True)
         self.entries[index].primitive = cython.cast(cython.p_void, primitive)
         self.entries[index].growth = primitive.radius + self.extra_margins[index]
+        self.entries[index].is_convex = primitive.is_convex
         centre, half_size = body.bounding_box
         box = data(self.box_array) + 6 * index
         for i in range(3):

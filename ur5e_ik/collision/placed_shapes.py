@@ -13,7 +13,12 @@ from cython.cimports.ur5e_ik.collision.constraint import (
     contact_constraint,
     sort_constraints,
 )
-from cython.cimports.ur5e_ik.collision.placed_shapes import PlacedPrimitive, PlacedPrimitivePointer
+from cython.cimports.ur5e_ik.collision.placed_shapes import (
+    Measurement,
+    MeasurementPointer,
+    PlacedPrimitive,
+    PlacedPrimitivePointer,
+)
 from cython.cimports.ur5e_ik.collision.primitives.box import box_to_segment, segment_to_box
 from cython.cimports.ur5e_ik.collision.primitives.capsule import point_to_segment, segment_to_segment
 from cython.cimports.ur5e_ik.collision.primitives.frame import box_out_of
@@ -35,6 +40,8 @@ from cython.cimports.ur5e_ik.numerics.se3 import transform_point
 
 # m. The distance of a contact that others stand in for: that of two of the arm's boxes, whose edges are capsules.
 NOT_MEASURED = cython.declare(cython.double, 1e9)
+MEASUREMENT_SLOTS = cython.declare(cython.int, 64)
+FEATURE_COUNT = cython.declare(cython.int, 3)
 TOUCHING = cython.declare(cython.double, 1e-12)  # m; only a gap of at least this is a bound on what is in a box
 
 
@@ -54,6 +61,8 @@ class PlacedShapes(Workspace):
         self.sphere_centres = self.reserve(3 * model.arm_body_count)
         doubles = model.arm_primitive_count * cython.sizeof(PlacedPrimitive) // cython.sizeof(cython.double)
         self.placed = cython.cast(PlacedPrimitivePointer, self.reserve(doubles))
+        doubles = MEASUREMENT_SLOTS * cython.sizeof(Measurement) // cython.sizeof(cython.double)
+        self.measurements = cython.cast(MeasurementPointer, self.reserve(doubles))
         self.point_jacobian = self.reserve(3 * model.kinematics.nv)
 
     def update(self) -> cython.void:
@@ -215,6 +224,11 @@ class PlacedShapes(Workspace):
         witness = cython.declare(Witness)
         return self._measure(contact, INFINITY, cython.address(witness))
 
+    def contact_bound(self, contact: ContactIdPointer, enough: cython.double) -> cython.double:
+        """A contact's distance, or only a lower bound, if one reaches `enough`."""
+        witness = cython.declare(Witness)
+        return self._measure(contact, enough, cython.address(witness))
+
     def contact_witness(self, contact: ContactIdPointer, witness: WitnessPointer) -> cython.double:
         """A contact's distance. Fills the `point` and the `direction` of the `witness`, in the base."""
         i: cython.int
@@ -249,6 +263,11 @@ class PlacedShapes(Workspace):
         pair = self.model.pairs + contact.pair
         return cython.cast(Primitive, self._fixed_primitive(pair, contact.other_primitive)).is_convex
 
+    def is_bumpy(self, contact: ContactIdPointer) -> cython.bint:
+        """Whether its other primitive is."""
+        pair = self.model.pairs + contact.pair
+        return cython.cast(Primitive, self._fixed_primitive(pair, contact.other_primitive)).is_bumpy
+
     def add_point_gradient(
         self,
         frame: cython.int,
@@ -274,7 +293,14 @@ class PlacedShapes(Workspace):
         own = self.model.primitives + contact.primitive
         growth = own.radius + self._growth(pair, contact.other_primitive)
         witness.cutoff = enough + growth
+        witness.is_any_enough = contact.primitive < pair.body.first  # that is the capsule about all of them
         witness.work = WORK_OF_A_DISTANCE
+        remembered = self._slot_of(pair, contact)
+        if remembered != cython.NULL and remembered.placing == self.placing and _is_same(remembered, contact):
+            witness[0] = remembered.witness
+            self.work += WORK_OF_A_BOUND
+            return remembered.distance
+
         if own.box != cython.NULL:
             distance = self._measure_box(pair, contact, witness)
         else:
@@ -291,8 +317,21 @@ class PlacedShapes(Workspace):
                 witness.fraction = 0.0 if contact.feature == Feature.AXIS_START else 1.0
         self.work += witness.work
 
-        # A bound that is the cutoff itself must not fall below `enough` by rounding.
-        return max(distance - growth, enough) if distance >= witness.cutoff else distance - growth
+        if distance >= witness.cutoff:
+            return max(distance - growth, enough)  # rounding must not take the cutoff itself below `enough`
+        if remembered != cython.NULL and not witness.is_any_enough:
+            remembered.placing = self.placing
+            remembered.contact = contact[0]
+            remembered.distance = distance - growth
+            remembered.witness = witness[0]
+        return distance - growth
+
+    def _slot_of(self, pair: PairPointer, contact: ContactIdPointer) -> MeasurementPointer:
+        """Where the measurement of a contact is kept until the arm moves, if it takes a search; otherwise NULL."""
+        if not pair.other.is_table or self.model.table.entries[contact.other_primitive].is_convex:
+            return cython.NULL
+        key = FEATURE_COUNT * (contact.primitive + contact.other_primitive) + contact.feature
+        return self.measurements + key % MEASUREMENT_SLOTS
 
     def _measure_segment(
         self, pair: PairPointer, other_primitive: cython.int, segment: SegmentPointer, witness: WitnessPointer
@@ -348,3 +387,12 @@ class PlacedShapes(Workspace):
             box_out_of(self.frames + 12 * body.frame, self.model.primitives[primitive].box, cython.address(placed.box))
             placed.placing = self.placing
         return cython.address(placed.box)
+
+
+def _is_same(remembered: MeasurementPointer, contact: ContactIdPointer) -> cython.bint:
+    """A primitive belongs to one body, and so to one pair with the table."""
+    return (
+        remembered.contact.primitive == contact.primitive
+        and remembered.contact.other_primitive == contact.other_primitive
+        and remembered.contact.feature == contact.feature
+    )

@@ -1,12 +1,14 @@
 """The workcell in use, and how one with other limits or obstacles takes its place under a moving arm."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ur5e_ik.control.evasive_stop import evade
 from ur5e_ik.control.sources.command_source import CommandSource
 from ur5e_ik.safety.governor import Governor
+from ur5e_ik.scene.obstacles import Obstacle
 from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.scene.world import ObstacleKey
 from ur5e_ik.settings import Settings
 
 
@@ -46,8 +48,14 @@ class ActiveWorkcell:
         is_deferring = self._deferred_self_collision is not None
         if prepared is None or not (is_deferring or prepared.settings is settings):
             prepared = self.prepare(settings)
+        elif prepared.earlier_world is not self.cell.world:  # obstacles have come from elsewhere meanwhile
+            prepared = prepared.with_world(self.cell.world.with_parameters(settings, self.settings))
         self._use(prepared)
         self.settings = settings
+
+    def change_world(self, added: Iterable[Obstacle], removed: Iterable[ObstacleKey]) -> None:
+        """Add, replace and remove obstacles that no parameter describes. Raises ConfigError if they are too many."""
+        self._use(self.cell.with_world(self.cell.world.changed(added, removed)))
 
     def as_configured(self) -> Workcell:
         """The workcell of `settings`, with nothing deferred."""

@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,9 @@ from ur5e_ik.robot import Robot
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
+from ur5e_ik.scene.obstacles import Obstacle
 from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.scene.world import ObstacleKey
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import SHUTTING_DOWN, STOPPED_ON_REQUEST, Outcome, Status
 from ur5e_ik.tracking.joint_stream import JointPath
@@ -396,6 +398,10 @@ class Controller(ArmVerbs):
         """Take settings whose live parameters have changed, with what `prepare` gave for them, if it was asked."""
         self._arbiter.workcell.reconfigure(settings, prepared)
         self._gripper_arbiter.force = settings.gripper_setpoint_force
+
+    def change_world(self, added: Iterable[Obstacle] = (), removed: Iterable[ObstacleKey] = ()) -> None:
+        """Put obstacles in place of any of their kind and name, and remove others, apart from the parameters."""
+        self._arbiter.workcell.change_world(added, removed)
 
     def shut_down(self) -> None:
         """Stop, and take no new goal or setpoint."""

@@ -80,7 +80,7 @@ OVERSHOOT_FACTOR = cython.declare(cython.double, 1.05)
 OVERSHOOT = cython.declare(cython.double, 1e-7)  # m or rad
 BISECTIONS = cython.declare(cython.int, 6)
 # For one tick, as `PlacedShapes.work` counts it. Beyond it no further repair is tried, and the arm brakes.
-MAX_WORK = cython.declare(cython.longlong, 80_000)
+MAX_WORK = cython.declare(cython.longlong, 40_000)
 
 # A candidate has room for this many of the longest straight stops, and some more rows.
 STOPS_OF_ROOM = 4

@@ -2,12 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ur5e_ik.model.kinematics import JointType
 from ur5e_ik.model.multibody import Body, Multibody
+from ur5e_ik.scene.arm_shapes import ArmShapes
 from ur5e_ik.scene.workcell import Workcell
+
+_KNOWN: "WeakKeyDictionary[ArmShapes, Reach]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +29,14 @@ class Reach:
 
     @classmethod
     def of(cls, cell: Workcell) -> "Reach":
-        """The reach of a cell's arm, by the triangle inequality along its links. Obstacles add nothing to the cost."""
-        multibody = cell.multibody
+        """The reach of a cell's arm, by the triangle inequality along its links. It is worked out once for an arm."""
+        arm = cell.keep_outs.arm
+        if arm not in _KNOWN:
+            _KNOWN[arm] = cls._of_shapes(cell.multibody, arm)
+        return _KNOWN[arm]
+
+    @classmethod
+    def _of_shapes(cls, multibody: Multibody, arm: ArmShapes) -> "Reach":
         moving_bodies = multibody.bodies[1:]  # body 0 is all that is fixed in `world`
         centre = moving_bodies[0].origin[:3, 3]
 
@@ -41,7 +51,7 @@ class Reach:
             joint_travels.append(joint_travels[body.parent] + _max_travel(multibody, body))
 
         distances = []
-        for shape in cell.keep_outs.arm.parts:
+        for shape in arm.parts:
             if shape.body > 0:
                 *sphere_centre, sphere_radius = shape.sphere  # it encloses the shape, in its body's frame
                 to_origin = link_lengths[shape.body] + joint_travels[shape.body]

@@ -38,6 +38,7 @@ class Workcell:
         self.robot = robot
         self.settings = settings
         self.world = World().with_parameters(settings) if world is None else world
+        self.earlier_world = None if before is None else before.world
         self.multibody = multibody_of(robot)
         _check_drivable(self.multibody)
         count = len(robot.joint_names)

@@ -28,6 +28,8 @@ class World:
             for listed in (self.planes, self.solids)
             for index, obstacle in enumerate(listed)
         }
+        self._identity = object()
+        self._replacement: tuple[object, list[int]] | None = None  # the identity of the world before, and where
 
     def __iter__(self) -> Iterator[Obstacle]:
         return iter(self.planes + self.solids)
@@ -53,15 +55,19 @@ class World:
         world.planes = self.planes
         world.solids = self.solids.copy()
         world._places = self._places
+        world._identity = object()
+        world._replacement = (self._identity, [self._places[key] for key in new])
         for key, obstacle in new.items():
             world.solids[self._places[key]] = obstacle
         return world
 
     def replaced_since(self, before: "World") -> list[int] | None:
-        """Which of `solids` have taken the place of another of their kind and name; or None, if more has changed."""
-        if self._places is not before._places:
-            return None
-        return list(compress(range(len(self.solids)), map(is_not, self.solids, before.solids)))
+        """Which of `solids` took the place of one of their kind and name, if that is the only change; or else None."""
+        if before is self:
+            return []
+        if self._replacement is not None and self._replacement[0] is before._identity:
+            return self._replacement[1]
+        return None
 
     def with_parameters(self, settings: Settings, before: Settings | None = None) -> "World":
         """With what the `keep_out_*` parameters have changed since `before`. Obstacles from elsewhere stay."""

@@ -29,6 +29,8 @@ cdef class DlsRollout(Workspace):
     cdef ConstraintId elbow_limit  # the joint limit that `elbow_bound` tightens, if any
     cdef double elbow_bound  # rad
 
+    cdef long long work_limit  # the value of `work()` at which a step is given up; `start` lifts it
+
     # How far it has come:
     cdef DistanceQuery current
     cdef double* error  # 6; from the tool there to the goal
@@ -56,6 +58,7 @@ cdef class DlsRollout(Workspace):
     cdef ActiveSetQp qp
     cdef ConstraintId* working_set  # the constraint of each of the QP's rows
     cdef TangentPlane* tangents  # for each of those rows, the plane that stands in for its constraint, if any
+    cdef int last_row_count  # of the QP, for the last step that was tried on this path
     cdef double* multipliers  # of each of those rows, for `step`
 
     cdef void start(self, double* q) noexcept
@@ -63,6 +66,7 @@ cdef class DlsRollout(Workspace):
     cdef void feed_forward(self, double* next_goal, double damping, double* out) noexcept
     cdef long long work(self) noexcept
     cdef StepOutcome _try_step(self) noexcept
+    cdef void _restart_qp(self) noexcept
     cdef void _solve_step(self, double* error, double* out) noexcept
     cdef bint _solve_qp(self, double* error, bint restore_padding, double* out) noexcept
     cdef bint _add_nearest_constraint(self) noexcept

@@ -23,6 +23,7 @@ J. Nocedal and S. J. Wright, "Numerical Optimization", 2006, for the gain ratio 
 """
 
 import cython
+from cython.cimports.libc.limits import LLONG_MAX
 from cython.cimports.libc.math import sqrt
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
 from cython.cimports.ur5e_ik.collision.constraint import ConstraintId, ConstraintType, Feature, is_same, no_constraint
@@ -126,6 +127,8 @@ class DlsRollout(Workspace):
         self.cost = self._cost_of(self.error)
         self.damping = 0.0
         self.max_step = MAX_STEP
+        self.last_row_count = 0
+        self.work_limit = LLONG_MAX
         self.active = no_constraint()
 
     def advance(self) -> cython.bint:
@@ -133,7 +136,7 @@ class DlsRollout(Workspace):
         self._linearise()
         self.damping = max(DAMPING_PER_COST * self.cost, MIN_DAMPING, DAMPING_DECAY * self.damping)
         self.max_step = min(2.0 * self.max_step, MAX_STEP)
-        while self.damping < MAX_DAMPING:
+        while self.damping < MAX_DAMPING and self.work() < self.work_limit:
             outcome = self._try_step()
             if outcome == StepOutcome.NO_DESCENT:
                 return False
@@ -176,8 +179,9 @@ class DlsRollout(Workspace):
         """Find `step` and `correction` at the present damping, leave `trial` at their end, and judge them."""
         twist = self.predicted_motion
         n = self.nq
-        self.qp.reset(self.jacobian, self.task_rows, self.damping)
+        self._restart_qp()
         self._solve_step(self.error, self.step)
+        self.last_row_count = self.qp.count
         copy(self.qp.multipliers, self.multipliers, self.qp.count)
         self._find_active_constraint()
         for i in range(n):
@@ -193,6 +197,15 @@ class DlsRollout(Workspace):
         if actual > 0.0 and not self._would_turn_back() and actual / predicted > MIN_GAIN_RATIO:
             return StepOutcome.GOOD_STEP
         return StepOutcome.POOR_STEP
+
+    def _restart_qp(self) -> cython.void:
+        """Begin with the contacts that held the last step back, each of which would take a trial step to find again."""
+        self.qp.reset(self.jacobian, self.task_rows, self.damping)
+        for k in range(self.last_row_count):
+            constraint = self.working_set[k]
+            is_whole: cython.bint = constraint.type == ConstraintType.CONTACT and self.tangents[k].frame == NO_TANGENT
+            if is_whole and self.multipliers[k] > 0.0 and self._can_add(constraint):
+                self._add_row(constraint)
 
     def _solve_step(self, error: cython.p_double, out: cython.p_double) -> cython.void:
         """Fill `out` (nq) with the whole DLS step that closes `error`, and put `trial` at most `max_step` along it.
@@ -231,16 +244,19 @@ class DlsRollout(Workspace):
         feature: cython.int
         nearest = no_constraint()
         least = TOUCHING
+        shapes = self.trial.placed_shapes
         for k in range(self.trial.near.count):
             constraint = self.trial.near.values[k].constraint
             clearance = self.trial.near.values[k].distance
-            if clearance < least and self._can_add(constraint):
+            if not clearance < least:  # nor is either end of the capsule, then
+                continue
+            if self._can_add(constraint):
                 nearest = constraint
                 least = clearance
-            if constraint.type == ConstraintType.CONTACT:
+            elif constraint.type == ConstraintType.CONTACT:
                 for feature in range(Feature.AXIS_START, Feature.AXIS_END + 1):
                     constraint.contact.feature = cython.cast(Feature, feature)
-                    clearance = self.trial.distance(constraint) + ENDPOINT_BIAS
+                    clearance = shapes.contact_bound(cython.address(constraint.contact), least) + ENDPOINT_BIAS
                     if clearance < least and self._can_add(constraint):
                         nearest = constraint
                         least = clearance
@@ -305,7 +321,7 @@ class DlsRollout(Workspace):
             tangent_gradient(query.placed_shapes, self.tangents + row, self.gradient)
 
     def _can_add(self, constraint: ConstraintId) -> cython.bint:
-        """Whether a constraint is new, and the joints can change it: none moves a point on the first axis."""
+        """Whether a constraint is new, and the joints can change it. If so, its gradient is left in `gradient`."""
         for k in range(self.qp.count):
             if is_same(self.working_set[k], constraint):
                 return False

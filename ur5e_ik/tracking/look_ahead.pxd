@@ -20,6 +20,7 @@ cdef class LookAheadPath(Workspace):
     cdef double* first_correction  # nq
     cdef double first_damping
     cdef ConstraintId first_constraint  # the active one, if any
+    cdef bint is_on_bumps  # whether that is a contact with a cloud
 
     cdef void trace(self, DlsRollout rollout, double scale, long long work_limit) noexcept
     cdef void choose_step(self, JerkPlanner jerk_planner, double* feed_forward, double* out) noexcept

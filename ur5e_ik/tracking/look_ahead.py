@@ -16,8 +16,9 @@ International Journal of Robotics Research 4(3), 1985.
 
 import cython
 from cython.cimports.libc.math import INFINITY, copysign, fabs, sqrt
+from cython.cimports.ur5e_ik.collision.constraint import ConstraintType
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
-from cython.cimports.ur5e_ik.numerics.linalg import copy
+from cython.cimports.ur5e_ik.numerics.linalg import copy, max_abs
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
 from cython.cimports.ur5e_ik.tracking.jerk_planner import JerkPlanner
@@ -26,6 +27,8 @@ TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
 MAX_STEPS = cython.declare(cython.int, 150)  # of the rollout, in one tick
 # Heavily damped steps are short, and zigzag. They are merged up to this length, or they would read as sharp bends.
 MIN_SEGMENT = cython.declare(cython.double, 0.015)  # rad
+NEGLIGIBLE_STEP = cython.declare(cython.double, 1e-3)  # of the path so far; later ticks see to what is left after it
+MIN_GAIN_ON_BUMPS = cython.declare(cython.double, 0.002)  # m or rad, by which a path must lower the error
 HORIZON_SPEED_GAIN = cython.declare(cython.double, 2.0)  # the path is long enough to stop from this much more speed
 RAMP_SPEED_GAIN = cython.declare(cython.double, 0.5)  # over the jerk limit, it is the speed gained as braking sets in
 ARRIVED = cython.declare(cython.double, 1e-9)  # a length that is no more is covered in one step
@@ -103,9 +106,11 @@ class LookAheadPath(Workspace):
         copy(self.governor.current.q, self.nodes, self.nq)
         self.segment_count = 0
         rollout.start(self.nodes)
+        start_error = sqrt(2.0 * rollout.cost)
 
         step_count: cython.int = 0  # since the last node
         tool_travel = 0.0  # likewise
+        travel = 0.0  # rad, since the start
         for number in range(MAX_STEPS):
             has_advanced = rollout.advance()
             if number == 0:
@@ -113,11 +118,15 @@ class LookAheadPath(Workspace):
                 copy(rollout.correction, self.first_correction, self.nq)
                 self.first_damping = rollout.damping
                 self.first_constraint = rollout.active
+                rollout.work_limit = work_limit
             if has_advanced:
                 step_count += 1
                 tool_travel += rollout.tool_travel
 
-            is_last: cython.bint = not has_advanced or number == MAX_STEPS - 1 or rollout.work() > work_limit
+            step_size = max_abs(rollout.step, self.nq)
+            travel += step_size
+            has_converged: cython.bint = not has_advanced or step_size < NEGLIGIBLE_STEP * travel
+            is_last: cython.bint = has_converged or number == MAX_STEPS - 1 or rollout.work() > work_limit
             if step_count > 0 and (is_last or self._distance_from_end(rollout.current.q) >= MIN_SEGMENT):
                 self._add_segment(rollout.current.q, tool_travel, step_count, scale)
                 step_count = 0
@@ -125,7 +134,14 @@ class LookAheadPath(Workspace):
                 if self.segment_count > 1:
                     horizon -= self.lengths[self.segment_count - 1]
             if is_last or horizon <= 0.0:
-                return
+                break
+
+        # On a cloud there is always some bump to roll off, and the arm would never rest.
+        contact = cython.address(self.first_constraint.contact)
+        is_in_contact: cython.bint = self.first_constraint.type == ConstraintType.CONTACT
+        self.is_on_bumps = is_in_contact and rollout.current.placed_shapes.is_bumpy(contact)
+        if self.is_on_bumps and start_error - sqrt(2.0 * rollout.cost) < MIN_GAIN_ON_BUMPS:
+            self.segment_count = 0
 
     def choose_step(
         self, jerk_planner: JerkPlanner, feed_forward: cython.p_double, out: cython.p_double

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.constraint import Constraint
 
-MAX_WORK = cython.declare(cython.longlong, 100_000)  # for one tick, as `PlacedShapes.work` counts it
+MAX_WORK = cython.declare(cython.longlong, 50_000)  # for one tick, as `PlacedShapes.work` counts it
 # A goal is drawn in to this far beyond a joint's limit, in rad, so that an absurd one pulls no harder than a near one.
 BEYOND_LIMIT = cython.declare(cython.double, 0.01)
 

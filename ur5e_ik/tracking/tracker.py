@@ -43,7 +43,7 @@ from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.numerics.poses import TURN_RADIUS
 
 # For one tick, as `PlacedShapes.work` counts it. Among many obstacles it shortens the path, and so lowers the speed.
-MAX_WORK = cython.declare(cython.longlong, 100_000)
+MAX_WORK = cython.declare(cython.longlong, 50_000)
 SETTLED_STEP = cython.declare(cython.double, 1e-7)  # rad; with a goal in joints, a smaller step is a standstill
 
 TURN_WEIGHT = cython.declare(cython.double, TURN_RADIUS**2)  # m^2; adds a squared angle to a squared distance
@@ -251,7 +251,7 @@ class Tracker(Workspace):
         self.path.trace(self.rollout, self.scale, self.work_limit)
         self.active = self.path.first_constraint
         self.settled = self.path.segment_count == 0
-        if self.settled and self._find_escape():
+        if self.settled and not self.path.is_on_bumps and self._find_escape():
             self.settled = False
             self._step_toward(self.escape_q, INFINITY)
             return
@@ -415,6 +415,7 @@ class Tracker(Workspace):
         copy(current.q, self.escape_q, self.nq)
         self.escape_q[nudge // 2] += NUDGE if nudge % 2 == 0 else -NUDGE
         self.rollout.start(self.escape_q)
+        self.rollout.work_limit = self.rollout.work() + MAX_WORK
         for _ in range(STEPS_PER_NUDGE):
             if not self.rollout.advance():
                 return False

@@ -29,6 +29,7 @@ class MeshPrimitive(Primitive):
 
     def __init__(self, tree: ObbTree, pose: np.ndarray, radius: cython.double = 0.0) -> None:
         Primitive.__init__(self, radius, False)
+        self.is_bumpy = tree.element_size == 3
         self.tree = tree
         self.pose = pose[:3].ravel().tolist()
         box_out_of(self.pose, cython.address(tree.nodes.box), cython.address(self.bounds))

@@ -90,8 +90,11 @@ class ObbTree(Workspace):
     ) -> cython.double:
         """The lesser of `least` and the distance of a node's elements. The nearer child is searched first."""
         node = self.nodes + index
+        if least == -INFINITY:
+            return least
         if node.second_child == 0:
-            return self._search_leaf(node, probe, least, witness)
+            least = self._search_leaf(node, probe, least, witness)
+            return -INFINITY if witness.is_any_enough and least < witness.cutoff else least
         near: cython.int = index + 1
         far: cython.int = node.second_child
         near_bound = _bound(cython.address(self.nodes[near].box), probe, witness)
@@ -120,7 +123,7 @@ class ObbTree(Workspace):
                 else:
                     least = segment_to_point(probe.segment, element, least, witness)
             else:
-                witness.work += 2 * WORK_OF_A_DISTANCE
+                witness.work += WORK_OF_A_DISTANCE
                 if probe.segment == cython.NULL:
                     least = box_to_triangle(probe.box, element, least, witness)
                 else:

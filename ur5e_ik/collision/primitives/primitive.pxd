@@ -17,6 +17,7 @@ cdef struct OrientedBox:
 cdef struct Witness:
     # Set by the caller:
     double cutoff  # m; a distance that is at least this may be answered by any lower bound that is too
+    bint is_any_enough  # whether it is only asked if the distance is below `cutoff`; if so, -INFINITY is an answer
     long long work  # a primitive that searches adds to it, as `PlacedShapes.work` counts
 
     # The answer:
@@ -31,6 +32,7 @@ ctypedef Witness* WitnessPointer
 cdef class Primitive:
     cdef readonly double radius  # m; the primitive is its core, grown by this much
     cdef readonly bint is_convex
+    cdef readonly bint is_bumpy  # as a cloud is, whose balls have dimples between them
 
     cdef double segment_distance(self, Segment* segment, Witness* witness) noexcept nogil
     cdef double box_distance(self, OrientedBox* box, Witness* witness) noexcept nogil

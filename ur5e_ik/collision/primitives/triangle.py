@@ -50,6 +50,8 @@ def segment_to_triangle(
         if fabs(end_height) < least and _is_over_face(segment.end, corners, normal):
             least = _keep_lesser(fabs(end_height), least, 1.0, end_height, normal, witness)
 
+    if least <= 0.0:
+        return least
     for number in range(3):
         _edge(corners, number, cython.address(edge))
         distance = segment_to_segment(segment, cython.address(edge), cython.address(on_edge))
