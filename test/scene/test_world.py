@@ -2,7 +2,7 @@
 
 from support import H
 
-from ur5e_ik.scene.obstacles import OBSTACLE_KINDS, Box, Sphere
+from ur5e_ik.scene.obstacles import OBSTACLE_KINDS, Box, Mesh, Sphere
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import OBSTACLES, Settings
 
@@ -14,7 +14,7 @@ def configured(cell, values):
 
 
 def test_each_family_of_parameters_has_its_kind():
-    assert [kind.parameter for kind in OBSTACLE_KINDS] == list(OBSTACLES)
+    assert [kind.parameter for kind in (*OBSTACLE_KINDS, Mesh)] == list(OBSTACLES)
 
 
 def test_an_obstacle_from_elsewhere_is_enforced_and_outlasts_changes_of_the_parameters():

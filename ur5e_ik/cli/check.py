@@ -15,6 +15,7 @@ from ur5e_ik.model.chain_guess import guess_chain
 from ur5e_ik.motion.moves import State
 from ur5e_ik.motion.program import read_program
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.scene.obstacles import Mesh
 from ur5e_ik.scene.plausibility import summarised, warnings_about
 from ur5e_ik.scene.robot_description import read_urdf
 from ur5e_ik.scene.workcell import Workcell
@@ -120,6 +121,9 @@ def _check_cell(options: Namespace, namespace: str | None, title: str) -> Answer
         "rods": _names_of(cell.keep_outs.arm.fallback_capsules),
         "obstacles": _names_of(cell.keep_outs.obstacles),
     }
+    meshes = [mesh for mesh in (*cell.world, *cell.keep_outs.furniture) if isinstance(mesh, Mesh)]
+    if meshes:
+        fields["meshes"] = ", ".join(f"{mesh.body.name} ({len(mesh.tree.elements)} triangles)" for mesh in meshes)
     table = format_table(fields)
 
     warnings = warnings_about(cell)
@@ -135,7 +139,7 @@ def _check_cell(options: Namespace, namespace: str | None, title: str) -> Answer
 
 
 def _names_of(bodies: Iterable[CollisionBody]) -> str:
-    return ", ".join(body.name for body in bodies) or "none"
+    return ", ".join(dict.fromkeys(body.name for body in bodies)) or "none"
 
 
 def _with_count_of(warnings: list[str]) -> str:

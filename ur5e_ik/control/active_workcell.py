@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from ur5e_ik.control.evasive_stop import evade
 from ur5e_ik.control.sources.command_source import CommandSource
 from ur5e_ik.safety.governor import Governor
+from ur5e_ik.scene.attachments import Attachments
 from ur5e_ik.scene.obstacles import Obstacle
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.scene.world import ObstacleKey
@@ -49,13 +50,23 @@ class ActiveWorkcell:
         if prepared is None or not (is_deferring or prepared.settings is settings):
             prepared = self.prepare(settings)
         elif prepared.earlier_world is not self.cell.world:  # obstacles have come from elsewhere meanwhile
-            prepared = prepared.with_world(self.cell.world.with_parameters(settings, self.settings))
+            prepared = prepared.with_world(self.cell.world.with_parameters(settings, self.settings, prepared.world))
         self._use(prepared)
         self.settings = settings
 
     def change_world(self, added: Iterable[Obstacle], removed: Iterable[ObstacleKey]) -> None:
         """Add, replace and remove obstacles that no parameter describes. Raises ConfigError if they are too many."""
         self._use(self.cell.with_world(self.cell.world.changed(added, removed)))
+
+    def change_objects(
+        self, added: Iterable[Obstacle], removed: Iterable[ObstacleKey], attachments: Attachments, prepared: Workcell
+    ) -> None:
+        """As `change_world`, with other attachments. `prepared` has these changes, made to a recent workcell."""
+        cell = self.cell
+        if prepared.earlier_world is not cell.world or prepared.settings is not cell.settings:
+            world = cell.world.changed(added, removed).with_attachments(attachments)
+            prepared = Workcell(cell.robot, cell.settings, world, prepared)
+        self._use(prepared)
 
     def as_configured(self) -> Workcell:
         """The workcell of `settings`, with nothing deferred."""

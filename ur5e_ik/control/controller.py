@@ -44,6 +44,7 @@ from ur5e_ik.robot import Robot
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
+from ur5e_ik.scene.attachments import Attachments
 from ur5e_ik.scene.obstacles import Obstacle
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.scene.world import ObstacleKey
@@ -402,6 +403,12 @@ class Controller(ArmVerbs):
     def change_world(self, added: Iterable[Obstacle] = (), removed: Iterable[ObstacleKey] = ()) -> None:
         """Put obstacles in place of any of their kind and name, and remove others, apart from the parameters."""
         self._arbiter.workcell.change_world(added, removed)
+
+    def change_objects(
+        self, added: Iterable[Obstacle], removed: Iterable[ObstacleKey], attachments: Attachments, prepared: Workcell
+    ) -> None:
+        """As `change_world`, with other attachments. Another thread has `prepared` a workcell with all of these."""
+        self._arbiter.workcell.change_objects(added, removed, attachments, prepared)
 
     def shut_down(self) -> None:
         """Stop, and take no new goal or setpoint."""

@@ -41,6 +41,16 @@ def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float =
     )
 
 
+def to_xyz_rpy(pose: np.ndarray) -> tuple[float, ...]:
+    """The six numbers from which `from_xyz_rpy` makes this pose."""
+    yaw = math.atan2(pose[1, 0], pose[0, 0])
+    # With the yaw taken out first, this holds at a pitch of a right angle too, where any yaw serves.
+    tilt = from_xyz_rpy(0.0, 0.0, 0.0, 0.0, 0.0, -yaw) @ pose
+    pitch = math.atan2(-tilt[2, 0], tilt[0, 0])
+    roll = math.atan2(-tilt[1, 2], tilt[1, 1])
+    return (*pose[:3, 3].tolist(), roll, pitch, yaw)
+
+
 def from_position_quaternion(position: ArrayLike, quaternion: ArrayLike = _IDENTITY_QUATERNION) -> np.ndarray:
     """The pose with this position and this xyzw quaternion, which may have any length but zero."""
     rotation = finite_vector(quaternion, 4, "the orientation")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.planning.cell_transfer import CellChange
 from ur5e_ik.planning.channel import Channel
 from ur5e_ik.planning.jobs import Job, finish
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
@@ -101,9 +102,8 @@ class PlannerProcess(PlanRunner):
         try:
             if not self._has_worker or self._process.poll() is not None:
                 self._replace_worker()
-            # The process builds the workcell from its parts, since pickling all of it would hold the GIL for longer.
-            parts = None if cell is self._cell_sent else (cell.robot, cell.settings, cell.world)
-            self._channel.send((parts, request))
+            change = None if cell is self._cell_sent else CellChange.between(self._cell_sent, cell)
+            self._channel.send((change, request))
             self._cell_sent = cell
             return self._await_answer(job)
         except (EOFError, OSError):

@@ -11,14 +11,16 @@ from ur5e_ik.scene.workcell import Workcell
 
 
 def serve(descriptor: int, niceness: int) -> None:
-    """Answer requests until the other end closes. A request leaves out the workcell when that has not changed."""
+    """Answer requests until the other end closes. Each comes with any `CellChange` since the last."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(niceness)
     channel = Channel(socket.socket(fileno=descriptor))
+    cell: Workcell | None = None
     with contextlib.suppress(EOFError, OSError):
         channel.send(None)  # ready
         while True:
-            parts, request = channel.receive()
-            if parts is not None:
-                cell = Workcell(*parts)
+            change, request = channel.receive()
+            if change is not None:
+                cell = change.applied_to(cell)
+            assert cell is not None
             channel.send(answer_to(cell, request, repeatable=False))

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ur5e_ik.errors import choices
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.model.multibody import Attachment, Multibody
+from ur5e_ik.scene.attachments import AttachedBody
 from ur5e_ik.settings import ARM_SHAPES, Settings
 
 MAX_SELF_PAIRS = 200_000
@@ -38,11 +39,20 @@ class ArmShapes:
         self_pairs: The indices into `solids` of the pairs to check against each other, the outer one first.
     """
 
-    def __init__(self, kinematics: Kinematics, multibody: Multibody, settings: Settings) -> None:
+    def __init__(
+        self,
+        kinematics: Kinematics,
+        multibody: Multibody,
+        settings: Settings,
+        furniture: Container[str] = (),
+        attached: Iterable[AttachedBody] = (),
+    ) -> None:
+        """`furniture` are the links that are obstacles instead. `attached` bodies count as held objects."""
         self._multibody = multibody
         self._settings = settings
         frames = link_frames(multibody)
-        links = self._link_bodies(frames)
+        self.link_names = list(frames)
+        links = self._link_bodies({link: frame for link, frame in frames.items() if link not in furniture})
         held_objects = [
             capsule_body(name, f"the held object '{name}'", multibody.tip, capsules)
             for name, capsules in settings.held_objects.items()
@@ -51,12 +61,14 @@ class ArmShapes:
             capsule_body(name, f"the held box '{name}'", multibody.tip, (), np.pad(box, (0, BOX_ROW_SIZE - len(box))))
             for name, box in settings.held_boxes.items()
         ]
+        held_objects += [
+            capsule_body(body.name, body.label, frames[body.link], body.capsules, body.boxes) for body in attached
+        ]
         self.held = held_objects
         self.solids = links + held_objects
         self.fallback_capsules = self._link_fallbacks(links) + self._tool_fallback(links)
         self.points = _without_duplicate_of_tool(guarded_points(multibody))
         self.parts = self.solids + self.fallback_capsules + self.points
-        self.link_names = list(frames)
         self.self_pairs = self._self_pairs(kinematics, len(links)) if settings.self_collision else []
 
     def suits(self, settings: Settings) -> bool:
@@ -67,8 +79,10 @@ class ArmShapes:
         """A body for each link that has a shape: in the parameter `link_capsules`, or else in the URDF."""
         given = self._settings.link_capsules
         for link in given:
-            if link not in frames:
-                raise self._settings.error(f"link_capsules.{link}", f"there is no such link; {choices(link, frames)}")
+            if link not in self.link_names:
+                raise self._settings.error(
+                    f"link_capsules.{link}", f"there is no such link; {choices(link, self.link_names)}"
+                )
         from_urdf = link_capsules(self._multibody.description, frames.keys() - given.keys())
         capsules = {**from_urdf, **given}
         bodies = []

@@ -4,6 +4,7 @@
 - Its joint centres and its tool point are checked against every plane.
 - Its bodies are checked against each other as `ArmShapes.self_pairs` says, with no margin.
 - What is fixed to the base is checked against no obstacle, and `allowed_contacts` are left out.
+- Furniture is checked as any obstacle is, but for its `resting_contacts`.
 """
 
 import itertools
@@ -16,6 +17,7 @@ from ur5e_ik.collision.obstacle_table import ObstacleTable
 from ur5e_ik.collision.primitives.half_space import HalfSpace
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.scene.arm_shapes import ArmShapes
+from ur5e_ik.scene.resting_contacts import RestingContact
 from ur5e_ik.settings import Settings
 
 MAX_PAIRS = 200_000
@@ -30,7 +32,9 @@ class CollisionPairs(NamedTuple):
     margins: np.ndarray  # N; m
 
 
-def collision_pairs(arm: ArmShapes, planes: list[CollisionBody], settings: Settings) -> CollisionPairs:
+def collision_pairs(
+    arm: ArmShapes, planes: list[CollisionBody], settings: Settings, resting: list[RestingContact]
+) -> CollisionPairs:
     """Every pair to check: the arm's own, each of its bodies with the planes, and then with the table of the rest."""
     if len(arm.parts) * len(planes) + len(arm.self_pairs) > MAX_PAIRS:
         raise settings.error("self_collision", f"the links and planes make over {MAX_PAIRS} pairs to check")
@@ -45,12 +49,19 @@ def collision_pairs(arm: ArmShapes, planes: list[CollisionBody], settings: Setti
     with_table = np.array([(index, table) for index, shape in enumerate(shapes) if shape.body > 0], int).reshape(-1, 2)
     return CollisionPairs(
         np.concatenate([indices[is_checked], with_table]),
-        np.concatenate([margins[is_checked], np.full(len(with_table), _least_margin(settings))]),
+        np.concatenate([margins[is_checked], np.full(len(with_table), _least_margin(settings, resting))]),
     )
 
 
-def obstacle_table(arm: ArmShapes, solids: list[CollisionBody], settings: Settings) -> ObstacleTable:
-    """The obstacles that are no planes, with their margins and the contacts that they are allowed."""
+def obstacle_table(
+    arm: ArmShapes,
+    in_world: list[CollisionBody],
+    furniture: list[CollisionBody],
+    settings: Settings,
+    resting: list[RestingContact],
+) -> ObstacleTable:
+    """The obstacles that are no planes, with their margins and the contacts that they are allowed, in that order."""
+    solids = in_world + furniture
     if sum(len(part.primitives) for part in arm.parts) * len(solids) > MAX_CONTACTS:
         raise settings.error("self_collision", f"the links and obstacles make over {MAX_CONTACTS} pairs to check")
     margins = [settings.keep_out_margins.get(solid.name, settings.keep_out_margin) for solid in solids]
@@ -62,11 +73,24 @@ def obstacle_table(arm: ArmShapes, solids: list[CollisionBody], settings: Settin
             for other in others:
                 is_exempt[np.ix_(rows[name], columns[other])] = True
                 is_exempt[np.ix_(rows[other], columns[name])] = True
-    return ObstacleTable(solids, np.subtract(margins, _least_margin(settings)), is_exempt)
+
+    # An entry has one margin, so a part that keeps none from a shape has an entry of its own for it.
+    own_rows = []
+    for shape, part, overlaps in resting:
+        row = len(in_world) + shape
+        if not overlaps and not is_exempt[row, part]:
+            solids.append(furniture[shape])
+            margins.append(0.0)
+            own_rows.append(np.arange(len(arm.parts)) != part)
+        is_exempt[row, part] = True
+    extra_margins = np.subtract(margins, _least_margin(settings, resting))
+    return ObstacleTable(solids, extra_margins, np.vstack([is_exempt, *own_rows]))
 
 
-def _least_margin(settings: Settings) -> float:
+def _least_margin(settings: Settings, resting: list[RestingContact]) -> float:
     """That of the pairs with the table, which holds by how much each obstacle's own is more."""
+    if not all(contact.overlaps for contact in resting):
+        return 0.0
     return min([settings.keep_out_margin, *settings.keep_out_margins.values()])
 
 

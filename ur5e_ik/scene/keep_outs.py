@@ -4,6 +4,7 @@ They only describe. It is `safety/governor.py` that holds every command to them.
 """
 
 import copy
+import dataclasses
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from ur5e_ik.collision.collision_model import CollisionModel
 from ur5e_ik.collision.constraint import Constraint, Contact, JointLimit, Violation
 from ur5e_ik.collision.continuous_check import ContinuousCheck
 from ur5e_ik.collision.distance_query import DistanceQuery
+from ur5e_ik.collision.obstacle_table import ObstacleTable
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.collision.step_check import StepCheck, TickViolations
 from ur5e_ik.errors import Code, choices
@@ -21,7 +23,11 @@ from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.arm_shapes import ArmShapes
+from ur5e_ik.scene.attachments import OBJECT_PREFIX
 from ur5e_ik.scene.collision_pairs import collision_pairs, obstacle_table
+from ur5e_ik.scene.furniture import Furniture
+from ur5e_ik.scene.obstacles import Obstacle
+from ur5e_ik.scene.resting_contacts import RestingContact, resting_contacts
 from ur5e_ik.scene.world import World
 from ur5e_ik.settings import HELD, KEEP_OUT_RULES, OBSTACLES, Settings
 
@@ -42,7 +48,10 @@ class KeepOuts:
     """
 
     arm: ArmShapes
+    furniture: list[Obstacle]  # the shapes of the links that are fixed to the world
     collision_model: CollisionModel
+    _rules: Settings  # the settings, with the world's own allowed contacts too
+    _resting: list[RestingContact]
 
     def __init__(
         self,
@@ -50,6 +59,7 @@ class KeepOuts:
         multibody: Multibody,
         settings: Settings,
         world: World,
+        furniture: Furniture,
         before: "KeepOuts | None" = None,
     ) -> None:
         self._multibody = multibody
@@ -58,29 +68,47 @@ class KeepOuts:
         self._step_check: StepCheck | None = None
         self._continuous_check: ContinuousCheck | None = None
         if before is None or not self._take_over(before):
-            is_same_arm = before is not None and before.arm.suits(settings)
-            self.arm = before.arm if before is not None and is_same_arm else ArmShapes(kinematics, multibody, settings)
+            attached = world.attachments.bodies
+            if before is not None and before.arm.suits(settings) and attached == before._world.attachments.bodies:
+                self.arm = before.arm
+                self.furniture = before.furniture
+            else:
+                self.furniture = furniture.obstacles(settings)
+                fixed_links = {shape.group for shape in self.furniture}
+                self.arm = ArmShapes(kinematics, multibody, settings, fixed_links, attached)
+            self._rules = _with_contacts(settings, world.attachments.contacts)
+            fixed = [shape.body for shape in self.furniture]
+            self._resting = resting_contacts(kinematics, multibody, self.arm, fixed, settings)
             planes = [plane.body for plane in world.planes]
             self._bodies = self.arm.parts + planes
-            self._pairs, margins = collision_pairs(self.arm, planes, settings)
-            table = obstacle_table(self.arm, [solid.body for solid in world.solids], settings)
+            self._pairs, margins = collision_pairs(self.arm, planes, self._rules, self._resting)
+            table = self._whole_table()
             self.collision_model = CollisionModel(kinematics, self.arm.parts, planes, self._pairs, margins, table)
 
     def _take_over(self, before: "KeepOuts") -> bool:
         """Share the arm and its pairs with the earlier keep-outs, if nothing has changed but solid obstacles."""
         if self._world.planes != before._world.planes or self._settings.differs(before._settings, KEEP_OUT_RULES):
             return False
+        if self._world.attachments != before._world.attachments:
+            return False
+        self.arm = before.arm
+        self.furniture = before.furniture
+        self._rules = before._rules
+        self._resting = before._resting
         solids = self._world.solids
         replaced = self._world.replaced_since(before._world)
         if replaced is None:
-            table = obstacle_table(before.arm, [solid.body for solid in solids], self._settings)
+            table = self._whole_table()
         else:
             table = before.collision_model.table.replaced({index: solids[index].body for index in replaced})
-        self.arm = before.arm
         self._bodies = before._bodies
         self._pairs = before._pairs
         self.collision_model = before.collision_model.with_table(table)
         return True
+
+    def _whole_table(self) -> ObstacleTable:
+        solids = [solid.body for solid in self._world.solids]
+        return obstacle_table(self.arm, solids, [shape.body for shape in self.furniture], self._rules, self._resting)
 
     @cached_property
     def query(self) -> DistanceQuery:
@@ -88,8 +116,8 @@ class KeepOuts:
 
     @cached_property
     def obstacles(self) -> list[CollisionBody]:
-        """The planes, and then the others."""
-        return [obstacle.body for obstacle in self._world]
+        """The planes, and then the others, with the furniture last. The shapes of one link or object share a name."""
+        return [obstacle.body for obstacle in (*self._world, *self.furniture)]
 
     def __getstate__(self) -> dict[str, Any]:
         # The checks carry nothing from one call to the next, and are made again when they are needed.
@@ -205,5 +233,15 @@ class KeepOuts:
                     self._require_name(f"allowed_contacts.{name}", each, known)
 
     def _require_name(self, parameter: str, name: str, valid: Collection[str]) -> None:
-        if name not in valid:
+        if name not in valid and not name.startswith(OBJECT_PREFIX):  # an object may be yet to come
             raise self._settings.error(parameter, f"'{name}' is unknown; {choices(name, sorted(valid))}")
+
+
+def _with_contacts(settings: Settings, contacts: Collection[tuple[str, str]]) -> Settings:
+    """The settings with more pairs of names in `allowed_contacts`."""
+    if not contacts:
+        return settings
+    allowed = {name: list(others) for name, others in settings.allowed_contacts.items()}
+    for name, other in contacts:
+        allowed.setdefault(name, []).append(other)
+    return dataclasses.replace(settings, allowed_contacts={name: tuple(others) for name, others in allowed.items()})

@@ -31,11 +31,13 @@ class Obstacle(ABC):
     name: str
     values: tuple[float, ...]
     label: str = field(default="", kw_only=True)  # what messages call it, if not by its kind and name
+    group: str = field(default="", kw_only=True)  # what parameters call it, if it is one shape of a link or an object
 
     @cached_property
     def body(self) -> CollisionBody:
         """Its shape, as the collision checks take it."""
-        return obstacle_body(self.name, self.label or f"the keep-out {self.kind} '{self.name}'", self._make_primitive())
+        label = self.label or f"the keep-out {self.kind} '{self.name}'"
+        return obstacle_body(self.group or self.name, label, self._make_primitive())
 
     def __getstate__(self) -> dict[str, Any]:
         # Without the body, which is many times larger.
@@ -108,6 +110,7 @@ class Mesh(Obstacle):
     """
 
     kind = "mesh"
+    parameter = "keep_out_meshes"
 
     tree: ObbTree
 
@@ -127,4 +130,5 @@ class Cloud(Obstacle):
         return MeshPrimitive(self.tree, np.eye(4), *self.values)
 
 
+# Those that one list of numbers describes. `mesh_parameters.py` makes the meshes.
 OBSTACLE_KINDS: tuple[type[Obstacle], ...] = (Plane, Box, Sphere, Capsule)

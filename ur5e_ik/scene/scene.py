@@ -1,5 +1,6 @@
 """`Scene`: a robot among obstacles, for the library's users."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import ConfigError, choices
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.robot import Robot
+from ur5e_ik.scene.plausibility.meshes import furniture_warnings, mesh_size_cause
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import KEEP_OUTS, LIMITS, Settings
 
@@ -18,7 +20,9 @@ class Scene:
     """A robot with its limits and the obstacles around it, for planning and for checks of clearance.
 
     The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor, and
-    `rest_joints`. A scene has scratch memory, so each thread needs its own: `copy.copy` makes one cheaply.
+    `rest_joints`. The URDF's fixed links are obstacles too. A mesh that seems to be in millimetres gives a UserWarning.
+
+    A scene has scratch memory, so each thread needs its own: `copy.copy` makes one cheaply.
     """
 
     def __init__(self, robot: Robot, **parameters: Any) -> None:
@@ -30,6 +34,12 @@ class Scene:
         self.robot = robot
         self._cell = Workcell(robot, settings)
         self._cell.keep_outs.check_names(Settings())
+        for name in settings.keep_out_meshes:
+            cause = mesh_size_cause(self._cell, name)
+            if cause:
+                warnings.warn(f"keep_out_meshes.{name}: {cause}", stacklevel=2)
+        for warning in furniture_warnings(self._cell):
+            warnings.warn(warning, stacklevel=2)
 
     def clearance(self, q: ArrayLike) -> float:
         """The least distance to anything that must be kept clear of, beyond its margin, in m. Negative is too close."""

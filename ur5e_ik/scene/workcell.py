@@ -16,6 +16,7 @@ from ur5e_ik.model.urdf import SINGLE_AXIS
 from ur5e_ik.numerics.poses import from_xyz_rpy
 from ur5e_ik.robot import Robot, multibody_of
 from ur5e_ik.safety.limits import Limits
+from ur5e_ik.scene.furniture import Furniture
 from ur5e_ik.scene.keep_outs import KeepOuts
 from ur5e_ik.scene.robot_description import load_description, mounted_multibody, with_prefixed_links
 from ur5e_ik.scene.world import World
@@ -32,15 +33,22 @@ class Workcell:
     """
 
     def __init__(
-        self, robot: Robot, settings: Settings, world: World | None = None, before: "Workcell | None" = None
+        self,
+        robot: Robot,
+        settings: Settings,
+        world: World | None = None,
+        before: "Workcell | None" = None,
+        *,
+        furniture: Furniture | None = None,
     ) -> None:
-        """Without a `world`, the obstacles are those of the settings."""
+        """Without a `world`, the obstacles are those of the settings. `furniture` saves reading the robot's again."""
         self.robot = robot
         self.settings = settings
         self.world = World().with_parameters(settings) if world is None else world
         self.earlier_world = None if before is None else before.world
         self.multibody = multibody_of(robot)
         _check_drivable(self.multibody)
+        self.furniture: Furniture = furniture or (Furniture(self.multibody) if before is None else before.furniture)
         count = len(robot.joint_names)
         self.orientation_yields = count < _JOINTS_FOR_A_POSE  # to the position, where the arm cannot have both
         if len(settings.rest_joints) not in (0, count):
@@ -56,7 +64,9 @@ class Workcell:
             self.keep_outs: KeepOuts = before.keep_outs
         else:
             earlier = None if before is None else before.keep_outs
-            self.keep_outs = KeepOuts(kinematics_of(robot), self.multibody, settings, self.world, earlier)
+            self.keep_outs = KeepOuts(
+                kinematics_of(robot), self.multibody, settings, self.world, self.furniture, earlier
+            )
 
     @property
     def query(self) -> DistanceQuery:

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ur5e_ik.errors import ConfigError, InputError, choices
+from ur5e_ik.errors import ConfigError, InputError, ModelError, choices
 from ur5e_ik.formats.files import SHIPPED, read_text, read_yaml
+from ur5e_ik.formats.meshes import find_mesh
 from ur5e_ik.settings import parameter_files, value_types
 from ur5e_ik.settings.parameter_files import Section
 from ur5e_ik.settings.parameters import PARAMETERS
@@ -109,6 +110,7 @@ class _Loader:
 
         settings = base.updated(own_values, source)
         settings = _with_absolute_paths(settings, own_values.keys() & _PATH_PARAMETERS, path, source)
+        settings = _with_found_meshes(settings, own_values, path, source)
         if is_dump:
             settings = _without_remarks_on_removals(settings)
         if "use_sim_time" in values:
@@ -160,6 +162,21 @@ def _with_absolute_paths(settings: Settings, names: Iterable[str], path: Path | 
         if path is not None or os.path.isfile(resolved):
             settings = settings.updated({name: str(resolved.absolute())}, source)
     return settings
+
+
+def _with_found_meshes(settings: Settings, names: Iterable[str], path: Path | None, source: str) -> Settings:
+    """The settings with the meshes among these dotted names found from the file's folder, as absolute paths."""
+    found = {}
+    for name in names:
+        given = settings.value_of(name) if name.startswith("keep_out_meshes.") else ""
+        if given:
+            try:
+                found[name] = str(find_mesh(given, _folder_of(path)))
+            except ModelError:
+                # It is refused when it is read, unless something overrides it before.
+                if "://" not in given and not given.startswith("$("):
+                    found[name] = str((_folder_of(path) / os.path.expanduser(given)).absolute())
+    return settings.updated(found, source)
 
 
 def _without_remarks_on_removals(settings: Settings) -> Settings:

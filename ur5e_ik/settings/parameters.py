@@ -163,6 +163,19 @@ class ObstacleParameters:
         "The whole arm keeps clear of this capsule, which is given in the frame `world`, in m.",
         live=True,
     )
+    keep_out_meshes: dict[str, str] = family(
+        {},
+        value_types.MESH_FILE,
+        "The whole arm keeps clear of the surface in this STL, OBJ, DAE or GLB file, which `mesh_poses` places.",
+        live=True,
+    )
+    mesh_poses: dict[str, Numbers] = family(
+        {},
+        value_types.MESH_POSE,
+        "The keep-out mesh of this name has this pose in the frame `world`, in m and rad, or else is at the origin. "
+        "A scale of 0.001 reads a file that is in millimetres.",
+        live=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -447,8 +460,8 @@ PARAMETERS: dict[str, Declaration] = {
 
 # The names of the parameters from which each part of a workcell is built, so that a change rebuilds only that part.
 LIMITS = tuple(declarations_of(LimitParameters))
-OBSTACLES = tuple(declarations_of(ObstacleParameters))
+OBSTACLES = tuple(name for name in declarations_of(ObstacleParameters) if name != "mesh_poses")
 HELD = ("held_objects", "held_boxes")
 ARM_SHAPES = ("link_capsules", *HELD, "self_collision")
 KEEP_OUT_RULES = tuple(declarations_of(CollisionParameters))
-KEEP_OUTS = (*OBSTACLES, *KEEP_OUT_RULES)
+KEEP_OUTS = (*OBSTACLES, "mesh_poses", *KEEP_OUT_RULES)

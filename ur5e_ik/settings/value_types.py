@@ -1,6 +1,7 @@
 """The types of value that a configuration or a program may hold: numbers within bounds, lists, names and shapes."""
 
 import math
+import os
 import re
 from array import array
 from collections.abc import Callable, Container
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 _MAX_COORDINATE = 1e6  # m or rad
 _MIN_PLANE_NORMAL = 1e-9  # the length of (a, b, c)
+_MIN_MESH_SCALE = 1e-9
+_MAX_MESH_SCALE = 1e3
 
 # Where the lengths are among a shape's numbers.
 _BOX_SIZES = slice(3, 6)
@@ -293,6 +296,21 @@ def _is_capsule_row(item: Any) -> bool:
     return isinstance(item, list | tuple) and len(item) == _NUMBERS_PER_CAPSULE
 
 
+def _read_mesh_file(value: Any) -> str:
+    path = _read_text(os.fspath(value) if isinstance(value, os.PathLike) else value)
+    return require(bool(path.strip()), path)
+
+
+def _read_mesh_pose(value: Any) -> tuple[float, ...]:
+    pose = _read_list(value, _COORDINATE, lengths=[6, 7])
+    return require(all(_MIN_MESH_SCALE <= scale <= _MAX_MESH_SCALE for scale in pose[6:]), pose)
+
+
+MESH_FILE = ValueType("a path or a package:// URI, or false", _read_mesh_file)
+MESH_POSE = ValueType(
+    f"x, y, z, roll, pitch, yaw, and optionally a scale above 0 and up to {_MAX_MESH_SCALE:g}, or false",
+    _read_mesh_pose,
+)
 PLANE = ValueType("[a, b, c, d] with a, b and c not all zero, or false", _read_plane)
 BOX = ValueType("centre x, y, z, size x, y, z, and optionally roll, pitch, yaw, or false", _read_box)
 SPHERE = ValueType("centre x, y, z and radius, or false", _read_sphere)

@@ -1,6 +1,6 @@
 """Warnings about values that are valid but probably not what was meant, above all those in the wrong unit.
 
-- `parameters` checks a configuration, with the help of `obstacles`.
+- `parameters` checks a configuration, with the help of `obstacles` and `meshes`.
 - `moves` checks the fields of a move.
 - `unit_checks` has the checks that they share.
 

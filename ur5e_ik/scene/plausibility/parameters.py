@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import choices
 from ur5e_ik.formats import units
 from ur5e_ik.formats.units import Unit
+from ur5e_ik.scene.plausibility.meshes import furniture_warnings, mesh_cause
 from ur5e_ik.scene.plausibility.obstacles import obstacle_cause
 from ur5e_ik.scene.plausibility.unit_checks import (
     FULL_TURN,
@@ -63,7 +64,7 @@ def warnings_about(cell: Workcell) -> list[str]:
     settings = cell.settings
     # Each name once. A member that was removed is among the remarks only.
     names = dict.fromkeys([*settings.remarks, *settings.flat()])
-    doubts = doubts_about(settings, names, cell)
+    doubts = [*furniture_warnings(cell), *doubts_about(settings, names, cell)]
     return [*settings.file_warnings, *cell.multibody.description.warnings, *summarised(doubts)]
 
 
@@ -74,13 +75,16 @@ def doubts_about(settings: Settings, names: Iterable[str], cell: Workcell | None
     """
     checker = None if cell is None else _ParameterChecker(cell)
     doubts: list[Doubt] = []
-    for name in names:
+    given = dict.fromkeys(names)
+    for name in given:
         value = settings.value_of(name)
         cause = settings.remarks.get(name)
         if cause == NOTHING_TO_REMOVE and len(doubts) < MAX_WARNINGS:  # the search for a likely name is slow
             cause = f"{cause}; {_suggest_member(settings, name)}"
         elif cause is None and checker is not None and _is_set(name, value):
-            cause = checker.cause(name, value)
+            # A mesh and its pose are checked as one.
+            is_repeat = name.startswith("mesh_poses.") and name.replace("mesh_poses", "keep_out_meshes", 1) in given
+            cause = None if is_repeat else checker.cause(name, value)
         if cause:
             doubts.append(Doubt(name, value, cause))
     return doubts
@@ -126,6 +130,8 @@ class _ParameterChecker:
         parameter, _, member = name.partition(".")
         if parameter in _CEILINGS:
             return magnitude_cause(value, _CEILINGS[parameter])
+        if parameter in ("keep_out_meshes", "mesh_poses"):
+            return mesh_cause(self._cell, member, self._reach)
         if parameter in OBSTACLES:
             margin = settings.keep_out_margins.get(member, settings.keep_out_margin)
             return obstacle_cause(parameter, value, margin, self._reach)
@@ -148,6 +154,8 @@ class _ParameterChecker:
                 return magnitude_cause(value, Ceiling(self._max_margin, units.METRES))
             case "link_capsules" | "held_objects":
                 return self._capsules_cause(member, value)
+            case "held_boxes":
+                return _held_box_cause(value, 2.0 * self._max_tool_length)
             case "speed_override" if 0.0 < value < 1.0:
                 return "it looks like a fraction, but is read as percent"
             case "xacro_args" if not (settings.urdf or settings.robot_description):
@@ -176,6 +184,14 @@ class _ParameterChecker:
             radii = capsules[value_types.CAPSULE_RADII]
             cause = magnitude_cause(radii, Ceiling(self._max_tool_length / 2.0, units.METRES))
         return cause
+
+
+def _held_box_cause(box: Sequence[float], max_length: float) -> str | None:
+    """Checks a centre, a size and any roll, pitch and yaw. `max_length` is in m."""
+    causes = [_pose_cause((*box[:3], *box[6:]), max_length)]
+    if max(box[3:6]) > max_length:
+        causes.append(f"its size {units.METRES.mistake()}")
+    return "; ".join(filter(None, causes)) or None
 
 
 def _pose_cause(pose: Sequence[float], max_position: ArrayLike) -> str | None:
