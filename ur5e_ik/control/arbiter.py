@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ur5e_ik.control.active_workcell import ActiveWorkcell
+from ur5e_ik.control.cloud_watchdog import CloudWatchdog
 from ur5e_ik.control.controller_status import ControllerSnapshot, Notices
 from ur5e_ik.control.robot_link import LinkUpdate, RobotLink, monitor_for
 from ur5e_ik.control.sources.command_source import CommandSource, Tick
@@ -15,7 +16,7 @@ from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.late_ticks import LateTicks
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.status import SHUTTING_DOWN, Outcome
+from ur5e_ik.status import SHUTTING_DOWN, Condition, Outcome
 
 _OVERRULED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _MOVED_BY_OTHERS = Outcome(Code.ROBOT_FAULT, "something else moved the arm")
@@ -39,10 +40,12 @@ class Arbiter:
         self.workcell = ActiveWorkcell(cell, governor, self._sources)
         self.link = RobotLink(governor)
         self.late_ticks = LateTicks(cell.limits.period)
+        self.cloud_watchdog = CloudWatchdog()
         self.speed_scale = 1.0  # from 0 to 1, for this tick
         self.tick = Tick(1.0, True)  # what the chosen source is told
         self.is_shutting_down = False
         self._has_ignored_setpoint = False
+        self._hold: Condition | None = None  # why the arm may not move, as with a speed override of 0
         self._bad_input = ""
         self._bad_input_ticks = 0
 
@@ -96,7 +99,9 @@ class Arbiter:
         if self._has_ignored_setpoint and self.takes_setpoints():
             self._has_ignored_setpoint = False
         self.late_ticks.observe(interval)
-        wanted_scale = speed_scale * self.workcell.settings.speed_override / 100.0
+        settings = self.workcell.settings
+        self._hold = self.cloud_watchdog.tick(interval, settings.cloud_timeout)
+        wanted_scale = speed_scale * settings.speed_override / 100.0 if self._hold is None else 0.0
         monitor = self.link.monitor
         if monitor is not None:
             monitor.limits = self.workcell.limits
@@ -141,7 +146,7 @@ class Arbiter:
             if activity is not None:
                 break
         assert activity is not None, "the last source must always have a status"
-        has_notices = self._bad_input_ticks > 0 or self._has_ignored_setpoint or self.late_ticks.recent
+        has_notices = self._bad_input_ticks > 0 or self._has_ignored_setpoint or self.late_ticks.recent or self._hold
         notices = self._notices() if has_notices else _NO_NOTICES
         return ControllerSnapshot(self.workcell.cell, command, activity, self.speed_scale, self.link.snapshot, notices)
 
@@ -150,6 +155,7 @@ class Arbiter:
             bad_input=self._bad_input if self._bad_input_ticks > 0 else None,
             is_ignoring_setpoints=self._has_ignored_setpoint and not self.takes_setpoints(),
             lateness=self.late_ticks.description(),
+            hold=self._hold,
         )
 
     def _act_on(self, update: LinkUpdate) -> None:

@@ -20,6 +20,7 @@ from ur5e_ik.control.joint_values import joint_vector
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.outputs.output import Output, Progress, Slider
 from ur5e_ik.control.outputs.pacer import Pacer
+from ur5e_ik.control.posture_history import PostureHistory
 from ur5e_ik.control.reported_gripper import ReportedGripper
 from ur5e_ik.control.robot_link import monitor_for
 from ur5e_ik.control.sources.move_executor import MoveExecutor
@@ -45,7 +46,8 @@ from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.attachments import Attachments
-from ur5e_ik.scene.obstacles import Obstacle
+from ur5e_ik.scene.obstacles import Cloud, Obstacle
+from ur5e_ik.scene.point_cloud import CLOUD_KEY, checked_points, make_cloud
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.scene.world import ObstacleKey
 from ur5e_ik.settings import Settings
@@ -91,7 +93,7 @@ class Controller(ArmVerbs):
         self._follower.stop(_RESET)
         self._gripper_arbiter.stop(_RESET)
         self._episodes.end_at_reset()
-        self._start_at(cell, start)
+        self._start_at(cell.with_world(cell.world.changed(removed=[CLOUD_KEY])), start)
 
     def step(
         self,
@@ -284,6 +286,12 @@ class Controller(ArmVerbs):
         with with_step_context([move], 0):
             return safe_goal(self.workcell, move, start, self._rest.joints if seed is None else None)
 
+    def set_cloud(self, points: ArrayLike | None, *, frame: str | np.ndarray = "", stamp: float = 0.0) -> None:
+        rows = checked_points(points)
+        postures = self._postures.postures_at(non_negative(stamp, "stamp", MAX_STAMP))
+        cloud = make_cloud(self.workcell, rows, _checked_frame(frame), postures)
+        self.use_cloud(cloud, self.now() - stamp if stamp else None)
+
     def configure(self, values: Mapping[str, Any]) -> None:
         settings = configuration.with_live_values(self._arbiter.workcell.settings, values)
         self.reconfigure(settings)
@@ -409,6 +417,10 @@ class Controller(ArmVerbs):
     ) -> None:
         """As `change_world`, with other attachments. Another thread has `prepared` a workcell with all of these."""
         self._arbiter.workcell.change_objects(added, removed, attachments, prepared)
+    def use_cloud(self, cloud: Cloud | None, age: float | None) -> None:
+        """Put in force what `make_cloud` gave, `age` s after its stamp, or with None if it has none."""
+        self.change_world([] if cloud is None else [cloud], [CLOUD_KEY])
+        self._arbiter.cloud_watchdog.note_cloud(age, self.workcell.settings.cloud_timeout)
 
     def shut_down(self) -> None:
         """Stop, and take no new goal or setpoint."""
@@ -439,6 +451,7 @@ class Controller(ArmVerbs):
             self._gripper, self._executor, cell.settings, self._arbiter.report_bad_input
         )
         self._chunks = Chunks(self._follower, self._arbiter, self._gripper_arbiter, self._governor)
+        self._postures = PostureHistory(self._period, 0.0, q)
         self._ticks = 0
         self._time_to_tick = 0.0
 
@@ -450,6 +463,8 @@ class Controller(ArmVerbs):
         command = arbiter.choose_source().step(arbiter.tick)
         arbiter.link.commanded()
         self._end_tick()
+        measured = arbiter.link.measured_joints()
+        self._postures.add(self._ticks * self._period, command.joints if measured is None else measured)
         if self._episodes:
             self._episodes.add_response(self.response())
         return command

@@ -18,6 +18,7 @@ class Notices(NamedTuple):
     bad_input: str | None = None  # what was dropped a moment ago
     is_ignoring_setpoints: bool = False
     lateness: str | None = None  # in words, if ticks are late
+    hold: Condition | None = None  # why the arm may not move, if an input has fallen silent
 
 
 class ControllerSnapshot(NamedTuple):
@@ -33,7 +34,7 @@ class ControllerSnapshot(NamedTuple):
     def status(self) -> Status:
         """What the arm is doing, with every condition that holds."""
         activity = self._activity()
-        before = [self._link_condition(), self._bad_input_condition(), self._violation_condition()]
+        before = [self._link_condition(), self.notices.hold, self._bad_input_condition(), self._violation_condition()]
         after = [self._ignored_setpoints_condition(activity), self._lateness_condition()]
         return composed(activity, [each for each in before if each], [each for each in after if each])
 
@@ -46,6 +47,8 @@ class ControllerSnapshot(NamedTuple):
             return status._replace(state=Activity.PAUSED, reason=Reason.NONE, message="")
         if self.link.past_fault is not None:
             return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self.link.past_fault}")
+        if self.notices.hold is not None:
+            return status._replace(state=Activity.PAUSED, message="") if status.state in _PAUSABLE else status
         if self.speed_scale == 0.0 and status.state in _PAUSABLE:
             cause = "the speed override" if self.cell.settings.speed_override == 0.0 else "the speed scale"
             return status._replace(state=Activity.PAUSED, reason=Reason.SPEED_OVERRIDE, message=f"{cause} is 0")

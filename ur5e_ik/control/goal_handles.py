@@ -120,7 +120,7 @@ class MoveHandle(GoalHandle):
     def progress(self) -> float:
         if self.trajectory is None or self._has_succeeded():
             return super().progress
-        return min(self._goal.elapsed / self.trajectory.duration, 1.0)
+        return self._goal.progress()
 
     @property
     def time_remaining(self) -> float:

@@ -259,6 +259,15 @@ class ArmVerbs(StreamVerbs):
         """The safe joints at which a MoveJ to `pose` ends, from `seed` or else from the arm. Raises MoveError."""
 
     @abstractmethod
+    def set_cloud(self, points: ArrayLike | None, *, frame: str = "", stamp: float = 0.0) -> None:
+        """Make N x 3 points obstacles, in place of the last. They are in force when it returns. None removes them.
+
+        The arm's own points are left out. Raises InputError, or MoveError for an unknown frame; the last cloud stays.
+        stamp: when a camera saw them, as `now()` counts. The arm holds if such clouds stop coming. With 0 they are
+            taken as seen now, and last until they are replaced.
+        """
+
+    @abstractmethod
     def configure(self, values: Mapping[str, Any]) -> None:
         """Set live parameters, all or none: limits, obstacles, held objects. `False` removes a named one."""
 

@@ -81,6 +81,15 @@ class Peaks(NamedTuple):
 
         return cls(peak(1), peak(2), peak(3), float(_tool_steps(cell, points).max()) / SPACING)
 
+    def with_those_of(self, other: "Peaks") -> "Peaks":
+        """Enough for a trajectory that is made of parts of both."""
+        return Peaks(
+            np.maximum(self.speed, other.speed),
+            np.maximum(self.acceleration, other.acceleration),
+            np.maximum(self.jerk, other.jerk),
+            max(self.tcp_speed, other.tcp_speed),
+        )
+
     def max_rate(self, limits: Limits) -> float:
         """The fastest rate, at most 1, at which the trajectory can be played within these limits."""
         stretch = max(

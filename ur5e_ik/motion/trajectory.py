@@ -40,6 +40,8 @@ class Trajectory:
 
     yielded_angle = 0.0
     peaks: "Peaks | None" = None  # known in advance for a long one, where finding them would hold up a tick
+    # Moves x 2 x joints: the `origin` and the `rest` of each move's `SegmentStart`, to plan it again with.
+    step_contexts = np.empty((0, 2, 0))
 
     def __init__(self, points: np.ndarray, step_ends: Sequence[float] = ()) -> None:
         self.control_points = np.ascontiguousarray(points)
@@ -83,6 +85,13 @@ def control_points(position: np.ndarray, velocity: np.ndarray, acceleration: np.
     dq = velocity * SPACING
     ddq = acceleration * SPACING**2
     return position + np.array([ddq / 3.0 - dq, -ddq / 6.0, ddq / 3.0 + dq])
+
+
+def state_at_knot(points: np.ndarray, knot: int) -> State:
+    """The spline's state at a knot, from which `control_points` gives the three there again. It is exact at rest."""
+    before, middle, after = points[knot : knot + 3]
+    ddq = (after - middle) - (middle - before)
+    return State(middle + ddq / 6.0, (after - before) / (2.0 * SPACING), ddq / SPACING**2)
 
 
 def knot_positions(points: np.ndarray) -> np.ndarray:

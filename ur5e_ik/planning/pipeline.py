@@ -9,6 +9,7 @@ Motions are rows of a spline's control points, and a state is three of them.
 """
 
 import dataclasses
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -97,6 +98,7 @@ def plan(
         timed = pipeline.between_states(first, moves, last)
     trajectory = Trajectory(timed.points, timed.end_times.tolist())
     trajectory.yielded_angle = pipeline.yielded_angle
+    trajectory.step_contexts = np.array(pipeline.step_contexts)
     return trajectory
 
 
@@ -123,11 +125,20 @@ def with_step_context(moves: Sequence[Move], first: int | None = None, last: int
         raise MoveError(code, message) from None
 
 
+def with_steps_renumbered(message: str, first: int) -> str:
+    """A refusal of the moves that begin at the step `first` of a sequence, with the steps as that counts them."""
+    steps, colon, reason = message.partition(": ")
+    if not re.fullmatch(r"steps? \d+( to \d+)?", steps):
+        return message
+    return re.sub(r"\d+", lambda number: str(int(number[0]) + first), steps) + colon + reason
+
+
 class _Pipeline:
     """The stages of one call of `plan`. Each of the three public methods is built on the next."""
 
     def __init__(self, cell: Workcell, origin: np.ndarray, rest: np.ndarray, repeatable: bool) -> None:
         self.yielded_angle = 0.0  # rad; the most by which any of the last segments ends off its orientation
+        self.step_contexts: list[tuple[np.ndarray, np.ndarray]] = []  # of the last segments, as in `Trajectory`
         self._cell = cell
         self._origin = origin
         self._rest = rest
@@ -233,7 +244,9 @@ class _Pipeline:
         segments = []
         start = SegmentStart(joints, self._origin, self._cell.rest_or(self._rest))
         self.yielded_angle = 0.0
+        self.step_contexts = []
         for index, move in enumerate(moves):
+            self.step_contexts.append((start.origin, start.rest))
             with with_step_context(moves, index):
                 if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
                     segment = segment_around_obstacles(self._cell, move, start, repeatable=self._repeatable)

@@ -3,25 +3,34 @@
 The line is taken if it serves. Otherwise the move is posed as one or more queries, which are searched in turn.
 """
 
+import dataclasses
 import itertools
 import math
 
 import numpy as np
 
-from ur5e_ik.errors import InputError
+from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.ik.goals import AxisGoal, frame_goals
 from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.move_j import joint_goal, joint_segment
-from ur5e_ik.motion.moves import MoveJ, is_to_joints
+from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ, is_to_joints
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.tool_task import ToolTask, task_of
 from ur5e_ik.planning.charts.chart import Upright, compile_chart, tilts
 from ur5e_ik.planning.charts.compiled_charts import ConeChart
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
-from ur5e_ik.planning.sampling.path_finder import PathFinder, Query, check_ends, find_curve, joint_space_state
+from ur5e_ik.planning.sampling.path_finder import (
+    PathFinder,
+    Query,
+    check_ends,
+    find_curve,
+    joint_space_state,
+    no_path_error,
+)
 from ur5e_ik.robot import wrapped_branches
+from ur5e_ik.scene.obstacles import Cloud
 from ur5e_ik.scene.workcell import Workcell
 
 # The fraction of max_tilt that a path may use. The rest is for the spline between the points that are checked.
@@ -33,6 +42,9 @@ _BACK_OUT_ITERATIONS = 10
 _BACK_OUT_DAMPING = 1e-4  # m^2/rad^2
 _BACK_OUT_LIMIT_MARGIN = 1e-3  # rad inside the joint limits
 _BACK_OUT_ROWS = 20  # at which its line is checked
+
+# m, tried in turn. A camera's points jitter, so a path that grazed one cloud would be blocked by the next.
+_CLOUD_ROOMS = (0.03, 0.015, 0.007)
 
 # The solutions of a pose.
 _MAX_GOALS = 24
@@ -48,6 +60,35 @@ def segment_around_obstacles(cell: Workcell, move: MoveJ, start: SegmentStart, *
     if np.abs(nearest - start.joints).max() <= MIN_TRAVEL:
         return joint_segment(move, nearest, None)
 
+    roomy = _with_room_around_clouds(cell, start.joints, nearest)
+    if roomy is None:
+        return _segment_to(cell, move, start, nearest, repeatable)
+    seconds = move.planning_time or PLANNING_TIME
+    half_as_long = dataclasses.replace(move, planning_time=0.5 * seconds)
+    for world in (roomy, cell):
+        try:
+            return dataclasses.replace(_segment_to(world, half_as_long, start, nearest, repeatable), move=move)
+        except MoveError as error:
+            if error.code != Code.NO_PATH:
+                raise
+    raise no_path_error(seconds)
+
+
+def _with_room_around_clouds(cell: Workcell, start: np.ndarray, goal: np.ndarray) -> Workcell | None:
+    """The workcell with its clouds grown by as much as the ends allow. None if it has none, or there is no room."""
+    clouds = [solid for solid in cell.world.solids if isinstance(solid, Cloud)]
+    for room in _CLOUD_ROOMS if clouds else ():
+        grown = [dataclasses.replace(cloud, values=(cloud.values[0] + room,)) for cloud in clouds]
+        roomy = cell.with_world(cell.world.changed(grown))
+        if roomy.query.violations(goal):
+            continue
+        if not roomy.query.violations(start) or not roomy.query.violations(_back_out(roomy, start)):
+            return roomy
+    return None
+
+
+def _segment_to(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray, repeatable: bool) -> Segment:
+    """Along the line to `nearest` if that serves, and otherwise by a search."""
     line = Path.line(start.joints, nearest)
     tilt_limit = math.inf
     is_line_upright = True

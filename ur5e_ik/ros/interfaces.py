@@ -22,6 +22,7 @@ SETPOINT_TYPES = {
     "joint_trajectory": JointTrajectory,
 }
 GRIPPER_SETPOINT_TOPIC = "setpoint_gripper"  # a Float64
+CLOUD_TOPIC = "obstacle_cloud"  # a PointCloud2
 CHUNK_TOPIC = "setpoint_chunk"
 CHUNK_QOS = QoSProfile(depth=100)  # deep, since each must be answered
 CHUNK_STATE_TOPIC = "chunk_state"

@@ -20,6 +20,8 @@ from ur5e_ik.collision.primitives.primitive import Primitive
 from ur5e_ik.collision.shapes import CollisionBody, obstacle_body
 from ur5e_ik.numerics.poses import from_xyz_rpy
 
+CLOUD_NAME = "cloud"  # what parameters call the obstacle that `set_cloud` and `obstacle_cloud` make
+
 
 @dataclass(frozen=True)
 class Obstacle(ABC):

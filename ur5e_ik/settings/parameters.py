@@ -234,6 +234,40 @@ class CollisionParameters:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CloudParameters:
+    """Point clouds.
+
+    The first three take effect with the next cloud.
+    """
+
+    cloud_voxel_size: float = parameter(
+        0.02,
+        value_types.number(0.002, 0.5, units.METRES),
+        "A cloud is thinned to one ball for each cube with sides of this length, in m.",
+        live=True,
+    )
+    cloud_padding: float = parameter(
+        0.015,
+        value_types.number(0, 0.5, units.METRES),
+        "A cloud's points may be off by this much, in m. Those that are so near to the arm or to what it holds are "
+        "removed, and the arm stays so much further from the others.",
+        live=True,
+    )
+    cloud_min_points: int = parameter(
+        1,
+        value_types.integer(1, 10_000),
+        "A voxel's points are dropped as strays if it and its 26 neighbours have fewer than this. A value of 1 keeps all.",
+        live=True,
+    )
+    cloud_timeout: float = parameter(
+        1.0,
+        value_types.number(0, 60, units.SECONDS),
+        "The arm holds while the newest of a stream of stamped clouds is older than this, in s. With 0 it never does.",
+        live=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class TrackingParameters:
     """The pace of motion, and how setpoints are followed."""
 
@@ -449,6 +483,7 @@ GROUPS = (
     LimitParameters,
     ObstacleParameters,
     CollisionParameters,
+    CloudParameters,
     TrackingParameters,
     DriverParameters,
     GripperParameters,

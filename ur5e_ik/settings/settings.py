@@ -28,6 +28,7 @@ class Settings(
     parameters.LimitParameters,
     parameters.ObstacleParameters,
     parameters.CollisionParameters,
+    parameters.CloudParameters,
     parameters.TrackingParameters,
     parameters.DriverParameters,
     parameters.GripperParameters,

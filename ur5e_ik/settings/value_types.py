@@ -139,6 +139,16 @@ def number(low: float, high: float, unit: Unit | None = None) -> ValueType:
     return ValueType(f"a number from {low:g} to {high:g}", read)
 
 
+def integer(low: int, high: int) -> ValueType:
+    """The type of an integer from `low` to `high`."""
+
+    def read(value: Any) -> int:
+        given = to_number(value)
+        return int(require(low <= given <= high and given == int(given), given))
+
+    return ValueType(f"an integer from {low} to {high}", read)
+
+
 _COORDINATE = number(-_MAX_COORDINATE, _MAX_COORDINATE)
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.control.sources.command_source import CommandSource, Preview, Tick
+from ur5e_ik.control.sources.detour import Detour, may_go_around
 from ur5e_ik.control.sources.dry_runs import DryRuns
 from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
 from ur5e_ik.control.sources.move_status import PlanningSnapshot, RunningSnapshot
-from ur5e_ik.control.sources.obstruction_scan import ObstructionScan
+from ur5e_ik.control.sources.obstruction_scan import Obstruction, ObstructionScan
 from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.trajectory_player import TrajectoryPlayer, starts_at
 from ur5e_ik.errors import Code, MoveError
@@ -67,6 +68,7 @@ class MoveExecutor(CommandSource):
         self._settling_seconds = 0.0
         self._progress_seconds = 0.0
         self._scan: ObstructionScan | None = None  # of the running goal, if the keep-outs changed since its plan
+        self._detour: Detour | None = None  # of the running goal, while a way around something is being planned
 
     def start(self, moves: Sequence[Move], dry_run: bool) -> MoveGoal:
         """Take a new goal. It preempts the running one only once its plan has turned out sound."""
@@ -115,7 +117,7 @@ class MoveExecutor(CommandSource):
         seconds = self._progress_seconds
         self._progress_seconds = 0.0
         is_under_way = self.running is not None and self._player is not None and not self._player.has_arrived()
-        return MoveProgress(seconds, self.max_playback_rate if is_under_way and not self._is_braking else 0.0)
+        return MoveProgress(seconds, self.max_playback_rate if is_under_way and not self._is_halting() else 0.0)
 
     def is_busy(self) -> bool:
         return self._player is not None or self.running is not None or bool(self._waiting)
@@ -138,10 +140,12 @@ class MoveExecutor(CommandSource):
 
     def step(self, tick: Tick) -> Command:
         self._speed_scale = tick.speed_scale
-        if self._scan is not None and not self._scan.is_done():
-            obstruction = self._scan.advance()
+        if self.running is not None and self._scan is not None and not self._scan.is_done():
+            obstruction = self._scan.advance(self.running.elapsed)
             if obstruction is not None:
-                self._brake(Outcome(obstruction.code, obstruction.message))
+                self._on_obstruction(self.running, obstruction)
+        if self.running is not None and self._detour is not None and tick.speed_scale > 0.0:
+            self._poll_detour(self.running, self._detour)
         self._play()
         self._note_posture()
         self._end_stage_if_at_rest(tick)
@@ -150,8 +154,15 @@ class MoveExecutor(CommandSource):
     def snapshot(self) -> RunningSnapshot | PlanningSnapshot | None:
         goal = self.running
         if goal is not None and goal.trajectory is not None:
+            obstruction = None if self._detour is None else self._detour.obstruction.outcome.message
             return RunningSnapshot(
-                self._cell, goal.trajectory, goal.phase, goal.pending_outcome, self.max_playback_rate
+                self._cell,
+                goal.trajectory,
+                goal.phase,
+                goal.pending_outcome,
+                self.max_playback_rate,
+                obstruction,
+                goal.reroutes > 0,
             )
         return PlanningSnapshot() if self._waiting else None
 
@@ -182,7 +193,11 @@ class MoveExecutor(CommandSource):
         if has_new_limits:
             peaks = goal.trajectory.peaks or Peaks.of(cell, goal.trajectory.control_points)
             self.max_playback_rate = peaks.max_rate(cell.limits)
-        if has_new_keep_outs:
+        if has_new_limits and self._detour is not None:
+            self._detour.cancel()
+        if has_new_keep_outs and self._scan is not None:
+            self._scan.use(cell)
+        elif has_new_keep_outs:
             self._scan = self._scan_of(goal)
 
     def is_within_limits(self) -> bool:
@@ -221,7 +236,11 @@ class MoveExecutor(CommandSource):
     # Playing the running goal.
 
     def _target_rate(self) -> float:
-        return 0.0 if self._is_braking else min(self._speed_scale, self.max_playback_rate)
+        return 0.0 if self._is_halting() else min(self._speed_scale, self.max_playback_rate)
+
+    def _is_halting(self) -> bool:
+        """Whether the arm is to come to rest: for good, or until there is a way around something."""
+        return self._is_braking or (self._detour is not None and self._detour.must_halt)
 
     def _play(self) -> None:
         """Issue one command."""
@@ -229,7 +248,7 @@ class MoveExecutor(CommandSource):
             self._governor.brake()
         elif not self._player.advance(self._target_rate()):
             self._player = None
-            self._brake(self._why_governor_refused())
+            self._on_refusal(self._why_governor_refused())
         elif self.running is not None:
             elapsed = self._player.elapsed()
             self._progress_seconds += elapsed - self.running.elapsed
@@ -263,6 +282,7 @@ class MoveExecutor(CommandSource):
     def _brake(self, outcome: Outcome) -> None:
         """Come to rest on the path. The running goal then ends with `outcome`."""
         self._is_braking = self._player is not None or self.running is not None
+        self._drop_detour()
         if self.running is not None:
             self.running.brake(outcome)
 
@@ -273,6 +293,7 @@ class MoveExecutor(CommandSource):
         self.max_playback_rate = 1.0
         self._is_braking = False
         self._scan = None
+        self._drop_detour()
 
     def _why_governor_refused(self) -> Outcome:
         constraint = self._governor.active_constraint
@@ -286,6 +307,68 @@ class MoveExecutor(CommandSource):
     def _scan_of(self, goal: MoveGoal) -> ObstructionScan:
         assert goal.trajectory is not None
         return ObstructionScan(self._cell, goal.trajectory.control_points, goal.elapsed)
+
+    # Going around what has come into the running goal's way.
+
+    def _on_obstruction(self, goal: MoveGoal, obstruction: Obstruction) -> None:
+        assert goal.trajectory is not None
+        if self._is_halting():
+            return
+        step = max(goal.trajectory.step_at(obstruction.time), goal.step())
+        if self._detour is not None and step >= self._detour.step:
+            if step == self._detour.step:
+                self._detour.obstruction = obstruction
+        elif may_go_around(goal.moves[step]):
+            self._start_detour(goal, step, obstruction)
+        else:
+            self._brake(obstruction.outcome)
+
+    def _on_refusal(self, outcome: Outcome) -> None:
+        """The governor has taken the arm off its path, to stop it."""
+        goal = self.running
+        has_met_something_new = outcome.code == Code.KEEP_OUT and self._scan is not None and not self._is_braking
+        if goal is None or not has_met_something_new or not may_go_around(goal.moves[goal.step()]):
+            self._brake(outcome)
+        elif self._detour is None or self._detour.step != goal.step():
+            self._start_detour(goal, goal.step(), Obstruction(goal.elapsed, outcome)).halt()
+        else:
+            self._detour.halt()
+
+    def _start_detour(self, goal: MoveGoal, step: int, obstruction: Obstruction) -> Detour:
+        self._drop_detour()
+        self._detour = Detour(goal, step, obstruction, self._governor, self._plan_runner)
+        return self._detour
+
+    def _poll_detour(self, goal: MoveGoal, detour: Detour) -> None:
+        """Change to the new trajectory once there is one, or fail if there will be none."""
+        if goal.step() > detour.step or self._has_finished(goal, detour.step):
+            self._drop_detour()  # the governor has let the arm through, so the obstacle has gone
+            self._scan = self._scan_of(goal)
+            return
+        try:
+            reroute = detour.poll(self._cell, self._player)
+        except MoveError as error:
+            self._brake(Outcome(error.code, error.message))
+            return
+        if reroute is None:
+            return
+        stage = goal.reroute(reroute.trajectory, reroute.skipped)
+        self._detour = None
+        if self._player is None or reroute.is_from_rest:
+            self.max_playback_rate = 1.0
+            self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._target_rate())
+        else:
+            self._player.go_on_with(stage, self._player.elapsed() - reroute.skipped)
+        self._scan = self._scan_of(goal)  # the keep-outs may have changed again
+
+    def _has_finished(self, goal: MoveGoal, step: int) -> bool:
+        """Whether the arm has come to the end of the stage that this step is in."""
+        return self._player is not None and self._player.has_arrived() and step < goal.stage_end
+
+    def _drop_detour(self) -> None:
+        if self._detour is not None:
+            self._detour.cancel()
+        self._detour = None
 
     # Planning the first waiting goal, and changing over to it.
 
@@ -303,7 +386,7 @@ class MoveExecutor(CommandSource):
         if self._is_standing() or (is_over_limits and not goal.needs_rest):
             knot = None
             start = State(self._governor.q)
-        elif goal.needs_rest or self._is_braking:
+        elif goal.needs_rest or self._is_halting():
             return
         else:
             if self._player is None:
@@ -324,14 +407,14 @@ class MoveExecutor(CommandSource):
         except MoveError as error:
             self.cancel(goal, Outcome(error.code, error.message))
             return
-        obstruction = self._scan_of(goal).advance() if self._is_outdated(goal) else None
+        obstruction = self._scan_of(goal).advance(0.0) if self._is_outdated(goal) else None
         if obstruction is None:
             self._change_over_to(goal)
         elif goal.replans < _MAX_REPLANS:
             goal.replans += 1
             goal.discard_plan()
         else:
-            self.cancel(goal, Outcome(obstruction.code, obstruction.message))
+            self.cancel(goal, obstruction.outcome)
 
     def _is_outdated(self, goal: MoveGoal) -> bool:
         """Whether the keep-outs have changed since it was planned."""

@@ -1,5 +1,6 @@
 """A goal of one or more moves, from when it is asked for until it has ended."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -69,6 +70,10 @@ class MoveGoal:
         self.elapsed = 0.0  # s of the trajectory that have been played
         self.stage_end = -1  # the step that ends the stage being played: a Grip, or one past the last
 
+        self.reroutes = 0  # how often it has changed to a new trajectory while it ran
+        self._skipped = 0.0  # s that were played before the start of `trajectory`
+        self._replans_of_step: Counter[int] = Counter()
+
     def plan(self, job: Job, cell: Workcell, start_knot: int | None = None) -> None:
         """The planner has been asked."""
         self._enter(GoalPhase.PLANNING)
@@ -106,13 +111,25 @@ class MoveGoal:
         self.stage_end += 1
         while not self.is_in_last_stage() and not isinstance(self.moves[self.stage_end], Grip):
             self.stage_end += 1
-        points = self.trajectory.control_points
-        if not self.is_in_last_stage():
-            points = points[: round(step_ends[self.stage_end] / SPACING) + _POINTS_AT_REST]
-        points = points[first:]
-        if len(points) == _POINTS_AT_REST:  # no motion, but a spline needs four
-            points = np.vstack([points, points[-1]])
-        return Stage(first * SPACING, points)
+        return self._stage_from(first)
+
+    def reroute(self, trajectory: Trajectory, skipped: float) -> Stage:
+        """Go on along a trajectory that starts `skipped` s into the present one. Returns the rest of the stage."""
+        self.trajectory = trajectory
+        self.elapsed = max(self.elapsed - skipped, 0.0)
+        self.reroutes += 1
+        self._skipped += skipped
+        return self._stage_from(0)
+
+    def count_replan(self, step: int) -> int:
+        """Count one more plan of a step while the goal runs, and return how many there have been."""
+        self._replans_of_step[step] += 1
+        return self._replans_of_step[step]
+
+    def progress(self) -> float:
+        """From 0 to 1. A longer way around sets it back."""
+        assert self.trajectory is not None
+        return min((self._skipped + self.elapsed) / (self._skipped + self.trajectory.duration), 1.0)
 
     def is_in_last_stage(self) -> bool:
         return self.stage_end == len(self.moves)
@@ -146,9 +163,12 @@ class MoveGoal:
         self.outcome = self.pending_outcome or outcome
 
     def success(self, message: str) -> Outcome:
-        """The outcome of a planned goal that has gone well. It also tells of an orientation that yields."""
+        """The outcome of a planned goal that has gone well. It tells of detours, and of an orientation that yields."""
         assert self.trajectory is not None
         assert self.planned_in is not None
+        if self.reroutes:
+            times = "once" if self.reroutes == 1 else f"{self.reroutes} times"
+            message += f"; it was planned again {times}, since something came into its way"
         angle = self.trajectory.yielded_angle
         if angle > REACHED_ANGLE:
             message += f"; {yielded_by(self.planned_in, angle)}"
@@ -159,6 +179,18 @@ class MoveGoal:
         if self.trajectory is None or self.stage_end < 0:
             return 0
         return min(self.trajectory.step_at(self.elapsed), self.stage_end)
+
+    def _stage_from(self, first: int) -> Stage:
+        """From this control point to the end of the present stage."""
+        assert self.trajectory is not None
+        step_ends = self.trajectory.step_ends
+        points = self.trajectory.control_points
+        if not self.is_in_last_stage():
+            points = points[: round(step_ends[self.stage_end] / SPACING) + _POINTS_AT_REST]
+        points = points[first:]
+        if len(points) == _POINTS_AT_REST:  # no motion, but a spline needs four
+            points = np.vstack([points, points[-1]])
+        return Stage(first * SPACING, points)
 
     def _enter(self, phase: GoalPhase) -> None:
         assert phase in TRANSITIONS[self.phase], f"a goal cannot go from {self.phase.name} to {phase.name}"

@@ -63,6 +63,16 @@ class TrajectoryPlayer:
         """The seconds of the goal's trajectory that have been played."""
         return max(self._playback.time - self._goal_begins, 0.0)
 
+    def has_begun(self) -> bool:
+        """Whether it is on the goal's own trajectory, and no longer on the one from which that took over."""
+        return self._playback.time >= self._goal_begins
+
+    def go_on_with(self, stage: Stage, time: float) -> None:
+        """Carry on at the same rate, at `time` in s on a stage that begins the goal's new trajectory."""
+        self._goal_begins = 0.0
+        self._unspliced = None
+        self._play(stage.points, time, self.rate)
+
     def has_arrived(self) -> bool:
         return self._playback.time >= self._playback.duration
 

@@ -118,7 +118,12 @@ def find_curve(queries: Sequence[Query], seconds: float, *, repeatable: bool = F
             budget.spend(_FAILED_ATTEMPT_COST)
         max_samples = min(2 * max_samples, _MAX_SAMPLES)
         is_first_round = False
-    raise MoveError(Code.NO_PATH, f"no way was found within {seconds:g} s; if there is one, raise planning_time")
+    raise no_path_error(seconds)
+
+
+def no_path_error(seconds: float) -> MoveError:
+    """The refusal after a search of so many seconds."""
+    return MoveError(Code.NO_PATH, f"no way was found within {seconds:g} s; if there is one, raise planning_time")
 
 
 def check_ends(keep_outs: KeepOuts, start: np.ndarray, goal: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """`Client`, which `ur5e_ik.connect()` returns: the arm's verbs as ROS messages to a running controller."""
 
+import array
 import contextlib
 import itertools
 import logging
@@ -28,7 +29,7 @@ from ur5e_ik.control.joint_values import joint_vector
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.stream_verbs import JointValues
 from ur5e_ik.control.verbs import ArmVerbs
-from ur5e_ik.errors import Code, ConfigError, Error, MoveError, NoControllerError
+from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, NoControllerError
 from ur5e_ik.motion.step_fields import StepFields, to_pose, to_whole_poses
 from ur5e_ik.msg import MoveStep, Status
 from ur5e_ik.numerics.poses import finite_vector, non_negative
@@ -44,8 +45,9 @@ from ur5e_ik.ros.observations import to_observation
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
+from ur5e_ik.scene.point_cloud import checked_points
 from ur5e_ik.settings import Settings
-from ur5e_ik.srv import SolveIK
+from ur5e_ik.srv import SetCloud, SolveIK
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_timed_joints, checked_times
 
 _NO_REASON = "it gave no reason"
@@ -202,6 +204,17 @@ class Client(ArmVerbs):
         if not answer.joints:
             raise MoveError(Code.PLANNER_FAILED, f"the controller gave no joints: {answer.message or _NO_REASON}")
         return np.array(answer.joints)
+
+    def set_cloud(self, points: ArrayLike | None, *, frame: str = "", stamp: float = 0.0) -> None:
+        request = SetCloud.Request()
+        with np.errstate(all="ignore"):  # what a float32 cannot hold is out of reach anyway
+            request.points = array.array("f", checked_points(points).astype(np.float32).tobytes())
+        request.header.frame_id = frame_name(frame)
+        request.header.stamp = to_time(non_negative(stamp, "stamp", MAX_STAMP))
+        answer = self._connection.call(SetCloud, "set_cloud", request)
+        if answer.error_code == Code.INVALID_GOAL:
+            raise InputError(answer.message)
+        check_error_code(answer, Code.INVALID_GOAL)
 
     def configure(self, values: Mapping[str, Any]) -> None:
         request = SetParametersAtomically.Request(parameters=_parameter_messages(values))

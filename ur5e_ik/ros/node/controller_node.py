@@ -19,6 +19,7 @@ from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.planning.plan_runner import PlanRunner
 from ur5e_ik.ros.convert import fill_pose, seconds_on, to_seconds
 from ur5e_ik.ros.interfaces import LATCHED, SETPOINT_TYPES
+from ur5e_ik.ros.node.clouds import Clouds
 from ur5e_ik.ros.node.diagnostics import Diagnostics
 from ur5e_ik.ros.node.frames import Frames
 from ur5e_ik.ros.node.gripper_action import GripperAction
@@ -99,6 +100,7 @@ class ControllerNode:
         # Reentrant, so that a stop acts at once while an earlier one waits to be answered.
         node.create_service(Trigger, "stop", self._stop, callback_group=ReentrantCallbackGroup())
         self._solve_ik = SolveIkService(node, controller, self._frames)
+        self._clouds = Clouds(node, controller, self._frames, self.lock)
         serve_parameters(node, cell.settings, self._reconfigure)
 
         self._ticked_at = math.inf  # s, on the node's clock
@@ -118,6 +120,7 @@ class ControllerNode:
             self._setpoints.chunks.report(with_progress=self._knows_joints and self._is_turn(_FEEDBACK_TURN))
             self._knows_joints = self._knows_joints or self.controller.health.knows_joints
             if self._knows_joints:
+                self._clouds.note_posture(to_seconds(stamp))
                 self._report(stamp)
             if self._tick_due is None:
                 return None
@@ -139,6 +142,7 @@ class ControllerNode:
             elif now >= self._heartbeat_due:
                 self._heartbeat_due = now + _HOUSEKEEPING_PERIOD
                 self._gripper_setpoints.match_publisher_qos()
+                self._clouds.match_publisher_qos()
                 if self._servo is not None:
                     self._servo.match_publisher_qos()
                 status = self._status.repeat(max_age=2.0 / _REPORT_RATE)
@@ -163,6 +167,7 @@ class ControllerNode:
         self._parameter_group.thread.close()
         self._actions.close()
         self._solve_ik.close()
+        self._clouds.close()
         self._setpoints.close()
         self._markers.close()
         if self.robot is not None:

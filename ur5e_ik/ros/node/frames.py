@@ -128,6 +128,23 @@ class Frames:
             return self._controller.workcell.frame_pose(frame, self._controller.commanded_joints)
         return frame
 
+    def sensor_pose(self, header: Header, q: np.ndarray) -> np.ndarray:
+        """Of a sensor's frame in `world` at its stamp, when the arm was at `q`. One that is stale raises MoveError."""
+        cell = self._controller.workcell
+        name = header.frame_id.lstrip("/")
+        if self._tf is not None and cell.link_called(name) is None:
+            with self._lock:
+                self._tf.read()
+                mounting = self._tf.static_frames.mounting(name, cell.link_called)
+            if mounting is not None:
+                link, pose_on_link = mounting
+                return cell.robot.fk(q, link) @ pose_on_link
+        with self.noting_stale() as warnings:
+            frame = self.name_or_pose(header)
+        if warnings:
+            raise MoveError(Code.UNKNOWN_FRAME, warnings[name])
+        return cell.frame_pose(frame, q) if isinstance(frame, str) else frame
+
     def _unknown(self, frame: str, why: str) -> MoveError:
         links = self._controller.workcell.multibody.links
         message = f"the frame '{frame:.80}' is not in the robot's model, and {why}; {choices(frame, links)}"

@@ -1,20 +1,24 @@
 """Listens to TF at little cost to the control loop. Only import this where tf2_ros is installed."""
 
+import contextlib
 import math
 import time
 
 import numpy as np
 import tf2_ros
 from builtin_interfaces.msg import Time as Stamp
+from geometry_msgs.msg import Transform
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
+from ur5e_ik.errors import InputError
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.ros.convert import seconds_on, xyz, xyzw
+from ur5e_ik.ros.node.static_frames import StaticFrames
 from ur5e_ik.ros.node.tf_thinning import Thinner
 from ur5e_ik.ros.polling import PolledSubscription
 
@@ -47,6 +51,7 @@ class TfListener:
         self._static = PolledSubscription(node, TFMessage, "/tf_static", latched)
         self._moving: PolledSubscription | None = None
         self._thinner = Thinner()
+        self.static_frames = StaticFrames()
         # When each is next due, in s on the monotonic clock.
         self._flush_at = 0.0
         self._batch_at = 0.0
@@ -88,7 +93,7 @@ class TfListener:
                 transform = self._buffer.lookup_transform(WORLD, frame, when).transform
             except tf2_ros.TransformException:
                 continue
-            return from_position_quaternion(xyz(transform.translation), xyzw(transform.rotation))
+            return _to_pose(transform)
         return None
 
     def connects(self, frame: str) -> bool:
@@ -109,6 +114,9 @@ class TfListener:
         for taken in self._static.take_all_raw(self._max_per_read):
             for transform in self._static.decode(taken.message).transforms:
                 self._buffer.set_transform_static(transform, _AUTHORITY)
+                with contextlib.suppress(InputError):  # tf2 passes over a malformed one too
+                    pose = _to_pose(transform.transform)
+                    self.static_frames.add(transform.header.frame_id, transform.child_frame_id, pose)
 
     def _read_moving(self) -> bool:
         """Pass a batch of `/tf` through the thinner. Returns whether more may be waiting."""
@@ -130,3 +138,7 @@ class TfListener:
     def _store(self, message: bytes) -> None:
         for transform in deserialize_message(message, TFMessage).transforms:
             self._buffer.set_transform(transform, _AUTHORITY)
+
+
+def _to_pose(transform: Transform) -> np.ndarray:
+    return from_position_quaternion(xyz(transform.translation), xyzw(transform.rotation))
