@@ -417,6 +417,7 @@ class Controller(ArmVerbs):
     ) -> None:
         """As `change_world`, with other attachments. Another thread has `prepared` a workcell with all of these."""
         self._arbiter.workcell.change_objects(added, removed, attachments, prepared)
+
     def use_cloud(self, cloud: Cloud | None, age: float | None) -> None:
         """Put in force what `make_cloud` gave, `age` s after its stamp, or with None if it has none."""
         self.change_world([] if cloud is None else [cloud], [CLOUD_KEY])

@@ -72,7 +72,8 @@ class MoveJ(Move):
         keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
         free_orientation: Only the position counts, and the tool may turn as it must.
         free_spin: The tool may turn about its own z axis.
-        plan_around: If the line is blocked, search for a way around.
+        plan_around: If the line is blocked, search for a way around. A controller does so again if something comes
+            into the way.
         max_tilt: Keep the tool within this many rad of how it stands to the vertical at the start. 0 is no limit.
             It searches as `plan_around` does, and starts and ends at rest.
         planning_time: How long a search may take, in s. 0 is 5.

@@ -26,7 +26,7 @@ from ur5e_ik.scene.arm_shapes import ArmShapes
 from ur5e_ik.scene.attachments import OBJECT_PREFIX
 from ur5e_ik.scene.collision_pairs import collision_pairs, obstacle_table
 from ur5e_ik.scene.furniture import Furniture
-from ur5e_ik.scene.obstacles import Obstacle
+from ur5e_ik.scene.obstacles import CLOUD_NAME, Obstacle
 from ur5e_ik.scene.resting_contacts import RestingContact, resting_contacts
 from ur5e_ik.scene.world import World
 from ur5e_ik.settings import HELD, KEEP_OUT_RULES, OBSTACLES, Settings
@@ -233,7 +233,8 @@ class KeepOuts:
                     self._require_name(f"allowed_contacts.{name}", each, known)
 
     def _require_name(self, parameter: str, name: str, valid: Collection[str]) -> None:
-        if name not in valid and not name.startswith(OBJECT_PREFIX):  # an object may be yet to come
+        may_yet_come = name == CLOUD_NAME or name.startswith(OBJECT_PREFIX)
+        if name not in valid and not may_yet_come:
             raise self._settings.error(parameter, f"'{name}' is unknown; {choices(name, sorted(valid))}")
 
 

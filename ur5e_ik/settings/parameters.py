@@ -256,7 +256,7 @@ class CloudParameters:
     cloud_min_points: int = parameter(
         1,
         value_types.integer(1, 10_000),
-        "A voxel's points are dropped as strays if it and its 26 neighbours have fewer than this. A value of 1 keeps all.",
+        "A voxel is a stray if it and its 26 neighbours have fewer points than this. A value of 1 keeps all.",
         live=True,
     )
     cloud_timeout: float = parameter(
