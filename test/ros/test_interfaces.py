@@ -36,6 +36,8 @@ REAL_HASHES = {
     "moveit_msgs/srv/ServoCommandType": "2065f4daf271249330596d344ecd48f5c2d2a52e3b21b1fc56d99c52b8eeae22",
     "ur_dashboard_msgs/msg/SafetyMode": "9eb2716e6905f06e4eb60af26712660486e909026aa89c553dd633f1fb22f592",
 }
+# That of moveit_msgs/PlanningScene, which holds all other types of a scene, octomap_msgs' too.
+REAL_SCENE_HASH = "0f58540ad5eab4b9ea827d53b763c793d8cabd202b3b301fcee25afa4ce1bd80"
 REAL_STRICTNESS = {"BEST_EFFORT": 1, "STRICT": 2, "AUTO": 3, "FORCE_AUTO": 4}
 REAL_SAFETY_MODES = {
     "NORMAL": 1,
@@ -67,12 +69,17 @@ def constants(message):
     return {name: getattr(message, name) for name in dir(type(message)) if name.isupper() and name[0] != "_"}
 
 
-@pytest.mark.parametrize("name", REAL_HASHES)
-def test_a_type_has_the_real_ones_hash(name):
+def hash_of(name):
     package, _, path = name.partition("/")
     description = json.loads((our_build(package) / f"{path}.json").read_text())
     hashes = {entry["type_name"]: entry["hash_string"] for entry in description["type_hashes"]}
-    assert hashes[name] == f"RIHS01_{REAL_HASHES[name]}", f"differs from {package} {REAL_VERSIONS[package]}"
+    return hashes[name]
+
+
+@pytest.mark.parametrize("name", REAL_HASHES)
+def test_a_type_has_the_real_ones_hash(name):
+    package, _, _ = name.partition("/")
+    assert hash_of(name) == f"RIHS01_{REAL_HASHES[name]}", f"differs from {package} {REAL_VERSIONS[package]}"
 
 
 def test_the_safety_modes_are_the_real_ones():
@@ -87,6 +94,14 @@ def test_the_strictness_of_a_switch_is_the_real_one():
     from controller_manager_msgs.srv import SwitchController
 
     assert constants(SwitchController.Request) == REAL_STRICTNESS
+
+
+def test_a_scene_and_its_operations_are_the_real_ones():
+    our_build("octomap_msgs")
+    assert hash_of("moveit_msgs/msg/PlanningScene") == f"RIHS01_{REAL_SCENE_HASH}"
+    from moveit_msgs.msg import CollisionObject
+
+    assert constants(CollisionObject) == {"ADD": b"\0", "REMOVE": b"\1", "APPEND": b"\2", "MOVE": b"\3"}
 
 
 def test_servos_constants_are_the_real_ones():

@@ -75,6 +75,15 @@ class PolledSubscription:
             messages.append(taken)
         return messages
 
+    def take_stamped(self) -> tuple[int, bytes] | None:
+        """The oldest message as bytes, after the nanoseconds on its sender's clock at which it was sent."""
+        with self._subscription.handle:
+            message_and_info = self._subscription.handle.take_message(self._type, True)
+        if message_and_info is None:
+            return None
+        data, info = message_and_info
+        return info["source_timestamp"], data
+
     def decode(self, data: bytes) -> Any:
         return deserialize_message(data, self._type)
 

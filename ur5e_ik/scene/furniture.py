@@ -22,20 +22,23 @@ from ur5e_ik.scene.obstacles import Box, Capsule, Cylinder, Mesh, Obstacle, Sphe
 from ur5e_ik.settings import Settings
 
 
+def furniture_links(multibody: Multibody) -> dict[str, np.ndarray]:
+    """The 4x4 pose in the base of each link that is furniture, whether or not it has a shape."""
+    bases = {multibody.description.joints[joint].parent for joint in multibody.joint_frames}
+    return {link: frame.offset for link, frame in multibody.links.items() if frame.body == 0 and link not in bases}
+
+
 class Furniture:
     """The fixed links of one robot, as obstacles in its base. It never changes.
 
     Attributes:
-        frames: The 4x4 pose of each such link, whether or not it has a shape.
+        frames: Its `furniture_links`.
         unread: For each link with a mesh that could not be read, why. Its other shapes are guarded.
     """
 
     def __init__(self, multibody: Multibody) -> None:
         description = multibody.description
-        bases = {description.joints[joint].parent for joint in multibody.joint_frames}
-        self.frames = {
-            link: frame.offset for link, frame in multibody.links.items() if frame.body == 0 and link not in bases
-        }
+        self.frames = furniture_links(multibody)
         self.unread: dict[str, str] = {}
         self._shapes: dict[str, list[Obstacle]] = {}
         self._faults: dict[str, str] = {}  # raised only if `link_capsules` does not replace that link's shapes

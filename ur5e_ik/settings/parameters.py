@@ -438,8 +438,14 @@ class GripperParameters:
 
 @dataclass(frozen=True, kw_only=True)
 class ServoParameters:
-    """MoveIt Servo's interface."""
+    """MoveIt's interfaces."""
 
+    scene_services: bool = parameter(
+        True,
+        value_types.SWITCH,
+        "If this is true, the node serves `apply_planning_scene` and `get_planning_scene`. Set it to false beside a "
+        "`move_group`, which serves them too.",
+    )
     servo: bool = parameter(
         False,
         value_types.SWITCH,

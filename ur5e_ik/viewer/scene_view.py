@@ -17,6 +17,7 @@ from ur5e_ik.robot import Robot, multibody_of
 from ur5e_ik.ros.convert import to_matrix, xyz
 from ur5e_ik.ros.interfaces import MARKER_TYPES
 from ur5e_ik.scene.arm_shapes import ArmShapes
+from ur5e_ik.scene.furniture import furniture_links
 from ur5e_ik.settings import Settings
 from ur5e_ik.viewer.visuals import Colour, Visual, link_visuals
 
@@ -57,15 +58,13 @@ class SceneView:
         self._root = scene.add_frame(f"/{next(_node_numbers)}", show_axes=False)
         self._link_frames: dict[str, viser.FrameHandle] = {}
         self._markers: dict[tuple[str, int], _DrawnMarker] = {}  # by namespace and id
+        self._shown_joints = robot.neutral
 
         for visual in _robot_visuals(robot):
             self._draw_solid(self._frame_of(visual.link), visual.solid, visual.colour)
         # The tool's markers are in `tcp`, or with a joint prefix in the link above it.
         self._frame_of(TCP)
         self._frame_of(multibody_of(robot).description.joint_above[TCP].parent)
-
-        self._shown_joints = np.full(len(robot.joint_names), np.inf)
-        self.show_joints(robot.neutral)
 
     def show_joints(self, q: np.ndarray) -> None:
         """Move the links to these joints, unless the change is too small to see."""
@@ -97,11 +96,13 @@ class SceneView:
         """The scene node that moves with a link, which is made when it is first asked for."""
         if link not in self._link_frames:
             self._link_frames[link] = self._scene.add_frame(_new_child_name(self._root), show_axes=False)
+            set_node_pose(self._link_frames[link], self.robot.fk(self._shown_joints, link))
         return self._link_frames[link]
 
     def _draw_marker(self, marker: Marker) -> viser.SceneNodeHandle | None:
         """Add a marker to the scene, and return its node. None if it is of a type that is not drawn."""
-        parent = self._link_frames.get(marker.header.frame_id, self._root)
+        frame = marker.header.frame_id
+        parent = self._frame_of(frame) if frame in self.robot.link_names else self._root
         colour = Colour(marker.color.r, marker.color.g, marker.color.b, marker.color.a)
         if marker.type in _SHAPE_OF_MARKER_TYPE:
             solid = Solid(_SHAPE_OF_MARKER_TYPE[marker.type], xyz(marker.scale), to_matrix(marker.pose))
@@ -111,7 +112,21 @@ class SceneView:
             segments = np.stack([points[:-1], points[1:]], axis=1)  # (segments, 2 ends, 3)
             name = _new_child_name(parent)
             return self._scene.add_line_segments(name, segments, colour.rgb_bytes(), thickness=_LINE_THICKNESS)
+        if marker.type in (Marker.TRIANGLE_LIST, Marker.POINTS) and marker.points:
+            node = self._draw_surface(_new_child_name(parent), marker, colour)
+            set_node_pose(node, to_matrix(marker.pose))
+            return node
         return None
+
+    def _draw_surface(self, name: str, marker: Marker, colour: Colour) -> viser.SceneNodeHandle:
+        """Add a marker's points or triangles to the scene. A mesh may be open, so both of its sides are drawn."""
+        points = np.array([xyz(point) for point in marker.points], np.float32)
+        if marker.type == Marker.POINTS:
+            return self._scene.add_point_cloud(name, points, colour.rgb_bytes(), point_size=marker.scale.x)
+        faces = np.arange(len(points) // 3 * 3).reshape(-1, 3)
+        return self._scene.add_mesh_simple(
+            name, points, faces, color=colour.rgb_bytes(), opacity=colour.alpha, side="double", cast_shadow=False
+        )
 
     def _draw_solid(self, parent: viser.FrameHandle, solid: Solid, colour: Colour) -> viser.SceneNodeHandle:
         """Add a solid, whose pose is in `parent`, to the scene, and return its node."""
@@ -139,7 +154,8 @@ def _robot_visuals(robot: Robot) -> Iterator[Visual]:
     yield from visuals
 
     links_without_visuals = multibody.links.keys() - {visual.link for visual in visuals}
-    shapes = ArmShapes(kinematics_of(robot), multibody, Settings(self_collision=False))
+    furniture = furniture_links(multibody)  # which come as markers
+    shapes = ArmShapes(kinematics_of(robot), multibody, Settings(self_collision=False), furniture)
     for shape in shapes.solids + shapes.fallback_capsules:
         if shape.name in links_without_visuals:
             # A collision shape is in the frame of the rigid body that the link is fixed to.

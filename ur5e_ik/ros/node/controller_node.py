@@ -28,6 +28,7 @@ from ur5e_ik.ros.node.gripper_setpoints import GripperSetpoints
 from ur5e_ik.ros.node.imaginary_arm import ImaginaryArm
 from ur5e_ik.ros.node.markers import Markers
 from ur5e_ik.ros.node.move_actions import MoveActions
+from ur5e_ik.ros.node.moveit_scene import MoveItScene, has_scene_messages
 from ur5e_ik.ros.node.observation_topic import ObservationTopic
 from ur5e_ik.ros.node.parameters import serve_parameters
 from ur5e_ik.ros.node.robot_connection import RobotConnection
@@ -101,6 +102,7 @@ class ControllerNode:
         node.create_service(Trigger, "stop", self._stop, callback_group=ReentrantCallbackGroup())
         self._solve_ik = SolveIkService(node, controller, self._frames)
         self._clouds = Clouds(node, controller, self._frames, self.lock)
+        self._scene = MoveItScene(node, controller, self._frames, self.lock) if has_scene_messages() else None
         serve_parameters(node, cell.settings, self._reconfigure)
 
         self._ticked_at = math.inf  # s, on the node's clock
@@ -135,6 +137,8 @@ class ControllerNode:
         """Do what is due by the wall clock, whether or not there are ticks."""
         with self.lock:
             self._frames.read()
+            if self._scene is not None:
+                self._scene.read()
             now = time.monotonic()
             if now >= self._qos_matching_due:
                 self._qos_matching_due = now + _HOUSEKEEPING_PERIOD / len(SETPOINT_TYPES)
@@ -168,6 +172,8 @@ class ControllerNode:
         self._actions.close()
         self._solve_ik.close()
         self._clouds.close()
+        if self._scene is not None:
+            self._scene.close()
         self._setpoints.close()
         self._markers.close()
         if self.robot is not None:

@@ -15,7 +15,9 @@ from ur5e_ik.ros.convert import fill_pose, to_point
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.shape_markers import Colour, ShapeMarkers, new_marker
 from ur5e_ik.ros.node.slow_requests import SideThread
+from ur5e_ik.ros.node.surface_markers import SurfaceMarkers
 from ur5e_ik.ros.polling import advertise
+from ur5e_ik.scene.obstacles import Cloud, Mesh
 from ur5e_ik.scene.workcell import Workcell
 
 _TRAIL_POINTS = 150
@@ -34,7 +36,7 @@ class Markers:
     """The publishers of `marker`, `setpoint` and `markers`.
 
     `markers` is latched, so each of its messages holds everything. Repeating many shapes is costly, so when there are
-    many, the path and the trail come from a second publisher on that topic.
+    many, the path and the trail come from a second publisher on that topic. Meshes and clouds each have their own too.
     """
 
     def __init__(self, node: Node, controller: Controller) -> None:
@@ -53,6 +55,8 @@ class Markers:
         # Only the side thread changes these.
         self._thread = SideThread("markers")
         self._shapes = ShapeMarkers()
+        self._meshes = SurfaceMarkers(advertise(node, MarkerArray, "markers", LATCHED), "keep_out_mesh")
+        self._clouds = SurfaceMarkers(advertise(node, MarkerArray, "markers", LATCHED), "keep_out_cloud")
         self._path = new_marker("path", Marker.LINE_STRIP, _LINE_SIZE, _ORANGE)
         self._trail = new_marker("trail", Marker.LINE_STRIP, _LINE_SIZE, _GREEN._replace(alpha=0.8))
         self._drawn_trajectory: Trajectory | None = None
@@ -92,14 +96,31 @@ class Markers:
         if running is not None:
             self.draw_path(running)
         cell = self._controller.workcell
-        if not self._thread.is_busy() and (self._have_lines_changed or not self._shapes.are_of(cell)):
+        if self._thread.is_busy():
+            return
+        if self._have_lines_changed or not self._shapes.are_of(cell) or self._meshes.is_due() or self._clouds.is_due():
+            trail = list(self._trail_points)
+            self._thread.submit(partial(self._publish_scene, cell, self._trajectory, trail, self._have_lines_changed))
             self._have_lines_changed = False
-            self._thread.submit(partial(self._publish_scene, cell, self._trajectory, list(self._trail_points)))
 
-    def _publish_scene(self, cell: Workcell, trajectory: Trajectory | None, trail: list[Point]) -> None:
-        has_new_shapes = not self._shapes.are_of(cell)
-        if has_new_shapes:
-            self._shapes.redraw(cell)
+    def _publish_scene(
+        self, cell: Workcell, trajectory: Trajectory | None, trail: list[Point], has_new_lines: bool
+    ) -> None:
+        has_new_shapes = False
+        if not self._shapes.are_of(cell):
+            has_new_shapes = self._shapes.redraw(cell)
+            solids = (*cell.world.solids, *cell.keep_outs.furniture)
+            self._meshes.show([solid.body for solid in solids if isinstance(solid, Mesh)])
+            self._clouds.show([solid.body for solid in solids if isinstance(solid, Cloud)])
+        if has_new_shapes or has_new_lines:
+            self._publish_shapes_and_lines(cell, trajectory, trail, has_new_shapes)
+        for surfaces in (self._meshes, self._clouds):
+            if surfaces.is_due():
+                surfaces.publish()
+
+    def _publish_shapes_and_lines(
+        self, cell: Workcell, trajectory: Trajectory | None, trail: list[Point], has_new_shapes: bool
+    ) -> None:
         if trajectory is not None and trajectory is not self._drawn_trajectory:
             self._path.points = _tool_path(cell, trajectory)
             self._drawn_trajectory = trajectory

@@ -1,5 +1,6 @@
 """Markers of what the robot's own model does not show: the obstacles, and the shapes at the tool."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -14,10 +15,11 @@ from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.ros.convert import fill_pose
 from ur5e_ik.ros.interfaces import MARKER_TYPES
 from ur5e_ik.scene.keep_outs import KeepOuts
+from ur5e_ik.scene.obstacles import Cloud, Mesh
 from ur5e_ik.scene.workcell import Workcell
 
 _MIN_SIZE = 0.002  # m; anything thinner could not be seen
-_MAX_REPEATED_ERASURES = 100
+MAX_REPEATED_ERASURES = 100
 
 
 class Colour(NamedTuple):
@@ -29,7 +31,7 @@ class Colour(NamedTuple):
     alpha: float
 
 
-_RED = Colour(0.9, 0.2, 0.2, 0.3)
+KEEP_OUT_COLOUR = Colour(0.9, 0.2, 0.2, 0.3)
 _BLUE = Colour(0.2, 0.4, 0.9, 0.4)
 
 
@@ -44,12 +46,12 @@ def new_marker(name: str, marker_type: int, size: Iterable[float], colour: Colou
 
 
 class ShapeMarkers:
-    """The markers of one workcell's shapes. `erasures` delete those of shapes that have gone."""
+    """The markers of one workcell's shapes, but for meshes and clouds. `erasures` delete those that have gone."""
 
     def __init__(self) -> None:
         self.erasures: list[Marker] = []
         self._keep_outs: KeepOuts | None = None
-        self._markers_by_body: dict[CollisionBody, list[Marker]] = {}
+        self._markers_by_body: dict[tuple[CollisionBody, int], list[Marker]] = {}  # and by their first number
 
     def are_of(self, cell: Workcell) -> bool:
         """Whether they are up to date."""
@@ -58,35 +60,46 @@ class ShapeMarkers:
     def markers(self) -> list[Marker]:
         return [marker for markers in self._markers_by_body.values() for marker in markers]
 
-    def redraw(self, cell: Workcell) -> None:
-        """Show this workcell's shapes. Those that have not changed keep their markers."""
+    def redraw(self, cell: Workcell) -> bool:
+        """Show this workcell's shapes, and say whether any has changed. The others keep their markers."""
         # Erasures are repeated for a while, since a slow subscriber may skip a message.
-        earlier = [*self.erasures[-_MAX_REPEATED_ERASURES:], *self.markers()]
+        earlier = [*self.erasures[-MAX_REPEATED_ERASURES:], *self.markers()]
+        drawn = self._markers_by_body
+        is_first = self._keep_outs is None
         self._keep_outs = cell.keep_outs
         arm = cell.keep_outs.arm
         carried = [body for body in arm.solids if body.name == TCP or body in arm.held]
-        self._markers_by_body = {
-            body: self._markers_by_body.get(body) or _markers_of(cell, body)
-            for body in (*cell.keep_outs.obstacles, *carried)
-        }
+        fixed = [
+            shape.body for shape in (*cell.world, *cell.keep_outs.furniture) if not isinstance(shape, Mesh | Cloud)
+        ]
+
+        self._markers_by_body = {}
+        counts: Counter[str] = Counter()  # of markers, since the shapes of a link or an object share its name
+        for body in (*fixed, *carried):
+            # A plane may share its name with another obstacle.
+            first_number = 0 if body.is_half_space else counts[body.name] + 1
+            markers = drawn.get((body, first_number)) or _markers_of(cell, body, first_number)
+            self._markers_by_body[body, first_number] = markers
+            counts[body.name] += 0 if body.is_half_space else len(markers)
+        if drawn.keys() == self._markers_by_body.keys():
+            return is_first
         shown = {(marker.ns, marker.id) for marker in self.markers()}
         gone = [marker for marker in earlier if (marker.ns, marker.id) not in shown]
         self.erasures = [Marker(ns=marker.ns, id=marker.id, action=Marker.DELETE) for marker in gone]
+        return True
 
 
-def _markers_of(cell: Workcell, body: CollisionBody) -> list[Marker]:
+def _markers_of(cell: Workcell, body: CollisionBody, first_number: int) -> list[Marker]:
     is_carried = bool(body.body)
     name = f"tool/{body.name}" if is_carried else f"keep_out/{body.name}"
-    colour = _BLUE if is_carried else _RED
-    first_number = 0 if body.is_half_space else 1  # a plane may share its name with another obstacle
+    colour = _BLUE if is_carried else KEEP_OUT_COLOUR
     base_position = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
-    # RViz knows frames by their names on TF, and the viewer by the model's. With a prefix, only the tip has both.
-    carrier = TCP if cell.tcp_on_the_wire() == TCP else cell.settings.tip_link
 
     markers = []
     for number, (shape, size, pose) in enumerate(solids_of(body, base_position), first_number):
         marker = new_marker(name, MARKER_TYPES[shape], np.maximum(size, _MIN_SIZE), colour, number)
         if is_carried:
+            carrier = _carrier_of(cell, body)
             fill_pose(marker.pose, inverse(cell.multibody.attachment(carrier).offset) @ pose)
             marker.header.frame_id = carrier
             marker.frame_locked = True
@@ -94,3 +107,11 @@ def _markers_of(cell: Workcell, body: CollisionBody) -> list[Marker]:
             fill_pose(marker.pose, pose)
         markers.append(marker)
     return markers
+
+
+def _carrier_of(cell: Workcell, body: CollisionBody) -> str:
+    """A link that a body moves with."""
+    if body.body != cell.multibody.tip.body:
+        return next(link for link, frame in cell.multibody.links.items() if frame.body == body.body)
+    # RViz knows frames by their names on TF, and the viewer by the model's. With a prefix, only the tip has both.
+    return TCP if cell.tcp_on_the_wire() == TCP else cell.settings.tip_link

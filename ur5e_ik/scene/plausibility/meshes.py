@@ -1,10 +1,12 @@
 """Checks of a mesh's size and place. A mesh file does not say what its unit is, and CAD writes millimetres."""
 
-import numpy as np
+import math
+from collections.abc import Iterable
 
+from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.formats import units
 from ur5e_ik.scene.mesh_parameters import mesh_scale
-from ur5e_ik.scene.obstacles import Mesh
+from ur5e_ik.scene.obstacles import Mesh, Obstacle
 from ur5e_ik.scene.plausibility.obstacles import obstacle_cause
 from ur5e_ik.scene.plausibility.unit_checks import looks_like_degrees
 from ur5e_ik.scene.reach import Reach
@@ -12,6 +14,7 @@ from ur5e_ik.scene.workcell import Workcell
 
 _MAX_MESH_SIZE = 20.0  # m
 _MIN_MESH_SIZE = 0.005  # m
+_MAX_HELD_SIZE = 8.0  # m
 
 
 def mesh_size_cause(cell: Workcell, name: str) -> str | None:
@@ -40,9 +43,8 @@ def mesh_cause(cell: Workcell, name: str, reach: Reach) -> str | None:
     if cause is None:
         centre, half_size = mesh.body.bounding_box
         margin = settings.keep_out_margins.get(name, settings.keep_out_margin)
-        is_around_arm = np.all(np.abs(reach.centre - centre) <= half_size)  # as the walls of a cell may be
-        if not is_around_arm:
-            cause = obstacle_cause("keep_out_boxes", (*centre, *np.multiply(2.0, half_size)), margin, reach)
+        if math.dist(centre, reach.centre) > reach.radius + math.hypot(*half_size):
+            cause = obstacle_cause("keep_out_boxes", (*centre, *(2.0 * half for half in half_size)), margin, reach)
     return cause
 
 
@@ -60,6 +62,13 @@ def furniture_warnings(cell: Workcell) -> list[str]:
         elif link in cell.furniture.unread and link not in cell.settings.link_capsules:
             warnings[link] = f"{label}: link '{link}' is guarded only in part: {cell.furniture.unread[link]}"
     return list(warnings.values())
+
+
+def object_warnings(obstacles: Iterable[Obstacle], held: Iterable[CollisionBody]) -> list[str]:
+    """A sentence for each mesh of a planning scene, and each held body, that is too large to be in metres."""
+    meshes = [shape.body for shape in obstacles if isinstance(shape, Mesh) and _size_of(shape) > _MAX_MESH_SIZE]
+    too_large = [*meshes, *(body for body in held if 2.0 * body.sphere.radius > _MAX_HELD_SIZE)]
+    return list(dict.fromkeys(f"the size of {body.label} {units.METRES.mistake()}" for body in too_large))
 
 
 def _mesh_of(cell: Workcell, name: str) -> Mesh:
