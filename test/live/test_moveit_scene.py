@@ -26,6 +26,7 @@ def test_a_scene_script_adds_attaches_and_is_refused(peer):
     arrays = peer.start().listen(MarkerArray, "markers")
     peer.publisher(AttachedCollisionObject, "attached_collision_object")
     peer.publish("collision_object", solid("a cone", SolidPrimitive.CONE, [0.1, 0.1], "tool0", 0.4))
+    peer.publish("collision_object", CollisionObject(id="no shapes"))  # which must not take its neighbours with it
     peer.publish("collision_object", solid("carton", SolidPrimitive.BOX, [0.1, 0.1, 0.1], "tool0", 0.06))
     attach = AttachedCollisionObject(link_name="tool0", object=CollisionObject(id="carton"))
     peer.publish("attached_collision_object", attach)

@@ -1,6 +1,7 @@
 """MoveIt's scene topics and services, so that a script for `move_group` fills this controller's world."""
 
 import importlib
+import itertools
 import threading
 import time
 from collections.abc import Callable
@@ -27,7 +28,8 @@ MAX_MESSAGE_SIZE = 32 * MEBIBYTE  # on a topic
 _QOS = QoSProfile(depth=5000)  # deep, since a script sends its whole scene in a burst, and each message counts
 _POLL_SECONDS = 0.02
 _OVERTAKING_SECONDS = 0.5  # for which the attaching of an unknown object waits for it
-_MAX_SIZE_WITHOUT_SHAPES = 65_536  # bytes of a message
+_SMALL_MESSAGE_SIZE = 16_384  # bytes; one without a mesh is smaller
+_MAX_JOINED = 500  # messages in one change
 _Reader = Callable[[Any], SceneRequest]
 # The type of each topic, and what reads it.
 _TOPICS: dict[str, tuple[str, _Reader]] = {
@@ -44,6 +46,10 @@ class _Arrival(NamedTuple):
     sent: int  # ns, on the sender's clock
     data: bytes
     topic: str
+
+
+def _is_small_object(arrival: _Arrival) -> bool:
+    return arrival.topic == "collision_object" and len(arrival.data) <= _SMALL_MESSAGE_SIZE
 
 
 def has_scene_messages() -> bool:
@@ -102,9 +108,21 @@ class MoveItScene:
             if time.monotonic() < deadline and self._has_overtaken(topic, data):
                 self._is_closed.wait(_POLL_SECONDS)
                 queue = self._with_waiting(queue)
-            else:
-                del queue[0]
-                self._apply(topic, partial(self._decode, topic, data))
+                continue
+            run = list(itertools.takewhile(_is_small_object, queue[:_MAX_JOINED])) or queue[:1]
+            del queue[: len(run)]
+            if len(run) == 1 or not self._apply_as_one(run):
+                for _, data, topic in run:
+                    self._apply(topic, partial(self._decode, topic, data))
+
+    def _apply_as_one(self, run: list[_Arrival]) -> bool:
+        """Try a burst of objects as one change, since each change costs more the larger the scene is."""
+        try:
+            changes = [change for _, data, topic in run for change in self._decode(topic, data).world]
+            self._put_in_force("collision_object", SceneRequest(world=tuple(changes)))
+        except Error:
+            return False
+        return True
 
     def _with_waiting(self, taken: list[_Arrival]) -> list[_Arrival]:
         """These and the messages that have come since, in the order of their sending."""
@@ -114,7 +132,7 @@ class MoveItScene:
 
     def _has_overtaken(self, topic: str, data: bytes) -> bool:
         """Whether a message attaches an object that has not come yet. A new publisher's first messages can be late."""
-        if topic != "attached_collision_object" or len(data) > _MAX_SIZE_WITHOUT_SHAPES:
+        if topic != "attached_collision_object" or len(data) > _SMALL_MESSAGE_SIZE:
             return False
         try:
             (request,) = self._decode(topic, data).attached
@@ -137,17 +155,20 @@ class MoveItScene:
         """Returns whether it was put in force. A refusal goes to the log and the status, since no reply has room."""
         try:
             request = read()
-            with self._frames.noting_stale() as stale:
-                warnings = [*self._objects.apply(request), *stale.values()]
+            self._put_in_force(source, request)
         except Error as error:
             refusal = f"{source} was refused: {error}"
             self._log([refusal])
             with self._lock:
                 self._controller.report_bad_input(refusal)
             return False
-        self._log([f"{source}: {warning}" for warning in summarised(warnings)])
         # As in MoveIt, removing only what is not there is a failure.
         return not 0 < len(self._objects.scene.notes) == len(request.world) + len(request.attached)
+
+    def _put_in_force(self, source: str, request: SceneRequest) -> None:
+        with self._frames.noting_stale() as stale:
+            warnings = [*self._objects.apply(request), *stale.values()]
+        self._log([f"{source}: {warning}" for warning in summarised(warnings)])
 
     def _log(self, warnings: list[str]) -> None:
         """But not the same again, as from a stream of messages."""
