@@ -22,6 +22,7 @@ from ur5e_ik.scene.planning_scene import (
     SceneRequest,
 )
 
+_FREED_AT_ONCE = 500  # triangles or vertices
 # For each type of SolidPrimitive, what its dimensions are.
 _DIMENSIONS = {
     SolidPrimitive.BOX: ("x", "y", "z"),
@@ -166,6 +167,20 @@ def _allowed_collisions(matrix: Any) -> AllowedCollisions:
     pairs = [(names[i], names[j]) for i, row in enumerate(rows) for j in range(i + 1, len(row)) if row[j]]
     defaults = zip(matrix.default_entry_names, matrix.default_entry_values, strict=True)
     return AllowedCollisions(frozenset(pairs), frozenset(name for name, is_on in defaults if is_on), frozenset(names))
+
+
+def free_meshes(message: Any) -> None:
+    """Empty the meshes of any scene message a little at a time. Freeing a large one at once would hold the GIL."""
+    for mesh in getattr(message, "meshes", ()):
+        for items in (mesh.triangles, mesh.vertices):
+            while items:
+                del items[-_FREED_AT_ONCE:]
+    for name in ("object", "world", "robot_state"):
+        if hasattr(message, name):
+            free_meshes(getattr(message, name))
+    for name in ("collision_objects", "attached_collision_objects"):
+        for each in getattr(message, name, ()):
+            free_meshes(each)
 
 
 # Writing

@@ -149,7 +149,10 @@ class MoveItScene:
             message = self._subscriptions[topic].decode(data)
         except (RuntimeError, ValueError) as error:
             raise InputError(f"it cannot be decoded: {error}") from None
-        return read(message)
+        try:
+            return read(message)
+        finally:
+            scene_messages.free_meshes(message)
 
     def _apply(self, source: str, read: Callable[[], SceneRequest]) -> bool:
         """Returns whether it was put in force. A refusal goes to the log and the status, since no reply has room."""
@@ -180,6 +183,7 @@ class MoveItScene:
     def _answer_apply(self, request: Any, response: Any) -> Any:
         self._catch_up([])
         response.success = self._apply("apply_planning_scene", partial(scene_messages.read_scene, request.scene))
+        scene_messages.free_meshes(request.scene)
         return response
 
     def _answer_get(self, request: Any, response: Any) -> Any:
