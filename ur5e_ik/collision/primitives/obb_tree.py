@@ -65,16 +65,21 @@ class ObbTree(Workspace):
 
     def __reduce__(self) -> tuple:
         # The nodes go along, or the copy would sort its elements anew, and break ties another way.
-        nodes = cython.cast(cython.p_char, self.nodes)[: self.node_count * cython.sizeof(ObbNode)]
+        # They are an array, which can travel outside the pickle, so that sending a large tree does not hold the GIL.
+        size: cython.size_t = self.node_count * cython.sizeof(ObbNode)
+        nodes = new_vector(size // cython.sizeof(cython.double))
+        target = data(nodes)
+        with cython.nogil:
+            memcpy(target, self.nodes, size)
         return _empty_tree, (), (self.elements, self.leaf_size, nodes)
 
     def __setstate__(self, state: tuple) -> None:
         self.elements, self.leaf_size, nodes = state
         self.values = data(self.elements)
         self.element_size = self.elements[0].size
-        self.node_count = len(nodes) // cython.sizeof(ObbNode)
-        self.nodes = cython.cast(ObbNodePointer, self.reserve_unset(len(nodes)))
-        memcpy(self.nodes, cython.cast(cython.p_char, nodes), len(nodes))
+        self.node_count = nodes.nbytes // cython.sizeof(ObbNode)
+        self.nodes = cython.cast(ObbNodePointer, self.reserve_unset(nodes.nbytes))
+        memcpy(self.nodes, data(nodes), nodes.nbytes)
 
     def distance(self, probe: ProbePointer, witness: WitnessPointer) -> cython.double:
         """From a segment or a box to the nearest element, in m, or `witness.cutoff` if none is nearer."""

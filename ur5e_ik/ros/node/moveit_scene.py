@@ -24,7 +24,7 @@ from ur5e_ik.ros.polling import PolledSubscription, optional_interface
 from ur5e_ik.scene.planning_scene import Operation, SceneRequest
 from ur5e_ik.scene.plausibility import summarised
 
-MAX_MESSAGE_SIZE = 32 * MEBIBYTE  # on a topic
+MAX_MESSAGE_SIZE = 8 * MEBIBYTE  # on a topic; rclpy holds the GIL while it takes one
 _QOS = QoSProfile(depth=5000)  # deep, since a script sends its whole scene in a burst, and each message counts
 _POLL_SECONDS = 0.02
 _OVERTAKING_SECONDS = 0.5  # for which the attaching of an unknown object waits for it
