@@ -46,6 +46,16 @@ def test_the_balls_cover_every_point_but_the_arms_own_with_the_padding_to_spare(
     assert balls_of(arm) is None
 
 
+def test_an_array_of_any_type_and_layout_gives_the_same_cloud():
+    points = np.array([[1.0, 0, 0], [0, 1, 0], [0, -1, 1]])
+    padded = np.zeros((3, 5), np.float32)
+    padded[:, 1:4] = points
+    arm = Controller()
+    for given in (points.astype(int), points.astype(">f4"), np.asfortranarray(points, "f4"), padded[None, :, 1:4]):
+        arm.set_cloud(given)
+        assert np.array_equal(balls_of(arm)[0], points)
+
+
 def test_a_held_box_is_removed_and_the_table_under_the_base_holds_nothing_up(rng):
     arm = Controller(held_boxes={"carton": [0, 0, 0.1, 0.3, 0.2, 0.1]})
     carton = on_a_box((0, 0, 0.1), (0.3, 0.2, 0.1), 2000, rng) @ arm.tool_pose[:3, :3].T + arm.tool_pose[:3, 3]
@@ -207,7 +217,7 @@ def test_a_cloud_that_changes_on_every_tick_does_not_keep_the_scan_from_looking_
     arm = Controller(initial_joints=(LEFT + 0.5 * PAN).tolist())
     move = arm.move_j(RIGHT, speed=0.08, wait=False)
     arm.step()
-    for _ in range(25):
+    for _ in range(60):
         arm.set_cloud(post + rng.normal(0, 0.001, post.shape))
         arm.step()
     assert move.outcome.code == Code.KEEP_OUT  # of what is over 10 s ahead

@@ -122,8 +122,8 @@ def _add_node_commands(commands: _Subcommands) -> None:
     sim.add_argument("--physics", action="store_true", help="use MuJoCo")
     _add_urdf_options(sim)
 
-    demo = _add_command(commands, "demo", "nodes:demo", "pick a can in physics, and print the result as JSON")
-    demo.add_argument("name", choices=["pick"])
+    demo = _add_command(commands, "demo", "nodes:demo", "run a demo in physics, and print the result as JSON")
+    demo.add_argument("name", choices=["pick", "avoid"], help="pick a can; go around what a depth camera sees")
     demo.add_argument("--can", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="move the can, m")
     demo.add_argument("--miss", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="aim beside it, m")
     outputs = ["stream_controller", "trajectory_controller", "position_controller"]

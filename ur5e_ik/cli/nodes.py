@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from ur5e_ik.cli.options import model_from
 from ur5e_ik.cli.output import Answer
-from ur5e_ik.errors import Error
+from ur5e_ik.errors import Error, InputError
 
 _NO_VISER = "the viewer needs viser: install the view extra, with pip install '.[view]' in a clone"
 
@@ -52,10 +52,16 @@ def sim(options: Namespace) -> None:
 
 
 def demo(options: Namespace) -> Answer:
-    """Run the pick of a can in physics. The text of its answer is JSON too."""
+    """Run a demo in physics. The text of its answer is JSON too."""
+    from ur5e_ik.sim.avoid import run_avoid
     from ur5e_ik.sim.pick import run_pick
 
-    result = run_pick(options.can, options.miss, options.output, options.record)
+    if options.name == "pick":
+        result = run_pick(options.can, options.miss, options.output, options.record)
+    elif any((*options.can, *options.miss)):
+        raise InputError("--can and --miss go with the demo pick")
+    else:
+        result = run_avoid(options.output, options.record)
     return Answer(result, json.dumps(result), ok=result["outcome"] == "success")
 
 

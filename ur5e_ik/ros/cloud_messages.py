@@ -1,8 +1,10 @@
 """The points of a sensor_msgs/PointCloud2, whatever its layout, and a message of points."""
 
 import array
+import itertools
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from sensor_msgs.msg import PointCloud2, PointField
 
 from ur5e_ik.errors import InputError
@@ -29,11 +31,11 @@ def points_of(message: PointCloud2) -> np.ndarray:
         raise InputError(f"the cloud has {len(message.data)} bytes of data, but its layout takes {size}")
 
     columns = [_column(message, axis) for axis in _AXES]
-    points = np.empty((message.height, message.width, 3))
+    if _are_adjacent(columns):  # as nearly every camera has them, and then nothing need be copied
+        x = columns[0]
+        return as_strided(x, (*x.shape, 3), (*x.strides, x.itemsize), writeable=False).reshape(count, 3)
     with np.errstate(invalid="ignore"):  # a placeholder may be a signalling NaN
-        for index, column in enumerate(columns):
-            points[:, :, index] = column
-    return points.reshape(count, 3)
+        return np.stack(columns, axis=-1, dtype=float).reshape(count, 3)
 
 
 def to_cloud_message(points: np.ndarray) -> PointCloud2:
@@ -48,6 +50,14 @@ def to_cloud_message(points: np.ndarray) -> PointCloud2:
     ]
     message.data = array.array("B", values.tobytes())  # any other type would be checked byte by byte
     return message
+
+
+def _are_adjacent(columns: list[np.ndarray]) -> bool:
+    """Whether they are of one type, and each begins where the one before it ends."""
+    return all(
+        after.dtype == before.dtype and after.ctypes.data == before.ctypes.data + before.itemsize
+        for before, after in itertools.pairwise(columns)
+    )
 
 
 def _column(message: PointCloud2, axis: str) -> np.ndarray:

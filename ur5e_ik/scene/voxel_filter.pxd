@@ -28,6 +28,15 @@ cdef struct ArmPrimitive:
     void* shape  # a Primitive
     double* pose  # its body's
 
+# N x 3 numbers, as numpy holds them. They need not be aligned.
+cdef struct Rows:
+    char* first
+    Py_ssize_t count
+    Py_ssize_t row_stride  # bytes
+    Py_ssize_t column_stride
+    bint is_single  # whether they are floats, and not doubles
+
+ctypedef Rows* RowsPointer
 ctypedef Voxel* VoxelPointer
 ctypedef PlacedBody* PlacedBodyPointer
 ctypedef ArmPrimitive* ArmPrimitivePointer
@@ -56,9 +65,11 @@ cdef class VoxelGrid(Workspace):
     cdef int slot_bits
     cdef readonly Py_ssize_t valid_points  # how many were added that are finite and no placeholder
 
-    cdef bint _add(self, double* points, Py_ssize_t count, double* pose) noexcept nogil
+    cdef bint _add(self, Rows* points, double* pose) noexcept nogil
     cdef inline int* _slot_of(self, int64_t key) noexcept nogil
     cdef void _open(self, Voxel* voxel, int64_t key) noexcept nogil
     cdef inline bint _is_on_the_arm(self, Voxel* voxel, double* point) noexcept nogil
     cdef int _write_centres(self, int min_points, double* out) noexcept nogil
     cdef int _points_around(self, Voxel* voxel) noexcept nogil
+
+cdef inline void _read_row(Rows* rows, Py_ssize_t row, double* out) noexcept nogil

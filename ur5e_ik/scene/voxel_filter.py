@@ -11,8 +11,10 @@ from collections.abc import Sequence
 
 import cython
 import numpy as np
+from cython.cimports import numpy as cnp
 from cython.cimports.libc.math import INFINITY, isfinite, sqrt
 from cython.cimports.libc.stdint import int64_t, uint64_t
+from cython.cimports.libc.string import memcpy
 from cython.cimports.ur5e_ik.collision.primitives.frame import point_into
 from cython.cimports.ur5e_ik.collision.primitives.primitive import Primitive, dot3, subtract3
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_rows, data, new_matrix
@@ -24,11 +26,15 @@ from cython.cimports.ur5e_ik.scene.voxel_filter import (
     ArmPrimitivePointer,
     PlacedBody,
     PlacedBodyPointer,
+    Rows,
+    RowsPointer,
     Voxel,
     VoxelPointer,
 )
 
 from ur5e_ik.collision.shapes import CollisionBody
+
+cnp.import_array()
 
 HALF_DIAGONAL = math.sqrt(3.0) / 2.0  # of a cube with sides of 1
 _HALF_DIAGONAL = cython.declare(cython.double, HALF_DIAGONAL)
@@ -116,13 +122,19 @@ class VoxelGrid(Workspace):
 
         It passes over what cameras write for a pixel without a depth: numbers that are not finite, or three zeros.
         """
-        rows = as_rows(points, 3, "the points")
+        # Floats are read where they are, since converting them first would take as long as all the rest.
+        if points.dtype != np.float32 or np.shape(points)[1:] != (3,):
+            points = as_rows(points, 3, "the points")
+        rows = cython.declare(Rows)
+        rows.first = cnp.PyArray_BYTES(points)
+        rows.count = len(points)
+        rows.row_stride = cnp.PyArray_STRIDE(points, 0)
+        rows.column_stride = cnp.PyArray_STRIDE(points, 1)
+        rows.is_single = points.dtype == np.float32
         matrix = as_pose(pose, "the cloud's frame")
-        values = data(rows)
         pose_values = data(matrix)
-        count: cython.Py_ssize_t = len(rows)
         with cython.nogil:
-            has_room = self._add(values, count, pose_values)
+            has_room = self._add(cython.address(rows), pose_values)
         return has_room
 
     def centres(self, min_points: cython.int) -> np.ndarray:
@@ -133,15 +145,16 @@ class VoxelGrid(Workspace):
             count = self._write_centres(min_points, out)
         return rows[:count]
 
-    def _add(self, points: cython.p_double, count: cython.Py_ssize_t, pose: cython.p_double) -> cython.bint:
+    def _add(self, points: RowsPointer, pose: cython.p_double) -> cython.bint:
+        given = cython.declare(cython.double[3])
         point = cython.declare(cython.double[3])
         offset = cython.declare(cython.double[3])
         i: cython.int
         key: int64_t
         voxel: VoxelPointer = cython.NULL
         per_metre = 1.0 / self.size
-        for row in range(count):
-            given = points + 3 * row
+        for row in range(points.count):
+            _read_row(points, row, given)
             squared_range = dot3(given, given)
             if squared_range == 0.0 or not isfinite(squared_range):
                 continue
@@ -235,3 +248,15 @@ class VoxelGrid(Workspace):
                     if number != 0:
                         total += self.voxels[number - 1].count
         return total
+
+
+def _read_row(rows: RowsPointer, row: cython.Py_ssize_t, out: cython.p_double) -> cython.void:
+    single = cython.declare(cython.float)
+    i: cython.int
+    for i in range(3):
+        source = rows.first + row * rows.row_stride + i * rows.column_stride
+        if rows.is_single:
+            memcpy(cython.address(single), source, cython.sizeof(cython.float))
+            out[i] = single
+        else:
+            memcpy(out + i, source, cython.sizeof(cython.double))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.sim.can_cell import OVERVIEW, View
-from ur5e_ik.sim.physics import PhysicalBody
+from ur5e_ik.sim.physics import COLLISION_GROUP, VISUAL_GROUP, PhysicalBody
 
 _RECORDING_SIZE = (320, 480)  # pixels: height and width
 _MAX_DISTANCE = 100.0  # m that a ray goes
@@ -34,27 +34,41 @@ class Camera:
         """RGB bytes, height x width x 3, of the scene as it is now, or as it is in `data`."""
         model = self._body.model
         data = self._body.data if data is None else data
-        mount = data.body(self._mount)
-        rotation = mount.xmat.reshape(3, 3)
-        geoms, normals = _cast(model, data, mount.xpos + rotation @ self._eye, self._rays @ rotation.T)
+        geoms, _, normals = _cast(model, data, *self._eye_and_rays(data), hidden_group=COLLISION_GROUP)
         brightness = _AMBIENT + _DIFFUSE * normals @ _TOWARD_LIGHT
         colours = np.where(geoms[:, None] < 0, _BACKGROUND, model.geom_rgba[geoms, :3] * brightness[:, None])
         return (255 * colours.clip(0, 1)).astype(np.uint8).reshape(*self._size, 3)
 
+    def points(self, noise: float, rng: np.random.Generator) -> np.ndarray:
+        """Height x width x 3: what each pixel sees, in `world`, or NaN. Each depth is off by about `noise`, in m.
 
-def overview_of(body: PhysicalBody) -> Camera:
+        The arm is seen only if its body was made `for_depth`.
+        """
+        eye, rays = self._eye_and_rays(self._body.data)
+        geoms, distances, _ = _cast(self._body.model, self._body.data, eye, rays, hidden_group=VISUAL_GROUP)
+        depths = np.where(geoms < 0, np.nan, rng.normal(distances, noise))
+        return (eye + depths[:, None] * rays).reshape(*self._size, 3)
+
+    def _eye_and_rays(self, data: mujoco.MjData) -> tuple[np.ndarray, np.ndarray]:
+        """In `world`."""
+        mount = data.body(self._mount)
+        rotation = mount.xmat.reshape(3, 3)
+        return mount.xpos + rotation @ self._eye, self._rays @ rotation.T
+
+
+def overview_of(body: PhysicalBody, view: View = OVERVIEW) -> Camera:
     """A camera for people, which sees the whole cell."""
-    return Camera(body, OVERVIEW, _RECORDING_SIZE)
+    return Camera(body, view, _RECORDING_SIZE)
 
 
-def record(body: PhysicalBody, positions: list[np.ndarray], interval: float, path: Path) -> None:
+def record(body: PhysicalBody, positions: list[np.ndarray], interval: float, path: Path, view: View = OVERVIEW) -> None:
     """Write an animation if the path ends in .gif, and otherwise a picture of the last frame.
 
     `positions` holds MuJoCo's `qpos` for each frame, and `interval` is the seconds between frames.
     """
     from PIL import Image
 
-    camera = overview_of(body)
+    camera = overview_of(body, view)
     data = mujoco.MjData(body.model)
 
     def render(qpos: np.ndarray) -> Image.Image:
@@ -90,9 +104,9 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _cast(
-    model: mujoco.MjModel, data: mujoco.MjData, eye: np.ndarray, rays: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each ray from the eye, the index of the geom that it hits, or -1, and the surface normal there."""
+    model: mujoco.MjModel, data: mujoco.MjData, eye: np.ndarray, rays: np.ndarray, hidden_group: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each ray from the eye: the index of the geom that it hits, or -1; the distance; and the surface normal."""
     count = len(rays)
     geoms = np.zeros(count, np.int32)
     distances = np.zeros(count)
@@ -102,7 +116,7 @@ def _cast(
         data,
         eye,
         rays.ravel(),
-        None,  # every group of geoms
+        (np.arange(mujoco.mjNGROUP) != hidden_group).astype(np.uint8),
         1,  # static geoms too
         -1,  # no body is left out
         geoms,
@@ -111,4 +125,4 @@ def _cast(
         count,
         _MAX_DISTANCE,
     )
-    return geoms, normals.reshape(count, 3)
+    return geoms, distances, normals.reshape(count, 3)

@@ -3,6 +3,7 @@
 They still talk by their topics, but a busy computer only makes the run take longer.
 """
 
+import os
 from collections.abc import Callable
 
 from rclpy.executors import SingleThreadedExecutor
@@ -16,7 +17,17 @@ from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.node import SimulatedRobot
 
+START_SECONDS = 30.0  # for the controller to be ready
 _CALLBACKS_PER_TICK = 4
+
+
+def private_arguments(name: str) -> list[str]:
+    """ROS arguments for a namespace of its own, on this machine only: a demo must never reach a real driver."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    arguments = ["--ros-args", "--log-level", "warn", "-r", f"__ns:=/{name}_{os.getpid()}"]
+    for topic in ("tf", "tf_static", "clock"):
+        arguments += ["-r", f"/{topic}:={topic}"]
+    return arguments
 
 
 def simulated_node(name: str) -> Node:

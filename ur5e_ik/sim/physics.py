@@ -4,7 +4,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ur5e_ik.collision.shapes import solids_of
 from ur5e_ik.errors import Error, ModelError
+from ur5e_ik.model.mounting import TCP
+from ur5e_ik.numerics.poses import inverse
+from ur5e_ik.numerics.se3 import to_quaternion
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.sim import can_cell
 from ur5e_ik.sim.can_cell import CanState
@@ -19,6 +23,12 @@ except ImportError:
 
 _IMPORT_OPTIONS = '<mujoco><compiler discardvisual="false" fusestatic="false" balanceinertia="true"/></mujoco>'
 _UPRIGHT = (1.0, 0.0, 0.0, 0.0)  # as MuJoCo's quaternion, wxyz
+# MuJoCo's groups of geoms. All that is no link of the arm is in group 0.
+VISUAL_GROUP = 1
+COLLISION_GROUP = 2
+
+_AXES = "xyz"
+_FAR = 1.0  # m, beyond which a distance is not measured
 
 # The arm.
 _LINK_DENSITY = 1500.0  # kg/m^3; gives the primitives about the real links' masses
@@ -55,6 +65,7 @@ _FRICTION_IMPEDANCE_RATIO = 10.0  # MuJoCo's `impratio`: above 1, what is grippe
 _GRIPPER_COLOUR = (0.13, 0.13, 0.14, 1.0)
 _FLOOR_COLOUR = (0.93, 0.93, 0.93, 1.0)
 _CAN_COLOUR = (0.85, 0.1, 0.1, 1.0)
+_PROP_COLOUR = (0.95, 0.7, 0.1, 1.0)
 _BOX_COLOURS = {"table": (0.72, 0.58, 0.42, 1.0), "belt": (0.25, 0.27, 0.3, 1.0)}
 
 
@@ -67,9 +78,21 @@ class PhysicalBody:
     q: np.ndarray
     width: float
 
-    def __init__(self, cell: Workcell, can: tuple[float, ...] | None = None) -> None:
-        """`can` is where the can's centre begins, in m. With None there is no can, furniture or floor."""
-        self.model = _compiled_model(cell, can)
+    def __init__(
+        self,
+        cell: Workcell,
+        can: tuple[float, ...] | None = None,
+        prop: can_cell.Box | None = None,
+        *,
+        for_depth: bool = False,
+    ) -> None:
+        """`can` is where the can's centre begins, in m. With None there is no can, furniture or floor.
+
+        A `prop` is a box that only `shift_prop` moves, and that nothing collides with.
+        With `for_depth` the links also have their collision shapes, which are what a depth camera sees: the visuals
+        are a sketch, and stand out of those.
+        """
+        self.model = _compiled_model(cell, can, prop, for_depth)
         self.flange = cell.settings.tip_link  # the name of its body
         self.data = mujoco.MjData(self.model)
         # Indices into `qpos`.
@@ -109,6 +132,17 @@ class PhysicalBody:
         joint.qvel = 0.0
         mujoco.mj_forward(self.model, self.data)
 
+    def shift_prop(self, offset: np.ndarray) -> None:
+        """Put the prop this far from where it began, in m along the axes of `world`, from the next step on."""
+        for axis, distance in zip(_AXES, offset, strict=True):
+            self.data.joint(f"prop_{axis}").qpos = distance
+
+    def distance_to_prop(self) -> float:
+        """The least from any shape of the arm or the gripper, in m, up to 1. Negative is inside it."""
+        prop = self.model.geom("prop").id
+        own = np.flatnonzero(self.model.body_rootid[self.model.geom_bodyid] == self.model.body(self.flange).rootid)
+        return min(mujoco.mj_geomDistance(self.model, self.data, geom, prop, _FAR, None) for geom in own)
+
     def can(self) -> CanState:
         return CanState.at(self.can_pose())
 
@@ -125,12 +159,18 @@ class PhysicalBody:
         self.width = float(self.data.qpos[self._fingers].sum())
 
 
-def _compiled_model(cell: Workcell, can: tuple[float, ...] | None) -> mujoco.MjModel:
+def _compiled_model(
+    cell: Workcell, can: tuple[float, ...] | None, prop: can_cell.Box | None, for_depth: bool
+) -> mujoco.MjModel:
     try:
         spec = _robot_spec(cell)
         if can is not None:
             _add_furniture(spec)
             _add_can(spec, can)
+        if for_depth:
+            _add_collision_shapes(spec, cell)
+        if prop is not None:
+            _add_prop(spec, prop)
         return spec.compile()
     except ValueError as error:
         cause = " ".join(str(error).split())
@@ -146,7 +186,7 @@ def _robot_spec(cell: Workcell) -> mujoco.MjSpec:
     spec.option.impratio = _FRICTION_IMPEDANCE_RATIO
     for geom in spec.geoms:
         geom.density = _LINK_DENSITY
-        geom.group = 0
+        geom.group = VISUAL_GROUP
     _add_gripper(spec, flange=spec.body(cell.settings.tip_link))
     for geom in spec.geoms:
         # With these masks, the robot touches the world, and not itself.
@@ -243,3 +283,35 @@ def _add_can(spec: mujoco.MjSpec, centre: tuple[float, ...]) -> None:
     geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, size=size, mass=can_cell.CAN_MASS, rgba=_CAN_COLOUR)
     geom.friction = _CAN_FRICTION
     geom.solref = _STIFF_CONSTRAINT
+
+
+def _add_collision_shapes(spec: mujoco.MjSpec, cell: Workcell) -> None:
+    """Of the links, without mass or contacts. The tool's are left out, since the gripper is there itself."""
+    links = cell.multibody.links
+    for body in cell.keep_outs.arm.solids:
+        if body.name == TCP or body.name not in links:
+            continue
+        for shape, size, pose in solids_of(body):
+            on_link = inverse(links[body.name].offset) @ pose
+            x, y, z, w = to_quaternion(on_link)
+            half_size = np.divide(size, 2)
+            spec.body(body.name).add_geom(
+                type=getattr(mujoco.mjtGeom, f"mjGEOM_{shape.upper()}"),
+                size=(half_size[0], half_size[2], 0.0) if shape == "cylinder" else half_size,
+                pos=on_link[:3, 3],
+                quat=(w, x, y, z),
+                group=COLLISION_GROUP,
+                density=0.0,
+                contype=0,
+                conaffinity=0,
+            )
+
+
+def _add_prop(spec: mujoco.MjSpec, box: can_cell.Box) -> None:
+    """On sliding joints, so that its place is part of `qpos`, and weightless."""
+    body = spec.worldbody.add_body(name="prop", pos=box.centre, gravcomp=1.0)
+    for name, axis in zip(_AXES, np.eye(3), strict=True):
+        body.add_joint(name=f"prop_{name}", type=mujoco.mjtJoint.mjJNT_SLIDE, axis=axis)
+    geom = body.add_geom(name="prop", type=mujoco.mjtGeom.mjGEOM_BOX, size=np.divide(box.size, 2), rgba=_PROP_COLOUR)
+    geom.contype = 0
+    geom.conaffinity = 0

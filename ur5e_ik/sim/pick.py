@@ -1,6 +1,5 @@
 """The can pick from end to end: the real node and the simulated robot in physics, in lock-step."""
 
-import os
 import time
 from pathlib import Path
 
@@ -20,13 +19,12 @@ from ur5e_ik.ros.process import ros_running
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import load_config
 from ur5e_ik.sim import can_cell
-from ur5e_ik.sim.lock_step import LockStep, simulated_node
+from ur5e_ik.sim.lock_step import START_SECONDS, LockStep, private_arguments, simulated_node
 from ur5e_ik.sim.node import SimulatedRobot
 from ur5e_ik.sim.physics import PhysicalBody
 
 _DESCENT_STEPS = (1, 2)
 _FRAME_SECONDS = 0.12  # between two pictures of a recording
-_START_SECONDS = 30.0  # for the controller to be ready
 # Of the tool point above the can's centre, in m.
 _APPROACH_HEIGHT = 0.28
 _PRE_GRASP_HEIGHT = 0.16
@@ -54,15 +52,10 @@ def run_pick(offset: tuple[float, float], miss: tuple[float, float], output: str
 
     The can stands `offset` from its usual place, and the arm is told a place that is off by `miss`: x and y, in m.
     """
-    # A namespace of its own, on this machine only: the demo must never reach a real driver.
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    arguments = ["--ros-args", "--log-level", "warn", "-r", f"__ns:=/pick_{os.getpid()}"]
-    for topic in ("tf", "tf_static", "clock"):
-        arguments += ["-r", f"/{topic}:={topic}"]
     can = np.add(can_cell.CAN_PLACE, (*offset, 0.0))
     cell = Workcell.from_settings(load_config("lab").updated({"output": output}, "--output"))
     body = PhysicalBody(cell, tuple(can))
-    with ros_running(arguments) as interrupted:
+    with ros_running(private_arguments("pick")) as interrupted:
         robot_node = simulated_node("ur5e_sim")
         pick = _Pick(robot_node, cell, body, pick_steps(np.add(can, (*miss, 0.0))))
         LockStep(robot_node, pick.robot, cell).run(lambda: pick.is_over() or interrupted.is_set())
@@ -94,7 +87,7 @@ class _Pick:
         self.refusal: dict[str, str] = {}
         self._began: float | None = None
         self._step = 0
-        self._deadline = time.monotonic() + _START_SECONDS
+        self._deadline = time.monotonic() + START_SECONDS
 
     def is_over(self) -> bool:
         """Called once for each step of the simulation."""
@@ -112,8 +105,8 @@ class _Pick:
 
     def _begin_when_ready(self) -> None:
         # Both must have passed, since a busy computer slows the simulated time, and a fast one outruns discovery.
-        if time.monotonic() > self._deadline and self.robot.driver.time > _START_SECONDS:
-            raise Error(f"the controller was not ready within {_START_SECONDS:g} s")
+        if time.monotonic() > self._deadline and self.robot.driver.time > START_SECONDS:
+            raise Error(f"the controller was not ready within {START_SECONDS:g} s")
         taken = self._statuses.take()
         if taken is not None and taken[0].state == Status.IDLE and self._client.server_is_ready():
             self._began = self.robot.driver.time

@@ -6,12 +6,14 @@ import numpy as np
 
 from ur5e_ik.motion.segments import violation_error
 from ur5e_ik.motion.trajectory import SPACING
+from ur5e_ik.scene.point_cloud import CLOUD_KEY
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Outcome
 
 _LOOK_AHEAD = 30.0  # s; what lies beyond is left to the governor
 # So that no tick is late: fewer rows at once where there are many pairs to check.
 _MAX_ROWS = 150
+_MAX_ROWS_BESIDE_A_CLOUD = 50
 _MIN_ROWS = 10
 _MAX_ROWS_TIMES_PAIRS = 200_000
 _PAIRS_PER_OBSTACLE = 2  # what one of the table costs at most, where the arm is among many
@@ -84,7 +86,8 @@ class ObstructionScan:
     def _rows_at_once(self) -> int:
         model = self._cell.keep_outs.collision_model
         affordable = _MAX_ROWS_TIMES_PAIRS // max(model.pair_count + _PAIRS_PER_OBSTACLE * model.table.count, 1)
-        return min(max(affordable, _MIN_ROWS), _MAX_ROWS)
+        has_cloud = self._cell.world.get(*CLOUD_KEY) is not None
+        return min(max(affordable, _MIN_ROWS), _MAX_ROWS_BESIDE_A_CLOUD if has_cloud else _MAX_ROWS)
 
     def _check(self, knots: np.ndarray) -> Obstruction | None:
         joints = self._joints_at(knots)
