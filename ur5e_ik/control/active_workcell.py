@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from ur5e_ik.control.evasive_stop import evade
 from ur5e_ik.control.sources.command_source import CommandSource
 from ur5e_ik.safety.governor import Governor
+from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.attachments import Attachments
 from ur5e_ik.scene.obstacles import Obstacle
 from ur5e_ik.scene.workcell import Workcell
@@ -92,11 +93,21 @@ class ActiveWorkcell:
             source.use(cell)
 
     def _ramp_limits(self, is_move_running: bool) -> None:
-        """The governor gets new limits once a running move has slowed to them, and held that pace for a tick."""
+        """The governor gets new limits once a running move has slowed to them, and held that pace for a tick.
+
+        It gets raised ones at once, since a move that was slowed speeds up at once.
+        """
         is_within_limits = all(source.is_within_limits() for source in self._sources)
-        if is_within_limits and (self._was_within_limits or not is_move_running):
+        is_due = self._was_within_limits or not is_move_running or _are_raised(self.cell.limits, self.limits)
+        if is_within_limits and is_due:
             self.limits = self.cell.limits
             self._governor.set_limits(self.limits)
             self._was_within_limits = False
         else:
             self._was_within_limits = is_within_limits
+
+
+def _are_raised(new: Limits, old: Limits) -> bool:
+    """Whether none is lower."""
+    per_joint = (new.speed >= old.speed) & (new.acceleration >= old.acceleration) & (new.jerk >= old.jerk)
+    return bool(per_joint.all()) and new.tcp_speed >= old.tcp_speed
