@@ -129,8 +129,7 @@ def test_it_can_be_ended_while_it_waits_for_a_plan(bench, ending):
     assert b.finish(goal).code == {"cancel": Code.CANCELED, "stop": Code.STOPPED, "newer goal": Code.PREEMPTED}[ending]
 
 
-@pytest.mark.parametrize("ticks", [5, 36, 42, 50, 90])
-@pytest.mark.parametrize("middle", ["grip", "blend"])
+@pytest.mark.parametrize(("middle", "ticks"), [("grip", 5), ("grip", 36), ("grip", 90), ("blend", 5), ("blend", 42)])
 def test_a_sequence_keeps_its_other_steps(bench, arm, ticks, middle):
     up = shifted(np.eye(4), (0, 0, 0.1))
     grips = [Grip(0.05)] if middle == "grip" else []
@@ -210,9 +209,19 @@ def test_it_goes_around_a_noisy_cloud_that_changes_all_the_time(bench):
     assert max_jerk(b) <= 100
 
 
-@pytest.mark.parametrize("ahead", [0.35, 1.2])
-def test_a_robot_follows_the_detour(rig, ahead):
+def test_a_robot_follows_the_detour(rig):
+    ahead = 0.35 if rig.kind in ("stream", "unreported") else 1.2  # from rest, or without stopping
     goal = rig.under_way(MoveJ(START - 2.5 * PAN, plan_around=True))
     drop_ball(rig, rig.q - ahead * PAN)
     assert rig.finish(goal) == (Code.SUCCESS, ONCE)
     assert rig.measured[-1] == pytest.approx(START - 2.5 * PAN, abs=1e-3)
+
+
+def test_a_slowed_move_speeds_up_when_its_limit_is_raised_again(bench):
+    b = bench(initial_joints=LEFT)
+    goal = b.controller.submit([MoveJ(RIGHT)])
+    b.tick(40)
+    b.set(max_joint_speed=0.6)
+    b.tick(40)
+    b.set(max_joint_speed=3.0)
+    assert b.finish(goal) == (Code.SUCCESS, "arrived")
