@@ -84,6 +84,35 @@ def test_an_arm_that_is_let_go_brakes_and_stays(bench, noise, has_clutch):
         assert "broke off" in b.status().message
 
 
+@pytest.mark.parametrize("noise", [hands.CLEAN, hands.NOISE])
+def test_what_a_network_held_up_and_then_delivers_at_once_is_only_a_dropout(bench, noise):
+    b = bench()
+    line = hands.on_line(b.tool, 0.15)
+    rng = np.random.default_rng(0)
+    held = []
+
+    def deliver(pose):
+        held.append(pose)
+        while held and not 1.2 < b.controller.now() < 1.4:
+            b.controller.set_pose(held.pop(0))
+
+    run = hands.send(b, lambda t: hands.noisy(line(t), rng, noise), 50, 3.0, verb=deliver)
+    assert hands.reversal(run) < 3e-4
+    assert run.speeds()[run.times[1:] > 1.2].max() <= 1.2 * 0.15
+
+
+def test_a_frame_that_is_lost_as_a_hand_sets_off_does_not_leave_the_arm_behind(bench):
+    b = bench()
+    start = b.tool
+    rng = np.random.default_rng(0)
+
+    def reach(t):
+        return shifted(start, (0, -0.1 * (1 - np.cos(np.pi * np.clip((t - 2) / 0.6, 0, 1))), 0))
+
+    hands.send(b, lambda t: hands.noisy(reach(t), rng), 30, 2.9, lost=(2.03, 2.06))
+    assert distance(b.tool, reach(3)) < 0.005
+
+
 def test_a_pose_that_a_hand_goes_on_sending_is_reached(bench):
     b = bench()
     line = hands.on_line(b.tool, 0.3)

@@ -76,6 +76,11 @@ def test_a_posture_beyond_a_joint_limit_says_so(bench):
     assert "wrist_3_joint" in b.status().message
 
 
+def test_a_posture_in_degrees_is_refused(bench):
+    with pytest.raises(InputError, match="degrees"):
+        bench().controller.set_joints([20, -90, 90, -90, -90, 0])
+
+
 def test_a_jog_travels_its_integral(bench):
     b = bench()
     jog(b, {"elbow_joint": -0.4}, 50)

@@ -44,6 +44,8 @@ class Arbiter:
         self.speed_scale = 1.0  # from 0 to 1, for this tick
         self.tick = Tick(1.0, True)  # what the chosen source is told
         self.is_shutting_down = False
+        self.stop_count = 0  # how often the arm has been taken from the setpoints
+        self._is_overruling = False
         self._has_ignored_setpoint = False
         self._hold: Condition | None = None  # why the arm may not move, as with a speed override of 0
         self._bad_input = ""
@@ -79,6 +81,7 @@ class Arbiter:
 
     def stop(self, outcome: Outcome) -> None:
         """Brake, and drop every goal and setpoint."""
+        self.stop_count += 1
         for source in self._sources:
             source.stop(outcome)
 
@@ -119,7 +122,10 @@ class Arbiter:
         for source in self._sources:
             source.poll(self.link.is_sending)
         chosen = self.active_source()
-        if chosen is not self._sources[-1] and chosen.has_taken_over():
+        was_overruling = self._is_overruling
+        self._is_overruling = chosen is not self._sources[-1] and chosen.has_taken_over()
+        if self._is_overruling:
+            self.stop_count += not was_overruling
             for source in self._sources[self._sources.index(chosen) + 1 :]:
                 source.stop(_OVERRULED)
         return chosen
@@ -167,6 +173,7 @@ class Arbiter:
                 source.freeze()
         if update.was_moved:
             # Going back to an old setpoint would be a motion that nobody asked for. A goal checks its own path.
+            self.stop_count += 1
             for source in self._sources[1:]:
                 source.stop(_MOVED_BY_OTHERS)
         if update.resume_from is not None:

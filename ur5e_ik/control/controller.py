@@ -16,7 +16,7 @@ from ur5e_ik.control.goal_handles import ChunkHandle, GoalHandle, GripHandle, Mo
 from ur5e_ik.control.gripper import Gripper, GripperArbiter, IdealGripper
 from ur5e_ik.control.gripper_widths import checked_measured_width, checked_width, checked_widths
 from ur5e_ik.control.health import Health
-from ur5e_ik.control.joint_values import joint_vector
+from ur5e_ik.control.joint_values import joint_vector, refuse_other_units
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.outputs.output import Output, Progress, Slider
 from ur5e_ik.control.outputs.pacer import Pacer
@@ -53,7 +53,7 @@ from ur5e_ik.scene.world import ObstacleKey
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import SHUTTING_DOWN, STOPPED_ON_REQUEST, Outcome, Status
 from ur5e_ik.tracking.joint_stream import JointPath
-from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_times
+from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_stamp, checked_times
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
 _NO_REPORT = RobotState()
@@ -93,7 +93,9 @@ class Controller(ArmVerbs):
         self._follower.stop(_RESET)
         self._gripper_arbiter.stop(_RESET)
         self._episodes.end_at_reset()
+        stop_count = self._arbiter.stop_count
         self._start_at(cell.with_world(cell.world.changed(removed=[CLOUD_KEY])), start)
+        self._arbiter.stop_count = stop_count + 1
 
     def step(
         self,
@@ -181,6 +183,7 @@ class Controller(ArmVerbs):
             commanded,
             None if grip is None else grip.width,
             self._arbiter.snapshot(command),
+            self._arbiter.stop_count,
         )
 
     def now(self) -> float:
@@ -202,7 +205,7 @@ class Controller(ArmVerbs):
             matrix = self._pose_of(frame) @ matrix
         seconds = non_negative(age, "age") + self._time_to_tick
         if self._accepts_setpoint():
-            self._follower.set_pose(matrix, is_position, seconds, non_negative(stamp, "stamp", MAX_STAMP))
+            self._follower.set_pose(matrix, is_position, seconds, checked_stamp(stamp))
 
     def set_twist(self, twist: ArrayLike, *, frame: str | np.ndarray = "", age: float = 0.0) -> None:
         """As `StreamVerbs.set_twist`. `age` is how many seconds ago it arrived."""
@@ -216,9 +219,10 @@ class Controller(ArmVerbs):
     def set_joints(self, joints: JointValues, *, stamp: float = 0.0, age: float = 0.0) -> None:
         """As `StreamVerbs.set_joints`. `age` is how many seconds ago they arrived."""
         values = joint_vector(joints, self._joint_names, "the joints", missing=math.nan)
+        refuse_other_units(values, self.workcell.multibody)
         seconds = non_negative(age, "age") + self._time_to_tick
         if self._accepts_setpoint():
-            self._follower.set_joints(values, seconds, non_negative(stamp, "stamp", MAX_STAMP))
+            self._follower.set_joints(values, seconds, checked_stamp(stamp))
 
     def set_joint_velocities(self, velocities: JointValues, *, age: float = 0.0) -> None:
         """As `StreamVerbs.set_joint_velocities`. `age` is how many seconds ago they arrived."""
@@ -288,7 +292,7 @@ class Controller(ArmVerbs):
 
     def set_cloud(self, points: ArrayLike | None, *, frame: str | np.ndarray = "", stamp: float = 0.0) -> None:
         rows = checked_points(points)
-        postures = self._postures.postures_at(non_negative(stamp, "stamp", MAX_STAMP))
+        postures = self._postures.postures_at(checked_stamp(stamp))
         cloud = make_cloud(self.workcell, rows, _checked_frame(frame), postures)
         self.use_cloud(cloud, self.now() - stamp if stamp else None)
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from ur5e_ik.errors import InputError, choices
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.model.multibody import Multibody
+from ur5e_ik.model.unit_hints import joints_hint
+from ur5e_ik.numerics.poses import finite_vector, format_vector
 
 
 def joint_vector(given: Any, joint_names: Sequence[str], name: str, *, missing: float) -> np.ndarray:
@@ -21,3 +23,12 @@ def joint_vector(given: Any, joint_names: Sequence[str], name: str, *, missing: 
     values = np.full(len(joint_names), missing)
     values[[joint_names.index(joint) for joint in given]] = finite_vector(list(given.values()), len(given), name)
     return values
+
+
+def refuse_other_units(joints: np.ndarray, multibody: Multibody) -> None:
+    """Raises InputError for joints that are far beyond their limits, and fit in degrees or mm. NaN is passed over."""
+    limits = zip(joints.tolist(), multibody.lower, multibody.upper, strict=True)
+    if any(value < lower or value > upper for value, lower, upper in limits):
+        hint = joints_hint(multibody, np.nan_to_num(joints))
+        if hint:
+            raise InputError(f"the joints {format_vector(joints)} are beyond their limits{hint}")

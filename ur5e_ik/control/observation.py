@@ -19,6 +19,7 @@ class Observation:
     commanded_joints: the governor's last command.
     commanded_gripper_width: where the fingers were last sent, in m. Until then it is `gripper_width`.
     status: what the arm was doing, and why. Offline it is worked out when it is first read.
+    stop_count: how often a stop, a fault, a goal or a reset has taken the arm from the setpoints. It only grows.
     """
 
     time: float
@@ -29,6 +30,7 @@ class Observation:
     commanded_joints: np.ndarray
     commanded_gripper_width: float | None
     _status: Status | ControllerSnapshot = field(repr=False)
+    stop_count: int = 0
 
     def __post_init__(self) -> None:
         for array in (self.joints, self.velocities, self.tool_pose, self.commanded_joints):
@@ -45,4 +47,5 @@ class Observation:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """A copy holds the status itself, and not the whole workcell that it is made from."""
         measured = (self.time, self.joints, self.velocities, self.tool_pose, self.gripper_width)
-        return Observation, (*measured, self.commanded_joints, self.commanded_gripper_width, self.status)
+        commanded = (self.commanded_joints, self.commanded_gripper_width)
+        return Observation, (*measured, *commanded, self.status, self.stop_count)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.control.observation import Observation
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.step_fields import POSE_SHAPES, to_pose
 from ur5e_ik.numerics.poses import TURN_RADIUS, checked_pose, non_negative, shape_of, vector
@@ -27,6 +28,8 @@ _TURN_LENGTH = 0.12  # m for each rad; a wrist turns much faster than `TURN_RADI
 _MAX_SILENCE = 0.5  # s; after a longer one, the hand's motion meanwhile does not count
 _RELEASED = "the clutch is released"
 _ENGAGED = "following the hand"
+_BRAKING = "waiting for the arm to stop"
+_TOO_SLOW = f"the last two poses were over {_MAX_SILENCE:g} s apart, so the motion between them does not count"
 
 
 class Teleop:
@@ -64,7 +67,8 @@ class Teleop:
         self._axes = _checked_axes(axes)
         self._max_hand_speed = non_negative(max_hand_speed, "max_hand_speed", math.inf)
         self._max_lag = non_negative(max_lag, "max_lag", math.inf)
-        self._scales()
+        self._checked_scales()
+        self._stop_count = 0  # the arm's, at the last update
         self._setpoint: np.ndarray | None = None
         self._hand = np.eye(4)
         self._updated_at = -math.inf  # s, on the arm's clock
@@ -91,26 +95,32 @@ class Teleop:
         if self.is_held:
             return
         hand = _tracked_pose(pose)
-        problem = "the tracker is lost" if hand is None else self._problem_with_arm()
+        observation = self._arm.observe()
+        problem = "the tracker is lost" if hand is None else self._problem_with_arm(observation)
         if hand is None or problem is not None:
             self._hold(str(problem))
+            return
+        if self._setpoint is None and observation.status.state == Activity.STOPPING:
+            self.message = _BRAKING  # to start from here would bring it back
             return
 
         now = self._arm.now()
         interval = now - self._updated_at
         motion = twist_between(self._hand, hand)
         if self._setpoint is None or interval > _MAX_SILENCE:
-            self._setpoint = self._arm.tool_pose
+            self.message = _ENGAGED if self._setpoint is None else _TOO_SLOW
+            self._setpoint = observation.tool_pose
         elif self._is_jump(motion, interval):
             distance, angle = np.linalg.norm(motion.reshape(2, 3), axis=1)
             self._hold(f"the tracker jumped by {distance:.2f} m and {angle:.2f} rad")
             return
         else:
-            scaled = motion.reshape(2, 3) @ self._axes.T * self._scales()
-            self._setpoint = self._within_max_lag(displaced(self._setpoint, scaled.ravel()))
+            scaled = motion.reshape(2, 3) @ self._axes.T * self._checked_scales()
+            self._setpoint = self._within_max_lag(displaced(self._setpoint, scaled.ravel()), observation.tool_pose)
+            self.message = _ENGAGED
         self._hand = hand
         self._updated_at = now
-        self.message = _ENGAGED
+        self._stop_count = observation.stop_count
         self._arm.set_pose(self._setpoint, stamp=stamp)
 
     def release(self) -> None:
@@ -136,12 +146,14 @@ class Teleop:
         self.message = f"{cause}, so the arm holds; release the clutch to go on"
         _LOG.warning("%s", self.message)
 
-    def _problem_with_arm(self) -> str | None:
+    def _problem_with_arm(self, observation: Observation) -> str | None:
         """Why it takes no setpoints. The hand's motion meanwhile must not be made up for later."""
-        status = self._arm.status
+        status = observation.status
         is_faulted = status.reason == Reason.ROBOT and status.state in (Activity.BLOCKED, Activity.PAUSED)
         if is_faulted or status.state in (Activity.MOVING, Activity.PLANNING):
             return f"the arm takes no setpoints ({status.message})"
+        if self._setpoint is not None and observation.stop_count != self._stop_count:
+            return "a stop, a move or a fault has taken the arm"
         return None
 
     def _is_jump(self, motion: np.ndarray, interval: float) -> bool:
@@ -150,14 +162,13 @@ class Teleop:
         )
         return bool(max(np.linalg.norm(motion[:3]), _TURN_LENGTH * np.linalg.norm(motion[3:])) > allowed)
 
-    def _scales(self) -> np.ndarray:
-        """A column of the two, checked."""
+    def _checked_scales(self) -> np.ndarray:
+        """A column of the two. Raises InputError."""
         scale = non_negative(self.scale, "scale", _MAX_SCALE)
         return np.array([[scale], [non_negative(self.rotation_scale, "rotation_scale", _MAX_SCALE)]])
 
-    def _within_max_lag(self, setpoint: np.ndarray) -> np.ndarray:
+    def _within_max_lag(self, setpoint: np.ndarray, tool: np.ndarray) -> np.ndarray:
         """Drawn toward the tool, the translation and the turn each on its own."""
-        tool = self._arm.tool_pose
         lag = twist_between(tool, setpoint).reshape(2, 3)
         lengths = np.linalg.norm(lag, axis=1) * (1.0, TURN_RADIUS)
         if lengths.max() <= self._max_lag:
@@ -167,14 +178,17 @@ class Teleop:
 
 
 def _tracked_pose(given: Any) -> np.ndarray | None:
-    """A 4x4 pose, or None for what a tracker gives when it has lost the hand. Raises InputError for another shape."""
+    """A 4x4 pose, or None for what a tracker gives when it has lost the hand. Raises InputError for the rest."""
     if given is None:
         return None
     try:
         return to_pose(given)[0]
     except InputError:
         if shape_of(given) in POSE_SHAPES and np.asarray(given).dtype.kind in "fi":
-            return None
+            values = np.asarray(given)
+            has_no_rotation = not (values[3:] if values.ndim == 1 else values[:3, :3]).any()
+            if has_no_rotation or not np.isfinite(values).all():
+                return None
         raise
 
 

@@ -125,7 +125,8 @@ def vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be {size} numbers, not {values!r:.80}") from None
     if array.shape != (size,):
-        raise InputError(f"{name} must be {size} numbers, not {array.size}: {values!r:.80}")
+        given = array.size if array.ndim == 1 else f"an array of shape {array.shape}"
+        raise InputError(f"{name} must be {size} numbers, not {given}: {values!r:.80}")
     return array
 
 

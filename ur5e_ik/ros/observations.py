@@ -32,6 +32,7 @@ def fill_observation(message: ObservationMessage, observation: Observation) -> N
     message.commanded_joints = observation.commanded_joints.tolist()
     message.commanded_gripper_width = _or_nan(observation.commanded_gripper_width)
     fill_status(message.status, observation.status)
+    message.stop_count = observation.stop_count
 
 
 def to_observation(message: ObservationMessage) -> Observation:
@@ -46,6 +47,7 @@ def to_observation(message: ObservationMessage) -> Observation:
         np.array(message.commanded_joints),
         _or_none(message.commanded_gripper_width),
         Status._make([*words, status.message, status.position_error, status.orientation_error]),
+        message.stop_count,
     )
 
 

@@ -48,7 +48,7 @@ _JUMP_NOISE = 10.0  # standard deviations of the noise, which do not count
 class SetpointStream:
     """Poses, positions or joints, as its `space` says.
 
-    `newest` is the last setpoint, and `is_holding` says that the arm has braked past it and is not to turn back.
+    `newest` is the last setpoint in use. `is_holding` says that the arm has braked past it and is not to turn back.
     """
 
     def __init__(self, space: Space, tick: float, first: np.ndarray, arrival: float, stamp: float) -> None:
@@ -74,10 +74,31 @@ class SetpointStream:
         self._is_streaming = False
         self._is_overdue = False
         self._catch_up: CatchUp | None = None
+        self._late: tuple[np.ndarray, float, float] | None = None  # the arguments of an `add` that waits for the tick
+
+        # In s. They follow from the stream's rate and noise, once it is one.
         self._sender_period = self._tick
+        self._timeout = 0.0
+        self._delay = 0.0
+        self._wanted_delay = 0.0
+        self._window = 0.0
+        self._wanted_window = 0.0
 
     def add(self, setpoint: np.ndarray, arrival: float, stamp: float) -> None:
         """Take a setpoint that arrived at this time, in s. Its `stamp` is in s on the sender's clock, and 0 is none."""
+        if self._is_overdue and arrival - self._arrival <= _MAX_SENSOR_GAP:
+            # What a network held up comes in a burst, and only the last of that is news.
+            self._late = (setpoint, arrival, stamp)
+        else:
+            self._take(setpoint, arrival, stamp)
+
+    @property
+    def target(self) -> np.ndarray:
+        """The last setpoint that was added."""
+        return self.newest if self._late is None else self._late[0]
+
+    def _take(self, setpoint: np.ndarray, arrival: float, stamp: float) -> None:
+        self._late = None
         offset = self.space.between(self.newest, setpoint)
         moved = self.space.length(offset)
         self._heard_at = arrival
@@ -103,6 +124,8 @@ class SetpointStream:
 
     def advance(self, now: float, feed_forward: bool) -> GoalPair | None:
         """The goal a tick before `now`, and at `now`. None if the arm is to brake."""
+        if self._late is not None:
+            self._take(*self._late)
         if not self._is_streaming:
             return self.newest, self.newest
         if now - self._arrival > self._timeout:
@@ -123,7 +146,7 @@ class SetpointStream:
     def _has_ended(self, silence: float) -> bool:
         if silence <= MAX_STREAM_GAP:
             return False
-        if self._denoiser.is_measured():
+        if self._denoiser.has_sensor_noise():
             return silence > _MAX_SENSOR_GAP
         return not self._is_streaming or silence > MAX_STREAM_GAP + self._sender_period
 
@@ -173,20 +196,22 @@ class SetpointStream:
         """Whether an arm that has passed the last setpoint must not go back to it, at least not yet."""
         is_repeated = self._heard_at > self._arrival + self._timeout
         if not self._has_ended(now - self._arrival):
-            return not is_repeated or self._denoiser.is_measured()
-        is_still_asked_for = self._has_ended(self._heard_at - self._arrival)
-        return self._predictor.speed > _MIN_CLUTCH_SPEED and not is_still_asked_for and self._denoiser.is_measured()
+            return not is_repeated or self._denoiser.has_sensor_noise()
+        is_still_asked_for = self._heard_at - self._arrival > _MAX_SENSOR_GAP
+        return (
+            self._predictor.speed > _MIN_CLUTCH_SPEED and not is_still_asked_for and self._denoiser.has_sensor_noise()
+        )
 
     def _catch_up_from_arm(self) -> CatchUp:
         if self._catch_up is not None:
             return self._catch_up
         position = self._position + self.space.between(self.newest, self.space.arm())
-        return CatchUp(self.space, position, self.space.arm_velocity(), self._predictor.mean_speed)
+        return CatchUp(self.space, position, self.space.arm_velocity(), self._predictor.sure_speed)
 
     def _while_catching_up(self, catch_up: CatchUp, before: np.ndarray, after: np.ndarray) -> GoalPair:
         """In place of the stream's own goals, as offsets from `newest`."""
         start = catch_up.position
-        catch_up.advance(before + self._position, after + self._position, self._tick, self._predictor.mean_speed)
+        catch_up.advance(before + self._position, after + self._position, self._tick, self._predictor.sure_speed)
         if catch_up.is_done:
             self._catch_up = None
         return start - self._position, catch_up.position - self._position

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import MAX_VALUE, vector
+from ur5e_ik.numerics.poses import MAX_VALUE, non_negative, vector
 
 MAX_TIMED_POINTS = 10_000
 MAX_TIME = 3600.0  # s before or after now
@@ -78,3 +78,11 @@ def check_poses_are_finite(poses: np.ndarray) -> None:
     """Of one 4x4 pose or many, in `world`: a frame's offset may have been added to each."""
     if not -2.0 * MAX_VALUE <= poses.min() <= poses.max() <= 2.0 * MAX_VALUE:
         raise InputError(f"the pose must be finite and within {MAX_VALUE:g} m")
+
+
+def checked_stamp(stamp: float) -> float:
+    """A setpoint's stamp, in s. Raises InputError."""
+    seconds = non_negative(stamp, "stamp", np.inf)
+    if seconds > MAX_STAMP:
+        raise InputError(f"stamp is {seconds:g}; it must be in seconds, and not in ms or ns")
+    return seconds

@@ -92,7 +92,7 @@ class SetpointFollower(CommandSource):
     def set_joints(self, joints: np.ndarray, age: float, stamp: float) -> None:
         """Follow a posture. A joint that is NaN keeps its last setpoint, or else stays where it is."""
         stream = self._stream
-        last = stream.newest if isinstance(stream, SetpointStream) and self._task is _Task.JOINTS else self._governor.q
+        last = stream.target if isinstance(stream, SetpointStream) and self._task is _Task.JOINTS else self._governor.q
         posture = self._joint_space.nearest(np.where(np.isnan(joints), last, joints), last)
         if not self._continue_stream(_Task.JOINTS, posture, age, stamp):
             stream = SetpointStream(self._joint_space, self._period, posture, self._arrival_time(age), stamp)
@@ -186,15 +186,15 @@ class SetpointFollower(CommandSource):
         if stream is None:
             return None
         if isinstance(stream, SetpointStream):
-            return self._cell.robot.fk(stream.newest) if self._task is _Task.JOINTS else stream.newest
+            return self._cell.robot.fk(stream.target) if self._task is _Task.JOINTS else stream.target
         return self._cell.robot.fk(stream.joints) if isinstance(stream, JointStream | JogStream) else stream.pose
 
     def asked(self) -> Asked:
         stream = self._stream
         if isinstance(stream, SetpointStream):
             if self._task is _Task.JOINTS:
-                return Asked(RequestKind.JOINTS, joints=stream.newest)
-            return Asked(RequestKind.POSITION if self._task is _Task.POSITION else RequestKind.POSE, pose=stream.newest)
+                return Asked(RequestKind.JOINTS, joints=stream.target)
+            return Asked(RequestKind.POSITION if self._task is _Task.POSITION else RequestKind.POSE, pose=stream.target)
         if isinstance(stream, TwistStream):
             return Asked(RequestKind.TWIST, pose=stream.pose, twist=stream.wanted)
         if isinstance(stream, JogStream):
@@ -292,7 +292,7 @@ class SetpointFollower(CommandSource):
         previous_goal, goal = goals
         approach_speed = stream.max_speed if isinstance(stream, TimedPoseStream) else math.inf
         if self._is_classic:
-            pose = stream.newest if isinstance(stream, SetpointStream) else goal
+            pose = stream.target if isinstance(stream, SetpointStream) else goal
             self._goal = Goal(pose, True, None, approach_speed)
             dq = classic_step(self._cell.robot, self._governor.q, pose[:3, 3], self._cell.settings)
             self._governor.take_step(speed_scale * dq)
@@ -307,7 +307,7 @@ class SetpointFollower(CommandSource):
         previous_goal, goal = goals
         robot = self._cell.robot
         if isinstance(stream, SetpointStream):
-            self._goal = Goal(robot.fk(goal), False, stream.newest, math.inf)
+            self._goal = Goal(robot.fk(goal), False, stream.target, math.inf)
             assert isinstance(self._steering, PostureTracker)
             self._steering.follow(previous_goal, goal, speed_scale)
         else:

@@ -48,7 +48,7 @@ from ur5e_ik.ros.step_messages import fill_message, frame_name
 from ur5e_ik.scene.point_cloud import checked_points
 from ur5e_ik.settings import Settings
 from ur5e_ik.srv import SetCloud, SolveIK
-from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_timed_joints, checked_times
+from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_stamp, checked_timed_joints, checked_times
 
 _NO_REASON = "it gave no reason"
 
@@ -210,7 +210,7 @@ class Client(ArmVerbs):
         with np.errstate(all="ignore"):  # what a float32 cannot hold is out of reach anyway
             request.points = array.array("f", checked_points(points).astype(np.float32).tobytes())
         request.header.frame_id = frame_name(frame)
-        request.header.stamp = to_time(non_negative(stamp, "stamp", MAX_STAMP))
+        request.header.stamp = to_time(checked_stamp(stamp))
         answer = self._connection.call(SetCloud, "set_cloud", request)
         if answer.error_code == Code.INVALID_GOAL:
             raise InputError(answer.message)
@@ -303,7 +303,7 @@ def remote_of(client: Client) -> RemoteController:
 
 def _stamp_message(stamp: float) -> Time:
     """A setpoint's stamp in s, or for 0 the present time."""
-    return to_time(non_negative(stamp, "stamp", MAX_STAMP) or time.time())
+    return to_time(checked_stamp(stamp) or time.time())
 
 
 def _parameter_messages(values: Mapping[str, Any]) -> list[Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ur5e_ik.tracking.streams.spaces import Space
 
-_SPEED_GAIN = 1.1  # the most that it goes, over the stream's own speed
+_SPEED_GAIN = 1.1  # the most that it goes, over the stream's own top speed since the dropout
 _MIN_SPEED = 0.02  # m/s; it may always go this fast
 # Both are relative to the stream, in m/s^2.
 _ACCELERATION = 1.0
@@ -37,7 +37,8 @@ class CatchUp:
         distance = self._space.length(gap)
         closing_speed = min(math.sqrt(2.0 * _BRAKING * distance), _CLOSING_FRACTION * distance / seconds)
         wanted = stream_velocity + self._shortened(gap / seconds, closing_speed)
-        max_speed = _SPEED_GAIN * max(self._speed, stream_speed)
+        self._speed = max(self._speed, stream_speed)
+        max_speed = _SPEED_GAIN * self._speed
 
         # What the stream's own velocity has gained comes on top, or a lively hand would never be caught.
         velocity = self._velocity

@@ -54,7 +54,7 @@ class Denoiser:
         self._recent.append((interval, sample))
         return interval, estimate
 
-    def is_measured(self) -> bool:
+    def has_sensor_noise(self) -> bool:
         """Whether the stream has the noise of a sensor, so that no one of its samples is meant exactly."""
         sideways = self._estimator.sideways_variance(self._guess)
         is_even = sideways > _MIN_SIDEWAYS * self._estimator.variances[self._guess, 0]

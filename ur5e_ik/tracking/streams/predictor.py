@@ -11,7 +11,8 @@ _HISTORY = 64  # setpoints
 # The velocity is taken between two setpoints that are at least so many seconds apart, and so many more with noise.
 _MIN_BASE = 0.06
 _NOISE_BASE = 0.06
-_SPEED_AVERAGING = 0.2  # s; the time constant of `mean_speed`, in a noisy stream
+_SPEED_AVERAGING = 0.2  # s; the time constant of the mean speed, in a noisy stream
+_SPEED_NOISE = 0.03  # m/s; the most that noise adds to the speed
 _MIN_PERIOD_TO_BEND = 0.04  # s; in a faster stream, a straight line is guess enough
 _MAX_BEND = 0.5  # the fraction of the velocity by which the next one may be predicted to differ
 _TINY = 1e-300  # keeps a divisor from being zero
@@ -20,14 +21,15 @@ _TINY = 1e-300  # keeps a divisor from being zero
 class Predictor:
     """Positions are in the stream's coordinates, and times in s.
 
-    `velocity` is the stream's latest, and `speed` its length in m/s. `mean_speed` is that with the noise averaged out.
+    `velocity` is the stream's latest, and `speed` its length in m/s. `sure_speed` is that without what noise adds.
     `count` is how many setpoints there have been.
     """
 
     def __init__(self, space: Space, time: float, position: np.ndarray) -> None:
         self.velocity = np.zeros_like(position)
         self.speed = 0.0
-        self.mean_speed = 0.0
+        self.sure_speed = 0.0
+        self._mean_speed = 0.0
         self.count = 1
         self._space = space
         self._history = deque([(time, position)], maxlen=_HISTORY)
@@ -46,7 +48,10 @@ class Predictor:
         self._previous = (self._velocity_time, self.velocity, self.speed)
         self.velocity = (position - start_position) / max(time - start_time, MIN_INTERVAL)
         self.speed = self._space.length(self.velocity)
-        self.mean_speed += (self.speed - self.mean_speed) * interval / (interval + noisiness * _SPEED_AVERAGING + _TINY)
+        self._mean_speed += (
+            (self.speed - self._mean_speed) * interval / (interval + noisiness * _SPEED_AVERAGING + _TINY)
+        )
+        self.sure_speed = max(self._mean_speed, self.speed - noisiness * _SPEED_NOISE)
         self.count += 1
         self._velocity_time = 0.5 * (time + start_time)
 

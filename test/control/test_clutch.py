@@ -4,7 +4,7 @@ import hands
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support import H, angle, distance, shifted
+from support import Bench, H, angle, distance, shifted
 
 from ur5e_ik import InputError
 
@@ -100,3 +100,32 @@ def test_leaving_the_block_releases_the_clutch(bench):
 def test_bad_options_are_refused(bench, options, words):
     with pytest.raises(InputError, match=words):
         bench().controller.teleop(**options)
+
+
+@pytest.mark.parametrize(
+    "interrupt",
+    [lambda arm: arm.stop(), lambda arm: arm.reset(H), lambda arm: arm.move_l([0, 0, -0.02], relative=True)],
+)
+def test_whatever_takes_the_arm_between_two_poses_holds_it(interrupt):
+    b = Bench()
+    hand = b.controller.teleop()
+    pose = sweep(b, hand, HAND, (0.1, 0, 0))
+    interrupt(b.controller)
+    taken = b.controller.tool_pose
+    sweep(b, hand, pose, (0, 0.1, 0))
+    assert hand.is_held
+    assert distance(b.tool, taken) < 1e-6
+
+
+def test_a_clutch_that_bounces_does_not_bring_the_arm_back(bench):
+    b = bench()
+    hand = b.controller.teleop()
+    for tick in range(100):
+        hand.update([0, -0.3 * min(tick / 50, 1), 1], engaged=tick != 50)
+        b.tick()
+    assert np.diff(b.tools()[:, 1, 3]).max() < 1e-6
+
+
+def test_a_transposed_pose_is_an_error_and_no_lost_tracker(bench):
+    with pytest.raises(InputError, match="not a pose"):
+        bench().controller.teleop().update(HAND.T)
