@@ -78,6 +78,24 @@ def test_an_episode_at_the_acceleration_limit_is_not_overshot(tmp_path, fps, jit
     assert is_following.sum() * arm.period < 1.3 * 1.2
 
 
+@pytest.mark.parametrize(("fps", "tool_speed", "speed"), [(50, 0.25, 1.0), (10, 0.4, 1.0), (30, 0.2, 2.0)])
+def test_an_episode_that_begins_and_ends_in_motion_is_played_from_rest_to_rest(tmp_path, fps, tool_speed, speed):
+    arm = Controller()
+    with arm.record(tmp_path / "demos", fps=fps, start=False) as recorder:
+        for tick in range(40):
+            if tick == 15:
+                recorder.start()
+            arm.set_twist([0, tool_speed, 0, 0, 0, 0])
+            arm.step()
+    end = arm.tool_pose[:3, 3]
+    arm.reset()
+    played, is_following = replayed(arm, Dataset(tmp_path / "demos")[0], tmp_path / "again", speed=speed)
+    path = arm.robot.fk_batch(played["commanded.joints"][is_following])[:, :3, 3]
+    assert path[:, 1].max() == pytest.approx(end[1], abs=5e-4)
+    assert path[-1] == pytest.approx(end, abs=5e-4)
+    assert np.ptp(path[:, [0, 2]], axis=0).max() < 1e-3
+
+
 def test_an_episode_of_one_frame_is_a_move_to_it(tmp_path):
     arm = Controller()
     with arm.record(tmp_path):

@@ -18,6 +18,7 @@ MIN_SPEED = 0.01
 MAX_SPEED = 10.0
 _WIDTH_DECIMALS = 6  # of a width in m. As a float32, the full stroke is a little more than the stroke
 _COMMANDS = "commanded.joints"
+_MAX_PART_SECONDS = 0.9 * MAX_TIME  # the rest is for getting up to speed, and for braking
 
 # The arm is off the episode if a joint is this far from all that it did from _MAX_LAG ago to _MAX_LEAD ahead.
 _MAX_DISTANCE = 0.03  # rad
@@ -50,13 +51,14 @@ def replay(arm: Any, episode: Episode, speed: float, with_gripper: bool, max_acc
                 f"the episode opens the gripper to {widths.max():g} m, beyond its {arm.gripper_stroke:g} m"
             )
     joints = smoothed(joints, episode.fps)
-    all_times = times_of(joints, episode.fps * speed, max_accelerations)
+    rate = episode.fps * speed  # rows a second
+    parts = _parts(joints, times_of(joints, rate, max_accelerations))
+    timed_parts = [(part, times_of(joints[part], rate, max_accelerations)) for part in parts]
 
     result = arm.move_j(joints=joints[0], plan_around=True)
     if widths is not None:
         arm.gripper(float(widths[0]))
-    for part in _parts(joints, all_times):
-        times = all_times[part] - all_times[part.start]
+    for part, times in timed_parts:
         # An episode that slid along an obstacle grazes it between its frames, which must not stop the arm.
         chunk = arm.follow_joints(times, joints[part], gripper=None if widths is None else widths[part], slide=True)
         try:
@@ -137,7 +139,7 @@ def _parts(joints: np.ndarray, times: np.ndarray) -> Iterator[slice]:
     """Ranges of rows that each fit one chunk. The arm stops between two, so they meet where it is slowest."""
     start = 0
     while True:
-        stop = min(start + MAX_TIMED_POINTS, int(np.searchsorted(times, times[start] + MAX_TIME)))
+        stop = min(start + MAX_TIMED_POINTS, int(np.searchsorted(times, times[start] + _MAX_PART_SECONDS)))
         if stop == len(times):
             yield slice(start, stop)
             return
