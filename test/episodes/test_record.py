@@ -132,6 +132,21 @@ def test_a_loop_at_a_lower_rate_gets_a_frame_for_each_of_its_actions(tmp_path, f
     assert episode["timestamp"] == pytest.approx(np.arange(2 * fps) / fps)
 
 
+@pytest.mark.parametrize("fps", [10, 30])
+def test_a_frame_has_the_mean_of_the_velocities_asked_in_it(tmp_path, fps):
+    def pulse(arm):
+        for tick in range(20):
+            if tick < 10:
+                arm.set_twist([0.1 * (tick % 5 == 1), 0, 0, 0, 0, 0])
+            else:
+                arm.set_joint_velocities({"elbow_joint": 0.2 * (tick % 5 == 1)})
+            arm.step()
+
+    episode = recorded(tmp_path, pulse, fps=fps)
+    assert episode["asked.twist"][:, 0].sum() / fps == pytest.approx(2 * 0.1 * 0.02)
+    assert episode["asked.joint_velocities"][:, 2].sum() / fps == pytest.approx(2 * 0.2 * 0.02)
+
+
 def test_frames_between_ticks_are_evenly_spaced(tmp_path):
     episode = recorded(tmp_path, lambda arm: arm.move_l([0, 0.2, 0], relative=True, speed=0.1), fps=30, action="pose")
     for column in ("measured.tool_pose", "action"):
@@ -151,7 +166,7 @@ def test_quaternions_keep_their_sign_within_and_between_episodes(tmp_path):
     assert (quaternions @ quaternions[0]).min() > 0.9
 
 
-def test_depth_is_kept_to_the_millimetre_and_odd_sizes_are_kept(tmp_path):
+def test_depth_is_kept_to_the_millimetre_and_odd_sizes_are_kept(tmp_path, caplog):
     millimetres = np.random.default_rng(0).integers(0, 4096, (33, 47)).astype(np.uint16)
     metres = millimetres / 1000
     metres[0, :3] = [np.nan, np.inf, 9.0]
@@ -160,6 +175,7 @@ def test_depth_is_kept_to_the_millimetre_and_odd_sizes_are_kept(tmp_path):
     assert episode.images("mm")[2] == pytest.approx(millimetres / 1000, abs=1e-6)
     assert episode.images("m")[2, 1:] == pytest.approx(metres[1:], abs=1e-6)
     assert episode.images("m")[2, 0, :3] == pytest.approx([0, 0, 4.095])
+    assert [message[:40] for message in caplog.messages] == ["the camera 'm' gave a depth of 9 m, and "]
     assert episode.images("odd").shape == (3, 33, 47, 3)
     check_dataset(tmp_path)
 
@@ -187,8 +203,6 @@ def test_episodes_are_started_saved_discarded_and_appended(tmp_path, monkeypatch
         recorder.start()
     earlier = {path: path.read_bytes() for path in tmp_path.rglob("file-*")}
 
-    with pytest.raises(ZeroDivisionError):
-        recorded(tmp_path, lambda arm: (arm.sleep(0.1), 1 / 0))
     added = recorded(tmp_path, lambda arm: arm.sleep(0.2), task="first")  # with the folder's rate and action
     assert (added.index, len(added), added.actions.shape[1]) == (2, 5, 8)
     assert all(path.read_bytes() == content for path, content in earlier.items())
@@ -248,6 +262,7 @@ def test_what_does_not_fit_the_folder_is_refused_and_changes_nothing(tmp_path):
         {"cameras": {"../top": lambda: numbered_image(0)}},
         {"cameras": {"top": numbered_image(0)}},
         {"cameras": {"top": lambda: None}},
+        {"cameras": {"top": lambda: (True, numbered_image(0))}},
         {"cameras": {"top": lambda: numbered_image(0) / 255}},
         {"cameras": {"top": lambda: numbered_image(0).transpose(2, 0, 1)}},
         {"cameras": {"top": lambda: numbered_image(0)[:8]}},
@@ -275,23 +290,65 @@ def test_a_failing_camera_ends_the_episode_but_not_the_move(tmp_path, caplog, la
     check_dataset(tmp_path)
 
 
-def test_a_reset_ends_an_episode_that_has_frames(tmp_path):
-    def act(arm):
+def test_a_reset_ends_an_episode_that_the_user_started_and_says_so(tmp_path, caplog):
+    arm = Controller()
+    with arm.record(tmp_path, start=False) as recorder:
+        recorder.start()
         arm.reset(H + 0.2)
         arm.sleep(0.1)
+        assert not caplog.records
         arm.reset()
         arm.sleep(0.3)
+    assert "nothing more is recorded" in caplog.text
+    assert Dataset(tmp_path)[-1].states[:, 0] == pytest.approx([0.2] * 5)
 
-    assert recorded(tmp_path, act).states[:, 0] == pytest.approx([0.2] * 5)
+
+def test_each_episode_of_an_environment_is_saved(tmp_path, caplog):
+    env = pytest.importorskip("gymnasium", reason="the gym extra is not installed").make("ur5e_ik/Reach-v0")
+    starts = []
+    with env.unwrapped.arm.record(tmp_path):
+        env.reset()
+        for steps in (2, 3, 4):
+            starts.append(env.reset(seed=steps)[0]["joints"])
+            for _ in range(steps):
+                env.step([0.5, 0, 0, 0, 0, 0])
+        env.reset()
+    assert Dataset(tmp_path).lengths == [3, 4, 5]  # with the tick of the reset
+    assert [episode.states[0, :6] for episode in Dataset(tmp_path)] == [pytest.approx(start) for start in starts]
+    assert not caplog.records
 
 
-def test_a_recorder_that_is_dropped_frees_its_folder(tmp_path, caplog):
+def test_ctrl_c_saves_the_episode_and_an_error_discards_it_with_a_warning(tmp_path, caplog):
     arm = Controller()
+    for seconds, failure in [(0.1, KeyboardInterrupt), (0.2, ZeroDivisionError), (0.3, SystemExit)]:
+        with pytest.raises(failure), arm.record(tmp_path):
+            arm.sleep(seconds)
+            raise failure
+    assert Dataset(tmp_path).lengths == [5, 15]
+    assert caplog.messages == ["an episode of 10 frames is discarded, since ZeroDivisionError left its block"]
+
+
+def test_a_script_that_ends_saves_its_episode(tmp_path):
+    script = """
+import numpy, ur5e_ik
+arm = ur5e_ik.Controller()
+recorder = arm.record("demos", cameras={"top": lambda: numpy.zeros((16, 16, 3), "uint8")})
+arm.sleep(0.1)
+"""
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert result.stderr.endswith("its episode in progress is saved\n")
+    assert check_dataset(tmp_path / "demos") == 1
+
+
+def test_a_recorder_that_is_dropped_saves_and_frees_its_folder(tmp_path, caplog):
+    arm = Controller()
+    arm.record(tmp_path)
+    assert "nothing is recorded" in caplog.text
     recorder = arm.record(tmp_path)
     arm.sleep(0.1)
     del recorder
-    assert "an episode is lost" in caplog.text
-    assert record_jogs(tmp_path, arm=arm) == [0]
+    assert "its episode in progress is saved" in caplog.text
+    assert recorded(tmp_path, lambda arm: arm.sleep(0.2), arm).index == 1
 
 
 def test_recording_changes_no_command_and_a_copy_is_not_recorded(tmp_path):

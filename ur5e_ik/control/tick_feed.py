@@ -31,9 +31,9 @@ class EpisodesInProgress(list[EpisodeBuffer]):
 
     def end_at_reset(self) -> None:
         """The arm jumps to another posture. An episode that has no frame yet begins there."""
-        for episode in self:
+        for episode in list(self):  # a recorder may replace its own
             if not episode.is_empty():
-                episode.end()
+                episode.end_at_reset()
 
 
 class TickFeed(Feed):

@@ -14,7 +14,7 @@ from ur5e_ik.control.replay import replay
 from ur5e_ik.control.stream_verbs import StreamVerbs
 from ur5e_ik.episodes.dataset import Episode
 from ur5e_ik.episodes.episode_buffer import Source
-from ur5e_ik.episodes.recorder import Feed, Recorder
+from ur5e_ik.episodes.recorder import Feed, Recorder, start_series
 from ur5e_ik.errors import Error, InputError, WaitTimeoutError, choices
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
@@ -225,7 +225,7 @@ class ArmVerbs(StreamVerbs):
         action: "joints" or "pose", for the column `action`. By default the folder's, or else joints.
         cameras: by name, a function that returns the present image; or for `connect()`, an image topic.
         columns: by name, a function that returns numbers to store with each frame.
-        start: whether the first episode begins at once.
+        start: whether the first episode begins at once. Each `reset` of a `Controller` then saves one, and begins one.
         """
         _refuse_unknown(unknown, self.record)
         with contextlib.ExitStack() as on_failure:
@@ -234,7 +234,7 @@ class ArmVerbs(StreamVerbs):
             recorder = Recorder(feed, folder, task, fps, action, cameras, columns)
             on_failure.callback(recorder.close)
             if start:
-                recorder.start()
+                start_series(recorder)
             on_failure.pop_all()
         return recorder
 

@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 from ur5e_ik.envs.backend import CanScene
 from ur5e_ik.envs.live_backend import LiveBackend
 from ur5e_ik.envs.pick import PickEnv
+from ur5e_ik.episodes.video import as_pixels
 from ur5e_ik.errors import Code, Error, InputError, MoveError, WaitTimeoutError, choices
 from ur5e_ik.motion.step_fields import to_pose
 from ur5e_ik.sim import can_cell
@@ -83,7 +84,7 @@ class LiveScene(CanScene):
         return CanState.at(pose)
 
     def image(self, camera: str) -> np.ndarray:
-        pixels = np.asarray(self._read_image[camera]())
+        pixels = as_pixels(self._read_image[camera](), camera)
         if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3 or pixels.size == 0:
             raise InputError(
                 f"the camera '{camera}' must give uint8 of height x width x 3, not {pixels.dtype} of {pixels.shape}"
@@ -91,7 +92,7 @@ class LiveScene(CanScene):
         height, width = self._task.image_size
         if pixels.shape[:2] != (height, width):
             return np.array(ImageOps.fit(Image.fromarray(pixels), (width, height)))
-        return pixels.copy()
+        return pixels
 
     def _try_to_rise(self, height: float) -> None:
         """Move straight up by this many m, unless there is no such way."""

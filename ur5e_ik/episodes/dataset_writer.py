@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -34,6 +35,8 @@ class DatasetWriter:
         try:
             with self._writing():
                 self._check_holds_nothing_else()
+                if self._staging.is_open():
+                    logging.getLogger("ur5e_ik").warning("%s: a recorder was killed, and lost its last episode", folder)
                 self._staging.begin()  # which completes a killed recorder's work, and shows that we may write
                 self._staging.drop()
             self.info()

@@ -1,6 +1,7 @@
 """The episode in progress: its ticks, and the user's images and values for each frame."""
 
 import logging
+import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from ur5e_ik.episodes import layout
 from ur5e_ik.episodes.layout import DatasetError, Feature
-from ur5e_ik.episodes.samples import Measurement, Response
+from ur5e_ik.episodes.samples import Measurement, RequestKind, Response
 from ur5e_ik.episodes.statistics import Statistics
 from ur5e_ik.episodes.tick_log import TICK_TOLERANCE, TickLog
 from ur5e_ik.episodes.video import VideoWriter, checked_image, video_feature
@@ -33,6 +34,10 @@ class EpisodeBuffer:
         self.ticks = TickLog(period)
         self.frame_count = 0
         self.has_ended = False
+        # What begins the next episode at a reset. It is weak, so that a recorder which is dropped is noticed.
+        self.on_reset: weakref.WeakMethod[Callable[[], None]] | None = None
+        self._tick_count = 0
+        self._has_request = False
         self._fps = fps
         self._tolerance = TICK_TOLERANCE * period  # s
         self.max_gap = max(_MAX_GAP, 2.0 * period)  # s
@@ -58,7 +63,7 @@ class EpisodeBuffer:
         features = self.features()
         for name in self._cameras:
             key = layout.IMAGE_PREFIX + name
-            self._videos[name] = VideoWriter(path_of(key), features[key])
+            self._videos[name] = VideoWriter(path_of(key), features[key], name)
 
     def add_measurement(self, measurement: Measurement) -> None:
         """It also takes the images and values of any frame that is due."""
@@ -79,6 +84,8 @@ class EpisodeBuffer:
     def add_response(self, response: Response) -> None:
         if not self.has_ended:
             self.ticks.add_response(response)
+            self._tick_count += 1
+            self._has_request |= response.request.kind != RequestKind.NONE
 
     def end(self, cause: str | None = None) -> None:
         """Take no more. What there is can still be saved. A `cause` is logged as a warning."""
@@ -87,11 +94,24 @@ class EpisodeBuffer:
             logging.getLogger("ur5e_ik").warning("the episode ends after %.2f s: %s", seconds, cause)
         self.has_ended = True
 
+    def end_at_reset(self) -> None:
+        """The arm is about to jump to another posture. Raises DatasetError if `on_reset` cannot save the episode."""
+        go_on = None if self.on_reset is None else self.on_reset()
+        if go_on is None:
+            self.end("the controller was reset; nothing more is recorded until you save() it and start() the next")
+        else:
+            go_on()
+
+    def is_unused(self) -> bool:
+        """Whether it has no more than the idle tick that the reset of a Gymnasium environment takes."""
+        return self._tick_count <= 1 and not self._has_request
+
     def is_empty(self) -> bool:
         return self.frame_count == 0 or not self.ticks.has_ticks()
 
     def user_columns(self) -> dict[str, np.ndarray]:
-        return {name: np.array(rows) for name, rows in self._rows.items()}
+        # Ctrl-C may have left a part of one more frame.
+        return {name: np.array(rows[: self.frame_count]) for name, rows in self._rows.items()}
 
     def finish_videos(self) -> dict[str, Statistics]:
         """Complete their files, and return their statistics by feature. Raises DatasetError if one was lost."""

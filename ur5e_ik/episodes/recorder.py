@@ -1,8 +1,11 @@
 """`Recorder`, which `record()` returns, and the seam through which an arm feeds it."""
 
+import atexit
 import logging
+import os
 import re
 import sys
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from numbers import Real
@@ -20,6 +23,8 @@ from ur5e_ik.formats.files import PathLike
 MAX_TASK_LENGTH = 10_000  # characters
 _NAME = re.compile(r"\w[\w.-]{0,99}", re.ASCII)  # of a camera or a column; a camera's becomes a folder's
 _RATE_ROUNDING = 1e-6  # Hz
+_LOGGER = logging.getLogger("ur5e_ik")
+_OPEN_RECORDERS: "weakref.WeakSet[Recorder]" = weakref.WeakSet()
 
 
 class Feed(ABC):
@@ -47,8 +52,9 @@ class Feed(ABC):
 class Recorder:
     """Records episodes of an arm into a LeRobot dataset. `ArmVerbs.record` describes the arguments.
 
-    An episode lasts from `start` to `save` or `discard`. Leaving a `with` block saves the one in progress, unless an
-    exception leaves it.
+    An episode lasts from `start` to `save` or `discard`. The one in progress is also saved by `close`, at the end of
+    a `with` block, and when the recorder is dropped or the script ends. An error that leaves the block discards it,
+    with a warning. Ctrl-C is no error.
     """
 
     _is_closed = True  # until the constructor has succeeded
@@ -67,6 +73,8 @@ class Recorder:
         self._feed = feed
         self._task = _checked_task(task)
         self._episode: EpisodeBuffer | None = None
+        self._follows_reset = False  # whether a reset began the episode in progress
+        self._process_id = os.getpid()
         _check_action_space(action_space)
         _check_fps(fps, feed.period)
         self._columns = _checked_columns(columns, feed.joint_names)
@@ -82,6 +90,7 @@ class Recorder:
         self._action_space = action_space or (layout.action_space_of(info) if info else "joints")
         self._arm_features = layout.arm_features(feed.joint_names, self._action_space)
         self._is_closed = False
+        _OPEN_RECORDERS.add(self)
 
     @property
     def folder(self) -> Path:
@@ -117,6 +126,7 @@ class Recorder:
             self._task = _checked_task(task)
         episode = EpisodeBuffer(self._feed.period, self._fps, self._cameras, self._columns)
         self._episode = episode
+        self._follows_reset = False
         try:
             self._writer.begin()
             self._writer.check_fits(self._arm_features | episode.features(), self._fps)
@@ -165,8 +175,8 @@ class Recorder:
         if self._is_closed:
             return
         try:
-            episode = self._end_episode()
-            if episode is not None and not episode.is_empty():
+            self._end_episode()
+            if self._has_something_to_save():
                 self.save()
         finally:
             self._is_closed = True
@@ -178,24 +188,70 @@ class Recorder:
         return self
 
     def __exit__(self, failure: type | None, *_: object) -> None:
-        if failure is not None:
+        if failure is not None and issubclass(failure, Exception):
+            if self._has_something_to_save():
+                _LOGGER.warning(
+                    "an episode of %d frames is discarded, since %s left its block", self.frame_count, failure.__name__
+                )
             self.discard()
         self.close()
 
     def __del__(self) -> None:
         """One that nobody can close any more would hold its folder, and fill the memory, until the process ends."""
-        if self._is_closed or sys.is_finalizing():
+        if not sys.is_finalizing():
+            self._close_unasked("was dropped")
+
+    def _close_unasked(self, cause: str) -> None:
+        """Close, and log what became of the episode, since there is nobody to raise to."""
+        if self._is_closed or self._process_id != os.getpid():  # a forked child has only a copy
             return
-        if self.frame_count:
-            logging.getLogger("ur5e_ik").warning("an episode is lost: its recorder was dropped before save()")
-        self.discard()
-        self.close()
+        try:
+            has_episode = self._end_episode() is not None
+            has_frames = self._has_something_to_save()
+            self.close()
+        except Exception as error:
+            _LOGGER.warning("the recorder of %s %s, and its episode cannot be saved: %s", self.folder, cause, error)
+            return
+        if has_frames:
+            _LOGGER.warning("the recorder of %s %s; its episode in progress is saved", self.folder, cause)
+        elif has_episode and not self._follows_reset:
+            _LOGGER.warning(
+                "nothing is recorded: the recorder of %s %s, with no frame; use `with arm.record(...):`",
+                self.folder,
+                cause,
+            )
+
+    def _has_something_to_save(self) -> bool:
+        episode = self._episode
+        return episode is not None and not episode.is_empty() and not (self._follows_reset and episode.is_unused())
+
+    def _go_on_after_reset(self) -> None:
+        assert self._episode is not None
+        if self._episode.is_unused():
+            self.discard()
+        else:
+            self.save()
+        start_series(self)
+        self._follows_reset = True
 
     def _end_episode(self) -> EpisodeBuffer | None:
         if self._episode is not None:
             self._feed.detach()
             self._episode.end()
         return self._episode
+
+
+def start_series(recorder: Recorder) -> None:
+    """Begin an episode that a `reset` of the controller saves, to begin the next, as `record()` does by default."""
+    recorder.start()
+    assert recorder._episode is not None
+    recorder._episode.on_reset = weakref.WeakMethod(recorder._go_on_after_reset)
+
+
+@atexit.register
+def _close_open_recorders() -> None:
+    for recorder in list(_OPEN_RECORDERS):
+        recorder._close_unasked("was still open when the script ended")
 
 
 def _highest_fps(period: float) -> int:

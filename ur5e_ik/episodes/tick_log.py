@@ -87,8 +87,8 @@ class TickLog:
             "asked.joints": asked_joints,
             "asked.pose": asked_poses,
             "asked.target": _with_signs_of(tool_poses, asked.rows("target")[latest]),
-            "asked.twist": asked.rows("twist")[latest],
-            "asked.joint_velocities": asked.rows("joint_velocities")[latest],
+            "asked.twist": asked.means("twist", times, next_times, self._period),
+            "asked.joint_velocities": asked.means("joint_velocities", times, next_times, self._period),
             "asked.gripper_width": asked_widths,
             "commanded.joints": asked.at("commanded_joints", next_times),
             "has_gripper": has_gripper,
@@ -132,6 +132,15 @@ class _Series:
     def at(self, name: str, times: np.ndarray) -> np.ndarray:
         """Interpolated linearly."""
         return self._interpolated(self.rows(name), times)
+
+    def means(self, name: str, starts: np.ndarray, ends: np.ndarray, period: float) -> np.ndarray:
+        """From each start to its end. A row holds up to its time: the first for a `period`, and the last for ever."""
+        rows = self.rows(name)
+        own_times = self.times
+        bounds = np.r_[min(own_times[0] - period, starts[0]), own_times[:-1], max(own_times[-1], ends[-1])]
+        integrals = np.pad(np.cumsum(rows * np.diff(bounds)[:, None], axis=0), ((1, 0), (0, 0)))
+        sums = [np.interp(ends, bounds, column) - np.interp(starts, bounds, column) for column in integrals.T]
+        return np.column_stack(sums) / (ends - starts)[:, None]
 
     def poses_at(self, name: str, times: np.ndarray) -> np.ndarray:
         """Interpolated, with quaternions of unit length whose sign never jumps."""

@@ -1,5 +1,6 @@
 """A camera's images as an MP4 file: H.264 for colour, and lossless 12-bit H.265 for depth."""
 
+import logging
 import math
 import queue
 import threading
@@ -52,9 +53,19 @@ _DEPTH = _Encoding(
 )
 
 
+def as_pixels(image: Any, camera: str) -> np.ndarray:
+    """What a camera's function gave, as a new array of any shape. Raises InputError."""
+    try:
+        return np.array(image, order="C")
+    except (TypeError, ValueError, RuntimeError) as error:
+        is_pair = isinstance(image, tuple) and len(image) == 2
+        cause = "of OpenCV's (ok, frame), which is BGR, return frame[:, :, ::-1]" if is_pair else f"{error!s:.200}"
+        raise InputError(f"the camera '{camera}' gave a {type(image).__name__} that is no image: {cause}") from None
+
+
 def checked_image(image: Any, camera: str) -> np.ndarray:
     """A copy of an image: height x width x 3 bytes of RGB, or height x width depths, as uint16 mm or as float m."""
-    pixels = np.array(image, order="C")
+    pixels = as_pixels(image, camera)
     if pixels.ndim == 3 and pixels.shape[2] == 1:
         pixels = pixels[:, :, 0]
     is_colour = pixels.ndim == 3 and pixels.shape[2] == 3 and pixels.dtype == np.uint8
@@ -101,7 +112,9 @@ def video_feature(image: np.ndarray, fps: int) -> Feature:
 class VideoWriter:
     """Encodes checked images on a thread of its own. `failure` says why it gave up, if it did."""
 
-    def __init__(self, path: Path, feature: Feature) -> None:
+    def __init__(self, path: Path, feature: Feature, camera: str) -> None:
+        self._camera = camera
+        self._has_clipped = False
         self.failure: str | None = None
         self._av = library("av")
         self._path = path
@@ -158,13 +171,27 @@ class VideoWriter:
             stream.width = self._info["video.width"]
             stream.pix_fmt = self._info["video.pix_fmt"]
             for image in images:
-                pixels = _depth_codes(image) if image.ndim == 2 else image
+                pixels = self._depth_codes(image) if image.ndim == 2 else image
                 self._count_pixels(pixels)
                 frame = self._av.VideoFrame.from_ndarray(pixels, format=self._encoding.array_format)
                 frame.pts = self._frame_count
                 self._frame_count += 1
                 container.mux(stream.encode(frame))
             container.mux(stream.encode(None))
+
+    def _depth_codes(self, depths: np.ndarray) -> np.ndarray:
+        """Whole millimetres. A depth that is not finite becomes 0, which cameras use for none."""
+        if depths.dtype != np.uint16:
+            depths = np.rint(_MM_PER_M * np.where(np.isfinite(depths), depths, 0.0))
+        if not self._has_clipped and depths.max() > _MAX_DEPTH_CODE:
+            self._has_clipped = True
+            logging.getLogger("ur5e_ik").warning(
+                "the camera '%s' gave a depth of %g m, and all beyond %g m is stored as that; floats count as m",
+                self._camera,
+                depths.max() / _MM_PER_M,
+                _MAX_DEPTH_CODE / _MM_PER_M,
+            )
+        return np.clip(depths, 0, _MAX_DEPTH_CODE).astype(np.uint16)
 
     def _count_pixels(self, pixels: np.ndarray) -> None:
         channels, level_count = self._histogram.shape
@@ -195,13 +222,6 @@ def read_video(path: Path, feature: Feature, start: float, count: int, fps: floa
     except (OSError, IndexError, av.FFmpegError) as error:
         raise DatasetError(f"{path}: cannot be read: {cause_of(error)}") from None
     raise DatasetError(f"{path}: lacks {remaining} of the episode's {count} frames")
-
-
-def _depth_codes(depths: np.ndarray) -> np.ndarray:
-    """Whole millimetres. A depth that is not finite becomes 0, which cameras use for none."""
-    if depths.dtype != np.uint16:
-        depths = np.rint(_MM_PER_M * np.where(np.isfinite(depths), depths, 0.0))
-    return np.clip(depths, 0, _MAX_DEPTH_CODE).astype(np.uint16)
 
 
 def _depths(codes: np.ndarray, info: dict[str, Any]) -> np.ndarray:
