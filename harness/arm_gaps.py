@@ -154,6 +154,11 @@ class World:
             apart = to_segments(placed[id(one)], placed[id(other)], radii + EXACT_WITHIN)
             yield Gap(f"{one.name} and {other.name}", apart - radii, max(one.radius, other.radius), True)
 
+    def placed_capsules(self, rows):
+        """The ends (rows x 2 x 3) and the radius of each capsule that moves."""
+        frames = self.arm.frames(rows)
+        return [(_placed(capsule, frames), capsule.radius) for capsule in self._moving]
+
     def samples_needed(self, rows, spacing):
         """For each step between rows, so many that no shape moves further than `spacing` or half its radius."""
         frames = self.arm.frames(rows)

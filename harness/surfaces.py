@@ -44,3 +44,14 @@ def least_along(distances_of, start, end):
         best = values.argmin()
         low, high = shares[max(best - 1, 0)], shares[min(best + 1, count - 1)]
     return values.min()
+
+
+def points_on(triangles, spacing):
+    """Points all over some triangles, about `spacing` apart."""
+    points = []
+    for a, b, c in triangles:
+        count = 2 + int(max(np.linalg.norm([b - a, c - a, c - b], axis=1)) / spacing)
+        u, v = np.meshgrid(*[np.linspace(0, 1, count)] * 2)
+        points.append(a + np.outer(u[u + v <= 1], b - a) + np.outer(v[u + v <= 1], c - a))
+    _, distinct = np.unique(np.round(np.vstack(points) / (0.5 * spacing)), axis=0, return_index=True)
+    return np.vstack(points)[distinct]

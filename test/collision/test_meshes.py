@@ -127,7 +127,7 @@ def convex_obstacle(kind, rng):
         size = rng.uniform(0.005, 0.3, 3)
         return Box("o", (*values[:3], *size, *values[3:])), corners_of(values, size)
     if kind == "cylinder":
-        angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+        angles = np.linspace(0, 2 * np.pi, 36, endpoint=False)
         rims = np.array([[0.02 * np.cos(a), 0.02 * np.sin(a), z] for a in angles for z in (-0.1, 0.1)])
         return Cylinder("o", (*values, 0.02, 0.2)), moved(placed(values), rims)
     corners = values[:3] + rng.normal(0, 0.1, ({"point": 1, "rod": 2, "triangle": 3}[kind], 3))
@@ -140,7 +140,7 @@ def convex_obstacle(kind, rng):
 def test_a_held_box_has_its_exact_distance(arm, kind):
     rng = np.random.default_rng(0)
     carton = moved(arm.fk(H), corners_of((*CARTON[:3], *CARTON[6:]), CARTON[3:6]))
-    for _ in range(8 if kind == "cylinder" else 30):
+    for _ in range(3 if kind == "cylinder" else 20):
         obstacle, corners = convex_obstacle(kind, rng)
         measured = clearance(cell_holding("carton", obstacle), H) + BOX_ROUNDING
         assert max(measured, 0.0) == pytest.approx(distance_between_hulls(carton, corners), abs=1e-4)

@@ -19,6 +19,7 @@ cdef enum StepOutcome:
 cdef class DlsRollout(Workspace):
     cdef CollisionModel collision_model
     cdef int nq
+    cdef double* thicknesses  # m, for each of the arm's bodies: its greatest radius and its margin
     cdef bint is_in_joints  # then the goal, and each error, is nq joints, and a Jacobian nq x nq
 
     # Set by the owner, before `start`:
@@ -37,6 +38,7 @@ cdef class DlsRollout(Workspace):
     cdef double cost  # half of the squared error
     cdef double damping
     cdef double max_step  # rad; for any one joint
+    cdef double longest_step  # rad; the most that `max_step` may grow back to
 
     # Left by `advance`:
     cdef double* step  # nq; the DLS step
@@ -68,6 +70,8 @@ cdef class DlsRollout(Workspace):
     cdef StepOutcome _try_step(self) noexcept
     cdef void _restart_qp(self) noexcept
     cdef void _solve_step(self, double* error, double* out) noexcept
+    cdef bint _shorten_for_thin_bodies(self, double step_size) noexcept
+    cdef void _find_thicknesses(self) noexcept
     cdef bint _solve_qp(self, double* error, bint restore_padding, double* out) noexcept
     cdef bint _add_nearest_constraint(self) noexcept
     cdef bint _add_second_wall(self) noexcept

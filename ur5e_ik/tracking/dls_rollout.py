@@ -24,7 +24,7 @@ J. Nocedal and S. J. Wright, "Numerical Optimization", 2006, for the gain ratio 
 
 import cython
 from cython.cimports.libc.limits import LLONG_MAX
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
 from cython.cimports.ur5e_ik.collision.constraint import ConstraintId, ConstraintType, Feature, is_same, no_constraint
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
@@ -38,7 +38,7 @@ from cython.cimports.ur5e_ik.collision.tangent_planes import (
 )
 from cython.cimports.ur5e_ik.numerics.active_set_qp import ActiveSetQp
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
-from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, max_abs, transposed_times
+from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, euclidean_distance, max_abs, transposed_times
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.tracking.dls_rollout import ConstraintIdPointer, StepOutcome
 from cython.cimports.ur5e_ik.tracking.rest_pull import RestPull
@@ -48,6 +48,7 @@ MIN_STEP = cython.declare(cython.double, 0.02)  # rad; in tight bends
 # A step is halved if it is longer than this, and its correction is more than this fraction of it.
 MIN_STEP_TO_HALVE = cython.declare(cython.double, 1.5 * MIN_STEP)  # rad
 BEND_FRACTION = cython.declare(cython.double, 0.08)
+THIN_STEP_MARGIN = cython.declare(cython.double, 0.8)  # of the step that moves a body by just its thickness
 MAX_CORRECTION_FRACTION = cython.declare(cython.double, 0.5)  # of the step
 
 MIN_DAMPING = cython.declare(cython.double, 1e-8)
@@ -115,6 +116,8 @@ class DlsRollout(Workspace):
         self.working_set = cython.cast(ConstraintIdPointer, memory)
         memory = self.reserve_unset(self.qp.capacity * cython.sizeof(TangentPlane))
         self.tangents = cython.cast(TangentPlanePointer, memory)
+        self.thicknesses = self.reserve(collision_model.arm_body_count)
+        self._find_thicknesses()
         self.multipliers = self.reserve(self.qp.capacity)
 
     def __reduce__(self) -> tuple:
@@ -127,6 +130,7 @@ class DlsRollout(Workspace):
         self.cost = self._cost_of(self.error)
         self.damping = 0.0
         self.max_step = MAX_STEP
+        self.longest_step = MAX_STEP
         self.last_row_count = 0
         self.work_limit = LLONG_MAX
         self.active = no_constraint()
@@ -135,7 +139,7 @@ class DlsRollout(Workspace):
         """Take one step, or return False at the end of the path."""
         self._linearise()
         self.damping = max(DAMPING_PER_COST * self.cost, MIN_DAMPING, DAMPING_DECAY * self.damping)
-        self.max_step = min(2.0 * self.max_step, MAX_STEP)
+        self.max_step = min(2.0 * self.max_step, self.longest_step)
         while self.damping < MAX_DAMPING and self.work() < self.work_limit:
             outcome = self._try_step()
             if outcome == StepOutcome.NO_DESCENT:
@@ -219,8 +223,40 @@ class DlsRollout(Workspace):
             for i in range(self.nq):
                 self.trial_q[i] = self.current.q[i] + scale * out[i]
             self._move(self.trial, self.trial_q, self.trial_error)
-            if not self._add_nearest_constraint():
+            if not (self._shorten_for_thin_bodies(scale * max_abs(out, self.nq)) or self._add_nearest_constraint()):
                 return
+
+    def _shorten_for_thin_bodies(self, step_size: cython.double) -> cython.bint:
+        """Lower `max_step` if a body could pass through a thin wall unseen on its way to `trial`. Returns whether."""
+        if self.collision_model.table.count == 0 or step_size <= MIN_STEP or self.max_step <= MIN_STEP:
+            return False
+        ratio = 0.0
+        for body in range(self.collision_model.arm_body_count):
+            start = self.current.placed_shapes.sphere_centres + 3 * body
+            travel = euclidean_distance(start, self.trial.placed_shapes.sphere_centres + 3 * body, 3)
+            ratio = max(ratio, travel / self.thicknesses[body])
+        if not ratio > 1.0:
+            return False
+        self.longest_step = max(THIN_STEP_MARGIN * step_size / ratio, MIN_STEP)
+        self.max_step = self.longest_step
+        return True
+
+    def _find_thicknesses(self) -> cython.void:
+        model = self.collision_model
+        for body in range(model.arm_body_count):
+            self.thicknesses[body] = INFINITY
+        for index in range(model.pair_count):
+            pair = model.pairs + index
+            if pair.other.is_table:
+                thickness = 0.0
+                for primitive in range(pair.body.first, pair.body.end):
+                    entry = model.primitives + primitive
+                    thickness = max(thickness, entry.radius)
+                    if entry.box != cython.NULL:
+                        thickness = max(
+                            thickness, min(entry.box.half_size[0], entry.box.half_size[1], entry.box.half_size[2])
+                        )
+                self.thicknesses[pair.body.index] = thickness + pair.margin
 
     def _solve_qp(self, error: cython.p_double, restore_padding: cython.bint, out: cython.p_double) -> cython.bint:
         """Where the arm is within a constraint's padding, the step must `restore_padding`, or else go no deeper."""

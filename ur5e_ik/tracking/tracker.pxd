@@ -53,3 +53,4 @@ cdef class Tracker(Workspace):
     cdef void _continue_escape(self) noexcept
     cdef bint _find_escape(self) noexcept
     cdef bint _descends_from_nudge(self, int nudge, double error) noexcept
+    cdef bint _is_line_open(self, double* q) noexcept

@@ -31,7 +31,7 @@ from cython.cimports.ur5e_ik.collision.constraint import (
     no_constraint,
 )
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_vector, data, vector_from
-from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, max_abs
+from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, lerp, max_abs
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
@@ -68,6 +68,7 @@ MAX_ESCAPES = cython.declare(cython.int, 3)  # for one goal
 SAME_GOAL = cython.declare(cython.double, 0.01)  # m or rad; a goal that has moved less gets no more escapes
 NUDGE = cython.declare(cython.double, 0.1)  # rad
 STEPS_PER_NUDGE = cython.declare(cython.int, 5)  # of the rollout
+ESCAPE_SAMPLES = cython.declare(cython.int, 10)
 MIN_ESCAPE_GAIN = cython.declare(cython.double, 5e-5)  # m or rad, by which an escape must lower the error
 MAX_ESCAPE_TIME = cython.declare(cython.double, 2.0)  # s
 ESCAPE_ARRIVED = cython.declare(cython.double, 1e-9)  # rad; an escape ends with a step that is no larger
@@ -421,5 +422,19 @@ class Tracker(Workspace):
                 return False
             bounds.start(current.near)
             if bounds.passes(self.rollout.current.near) and sqrt(2.0 * self.rollout.cost) < error - MIN_ESCAPE_GAIN:
-                return True
+                return self._is_line_open(self.rollout.current.q)
         return False
+
+    def _is_line_open(self, q: cython.p_double) -> cython.bint:
+        """Whether samples of the straight way to `q` are allowed. A nudge may have jumped a thin wall."""
+        query = self.rollout.trial
+        bounds = self.governor.violation_bounds
+        bounds.start(self.governor.current.near)
+        for sample in range(1, ESCAPE_SAMPLES):
+            lerp(
+                self.governor.current.q, q, sample / cython.cast(cython.double, ESCAPE_SAMPLES), self.escape_q, self.nq
+            )
+            query.move_to(self.escape_q)
+            if not bounds.passes(query.near):
+                return False
+        return True
