@@ -33,7 +33,7 @@ def times_of(joints: np.ndarray, rate: float, max_accelerations: np.ndarray) -> 
     bends = np.pad(np.diff(joints, n=2, axis=0), ((1, 1), (0, 0)))  # rad per row^2
     max_rates = _eased_rates(bends, rate, limits)
     rows = np.arange(len(joints), dtype=float)
-    rates = np.sqrt(topp_ra(rows, slopes, bends, np.tile(limits, (len(joints), 1)), max_rates**2))
+    rates = np.sqrt(topp_ra(rows, slopes, bends, np.full(joints.shape, limits), max_rates**2))
 
     # An episode that rests at an end keeps its pace there, though TOPP-RA's rate is 0.
     rates[[0, -1]] = rates[[1, -2]] if len(rates) > 2 else rate
