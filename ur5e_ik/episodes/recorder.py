@@ -91,6 +91,9 @@ class Recorder:
         self._arm_features = layout.arm_features(feed.joint_names, self._action_space)
         self._is_closed = False
         _OPEN_RECORDERS.add(self)
+        # The last to be registered runs first, and a live feed must still have its connection.
+        atexit.unregister(_close_open_recorders)
+        atexit.register(_close_open_recorders)
 
     @property
     def folder(self) -> Path:
@@ -248,7 +251,6 @@ def start_series(recorder: Recorder) -> None:
     recorder._episode.on_reset = weakref.WeakMethod(recorder._go_on_after_reset)
 
 
-@atexit.register
 def _close_open_recorders() -> None:
     for recorder in list(_OPEN_RECORDERS):
         recorder._close_unasked("was still open when the script ended")
