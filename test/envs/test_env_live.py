@@ -143,6 +143,47 @@ def test_the_arm_brakes_after(ending):
     assert 0.0 < np.abs(arm.joints - H).max() < 0.1
 
 
+@pytest.mark.parametrize("name", [REACH, PICK])
+def test_only_the_open_wrapper_moves_the_live_arm(name):
+    if name == PICK:
+        pytest.importorskip("mujoco", reason="the sim extra is not installed")
+    env = gymnasium.make(name)
+    action = np.ones(env.action_space.shape)
+    expected = run_actions(env, [action] * 2, seed=5).observations[-1]
+    arm = ur5e_ik.Controller("lab" if name == PICK else None)
+    sensors = {"can": lambda: [0.4, -0.8, 0.66]} if name == PICK else {}
+    older = LiveArm(env, arm, **sensors)
+    with LiveArm(env, arm, reset_speed=3.0, **sensors) as live:
+        older.close()
+        live.reset(seed=0)
+        joints = arm.joints
+        for call in (env.reset, lambda: env.step(action)):
+            with pytest.raises(ur5e_ik.Error, match="taken this environment over"):
+                call()
+    for call in (older.reset, live.reset, lambda: live.step(action)):
+        with pytest.raises(ur5e_ik.Error, match="closed"):
+            call()
+    np.testing.assert_equal(run_actions(env, [action] * 2, seed=5).observations[-1], expected)
+    arm.sleep(0.1)
+    assert np.array_equal(arm.joints, joints)
+
+
+@pytest.mark.parametrize("action_type", ["pose_delta", "joints"])
+def test_a_stop_truncates_the_episode_and_nothing_is_sent_until_the_reset(action_type):
+    arm = ur5e_ik.Controller()
+    live = LiveArm(gymnasium.make(REACH, action_type=action_type), arm, reset_speed=3.0)
+    for interrupt in (arm.stop, lambda: arm.move_j(joints=H)):
+        assert not any(info["stopped"] for info in run_actions(live, [np.full(6, 0.1)] * 3).infos)
+        assert arm.observe().velocities.any()
+        interrupt()
+        arm.sleep(0.3)
+        joints = arm.joints
+        for _ in range(3):
+            *_, truncated, info = live.step(np.full(6, 0.1))
+            assert truncated and info["stopped"]
+        assert np.array_equal(arm.joints, joints)
+
+
 def test_a_slow_policy_keeps_the_pace_and_a_late_one_is_told():
     arm = ur5e_ik.Controller()
     live = LiveArm(gymnasium.make(REACH, action_rate=10), arm)

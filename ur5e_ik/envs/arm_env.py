@@ -102,6 +102,7 @@ class ArmEnv(gymnasium.Env[dict[str, np.ndarray], np.ndarray], ABC):
         """`home` is the tool's pose that pose actions count from. `task_bounds` are of what `_task_vectors` gives."""
         self.controller = controller
         self.backend = backend
+        self._own_backend = backend
         self.period = period
         self.actions = _action_type(options, controller, home, period)
         self._stroke = controller.workcell.settings.gripper_stroke if has_gripper else None
@@ -125,10 +126,15 @@ class ArmEnv(gymnasium.Env[dict[str, np.ndarray], np.ndarray], ABC):
         self.backend = backend
         self._state = None
 
+    def use_simulation(self) -> None:
+        """Have the simulated arm back, from the next `reset` on."""
+        self.use_backend(self._own_backend)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """Begin an episode. `options` fix what is otherwise drawn at random, by the names in `reset_options`."""
+        self.backend.check_access()
         options = {} if options is None else options
         if not isinstance(options, Mapping):
             raise InputError(f"give reset's options by name, not as {options!r:.60}")
@@ -147,22 +153,21 @@ class ArmEnv(gymnasium.Env[dict[str, np.ndarray], np.ndarray], ABC):
 
     def step(self, action: ArrayLike) -> tuple[dict[str, np.ndarray], float, bool, bool, dict[str, Any]]:
         """An action beyond -1 or 1 is clipped. One that is mis-shaped or not finite raises InputError, unsent."""
+        self.backend.check_access()
         if self._state is None:
             raise Error("reset the environment before it is stepped")
         values = self._checked_action(action)
         self._steps += 1
         seconds = self._steps * self.period
         before = self.backend.begin_step(self._state)
-        arm = self.backend.arm
-        self.actions.send(arm, values[: self.actions.size], self.backend.timing(seconds))
-        if self._stroke is not None:
-            arm.set_gripper(_width_of(values[-1], self._stroke))
+        if not self.backend.is_stopped:
+            self._send(values, seconds)
         state = self.backend.advance()
         self._state = state
 
         verdict = self._judge(state, seconds)
         info = self._info(state, self._applied(before, state, gripper=values[-1]), verdict.info)
-        is_truncated = verdict.truncated or has_fault(state.status)
+        is_truncated = verdict.truncated or self.backend.is_stopped or has_fault(state.status)
         return self._observation(state, values), verdict.reward, verdict.terminated, is_truncated, info
 
     def action_for(self, setpoint: ArrayLike, gripper_width: float | None = None) -> np.ndarray:
@@ -215,6 +220,13 @@ class ArmEnv(gymnasium.Env[dict[str, np.ndarray], np.ndarray], ABC):
         if not np.isfinite(values).all():
             raise InputError(f"an action must be finite, not {format_vector(values)}")
         return np.minimum(np.maximum(values, -1.0), 1.0)
+
+    def _send(self, action: np.ndarray, seconds: float) -> None:
+        """Give the arm the action of the step that ends so long after the reset."""
+        arm = self.backend.arm
+        self.actions.send(arm, action[: self.actions.size], self.backend.timing(seconds))
+        if self._stroke is not None:
+            arm.set_gripper(_width_of(action[-1], self._stroke))
 
     def _applied(self, before: Observation, after: Observation, gripper: float) -> np.ndarray:
         """The governor leaves the gripper's number alone."""

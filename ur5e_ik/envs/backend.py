@@ -19,9 +19,16 @@ def has_fault(status: Status) -> bool:
 
 
 class Backend(ABC):
-    """An `arm` that takes setpoints, and the passing of time for it."""
+    """An `arm` that takes setpoints, and the passing of time for it.
+
+    `is_stopped` says that something else has taken the arm since the reset, so that no action may be sent.
+    """
 
     arm: ArmVerbs
+    is_stopped = False
+
+    def check_access(self) -> None:  # noqa: B027
+        """Raise Error if the environment may not be reset or stepped by its present caller."""
 
     @abstractmethod
     def reset(self, joints: np.ndarray) -> Observation:

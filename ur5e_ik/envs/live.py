@@ -28,6 +28,9 @@ class LiveArm(gymnasium.Wrapper):
     raises, and on `close`, which leaves the client open. `info["lateness"]` is the seconds by which an action came
     after its step should have ended.
 
+    A `stop()`, a goal or a fault truncates the episode, with `info["stopped"]`, and no action is sent until `reset`.
+    The environment itself refuses `reset` and `step` until `close`, which gives it its simulated arm back.
+
     The rest is for Pick, and its defaults are those of `ur5e_ik sim --physics` in the arm's namespace:
 
     can: the can's pose in `world`. It is a PoseStamped topic, or a function that returns a pose or a position.
@@ -61,25 +64,40 @@ class LiveArm(gymnasium.Wrapper):
         elif not (can is None and place_can is None and cameras is None):
             raise InputError("can, place_can and cameras are for Pick")
         task.use_backend(self._backend)
+        self._task = task
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._check_open()
         self._brake()
-        observation, info = self.env.reset(seed=seed, options=options)
-        return observation, {**info, "lateness": 0.0}
+        with self._backend.access():
+            observation, info = self.env.reset(seed=seed, options=options)
+        return observation, {**info, "lateness": 0.0, "stopped": False}
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        self._check_open()
         try:
-            observation, reward, terminated, truncated, info = self.env.step(action)
+            with self._backend.access():
+                observation, reward, terminated, truncated, info = self.env.step(action)
         except BaseException:
             self._brake()
             raise
         if terminated or truncated:
             self._brake()
-        return observation, reward, terminated, truncated, {**info, "lateness": self._backend.lateness}
+        info = {**info, "lateness": self._backend.lateness, "stopped": self._backend.is_stopped}
+        return observation, reward, terminated, truncated, info
 
     def close(self) -> None:
-        self._brake()
-        super().close()
+        if self._is_open():
+            self._task.use_simulation()
+            self._brake()
+            super().close()
+
+    def _is_open(self) -> bool:
+        return self._task.backend is self._backend
+
+    def _check_open(self) -> None:
+        if not self._is_open():
+            raise Error("this LiveArm is closed, or a newer one has taken its environment over")
 
     def _brake(self) -> None:
         with contextlib.suppress(Error):  # a controller or a client that is gone must not hide the first error

@@ -81,6 +81,10 @@ class PickEnv(ArmEnv):
         images = {f"{name}_image": spaces.Box(0, 255, (*self.image_size, 3), np.uint8) for name in self.cameras}
         self.observation_space = spaces.Dict({**self.observation_space.spaces, **images})
 
+    def use_simulation(self) -> None:
+        super().use_simulation()
+        self.scene = self._physics
+
     def can_position(self) -> np.ndarray:
         """The can's centre now, in m in `world`. It serves as one of the `columns` of `record()`."""
         return self.scene.can().centre
