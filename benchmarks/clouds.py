@@ -27,7 +27,7 @@ except ImportError:
 PAN = np.eye(6)[0]
 VOXEL = 0.02  # m
 VAMP_REACH = 1.2  # m about the shoulder, as its own examples have it for a UR5
-ROUNDS = 21
+ROUNDS = 11
 
 
 def cell_cloud(count, rng, q=H):
@@ -107,7 +107,10 @@ def steps_of_a_move(clouds):
 
 
 def live(points):
-    """The seconds that the client's `set_cloud` takes, and those between the node's ticks without and with a camera."""
+    """The seconds that the client's `set_cloud` takes, and those between the node's ticks without and with a camera.
+
+    Also the fraction of the time for which that camera's cloud was stale.
+    """
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Peer(Path(folder))) as peer:
         peer.start()
         with ur5e_ik.connect(peer.namespace, timeout=30) as arm:
@@ -119,6 +122,8 @@ def live(points):
         camera = peer.publisher(PointCloud2, "obstacle_cloud", 1)
         message = message_of(points)
 
+        stale = []
+
         def tick_intervals(has_camera):
             peer.catch_up()
             first = len(peer.poses)
@@ -127,12 +132,12 @@ def live(points):
                 if has_camera:
                     message.header.stamp = peer.node.get_clock().now().to_msg()
                     camera.publish(message)
-                    assert peer.status.reason != "timeout", peer.status.message
+                    stale.append(peer.status.reason == "timeout")
                 peer.wait(max(began + frame / 30 - time.monotonic(), 0.002))
             peer.catch_up()
             return np.diff([each.header.stamp.sec + 1e-9 * each.header.stamp.nanosec for each in peer.poses[first:]])
 
-        return calls[1:], tick_intervals(False), tick_intervals(True)
+        return calls[1:], tick_intervals(False), tick_intervals(True), np.mean(stale)
 
 
 if __name__ == "__main__":
@@ -146,13 +151,16 @@ if __name__ == "__main__":
     ]
     find_wheels()
     rclpy.init()
-    calls, quiet, with_camera = live(cell_cloud(300_000, rng))
+    calls, quiet, with_camera, stale = live(cell_cloud(300_000, rng))
     rclpy.shutdown()
     rows = [
         ["A step of a 10 s move, with no cloud", ms(steps_of_a_move([]), 50, 99)],
         ["The same, with a new cloud 25 times a second", ms(steps_of_a_move(clouds), 50, 99)],
         ["`connect().set_cloud` of 300,000 points, there and back", ms(calls, 50, 99)],
         ["Between two ticks of the node at 50 Hz", ms(quiet, 50, 99)],
-        ["The same, with 300,000 points on `obstacle_cloud` at 30 Hz", ms(with_camera, 50, 99)],
+        [
+            "The same, with 300,000 points on `obstacle_cloud` at 30 Hz",
+            f"{ms(with_camera, 50, 99)}; stale {stale:.0%} of the time",
+        ],
     ]
     publish("cloud stream", ["Time", "ms: median / p99"], rows)

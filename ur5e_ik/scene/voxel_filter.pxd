@@ -62,11 +62,12 @@ cdef class VoxelGrid(Workspace):
     cdef int count
     cdef int capacity
     cdef int* slots  # a hash table of 1 + the index of a voxel, or 0
-    cdef int slot_bits
+    cdef int slot_bits  # 2^slot_bits slots are in use
     cdef readonly Py_ssize_t valid_points  # how many were added that are finite and no placeholder
 
     cdef bint _add(self, Rows* points, double* pose) noexcept nogil
     cdef inline int* _slot_of(self, int64_t key) noexcept nogil
+    cdef void _rehash(self, int slot_bits) noexcept nogil
     cdef void _open(self, Voxel* voxel, int64_t key) noexcept nogil
     cdef inline bint _is_on_the_arm(self, Voxel* voxel, double* point) noexcept nogil
     cdef int _write_centres(self, int min_points, double* out) noexcept nogil

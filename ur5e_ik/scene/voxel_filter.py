@@ -14,7 +14,7 @@ import numpy as np
 from cython.cimports import numpy as cnp
 from cython.cimports.libc.math import INFINITY, isfinite, sqrt
 from cython.cimports.libc.stdint import int64_t, uint64_t
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.ur5e_ik.collision.primitives.frame import point_into
 from cython.cimports.ur5e_ik.collision.primitives.primitive import Primitive, dot3, subtract3
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_rows, data, new_matrix
@@ -42,6 +42,8 @@ _HALF_DIAGONAL = cython.declare(cython.double, HALF_DIAGONAL)
 INDEX_BITS = cython.declare(cython.int, 21)
 INDEX_MASK = cython.declare(int64_t, 2**21 - 1)
 MIDDLE_INDEX = cython.declare(cython.double, 2.0**20)
+_SLOTS_PER_VOXEL = cython.declare(cython.int, 4)  # at least, so that few keys collide
+_FIRST_SLOT_BITS = 10
 HASH_MULTIPLIER = cython.declare(uint64_t, 0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: Fibonacci hashing
 
 
@@ -114,8 +116,9 @@ class VoxelGrid(Workspace):
         self.padding = padding
         self.capacity = capacity
         self.voxels = cython.cast(VoxelPointer, self.reserve_unset(capacity * cython.sizeof(Voxel)))
-        self.slot_bits = math.ceil(math.log2(2 * capacity + 2))  # so that the table is at most half full
-        self.slots = self.keep_integers(np.zeros(1 << self.slot_bits, np.intc))
+        max_slots = max(2 * _SLOTS_PER_VOXEL * capacity, 1 << _FIRST_SLOT_BITS)
+        self.slots = cython.cast(cython.p_int, self.reserve_unset(max_slots * cython.sizeof(cython.int)))
+        self._rehash(_FIRST_SLOT_BITS)
 
     def add(self, points: np.ndarray, pose: np.ndarray) -> bool:
         """Add N x 3 points, which are in a frame at the 4x4 `pose`. False if the voxels ran out.
@@ -177,6 +180,8 @@ class VoxelGrid(Workspace):
                     self.count += 1
                     slot[0] = self.count
                 voxel = self.voxels + slot[0] - 1
+                if _SLOTS_PER_VOXEL * self.count > 1 << self.slot_bits:
+                    self._rehash(self.slot_bits + 1)
 
             if not self._is_on_the_arm(voxel, point):
                 voxel.count += 1
@@ -191,6 +196,13 @@ class VoxelGrid(Workspace):
         while self.slots[index] != 0 and self.voxels[self.slots[index] - 1].key != key:
             index = (index + 1) & ((1 << self.slot_bits) - 1)
         return self.slots + index
+
+    def _rehash(self, slot_bits: cython.int) -> cython.void:
+        """Enter the voxels in a table of another size. One that is no larger than it must be stays in the cache."""
+        self.slot_bits = slot_bits
+        memset(self.slots, 0, cython.sizeof(cython.int) << slot_bits)
+        for index in range(self.count):
+            self._slot_of(self.voxels[index].key)[0] = index + 1
 
     def _open(self, voxel: VoxelPointer, key: int64_t) -> cython.void:
         """Make an empty voxel. One measurement from its centre spares most of its points their own."""
