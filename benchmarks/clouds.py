@@ -93,7 +93,7 @@ def intake(count):
 
 
 def steps_of_a_move(clouds):
-    """The seconds of each step of a slow swing over the cartons, with a new cloud before every second one."""
+    """The CPU seconds of each step of a slow swing over the cartons, with a new cloud before every second one."""
     arm = ur5e_ik.Controller()
     move = arm.move_j(H - 1.5 * PAN, speed=0.15, wait=False)
     arm.step()
@@ -101,7 +101,9 @@ def steps_of_a_move(clouds):
     while not move.done():
         if clouds and len(seconds) % 2 == 0:
             arm.set_cloud(clouds[len(seconds) // 2 % len(clouds)])
-        seconds.append(arm.step().compute_time)
+        began = time.thread_time()
+        arm.step()
+        seconds.append(time.thread_time() - began)
     move.wait()
     return seconds
 
@@ -140,10 +142,12 @@ def live(points):
         return calls[1:], tick_intervals(False), tick_intervals(True), np.mean(stale)
 
 
-if __name__ == "__main__":
+def publish_intake():
     header = ["Points", "Ours, ms: median / most", "Balls", "Peak memory, MB", "VAMP, ms", "Its points"]
     publish("cloud intake", header, [intake(count) for count in (30_000, 300_000, 3_000_000)])
 
+
+def publish_stream():
     rng = np.random.default_rng(0)
     clouds = [cell_cloud(30_000, rng) for _ in range(5)]
     clouds = [
@@ -164,3 +168,8 @@ if __name__ == "__main__":
         ],
     ]
     publish("cloud stream", ["Time", "ms: median / p99"], rows)
+
+
+if __name__ == "__main__":
+    publish_intake()
+    publish_stream()
