@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import sys
 import threading
 import time
 from unittest import mock
@@ -22,6 +23,13 @@ PICK = "ur5e_ik/Pick-v0"
 TICK = 0.02  # s
 CELL = "max_tcp_speed: 0.2\nkeep_out_planes:\n  wall: [1, 0, 0, -0.55]\n"
 BEHIND_THE_WALL = {"joints": H, "goal": [0.7, 0.2, 0.4]}
+# The node takes a setpoint's age from the wall clock, which a busy computer stretches. On the clock below it is known.
+NODE_WITH_KNOWN_AGES = f"""
+import runpy
+from ur5e_ik.ros.node import setpoints
+setpoints._Arrival.age = lambda arrival: {TICK / 2}
+runpy.run_module("ur5e_ik", run_name="__main__")
+"""
 
 
 class TurnTakingClock:
@@ -46,10 +54,12 @@ class TurnTakingClock:
 
     @contextlib.contextmanager
     def taking_turns(self, arm):
+        from ur5e_ik.ros.client.client import remote_of
+
         def sleep(seconds):
             self._client_time += seconds
             while self._time + TICK < self._client_time:
-                time.sleep(0.004)  # for the setpoint to arrive
+                remote_of(arm).parameter("rate")  # the question cannot overtake the setpoint
                 self._tick(arm)
 
         with self._lock, mock.patch.multiple(arm, sleep=sleep, now=lambda: self._client_time):
@@ -83,10 +93,11 @@ def test_the_same_actions_give_the_same_motion_through_the_node(peer, tmp_path, 
     config.write_text(CELL)
     clock = TurnTakingClock(peer)
     try:
-        peer.run("controller", "--config", str(config), "--ros-args", "-r", "/clock:=own_clock", use_sim_time=True)
+        words = ["controller", "--config", str(config), "--ros-args", "-r", "/clock:=own_clock"]
+        arguments = peer.command_line(*words, use_sim_time=True)
+        peer.spawn(sys.executable, "-c", NODE_WITH_KNOWN_AGES, *arguments[arguments.index("controller") :])
         with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
-            # A stream is timed by its arrivals, which the node takes from the wall clock.
-            for action_type, tolerance in [("pose_delta", 1e-5), ("pose", 0.003), ("joints", 0.003)]:
+            for action_type in ("pose_delta", "pose", "joints"):
                 env = gymnasium.make(REACH, config=config, action_type=action_type, max_episode_steps=50)
                 simulated = run_policy(env, ReachExpert(env), options=BEHIND_THE_WALL)
                 live_env = LiveArm(env, arm, reset_speed=2.0)
@@ -97,7 +108,7 @@ def test_the_same_actions_give_the_same_motion_through_the_node(peer, tmp_path, 
                 path = simulated.column("tool_position")[1:]
                 assert np.linalg.norm(path[-1] - path[0]) > 0.05
                 live_path = np.array([each["tool_position"] for each in observations])
-                assert np.abs(live_path - path).max() < tolerance
+                assert np.abs(live_path - path).max() < 1e-5
                 robot = env.unwrapped.controller.robot
                 furthest = max(robot.joint_centres(each["joints"])[:, 0].max() for each in observations)
                 assert 0.545 < furthest < 0.55 + 1e-6  # it slides along the wall
