@@ -36,6 +36,8 @@ class ControllerSnapshot(NamedTuple):
         activity = self._activity()
         before = [self._link_condition(), self.notices.hold, self._bad_input_condition(), self._violation_condition()]
         after = [self._ignored_setpoints_condition(activity), self._lateness_condition()]
+        if not (any(before) or any(after)):
+            return activity
         return composed(activity, [each for each in before if each], [each for each in after if each])
 
     def _activity(self) -> Status:

@@ -1,6 +1,7 @@
 """`ArmEnv`: what every task shares. It turns actions into setpoints, and tells what the governor made of them."""
 
 import difflib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -217,7 +218,7 @@ class ArmEnv(gymnasium.Env[dict[str, np.ndarray], np.ndarray], ABC):
         if shape != (self._action_size,):
             raise InputError(f"an action must have the shape ({self._action_size},), not {shape}: {action!r:.80}")
         values = vector(action, self._action_size, "an action")
-        if not np.isfinite(values).all():
+        if not all(map(math.isfinite, values.tolist())):
             raise InputError(f"an action must be finite, not {format_vector(values)}")
         return np.minimum(np.maximum(values, -1.0), 1.0)
 

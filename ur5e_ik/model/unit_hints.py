@@ -25,6 +25,8 @@ _MILLIMETRES_HINT = "; the position looks like millimetres, but is read as metre
 
 def joints_hint(multibody: Multibody, q: np.ndarray) -> str:
     """The hint for joints that are beyond their limits."""
+    if all(low <= value <= high for low, value, high in zip(multibody.lower, q.tolist(), multibody.upper, strict=True)):
+        return ""  # quickly, since the status of a lagging arm asks on every tick
     lower = np.array(multibody.lower)
     upper = np.array(multibody.upper)
     is_revolute = np.zeros(len(q), dtype=bool)
@@ -47,8 +49,7 @@ def joints_hint(multibody: Multibody, q: np.ndarray) -> str:
 def position_hint(multibody: Multibody, position: np.ndarray, anchor: np.ndarray | float = 0.0) -> str:
     """The hint for a `position` in the base that is out of reach, and was given as an offset from `anchor`."""
     centre, reach = multibody.reach
+    if math.dist(position, centre) <= _MIN_TIMES_REACH * reach:
+        return ""
     in_metres = anchor + (position - anchor) / METRES.ratio
-    is_far = math.dist(position, centre) > _MIN_TIMES_REACH * reach
-    if is_far and math.dist(in_metres, centre) <= _MAX_TIMES_REACH * reach:
-        return _MILLIMETRES_HINT
-    return ""
+    return _MILLIMETRES_HINT if math.dist(in_metres, centre) <= _MAX_TIMES_REACH * reach else ""

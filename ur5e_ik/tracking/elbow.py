@@ -1,5 +1,6 @@
 """Finds an arm's elbow, and makes a tracker that knows it."""
 
+import functools
 import itertools
 import math
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _MAX_GOAL_DISTANCE = 2.0  # times the arm's reach
 _MIN_JOINTS = 3  # an elbow has a joint to either side
 _MAX_CANDIDATES = 128  # all of them, up to 66 joints
 _MIN_LINK_LENGTH = 0.05  # m
+_REMEMBERED_ROBOTS = 64
 # A straight elbow is a singularity if the Jacobian's least singular value is below this in each of some postures.
 _SINGULAR = 0.005
 _POSTURES = 6
@@ -45,6 +47,7 @@ def make_tracker(cell: Workcell, governor: Governor) -> Tracker:
     )
 
 
+@functools.lru_cache(maxsize=_REMEMBERED_ROBOTS)  # a robot never changes, and each reset of a controller asks
 def find_elbow(robot: Robot) -> Elbow | None:
     """The joint between the two longest links that make the arm singular when they are in line, if there is one."""
     for candidate in sorted(_candidates(robot), reverse=True)[:_MAX_CANDIDATES]:

@@ -6,6 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ur5e_ik.collision.distance_query import DistanceQuery
+from ur5e_ik.collision.planes import plane_query
+from ur5e_ik.ik.robot_base import kinematics_of
+from ur5e_ik.robot import wrapped_branches
 from ur5e_ik.scene.workcell import Workcell
 
 _ATTEMPTS_PER_CALL = 10
@@ -32,6 +35,10 @@ class Reachability:
     def _random(self) -> np.random.Generator:
         return np.random.default_rng(0)
 
+    @cached_property
+    def _joint_limits_only(self) -> DistanceQuery:
+        return plane_query(kinematics_of(self._cell.robot), [], ())
+
     @property
     def _keep_out(self) -> DistanceQuery | None:
         return self._cell.query if self._is_guarded else None
@@ -41,7 +48,9 @@ class Reachability:
         robot = self._cell.robot
         position_only = position_only or self._cell.orientation_yields
         if self._cell.is_ur and not position_only:
-            return robot.ik_nearest(pose, q, keep_out=self._keep_out or ()) is not None
+            if not self._is_guarded and wrapped_branches(robot, pose, q):
+                return True  # any solution will do, and the nearest costs far more
+            return robot.ik_nearest(pose, q, keep_out=self._keep_out or self._joint_limits_only) is not None
         goal = (pose.tobytes(), position_only)
         if goal != self._goal:
             self._goal = goal

@@ -77,6 +77,7 @@ class JointSpace(Space):
     def __init__(self, governor: Governor, is_unbounded: np.ndarray) -> None:
         super().__init__(governor, (TURN_RADIUS,), len(is_unbounded))
         self._is_unbounded = is_unbounded
+        self._has_unbounded = bool(is_unbounded.any())
 
     def between(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         return self.nearest(end, start) - start
@@ -92,4 +93,6 @@ class JointSpace(Space):
 
     def nearest(self, joints: np.ndarray, reference: np.ndarray) -> np.ndarray:
         """The same posture, with each unbounded joint within half a turn of `reference`."""
+        if not self._has_unbounded:
+            return joints.copy()
         return joints + turns_toward(joints, reference, self._is_unbounded)
