@@ -14,6 +14,7 @@ from ur5e_ik.scene.keep_outs import KeepOuts
 
 _INSIDE_LIMITS = 1.0 - 1e-6  # the fraction of a limit to use, so that rounding cannot take a step outside
 _MIN_GAIN = 1e-3  # m; if no stop stays clear, another must be this much shallower to be worth leaving the path
+_HARD_BRAKING = 0.6  # of the acceleration limit
 _SWERVE_FRACTIONS = (0.125, 0.25, 0.5)  # of the time that braking takes
 # A joint that does this fraction as much for the distance as the best one swerves with all its acceleration.
 _USEFUL_FRACTION = 0.3
@@ -40,12 +41,16 @@ def evade(governor: Governor, limits: Limits, keep_outs: KeepOuts) -> None:
     max_dq = _INSIDE_LIMITS * limits.speed * limits.period
     max_ddq = _INSIDE_LIMITS * limits.acceleration * limits.period**2
     least_depth = depths.max()
+    # This is an emergency, so a stop that eases in for the jerk limit gives way to any that is no deeper.
+    is_easing_in = len(own_stop) > 1 and (abs(own_stop[1] - q - dq) < _HARD_BRAKING * max_ddq).all()
+    min_gain = 0.0 if is_easing_in else _MIN_GAIN
     for steps in (_straight_stop(dq, max_ddq), _hardest_stop(dq, max_ddq)):
         rows = q + np.cumsum(steps, axis=0)
         depth = depth_of(rows)
-        is_better = depth == 0.0 or depth < least_depth - _MIN_GAIN
+        is_better = depth == 0.0 or depth <= least_depth - min_gain
         if is_better and governor.replace_stop(rows):
             least_depth = depth
+            min_gain = _MIN_GAIN
         if least_depth == 0.0:
             return
 
