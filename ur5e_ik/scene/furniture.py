@@ -24,7 +24,10 @@ from ur5e_ik.settings import Settings
 
 def furniture_links(multibody: Multibody) -> dict[str, np.ndarray]:
     """The 4x4 pose in the base of each link that is furniture, whether or not it has a shape."""
-    bases = {multibody.description.joints[joint].parent for joint in multibody.joint_frames}
+    description = multibody.description
+    bases = {description.joints[joint].parent for joint in multibody.joint_frames}
+    # A UR's first joint is on `base_link_inertia`, which stands in for its `base_link`.
+    bases |= {link.removesuffix("_inertia") for link in bases}
     return {link: frame.offset for link, frame in multibody.links.items() if frame.body == 0 and link not in bases}
 
 
