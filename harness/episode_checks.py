@@ -42,6 +42,13 @@ def record_jogs(folder, count=1, ticks=5, task="jog", arm=None):
     return indices
 
 
+def _rows(path):
+    """Of a Parquet file, without the many columns of statistics."""
+    with pq.ParquetFile(path) as file:
+        names = [name for name in file.schema_arrow.names if not name.startswith("stats/")]
+        return file.read(names, use_threads=False).to_pylist()
+
+
 def check_dataset(folder, is_settled=True):
     """Hold the files to what LeRobot relies on, and return the number of episodes.
 
@@ -52,8 +59,8 @@ def check_dataset(folder, is_settled=True):
     info = json.loads((folder / "meta/info.json").read_text())
     statistics = json.loads((folder / "meta/stats.json").read_text())
     tasks = pq.read_table(folder / "meta/tasks.parquet")["task"].to_pylist()
-    entries = [row for path in sorted(folder.glob("meta/episodes/*/*")) for row in pq.read_table(path).to_pylist()]
-    frames = [row for path in sorted(folder.glob("data/*/*")) for row in pq.read_table(path).to_pylist()]
+    entries = [row for path in sorted(folder.glob("meta/episodes/*/*")) for row in _rows(path)]
+    frames = [row for path in sorted(folder.glob("data/*/*")) for row in _rows(path)]
     count = info["total_episodes"]
     assert [entry["episode_index"] for entry in entries] == list(range(len(entries)))
     assert [frame["index"] for frame in frames] == list(range(len(frames)))

@@ -1,11 +1,14 @@
 """The learning guide's code, and its example."""
 
+import functools
 import re
 import runpy
 import sys
 
 import pytest
 from support import ROOT, blocks
+
+import ur5e_ik
 
 gymnasium = pytest.importorskip("gymnasium", reason="the gym extra is not installed")
 
@@ -17,10 +20,12 @@ def test_the_first_lines(capsys):
     assert "is held back by the keep-out plane 'wall'" in capsys.readouterr().out
 
 
-def test_the_lines_for_the_live_arm(peer):
-    (peer.folder / "page.py").write_text(f"import gymnasium, ur5e_ik\n{LIVE}\nprint('arrived:', info['is_success'])")
-    code, output = peer.finish(peer.start().script("page.py"))
-    assert (code, "arrived: True" in output) == (0, True), output
+def test_the_lines_for_the_live_arm(peer, monkeypatch):
+    peer.run("controller")
+    monkeypatch.setattr(ur5e_ik, "connect", functools.partial(ur5e_ik.connect, peer.namespace, timeout=20))
+    names = {"gymnasium": gymnasium, "ur5e_ik": ur5e_ik}
+    exec(LIVE, names)
+    assert names["info"]["is_success"]
 
 
 def test_a_policy_is_learned_from_recorded_demonstrations(monkeypatch, capsys):

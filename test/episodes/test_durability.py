@@ -5,6 +5,7 @@ import json
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -19,56 +20,83 @@ from support import ROOT
 from ur5e_ik import Controller, InputError
 from ur5e_ik.episodes import Dataset, DatasetError
 
-# Records into one copy of a folder after another. Each time it is killed one write, move or deletion later.
-KILLED_AT_EVERY_STEP = """
+# A kill leaves what is on the disk at that moment. So this records into each of the folders `0` and `1`, and copies it
+# before every write, move or deletion. It is then really killed, in a third folder.
+COPIED_AT_EVERY_STEP = """
 import itertools, os, shutil, signal, sys
 from episode_checks import record_jogs
 from ur5e_ik import Controller
 
-def kill_at(step):
-    changes = itertools.count()
-    def hook(event, arguments):
-        if event == "open":
-            is_change = arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        else:
-            is_change = event in ("os.rename", "shutil.rmtree")
-        if is_change and next(changes) == step:
-            os.kill(os.getpid(), signal.SIGKILL)
-    sys.addaudithook(hook)
+steps = itertools.count()
+watched = []
 
+def copy_before_change(event, arguments):
+    if event == "open":
+        is_change = arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    else:
+        is_change = event in ("os.rename", "shutil.rmtree")
+    if is_change and watched:
+        folder = watched.pop()  # the copy's own writes are no steps
+        shutil.copytree(folder, f"killed{folder}/{next(steps):03}")
+        watched.append(folder)
+
+sys.addaudithook(copy_before_change)
 arm = Controller()
-record_jogs("warm", arm=arm)
-for step in itertools.count():
-    shutil.copytree("seed", f"killed/{step:03}")
-    if os.fork() == 0:
-        kill_at(step)
-        record_jogs(f"killed/{step:03}", task="in progress", arm=arm)
-        os._exit(0)
-    status = os.waitstatus_to_exitcode(os.wait()[1])
-    if status != -signal.SIGKILL:
-        sys.exit(status)
+for folder in "01":
+    watched[:] = [folder]
+    record_jogs(folder, task="in progress", arm=arm)
+watched.clear()
+recorder = arm.record("really")
+arm.step()
+recorder.save()
+recorder.start()
+arm.step()
+os.kill(os.getpid(), signal.SIGKILL)
 """
 
 
-@pytest.mark.parametrize("saved", [0, 1])
-def test_a_kill_at_any_step_leaves_a_sound_dataset_that_can_be_added_to(tmp_path, saved):
-    arm = Controller()
-    record_jogs(tmp_path / "seed", count=saved, arm=arm)
+@pytest.fixture(scope="module")
+def killed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("killed")
+    for saved in (0, 1):
+        record_jogs(folder / str(saved), count=saved)
     environment = os.environ | {"PYTHONPATH": f"{ROOT / 'harness'}:{os.environ.get('PYTHONPATH', '')}"}
-    subprocess.run([sys.executable, "-c", KILLED_AT_EVERY_STEP], cwd=tmp_path, env=environment, check=True, timeout=200)
+    ended = subprocess.run([sys.executable, "-c", COPIED_AT_EVERY_STEP], cwd=folder, env=environment, timeout=200)
+    assert ended.returncode == -signal.SIGKILL
+    return folder
+
+
+def test_a_killed_recorder_frees_its_folder_and_its_loss_is_told(killed, caplog):
+    Controller().record(killed / "really", start=False).close()
+    assert "was killed, and lost its last episode" in caplog.text
+    assert check_dataset(killed / "really") == 1
+
+
+@pytest.mark.parametrize("saved", [0, 1])
+def test_a_kill_at_any_step_leaves_a_sound_dataset_that_can_be_added_to(killed, saved):
+    arm = Controller()
+    known_counts = {}
+
+    def checked_count(folder, is_settled=True):
+        """Many steps leave a reader the very same bytes, which need one check."""
+        files = sorted(path for path in folder.glob("[!.]*/**/*") if path.is_file())
+        key = (is_settled, *((path.relative_to(folder), path.read_bytes()) for path in files))
+        if key not in known_counts:
+            known_counts[key] = check_dataset(folder, is_settled)
+            assert known_counts[key] == 0 or len(Dataset(folder)) == known_counts[key]
+        return known_counts[key]
 
     counts = []
-    for folder in sorted((tmp_path / "killed").iterdir()):
-        visible = check_dataset(folder, is_settled=False)
+    for folder in [*sorted((killed / f"killed{saved}").iterdir()), killed / str(saved)]:
+        visible = checked_count(folder, is_settled=False)
         assert visible >= saved
-        assert visible == 0 or len(Dataset(folder)) == visible
         arm.record(folder, start=False).close()
-        counts.append(check_dataset(folder))
+        counts.append(checked_count(folder))
         assert counts[-1] >= visible
         assert not (folder / ".ur5e_ik").exists()
         if len(counts) % 4 == 0:
             assert record_jogs(folder, arm=arm) == [counts[-1]]
-            assert check_dataset(folder) == counts[-1] + 1
+            assert checked_count(folder) == counts[-1] + 1
     # The episode is lost up to one step, and whole from there on.
     assert counts == sorted(counts)
     assert min(counts.count(saved), counts.count(saved + 1)) >= 7

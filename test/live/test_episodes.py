@@ -1,8 +1,10 @@
 """Episodes of a controller in another process, from a client and from the command line."""
 
+import io
 import json
 import signal
-import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from sensor_msgs.msg import Image
 from support import H
 
 import ur5e_ik
+from ur5e_ik.cli.main import main
 from ur5e_ik.episodes import Dataset, RequestKind
 
 
@@ -58,7 +61,7 @@ def test_a_client_records_its_moves_and_the_setpoints_of_others_and_replays_them
     assert check_dataset(folder) == 2
 
 
-def test_the_commands_record_a_camera_list_and_replay(peer, tmp_path):
+def test_the_commands_record_a_camera_list_and_replay(peer, tmp_path, monkeypatch, capsys):
     peer.start()
     camera = peer.node.create_publisher(Image, "image", qos_profile_sensor_data)
     sent_at = []
@@ -81,16 +84,28 @@ def test_the_commands_record_a_camera_list_and_replay(peer, tmp_path):
     lags = (np.searchsorted(sent_at, episode["clock"]) - 1 - shown + 128) % 256 - 128  # in images
     assert abs(np.median(lags)) <= 1
 
-    keys = subprocess.Popen(peer.command_line(*record, "--interactive", "--json"), cwd=tmp_path, stdin=-1, stdout=-1)
-    keys.stdin.write(b"\nd\n\n\nq\n")  # one is discarded, and one saved
-    keys.stdin.close()
-    peer.until(lambda: keys.poll() is not None)
-    assert json.loads(keys.stdout.read())["episodes"] == [1]
+    def command(*words):
+        """In this process, which saves starting one. The camera goes on meanwhile."""
+        has_ended = threading.Event()
+        with ThreadPoolExecutor() as thread:
+            thread.submit(peer.until, has_ended.is_set)
+            try:
+                return main(words), capsys.readouterr().out
+            finally:
+                has_ended.set()
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\nd\n\n\nq\n"))  # one is discarded, and one saved
+    code, printed = command(*record, "--interactive", "--json", "--namespace", peer.namespace)
+    assert (code, json.loads(printed)["episodes"]) == (0, [1])
     assert check_dataset(tmp_path / "demos") == 2
 
-    code, printed = peer.command("episodes", "demos", "--json")
+    code, printed = command("episodes", "demos", "--json")
     assert (code, [each["task"] for each in json.loads(printed)["episodes"]]) == (0, ["wave", ""])
-    peer.publish("setpoint_pose", stamped((0.49, 0.15, 0.48)))
-    assert peer.command("replay", "demos", "0", "--timeout", "20") == (0, "played episode 0\n")
+    peer.publish("setpoint_pose", stamped((0.49, 0.11, 0.48)))
+    assert command("replay", "demos", "0", "--timeout", "20", "--namespace", peer.namespace) == (
+        0,
+        "played episode 0\n",
+    )
     peer.catch_up()
     assert peer.q == pytest.approx(episode["commanded.joints"][-1], abs=1e-3)

@@ -1,5 +1,6 @@
 """`ur5e_ik teleop` as a process: in a terminal, and on a Joy topic."""
 
+import io
 import os
 import pty
 import select
@@ -11,12 +12,14 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from sensor_msgs.msg import Joy
 
+from ur5e_ik.cli.main import main
 
-def test_the_keyboard_in_a_terminal(peer, monkeypatch):
+
+def test_the_keyboard_in_a_terminal(peer, monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
-    peer.start(**{"keep_out_planes.wall": "[1, 0, 0, -0.55]"})
-    code, output = peer.finish(peer.spawn("sh", "-c", '"$@" < /dev/null', "-", *peer.command_line("teleop")))
-    assert (code, "needs a terminal" in output) == (1, True)
+    peer.start(**{"keep_out_planes.wall": "[1, 0, 0, -0.51]"})
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    assert (main(["teleop", "--namespace", peer.namespace]), "needs a terminal" in capsys.readouterr().err) == (1, True)
 
     user, terminal = pty.openpty()
     before = termios.tcgetattr(terminal)
