@@ -1,5 +1,6 @@
 """A control step among many obstacles, beside a mesh and beside a cloud, and the cost of moving one obstacle."""
 
+import itertools
 import logging
 import time
 
@@ -11,7 +12,7 @@ from surfaces import sheet
 from ur5e_ik import Controller
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
 from ur5e_ik.planning import Scene
-from ur5e_ik.scene.obstacles import Cloud, Mesh
+from ur5e_ik.scene.obstacles import Box, Cloud, Mesh
 
 TICKS = 3000
 REPEATS = 3
@@ -85,8 +86,14 @@ def steps():
 
 
 def moving_one():
+    def by_parameter(arm, values):
+        arm.configure({"keep_out_boxes.number 0": values})
+
+    def directly(arm, values):
+        arm.change_world([Box("number 0", tuple(values))])
+
     rows = []
-    for count in (100, 1000):
+    for count, move in itertools.product((100, 1000), (by_parameter, directly)):
         arm = Controller(**scattered(count))
         times = {False: [], True: []}
         for k in range(600):
@@ -94,10 +101,11 @@ def moving_one():
                 arm.set_pose(shifted(arm.tool_pose, (0.0, 0.05 * (-1) ** (k // 50), 0.0)))
             is_moving = arm.step().velocities.any()
             began = time.perf_counter()
-            arm.configure({"keep_out_boxes.number 0": [-0.6, 0.001 * k, 0.5, 0.05, 0.05, 0.05]})
+            move(arm, [-0.6, 0.001 * k, 0.5, 0.05, 0.05, 0.05])
             times[is_moving].append(1e6 * (time.perf_counter() - began))
-        rows.append([f"{count:,}", *(f"{np.median(times[is_moving]):.0f}" for is_moving in (False, True))])
-    publish("moving one", ["Among", "With the arm at rest, µs", "With it moving"], rows)
+        medians = (f"{np.median(times[is_moving]):.0f}" for is_moving in (False, True))
+        rows.append([f"{count:,}", "`configure()`" if move is by_parameter else "`change_world()`", *medians])
+    publish("moving one", ["Among", "By", "With the arm at rest, µs", "With it moving"], rows)
 
 
 if __name__ == "__main__":

@@ -97,9 +97,10 @@ def _measure_box(box: Sequence[float], point: np.ndarray) -> _Measures:
     centre = box[:3]
     sizes = box[3:6]
     angles = box[6:]
-    rotation = from_xyz_rpy(0.0, 0.0, 0.0, *angles)[:3, :3]
-    point_in_box = rotation.T @ (point - centre)
-    beyond_faces = np.maximum(np.abs(point_in_box) - np.array(sizes) / 2.0, 0.0)
+    point_in_box = [coordinate - middle for coordinate, middle in zip(point.tolist(), centre, strict=True)]
+    if any(angles):
+        point_in_box = (point_in_box @ from_xyz_rpy(0.0, 0.0, 0.0, *angles)[:3, :3]).tolist()
+    beyond_faces = [max(abs(offset) - size / 2.0, 0.0) for offset, size in zip(point_in_box, sizes, strict=True)]
     return _Measures(math.hypot(*beyond_faces), sizes, lengths=(*centre, *sizes), angles=angles)
 
 
