@@ -9,12 +9,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from capsule_groups import CapsuleGroup
 from oracle import Oracle, to_box, to_segments, xyz_rpy
 
-from ur5e_ik.collision.link_capsules import link_capsules, links_that_never_touch
+from ur5e_ik.collision.link_geometry import LinkGeometry
 from ur5e_ik.scene.robot_description import load_description
 from ur5e_ik.settings import Settings
 
+BOX_ROUNDING = 0.001  # m, by which a link's box is grown
 ROD_RADIUS = 0.005  # m, of a link that has no shape
 EXACT_WITHIN = 0.002  # m; a greater gap is only a lower bound
 ALWAYS_TOUCHING = 0.85  # of random postures, which exempts a pair of links
@@ -55,7 +57,7 @@ class Arm:
         self.upper = self._limits("upper", math.inf)
         self.speed = self._limits("velocity", math.inf)
         self.tool = self.attachment(self._tip)[1] @ xyz_rpy(settings.tcp_offset)
-        self.shipped_capsules = link_capsules(self.description)
+        self.shipped_capsules = _link_capsules(self.description)
 
     def frames(self, rows):
         """Of each body in the world: bodies x rows x 4 x 4."""
@@ -133,26 +135,32 @@ class World:
     def solid_gaps(self, rows):
         """To boxes, spheres and capsules, and between the arm's own shapes."""
         frames = self.arm.frames(rows)
-        placed = {id(capsule): _placed(capsule, frames) for capsule in (*self._links, *self._moving)}
+        groups = _groups([*self._links, *self._held, *self._rods()], frames)
         settings = self._settings
         spheres = {name: (*values[:3], *values) for name, values in settings.keep_out_spheres.items()}
-        for capsule in self._moving:
-            ends = placed[id(capsule)]
+        for (link, body), group in groups.items():
             for name, values in {**settings.keep_out_boxes, **settings.keep_out_capsules, **spheres}.items():
-                if self._may_touch(capsule.name, name):
+                if body == 0 or self._may_touch(link, name):
                     continue
-                thickness = capsule.radius + self._margin(name)
-                if name in settings.keep_out_boxes:
-                    # Depth in a box counts only until the capsule's axis is in.
-                    apart = np.maximum(to_box(ends, values, thickness + EXACT_WITHIN), 0.0)
+                label = f"{link} and {name}"
+                of_all = self._gap(label, group.hull, group.hull_radius, name, values)
+                if len(group.radii) == 1 or of_all.values.min() >= EXACT_WITHIN:
+                    yield of_all
                 else:
-                    axis = np.reshape(values[:6], (2, 3))
-                    apart = to_segments(ends, axis, thickness + values[6] + EXACT_WITHIN) - values[6]
-                yield Gap(f"{capsule.name} and {name}", apart - thickness, thickness)
+                    for ends, radius in zip(group.ends, group.radii, strict=True):
+                        yield self._gap(label, ends, radius, name, values)
         for one, other in self._self_pairs:
-            radii = one.radius + other.radius
-            apart = to_segments(placed[id(one)], placed[id(other)], radii + EXACT_WITHIN)
-            yield Gap(f"{one.name} and {other.name}", apart - radii, max(one.radius, other.radius), True)
+            for values, radius in groups[one].gaps_to(groups[other], EXACT_WITHIN):
+                yield Gap(f"{one[0]} and {other[0]}", values, radius, True)
+
+    def _gap(self, label, ends, radius, obstacle, values):
+        thickness = radius + self._margin(obstacle)
+        if obstacle in self._settings.keep_out_boxes:
+            # Depth in a box counts only until the capsule's axis is in.
+            apart = np.maximum(to_box(ends, values, thickness + EXACT_WITHIN), 0.0)
+        else:
+            apart = to_segments(ends, np.reshape(values[:6], (2, 3)), thickness + values[6] + EXACT_WITHIN) - values[6]
+        return Gap(label, apart - thickness, thickness)
 
     def placed_capsules(self, rows):
         """The ends (rows x 2 x 3) and the radius of each capsule that moves."""
@@ -170,29 +178,31 @@ class World:
 
     @functools.cached_property
     def _self_pairs(self):
+        """Each is two keys of `_groups`."""
         if not self._settings.self_collision:
             return []
         replaced = set(self._settings.link_capsules)
-        apart = {pair for pair in links_that_never_touch(self.arm.description) if not pair & replaced}
+        apart = {pair for pair in LinkGeometry.of(self.arm.description).shipped_apart() if not pair & replaced}
+        links = list(dict.fromkeys((capsule.name, capsule.body) for capsule in self._links))
+        held = list(dict.fromkeys((capsule.name, capsule.body) for capsule in self._held))
         pairs = [
             (one, other)
-            for one, other in itertools.combinations(self._links, 2)
-            if abs(one.body - other.body) > 1 and frozenset((one.name, other.name)) not in apart
+            for one, other in itertools.combinations(links, 2)
+            if abs(one[1] - other[1]) > 1 and frozenset((one[0], other[0])) not in apart
         ]
-        pairs += [(one, other) for one in self._held for other in self._links if one.body != other.body]
-        always = self._always_touching(pairs)
-        return [(a, b) for a, b in pairs if (a.name, b.name) not in always and not self._may_touch(a.name, b.name)]
+        pairs += [(one, other) for one in held for other in links if one[1] != other[1]]
+        pairs = [(one, other) for one, other in pairs if not self._may_touch(one[0], other[0])]
 
-    def _always_touching(self, pairs):
         middle = np.clip(0.0, self.arm.lower, self.arm.upper)
         bounds = np.maximum(self.arm.lower, middle - math.pi), np.minimum(self.arm.upper, middle + math.pi)
-        frames = self.arm.frames(np.random.default_rng(1).uniform(*bounds, (200, len(middle))))
-        touching = {}
-        for one, other in pairs:
-            radii = one.radius + other.radius
-            touches = to_segments(_placed(one, frames), _placed(other, frames), radii) < radii
-            touching[one.name, other.name] = touches | touching.get((one.name, other.name), False)
-        return {names for names, touches in touching.items() if touches.mean() >= ALWAYS_TOUCHING}
+        postures = np.random.default_rng(1).uniform(*bounds, (100, len(middle)))
+        groups = _groups([*self._links, *self._held], self.arm.frames(postures))
+
+        def is_always_touching(one, other):
+            gaps = [values for values, _ in groups[one].gaps_to(groups[other], 0.0)]
+            return np.mean(np.min(gaps, axis=0) < 0.0) >= ALWAYS_TOUCHING
+
+        return [pair for pair in pairs if not is_always_touching(*pair)]
 
     def _capsules(self, shapes, attachment):
         capsules = []
@@ -220,6 +230,31 @@ class World:
     def _may_touch(self, one, other):
         allowed = self._settings.allowed_contacts
         return other in allowed.get(one, ()) or one in allowed.get(other, ())
+
+
+def _link_capsules(description):
+    """Of each link that has a shape. A box counts by its edges, which are a part of it."""
+    found = {}
+    for link in description.links:
+        shape = LinkGeometry.of(description).shape_of(link)
+        if shape is not None:
+            found[link] = np.array([*shape.capsules, *(edge for box in shape.boxes for edge in _edges(box))])
+    return found
+
+
+def _edges(box):
+    X = xyz_rpy([*box[:3], *box[6:]])
+    for one, other in itertools.combinations(np.array(list(itertools.product((-0.5, 0.5), repeat=3))), 2):
+        if np.count_nonzero(one != other) == 1:
+            yield [*(np.array([one, other]) * box[3:6] @ X[:3, :3].T + X[:3, 3]).ravel(), BOX_ROUNDING]
+
+
+def _groups(capsules, frames):
+    """A `CapsuleGroup` for each name and body."""
+    rows = {}
+    for capsule in capsules:
+        rows.setdefault((capsule.name, capsule.body), []).append([*capsule.ends.ravel(), capsule.radius])
+    return {(name, body): CapsuleGroup(own, frames[body]) for (name, body), own in rows.items()}
 
 
 def _placed(capsule, frames):

@@ -1,8 +1,10 @@
 """Seeded planning problems, and a check of clearance that shares no code with the package's."""
 
 import functools
+import itertools
 
 import numpy as np
+from capsule_groups import CapsuleGroup
 from oracle import Oracle, to_box, to_segments, xyz_rpy
 from support import UR5E
 
@@ -68,18 +70,23 @@ class Capsules:
         names = [joint.get("name") for joint in oracle.chain("tool0") if joint.get("type") != "fixed"]
         frames = oracle.frames(dict(zip(names, np.transpose(rows), strict=True)), "tool0")
         self.each = []
+        self._groups = []
         for link, capsules in {**_shapes(urdf), **extra}.items():
             X = np.broadcast_to(xyz_rpy(mount) @ frames[link], (len(rows), 4, 4))
             depth = sum(joint.get("type") != "fixed" for joint in oracle.chain(link))
-            for capsule in np.reshape(capsules, (-1, 7)):
-                ends = np.einsum("rij,ej->rei", X[:, :3, :3], capsule[:6].reshape(2, 3)) + X[:, None, :3, 3]
-                self.each.append((link, depth, ends, capsule[6]))
+            group = CapsuleGroup(capsules, X)
+            self._groups.append((link, depth, group))
+            self.each += [(link, depth, ends, radius) for ends, radius in zip(group.ends, group.radii, strict=True)]
 
     def to_boxes(self, boxes, far=0.008):
-        """A row for each moving capsule and box."""
-        return np.array(
-            [to_box(e, box, r + far) - r for _, depth, e, r in self.each if depth for box in boxes.values()]
-        )
+        """A row for each moving capsule and box, or one for a whole link that stays `far` from that box."""
+        rows = []
+        for (_, depth, group), box in itertools.product(self._groups, boxes.values()):
+            if depth:
+                of_all = to_box(group.hull, box, group.hull_radius + far) - group.hull_radius
+                each = (to_box(e, box, r + far) - r for e, r in zip(group.ends, group.radii, strict=True))
+                rows += [of_all] if of_all.min() >= far else each
+        return np.array(rows)
 
     def to_capsules(self, capsules, far=0.02):
         return np.array(
@@ -95,9 +102,9 @@ class Capsules:
         exempt = [("forearm_link", "wrist_2_link"), ("wrist_1_link", "wrist_3_link")]
         return np.array(
             [
-                to_segments(ends, others, radius + size + far) - radius - size
-                for link, depth, ends, radius in self.each
-                for other, deeper, others, size in self.each
+                values
+                for (link, depth, group), (other, deeper, others) in itertools.product(self._groups, repeat=2)
                 if deeper > depth + 1 and (link, other) not in exempt
+                for values, _ in group.gaps_to(others, far)
             ]
         )

@@ -1,64 +1,15 @@
 import numpy as np
 import pytest
-from oracle import to_box, to_segments, xyz_rpy
+from oracle import to_box
 from problems import BOUNDS, GRIPPER, Capsules
-from support import SEVEN, UR5E, H, official
+from support import SEVEN, UR5E, H
 
 from ur5e_ik import ConfigError, Robot
-from ur5e_ik.collision.link_capsules import link_capsules
-from ur5e_ik.model.urdf import Description, origin_of
 from ur5e_ik.planning import Scene
 from ur5e_ik.scene.scene import workcell_of
 
 ONE_JOINT = """<robot name="r"><link name="base_link"/><link name="tool0">{}</link>
 <joint name="j" type="continuous"><parent link="base_link"/><child link="tool0"/></joint></robot>"""
-
-
-def outside(points, capsules):
-    """How far the furthest point is outside all the capsules."""
-    spots = np.stack([points, points], axis=1)
-    return np.min([to_segments(spots, c[:6].reshape(2, 3)) - c[6] for c in np.array(capsules)], axis=0).max()
-
-
-def test_the_shipped_capsules_enclose_the_real_links_closely():
-    description = Description.load(official("ur5e.urdf"))
-    capsules, rng = link_capsules(description), np.random.default_rng(0)
-    assert len(capsules) == 7
-    for link, own in capsules.items():
-        collision = description.element.find(f"link[@name='{link}']/collision")
-        raw = official(
-            "ur5e_collision/" + collision.find("geometry/mesh").get("filename").rpartition("/")[2]
-        ).read_bytes()
-        corners = np.frombuffer(raw, [("", "<f4", 3), ("corners", "<f4", (3, 3)), ("", "<u2")], offset=84)["corners"]
-        points = np.einsum("wc,tcx->twx", np.r_[np.eye(3), rng.dirichlet([0.6] * 3, 25)], corners).reshape(-1, 3)
-        X = origin_of(collision)
-        points = points @ X[:3, :3].T + X[:3, 3]
-        assert outside(points, own) < 0, link
-        for axis in rng.normal(size=(50, 3)):
-            axis /= np.linalg.norm(axis)
-            furthest = max((c[:6].reshape(2, 3) @ axis).max() + c[6] for c in own)
-            assert furthest - (points @ axis).max() < 0.05, link
-
-
-def test_other_ur_arms_do_not_get_the_ur5es_capsules():
-    assert link_capsules(Description.load(official("ur10e.urdf"))) == {}
-
-
-@pytest.mark.parametrize("size", [(0.1, 0.2, 0.3), (0.3, 0.01, 0.2), (0.05, 0.05, 0.05)])
-def test_urdf_primitives_are_enclosed(size):
-    place = (0.1, -0.2, 0.3, 0.4, 0.5, 0.6)
-    points = np.random.default_rng(0).uniform(-0.7, 0.7, (3000, 3)).clip(-0.5, 0.5)
-    round_ones = points / np.maximum(np.linalg.norm(points[:, :2], axis=1, keepdims=True) * [2, 2, 0], 1)
-    shapes = {
-        '<box size="{} {} {}"/>': points * size,
-        '<cylinder radius="{0}" length="{2}"/>': round_ones * (2 * size[0], 2 * size[0], size[2]),
-        '<sphere radius="{}"/>': size[0] * points / np.linalg.norm(points, axis=1, keepdims=True),
-    }
-    for shape, inside in shapes.items():
-        origin = '<origin xyz="{} {} {}" rpy="{} {} {}"/>'.format(*place)
-        urdf = ONE_JOINT.format(f"<collision>{origin}<geometry>{shape.format(*size)}</geometry></collision>")
-        X = xyz_rpy(place)
-        assert -0.03 < outside(inside @ X[:3, :3].T + X[:3, 3], link_capsules(Description.load(urdf))["tool0"]) < 1e-9
 
 
 def test_distances_to_boxes_match_mujoco():
@@ -118,7 +69,7 @@ def test_depth_in_a_box_is_the_shortest_way_out():
 def test_exemptions_margins_and_names(arm):
     under_base, at_tool = {"b": [0, 0, 0, 0.3, 0.3, 0.02]}, {"b": [*arm.fk(H)[:3, 3], 0.01, 0.01, 0.01]}
     assert Scene(arm, keep_out_boxes=under_base).violation(H) is None
-    assert "shoulder_link is" in Scene(arm, keep_out_boxes=under_base, keep_out_margins={"b": 0.07}).violation(H)
+    assert "shoulder_link is" in Scene(arm, keep_out_boxes=under_base, keep_out_margins={"b": 0.09}).violation(H)
     assert "too close to the keep-out box 'b'" in Scene(arm, keep_out_boxes=at_tool).violation(H)
     assert Scene(arm, keep_out_boxes=at_tool, allowed_contacts={"b": "wrist_3_link"}).violation(H) is None
     folded = [0, -1.57, 2.9, 0, 0, 0]

@@ -69,7 +69,7 @@ def test_the_orientation_is_the_nearest_that_the_position_allows(bench, how):
 def test_an_orientation_that_the_arm_has_does_not_yield(bench, how):
     b = bench(**arms.FIVE_JOINTS)
     goal = b.robot.fk([0.6, 0.4, -0.3, 1.1, 0.8])
-    assert send(b, how, goal) in ("arrived", "at the setpoint")
+    assert send(b, how, goal).partition("; not fully guarded")[0] in ("arrived", "at the setpoint")
     assert angle(b.tool, goal) < 1e-3
 
 

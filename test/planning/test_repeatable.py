@@ -71,9 +71,10 @@ def test_a_hard_search_gives_the_same_bits_or_the_same_refusal(arm):
 def test_no_kind_of_move_reads_a_clock(arm, velocity):
     cell = workcell_of(Scene(arm, keep_out_boxes=WALL))
     moves = [
-        MoveJ(arm.fk(RIGHT), plan_around=True, blend_radius=0.02),
+        MoveJ(RIGHT, plan_around=True, blend_radius=0.02),
         MoveL(arm.fk(RIGHT + 0.05)),
         MoveJ(LEFT, max_tilt=0.3),
+        MoveJ(arm.fk(RIGHT), plan_around=True),
         MoveJ(State(RIGHT, velocity), plan_around=True),
     ]
     first = plan_without_clocks(cell, State(LEFT, velocity), *moves)

@@ -18,6 +18,7 @@ from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.obstacles import Mesh
 from ur5e_ik.scene.plausibility import summarised, warnings_about
 from ur5e_ik.scene.robot_description import read_urdf
+from ur5e_ik.scene.unguarded import unguarded_links, unguarded_warnings
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import namespaces_of
 from ur5e_ik.settings.parameter_files import full_name
@@ -124,9 +125,10 @@ def _check_cell(options: Namespace, namespace: str | None, title: str) -> Answer
     meshes = [mesh for mesh in (*cell.world, *cell.keep_outs.furniture) if isinstance(mesh, Mesh)]
     if meshes:
         fields["meshes"] = ", ".join(f"{mesh.body.name} ({len(mesh.tree.elements)} triangles)" for mesh in meshes)
+    fields |= _gaps_in_the_guard(cell)
     table = format_table(fields)
 
-    warnings = warnings_about(cell)
+    warnings = [*warnings_about(cell), *unguarded_warnings(cell)]
     problem = problem_at(cell, cell.initial_joints())
     if problem:
         fields["warning"] = f"at the start, {problem}"
@@ -136,6 +138,18 @@ def _check_cell(options: Namespace, namespace: str | None, title: str) -> Answer
     verdict = f"loads, {_with_count_of(warnings)}" if warnings else "is sound"
     warning_lines = [format_table({"warning": warning}) for warning in warnings]
     return Answer(fields, "\n".join([f"{title} {verdict}", table, *warning_lines]))
+
+
+def _gaps_in_the_guard(cell: Workcell) -> dict[str, str]:
+    """Those of these fields that have anything to say."""
+    arm = cell.keep_outs.arm
+    fields = {
+        "unguarded": ", ".join(unguarded_links(cell)),
+        "unchecked": ", ".join(f"{one} with {other}" for one, other in arm.always_touching),
+        "cramped": ", ".join(f"{one} with {other}" for one, other in arm.often_touching),
+        "loose": ", ".join(f"{link} by {1000 * proud:.0f} mm" for link, proud in arm.loose.items()),
+    }
+    return {name: text for name, text in fields.items() if text}
 
 
 def _names_of(bodies: Iterable[CollisionBody]) -> str:

@@ -16,11 +16,13 @@ from ur5e_ik.errors import ModelError
 from ur5e_ik.model.multibody import Attachment
 from ur5e_ik.numerics.poses import from_xyz_rpy
 
-MAX_CAPSULES = 31  # in one collision body; the work for a pair of bodies grows with the product of their counts
+MAX_CAPSULES = 31  # that a user gives one body; the work for a pair of bodies grows with the product of their counts
+MAX_BODY_CAPSULES = 256  # in one collision body, with those that are fitted
 CAPSULE_ROW_SIZE = 7  # in arrays and parameters, a capsule is x, y and z of each end, and its radius
 MAX_BOXES = 8  # likewise
 BOX_ROW_SIZE = 9  # a box is x, y and z of its centre and of its size, and its roll, pitch and yaw
 BOX_ROUNDING = 0.001  # m; the continuous checks need every shape of the arm to have some radius
+_ROUNDING = 1e-9  # m
 _ANYWHERE = BoundingBox([0.0, 0.0, 0.0], [math.inf, math.inf, math.inf])
 
 
@@ -67,8 +69,8 @@ def capsule_body(name: str, label: str, frame: Attachment, capsules: ArrayLike, 
     """
     rows = np.reshape(capsules, (-1, CAPSULE_ROW_SIZE))
     box_rows = np.reshape(boxes, (-1, BOX_ROW_SIZE))
-    if len(rows) > MAX_CAPSULES:
-        raise ModelError(f"{label} has {len(rows)} capsules, and at most {MAX_CAPSULES} are accepted")
+    if len(rows) > MAX_BODY_CAPSULES:
+        raise ModelError(f"{label} has {len(rows)} capsules, and at most {MAX_BODY_CAPSULES} are accepted")
     if len(box_rows) > MAX_BOXES:
         raise ModelError(f"{label} has {len(box_rows)} boxes, and at most {MAX_BOXES} are accepted")
     own_boxes = [_box_in(frame.offset, row) for row in box_rows]
@@ -123,8 +125,13 @@ def _box_in(frame_pose: np.ndarray, row: np.ndarray) -> BoxPrimitive:
 def _enclosing_capsule(centres: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """The start, end and radius of a capsule about some spheres, along the principal axis of their centres (N x 3)."""
     middle = centres.mean(axis=0)
-    _, _, principal_axes = np.linalg.svd(centres - middle)
+    _, _, principal_axes = np.linalg.svd(centres - middle, full_matrices=False)
     axis = principal_axes[0]
     along = (centres - middle) @ axis
     off_axis = np.linalg.norm(centres - middle - np.outer(along, axis), axis=1)
-    return middle + along.min() * axis, middle + along.max() * axis, (off_axis + radii).max()
+    radius = (off_axis + radii).max() + _ROUNDING
+
+    # A sphere is within the capsule even if the axis ends short of it by so much.
+    slack = np.sqrt((radius - radii) ** 2 - off_axis**2)
+    first, last = sorted([(along + slack).min(), (along - slack).max()])
+    return middle + first * axis, middle + last * axis, radius + _ROUNDING

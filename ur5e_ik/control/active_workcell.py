@@ -28,12 +28,23 @@ class ActiveWorkcell:
         self._governor = governor
         self._sources = sources
         self._was_within_limits = False
+        self._opening = cell.keep_outs.arm.opening
         # A start beyond a joint's limit and inside the arm itself has no way back but through. Until the arm is
         # out, this workcell waits, and one without self-collision stands in.
         self._deferred_self_collision: Workcell | None = None
         if cell.keep_outs.touches_itself(governor.q) and not cell.robot.is_safe(governor.q):
-            self._deferred_self_collision = cell
-            self.reconfigure(self.settings)
+            self._defer_self_collision()
+        self.free_if_interlocked()
+
+    @property
+    def is_self_collision_deferred(self) -> bool:
+        return self._deferred_self_collision is not None
+
+    def free_if_interlocked(self) -> None:
+        """Call it when the arm starts from rest at a new place. Interlocked links, too, have no way but through."""
+        keep_outs = self.cell.keep_outs
+        if keep_outs.arm.of_meshes and keep_outs.is_interlocked(self._governor.q):
+            self._defer_self_collision()
 
     def prepare(self, settings: Settings) -> Workcell:
         """The workcell for these settings, which may take long to make. Raises ConfigError if they are unfit.
@@ -69,6 +80,13 @@ class ActiveWorkcell:
             prepared = Workcell(cell.robot, cell.settings, world, prepared)
         self._use(prepared)
 
+    def follow_fingers(self, widths: tuple[float, float] | None) -> None:
+        """Guard the fingers wherever they are between two widths, in m. None is for a width that is not known."""
+        arm = self.cell.keep_outs.arm
+        self._opening = None if widths is None else arm.fingers.opening_for(*widths, arm.opening)
+        if self._opening != arm.opening:
+            self._use(self.cell)
+
     def as_configured(self) -> Workcell:
         """The workcell of `settings`, with nothing deferred."""
         if self._deferred_self_collision is None:
@@ -84,7 +102,13 @@ class ActiveWorkcell:
             self._use(self.as_configured())
             self._deferred_self_collision = None
 
+    def _defer_self_collision(self) -> None:
+        self._deferred_self_collision = self.cell
+        self.reconfigure(self.settings)
+
     def _use(self, cell: Workcell) -> None:
+        if cell.keep_outs.arm.fingers.are_followed:
+            cell = cell.with_opening(self._opening)
         if cell.keep_outs is not self.cell.keep_outs:
             evade(self._governor, self.limits, cell.keep_outs)
             self._governor.set_collision_model(cell.keep_outs.collision_model)

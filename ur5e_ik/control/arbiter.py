@@ -153,7 +153,7 @@ class Arbiter:
                 break
         assert activity is not None, "the last source must always have a status"
         has_notices = self._bad_input_ticks > 0 or self._has_ignored_setpoint or self.late_ticks.recent or self._hold
-        notices = self._notices() if has_notices else _NO_NOTICES
+        notices = self._notices() if has_notices or self.workcell.is_self_collision_deferred else _NO_NOTICES
         return ControllerSnapshot(self.workcell.cell, command, activity, self.speed_scale, self.link.snapshot, notices)
 
     def _notices(self) -> Notices:
@@ -161,6 +161,7 @@ class Arbiter:
             bad_input=self._bad_input if self._bad_input_ticks > 0 else None,
             is_ignoring_setpoints=self._has_ignored_setpoint and not self.takes_setpoints(),
             lateness=self.late_ticks.description(),
+            is_self_collision_deferred=self.workcell.is_self_collision_deferred,
             hold=self._hold,
         )
 
@@ -181,6 +182,7 @@ class Arbiter:
 
     def _resume_from(self, q: np.ndarray) -> None:
         self._governor.reset(q)
+        self.workcell.free_if_interlocked()
         for source in self._sources:
             source.resume()
 

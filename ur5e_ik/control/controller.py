@@ -322,6 +322,7 @@ class Controller(ArmVerbs):
     def step_driver(self, report: RobotState, slider: Slider, progress: Progress, interval: float) -> float:
         """In place of `step`: send the output a command if one is due. Returns the seconds until the next call."""
         assert self._pacer is not None
+        self._follow_fingers()
         delay = self._pacer.tick(report, slider, progress, interval)
         self._end_tick()
         return delay
@@ -369,6 +370,7 @@ class Controller(ArmVerbs):
     def submit(self, moves: Sequence[Move], dry_run: bool = False) -> MoveHandle:
         """Start decoded moves as one goal, at no cost for their number. Raises MoveError if no goal is taken now."""
         self._arbiter.check_takes_goals()
+        self._follow_fingers()
         return MoveHandle(self._step_until, self._executor.start(moves, dry_run), self._executor, self._arbiter)
 
     def submit_grip(self, width: str | float, force: float) -> GoalHandle:
@@ -459,9 +461,16 @@ class Controller(ArmVerbs):
         self._postures = PostureHistory(self._period, 0.0, q)
         self._ticks = 0
         self._time_to_tick = 0.0
+        self._follow_fingers()
+
+    def _follow_fingers(self) -> None:
+        """Give the fingers' links the shapes for where the gripper is, and is going. Call it between two ticks."""
+        if self.workcell.keep_outs.arm.fingers.are_followed:
+            self._arbiter.workcell.follow_fingers(self._gripper_arbiter.possible_widths())
 
     def _tick(self, report: RobotState, speed_scale: float, is_robot_paused: bool, interval: float) -> Command:
         arbiter = self._arbiter
+        self._follow_fingers()
         arbiter.begin_tick(report, speed_scale, is_robot_paused, interval)
         if self._episodes:
             self._episodes.add_measurement(self.observe(), self._ticks * self._period)

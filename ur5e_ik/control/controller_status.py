@@ -6,6 +6,7 @@ from ur5e_ik.control.robot_link import SENDING_STATES, LinkSnapshot, LinkState
 from ur5e_ik.control.sources.command_source import SourceSnapshot
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.command import Command
+from ur5e_ik.scene.unguarded import listed, unguarded_links
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Activity, Condition, Reason, Status, composed, reason_for
 
@@ -18,6 +19,7 @@ class Notices(NamedTuple):
     bad_input: str | None = None  # what was dropped a moment ago
     is_ignoring_setpoints: bool = False
     lateness: str | None = None  # in words, if ticks are late
+    is_self_collision_deferred: bool = False
     hold: Condition | None = None  # why the arm may not move, if an input has fallen silent
 
 
@@ -35,7 +37,7 @@ class ControllerSnapshot(NamedTuple):
         """What the arm is doing, with every condition that holds."""
         activity = self._activity()
         before = [self._link_condition(), self.notices.hold, self._bad_input_condition(), self._violation_condition()]
-        after = [self._ignored_setpoints_condition(activity), self._lateness_condition()]
+        after = [self._ignored_setpoints_condition(activity), self._lateness_condition(), self._unguarded_condition()]
         if not (any(before) or any(after)):
             return activity
         return composed(activity, [each for each in before if each], [each for each in after if each])
@@ -89,6 +91,13 @@ class ControllerSnapshot(NamedTuple):
             return None
         until = "the move ends, or is canceled or stopped" if self.link.fault is None else "the robot is ready"
         return Condition(Reason.NONE, f"setpoints have come, and are ignored until {until}")
+
+    def _unguarded_condition(self) -> Condition | None:
+        links = list(unguarded_links(self.cell))
+        sentences = [f"not fully guarded: {listed(links)}"] if links else []
+        if self.notices.is_self_collision_deferred:
+            sentences.append("the arm started inside itself, so self-collision is not checked until it is out")
+        return Condition(Reason.NONE, "; ".join(sentences)) if sentences else None
 
     def _lateness_condition(self) -> Condition | None:
         return None if self.notices.lateness is None else Condition(Reason.LATE_TICKS, self.notices.lateness)

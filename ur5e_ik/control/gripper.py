@@ -1,5 +1,6 @@
 """The seam for a gripper, and the rule for who has it: the newest goal, step of a sequence, or setpoint."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -146,6 +147,17 @@ class GripperArbiter:
             return self._command
         width = self.width
         return None if width is None else Grip(width, self.force)
+
+    def possible_widths(self) -> tuple[float, float] | None:
+        """The least and the greatest width that the fingers may have until they next stand still, in m, if known."""
+        width = self.width
+        if width is None or math.isnan(width):
+            return None
+        if self._gripping is None or self._command is None:
+            return width, width
+        if self.gripper.measured_width() is None and not self.gripper.is_ideal():
+            return None
+        return min(width, self._command.width), max(width, self._command.width)
 
     def use(self, gripper: Gripper) -> None:
         """Change over to a gripper that is measured. What is under way carries on with it."""

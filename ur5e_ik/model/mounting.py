@@ -3,10 +3,13 @@
 A fixed pose is six numbers, as in a URDF's <origin>: x, y, z in m, and roll, pitch, yaw in rad.
 """
 
+import contextlib
 import copy
 from collections.abc import Collection, Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement
 
+from ur5e_ik.errors import ModelError
+from ur5e_ik.formats.meshes import find_mesh
 from ur5e_ik.model.urdf import Description, add_origin
 
 WORLD = "world"
@@ -37,6 +40,9 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
         for joint in arm.findall("joint"):
             if _independent_joint(description, joint.attrib["name"].strip()) not in moving_joints:
                 joint.set("type", "fixed")
+        for mesh in arm.findall("link/collision/geometry/mesh"):
+            with contextlib.suppress(ModelError):  # each arm's paths start at its own file
+                mesh.set("filename", str(find_mesh(mesh.get("filename", ""), description.folder)))
         for element in [*arm.findall("link"), *arm.findall("joint")]:
             _add_prefix(element, f"{name}/")
             robot.append(element)

@@ -2,9 +2,10 @@
 
 import itertools
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -68,16 +69,20 @@ class Description:
         element: The <robot> element. It must not be changed: edit a copy, and pass that to `rewritten`.
         label: What to call the URDF in messages.
         warnings: The likely mistakes of the file that it was loaded from, each with its place in that file.
+        folder: Where the paths of its meshes start: that of its file, or None for the working directory.
+        memo: What other modules have worked out from it, each under a key of its own. It is pickled with it.
         root: The name of the link that has no parent.
         links: The names of all links, depth first from the root, so that each comes after its parent.
         joints: The joints by name, in the same order.
         joint_above: For each link but the root, the joint whose child it is.
     """
 
-    def __init__(self, robot: Element, label: str, warnings: Iterable[str] = ()) -> None:
+    def __init__(self, robot: Element, label: str, warnings: Iterable[str] = (), folder: str | None = None) -> None:
         self.element = robot
         self.label = label
         self.warnings = list(warnings)
+        self.folder = folder
+        self.memo: dict[str, Any] = {}
         try:
             self.root, self.joints = _read_tree(robot)
         except ModelError as error:
@@ -91,8 +96,9 @@ class Description:
         xml = load_xml(source, xacro_args)
         _check_link_count(xml)
         findings = spelling_findings(xml.root) if xml.root.tag == "robot" else ()
+        folder = os.path.dirname(os.path.abspath(xml.label)) if os.path.isfile(xml.label) else None
         try:
-            description = cls(xml.root, xml.label)
+            description = cls(xml.root, xml.label, folder=folder)
         except ModelError as error:
             # A misspelt <joint> or <limit> shows up as one that is missing, which alone would not lead to the typo.
             causes = [_warning(finding, xml) for finding in itertools.islice(findings, _MAX_WARNINGS_IN_AN_ERROR)]
@@ -104,8 +110,8 @@ class Description:
         return description
 
     def rewritten(self, robot: Element) -> "Description":
-        """The description of an edited copy of `element`, with the same label and warnings."""
-        return Description(robot, self.label, self.warnings)
+        """The description of an edited copy of `element`, with the same label, warnings and folder."""
+        return Description(robot, self.label, self.warnings, self.folder)
 
     def xml(self) -> str:
         """The URDF as text, with any xacro expanded."""

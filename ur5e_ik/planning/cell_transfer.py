@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.attachments import Attachments
+from ur5e_ik.scene.fingers import Opening
 from ur5e_ik.scene.furniture import Furniture
 from ur5e_ik.scene.obstacles import Cloud, Mesh, Obstacle
 from ur5e_ik.scene.workcell import Workcell
@@ -26,13 +27,15 @@ class CellChange(NamedTuple):
     added: list[Obstacle]
     removed: list[ObstacleKey]
     attachments: Attachments
+    opening: Opening | None
 
     @classmethod
     def between(cls, before: Workcell | None, cell: Workcell) -> "CellChange":
         """From `before`, which the other side has, to `cell`."""
         world = cell.world
+        opening = cell.keep_outs.arm.opening
         if before is None or before.robot is not cell.robot:
-            return cls((cell.robot, cell.furniture), cell.settings, list(world), [], world.attachments)
+            return cls((cell.robot, cell.furniture), cell.settings, list(world), [], world.attachments, opening)
         old = {(type(obstacle), obstacle.name): obstacle for obstacle in before.world}
         owners = {id(owner.tree): key for key, owner in old.items() if isinstance(owner, Mesh | Cloud)}
         added = []
@@ -43,13 +46,14 @@ class CellChange(NamedTuple):
                 added.append(_with_tree(obstacle, _SharedTree(owners[id(obstacle.tree)])))
             else:
                 added.append(obstacle)
-        return cls(None, cell.settings, added, list(old), world.attachments)
+        return cls(None, cell.settings, added, list(old), world.attachments, opening)
 
     def applied_to(self, before: Workcell | None) -> Workcell:
         """On the other side: the new workcell, which shares with `before` all that it can."""
         if self.model is not None:
             robot, furniture = self.model
-            return Workcell(robot, self.settings, World(self.added, self.attachments), furniture=furniture)
+            cell = Workcell(robot, self.settings, World(self.added, self.attachments), furniture=furniture)
+            return cell.with_opening(self.opening)
         assert before is not None
         added = []
         for obstacle in self.added:
@@ -60,7 +64,7 @@ class CellChange(NamedTuple):
             else:
                 added.append(obstacle)
         world = before.world.changed(added, self.removed).with_attachments(self.attachments)
-        return Workcell(before.robot, self.settings, world, before)
+        return Workcell(before.robot, self.settings, world, before).with_opening(self.opening)
 
 
 def _with_tree(obstacle: Any, tree: object) -> Obstacle:

@@ -1,5 +1,6 @@
 """The shapes of the links, the tool and what it holds, and which of them could hit each other."""
 
+import copy
 import itertools
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
@@ -8,14 +9,18 @@ import numpy as np
 
 from ur5e_ik.collision.collision_model import CollisionModel
 from ur5e_ik.collision.distance_query import DistanceQuery
-from ur5e_ik.collision.link_capsules import link_capsules, link_frames, links_that_never_touch
+from ur5e_ik.collision.link_capsules import link_frames
+from ur5e_ik.collision.link_geometry import LinkGeometry
+from ur5e_ik.collision.link_shape import TOLERANCE, LinkShape
 from ur5e_ik.collision.planes import guarded_points
 from ur5e_ik.collision.shapes import BOX_ROW_SIZE, CollisionBody, capsule_body
-from ur5e_ik.errors import choices
+from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.model.multibody import Attachment, Multibody
+from ur5e_ik.model.srdf import DisabledPairs, read_srdf
 from ur5e_ik.scene.attachments import AttachedBody
+from ur5e_ik.scene.fingers import Fingers, Opening
 from ur5e_ik.settings import ARM_SHAPES, Settings
 
 MAX_SELF_PAIRS = 200_000
@@ -23,7 +28,12 @@ _FALLBACK_RADIUS = 0.005  # m
 _MAX_FALLBACK_CAPSULES = 8  # for one link
 # Two bodies that overlap in this fraction of so many random postures are taken to be built that way, and not checked.
 _ALWAYS_TOUCHING = 0.95
+_OFTEN_TOUCHING = 0.5  # such a pair is checked, and leaves the arm little room
 _POSTURES = 100
+
+_ROD = "without a collision shape, a link counts as a thin rod; give it one in the URDF, or set link_capsules"
+_ONLY_DRAWN = "a <visual> is no collision shape; give the link one in the URDF, or set link_capsules"
+_UNPLACED = "a link on joints that the controller knows nothing of is guarded only where it is at their zero"
 
 
 class ArmShapes:
@@ -37,6 +47,12 @@ class ArmShapes:
         parts: All of those, in that order.
         link_names: The links that can be given a shape.
         self_pairs: The indices into `solids` of the pairs to check against each other, the outer one first.
+        always_touching: The names of the pairs that are left out since their shapes nearly always overlap.
+        often_touching: Likewise of those that are checked, although they overlap in most postures.
+        unguarded: For each link that is not guarded, or only in part, why.
+        loose: For each link whose shape stands more than the tolerance proud of it, how far, in m.
+        of_meshes: The links whose shapes stand for meshes that the URDF names.
+        fingers: The links on joints outside the chain. `opening` is that of the gripper, or None if it may be any.
     """
 
     def __init__(
@@ -46,13 +62,31 @@ class ArmShapes:
         settings: Settings,
         furniture: Container[str] = (),
         attached: Iterable[AttachedBody] = (),
+        before: "ArmShapes | None" = None,
     ) -> None:
-        """`furniture` are the links that are obstacles instead. `attached` bodies count as held objects."""
+        """`furniture` are the links that are obstacles instead. `attached` bodies count as held objects.
+
+        `before` are earlier shapes of the same robot, which save work.
+        """
         self._multibody = multibody
         self._settings = settings
         frames = link_frames(multibody)
         self.link_names = list(frames)
-        links = self._link_bodies({link: frame for link, frame in frames.items() if link not in furniture})
+        self._geometry = LinkGeometry.of(multibody.description)
+        self._disabled: DisabledPairs = _disabled_pairs(multibody, settings) if before is None else before._disabled
+        own_frames = {link: frame for link, frame in frames.items() if link not in furniture}
+        shapes = self._link_shapes(own_frames)
+        if before is not None and not settings.differs(before._settings, ("link_capsules",)):
+            self.fingers: Fingers = before.fingers
+        else:
+            self.fingers = Fingers(multibody, shapes, settings)
+        self.opening: Opening | None = None
+        self._links = {
+            link: self.fingers.anywhere.get(link)
+            or capsule_body(link, "the tool" if link == TCP else link, frames[link], shape.capsules, shape.boxes)
+            for link, shape in shapes.items()
+        }
+        links = list(self._links.values())
         held_objects = [
             capsule_body(name, f"the held object '{name}'", multibody.tip, capsules)
             for name, capsules in settings.held_objects.items()
@@ -69,28 +103,51 @@ class ArmShapes:
         self.fallback_capsules = self._link_fallbacks(links) + self._tool_fallback(links)
         self.points = _without_duplicate_of_tool(guarded_points(multibody))
         self.parts = self.solids + self.fallback_capsules + self.points
+        self.unguarded = self._unguarded(own_frames)
+        self.loose = {link: shape.proud for link, shape in shapes.items() if shape.proud > TOLERANCE}
+        meshed = filter(self._geometry.has_mesh, shapes)
+        self.of_meshes = {link for link in meshed if link not in settings.link_capsules}
+        self.always_touching: list[tuple[str, str]] = []
+        self.often_touching: list[tuple[str, str]] = []
         self.self_pairs = self._self_pairs(kinematics, len(links)) if settings.self_collision else []
 
     def suits(self, settings: Settings) -> bool:
         """Whether these settings would give the same shapes."""
         return not settings.differs(self._settings, ARM_SHAPES)
 
-    def _link_bodies(self, frames: dict[str, Attachment]) -> list[CollisionBody]:
-        """A body for each link that has a shape: in the parameter `link_capsules`, or else in the URDF."""
+    def with_opening(self, opening: Opening | None) -> "ArmShapes":
+        """The same bodies in the same order, with the fingers' for this opening of the gripper, or for any."""
+        fingers = self.fingers.bodies(opening)
+        arm = copy.copy(self)
+        arm.opening = opening
+        arm.solids = [fingers.get(link, body) for link, body in self._links.items()] + self.held
+        arm.parts = arm.solids + self.fallback_capsules + self.points
+        return arm
+
+    def _link_shapes(self, links: Iterable[str]) -> dict[str, LinkShape]:
+        """Of each of these links that has a shape: in the parameter `link_capsules`, or else in the URDF."""
         given = self._settings.link_capsules
         for link in given:
             if link not in self.link_names:
                 raise self._settings.error(
                     f"link_capsules.{link}", f"there is no such link; {choices(link, self.link_names)}"
                 )
-        from_urdf = link_capsules(self._multibody.description, frames.keys() - given.keys())
-        capsules = {**from_urdf, **given}
-        bodies = []
+        shapes = {link: LinkShape.of(given[link]) if link in given else self._geometry.shape_of(link) for link in links}
+        return {link: shape for link, shape in shapes.items() if shape is not None}
+
+    def _unguarded(self, frames: dict[str, Attachment]) -> dict[str, str]:
+        shaped = {body.body for body in self._links.values()}
+        rods = {body.name for body in self.fallback_capsules if body.body not in shaped}
+        unread = self._geometry.unread
+        reasons = dict.fromkeys(self.fingers.unplaced, _UNPLACED)
         for link, frame in frames.items():
-            if link in capsules:
-                label = "the tool" if link == TCP else link
-                bodies.append(capsule_body(link, label, frame, capsules[link]))
-        return bodies
+            if link in unread and link not in self._settings.link_capsules:
+                reasons[link] = unread[link]
+            elif link in rods:
+                reasons[link] = _ROD
+            elif link not in self._links and frame.body > 0 and self._geometry.is_drawn(link):
+                reasons[link] = _ONLY_DRAWN
+        return reasons
 
     def _link_fallbacks(self, links: list[CollisionBody]) -> list[CollisionBody]:
         """For each moving link with no shape, capsules from its joint to the next joints, and to the tool point."""
@@ -135,17 +192,30 @@ class ArmShapes:
             )
 
         reshaped = self._settings.link_capsules.keys()
-        never_touching = {names for names in links_that_never_touch(description) if reshaped.isdisjoint(names)}
+        never_touching = {names for names in self._geometry.shipped_apart() if reshaped.isdisjoint(names)}
         pairs = []
         for i, j in sorted(candidates):
-            if frozenset((self.solids[i].name, self.solids[j].name)) not in never_touching:
+            names = (self.solids[i].name, self.solids[j].name)
+            if j >= link_count or not (frozenset(names) in never_touching or self._disabled.has(*names)):
                 is_first_outer = self.solids[i].body > self.solids[j].body
                 pairs.append((i, j) if is_first_outer else (j, i))
         if not pairs:
             return []
 
-        fractions = self._touching_fractions(kinematics, pairs)
-        return [pair for pair, fraction in zip(pairs, fractions, strict=True) if fraction < _ALWAYS_TOUCHING]
+        checked = []
+        for pair, fraction in zip(pairs, self._touching_fractions(kinematics, pairs), strict=True):
+            outer, inner = (self.solids[index].name for index in pair)
+            # Shapes stand proud, so they can meet where the meshes never do.
+            is_of_the_urdf = max(pair) < link_count and reshaped.isdisjoint((inner, outer))
+            if fraction > 0.0 and is_of_the_urdf and self._geometry.are_meshes_apart(self._multibody, inner, outer):
+                continue
+            if fraction >= _ALWAYS_TOUCHING:
+                self.always_touching.append((inner, outer))
+                continue
+            checked.append(pair)
+            if fraction >= _OFTEN_TOUCHING:
+                self.often_touching.append((inner, outer))
+        return checked
 
     def _non_adjacent_pairs(self, link_count: int) -> Iterator[tuple[int, int]]:
         """Indices into `solids`, the lower first, without links that are fixed to each other or share a joint.
@@ -173,6 +243,17 @@ class ArmShapes:
         high = np.minimum(multibody.upper, np.add(multibody.neutral, np.pi))
         postures = np.random.default_rng(0).uniform(low, high, (_POSTURES, len(low)))
         return np.mean([query.pair_distances(q) < 0.0 for q in postures], axis=0)
+
+
+def _disabled_pairs(multibody: Multibody, settings: Settings) -> DisabledPairs:
+    """Those of the parameter `srdf`."""
+    if not settings.srdf:
+        return DisabledPairs()
+    arguments = dict(assignment.split(":=", 1) for assignment in settings.xacro_args)
+    try:
+        return read_srdf(settings.srdf, multibody.description, arguments, settings.joint_prefix)
+    except ModelError as error:
+        raise settings.error("srdf", str(error)) from None
 
 
 def _without_duplicate_of_tool(points: list[CollisionBody]) -> list[CollisionBody]:

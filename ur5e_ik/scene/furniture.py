@@ -4,7 +4,6 @@ The link that carries the arm's first joint is the arm's own, and so is no furni
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -71,7 +70,7 @@ class Furniture:
             if shape.tag == "mesh":
                 scale = numbers(shape, "scale", (1.0, 1.0, 1.0))
                 try:
-                    tree = tree_of_file(find_mesh(shape.get("filename", ""), Path(description.label).parent), scale)
+                    tree = tree_of_file(find_mesh(shape.get("filename", ""), description.folder), scale)
                 except ModelError as error:
                     self.unread.setdefault(link, str(error))
                     continue

@@ -25,6 +25,7 @@ from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.arm_shapes import ArmShapes
 from ur5e_ik.scene.attachments import OBJECT_PREFIX
 from ur5e_ik.scene.collision_pairs import collision_pairs, obstacle_table
+from ur5e_ik.scene.fingers import Opening
 from ur5e_ik.scene.furniture import Furniture
 from ur5e_ik.scene.obstacles import CLOUD_NAME, Obstacle
 from ur5e_ik.scene.resting_contacts import RestingContact, resting_contacts
@@ -36,6 +37,7 @@ _CHORD_TOLERANCE = 1e-4
 # A message has a sentence each for up to so many pairs of bodies, from among so many of the deepest violations.
 _MAX_SENTENCES = 4
 _MAX_VIOLATIONS_READ = 32
+_INTERLOCKING_DEPTH = 0.003  # m
 
 
 class KeepOuts:
@@ -62,6 +64,7 @@ class KeepOuts:
         furniture: Furniture,
         before: "KeepOuts | None" = None,
     ) -> None:
+        self._kinematics = kinematics
         self._multibody = multibody
         self._settings = settings
         self._world = world
@@ -75,15 +78,16 @@ class KeepOuts:
             else:
                 self.furniture = furniture.obstacles(settings)
                 fixed_links = {shape.group for shape in self.furniture}
-                self.arm = ArmShapes(kinematics, multibody, settings, fixed_links, attached)
+                earlier_arm = None if before is None else before.arm
+                self.arm = ArmShapes(kinematics, multibody, settings, fixed_links, attached, earlier_arm)
             self._rules = _with_contacts(settings, world.attachments.contacts)
             fixed = [shape.body for shape in self.furniture]
             self._resting = resting_contacts(kinematics, multibody, self.arm, fixed, settings)
             planes = [plane.body for plane in world.planes]
             self._bodies = self.arm.parts + planes
-            self._pairs, margins = collision_pairs(self.arm, planes, self._rules, self._resting)
+            self._pairs, self._margins = collision_pairs(self.arm, planes, self._rules, self._resting)
             table = self._whole_table()
-            self.collision_model = CollisionModel(kinematics, self.arm.parts, planes, self._pairs, margins, table)
+            self.collision_model = CollisionModel(kinematics, self.arm.parts, planes, self._pairs, self._margins, table)
 
     def _take_over(self, before: "KeepOuts") -> bool:
         """Share the arm and its pairs with the earlier keep-outs, if nothing has changed but solid obstacles."""
@@ -103,6 +107,7 @@ class KeepOuts:
             table = before.collision_model.table.replaced({index: solids[index].body for index in replaced})
         self._bodies = before._bodies
         self._pairs = before._pairs
+        self._margins = before._margins
         self.collision_model = before.collision_model.with_table(table)
         return True
 
@@ -127,6 +132,19 @@ class KeepOuts:
         """The same keep-outs, for another thread to use."""
         twin = copy.copy(self)
         twin.query = DistanceQuery(self.collision_model)
+        return twin
+
+    def with_opening(self, opening: Opening | None) -> "KeepOuts":
+        """With the fingers' shapes for another opening of the gripper. The pairs and the obstacles are shared."""
+        planes = self._bodies[len(self.arm.parts) :]
+        table = self.collision_model.table
+        twin = copy.copy(self)
+        vars(twin).pop("query", None)
+        twin.arm = self.arm.with_opening(opening)
+        twin.collision_model = CollisionModel(
+            self._kinematics, twin.arm.parts, planes, self._pairs, self._margins, table
+        )
+        twin._bodies = twin.arm.parts + planes
         return twin
 
     # What a constraint is
@@ -166,6 +184,19 @@ class KeepOuts:
             if isinstance(constraint, Contact):
                 _, other = self._bodies_of(constraint)
                 if other in self.arm.solids:
+                    return True
+        return False
+
+    def is_interlocked(self, q: np.ndarray) -> bool:
+        """Whether a link's fitted shape is so deep in another link's that the arm may be unable to back out.
+
+        Such a shape has many capsules, and some of those come nearer whichever way it moves.
+        """
+        for constraint, distance in self.query.violations(q).items():
+            if isinstance(constraint, Contact) and distance < -_INTERLOCKING_DEPTH:
+                body, other = self._bodies_of(constraint)
+                is_of_links = other in self.arm.solids and body not in self.arm.held and other not in self.arm.held
+                if is_of_links and not self.arm.of_meshes.isdisjoint((body.name, other.name)):
                     return True
         return False
 

@@ -16,6 +16,7 @@ from ur5e_ik.model.urdf import SINGLE_AXIS
 from ur5e_ik.numerics.poses import from_xyz_rpy
 from ur5e_ik.robot import Robot, multibody_of
 from ur5e_ik.safety.limits import Limits
+from ur5e_ik.scene.fingers import Opening
 from ur5e_ik.scene.furniture import Furniture
 from ur5e_ik.scene.keep_outs import KeepOuts
 from ur5e_ik.scene.robot_description import load_description, mounted_multibody, with_prefixed_links
@@ -92,6 +93,14 @@ class Workcell:
     def with_world(self, world: World) -> "Workcell":
         """With other obstacles."""
         return Workcell(self.robot, self.settings, world, self)
+
+    def with_opening(self, opening: Opening | None) -> "Workcell":
+        """With the fingers' shapes for this opening of the gripper. None is for any."""
+        if opening == self.keep_outs.arm.opening:
+            return self
+        twin = copy.copy(self)
+        twin.keep_outs = self.keep_outs.with_opening(opening)
+        return twin
 
     def with_own_scratch(self) -> "Workcell":
         """The same workcell, for another thread to use."""

@@ -231,6 +231,11 @@ class CollisionParameters:
         "If this is true, the arm's links are kept clear of each other.",
         live=True,
     )
+    srdf: str = parameter(
+        "",
+        value_types.PATH,
+        "The pairs of links whose collisions this SRDF file of MoveIt's disables are not kept clear of each other.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -503,6 +508,6 @@ PARAMETERS: dict[str, Declaration] = {
 LIMITS = tuple(declarations_of(LimitParameters))
 OBSTACLES = tuple(name for name in declarations_of(ObstacleParameters) if name != "mesh_poses")
 HELD = ("held_objects", "held_boxes")
-ARM_SHAPES = ("link_capsules", *HELD, "self_collision")
+ARM_SHAPES = ("link_capsules", *HELD, "self_collision", "srdf")
 KEEP_OUT_RULES = tuple(declarations_of(CollisionParameters))
 KEEP_OUTS = (*OBSTACLES, "mesh_poses", *KEEP_OUT_RULES)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import operator
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -216,6 +217,8 @@ def _as_builtin(value: Any) -> Any:
         return [_as_builtin(item) for item in value]
     if isinstance(value, tuple):
         return tuple(_as_builtin(item) for item in value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     return value

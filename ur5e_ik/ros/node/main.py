@@ -12,7 +12,6 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from ur5e_ik.model.mounting import TCP
 from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.claim import Claim
@@ -23,6 +22,7 @@ from ur5e_ik.ros.node.tick_timer import TickTimer
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import ros_running
 from ur5e_ik.scene.plausibility import warnings_about
+from ur5e_ik.scene.unguarded import unguarded_warnings
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
@@ -43,7 +43,7 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
         if interrupted.is_set():
             return
         cell = Workcell.from_settings(settings)
-        log_warnings(node, warnings_about(cell))
+        log_warnings(node, [*warnings_about(cell), *unguarded_warnings(cell)])
         claim = Claim(node, cell, interrupted)
         if not claim.acquire():
             return
@@ -68,9 +68,6 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
 
 def _log_ready(node: Node, cell: Workcell) -> None:
     node.get_logger().info(f"ready: {len(cell.robot.joint_names)} joints at {cell.settings.rate:g} Hz")
-    shapeless = [body.name for body in cell.keep_outs.arm.fallback_capsules if body.name != TCP]
-    if shapeless:
-        node.get_logger().info(f"{', '.join(shapeless)} have no shape, so count as thin rods: set link_capsules")
 
 
 def _with_description(node: Node, settings: Settings, interrupted: threading.Event) -> Settings:
