@@ -27,6 +27,7 @@ from ur5e_ik.planning import Scene
 from ur5e_ik.scene.scene import workcell_of
 
 POSTURES = 500
+SURVEYED_POSTURES = 15
 SPARE = 0.025  # m
 BALL_RADIUS = 0.02  # m
 OTHER_MAKERS = {
@@ -91,7 +92,12 @@ def is_within(one, pose, other, other_pose, distance):
     return bool(coal.collide(one, places[0], other, places[1], request, coal.CollisionResult()))
 
 
-def verdicts(robot, real, rng):
+def distance_of(one, pose, other, other_pose):
+    places = [coal.Transform3s(X[:3, :3], X[:3, 3]) for X in (pose, other_pose)]
+    return max(coal.distance(one, places[0], other, places[1], coal.DistanceRequest(), coal.DistanceResult()), 0.0)
+
+
+def verdicts(robot, real, rng, share_of_gap):
     """For random postures, each with a ball near the arm: whether it collides, has room to spare, and is refused.
 
     Fingers are at a random place, which the scene is not told. Links that share a joint are no pair.
@@ -110,26 +116,26 @@ def verdicts(robot, real, rng):
     frames = [(link, real.oracle.frames(values, link)[link]) for link in meshed]
     ball = coal.Sphere(BALL_RADIUS)
 
-    def pairs_within(row, among, distance):
-        placed = [(geometry, pose[row]) for (_, geometry, _), pose in zip(real.parts, poses, strict=True)]
-        return (pair for pair in among if is_within(*placed[pair[0]], *placed[pair[1]], distance))
+    def placed(row, pair):
+        return [value for part in pair for value in (real.parts[part][1], poses[part][row])]
 
-    # Parts that are built so near to each other that they never have room to spare are only asked whether they collide.
-    built_close = set(pairs)
-    for row in range(POSTURES // 10):
-        built_close = set(pairs_within(row, built_close, SPARE))
-    roomy = [pair for pair in pairs if pair not in built_close]
+    def spare_of(pair):
+        """Parts that are built closer than `SPARE` have room when they keep a share of their usual gap."""
+        rows = range(SURVEYED_POSTURES)
+        if np.mean([is_within(*placed(row, pair), SPARE) for row in rows]) < 0.5:
+            return SPARE
+        return share_of_gap and min(SPARE, share_of_gap * np.median([distance_of(*placed(row, pair)) for row in rows]))
 
+    spares = {pair: spare_of(pair) for pair in pairs}
     scene = workcell_of(Scene(robot, keep_out_margin=0.0))
     for row, q in enumerate(joints):
         centre = np.eye(4)
         centre[:3, 3] = poses[rng.choice(moving)][row][:3, 3] + rng.normal(0.0, 0.08, 3)
         settings = scene.settings.updated({"keep_out_spheres": {"ball": [*centre[:3, 3], BALL_RADIUS]}}, "the ball")
-        collides, is_near = (
-            any(is_within(real.parts[part][1], poses[part][row], ball, centre, distance) for part in moving)
-            or any(pairs_within(row, among, distance))
-            for among, distance in ((pairs, 0.0), (roomy, SPARE))
-        )
+        tests = [((*placed(row, [part]), ball, centre), SPARE) for part in moving]
+        tests += [(placed(row, pair), spare) for pair, spare in spares.items()]
+        collides = any(is_within(*parts, 0.0) for parts, _ in tests)
+        is_near = collides or any(is_within(*parts, spare) for parts, spare in tests if spare > 0.0)
         # To coal a mesh has no inside.
         in_links = ((np.linalg.solve(frame[row], centre[:, 3])[:3], real.triangles[link]) for link, frame in frames)
         collides = collides or any(is_inside(*each) for each in in_links if is_in_bounds(*each))
@@ -140,7 +146,7 @@ def is_in_bounds(point, triangles):
     return (triangles.min(axis=(0, 1)) < point).all() and (point < triangles.max(axis=(0, 1))).all()
 
 
-def measured(name, urdf, folder, base, tip):
+def measured(name, urdf, folder, base, tip, share_of_gap=0.0):
     """A row of the table. The cache is empty, and without a `folder` there are no meshes."""
     with tempfile.TemporaryDirectory() as cache:
         os.environ["XDG_CACHE_HOME"] = cache
@@ -157,12 +163,10 @@ def measured(name, urdf, folder, base, tip):
     shapes = {link: geometry.shape_of(link) for link in real.triangles if link not in cell.furniture.frames}
     proud = max(proudness(points_on_shape(shape, rng), real.triangles[link]) for link, shape in shapes.items())
     count = sum(len(shape.capsules) + len(shape.boxes) for shape in shapes.values())
-    collides, has_room, is_refused = np.array(list(verdicts(robot, real, rng))).T
+    collides, has_room, is_refused = np.array(list(verdicts(robot, real, rng, share_of_gap))).T
     missed = f"{(collides & ~is_refused).sum()} of {collides.sum()}"
     refused = f"{is_refused[has_room].mean():.1%} of {has_room.sum()}"
-    row = [name, count, f"{1000 * proud:.1f}", *seconds, missed, refused]
-    print(row, cell.keep_outs.arm.always_touching, cell.keep_outs.arm.loose, cell.keep_outs.arm.unguarded, flush=True)
-    return row
+    return [name, count, f"{1000 * proud:.1f}", *seconds, missed, refused]
 
 
 def main():
@@ -172,7 +176,7 @@ def main():
     logging.disable(logging.WARNING)
     header = ["Arm", "Primitives", "Proud, mm", "First start, s", "Later starts, s", "Collisions missed", "Refused"]
     if folder is not None:
-        rows = [measured(f"UR{arm[2:]}", ur_urdf(folder, arm), folder, "base_link", "tool0") for arm in ARMS]
+        rows = [measured(f"UR{arm[2:]}", ur_urdf(folder, arm), folder, "base_link", "tool0", 0.9) for arm in ARMS]
         publish("shipped shapes", header, rows)
         return
     robots = Path(importlib.metadata.distribution("example-robot-data").locate_file("cmeel.prefix"))
