@@ -10,6 +10,7 @@ cdef struct PrimitiveEntry:
     void* primitive  # the `Primitive`, which `CollisionModel.arguments` keeps alive
     double radius  # m
     Segment axis  # only for the arm's capsules; in their body's frame
+    double half_length  # m; of that axis
     OrientedBox* box  # only for the arm's boxes, likewise; otherwise NULL
 
 # A `CollisionBody`. Its primitives are those from `first` up to `end` in `CollisionModel.primitives`.

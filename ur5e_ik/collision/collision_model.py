@@ -22,6 +22,7 @@ from cython.cimports.ur5e_ik.collision.primitives.half_space import HalfSpace
 from cython.cimports.ur5e_ik.collision.primitives.primitive import Primitive, copy3
 from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
+from cython.cimports.ur5e_ik.numerics.linalg import euclidean_distance
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.shapes import CollisionBody
@@ -140,6 +141,7 @@ class CollisionModel(Workspace):
                 copy3(entry.box.centre, entry.axis.end)
             else:
                 entry.axis = cython.cast(CapsulePrimitive, primitive, typecheck=True).axis
+                entry.half_length = 0.5 * euclidean_distance(entry.axis.start, entry.axis.end, 3)
             self.arm_primitive_count += 1
         return 0
 

@@ -59,6 +59,9 @@ cdef class PlacedShapes(Workspace):
     cdef double _search_body(self, int index, double enough, ConstraintList* found) noexcept nogil
     cdef double _search_table(self, int index, double enough, ConstraintList* found) noexcept nogil
     cdef double _search_members(self, ContactId* contact, double enough, double least, ConstraintList* found) noexcept nogil
+    cdef double _search_others(self, ContactId* contact, double enough, double least, ConstraintList* found) noexcept nogil
+    cdef inline double _take_contact(self, ContactId* contact, double enough, double least, ConstraintList* found) noexcept nogil
+    cdef inline double _ball_distance(self, Pair* pair, int primitive, int other_primitive) noexcept nogil
     cdef inline double _allowance(self, int pair, int obstacle) noexcept nogil
     cdef inline double _sphere_distance(self, Pair* pair, int other_primitive) noexcept nogil
     cdef double _measure(self, ContactId* contact, double enough, Witness* witness) noexcept nogil

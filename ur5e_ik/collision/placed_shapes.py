@@ -131,17 +131,61 @@ class PlacedShapes(Workspace):
 
         contact.pair = index
         contact.feature = Feature.WHOLE_AXIS
-        if other.enclosing != other.first:
-            contact.primitive = pair.body.enclosing
-            contact.other_primitive = other.enclosing
-            bound = self._measure(cython.address(contact), enough, cython.address(witness))
-            if bound >= enough:
-                return bound
+        if other.enclosing == other.first:
+            contact.other_primitive = other.first
+            return self._search_members(cython.address(contact), enough, INFINITY, found)
+        contact.primitive = pair.body.enclosing
+        contact.other_primitive = other.enclosing
+        bound = self._measure(cython.address(contact), enough, cython.address(witness))
+        if bound >= enough:
+            return bound
+
+        first = found.count if found != cython.NULL else 0
         least = INFINITY
-        for other_primitive in range(other.first, other.end):
-            contact.other_primitive = other_primitive
-            least = self._search_members(cython.address(contact), enough, least, found)
+        for primitive in range(pair.body.first, pair.body.end):
+            contact.primitive = primitive
+            least = self._search_others(cython.address(contact), enough, least, found)
+        if found != cython.NULL:
+            sort_constraints(found.values + first, found.count - first)
         return least
+
+    def _search_others(
+        self, contact: ContactIdPointer, enough: cython.double, least: cython.double, found: ConstraintListPointer
+    ) -> cython.double:
+        """As `_search_members`, from the contact's `primitive` to each of the other body's, which is the arm's too."""
+        witness = cython.declare(Witness)
+        pair = self.model.pairs + contact.pair
+        own = self.model.primitives + contact.primitive
+        if found == cython.NULL:
+            enough = min(enough, least)
+        contact.other_primitive = pair.other.enclosing
+        bound = self._measure(contact, enough, cython.address(witness))
+        if bound >= enough:
+            return bound if bound < least else least
+
+        for other_primitive in range(pair.other.first, pair.other.end):
+            if own.box == cython.NULL:
+                bound = self._ball_distance(pair, contact.primitive, other_primitive)
+                if bound >= enough:
+                    least = bound if bound < least else least
+                    continue
+            contact.other_primitive = other_primitive
+            least = self._take_contact(contact, enough, least, found)
+        return least
+
+    def _ball_distance(self, pair: PairPointer, primitive: cython.int, other_primitive: cython.int) -> cython.double:
+        """A lower bound on the distance between a capsule and another of the arm's primitives, by a ball about that."""
+        middle = cython.declare(cython.double[3])
+        other = self.model.primitives + other_primitive
+        self.work += 2 * WORK_OF_A_BOUND
+        if other.box != cython.NULL:
+            return -INFINITY
+        axis = self._placed_axis(pair.other, other_primitive)
+        middle[0] = 0.5 * (axis.start[0] + axis.end[0])
+        middle[1] = 0.5 * (axis.start[1] + axis.end[1])
+        middle[2] = 0.5 * (axis.start[2] + axis.end[2])
+        distance = point_to_segment(middle, self._placed_axis(pair.body, primitive))
+        return distance - other.half_length - other.radius - self.model.primitives[primitive].radius - pair.margin
 
     def _search_table(self, index: cython.int, enough: cython.double, found: ConstraintListPointer) -> cython.double:
         """As `_search_body`, for a pair of a body with the table of obstacles."""
@@ -188,17 +232,25 @@ class PlacedShapes(Workspace):
 
         for primitive in range(body.first, body.end):
             contact.primitive = primitive
-            distance = self._measure(contact, enough, cython.address(witness))
-            if distance < least or distance != distance:  # a NaN is kept, and every check takes it for a violation
-                least = distance
-                self.nearest = contact[0]
-            if found == cython.NULL:
-                enough = min(enough, least)
-            elif not distance >= enough:
-                value = found.values + found.count
-                value.constraint = contact_constraint(contact.pair, primitive, contact.other_primitive)
-                value.distance = distance
-                found.count += 1
+            least = self._take_contact(contact, enough, least, found)
+        return least
+
+    def _take_contact(
+        self, contact: ContactIdPointer, enough: cython.double, least: cython.double, found: ConstraintListPointer
+    ) -> cython.double:
+        """The lesser of `least` and one contact's distance. If that is less than `enough`, it joins any `found`."""
+        witness = cython.declare(Witness)
+        distance = self._measure(
+            contact, min(enough, least) if found == cython.NULL else enough, cython.address(witness)
+        )
+        if found != cython.NULL and not distance >= enough:
+            value = found.values + found.count
+            value.constraint = contact_constraint(contact.pair, contact.primitive, contact.other_primitive)
+            value.distance = distance
+            found.count += 1
+        if distance < least or distance != distance:  # a NaN is kept, and every check takes it for a violation
+            self.nearest = contact[0]
+            return distance
         return least
 
     def _allowance(self, pair: cython.int, obstacle: cython.int) -> cython.double:
