@@ -140,7 +140,7 @@ def test_a_sequence_lifts_only_once_slow_fingers_have_closed(peer):
     [("Gripper", "stop"), *((ROBOTIQ_TYPES[0], how) for how in ("stop", "cancel", "cancel sequence", "shut down"))],
 )
 def test_an_interrupted_grip_stops_the_fingers(peer, kind, how):
-    hand = Hand(peer, kind, around=0.0, pace=0.1)
+    hand = Hand(peer, kind, around=0.0, pace=0.2)
     start(peer, hand)
     sequence = MoveSequence.Goal(steps=[MoveStep(type="gripper", command="close")])
     handle = peer.send(sequence if how == "cancel sequence" else CLOSE)
@@ -319,7 +319,7 @@ def test_streamed_widths_become_few_goals_and_the_width_is_observed(peer, kind):
 
 @pytest.mark.parametrize("kind", ["Gripper", ROBOTIQ_TYPES[0]])
 def test_stop_halts_streamed_fingers_and_a_bad_width_is_dropped(peer, kind):
-    hand = Hand(peer, kind, around=0.0, pace=0.1)
+    hand = Hand(peer, kind, around=0.0, pace=0.2)
     start(peer, hand)
     stream(peer, [0.0])
     peer.until(lambda: hand.width < 0.075)

@@ -1,5 +1,6 @@
 cimport cython
 
+from ur5e_ik.collision.clearance_memory cimport KnownClearance
 from ur5e_ik.collision.collision_model cimport Body, CollisionModel, Pair
 from ur5e_ik.collision.constraint cimport ConstraintList, ContactId
 from ur5e_ik.collision.primitives.primitive cimport OrientedBox, Segment, Witness
@@ -36,6 +37,7 @@ cdef class PlacedShapes(Workspace):
     cdef PlacedPrimitive* placed  # one for each of the arm's primitives
     cdef long long placing  # how often the frames have changed
     cdef Measurement* measurements  # recent ones, of meshes and clouds
+    cdef KnownClearance* clearances  # recent ones, of pairs of the arm's own bodies
     cdef double* point_jacobian  # 3 x nv; scratch
     cdef ContactId nearest  # left by `pair_distance`
     cdef Allowance* allowances  # for `pair_distance`; the owner may set them, and keeps their memory
@@ -59,6 +61,8 @@ cdef class PlacedShapes(Workspace):
     cdef double _search_body(self, int index, double enough, ConstraintList* found) noexcept nogil
     cdef double _search_table(self, int index, double enough, ConstraintList* found) noexcept nogil
     cdef double _search_members(self, ContactId* contact, double enough, double least, ConstraintList* found) noexcept nogil
+    cdef bint _is_clear(self, int index, double within) noexcept nogil
+    cdef double _search_both(self, int index, double enough, ConstraintList* found) noexcept nogil
     cdef double _search_others(self, ContactId* contact, double enough, double least, ConstraintList* found) noexcept nogil
     cdef inline double _take_contact(self, ContactId* contact, double enough, double least, ConstraintList* found) noexcept nogil
     cdef inline double _ball_distance(self, Pair* pair, int primitive, int other_primitive) noexcept nogil

@@ -4,6 +4,12 @@ import cython
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.ur5e_ik.collision.aabb_tree import TreeWalk, start_walk
 from cython.cimports.ur5e_ik.collision.broad_phase import MIN_GROUP_SIZE
+from cython.cimports.ur5e_ik.collision.clearance_memory import (
+    KnownClearance,
+    KnownClearancePointer,
+    find_placement,
+    greatest_shift,
+)
 from cython.cimports.ur5e_ik.collision.collision_model import BodyPointer, CollisionModel, PairPointer
 from cython.cimports.ur5e_ik.collision.constraint import (
     ConstraintListPointer,
@@ -35,11 +41,14 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     copy3,
 )
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
-from cython.cimports.ur5e_ik.numerics.linalg import clear
+from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.numerics.se3 import transform_point
 
 # m. The distance of a contact that others stand in for: that of two of the arm's boxes, whose edges are capsules.
 NOT_MEASURED = cython.declare(cython.double, 1e9)
+CLEARANCE_SLOTS = cython.declare(cython.int, 32)
+CLEARANCE_SOUGHT = cython.declare(cython.double, 0.02)  # m beyond what is asked, so that the answer lasts
+WORK_OF_A_CLOSE_PAIR = cython.declare(cython.int, 60)  # on average
 MEASUREMENT_SLOTS = cython.declare(cython.int, 64)
 FEATURE_COUNT = cython.declare(cython.int, 3)
 TOUCHING = cython.declare(cython.double, 1e-12)  # m; only a gap of at least this is a bound on what is in a box
@@ -55,6 +64,8 @@ class PlacedShapes(Workspace):
     `work` counts all that has been computed. A budget in it bounds the time of a tick without reading a clock.
     """
 
+    work: cython.longlong
+
     def __init__(self, model: CollisionModel) -> None:
         self.model = model
         self.frames = self.reserve(12 * model.kinematics.bodies)
@@ -63,6 +74,8 @@ class PlacedShapes(Workspace):
         self.placed = cython.cast(PlacedPrimitivePointer, self.reserve(doubles))
         doubles = MEASUREMENT_SLOTS * cython.sizeof(Measurement) // cython.sizeof(cython.double)
         self.measurements = cython.cast(MeasurementPointer, self.reserve(doubles))
+        doubles = CLEARANCE_SLOTS * cython.sizeof(KnownClearance) // cython.sizeof(cython.double)
+        self.clearances = cython.cast(KnownClearancePointer, self.reserve(doubles))
         self.point_jacobian = self.reserve(3 * model.kinematics.nv)
 
     def update(self) -> cython.void:
@@ -140,13 +153,47 @@ class PlacedShapes(Workspace):
         if bound >= enough:
             return bound
 
-        first = found.count if found != cython.NULL else 0
+        if found == cython.NULL:
+            return self._search_both(index, enough, found)
+        if not self._is_clear(index, enough):
+            first = found.count
+            self._search_both(index, enough, found)
+            sort_constraints(found.values + first, found.count - first)
+        return enough
+
+    def _is_clear(self, index: cython.int, within: cython.double) -> cython.bint:
+        """Whether two of the arm's bodies are `within` apart, by their last distance if that will do.
+
+        Neither the answer nor the work that is counted depends on what is remembered, so a copy behaves the same.
+        """
+        placement = cython.declare(cython.double[12])
+        pair = self.model.pairs + index
+        is_other_smaller: cython.bint = pair.other.sphere_radius < pair.body.sphere_radius
+        small = pair.other if is_other_smaller else pair.body
+        large = pair.body if is_other_smaller else pair.other
+        centre = self.sphere_centres + 3 * small.index
+        find_placement(self.frames + 12 * large.frame, self.frames + 12 * small.frame, centre, placement)
+
+        work = self.work + WORK_OF_A_CLOSE_PAIR
+        known = self.clearances + index % CLEARANCE_SLOTS
+        shift = greatest_shift(placement, known.placement, small.sphere_radius) + TOUCHING
+        if not (known.pair == index and known.clearance - shift >= within):
+            known.pair = index
+            known.clearance = self._search_both(index, within + CLEARANCE_SOUGHT, cython.NULL)
+            copy(placement, known.placement, 12)
+        self.work = work
+        return known.clearance >= within
+
+    def _search_both(self, index: cython.int, enough: cython.double, found: ConstraintListPointer) -> cython.double:
+        """Each primitive of one of the arm's bodies against each of another's."""
+        contact = cython.declare(ContactId)
+        contact.pair = index
+        contact.feature = Feature.WHOLE_AXIS
         least = INFINITY
-        for primitive in range(pair.body.first, pair.body.end):
+        body = self.model.pairs[index].body
+        for primitive in range(body.first, body.end):
             contact.primitive = primitive
             least = self._search_others(cython.address(contact), enough, least, found)
-        if found != cython.NULL:
-            sort_constraints(found.values + first, found.count - first)
         return least
 
     def _search_others(

@@ -37,6 +37,8 @@ _SMOOTHING = 0.002
 _ROUNDS = 4
 _ITERATIONS = 25  # in each round
 _TOLERANCE = 1e-3
+# In m or rad, for each attempt in turn. A long step may land deep in an obstacle, where the gradients lead nowhere.
+_MAX_CHANGES = (math.inf, 0.15, 0.04)
 
 # Samples, as values of u.
 _EVEN_SAMPLES = 25
@@ -75,21 +77,30 @@ def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "lin
         return path
 
     program = _SplineProgram(cell, chart, path)
+    for max_change in _MAX_CHANGES:
+        curve = _solve(program, solver, max_change)
+        if curve is not None and polyline_length(curve.joints) < length:
+            return curve
+    return path
+
+
+def _solve(program: "_SplineProgram", solver: str, max_change: float) -> Curve | None:
+    """The best clear spline that the solver finds within `max_change` of the first guess, in each coordinate."""
     samples = np.linspace(0.0, 1.0, _EVEN_SAMPLES)
     variables = program.initial_guess
+    lower, upper = program.bounds
+    bounds = (np.maximum(lower, variables - max_change), np.minimum(upper, variables + max_change))
     for _ in range(_ROUNDS):
         evaluate = program.evaluator(samples)
-        solved = minimise(
-            evaluate, variables, program.bounds, iterations=_ITERATIONS, solver=solver, tolerance=_TOLERANCE
-        )
+        solved = minimise(evaluate, variables, bounds, iterations=_ITERATIONS, solver=solver, tolerance=_TOLERANCE)
         if solved is None:
-            break
+            return None
         variables = solved
         curve, failed_at = program.check(variables)
         if curve is not None:
-            return curve if polyline_length(curve.joints) < length else path
+            return curve
         samples = np.r_[samples, np.clip(failed_at + _ADDED_SAMPLES, _MIN_ADDED_SAMPLE, _MAX_ADDED_SAMPLE)]
-    return path
+    return None
 
 
 class _Checked(NamedTuple):

@@ -26,7 +26,8 @@ _GOAL_INTERVAL = 0.099  # s between two goals, at least: five ticks at 50 Hz, wh
 # A change that is as small as a hand's tremor waits longer.
 _SMALL_CHANGE = 5e-4  # m
 _SMALL_CHANGE_INTERVAL = 0.5  # s
-_START_SECONDS = 0.5  # that fingers may take to stir
+_START_SECONDS = 1.0  # that fingers may take to stir
+_PRESSING_SECONDS = 0.5  # after which a stop takes fingers that stand short of their goal to be holding something
 
 
 class StreamedGripping(Gripping):
@@ -77,7 +78,7 @@ class StreamedGripping(Gripping):
         """Fingers that press on an object are left alone: a goal to where they are would loosen their grip."""
         self._halted_at = self._link.now
         width = self._sensor.width
-        if width is not None and self._sensor.is_still() and self._link.now - self._closing_since >= _START_SECONDS:
+        if width is not None and self._sensor.is_still() and self._link.now - self._closing_since >= _PRESSING_SECONDS:
             self.gripped = Gripped(width, True)
         elif self._accepted is not None and not self._has_result():
             self._accepted.add_done_callback(cancel_if_accepted)
