@@ -18,7 +18,7 @@ from trac_ik import TracIK
 
 from ur5e_ik import Robot
 
-POSES, BLOCK = 10_000, 100
+POSES, BLOCK, BATCHES = 10_000, 100, 15
 rng = np.random.default_rng(0)
 
 
@@ -53,6 +53,18 @@ def race(contestants):
                 times[name].append(time.perf_counter_ns() - began)
                 answers[name].append(answer)
     return {name: np.median(taken) / 1000 for name, taken in times.items()}, answers
+
+
+def race_batches(contestants):
+    """Each is a function that does all poses. They take turns. Gives the median µs for a pose, and the answers."""
+    times, answers = {name: [] for name in contestants}, {}
+    for _ in range(BATCHES):
+        for name, function in contestants.items():
+            began = time.perf_counter_ns()
+            answer = function()
+            times[name].append(time.perf_counter_ns() - began)
+            answers[name] = answer
+    return {name: np.median(taken) / 1000 / POSES for name, taken in times.items()}, answers
 
 
 def toolbox_chain(judge):
@@ -131,15 +143,40 @@ def closed_form():
             )
 
     poses = np.array([judge.fk(q) for q in singular(arm, "")])
-    medians, answers = race(
-        {"ur5e_ik": (arm.ik_all_batch, [(poses,)] * 5), "EAIK": (eaik.IK_batched, [(poses, 1)] * 5)}
+    medians, answers = race_batches(
+        {
+            "ur5e_ik": lambda: arm.ik_all_batch(poses),
+            "ur5e_ik, in a loop": lambda: [arm.ik_all(X) for X in poses],
+            "EAIK": lambda: eaik.IK_batched(poses, 1),
+        }
     )
+    branches["ur5e_ik, in a loop"] = branches["ur5e_ik"]
     for name, found in answers.items():
         exact = [
-            any(judge.error(q, X) < 1e-6 for q in branches[name](each)) for each, X in zip(found[0], poses, strict=True)
+            any(judge.error(q, X) < 1e-6 for q in branches[name](each)) for each, X in zip(found, poses, strict=True)
         ]
-        rows.append(("Batch, one thread, for each pose", name, medians[name] / POSES, f"{np.mean(exact):.2%}"))
+        rows.append(("Batch of all branches, for each pose", name, medians[name], f"{np.mean(exact):.2%}"))
     return rows
+
+
+def forward():
+    arm, judge = Robot.ur5e(), Judge(UR5E)
+    joints = rng.uniform(-np.pi, np.pi, (POSES, 6))
+
+    def pinocchio_fk(q):
+        pinocchio.forwardKinematics(judge.model, judge.data, q)
+        return pinocchio.updateFramePlacement(judge.model, judge.data, judge.tool).homogeneous
+
+    medians, answers = race_batches(
+        {
+            "ur5e_ik": lambda: arm.fk_batch(joints),
+            "ur5e_ik, in a loop": lambda: [arm.fk(q) for q in joints],
+            "Pinocchio, in a loop": lambda: [pinocchio_fk(q) for q in joints],
+        }
+    )
+    expected = np.array([judge.fk(q) for q in joints])
+    exact = {name: abs(np.array(found) - expected).max(axis=(1, 2)) < 1e-12 for name, found in answers.items()}
+    return [("Batch of FK, for each pose", name, medians[name], f"{exact[name].mean():.2%}") for name in medians]
 
 
 def steps():
@@ -213,25 +250,31 @@ def growth():
     publish("growth", ("Joints", "Warm `ik`, µs", "`jacobian`, µs", "By finite differences, µs", "Loading, ms"), rows)
 
 
+def microseconds(value):
+    return f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+
+
 def main():
     rows = [
         *numerical("Cold solve", UR5E, warm=False),
         *numerical("Warm solve", UR5E, warm=True),
         *numerical("Cold solve, 7 joints", SEVEN, warm=False),
         *closed_form(),
+        *forward(),
         *steps(),
     ]
     ours = {work: median for work, name, median, _ in rows if name == "ur5e_ik"}
     table = [
-        (work * (name == "ur5e_ik"), name, f"{t:.1f}", f"{t / ours[work]:.1f}", solved)
+        (work * (name == "ur5e_ik"), name, microseconds(t), f"{t / ours[work]:.1f}", solved)
         for work, name, t, solved in rows
     ]
     publish("ik", ("Work", "Solver", "Median µs", "Times ours", "Solved"), table)
     shown = [row for row in rows if "singular" not in row[0]][::-1]
-    figure, axes = plt.subplots(figsize=(7, 6))
+    figure, axes = plt.subplots(figsize=(7, 7))
     colours = ["tab:blue" if name == "ur5e_ik" else "silver" for _, name, *_ in shown]
     axes.bar_label(
-        axes.barh([f"{work}: {name}" for work, name, *_ in shown], [row[2] for row in shown], color=colours), fmt="%.1f"
+        axes.barh([f"{work}: {name}" for work, name, *_ in shown], [row[2] for row in shown], color=colours),
+        fmt=microseconds,
     )
     axes.set(xscale="log", xlabel="median µs")
     save(figure, "ik")

@@ -18,7 +18,7 @@ from cython.cimports.libc.math import INFINITY, atan2, fabs, isfinite, sqrt
 from cython.cimports.ur5e_ik.ik.goal_errors import GoalType
 from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
-from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
+from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, euclidean_distance
 from cython.cimports.ur5e_ik.numerics.se3 import compose, rotation_between
 
 if TYPE_CHECKING:
@@ -41,6 +41,12 @@ class GoalErrors(Workspace):
         self.target = self.keep([goal.target[:3] for goal in goals])
         self.weight = self.keep([goal.weight for goal in goals])
         self.placed = self.reserve(POSE_SIZE * self.count)
+        self.frame = self.keep_integers(range(self.count))
+        for index in range(1, self.count):
+            offset = self.offset + POSE_SIZE * index
+            is_same_offset: cython.bint = euclidean_distance(offset, offset - POSE_SIZE, POSE_SIZE) == 0.0
+            if is_same_offset and self.body[index] == self.body[index - 1]:
+                self.frame[index] = self.frame[index - 1]
 
     def set_tip_target(
         self, pose: cython.p_double, position_weight: cython.double, orientation_weight: cython.double
@@ -57,13 +63,15 @@ class GoalErrors(Workspace):
         squared_norm = 0.0
         residual = 0.0
         for goal in range(self.count):
-            body_pose = frames + POSE_SIZE * self.body[goal]
-            compose(body_pose, self.offset + POSE_SIZE * goal, self.placed + POSE_SIZE * goal)
+            if self.frame[goal] == goal:
+                body_pose = frames + POSE_SIZE * self.body[goal]
+                compose(body_pose, self.offset + POSE_SIZE * goal, self.placed + POSE_SIZE * goal)
             goal_error = error + 3 * goal
             self._unweighted_error(goal, goal_error)
+            weight = self.weight[goal]
             for i in range(3):
                 residual = max(residual, fabs(goal_error[i]))
-                goal_error[i] *= self.weight[goal]
+                goal_error[i] *= weight
                 squared_norm += goal_error[i] * goal_error[i]
         self.residual = residual if isfinite(squared_norm) else INFINITY
         return 0.5 * squared_norm
@@ -73,14 +81,15 @@ class GoalErrors(Workspace):
         point = cython.declare(cython.double[3])
         nv = self.kinematics.nv
         for goal in range(self.count):
-            pose = self.placed + POSE_SIZE * goal
+            pose = self.placed + POSE_SIZE * self.frame[goal]
             block = out + 3 * nv * goal
             if self.goal_type[goal] == GoalType.POSITION:
                 point[0] = pose[3]
                 point[1] = pose[7]
                 point[2] = pose[11]
-                self.kinematics.jacobian(frames, self.body[goal], point, block, cython.NULL)
-            else:
+                next_block = block + 3 * nv if self._turns_with_previous(goal + 1) else cython.NULL
+                self.kinematics.jacobian(frames, self.body[goal], point, block, next_block)
+            elif not self._turns_with_previous(goal):
                 self.kinematics.jacobian(frames, self.body[goal], cython.NULL, cython.NULL, block)
             if self.goal_type[goal] == GoalType.AXIS:
                 _remove_spin(pose, block, nv)
@@ -88,9 +97,15 @@ class GoalErrors(Workspace):
                 for j in range(3 * nv):
                     block[j] *= self.weight[goal]
 
+    def _turns_with_previous(self, goal: cython.int) -> cython.bint:
+        """Whether this is an angular goal that follows a position goal on its body, so that one pass serves both."""
+        if not 0 < goal < self.count or self.body[goal] != self.body[goal - 1]:
+            return False
+        return self.goal_type[goal - 1] == GoalType.POSITION and self.goal_type[goal] != GoalType.POSITION
+
     def _unweighted_error(self, goal: cython.int, out: cython.p_double) -> cython.void:
         """One goal's error, in m or rad. A goal with a weight of zero has none, so it does not count in `residual`."""
-        pose = self.placed + POSE_SIZE * goal
+        pose = self.placed + POSE_SIZE * self.frame[goal]
         target = self.target + POSE_SIZE * goal
         if self.weight[goal] == 0.0:
             clear(out, 3)

@@ -1,3 +1,5 @@
+cimport cython
+
 from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.ik.goal_errors cimport GoalErrors
 from ur5e_ik.collision.distance_query cimport DistanceQuery
@@ -13,6 +15,7 @@ cdef struct Options:
     int restarts  # how many more attempts may follow the one from the seed
     bint limits  # whether the joint limits hold
 
+@cython.final
 cdef class LevenbergMarquardt(Workspace):
     # The problem.
     cdef Kinematics kinematics  # of the robot
@@ -36,7 +39,7 @@ cdef class LevenbergMarquardt(Workspace):
     cdef double* jacobian  # rows x nv: J at q
     cdef int* held  # nv: whether each dof is left out of this step, being locked or at a limit
     cdef double* free_jacobian  # rows x nv: J with zeros in the held columns
-    cdef double* normal_matrix  # min(rows, nv) squared: J J' or J' J, damped, and then its Cholesky factor
+    cdef double* normal_matrix  # min(rows, nv) squared: room for J J' or J' J
     cdef double* right_side  # rows: e - J bias
     cdef double* bias  # nv: the step from q to a preferred posture
     cdef double* step  # nv: dq
@@ -66,7 +69,6 @@ cdef class LevenbergMarquardt(Workspace):
     cdef inline void _accept_step(self, double cost) noexcept nogil
     cdef bint _find_step(self, double damping, double* bias) noexcept nogil
     cdef inline void _fill_free_jacobian(self) noexcept nogil
-    cdef inline bint _solve_damped_least_squares(self, double* jacobian, double damping) noexcept nogil
 
     cdef bint _hold_at_limits(self) noexcept nogil
     cdef void _bring_within_limits(self, double* q) noexcept nogil

@@ -27,18 +27,8 @@ from cython.cimports.ur5e_ik.ik.goal_errors import GoalErrors
 from cython.cimports.ur5e_ik.ik.levenberg_marquardt import Options
 from cython.cimports.ur5e_ik.model.kinematics import JointType
 from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
-from cython.cimports.ur5e_ik.numerics.linalg import (
-    all_finite,
-    cholesky,
-    cholesky_solve,
-    column_gram,
-    copy,
-    dot,
-    max_abs,
-    row_gram,
-    transposed_times,
-    uniform,
-)
+from cython.cimports.ur5e_ik.numerics.least_squares import damped_least_squares
+from cython.cimports.ur5e_ik.numerics.linalg import all_finite, copy, dot, max_abs, uniform
 
 # The defaults, which the signatures of `Robot.ik` and `Robot.solve` spell out for their users.
 DEFAULT_TOLERANCE = cython.declare(cython.double, 1e-6)  # m or rad
@@ -342,6 +332,7 @@ class LevenbergMarquardt(Workspace):
         Joints that are locked or pushed against a limit do not move. False if the system cannot be factorised.
         """
         nv = self.kinematics.nv
+        rows = self.goals.rows
         is_any_held: cython.bint = False
         for dof in range(nv):
             self.held[dof] = self.locked[dof]
@@ -353,11 +344,11 @@ class LevenbergMarquardt(Workspace):
             if is_any_held:
                 self._fill_free_jacobian()
                 jacobian = self.free_jacobian
-            for row in range(self.goals.rows):
+            for row in range(rows):
                 self.right_side[row] = self.error[row]
                 if bias:
                     self.right_side[row] -= dot(jacobian + row * nv, bias, nv)
-            if not self._solve_damped_least_squares(jacobian, damping):
+            if not damped_least_squares(jacobian, rows, nv, damping, self.right_side, self.normal_matrix, self.step):
                 return False
             for dof in range(nv):
                 preferred_step = bias[dof] if bias and not self.held[dof] else 0.0
@@ -371,28 +362,6 @@ class LevenbergMarquardt(Workspace):
         for row in range(self.goals.rows):
             for dof in range(nv):
                 self.free_jacobian[row * nv + dof] = 0.0 if self.held[dof] else self.jacobian[row * nv + dof]
-
-    def _solve_damped_least_squares(self, jacobian: cython.p_double, damping: cython.double) -> cython.bint:
-        """Fill `step` with the damped pseudoinverse of `jacobian` times `right_side`, which may be overwritten.
-
-        Both forms of the pseudoinverse give the same step. Using the smaller system keeps the time for a long chain
-        linear in its length.
-        """
-        nv = self.kinematics.nv
-        rows = self.goals.rows
-        if rows <= nv:
-            row_gram(jacobian, rows, nv, damping, self.normal_matrix)
-            if not cholesky(self.normal_matrix, rows):
-                return False
-            cholesky_solve(self.normal_matrix, self.right_side, rows)
-            transposed_times(jacobian, rows, nv, self.right_side, self.step)
-        else:
-            column_gram(jacobian, rows, nv, damping, self.normal_matrix)
-            if not cholesky(self.normal_matrix, nv):
-                return False
-            transposed_times(jacobian, rows, nv, self.right_side, self.step)
-            cholesky_solve(self.normal_matrix, self.step, nv)
-        return True
 
     # Joint limits and whole turns. Spherical joints have neither, and their dofs have no coordinate.
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, fabs, isfinite
+from cython.cimports.libc.math import INFINITY, fabs, isfinite
 from cython.cimports.ur5e_ik.ik.goal_errors import GoalErrors, GoalType
 from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, Options, default_options
 from cython.cimports.ur5e_ik.ik.ur_closed_form import (
@@ -152,15 +152,10 @@ class RobotBase(Workspace):
         count: cython.Py_ssize_t = len(rows)
         _check_magnitude(data(rows), count * kinematics.nq, "q")
         poses = np.empty((count, 4, 4))
-        frames = np.empty(POSE_SIZE * kinematics.bodies)
         rows_data = data(rows)
         poses_data = data(poses)
-        frames_data = data(frames)
         with cython.nogil:
-            for i in range(count):
-                pose = poses_data + FULL_POSE_SIZE * i
-                kinematics.write_tip_pose(rows_data + kinematics.nq * i, frames_data, pose)
-                finish_pose(pose)
+            kinematics.write_tip_poses(rows_data, count, poses_data)
         return poses
 
     def jacobian(self, q: ArrayLike, link: LinkName | None = None) -> np.ndarray:
@@ -353,7 +348,8 @@ class RobotBase(Workspace):
         targets = as_poses(poses, "poses")
         count: cython.Py_ssize_t = len(targets)
         nq = self.kinematics.nq
-        rows = self._seed_rows(seeds, count)  # each seed is replaced by its solution
+        # Each seed is replaced by its solution.
+        rows = np.broadcast_to(self._checked_seeds(seeds, count), (count, nq)).copy()
         converged = np.zeros(count)
         solver = self.new_tip_solver()
         self._configure(solver, default_options(tolerance), None, None, None)
@@ -417,26 +413,18 @@ class RobotBase(Workspace):
             InputError: One of `poses` is not a pose, or an argument has the wrong shape.
             ModelError: The robot does not have the geometry of a UR arm.
         """
-        index: cython.int
-        joint: cython.int
         closed_form = self._require_closed_form()
-        solver = self.new_tip_solver()
+        solver: LevenbergMarquardt = None if closed_form.is_exact else self.new_tip_solver()
         targets = as_poses(poses, "poses")
         count: cython.Py_ssize_t = len(targets)
-        seed_rows = self._seed_rows(seeds, count)
+        checked_seeds = self._checked_seeds(seeds, count)
+        seed_stride: cython.int = JOINT_COUNT if checked_seeds.ndim == 2 else 0
         solutions = np.empty((count, BRANCH_COUNT, JOINT_COUNT))
         targets_data = data(targets)
-        seeds_data = data(seed_rows)
+        seeds_data = data(checked_seeds)
         solutions_data = data(solutions)
         with cython.nogil:
-            for i in range(count):
-                target = targets_data + FULL_POSE_SIZE * i
-                rows = solutions_data + BRANCH_COUNT * JOINT_COUNT * i
-                found = closed_form.solve(target, seeds_data + JOINT_COUNT * i, solver, ALL_BRANCHES, rows)
-                for index in range(BRANCH_COUNT):
-                    if not has_branch(found, index):
-                        for joint in range(JOINT_COUNT):
-                            rows[JOINT_COUNT * index + joint] = NAN
+            closed_form.solve_batch(targets_data, seeds_data, seed_stride, count, solver, solutions_data)
         return solutions
 
     # For `Robot`.
@@ -502,14 +490,14 @@ class RobotBase(Workspace):
             q[joint] = min(max(angle, lower), upper)
         return True
 
-    def _seed_rows(self, seeds: ArrayLike | None, count: cython.Py_ssize_t) -> np.ndarray:
-        """A new count x nq array of seeds, from that many, from one for all, or from None for `neutral`."""
+    def _checked_seeds(self, seeds: ArrayLike | None, count: cython.Py_ssize_t) -> np.ndarray:
+        """The seeds of a batch: count x nq, or nq that serve for all. None stands for `neutral`."""
         nq = self.kinematics.nq
         rows = vector_from(self._neutral, nq) if seeds is None else as_doubles(seeds, "seeds")
         if rows.shape not in ((nq,), (count, nq)):
             raise InputError(f"seeds must have the shape ({nq},) or ({count}, {nq}), not {rows.shape}")
         _check_magnitude(data(rows), rows.size, "seeds")
-        return np.broadcast_to(rows, (count, nq)).copy()
+        return rows
 
     def _configure(
         self, solver: LevenbergMarquardt, options: Options, locked: object, rest: object, keep_out: object

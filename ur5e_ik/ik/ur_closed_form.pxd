@@ -1,5 +1,29 @@
 from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.ik.levenberg_marquardt cimport LevenbergMarquardt
+from ur5e_ik.numerics.lanes.instruction_sets cimport InstructionSet
+
+cdef extern from "ur5e_ik/ik/ur_closed_form.h" nogil:
+    ctypedef struct IdealArm:
+        double a2
+        double a3
+        double d4
+        double d5
+        double* X_SB
+        double* X_TW
+        double* sign
+        double* zero
+        double reach_tolerance
+        double min_squared_radial
+        double min_bend_sine
+        double max_rounding
+
+    enum:
+        IRREGULAR_POSE
+
+    ctypedef struct ClosedFormKernels:
+        void (*solve_regular)(IdealArm* arm, double* poses, long count, double* joints, int* found) noexcept nogil
+
+    const ClosedFormKernels* closed_form_kernels(InstructionSet instruction_set)
 
 # The joints, from the base to the tip.
 cdef enum:
@@ -56,9 +80,18 @@ cdef class UrClosedForm(Workspace):
     cdef bint clips  # whether a pose out of reach gets an answer too
     cdef double reach_tolerance  # how far out of the ideal arm's reach a pose is still solved, in m
     cdef double singular_sine  # at or below this sine of the bend, the wrist counts as singular
+    cdef IdealArm ideal_arm  # all this, as the kernel reads it
 
     cdef int solve(self, double* pose, double* seed, LevenbergMarquardt solver, int wanted, double* out) noexcept nogil
+    cdef void solve_batch(
+        self, double* poses, double* seeds, int seed_stride, Py_ssize_t count, LevenbergMarquardt solver, double* out
+    ) noexcept nogil
     cdef int branch_of(self, double* q) noexcept nogil
+
+    cdef inline void _solve_regular(self, double* poses, int count, double* out, int* found) noexcept nogil
+    cdef int _solve_irregular(
+        self, double* pose, double* seed, LevenbergMarquardt solver, int wanted, double* out
+    ) noexcept nogil
 
     cdef int _solve_ideal(self, double* pose, double* seed, double* out) noexcept nogil
     cdef inline bint _may_be_rounding(self, ShoulderResult result, double radial) noexcept nogil

@@ -25,8 +25,10 @@ What remains is a planar arm of two links, which ends at e = (r, z) + d5 n. The 
 
 That makes eight branches. A branch's index is its place in `Robot.BRANCHES`, and a set of branches is a bit mask.
 
-The rest of this file deals with two things. Rounding can put a reachable pose just out of reach, and a singularity
-magnifies that. And a calibrated arm is not quite the ideal one, so its solutions are refined numerically.
+Nearly every pose needs no more than that, and `ur_closed_form.cpp` solves such regular poses in vector lanes. This
+file deals with the others. At a singularity an angle is free. Rounding can put a reachable pose just out of reach,
+and a singularity magnifies that. And a calibrated arm is not quite the ideal one, so its solutions are refined
+numerically.
 
 Reference: K. P. Hawkins, "Analytic inverse kinematics for the Universal Robots UR-5/UR-10 arms", Georgia Institute of
 Technology, 2013.
@@ -35,13 +37,15 @@ Technology, 2013.
 from typing import TYPE_CHECKING
 
 import cython
-from cython.cimports.libc.math import INFINITY, M_PI, acos, atan2, copysign, cos, fabs, rint, sin, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, NAN, acos, atan2, copysign, cos, fabs, rint, sin, sqrt
 from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, local_options
 from cython.cimports.ur5e_ik.ik.ur_closed_form import (
+    ALL_BRANCHES,
     BOTH_ELBOWS,
     BRANCH_COUNT,
     BRANCHES_PER_SHOULDER,
     ELBOW,
+    IRREGULAR_POSE,
     JOINT_COUNT,
     LIFT,
     OTHER_ELBOW,
@@ -53,10 +57,13 @@ from cython.cimports.ur5e_ik.ik.ur_closed_form import (
     WRIST_2,
     WRIST_3,
     Angle,
+    IdealArm,
     PlanarWrist,
     ShoulderResult,
+    closed_form_kernels,
 )
-from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
+from cython.cimports.ur5e_ik.numerics.buffers import FULL_POSE_SIZE, POSE_SIZE, Workspace
+from cython.cimports.ur5e_ik.numerics.lanes.instruction_sets import instruction_set
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, copy
 from cython.cimports.ur5e_ik.numerics.se3 import compose
 
@@ -93,6 +100,9 @@ MAX_REFINEMENT_ITERATIONS = cython.declare(cython.int, 200)
 # A calibrated arm is also solved from its seed, if that is this near to the pose, in m and rad.
 MAX_SEED_RESIDUAL = cython.declare(cython.double, 0.05)
 
+# How many poses of a batch the kernel gets at a time.
+POSES_PER_CALL = cython.declare(cython.int, 64)
+
 
 class UrClosedForm(Workspace):
     """The closed-form solver for one arm. It never changes, so threads can share it.
@@ -118,6 +128,20 @@ class UrClosedForm(Workspace):
         else:  # the real arm may reach what the ideal one does not
             self.reach_tolerance = 2.0 * geometry.misfit
         self.singular_sine = min(MIN_SINGULAR_SINE + SINGULAR_SINE_PER_MISFIT * geometry.misfit, MAX_SINGULAR_SINE)
+        self.ideal_arm = IdealArm(
+            a2=self.a2,
+            a3=self.a3,
+            d4=self.d4,
+            d5=self.d5,
+            X_SB=self.X_SB,
+            X_TW=self.X_TW,
+            sign=self.sign,
+            zero=self.zero,
+            reach_tolerance=EXACT_REACH_TOLERANCE,
+            min_squared_radial=MIN_SQUARED_RADIUS,
+            min_bend_sine=MAX_SINGULAR_SINE,
+            max_rounding=INFINITY if clips else ROUNDING_MARGIN * FLOAT32_ROUNDING,
+        )
 
     def solve(
         self,
@@ -131,21 +155,43 @@ class UrClosedForm(Workspace):
 
         `out` is 8 x 6, with a row for each branch index. Its joints are within half a turn of zero, whatever their
         limits. `seed` gives the free angle at a singularity. `solver` refines the solutions of a calibrated arm, and
-        must come from `RobotBase.new_tip_solver`.
+        must come from `RobotBase.new_tip_solver`. An exact arm needs none.
         """
-        index: cython.int
-        if not (all_finite(pose, POSE_SIZE) and all_finite(seed, JOINT_COUNT)):
-            return 0
-        found = self._solve_ideal(pose, seed, out) & wanted
-        if self.is_exact:
-            return found
+        found = cython.declare(cython.int)
+        self._solve_regular(pose, 1, out, cython.address(found))
+        if found == IRREGULAR_POSE or not all_finite(seed, JOINT_COUNT):
+            return self._solve_irregular(pose, seed, solver, wanted, out)
+        return found & wanted
 
-        solver.goals.set_tip_target(pose, 1.0, 1.0)
-        solver.options = local_options(REFINEMENT_TOLERANCE, MAX_REFINEMENT_ITERATIONS)
-        for index in range(BRANCH_COUNT):
-            if has_branch(found, index) and not self._refine(solver, out + JOINT_COUNT * index):
-                found &= ~(1 << index)
-        return found | (self._solve_from_seed(seed, solver, found, out) & wanted)
+    def solve_batch(
+        self,
+        poses: cython.p_double,
+        seeds: cython.p_double,
+        seed_stride: cython.int,
+        count: cython.Py_ssize_t,
+        solver: LevenbergMarquardt,
+        out: cython.p_double,
+    ) -> cython.void:
+        """`solve` for count x 4 x 4 poses. `out` is count x 8 x 6, with NaN where a branch has no solution.
+
+        Each pose's seed is `seed_stride` doubles after the last one's.
+        """
+        regular_branches = cython.declare(cython.int[64])  # POSES_PER_CALL
+        index: cython.int
+        joint: cython.int
+        for i in range(count):
+            pose = poses + FULL_POSE_SIZE * i
+            seed = seeds + seed_stride * i
+            rows = out + BRANCH_COUNT * JOINT_COUNT * i
+            if i % POSES_PER_CALL == 0:
+                self._solve_regular(pose, min(count - i, POSES_PER_CALL), rows, regular_branches)
+            if regular_branches[i % POSES_PER_CALL] != IRREGULAR_POSE and all_finite(seed, JOINT_COUNT):
+                continue
+            found = self._solve_irregular(pose, seed, solver, ALL_BRANCHES, rows)
+            for index in range(BRANCH_COUNT):
+                if not has_branch(found, index):
+                    for joint in range(JOINT_COUNT):
+                        rows[JOINT_COUNT * index + joint] = NAN
 
     def branch_of(self, q: cython.p_double) -> cython.int:
         """The index of the branch that six joints are on."""
@@ -161,6 +207,40 @@ class UrClosedForm(Workspace):
         if sin(self._dh_angle(q, WRIST_2)) < 0.0:
             index += OTHER_WRIST
         return index
+
+    def _solve_regular(
+        self, poses: cython.p_double, count: cython.int, out: cython.p_double, found: cython.p_int
+    ) -> cython.void:
+        """Give poses to the kernel. `found` gets each one's set of branches, or IRREGULAR_POSE."""
+        if self.is_exact:
+            kernels = closed_form_kernels(instruction_set())
+            kernels.solve_regular(cython.address(self.ideal_arm), poses, count, out, found)
+        else:
+            for i in range(count):
+                found[i] = IRREGULAR_POSE
+
+    def _solve_irregular(
+        self,
+        pose: cython.p_double,
+        seed: cython.p_double,
+        solver: LevenbergMarquardt,
+        wanted: cython.int,
+        out: cython.p_double,
+    ) -> cython.int:
+        """`solve` for any pose and any arm, without the kernel."""
+        index: cython.int
+        if not (all_finite(pose, POSE_SIZE) and all_finite(seed, JOINT_COUNT)):
+            return 0
+        found = self._solve_ideal(pose, seed, out) & wanted
+        if self.is_exact:
+            return found
+
+        solver.goals.set_tip_target(pose, 1.0, 1.0)
+        solver.options = local_options(REFINEMENT_TOLERANCE, MAX_REFINEMENT_ITERATIONS)
+        for index in range(BRANCH_COUNT):
+            if has_branch(found, index) and not self._refine(solver, out + JOINT_COUNT * index):
+                found &= ~(1 << index)
+        return found | (self._solve_from_seed(seed, solver, found, out) & wanted)
 
     # The ideal arm. `shoulder` is 0 for the label +1, and 1 for the label -1.
 

@@ -1,4 +1,25 @@
 from ur5e_ik.numerics.buffers cimport Workspace
+from ur5e_ik.numerics.lanes.instruction_sets cimport InstructionSet
+
+cdef extern from "ur5e_ik/model/kinematics.h" nogil:
+    ctypedef struct JointTables:
+        int bodies
+        int nq
+        int* joint_type
+        int* parent
+        double* origin
+        int* coordinate
+        double* multiplier
+        double* offset
+        double* tip_offset
+        int* chain
+        int chain_length
+
+    ctypedef struct ForwardKinematicsKernels:
+        void (*body_poses)(JointTables* tables, double* q, double* frames) noexcept nogil
+        void (*tip_poses)(JointTables* tables, double* q, long count, double* poses) noexcept nogil
+
+    const ForwardKinematicsKernels* forward_kinematics_kernels(InstructionSet instruction_set)
 
 cpdef enum JointType:
     REVOLUTE  # turns about the body's z axis
@@ -28,6 +49,7 @@ cdef class Kinematics(Workspace):
     cdef int* coordinate_of_dof  # nv: each dof's index in q, or -1 for those of a spherical joint
     cdef int tip_body  # the body that the tip is fixed to
     cdef double* tip_offset  # 4x4: the tip's pose in that body
+    cdef JointTables tables  # all this, as the kernels read it
 
     cdef void forward_kinematics(self, double* q, double* frames) noexcept nogil
     cdef void write_tip_pose(self, double* q, double* frames, double* tip) noexcept nogil
@@ -36,7 +58,9 @@ cdef class Kinematics(Workspace):
     cdef void integrate(self, double* q, double* step, double* out) noexcept nogil
     cdef void difference(self, double* start, double* end, double* out) noexcept nogil
     cdef double nearest_wrap(self, int coordinate, double angle, double near, bint limited) noexcept nogil
+    cdef void write_tip_poses(self, double* q, Py_ssize_t count, double* poses) noexcept nogil
 
-cdef void _turn_about_z(double* frame, double angle) noexcept nogil
-cdef void _slide_along_z(double* frame, double distance) noexcept nogil
-cdef void _add_to_column(double* column, int stride, double x, double y, double z) noexcept nogil
+cdef inline void _add_turn(
+    double* frame, int axis, double rate, double* point, double* linear, double* angular, int column, int nv
+) noexcept nogil
+cdef inline void _add_to_column(double* column, int stride, double x, double y, double z) noexcept nogil

@@ -10,18 +10,20 @@ A joint with the axis a through the point o adds one column to the Jacobian of e
     prismatic:  linear = a,            angular = 0
 
 A spherical joint adds three revolute columns, one for each axis of its body.
+
+The poses are computed in `kinematics.cpp`.
 """
 
 from typing import TYPE_CHECKING
 
 import cython
-from cython.cimports.libc.math import M_PI, ceil, cos, fabs, rint, sin
-from cython.cimports.ur5e_ik.model.kinematics import JointType
+from cython.cimports.libc.math import M_PI, ceil, fabs, rint
+from cython.cimports.ur5e_ik.model.kinematics import JointTables, JointType, forward_kinematics_kernels
 from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
+from cython.cimports.ur5e_ik.numerics.lanes.instruction_sets import instruction_set
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.numerics.se3 import (
     compose,
-    pose_from_quaternion,
     quaternion_exp,
     quaternion_log,
     quaternion_product,
@@ -29,6 +31,8 @@ from cython.cimports.ur5e_ik.numerics.se3 import (
 
 if TYPE_CHECKING:
     from ur5e_ik.model.multibody import Multibody
+
+Z_AXIS = cython.declare(cython.int, 2)  # its column in a pose
 
 
 class Kinematics(Workspace):
@@ -64,29 +68,40 @@ class Kinematics(Workspace):
         self.tip_body = multibody.tip.body
         self.tip_offset = self.keep(multibody.tip.offset)
 
+        chain = []
+        body = self.tip_body
+        while body > 0:
+            chain.append(body)
+            body = self.parent[body]
+        self.tables = JointTables(
+            bodies=self.bodies,
+            nq=self.nq,
+            joint_type=self.joint_type,
+            parent=self.parent,
+            origin=self.origin,
+            coordinate=self.coordinate,
+            multiplier=self.multiplier,
+            offset=self.offset,
+            tip_offset=self.tip_offset,
+            chain=self.keep_integers(chain[::-1]),
+            chain_length=len(chain),
+        )
+
     def __reduce__(self) -> tuple:
         return Kinematics, (self.multibody,)
 
     def forward_kinematics(self, q: cython.p_double, frames: cython.p_double) -> cython.void:
         """Fill `frames` with the pose of each body in the base."""
-        rotation = cython.declare(cython.double[12])
-        copy(self.origin, frames, POSE_SIZE)
-        for body in range(1, self.bodies):
-            frame = frames + POSE_SIZE * body
-            compose(frames + POSE_SIZE * self.parent[body], self.origin + POSE_SIZE * body, frame)
-            value = self.multiplier[body] * q[self.coordinate[body]] + self.offset[body]
-            if self.joint_type[body] == JointType.REVOLUTE:
-                _turn_about_z(frame, value)
-            elif self.joint_type[body] == JointType.PRISMATIC:
-                _slide_along_z(frame, value)
-            else:
-                pose_from_quaternion(q + self.coordinate[body], rotation)
-                compose(frame, rotation, frame)
+        forward_kinematics_kernels(instruction_set()).body_poses(cython.address(self.tables), q, frames)
 
     def write_tip_pose(self, q: cython.p_double, frames: cython.p_double, tip: cython.p_double) -> cython.void:
         """Forward kinematics that also fills `tip` with the tip's pose in the base."""
         self.forward_kinematics(q, frames)
         compose(frames + POSE_SIZE * self.tip_body, self.tip_offset, tip)
+
+    def write_tip_poses(self, q: cython.p_double, count: cython.Py_ssize_t, poses: cython.p_double) -> cython.void:
+        """Fill `poses`, count x 4 x 4, with the tip's pose in the base for each row of `q`, count x nq."""
+        forward_kinematics_kernels(instruction_set()).tip_poses(cython.address(self.tables), q, count, poses)
 
     def jacobian(
         self,
@@ -101,7 +116,6 @@ class Kinematics(Workspace):
         `linear` and `angular` are 3 x nv each. Either may be NULL, and without `linear` so may `point`.
         """
         axis: cython.int
-        first_axis: cython.int
         nv = self.nv
         if linear:
             clear(linear, 3 * nv)
@@ -112,23 +126,16 @@ class Kinematics(Workspace):
             frame = frames + POSE_SIZE * body
             column = self.dof[body]
             multiplier = self.multiplier[body]
-            first_axis = 0 if self.joint_type[body] == JointType.SPHERICAL else 2  # x, y and z, or z alone
-            for axis in range(first_axis, 3):
-                x = multiplier * frame[axis]
-                y = multiplier * frame[4 + axis]
-                z = multiplier * frame[8 + axis]
-                if self.joint_type[body] == JointType.PRISMATIC:
-                    if linear:
-                        _add_to_column(linear + column, nv, x, y, z)
-                else:
-                    if angular:
-                        _add_to_column(angular + column, nv, x, y, z)
-                    if linear:
-                        dx = point[0] - frame[3]
-                        dy = point[1] - frame[7]
-                        dz = point[2] - frame[11]
-                        _add_to_column(linear + column, nv, y * dz - z * dy, z * dx - x * dz, x * dy - y * dx)
-                column += 1
+            if self.joint_type[body] == JointType.REVOLUTE:
+                _add_turn(frame, Z_AXIS, multiplier, point, linear, angular, column, nv)
+            elif self.joint_type[body] == JointType.SPHERICAL:
+                for axis in range(3):
+                    _add_turn(frame, axis, multiplier, point, linear, angular, column + axis, nv)
+            elif linear:  # a prismatic joint turns nothing
+                x = multiplier * frame[Z_AXIS]
+                y = multiplier * frame[4 + Z_AXIS]
+                z = multiplier * frame[8 + Z_AXIS]
+                _add_to_column(linear + column, nv, x, y, z)
             body = self.parent[body]
 
     def tip_jacobian(self, frames: cython.p_double, tip: cython.p_double, out: cython.p_double) -> cython.void:
@@ -193,23 +200,27 @@ class Kinematics(Workspace):
         return angle
 
 
-def _turn_about_z(frame: cython.p_double, angle: cython.double) -> cython.void:
-    """Rotate a pose about its own z axis, in place."""
-    i: cython.int
-    sine = sin(angle)
-    cosine = cos(angle)
-    for i in range(3):
-        x = frame[4 * i]
-        y = frame[4 * i + 1]
-        frame[4 * i] = cosine * x + sine * y
-        frame[4 * i + 1] = cosine * y - sine * x
-
-
-def _slide_along_z(frame: cython.p_double, distance: cython.double) -> cython.void:
-    """Translate a pose along its own z axis, in place."""
-    i: cython.int
-    for i in range(3):
-        frame[4 * i + 3] += distance * frame[4 * i + 2]
+def _add_turn(
+    frame: cython.p_double,
+    axis: cython.int,
+    rate: cython.double,
+    point: cython.p_double,
+    linear: cython.p_double,
+    angular: cython.p_double,
+    column: cython.int,
+    nv: cython.int,
+) -> cython.void:
+    """Add a turn about one of a frame's axes to a column of the two Jacobians of `Kinematics.jacobian`."""
+    x = rate * frame[axis]
+    y = rate * frame[4 + axis]
+    z = rate * frame[8 + axis]
+    if linear:
+        dx = point[0] - frame[3]
+        dy = point[1] - frame[7]
+        dz = point[2] - frame[11]
+        _add_to_column(linear + column, nv, y * dz - z * dy, z * dx - x * dz, x * dy - y * dx)
+    if angular:
+        _add_to_column(angular + column, nv, x, y, z)
 
 
 def _add_to_column(

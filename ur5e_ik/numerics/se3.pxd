@@ -9,6 +9,7 @@ cdef void displace(double* pose, double* twist, double scale, double* out) noexc
 # Quaternions: 4 doubles each, xyzw.
 cdef void quaternion_exp(double* rotation_vector, double scale, double* out) noexcept nogil
 cdef void quaternion_log(double* quaternion, double* out) noexcept nogil
+cdef void _log(double x, double y, double z, double w, double* out) noexcept nogil
 cdef void quaternion_product(double* a, double* b, double* out) noexcept nogil
 cdef void pose_from_quaternion(double* quaternion, double* out) noexcept nogil
 cdef void quaternion_from_pose(double* pose, double* out) noexcept nogil

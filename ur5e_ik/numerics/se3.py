@@ -33,6 +33,9 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
 )
 from numpy.typing import ArrayLike
 
+# Below this tangent, six terms of the arc tangent's series are exact to rounding, and much quicker than `atan2`.
+MAX_SERIES_TANGENT = cython.declare(cython.double, 0.05)
+
 
 def compose(X_AB: cython.p_double, X_BC: cython.p_double, X_AC: cython.p_double) -> cython.void:
     """The product X_AC = X_AB X_BC. The result may overwrite `X_AB`, but not `X_BC`."""
@@ -78,7 +81,7 @@ def rotation_between(start: cython.p_double, end: cython.p_double, out: cython.p
             start_row = start + 4 * j
             rotation[4 * i + j] = end_row[0] * start_row[0] + end_row[1] * start_row[1] + end_row[2] * start_row[2]
     quaternion_from_pose(rotation, quaternion)
-    quaternion_log(quaternion, out)
+    _log(quaternion[0], quaternion[1], quaternion[2], quaternion[3], out)
 
 
 def pose_error(pose: cython.p_double, goal: cython.p_double, out: cython.p_double) -> cython.void:
@@ -117,13 +120,20 @@ def quaternion_exp(rotation_vector: cython.p_double, scale: cython.double, out: 
 
 def quaternion_log(quaternion: cython.p_double, out: cython.p_double) -> cython.void:
     """The rotation vector, of at most pi rad, of a quaternion of any length."""
-    x = quaternion[0]
-    y = quaternion[1]
-    z = quaternion[2]
-    w = quaternion[3]
-    length = sqrt(x * x + y * y + z * z)
+    _log(quaternion[0], quaternion[1], quaternion[2], quaternion[3], out)
+
+
+def _log(x: cython.double, y: cython.double, z: cython.double, w: cython.double, out: cython.p_double) -> cython.void:
+    squared_length = x * x + y * y + z * z
     factor = 0.0
-    if length != 0.0:
+    if squared_length < MAX_SERIES_TANGENT * MAX_SERIES_TANGENT * w * w:
+        # The series of atan(t) / t, where t is the tangent of half the angle.
+        reciprocal = 1.0 / w
+        tt = squared_length * reciprocal * reciprocal
+        series = 1.0 - tt * (1.0 / 3 - tt * (1.0 / 5 - tt * (1.0 / 7 - tt * (1.0 / 9 - tt * (1.0 / 11)))))
+        factor = 2.0 * reciprocal * series
+    elif squared_length != 0.0:
+        length = sqrt(squared_length)
         # A quaternion and its negative are one rotation. The one with w >= 0 goes the short way round.
         angle = 2.0 * atan2(length, abs(w))
         factor = copysign(angle / length, w)

@@ -4,5 +4,6 @@ A kernel is C++ on the compiler's vector extensions, in a .cpp beside the .pxd o
 compiles it once for each instruction set, and `instruction_sets` chooses among those at run time.
 
 - `floats.hpp`: lanes of single precision.
+- `doubles.hpp`: lanes of double precision, with `trigonometry.hpp` and `rigid_motion.hpp` on top of them.
 - `vector3.hpp`: vectors in space, of plain numbers or of lanes.
 """
