@@ -1,112 +1,167 @@
-"""Planning around obstacles against OMPL, distances against coal, and the cost of obstacles to a tick."""
+"""Distances against coal, `plan_around` from a goal to a trajectory, and `plan_path` against VAMP.
 
+VAMP has no wheel. To compare with it, build vamp-planner 0.6.4 into the peers' environment, and set VAMP_SOURCE to its
+unpacked source package, which has the problems.
+"""
+
+import itertools
+import os
 import time
+from pathlib import Path
 
 import coal
+import motion_bench_maker
 import numpy as np
-from ompl import base, geometric, util
-from problems import BOUNDS, GRIPPER, SHELVES, WALL, Capsules, blocked_pairs, length, resampled
+from problems import GRIPPER, SHELVES, WALL, Capsules, blocked_pairs, length, resampled
 from report import publish
 from scipy.spatial.transform import Rotation
 
 from ur5e_ik import Robot
-from ur5e_ik.collision.continuous_check import ContinuousCheck
-from ur5e_ik.planning import MoveError, Scene
-from ur5e_ik.planning.sampling.budget import WorkBudget
-from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
-from ur5e_ik.planning.sampling.path_finder import SEARCH_PADDING, PathFinder, Query, find_curve
-from ur5e_ik.planning.sampling.rrt_connect import RrtConnect
+from ur5e_ik.motion.trajectory import knot_positions
+from ur5e_ik.numerics.lanes import instruction_sets
+from ur5e_ik.planning import MoveError, MoveJ, Scene, State, plan_path
+from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.scene import workcell_of
 
-PROBLEMS_EACH, SECONDS = 100, 10.0
+PROBLEMS_EACH = 100
+MARGIN = 0.005  # m, the default
+ROUNDS = 3  # over all problems, each with another seed
+VAMP_MAX_NODES = 100_000
 
 
-def ours(scene, start, goal):
-    """The time to a first path, the time to the finished one, and that path."""
-    keep_outs, ends = workcell_of(scene).keep_outs, (np.r_[start, start], [np.r_[goal, goal]])
+def timed(function, *arguments, **keywords):
+    """The milliseconds that a call takes, and its answer."""
     began = time.perf_counter()
-    try:
-        rows = find_curve([Query(PathFinder(keep_outs, CompiledChart(*BOUNDS), 0), *ends)], SECONDS).joints
-    except MoveError:
-        return np.inf, np.inf, None
-    total, began = time.perf_counter() - began, time.perf_counter()
-    continuous_check = ContinuousCheck(keep_outs.collision_model)
-    continuous_check.require(SEARCH_PADDING, [start, goal])
-    found = RrtConnect(LocalPlanner(CompiledChart(*BOUNDS), continuous_check, 0)).run(*ends, 10_000, WorkBudget(np.inf))
-    return total if found is None else time.perf_counter() - began, total, rows
+    answer = function(*arguments, **keywords)
+    return 1e3 * (time.perf_counter() - began), answer
 
 
-def rrt_connect(scene, start, goal):
-    continuous_check = ContinuousCheck(workcell_of(scene).keep_outs.collision_model)
-    continuous_check.require(SEARCH_PADDING, [start, goal])
-    local_planner = LocalPlanner(CompiledChart(*BOUNDS), continuous_check, 0)
-
-    class Motions(base.MotionValidator):
-        def checkMotion(self, one, other):
-            return continuous_check.admits(end := other[0:6]) and local_planner.is_motion_clear(one[0:6] * 2, end * 2)
-
-    space, bounds = base.RealVectorStateSpace(6), base.RealVectorBounds(6)
-    bounds.low, bounds.high = BOUNDS.tolist()
-    space.setBounds(bounds)
-    setup = geometric.SimpleSetup(space)
-    information = setup.getSpaceInformation()
-    setup.setStateValidityChecker(lambda state: continuous_check.admits(state[0:6]))
-    information.setMotionValidator(motions := Motions(information))
-    states = space.allocState(), space.allocState()
-    for state, q in zip(states, (start, goal), strict=True):
-        state[0:6] = q.tolist()
-    setup.setStartAndGoalStates(*states)
-    setup.setPlanner(geometric.RRTConnect(information))
-    setup.setup()
-    began = time.perf_counter()
-    setup.solve(SECONDS)
-    first = time.perf_counter() - began
-    if not setup.haveExactSolutionPath():
-        return np.inf, np.inf, None
-    setup.simplifySolution()
-    total = time.perf_counter() - began
-    del motions
-    return first, total, np.array([state[0:6] for state in setup.getSolutionPath().getStates()])
-
-
-def attempts(boxes):
-    """For each problem and planner: the two times, the length and the least clearance. Then how many were dropped."""
-
-    def judged(first, total, path):
-        if path is None:
-            return first, total, np.nan, np.nan
-        placed = Capsules(resampled(path))
-        return first, total, length(path), min(placed.to_boxes(boxes).min() - 0.005, placed.to_each_other().min())
-
-    scene, runs, dropped = Scene(Robot.ur5e(), keep_out_boxes=boxes, link_capsules=GRIPPER), [], 0
-    for start, goal in blocked_pairs(scene, np.random.default_rng(0)):
-        run = ours(scene, start, goal), rrt_connect(scene, start, goal)
-        if any(path is not None for _, _, path in run):
-            runs.append(run)
-        else:
-            dropped += 1
-        if len(runs) == PROBLEMS_EACH:
-            break
-    return np.array([[judged(*answer) for answer in run] for run in runs]), dropped
-
-
-def planning():
-    util.setLogLevel(util.LOG_NONE)
-    util.RNG.setSeed(1)
-    scenes, rows = {}, []
+def plan_around():
+    rows = []
     for name, boxes in (("Walls", WALL), ("Shelves", SHELVES)):
-        runs, dropped = attempts(boxes)
-        scenes[f"{name} ({dropped} dropped)"] = runs
-    scenes["Both"] = np.concatenate(list(scenes.values()))
-    for name, runs in scenes.items():
-        by_both = np.isfinite(runs).all(axis=(1, 2))
-        for index, planner in enumerate(("ur5e_ik", "OMPL RRTConnect")):
-            first, total, lengths, clearances = runs[:, index].T
-            times = np.median(first), np.median(total), np.percentile(total, 99, method="lower")
-            figures = [*(1e3 * value for value in times), lengths[by_both].mean(), 1e3 * np.nanmin(clearances)]
-            rows.append([name, planner, f"{np.mean(total < 1):.0%}", *(f"{value:.2f}" for value in figures)])
-    header = ["Scene", "Planner", "Within 1 s", "First path, ms", "Finished, ms", "p99, ms", "Mean length, rad"]
-    publish("planning", [*header, "Least clearance, mm"], rows)
+        scene = Scene(Robot.ur5e(), keep_out_boxes=boxes, link_capsules=GRIPPER)
+        times, trajectories = [], []
+        for start, goal in itertools.islice(blocked_pairs(scene, np.random.default_rng(0)), PROBLEMS_EACH):
+            try:
+                taken, trajectory = timed(plan, workcell_of(scene), State(start), [MoveJ(goal, plan_around=True)])
+            except MoveError:
+                continue
+            times.append(taken)
+            trajectories.append(knot_positions(trajectory.control_points))
+        placed = (Capsules(joints) for joints in trajectories)
+        clearance = min(min(each.to_boxes(boxes).min() - MARGIN, each.to_each_other().min()) for each in placed)
+        figures = [
+            *np.percentile(times, [50, 95]),
+            np.mean([length(joints) for joints in trajectories]),
+            1e3 * clearance,
+        ]
+        rows.append([name, f"{len(times)} of {PROBLEMS_EACH}", *(f"{figure:.2f}" for figure in figures)])
+    publish(
+        "plan around", ["Scene", "Solved", "Median, ms", "p95, ms", "Mean length, rad", "Least clearance, mm"], rows
+    )
+
+
+class Vamp:
+    """Its RRT-Connect and its simplifier, with the settings of its own benchmark, and timed by its own clocks."""
+
+    def __init__(self):
+        import vamp
+
+        self._vamp = vamp
+        self._arm, self._search, self._settings, self._simplifier = vamp.configure_robot_and_planner_with_kwargs(
+            "ur5", "rrtc"
+        )
+        self._settings.max_samples = VAMP_MAX_NODES
+        self._sampler = self._arm.halton()
+
+    def shapes(self, problem):
+        """The arguments of its cuboids and of its capsules."""
+        boxes = [(box[:3], box[6:], [side / 2 for side in box[3:6]]) for box in problem.boxes.values()]
+        capsules = []
+        for capsule in problem.capsules.values():
+            start, end = np.reshape(capsule[:6], (2, 3))
+            x, y, z = end - start
+            turn = [0.0, np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)]
+            capsules.append((((start + end) / 2).tolist(), turn, capsule[6], np.linalg.norm(end - start)))
+        return boxes, capsules
+
+    def environment(self, boxes, capsules):
+        environment = self._vamp.Environment()
+        for box in boxes:
+            environment.add_cuboid(self._vamp.Cuboid(*box))
+        for capsule in capsules:
+            environment.add_capsule(self._vamp.Cylinder(*capsule))
+        return environment
+
+    def are_free(self, environment, rows):
+        return [self._arm.validate(q, environment) for q in np.array(rows, np.float32)]
+
+    def plan(self, environment, problem):
+        """The ms to a first path, the ms to a simplified one, and that one."""
+        self._sampler.reset()
+        ends = problem.start.astype(np.float32), problem.goal.astype(np.float32)
+        first = self._search(*ends, environment, self._settings, self._sampler)
+        assert first.solved
+        short = self._arm.simplify(first.path, environment, self._simplifier, self._sampler)
+        return (
+            1e-6 * first.nanoseconds,
+            1e-6 * (first.nanoseconds + short.nanoseconds),
+            np.array(short.path.numpy(), float),
+        )
+
+
+def race(robot, rules, problem, vamp, seed):
+    """For VAMP and each of our instruction sets: the ms of the scene, a first path and a short one, and that path."""
+    building, environment = timed(vamp.environment, *vamp.shapes(problem))
+    results = {"VAMP": (building, *vamp.plan(environment, problem))}
+    for name in reversed(instruction_sets.supported()):
+        instruction_sets.choose(name)
+        vamp.plan(environment, problem)  # so that ours start with the caches as cold as the first did
+        building, scene = timed(Scene, robot, keep_out_boxes=problem.boxes, keep_out_capsules=problem.capsules, **rules)
+        first, _ = timed(plan_path, scene, problem.start, problem.goal, seed=seed, shorten=False)
+        results[f"ur5e_ik, {name}"] = (
+            building,
+            first,
+            *timed(plan_path, scene, problem.start, problem.goal, seed=seed),
+        )
+    return results
+
+
+def against_vamp(source):
+    vamp = Vamp()
+    chosen = instruction_sets.chosen()
+    robot, rules = motion_bench_maker.load_robot(source)
+    rng = np.random.default_rng(0)
+    problems = []
+    for problem in motion_bench_maker.load_problems(source, robot.joint_names):
+        scene = Scene(robot, keep_out_boxes=problem.boxes, keep_out_capsules=problem.capsules, **rules)
+        environment = vamp.environment(*vamp.shapes(problem))
+        rows = np.vstack([problem.start, problem.goal, rng.uniform(robot.lower, robot.upper, (100, 6))])
+        disputed = rows[scene.is_free(rows) != vamp.are_free(environment, rows)]
+        assert all(abs(scene.clearance(q)) < 1e-5 for q in disputed), "the two do not check the same thing"
+        if scene.is_free(rows[:2]).all():
+            problems.append((problem, environment))
+
+    runs = [race(robot, rules, problem, vamp, seed) for seed in range(ROUNDS) for problem, _ in problems]
+    instruction_sets.choose(chosen)
+    is_cage = np.tile([problem.family == "cage" for problem, _ in problems], ROUNDS)
+    figures = {}
+    colliding = {}
+    for name in runs[0]:
+        building, first, short, paths = zip(*(run[name] for run in runs), strict=True)
+        medians = np.median([short, building], axis=1)
+        lengths = np.mean([length(path) for path in paths])
+        figures[name] = np.r_[np.percentile(first, [50, 95]), np.median(np.array(first)[is_cage]), medians, lengths]
+        judged = zip(problems, paths, strict=False)  # the first round
+        colliding[name] = sum(not all(vamp.are_free(world, resampled(path, 2e-3))) for (_, world), path in judged)
+
+    rows = []
+    for name, values in figures.items():
+        ratios = [""] * len(values) if name == "VAMP" else [f" ({ratio:.2f}×)" for ratio in values / figures["VAMP"]]  # noqa: RUF001
+        cells = [f"{value:.3g}{ratio}" for value, ratio in zip(values, ratios, strict=True)]
+        rows.append([name, *cells, f"{colliding[name]} of {len(problems)}"])
+    header = ["Planner", "First path, ms", "p95", "In `cage`", "Shortened, ms", "Scene, ms", "Mean length, rad"]
+    publish("planning", [*header, "Collide between samples"], rows)
 
 
 def distances(count=100_000):
@@ -149,4 +204,8 @@ def distances(count=100_000):
 
 if __name__ == "__main__":
     distances()
-    planning()
+    plan_around()
+    if "VAMP_SOURCE" in os.environ:
+        against_vamp(Path(os.environ["VAMP_SOURCE"]))
+    else:
+        print("VAMP_SOURCE is not set, so the comparison with VAMP stays as it is")

@@ -12,11 +12,21 @@ from rig import CONTROLLERS, Rig
 from support import Bench
 
 from ur5e_ik import Robot
+from ur5e_ik.numerics.lanes import instruction_sets
 
 
 @pytest.fixture(scope="session")
 def arm():
     return Robot.ur5e()
+
+
+@pytest.fixture(params=instruction_sets.supported())
+def each_instruction_set(request):
+    """Has the kernels that are set up meanwhile use each of this processor's instruction sets in turn."""
+    before = instruction_sets.chosen()
+    instruction_sets.choose(request.param)
+    yield
+    instruction_sets.choose(before)
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from support import ROOT, SEVEN, UR5E, shifted
 
 from ur5e_ik import Robot
 from ur5e_ik.ik.ur_geometry import reach_probes
-from ur5e_ik.numerics.lanes import instruction_sets
 from ur5e_ik.numerics.se3 import twist_between
 from ur5e_ik.robot import ur_geometry_of
 
@@ -21,12 +20,7 @@ WHEELS = """<robot name="wheels"><link name="base"/><link name="slow"/><link nam
 <mimic joint="slow" multiplier="1000"/></joint></robot>"""
 
 
-@pytest.fixture(autouse=True, params=instruction_sets.supported())
-def each_instruction_set(request):
-    before = instruction_sets.chosen()
-    instruction_sets.choose(request.param)
-    yield
-    instruction_sets.choose(before)
+pytestmark = pytest.mark.usefixtures("each_instruction_set")
 
 
 def random_joints(count, size=6):

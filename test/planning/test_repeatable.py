@@ -63,7 +63,7 @@ def test_a_hard_search_gives_the_same_bits_or_the_same_refusal(arm):
     timed = plan(cell, State(start), [move]).control_points.tobytes()
     for _ in range(2):
         assert plan_without_clocks(cell, State(start), move) == timed
-        hurried = MoveJ(goal, plan_around=True, planning_time=0.002)
+        hurried = MoveJ(goal, plan_around=True, planning_time=0.0005)
         assert plan_without_clocks(cell, State(start), hurried)[0] == Code.NO_PATH
 
 

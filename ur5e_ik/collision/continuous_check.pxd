@@ -6,6 +6,10 @@ from ur5e_ik.collision.distance_query cimport DistanceQuery
 from ur5e_ik.collision.motion_bounds cimport MotionBounds
 from ur5e_ik.numerics.buffers cimport Workspace
 
+cdef double MIN_SLACK
+cdef double SLACK_FRACTION
+cdef double END_FRACTION
+
 @cython.final
 cdef class ContinuousCheck(Workspace):
     cdef CollisionModel collision_model

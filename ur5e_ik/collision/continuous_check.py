@@ -1,8 +1,9 @@
 """The continuous collision check: a motion is checked at every instant, by conservative advancement.
 
 The joints move in straight lines between rows, and time t is counted in rows. Each pair of bodies must have its
-required clearance c wherever it is measured, and may lose a slack e = max(c / 2, 0.05 mm) in between. If its distance
-at t is d, and its bodies approach each other no faster than v, it need not be measured again before
+required clearance c wherever it is measured, and may lose a slack e in between: half of c, or half of a tolerance, and
+at least 1 µm. If its distance at t is d, and its bodies approach each other no faster than v, it need not be measured
+again before
 
     t + (d - c + e) / v
 
@@ -27,18 +28,19 @@ from cython.cimports.ur5e_ik.collision.constraint import constraint_to_python, c
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
 from cython.cimports.ur5e_ik.collision.motion_bounds import MotionBounds
 from cython.cimports.ur5e_ik.collision.placed_shapes import Allowance, AllowancePointer
+from cython.cimports.ur5e_ik.collision.violation_bounds import is_violated
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, as_vector, data
 from cython.cimports.ur5e_ik.numerics.linalg import clear, lerp
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.constraint import Violation
 
-MIN_SLACK = cython.declare(cython.double, 5e-5)  # m
-SLACK_FRACTION = cython.declare(cython.double, 0.5)  # of the required clearance
+MIN_SLACK = 1e-6  # m
+SLACK_FRACTION = 0.5  # of the required clearance
 # m beyond the required clearance. A pair that is nearer may be grazing, and is measured exactly.
 GRAZING_DISTANCE = cython.declare(cython.double, 0.04)
 # The most that a pair can require, as a fraction of its distance at either end of the motion.
-END_FRACTION = cython.declare(cython.double, 0.8)
+END_FRACTION = 0.8
 MIN_ADVANCE = cython.declare(cython.double, 1e-9)  # rows
 # Speeds are bounded over this many rows at a time, so that one fast stretch does not slow the check of the others.
 ROWS_AT_ONCE = cython.declare(cython.int, 48)
@@ -109,17 +111,12 @@ class ContinuousCheck(Workspace):
             first += ROWS_AT_ONCE
         return None
 
-    def admits(self, q: ArrayLike) -> bool:
-        """`is_free`, for Python."""
-        joints = as_vector(q, self.size, "q")
-        return self.is_free(data(joints))
-
     def is_free(self, q: cython.p_double) -> cython.bint:
         """Whether every pair has its required clearance at `q`."""
         self.query.set_configuration(q)
         pair = self.query.placed_shapes.next_candidate(0, self.padding)
         while pair < self.collision_model.pair_count:
-            if not self.query.placed_shapes.pair_distance(pair, self.required[pair]) >= self.required[pair]:
+            if is_violated(self.query.placed_shapes.pair_distance(pair, self.required[pair]) - self.required[pair]):
                 return False
             pair = self.query.placed_shapes.next_candidate(pair + 1, self.padding)
         return True
@@ -171,7 +168,7 @@ class ContinuousCheck(Workspace):
         self, pair: cython.int, now: cython.double, spare: cython.double, speed: cython.double
     ) -> cython.double:
         """The later of the two times in the module's docstring. `spare` is d - c."""
-        slack = max(SLACK_FRACTION * self.least_required[pair], MIN_SLACK)
+        slack = max(SLACK_FRACTION * max(self.least_required[pair], -self.padding), MIN_SLACK)
         radius = self.motion_bounds.min_radii[pair] + self.least_required[pair]
         time = now + (spare + slack) / speed
         if spare < GRAZING_DISTANCE and radius > 2.0 * slack:

@@ -16,7 +16,15 @@ from cython.cimports.ur5e_ik.collision.constraint import (
 )
 from cython.cimports.ur5e_ik.collision.placed_shapes import PlacedShapes
 from cython.cimports.ur5e_ik.collision.violation_bounds import ViolationBounds, is_violated
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, as_vector, data, new_matrix, new_vector
+from cython.cimports.ur5e_ik.numerics.buffers import (
+    FULL_POSE_SIZE,
+    Workspace,
+    as_rows,
+    as_vector,
+    data,
+    new_matrix,
+    new_vector,
+)
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot
 from numpy.typing import ArrayLike
 
@@ -24,6 +32,7 @@ from ur5e_ik.collision.constraint import Constraint, Violation
 
 NEAR = cython.declare(cython.double, 1e-4)  # m or rad; a constraint with less distance is listed in `near`
 FAR = cython.declare(cython.double, 1e300)  # m; no lower bound reaches it, so the distance is exact
+POSES_AT_ONCE = cython.declare(cython.Py_ssize_t, 128)  # so that they stay in the cache
 
 
 class DistanceQuery(Workspace):
@@ -195,12 +204,15 @@ class DistanceQuery(Workspace):
         rows = as_rows(path, self.nq, "path")
         count: cython.Py_ssize_t = len(rows)
         positions = new_matrix(count, 3)
-        joints = data(rows)
-        out = data(positions)
-        for row in range(count):
-            self.collision_model.kinematics.write_tip_pose(joints + self.nq * row, self.placed_shapes.frames, self.tip)
-            for axis in range(3):
-                out[3 * row + axis] = self.tip[4 * axis + 3]
+        poses = new_matrix(min(count, POSES_AT_ONCE), FULL_POSE_SIZE)
+        first: cython.Py_ssize_t = 0
+        while first < count:
+            batch: cython.Py_ssize_t = min(count - first, POSES_AT_ONCE)
+            self.collision_model.kinematics.write_tip_poses(data(rows) + self.nq * first, batch, data(poses))
+            for row in range(batch):
+                for axis in range(3):
+                    data(positions)[3 * (first + row) + axis] = data(poses)[FULL_POSE_SIZE * row + 4 * axis + 3]
+            first += batch
         return positions
 
     def tool_twists(self, path: ArrayLike, directions: ArrayLike) -> np.ndarray:

@@ -9,8 +9,9 @@ The ends are parabolic: M is constant over the first span and over the last. The
 
 import cython
 import numpy as np
-from cython.cimports.ur5e_ik.numerics.buffers import as_rows, as_vector, data
+from cython.cimports.ur5e_ik.numerics.buffers import as_doubles, as_rows, as_vector, data, new_matrix
 from cython.cimports.ur5e_ik.numerics.linalg import copy
+from numpy.typing import ArrayLike
 
 
 def second_derivatives(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -46,4 +47,40 @@ def second_derivatives(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
     for k in range(count - 3, -1, -1):
         for i in range(columns * k, columns * (k + 1)):
             M[i] -= factors[k] * M[i + columns]
+    return result
+
+
+def values_at(
+    knots: ArrayLike, values: ArrayLike, first: ArrayLike, second: ArrayLike, third: ArrayLike, places: ArrayLike
+) -> np.ndarray:
+    """The spline's row at each of M `places`, best given in order. From the last knot on, it is exactly the last.
+
+    There are N `knots`, with a row of `values` each, and a row of each derivative at the start of each span.
+    """
+    index: cython.Py_ssize_t
+    knot_array = as_doubles(knots, "knots")
+    place_array = as_doubles(places, "places")
+    last: cython.Py_ssize_t = len(knot_array) - 1
+    n: cython.int = np.shape(values)[1]
+    terms = [as_rows(rows, n, "the spline") for rows in (values, first, second, third)]
+    result = new_matrix(len(place_array), n)
+    knot = data(knot_array)
+    span: cython.Py_ssize_t = 0
+    for index in range(len(place_array)):
+        place = data(place_array)[index]
+        out = data(result) + n * index
+        if place >= knot[last]:
+            copy(data(terms[0]) + n * last, out, n)
+            continue
+        while knot[span + 1] <= place:
+            span += 1
+        while span > 0 and knot[span] > place:
+            span -= 1
+        ds = place - knot[span]
+        value = data(terms[0]) + n * span
+        slope = data(terms[1]) + n * span
+        curvature = data(terms[2]) + n * span
+        change = data(terms[3]) + n * span
+        for i in range(n):
+            out[i] = value[i] + ds * (slope[i] + ds * (0.5 * curvature[i] + ds * change[i] / 6.0))
     return result

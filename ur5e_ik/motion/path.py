@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.cubic_spline import second_derivatives
+from ur5e_ik.motion.cubic_spline import second_derivatives, values_at
 
 MIN_TRAVEL = 1e-7  # rad; a move in which no joint goes further has no path
 _MIN_SPAN = 0.01 * MIN_TRAVEL  # rad; a row this near to the one before it is dropped
@@ -38,10 +38,10 @@ class Path:
 
     def __init__(self, joints: np.ndarray, *, is_line: bool = False) -> None:
         self.is_line = is_line
-        self.kept_rows = np.flatnonzero(np.r_[True, _chord_lengths(joints) > _MIN_SPAN])
+        self.kept_rows = np.flatnonzero(np.concatenate([[True], chord_lengths(joints) > _MIN_SPAN]))
         self.joints = joints[self.kept_rows]
         self.joints[-1] = joints[-1]
-        self.knots = np.r_[0.0, np.cumsum(_chord_lengths(self.joints))]
+        self.knots = running_sum(chord_lengths(self.joints))
         self.length = float(self.knots[-1])
 
         spans = np.diff(self.knots)[:, None]
@@ -61,11 +61,7 @@ class Path:
 
     def at(self, s: np.ndarray) -> np.ndarray:
         """A row of joints for each value of s. From `length` on, it is exactly the last row."""
-        span, ds = self._locate(s)
-        first, second, third = self._at_span_starts
-        joints = self.joints[span] + ds * (first[span] + ds * (0.5 * second[span] + ds * third[span] / 6.0))
-        joints[s >= self.length] = self.joints[-1]
-        return joints
+        return values_at(self.knots, self.joints, *self._at_span_starts, s)
 
     def derivatives(self, s: np.ndarray) -> PathDerivatives:
         span, ds = self._locate(s)
@@ -78,5 +74,14 @@ class Path:
         return span, (s - self.knots[span])[:, None]
 
 
-def _chord_lengths(joints: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(np.diff(joints, axis=0), axis=1)
+def running_sum(steps: np.ndarray) -> np.ndarray:
+    """0, and then the sum up to each of the steps."""
+    sums = np.zeros(len(steps) + 1)
+    np.cumsum(steps, out=sums[1:])
+    return sums
+
+
+def chord_lengths(rows: np.ndarray) -> np.ndarray:
+    """The distance from each row to the next."""
+    chords = rows[1:] - rows[:-1]
+    return np.sqrt(np.einsum("ij,ij->i", chords, chords))

@@ -24,9 +24,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.path import Path
+from ur5e_ik.motion.path import Path, chord_lengths, running_sum
 from ur5e_ik.motion.s_curve import SCurve
 from ur5e_ik.motion.segments import Segment
+from ur5e_ik.motion.step_times import step_times
 from ur5e_ik.motion.topp_ra import topp_ra
 from ur5e_ik.motion.trajectory import SPACING, check_duration, duration_of, from_rest_to_rest
 from ur5e_ik.numerics.poses import TURN_RADIUS
@@ -120,25 +121,14 @@ def limit_ratios(cell: Workcell, points: np.ndarray, tool_speed: float | np.ndar
 
     `tool_speed` is a further limit in m/s, for all steps or for each.
     """
-    limits = cell.limits
-    dq = np.diff(points, axis=0)
-    ddq = np.diff(dq, axis=0)
-    dddq = np.diff(ddq, axis=0)
-    # The time in s that each step needs, by each limit.
-    by_speed = (abs(dq) / limits.speed).max(axis=1)
-    by_tool_speed = _tool_steps(cell, points) / np.minimum(tool_speed, limits.tcp_speed)
-    by_acceleration = np.sqrt((abs(ddq) / limits.acceleration).max(axis=1))
-    by_jerk = np.cbrt((abs(dddq) / limits.jerk).max(axis=1))
-
-    needed = np.maximum(by_speed, by_tool_speed)
-    needed[1:] = np.maximum(needed[1:], by_acceleration)
-    needed[1:-1] = np.maximum(needed[1:-1], by_jerk)
+    by_tool_speed = _tool_steps(cell, points) / np.minimum(tool_speed, cell.limits.tcp_speed)
+    needed = np.maximum(step_times(points, cell.limits), by_tool_speed)  # s
     return needed / (SPACING * math.sqrt(HEADROOM))
 
 
 def _tool_steps(cell: Workcell, points: np.ndarray) -> np.ndarray:
     """How far the tool goes from each control point to the next, in m."""
-    return np.linalg.norm(np.diff(cell.query.tool_positions(points), axis=0), axis=1)
+    return chord_lengths(cell.query.tool_positions(points))
 
 
 def _step_count(natural_duration: float, wanted_duration: float) -> int:
@@ -239,7 +229,7 @@ class _CurveTiming:
         total = duration_of(spline.points)
         # The moving average delays everything by half its window.
         transition_times = np.interp(self._transition_points[:-1], self._grid, law.times) + 0.5 * law.window
-        return TimedSteps(spline.points, np.r_[transition_times * total / law.smoothed_duration, total])
+        return TimedSteps(spline.points, np.append(transition_times * total / law.smoothed_duration, total))
 
     def _slow_down_locally(self) -> tuple[_TimeLaw, _Spline]:
         """Steps 1 to 3: a time law whose spline breaks the limits by little, unless the rounds run out."""
@@ -261,7 +251,7 @@ class _CurveTiming:
         spans = np.diff(self._grid)
         speeds = np.sqrt(squared_speeds)
         accelerations = np.diff(squared_speeds) / (2.0 * spans)
-        times = np.r_[0.0, np.cumsum(2.0 * spans / (speeds[1:] + speeds[:-1] + _TINY_SPEED))]
+        times = running_sum(2.0 * spans / (speeds[1:] + speeds[:-1] + _TINY_SPEED))
         check_duration(times[-1])
         ramp_times = abs(self._tangents[:-1] * accelerations[:, None]) / self._cell.limits.jerk
         return _TimeLaw(times, speeds, accelerations, _WINDOW_FACTOR * float(ramp_times.max()))
@@ -279,7 +269,7 @@ class _CurveTiming:
         t = times - law.times[spans]
         s = self._grid[spans] + t * (law.speeds[spans] + 0.5 * t * law.accelerations[spans])
         smoothed_steps = np.convolve(np.diff(s), np.full(window_steps, 1.0 / window_steps))
-        smoothed_s = np.r_[0.0, np.cumsum(smoothed_steps)]
+        smoothed_s = running_sum(smoothed_steps)
         smoothed_s[-1] = self._path.length
         points = from_rest_to_rest(self._path.at(smoothed_s))
 
@@ -296,7 +286,7 @@ def _grid_of(path: Path) -> np.ndarray:
     halves = 0.5 ** np.arange(1, _END_REFINEMENTS + 1)
     near_start = knots[1] * halves
     near_end = knots[-1] - (knots[-1] - knots[-2]) * halves
-    return np.unique(np.r_[knots, near_start, near_end])
+    return np.unique(np.concatenate([knots, near_start, near_end]))
 
 
 def _slowdown_needed(law: _TimeLaw, spline: _Spline) -> np.ndarray:

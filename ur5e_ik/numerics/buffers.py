@@ -29,13 +29,14 @@ class Workspace:
 
     def reserve(self, count: cython.Py_ssize_t) -> cython.p_double:
         """Room for `count` doubles, set to zero."""
-        block = np.zeros(count + 1)  # never empty, so that the pointer is valid
+        length: cnp.npy_intp = count + 1  # never empty, so that the pointer is valid
+        block = cnp.PyArray_ZEROS(1, cython.address(length), cnp.NPY_DOUBLE, 0)
         self._owned.append(block)
         return data(block)
 
     def reserve_unset(self, size: cython.Py_ssize_t) -> cython.p_void:
         """Room for `size` bytes, not initialised. For a list that is seldom long: unwritten pages cost nothing."""
-        block = np.empty(size // cython.sizeof(cython.double) + 1)
+        block = new_vector(size // cython.sizeof(cython.double) + 1)
         self._owned.append(block)
         return data(block)
 

@@ -138,6 +138,23 @@ def finite_vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
     return array
 
 
+def finite_rows(values: ArrayLike, size: int, name: str) -> np.ndarray:
+    """An array of `size` floats, or of N rows of so many, each within MAX_VALUE of zero. It may be `values` itself."""
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be numbers: {error}") from None
+    if array.shape == (0,):
+        return array.reshape(0, size)
+    if array.ndim not in (1, 2) or array.shape[-1] != size:
+        raise InputError(f"{name} must be {size} numbers or rows of {size}, not an array of shape {array.shape}")
+    if not (array.max(initial=0.0) <= MAX_VALUE and array.min(initial=0.0) >= -MAX_VALUE):
+        rows = np.atleast_2d(array)
+        index = int(np.argmin((abs(rows) <= MAX_VALUE).all(axis=1)))
+        finite_vector(rows[index], size, f"{name}[{index}]" if array.ndim == 2 else name)  # raises
+    return array
+
+
 def non_negative(value: Any, name: str, maximum: float = MAX_VALUE) -> float:
     """The value as a float, which must be from 0 to `maximum`."""
     if not isinstance(value, float) and not isinstance(value, Real):  # the first test is ten times faster

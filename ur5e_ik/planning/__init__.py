@@ -10,6 +10,7 @@ from ur5e_ik.planning.charts.path_optimisation import optimise_path
 from ur5e_ik.planning.charts.paths import find_path
 from ur5e_ik.planning.charts.two_arms import TwoArms
 from ur5e_ik.planning.jobs import Job
+from ur5e_ik.planning.joint_paths import plan_path
 from ur5e_ik.planning.planner import Planner
 from ur5e_ik.scene.scene import Scene
 
@@ -34,4 +35,5 @@ __all__ = [
     "choose_grasp",
     "find_path",
     "optimise_path",
+    "plan_path",
 ]

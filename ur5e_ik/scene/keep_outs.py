@@ -15,6 +15,8 @@ from ur5e_ik.collision.collision_model import CollisionModel
 from ur5e_ik.collision.constraint import Constraint, Contact, JointLimit, Violation
 from ur5e_ik.collision.continuous_check import ContinuousCheck
 from ur5e_ik.collision.distance_query import DistanceQuery
+from ur5e_ik.collision.lanes.lane_check import BLOCKED, CLEAR, LaneCheck
+from ur5e_ik.collision.lanes.lane_model import ArmTables, LaneModel
 from ur5e_ik.collision.obstacle_table import ObstacleTable
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.collision.step_check import StepCheck, TickViolations
@@ -34,6 +36,8 @@ from ur5e_ik.settings import HELD, KEEP_OUT_RULES, OBSTACLES, Settings
 
 # m. Between two samples a motion may cut this far into a margin, since the chords of a curve along it do.
 _CHORD_TOLERANCE = 1e-4
+# m. Most motions are proven in lanes to keep this clearance, and then need no exact check.
+_PROOF_PADDING = 2e-4
 # A message has a sentence each for up to so many pairs of bodies, from among so many of the deepest violations.
 _MAX_SENTENCES = 4
 _MAX_VIOLATIONS_READ = 32
@@ -70,6 +74,9 @@ class KeepOuts:
         self._world = world
         self._step_check: StepCheck | None = None
         self._continuous_check: ContinuousCheck | None = None
+        self._arm_tables: ArmTables | None = None
+        self._lane_model: LaneModel | None = None
+        self._lane_check: LaneCheck | None = None
         if before is None or not self._take_over(before):
             attached = world.attachments.bodies
             if before is not None and before.arm.suits(settings) and attached == before._world.attachments.bodies:
@@ -108,6 +115,7 @@ class KeepOuts:
         self._bodies = before._bodies
         self._pairs = before._pairs
         self._margins = before._margins
+        self._arm_tables = before._arm_tables
         self.collision_model = before.collision_model.with_table(table)
         return True
 
@@ -119,6 +127,20 @@ class KeepOuts:
     def query(self) -> DistanceQuery:
         return DistanceQuery(self.collision_model)
 
+    def lane_model(self) -> LaneModel:
+        """The collision model's tables for checks in vector lanes."""
+        if self._lane_model is None:
+            self._lane_model = LaneModel(self.collision_model, self._arm_tables)
+            self._arm_tables = self._lane_model.arm_tables
+        return self._lane_model
+
+    def lane_check(self, padding: float = 0.0) -> LaneCheck:
+        """The keep-outs' own check in lanes, set to require this clearance in m. It serves until the next call."""
+        if self._lane_check is None:
+            self._lane_check = LaneCheck(self.lane_model())
+        self._lane_check.require(padding)
+        return self._lane_check
+
     @cached_property
     def obstacles(self) -> list[CollisionBody]:
         """The planes, and then the others, with the furniture last. The shapes of one link or object share a name."""
@@ -126,12 +148,15 @@ class KeepOuts:
 
     def __getstate__(self) -> dict[str, Any]:
         # The checks carry nothing from one call to the next, and are made again when they are needed.
-        return {**vars(self), "_step_check": None, "_continuous_check": None}
+        remade = ("_step_check", "_continuous_check", "_arm_tables", "_lane_model", "_lane_check")
+        return vars(self) | dict.fromkeys(remade)
 
     def with_own_scratch(self) -> "KeepOuts":
         """The same keep-outs, for another thread to use."""
         twin = copy.copy(self)
         twin.query = DistanceQuery(self.collision_model)
+        twin._arm_tables = self._arm_tables
+        twin._lane_model = self._lane_model
         return twin
 
     def with_opening(self, opening: Opening | None) -> "KeepOuts":
@@ -178,6 +203,15 @@ class KeepOuts:
 
     # Checks of one configuration
 
+    def are_free(self, joints: np.ndarray) -> np.ndarray:
+        """For each row, whether it violates nothing."""
+        return self.lane_check().free_rows(joints)
+
+    def obstacle_clearance(self, q: np.ndarray) -> float:
+        """The least distance from the obstacles, beyond their margins, in m. The arm's own bodies do not count."""
+        is_with_obstacle = self._pairs[:, 1] >= len(self.arm.parts)
+        return float(self.query.pair_distances(q)[is_with_obstacle].min(initial=np.inf))
+
     def touches_itself(self, q: np.ndarray) -> bool:
         """Whether two of the arm's own bodies overlap."""
         for constraint in self.query.violations(q):
@@ -219,10 +253,18 @@ class KeepOuts:
 
     def first_violation(self, joints: np.ndarray) -> Violation | None:
         """Where a motion first violates a constraint, at a row or between two."""
+        if self.lane_check(_PROOF_PADDING).verdict(joints) == CLEAR:
+            return None
         at_row = self.query.first_violation(joints)
         clear_rows = joints if at_row is None else joints[: at_row.row]
         between_rows = self.first_hit(clear_rows)
         return at_row if between_rows is None else between_rows
+
+    def is_surely_blocked(self, start: np.ndarray, end: np.ndarray) -> bool:
+        """Whether a quick check shows that the line from free joints to others hits something. It may miss a graze."""
+        line = np.array([start, end])
+        lane_check = self.lane_check()
+        return lane_check.verdict(line) == BLOCKED and bool(lane_check.free_rows(line)[0])
 
     def first_hit(self, joints: np.ndarray) -> Violation | None:
         """As `first_violation`, but quick on long motions: without the joint limits, and to within a tolerance."""

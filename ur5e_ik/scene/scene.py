@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.errors import ConfigError, choices
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.errors import ConfigError, InputError, choices
+from ur5e_ik.numerics.poses import finite_rows, finite_vector
 from ur5e_ik.robot import Robot
+from ur5e_ik.scene.bare_workcells import bare_workcell
 from ur5e_ik.scene.plausibility.meshes import furniture_warnings, mesh_size_cause
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import KEEP_OUTS, LIMITS, Settings
 
 _MAX_JOINT_STEP = 1.0  # rad in a tick: so large that the speed limits alone count
+_DEFAULTS = Settings(keep_out_planes={}, max_joint_step=_MAX_JOINT_STEP)
 
 
 class Scene:
@@ -30,10 +32,11 @@ class Scene:
         for name in parameters:
             if name not in valid:
                 raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, valid)}")
-        settings = Settings(keep_out_planes={}, max_joint_step=_MAX_JOINT_STEP).updated(parameters, "the scene")
+        settings = _DEFAULTS.updated(parameters, "the scene")
         self.robot = robot
-        self._cell = Workcell(robot, settings)
-        self._cell.keep_outs.check_names(Settings())
+        self._cell = Workcell(robot, settings, before=bare_workcell(robot, settings))
+        self._cell.keep_outs.check_names(_DEFAULTS)
+        self._cell.keep_outs.lane_check()  # builds the tables
         for name in settings.keep_out_meshes:
             cause = mesh_size_cause(self._cell, name)
             if cause:
@@ -53,6 +56,12 @@ class Scene:
         _, message = violation
         return message
 
+    def is_free(self, joints: ArrayLike) -> Any:
+        """For each row of `joints` (N x n), whether `violation` would find nothing: N booleans. Or one, for one row."""
+        rows = finite_rows(joints, len(self.robot.joint_names), "joints")
+        are_free = self._cell.keep_outs.are_free(np.atleast_2d(rows))
+        return are_free if rows.ndim == 2 else bool(are_free[0])
+
     def __copy__(self) -> "Scene":
         """A copy has scratch memory of its own, so another thread can use it."""
         scene = object.__new__(type(self))
@@ -66,4 +75,6 @@ class Scene:
 
 def workcell_of(scene: Scene) -> Workcell:
     """What a scene is made of. It is no attribute, since those of a `Scene` are public."""
+    if not isinstance(scene, Scene):
+        raise InputError(f"scene must be a Scene, not {scene!r:.60}")
     return scene._cell

@@ -50,6 +50,9 @@ class Workcell:
         self.multibody = multibody_of(robot)
         _check_drivable(self.multibody)
         self.furniture: Furniture = furniture or (Furniture(self.multibody) if before is None else before.furniture)
+        self.has_unbounded_joints: bool = (
+            bool(unbounded_joints(self.multibody).any()) if before is None else before.has_unbounded_joints
+        )
         count = len(robot.joint_names)
         self.orientation_yields = count < _JOINTS_FOR_A_POSE  # to the position, where the arm cannot have both
         if len(settings.rest_joints) not in (0, count):

@@ -214,7 +214,7 @@ def _as_builtin(value: Any) -> Any:
     if isinstance(value, WrittenList):  # it must keep its spelling, which can show a decimal comma
         return value
     if isinstance(value, list):
-        return [_as_builtin(item) for item in value]
+        return [item if type(item) is float else _as_builtin(item) for item in value]
     if isinstance(value, tuple):
         return tuple(_as_builtin(item) for item in value)
     if isinstance(value, os.PathLike):

@@ -58,6 +58,8 @@ class ValueType:
     def doubt(self, value: Any) -> str | None:
         """Why a list that was accepted may not be what its writer meant, or None: it fits with decimal commas too."""
         spelling = _spelling_of(value)
+        if not spelling:
+            return None
         suspect = decimal_commas.telltale(spelling)
         if suspect is None:
             with_points = decimal_commas.with_points(spelling)
@@ -115,7 +117,7 @@ def _spelling_of(value: Any) -> str:
     if isinstance(value, WrittenList):
         value = value.written
     elif isinstance(value, list):
-        return " ".join(row.written for row in value if isinstance(row, WrittenList))
+        return " ".join([row.written for row in value if isinstance(row, WrittenList)])
     if isinstance(value, str) and _SPELT_LIST_OF_NUMBERS.fullmatch(value):
         return value
     return ""
@@ -131,6 +133,8 @@ def number(low: float, high: float, unit: Unit | None = None) -> ValueType:
     """
 
     def read(value: Any) -> float:
+        if type(value) is float and low <= value <= high:  # nearly always so, and many times quicker
+            return value
         given = to_number(value)
         if unit is not None and given > high and low <= given / unit.ratio <= high:
             raise ValueError(f"{given:g} {unit.mistake()}")
@@ -176,7 +180,7 @@ def _read_list(value: Any, item_type: ValueType, lengths: Container[int] | None 
         raise ValueError
     if lengths is not None and len(items) not in lengths:
         raise ValueError
-    return tuple(item_type.read(item) for item in items)
+    return tuple(map(item_type.read, items))
 
 
 def _parse_list_string(value: Any) -> Any:

@@ -129,11 +129,12 @@ class _Candidates(NamedTuple):
 
 def _choose_starts(scene: Scene, candidates: _Candidates) -> dict[int, np.ndarray]:
     """The parameters to optimise from, by branch index: those of the cheapest clear candidates on a few branches."""
-    query = workcell_of(scene).query
+    cell = workcell_of(scene)
+    clear = np.flatnonzero(cell.keep_outs.are_free(candidates.joints))
     starts: dict[int, np.ndarray] = {}
-    for index in np.argsort(candidates.costs).tolist():
+    for index in clear[np.argsort(candidates.costs[clear])].tolist():
         branch = candidates.branches[index]
-        if branch not in starts and not query.violations(candidates.joints[index]):
+        if branch not in starts:
             starts[branch] = candidates.parameters[index]
             if len(starts) == _MAX_STARTS:
                 break
@@ -141,7 +142,7 @@ def _choose_starts(scene: Scene, candidates: _Candidates) -> dict[int, np.ndarra
         return starts
 
     # None is clear, but the optimiser may still find a way out from those that penetrate least.
-    distances, _ = query.part_distances(candidates.joints, 0.0)
+    distances, _ = cell.query.part_distances(candidates.joints, 0.0)
     shallowest = np.argsort(distances.sum(axis=1))[-_MAX_STARTS:]
     return {candidates.branches[index]: candidates.parameters[index] for index in shallowest}
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.collision.continuous_check import ContinuousCheck
+from ur5e_ik.collision.lanes.lane_check import LaneCheck
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.segments import check_clear
 from ur5e_ik.numerics.poses import polyline_length
@@ -121,7 +121,7 @@ class _SplineProgram:
         self._path = path
         self._ends = path.coordinates[[0, -1]]
         compiled_chart = compile_chart(chart, path.joints.shape[1])
-        self._local_planner = LocalPlanner(compiled_chart, ContinuousCheck(cell.keep_outs.collision_model), 0)
+        self._local_planner = LocalPlanner(compiled_chart, LaneCheck(cell.keep_outs.lane_model()), 0)
 
         # Clamped, so that it starts and ends at its first and last control points.
         inner_knots = np.linspace(0.0, 1.0, _CONTROL_POINTS - _DEGREE + 1)

@@ -2,10 +2,15 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 
-# What a second of `planning_time` buys where no clock is read. A hard search for a UR5e among a few boxes draws about
-# this many on one core.
-NOMINAL_SAMPLE_RATE = 10_000.0  # samples/s
+# What a second of `planning_time` buys where no clock is read. A hard search for a UR5e among a few boxes draws
+# several times as many on one core, and one among meshes about so many.
+NOMINAL_SAMPLE_RATE = 100_000.0  # samples/s
+
+# A search that fails starts again with new trees, and twice the samples.
+_FIRST_SAMPLES = 10_000
+_MAX_SAMPLES = 1_000_000
 
 
 class Budget(ABC):
@@ -44,3 +49,12 @@ class WorkBudget(Budget):
 
     def is_spent(self) -> bool:
         return self._samples_left <= 0.0
+
+
+def rounds(budget: Budget) -> Iterator[int]:
+    """How many samples each search may draw, for as long as the budget lasts. There is always a first."""
+    max_samples = _FIRST_SAMPLES
+    yield max_samples
+    while not budget.is_spent():
+        max_samples = min(2 * max_samples, _MAX_SAMPLES)
+        yield max_samples

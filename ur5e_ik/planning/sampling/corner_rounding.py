@@ -47,7 +47,7 @@ class CornerRounder(Workspace):
         edges = np.diff(corners[:, : self.dimension], axis=0)
         edge_lengths = np.linalg.norm(edges, axis=1) + TINY_LENGTH
         directions = edges / edge_lengths[:, None]
-        corner_s = np.r_[0.0, np.cumsum(edge_lengths)]
+        corner_s = np.concatenate([[0.0], np.cumsum(edge_lengths)])
         self.corner_count = len(corners)
         self.length = corner_s[self.corner_count - 1]
         self.states = self.keep(corners)
@@ -58,7 +58,8 @@ class CornerRounder(Workspace):
         self.is_pinned = self.keep_integers(np.zeros(self.corner_count))
 
         self.row_count = 0
-        self.row_s = self.reserve(MAX_ROWS)
+        self.row_s = cython.cast(cython.p_double, self.reserve_unset(MAX_ROWS * cython.sizeof(cython.double)))
+        self.row_s[0] = 0.0
         self.coordinate_array = np.empty((MAX_ROWS, self.dimension))
         self.joint_array = np.empty((MAX_ROWS, self.nq))
         self.coordinates = data(self.coordinate_array)
@@ -104,10 +105,10 @@ class CornerRounder(Workspace):
                 return False
             self.row_count += 1
 
-        continuous_check = self.local_planner.continuous_check
-        if continuous_check.is_clear(self._joints_of(first), self.row_count - first):
+        lane_check = self.local_planner.lane_check
+        if lane_check.is_clear(self._joints_of(first), self.row_count - first):
             return True
-        blocked_row = first + cython.cast(cython.int, continuous_check.cleared) + 1
+        blocked_row = first + cython.cast(cython.int, lane_check.blocked_at) + 1
         self.blocked_s = self.row_s[min(blocked_row, self.row_count - 1)]
         return False
 

@@ -1,5 +1,6 @@
 from ur5e_ik.numerics.buffers cimport Workspace
-from ur5e_ik.collision.continuous_check cimport ContinuousCheck
+from ur5e_ik.collision.lanes.lane_check cimport LaneCheck
+from ur5e_ik.model.kinematics cimport Kinematics
 
 cdef class CompiledChart(Workspace):
     cdef readonly int dimension  # how many coordinates it has
@@ -12,24 +13,27 @@ cdef class CompiledChart(Workspace):
     cdef bint to_joints(self, double* y, double* q) except -1
     cdef void refine_sample(self, double* y) noexcept
 
+cdef CompiledChart joint_space(Kinematics kinematics)
+
 cdef class LocalPlanner(Workspace):
     cdef readonly CompiledChart chart
-    cdef readonly ContinuousCheck continuous_check
+    cdef readonly LaneCheck lane_check
     cdef int dimension  # of the chart
     cdef int nq  # joints
     cdef int state_size  # dimension + nq
     cdef unsigned long long random_state
     cdef double* rows  # a batch of joints along a motion, BATCH_ROWS x nq
-    cdef double* row_fractions  # the fraction of the motion at each, BATCH_ROWS
+    cdef double fraction  # of the motion, at the last of those
     cdef double step  # the fraction of the motion from the last row to the next
-    cdef bint is_stuck  # whether the chart cannot be followed beyond the last row
     cdef double* y  # scratch, dimension
     cdef double* reached  # scratch, state_size
 
     cdef double random(self) noexcept
     cdef bint find_joints(self, double* y, double* near, double* q) except -1
-    cdef double advance(self, double* start, double* end) except -1.0
+    cdef bint is_state_free(self, double* state, double* near) except -1
+    cdef bint follow(self, double* start, double* end) except -1
     cdef bint check_motion(self, double* start, double* end) except -1
+    cdef bint check_joint_path(self, double* states, int count) except -1
     cdef bint has_same_joints(self, double* state, double* other) noexcept
     cdef bint interpolate(self, double* start, double* end, double fraction, double* out) except -1
     cdef int _fill_batch(self, double* start, double* end, double length) except -1

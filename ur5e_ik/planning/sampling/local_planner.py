@@ -1,4 +1,4 @@
-"""The local planner: whether, and how far, the straight line between two states of a chart is clear.
+"""The local planner: whether the straight line between two states of a chart is clear.
 
 A state is the coordinates y, followed by the joints q. A line is straight in y, so q may follow a curve.
 """
@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import cython
 import numpy as np
-from cython.cimports.ur5e_ik.collision.continuous_check import ContinuousCheck
+from cython.cimports.ur5e_ik.collision.lanes.lane_check import LaneCheck
+from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_vector, data
 from cython.cimports.ur5e_ik.numerics.linalg import copy, euclidean_distance, lerp, uniform
 from numpy.typing import ArrayLike
@@ -53,19 +54,30 @@ class CompiledChart(Workspace):
         """Move a random point to where it is more likely to be in the domain."""
 
 
+def joint_space(kinematics: Kinematics) -> CompiledChart:
+    """The chart of a robot's joints within their limits, without a call through Python."""
+    chart: CompiledChart = CompiledChart.__new__(CompiledChart)
+    chart.dimension = kinematics.nq
+    chart.lower = chart.reserve(kinematics.nq)
+    chart.upper = chart.reserve(kinematics.nq)
+    chart.periodic = cython.cast(cython.p_int, chart.reserve(kinematics.nq))  # none is
+    copy(kinematics.lower, chart.lower, kinematics.nq)
+    copy(kinematics.upper, chart.upper, kinematics.nq)
+    chart.is_joint_space = True
+    chart.coordinates_are_joints = True
+    return chart
+
+
 class LocalPlanner(Workspace):
     """Checks states and straight motions on one chart. It also holds the random numbers of the search that uses it."""
 
-    def __init__(self, chart: CompiledChart, continuous_check: ContinuousCheck, seed: cython.ulonglong) -> None:
+    def __init__(self, chart: CompiledChart, lane_check: LaneCheck, seed: cython.ulonglong) -> None:
         self.chart = chart
-        self.continuous_check = continuous_check
+        self.lane_check = lane_check
         self.dimension = chart.dimension
-        self.nq = continuous_check.size
+        self.nq = lane_check.size
         self.state_size = self.dimension + self.nq
         self.rows = self.reserve(BATCH_ROWS * self.nq)
-        self.row_fractions = self.reserve(BATCH_ROWS)
-        self.step = 0.0
-        self.is_stuck = False
         self.y = self.reserve(self.dimension)
         self.reached = self.reserve(self.state_size)
         self.random_state = seed
@@ -92,7 +104,7 @@ class LocalPlanner(Workspace):
     def find_joints(self, y: cython.p_double, near: cython.p_double, q: cython.p_double) -> cython.bint:
         """Fill the joints at `y`, wrapped toward `near`. Returns False outside the domain or the joint limits."""
         chart = self.chart
-        kinematics = self.continuous_check.collision_model.kinematics
+        kinematics = self.lane_check.collision_model.kinematics
         for i in range(self.dimension):
             if chart.periodic[i]:
                 continue
@@ -107,10 +119,15 @@ class LocalPlanner(Workspace):
                 return False
         return True
 
-    def advance(self, start: cython.p_double, end: cython.p_double) -> cython.double:
-        """The fraction of the line from the state `start` to the coordinates of `end` that is clear.
+    def is_state_free(self, state: cython.p_double, near: cython.p_double) -> cython.bint:
+        """Fill a state's joints from its coordinates, wrapped toward `near`. Returns whether it exists and is free."""
+        joints = state + self.dimension
+        return self.find_joints(state, near, joints) and self.lane_check.is_free(joints)
 
-        If that is 1, the joints of `end` are filled with those that the line arrives at.
+    def follow(self, start: cython.p_double, end: cython.p_double) -> cython.bint:
+        """Whether the line from the state `start` to the coordinates of `end` is clear.
+
+        If so, the joints of `end` are filled with those that the line arrives at.
         """
         nq = self.nq
         rows = self.rows
@@ -119,26 +136,38 @@ class LocalPlanner(Workspace):
         if self.chart.is_joint_space:
             copy(end, end_joints, nq)
             copy(end, rows + nq, nq)
-            return 1.0 if self.continuous_check.is_clear(rows, 2) else self.continuous_check.cleared
+            return self.lane_check.is_clear(rows, 2)
 
         length = euclidean_distance(start, end, self.dimension) + TINY_LENGTH
         self.step = 0.5 * ROW_SPACING / length
-        self.is_stuck = False
-        fraction = 0.0
-        while fraction < 1.0 and not self.is_stuck:
-            self.row_fractions[0] = fraction
+        self.fraction = 0.0
+        while self.fraction < 1.0:
             count = self._fill_batch(start, end, length)
-            if count > 1 and not self.continuous_check.is_clear(rows, count):
-                return self.row_fractions[cython.cast(cython.int, self.continuous_check.cleared)]
-            fraction = self.row_fractions[count - 1]
+            if count == 0 or not self.lane_check.is_clear(rows, count):
+                return False
             copy(rows + nq * (count - 1), rows, nq)
         copy(rows, end_joints, nq)
-        return fraction
+        return True
 
     def check_motion(self, start: cython.p_double, end: cython.p_double) -> cython.bint:
         """Whether the line between two states is clear, and arrives in the 2π wrap that `end` has."""
         copy(end, self.reached, self.dimension)
-        return self.advance(start, self.reached) == 1.0 and self.has_same_joints(self.reached, end)
+        return self.follow(start, self.reached) and self.has_same_joints(self.reached, end)
+
+    def check_joint_path(self, states: cython.p_double, count: cython.int) -> cython.bint:
+        """In joint space: whether the lines through the coordinates of `count` states are clear. Fills their joints."""
+        nq = self.nq
+        for k in range(count):
+            copy(states + self.state_size * k, states + self.state_size * k + nq, nq)
+        first: cython.int = 0
+        while first < count - 1:
+            batch: cython.int = min(count - first, BATCH_ROWS)
+            for k in range(batch):
+                copy(states + self.state_size * (first + k), self.rows + nq * k, nq)
+            if not self.lane_check.is_clear(self.rows, batch):
+                return False
+            first += batch - 1
+        return True
 
     def has_same_joints(self, state: cython.p_double, other: cython.p_double) -> cython.bint:
         """Whether two states at one point of the chart are in the same 2π wrap."""
@@ -152,14 +181,14 @@ class LocalPlanner(Workspace):
         near = self.rows
         lerp(start, end, fraction, out, self.state_size)
         copy(joints, near, self.nq)
-        return self.find_joints(out, near, joints) and self.continuous_check.is_free(joints)
+        return self.is_state_free(out, near)
 
     def _fill_batch(self, start: cython.p_double, end: cython.p_double, length: cython.double) -> cython.int:
         """Follow a line of this `length` on from the first of `rows`, with steps that adapt to the chart's slope.
 
-        Returns how many rows there then are, and sets `is_stuck` if the chart ends or is too steep.
+        Returns how many rows there then are, or 0 if the chart ends or is too steep.
         """
-        fraction = self.row_fractions[0]
+        fraction = self.fraction
         count: cython.int = 1
         while count < BATCH_ROWS and fraction < 1.0:
             step = min(self.step, 1.0 - fraction)
@@ -167,18 +196,15 @@ class LocalPlanner(Workspace):
             previous = q - self.nq
             lerp(start, end, fraction + step, self.y, self.dimension)
             if not self.find_joints(self.y, previous, q):
-                self.is_stuck = True
-                break
+                return 0
             moved = euclidean_distance(previous, q, self.nq)
             if moved < MAX_ROW_SPACING:
                 if moved > MAX_SLOPE * step * length + JOINT_NOISE:
-                    self.is_stuck = True
-                    break
+                    return 0
                 fraction = 1.0 if step == 1.0 - fraction else fraction + step
-                self.row_fractions[count] = fraction
                 count += 1
             elif step * length * MAX_SLOPE < ROW_SPACING:  # a shorter step would be too steep too
-                self.is_stuck = True
-                break
+                return 0
             self.step = step * min(max(ROW_SPACING / (moved + TINY_MOTION), MIN_STEP_FACTOR), MAX_STEP_FACTOR)
+        self.fraction = fraction
         return count

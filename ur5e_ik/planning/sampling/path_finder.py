@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.collision.continuous_check import ContinuousCheck
+from ur5e_ik.collision.lanes.lane_check import LaneCheck
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
 from ur5e_ik.numerics.poses import non_negative
-from ur5e_ik.planning.sampling.budget import Budget, TimeBudget, WorkBudget
+from ur5e_ik.planning.sampling.budget import Budget, TimeBudget, WorkBudget, rounds
 from ur5e_ik.planning.sampling.corner_rounding import CornerRounder
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
 from ur5e_ik.planning.sampling.rrt_connect import RrtConnect
@@ -20,13 +20,10 @@ from ur5e_ik.scene.keep_outs import KeepOuts
 SEARCH_PADDING = 3e-3  # m
 CURVE_PADDING = 4e-4  # m
 
-# A search that fails starts again with new trees, and twice the samples.
-_FIRST_SAMPLES = 10_000
-_MAX_SAMPLES = 1_000_000
-_FAILED_ATTEMPT_COST = 100  # samples; for shortening and rounding a path that is then refused
+_FAILED_ATTEMPT_COST = 500  # samples; for shortening and rounding a path that is then refused
 
 # Attempts at a shortcut.
-_JOINT_SPACE_SHORTCUTS = 60
+JOINT_SPACE_SHORTCUTS = 60
 _CHART_SHORTCUTS = 200
 
 
@@ -47,8 +44,8 @@ class PathFinder:
         self._keep_outs = keep_outs
         self._chart = chart
         self._lead = lead
-        self._continuous_check = ContinuousCheck(keep_outs.collision_model)
-        self.local_planner = LocalPlanner(chart, self._continuous_check, int(non_negative(seed, "seed", MAX_SEED)))
+        self._lane_check = LaneCheck(keep_outs.lane_model())
+        self.local_planner = LocalPlanner(chart, self._lane_check, int(non_negative(seed, "seed", MAX_SEED)))
         self._rrt_connect = RrtConnect(self.local_planner)
 
     def attempt(
@@ -69,7 +66,7 @@ class PathFinder:
 
     def _require_padding(self, padding: float, ends: list[np.ndarray]) -> None:
         """Have motions keep this clearance in m, or less from what is nearer than that at one of the states `ends`."""
-        self._continuous_check.require(padding, [state[self._chart.dimension :] for state in ends])
+        self._lane_check.require(padding, [state[self._chart.dimension :] for state in ends])
 
     def _shorten(self, found: np.ndarray, other_goals: list[np.ndarray]) -> np.ndarray:
         """The path that was found, after shortcuts; or a clear line to one of the other goals, if that is shorter."""
@@ -79,7 +76,7 @@ class PathFinder:
             for goal in other_goals
             if self.local_planner.is_motion_clear(start, goal)
         ]
-        attempts = _JOINT_SPACE_SHORTCUTS if type(self._chart) is CompiledChart else _CHART_SHORTCUTS
+        attempts = JOINT_SPACE_SHORTCUTS if type(self._chart) is CompiledChart else _CHART_SHORTCUTS
         shortened = Shortcutter(self.local_planner, found, attempts)
         return min([shortened, *lines], key=lambda candidate: candidate.length).path
 
@@ -108,16 +105,12 @@ def find_curve(queries: Sequence[Query], seconds: float, *, repeatable: bool = F
     """
     seconds = non_negative(seconds, "planning_time") or PLANNING_TIME
     budget = WorkBudget(seconds) if repeatable else TimeBudget(seconds)
-    max_samples = _FIRST_SAMPLES
-    is_first_round = True
-    while is_first_round or not budget.is_spent():
+    for number, max_samples in enumerate(rounds(budget)):
         for query in queries:
-            curve = query.finder.attempt(query.start, query.goals, max_samples, budget, try_line=is_first_round)
+            curve = query.finder.attempt(query.start, query.goals, max_samples, budget, try_line=number == 0)
             if curve is not None:
                 return curve
             budget.spend(_FAILED_ATTEMPT_COST)
-        max_samples = min(2 * max_samples, _MAX_SAMPLES)
-        is_first_round = False
     raise no_path_error(seconds)
 
 
@@ -140,4 +133,4 @@ def check_ends(keep_outs: KeepOuts, start: np.ndarray, goal: np.ndarray) -> None
 
 def joint_space_state(q: np.ndarray) -> np.ndarray:
     """The state at these joints, on a chart whose coordinates are the joints."""
-    return np.r_[q, q]
+    return np.concatenate([q, q])

@@ -130,6 +130,8 @@ class Shortcutter(Workspace):
         last = self._candidate_state(self.candidate_count - 1)
         lerp(self._state(begin.edge), self._state(begin.edge + 1), begin.fraction, first, dimension)
         lerp(self._state(end.edge), self._state(end.edge + 1), end.fraction, last, dimension)
+        if end.fraction == 1.0:  # rounding must not move the path's own end
+            copy(self._state(end.edge + 1), last, dimension)
         for k in range(1, self.candidate_count - 1):
             state = self._candidate_state(k)
             copy(self._state(begin.edge + k), state, self.state_size)
@@ -143,8 +145,10 @@ class Shortcutter(Workspace):
         return length
 
     def _is_candidate_clear(self, begin: PathPoint, end: PathPoint) -> cython.bint:
-        """Fill the shortcut's joints, and check it: first its states, which is quick, and then its motions."""
+        """Fill the shortcut's joints, and check it. On a curved chart its states come first, since they are quick."""
         local_planner = self.local_planner
+        if local_planner.chart.is_joint_space:
+            return local_planner.check_joint_path(self.candidate, self.candidate_count)
         dimension = local_planner.dimension
         first = self._candidate_state(0)
         last = self._candidate_state(self.candidate_count - 1)
@@ -154,9 +158,7 @@ class Shortcutter(Workspace):
             return False
         for k in range(1, self.candidate_count - 1):
             state = self._candidate_state(k)
-            if not local_planner.find_joints(state, self._state(begin.edge + k) + dimension, state + dimension):
-                return False
-            if not local_planner.continuous_check.is_free(state + dimension):
+            if not local_planner.is_state_free(state, self._state(begin.edge + k) + dimension):
                 return False
         if self.candidate_count == 2:
             middle = self._candidate_state(2)
