@@ -25,20 +25,23 @@ _OPPOSITE_TOLERANCE = 1e-15  # a unit vector whose z is this near to -1 may poin
 
 def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0) -> np.ndarray:
     """The pose of a URDF's <origin>: a position, and roll, pitch and yaw about the fixed x, y and z in that order."""
+    x_axis, y_axis, z_axis = axes_from_rpy(roll, pitch, yaw)
+    return np.array([*zip(x_axis, y_axis, z_axis, (x, y, z), strict=True), (0.0, 0.0, 0.0, 1.0)])
+
+
+def axes_from_rpy(roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0) -> list[list[float]]:
+    """The columns of that pose's rotation: its x, y and z axes."""
     cr = math.cos(roll)
     sr = math.sin(roll)
     cp = math.cos(pitch)
     sp = math.sin(pitch)
     cy = math.cos(yaw)
     sy = math.sin(yaw)
-    return np.array(
-        [
-            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, x],
-            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, y],
-            [-sp, cp * sr, cp * cr, z],
-            [0.0, 0.0, 0.0, 1.0],
-        ]
-    )
+    return [
+        [cy * cp, sy * cp, -sp],
+        [cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, cp * sr],
+        [cy * sp * cr + sy * sr, sy * sp * cr - cy * sr, cp * cr],
+    ]
 
 
 def to_xyz_rpy(pose: np.ndarray) -> tuple[float, ...]:

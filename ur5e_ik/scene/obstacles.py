@@ -18,7 +18,7 @@ from ur5e_ik.collision.primitives.mesh import MeshPrimitive
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
 from ur5e_ik.collision.primitives.primitive import Primitive
 from ur5e_ik.collision.shapes import CollisionBody, obstacle_body
-from ur5e_ik.numerics.poses import from_xyz_rpy
+from ur5e_ik.numerics.poses import axes_from_rpy, from_xyz_rpy
 
 CLOUD_NAME = "cloud"  # what parameters call the obstacle that `set_cloud` and `obstacle_cloud` make
 
@@ -67,10 +67,8 @@ class Box(Obstacle):
     parameter = "keep_out_boxes"
 
     def _make_primitive(self) -> Primitive:
-        centre = self.values[:3]
-        size = self.values[3:6]
-        rotation = from_xyz_rpy(*centre, *self.values[6:])[:3, :3]
-        return BoxPrimitive(centre, rotation.T.tolist(), [side / 2 for side in size])
+        half_size = [side / 2 for side in self.values[3:6]]
+        return BoxPrimitive(self.values[:3], axes_from_rpy(*self.values[6:]), half_size)
 
 
 class Sphere(Obstacle):

@@ -73,13 +73,18 @@ struct Frame : Motion {
   Floats roundings;
 };
 
-ALWAYS_INLINE void place_base(Frame& base) {
+// Fill the base's frame, which never changes.
+void place_base(const LaneArm& arm, Frame& base) {
   base = Frame{};
   base.axes.x.x = spread(1);
   base.axes.y.y = spread(1);
   base.axes.z.z = spread(1);
   base.length = spread(LEAST_LENGTH);
   base.roundings = spread(ROUNDINGS_OF_A_GAP);
+  base.rounding = EPSILON * base.roundings * (base.length + arm.frames[0].reach);
+  if (arm.frames[0].root != NO_INDEX) {
+    base.centre = base.place(arm.nodes[arm.frames[0].root].centre);
+  }
 }
 
 // Fill a frame's pose, velocity and sums, from those of its parent and from its joint's coordinate and rate.
@@ -87,7 +92,7 @@ ALWAYS_INLINE void place_frame(const LaneFrame& joint, const Frame& parent, Floa
   const Floats value = q * joint.multiplier + joint.offset;
   const Floats rate = dq * joint.multiplier;
   const Floats largest_value = abs(q * joint.multiplier) + __builtin_fabsf(joint.offset) + abs(rate);
-  const Axes<Floats> axes = parent.axes.out_of(axes_from(joint.axes));
+  const Axes<Floats> axes = joint.is_aligned ? parent.axes : parent.axes.out_of(axes_from(joint.axes));
   Points link = parent.axes.out_of(point_from(joint.origin));
   Floats link_length = spread(joint.length);
 
@@ -116,15 +121,12 @@ ALWAYS_INLINE void place_frame(const LaneFrame& joint, const Frame& parent, Floa
   frame.length = parent.length + link_length;
 }
 
-// Fill every frame, from nq coordinates and rates. The bounds hold for up to `time` before and after.
+// Fill every frame but the base's, from nq coordinates and rates. The bounds hold for up to `time` before and after.
 void place_frames(const LaneArm& arm, const Floats* q, const Floats* dq, Floats time, Frame* frames) {
-  place_base(frames[0]);
-  for (int index = 0; index < arm.frame_count; ++index) {
+  for (int index = 1; index < arm.frame_count; ++index) {
     const LaneFrame& joint = arm.frames[index];
     Frame& frame = frames[index];
-    if (index > 0) {
-      place_frame(joint, frames[joint.parent], q[joint.coordinate], dq[joint.coordinate], frame);
-    }
+    place_frame(joint, frames[joint.parent], q[joint.coordinate], dq[joint.coordinate], frame);
     if (joint.root != NO_INDEX) {
       frame.centre = frame.place(arm.nodes[joint.root].centre);
       frame.speed = frame.speed_of(arm.nodes[joint.root]);

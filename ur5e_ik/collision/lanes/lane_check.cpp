@@ -63,6 +63,8 @@ bool are_in_range(const double* values, size_t count) {
   return holds;
 }
 
+void prepare(const LaneProblem* problem) { place_base(problem->arm, Scratch(*problem).frames[0]); }
+
 void check_block(const LaneProblem& problem, const Scratch& scratch, Proof& proof) {
   place_frames(problem.arm, scratch.q, scratch.dq, proof.proven, scratch.frames);
   BlockCheck(problem, scratch.frames, proof).run();
@@ -210,4 +212,4 @@ Verdict check_motion(const LaneProblem* problem, const double* rows, int count, 
 
 }  // namespace
 
-const CollisionKernels KERNELS(collision_kernels) = {Scratch::size, check_rows, check_motion};
+const CollisionKernels KERNELS(collision_kernels) = {Scratch::size, prepare, check_rows, check_motion};

@@ -48,6 +48,7 @@ class LaneCheck(Workspace):
         self.problem.slack_fraction = SLACK_FRACTION
         self.problem.min_slack = MIN_SLACK
         self.problem.scratch = self.reserve_unset(self.kernels.scratch_size(cython.address(self.problem.arm)))
+        self.kernels.prepare(cython.address(self.problem))
 
     def require(self, padding: cython.double, ends: ArrayLike | None = None) -> bool:
         """Require a clearance of `padding` of every pair, in m. It must not be negative.

@@ -24,4 +24,5 @@ cdef class LaneModel(Workspace):
 
     cdef void _add_nodes(self, AabbTree tree, int index, int leaves_above) noexcept
 
+cdef bint _is_identity(float* axes) noexcept
 cdef double _length(float* vector) noexcept

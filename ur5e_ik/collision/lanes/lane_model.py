@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.float import FLT_EPSILON
+from cython.cimports.libc.math import fabs, sqrt
 from cython.cimports.ur5e_ik.collision.aabb_tree import AabbTree
 from cython.cimports.ur5e_ik.collision.collision_model import CollisionModel
 from cython.cimports.ur5e_ik.collision.lanes.sphere_trees import SphereTrees, is_worth_a_node, leaf_count
@@ -87,6 +88,7 @@ class ArmTables(Workspace):
         frame.multiplier = kinematics.multiplier[index]
         frame.offset = kinematics.offset[index]
         fill_pose(kinematics.origin + POSE_SIZE * index, frame.origin, frame.axes[0])
+        frame.is_aligned = _is_identity(frame.axes[0])
         frame.length = _length(frame.origin)
         frame.root = NO_INDEX
         frame.reach = 0.0
@@ -172,6 +174,15 @@ class LaneModel(Workspace):
             for i in range(3):
                 node.centre[i] = source.box.centre[i]
                 node.half_size[i] = source.box.half_size[i] + rounding
+
+
+def _is_identity(axes: cython.p_float) -> cython.bint:
+    """Whether a 3 x 3 matrix is, to single precision."""
+    i: cython.int
+    deviation = 0.0
+    for i in range(9):
+        deviation += fabs(axes[i] - (1.0 if i % 4 == 0 else 0.0))
+    return deviation < FLT_EPSILON
 
 
 def _length(vector: cython.p_float) -> cython.double:

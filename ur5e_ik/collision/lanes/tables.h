@@ -55,7 +55,8 @@ typedef struct {
   float offset;
   float origin[3]; /* in its parent, when its joint's value is zero */
   float axes[3][3];
-  float length; /* of `origin` */
+  int is_aligned; /* whether those axes are its parent's own */
+  float length;   /* of `origin` */
   int root;     /* the node about all its shapes, or NO_INDEX */
   float reach;  /* how far their cores extend from its origin */
 } LaneFrame;
@@ -142,6 +143,8 @@ enum Verdict { BLOCKED, CLEAR, DOUBTFUL };
 
 typedef struct {
   size_t (*scratch_size)(const LaneArm* arm);
+  /* Call it once, when the problem has its arm and its scratch. */
+  void (*prepare)(const LaneProblem* problem);
   /* Fills a `Verdict` for each of `count` rows of joints. */
   void (*check_rows)(const LaneProblem* problem, const double* rows, size_t count, unsigned char* verdicts);
   /* Checks the straight lines between `count` rows, two or more. If they are blocked, it fills a place where, in rows. */

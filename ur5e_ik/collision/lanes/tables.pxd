@@ -42,6 +42,7 @@ cdef extern from "ur5e_ik/collision/lanes/tables.h" nogil:
         float offset
         float origin[3]
         float axes[3][3]
+        int is_aligned
         float length
         int root
         float reach
@@ -118,6 +119,7 @@ cdef extern from "ur5e_ik/collision/lanes/tables.h" nogil:
 
     ctypedef struct CollisionKernels:
         size_t (*scratch_size)(const LaneArm* arm) noexcept nogil
+        void (*prepare)(const LaneProblem* problem) noexcept nogil
         void (*check_rows)(const LaneProblem* problem, const double* rows, size_t count, unsigned char* verdicts) noexcept nogil
         Verdict (*check_motion)(const LaneProblem* problem, const double* rows, int count, double* blocked_at) noexcept nogil
 

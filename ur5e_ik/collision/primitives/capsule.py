@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, sqrt
+from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.ur5e_ik.collision.primitives.box import box_to_segment
 from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     OrientedBoxPointer,
@@ -46,10 +46,13 @@ class CapsulePrimitive(Primitive):
         return point_to_segment(point, cython.address(self.axis))
 
     def bounding_box(self) -> BoundingBox:
-        ends = np.array([self.axis.start, self.axis.end])
-        centre = 0.5 * (ends[0] + ends[1])
-        half_size = (abs(ends - centre) + self.radius).max(axis=0)
-        return BoundingBox(centre.tolist(), half_size.tolist())
+        centre = cython.declare(cython.double[3])
+        half_size = cython.declare(cython.double[3])
+        i: cython.int
+        for i in range(3):
+            centre[i] = 0.5 * (self.axis.start[i] + self.axis.end[i])
+            half_size[i] = max(fabs(self.axis.start[i] - centre[i]), fabs(self.axis.end[i] - centre[i])) + self.radius
+        return BoundingBox(centre, half_size)
 
     def solids(self, near: np.ndarray) -> list[Solid]:
         start = np.array(self.axis.start)
