@@ -8,6 +8,7 @@ From the bottom up:
 - `obstacle_table`, `aabb_tree`: the obstacles that have bounds, which are one body in those pairs.
 - `constraint`, `placed_shapes`, `distance_query`: every signed distance at one configuration.
 - `violation_bounds`, `motion_bounds`, `step_check`, `continuous_check`: whether a motion is allowed.
+- `lanes/`: the same question for many configurations at once, which planners ask first.
 
 This folder only measures. `safety/governor.py` holds every command to what it finds.
 """

@@ -1,4 +1,4 @@
-"""Planning without ROS: moves in the background, paths on charts, and grasps."""
+"""Planning without ROS: moves in the background, paths in joint space and on charts, and grasps."""
 
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
 from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL, State

@@ -24,6 +24,8 @@ class Scene:
     The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor, and
     `rest_joints`. The URDF's fixed links are obstacles too. A mesh that seems to be in millimetres gives a UserWarning.
 
+    A second scene of the same `Robot` is many times quicker to make, if it differs only in its solid obstacles.
+
     A scene has scratch memory, so each thread needs its own: `copy.copy` makes one cheaply.
     """
 

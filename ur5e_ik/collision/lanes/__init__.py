@@ -10,6 +10,6 @@ allow for their own rounding on both sides. What is doubtful goes to the exact c
 | `frames.hpp` | Forward kinematics, with bounds on each frame's speed, acceleration and rounding |
 | `convex.hpp`, `probes.hpp` | The shapes of obstacles and of the arm, and the gaps between them |
 | `proof.hpp` | What those gaps prove |
-| `block_check.hpp`, `mesh_check.hpp` | The search for the pairs of shapes that are near |
+| `tree_search.hpp`, `block_check.hpp`, `mesh_check.hpp` | The search for the pairs of shapes that are near |
 | `lane_check.cpp`, `lane_check.py` | Whole motions and batches |
 """

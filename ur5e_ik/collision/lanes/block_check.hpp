@@ -64,19 +64,25 @@ class BlockCheck {
       case HALF_SPACE:
         return check_convex(half_space_of(other));
       case CYLINDER:
-        return for_near_shapes(group, frame, cylinder_of(other), other, obstacle, [&](const LaneShape& shape, int pair) {
-          const Clearance clearance = clearance_of(pair, obstacle, shape, other);
-          if (shape.kind == BOX) {
-            check_mesh(frame, shape, other.mesh, clearance, proof_);
-          } else {
-            proof_.measure(CapsuleProbe(frame, shape), cylinder_of(other), clearance);
-          }
-        });
+        return check_cylinder(group, other, obstacle);
       case MESH:
         return for_near_shapes(group, frame, box_of(other), other, obstacle, [&](const LaneShape& shape, int pair) {
           check_mesh(frame, shape, other.mesh, clearance_of(pair, obstacle, shape, other), proof_);
         });
     }
+  }
+
+  void check_cylinder(const LanePairs& group, const LaneShape& other, int obstacle) {
+    const Frame& frame = frames_[group.frame];
+    const Cylinder cylinder = cylinder_of(other);
+    for_near_shapes(group, frame, cylinder, other, obstacle, [&](const LaneShape& shape, int pair) {
+      const Clearance clearance = clearance_of(pair, obstacle, shape, other);
+      if (shape.kind == BOX) {
+        check_mesh(frame, shape, other.mesh, clearance, proof_);  // a box needs edges, which the prism has
+      } else {
+        proof_.measure(CapsuleProbe(frame, shape), cylinder, clearance);
+      }
+    });
   }
 
   // A frame against another of the arm's bodies, in that body's frame.

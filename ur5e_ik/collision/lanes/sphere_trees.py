@@ -1,6 +1,7 @@
 """Trees of bounding spheres over the arm's primitives: one for each frame, with a subtree for each collision body.
 
-They are split as an `AabbTree` is. Each sphere is about the middle of the box that encloses its primitives.
+They are split as an `AabbTree` is, with some of its levels left out.
+Each sphere is about the middle of the box that encloses its primitives.
 """
 
 import cython
@@ -21,7 +22,8 @@ from cython.cimports.ur5e_ik.collision.lanes.tables import (
 from cython.cimports.ur5e_ik.collision.primitives.primitive import Primitive
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, data, new_matrix
 
-MIN_LEAVES = cython.declare(cython.int, 4)  # below a node
+# An inner node is kept if it has so many leaves, and the one above it so many times as many.
+MIN_LEAVES = cython.declare(cython.int, 4)
 MIN_BRANCHING = cython.declare(cython.int, 3)
 
 

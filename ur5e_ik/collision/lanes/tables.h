@@ -147,7 +147,7 @@ typedef struct {
   void (*prepare)(const LaneProblem* problem);
   /* Fills a `Verdict` for each of `count` rows of joints. */
   void (*check_rows)(const LaneProblem* problem, const double* rows, size_t count, unsigned char* verdicts);
-  /* Checks the straight lines between `count` rows, two or more. If they are blocked, it fills a place where, in rows. */
+  /* Checks the straight lines between `count` rows, two or more. If they are blocked, it fills where, in rows. */
   enum Verdict (*check_motion)(const LaneProblem* problem, const double* rows, int count, double* blocked_at);
 } CollisionKernels;
 
