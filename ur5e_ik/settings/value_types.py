@@ -21,6 +21,7 @@ _MAX_COORDINATE = 1e6  # m or rad
 _MIN_PLANE_NORMAL = 1e-9  # the length of (a, b, c)
 _MIN_MESH_SCALE = 1e-9
 _MAX_MESH_SCALE = 1e3
+_MAX_CORE = 8191  # the highest number that Linux gives one
 
 # Where the lengths are among a shape's numbers.
 _BOX_SIZES = slice(3, 6)
@@ -154,6 +155,7 @@ def integer(low: int, high: int) -> ValueType:
 
 
 _COORDINATE = number(-_MAX_COORDINATE, _MAX_COORDINATE)
+_CORE = integer(0, _MAX_CORE)
 
 
 def numbers(count: int) -> ValueType:
@@ -196,6 +198,14 @@ def _parse_list_string(value: Any) -> Any:
     return [word.strip(" '\"") for word in text[1:-1].split(",") if word.strip()]
 
 
+def _read_cores(value: Any) -> tuple[int, ...]:
+    """A list of cores' numbers. One alone counts as a list of one, as in ros2_control."""
+    if isinstance(_parse_list_string(value), list | tuple | array):
+        return _read_list(value, _CORE)
+    return (_CORE.read(value),)
+
+
+CORES = ValueType(f"a list of cores, each {_CORE.allowed}", _read_cores)
 POSE = ValueType("six numbers: x, y, z, roll, pitch, yaw", numbers(6).read)
 JOINTS = ValueType("a list with a number for each joint", lambda value: _read_list(value, _COORDINATE))
 

@@ -39,7 +39,7 @@ class Clouds:
         self._lock = lock
         self._history: PostureHistory | None = None  # until the joints are known
         self._is_closed = threading.Event()
-        self._group = SlowGroup("clouds")
+        self._group = SlowGroup(node, "clouds")
         self._subscribe(ReliabilityPolicy.RELIABLE)
         node.create_service(SetCloud, "set_cloud", self._on_request, callback_group=self._group)
 

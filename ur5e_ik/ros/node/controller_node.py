@@ -71,7 +71,7 @@ class ControllerNode:
         """With `lock_step`, the caller runs `robot.cycle` too. `with_notice` may add to each status's message."""
         self.lock = threading.RLock()
         self._clock = node.get_clock()
-        self._parameter_group = SlowGroup("parameters")
+        self._parameter_group = SlowGroup(node, "parameters")
         for service in node.services:
             service.callback_group = self._parameter_group
             self._parameter_group.add_entity(service)
@@ -152,6 +152,10 @@ class ControllerNode:
                 status = self._status.repeat(max_age=2.0 / _REPORT_RATE)
                 slider = 1.0 if self.robot is None else self.robot.slider.scaling
                 self._diagnostics.publish(status, self.controller.health, slider)
+
+    def timed_threads(self) -> list[threading.Thread]:
+        """The threads that must keep time as the tick does: that of an output which sends between ticks."""
+        return [] if self.robot is None or self.robot.output_thread is None else [self.robot.output_thread]
 
     def shut_down(self) -> None:
         """Brake, and take nothing new. Keep ticking until `is_finished`."""

@@ -12,7 +12,7 @@ from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import GoalHandle
 from ur5e_ik.errors import Code
 from ur5e_ik.ros.interfaces import SERVER_OPTIONS
-from ur5e_ik.ros.node.move_actions import conclude
+from ur5e_ik.ros.node.move_actions import awaitable, conclude
 
 
 class _Active(NamedTuple):
@@ -27,6 +27,7 @@ class GripperAction:
     """Passes each goal to the controller, and answers it when its grip has ended."""
 
     def __init__(self, node: Node, controller: Controller) -> None:
+        self._node = node
         self._controller = controller
         self._active: list[_Active] = []
         self._server = ActionServer(
@@ -45,7 +46,7 @@ class GripperAction:
     async def _execute(self, request: ServerGoalHandle) -> Any:
         goal = request.request
         grip = self._controller.submit_grip(goal.command or goal.width, goal.force)
-        active = _Active(request, grip, Future())
+        active = _Active(request, grip, awaitable(self._node))
         self._active.append(active)
         self.report()  # this one may be unfit, and an earlier one has been preempted
         await active.ended

@@ -12,12 +12,13 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.claim import Claim
 from ur5e_ik.ros.node.controller_node import ControllerNode
 from ur5e_ik.ros.node.garbage import bound_collection_pauses
 from ur5e_ik.ros.node.parameters import NodeWithReasons, log_warnings, read_settings
+from ur5e_ik.ros.node.request_queue import RequestQueue
+from ur5e_ik.ros.node.scheduling import UnpinnedPlanner, schedule
 from ur5e_ik.ros.node.tick_timer import TickTimer
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import ros_running
@@ -49,19 +50,22 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
             return
         with (
             SingleThreadedExecutor() as executor,
-            contextlib.closing(PlannerProcess()) as plan_runner,
+            contextlib.closing(UnpinnedPlanner()) as plan_runner,
             companion(node.get_namespace()),
         ):
             controller_node = ControllerNode(node, cell, plan_runner, with_notice=claim.with_notice)
             executor.add_node(node)
-            _log_ready(node, cell)
-            bound_collection_pauses()
-            timer = TickTimer(executor, controller_node.lock, node.get_clock(), cell.limits.period)
-            while not interrupted.is_set():
-                _tick_when_due(timer, controller_node)
-                controller_node.housekeeping()
-                claim.keep_up()
-            _wind_down(controller_node, executor)
+            with contextlib.closing(RequestQueue(executor, controller_node.lock)) as requests:
+                bound_collection_pauses()
+                timed_threads = [threading.current_thread(), *controller_node.timed_threads()]
+                log_warnings(node, schedule(settings, timed_threads, helper=requests.thread))
+                _log_ready(node, cell)
+                timer = TickTimer(requests, node.get_clock(), cell.limits.period)
+                while not interrupted.is_set():
+                    _tick_when_due(timer, controller_node)
+                    controller_node.housekeeping()
+                    claim.keep_up()
+                _wind_down(controller_node, requests)
             controller_node.close()
         node.destroy_node()
 
@@ -97,11 +101,11 @@ def _tick_when_due(timer: TickTimer, controller_node: ControllerNode) -> None:
     controller_node.after_serving(timer.has_served_all)
 
 
-def _wind_down(controller_node: ControllerNode, executor: SingleThreadedExecutor) -> None:
+def _wind_down(controller_node: ControllerNode, requests: RequestQueue) -> None:
     """Brake, and deliver the results. Ticks come from the wall clock, since a simulated one may have stopped."""
     controller_node.shut_down()
     limits = controller_node.controller.workcell.limits
-    timer = TickTimer(executor, controller_node.lock, Clock(clock_type=ClockType.STEADY_TIME), limits.period)
+    timer = TickTimer(requests, Clock(clock_type=ClockType.STEADY_TIME), limits.period)
     last_busy = time.monotonic()
     deadline = math.inf
     if controller_node.robot is not None:

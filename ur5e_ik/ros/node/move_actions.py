@@ -22,7 +22,7 @@ from ur5e_ik.ros.convert import to_stamped
 from ur5e_ik.ros.interfaces import MOVE_ACTIONS, SERVER_OPTIONS
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.requests import code_of, to_move, to_moves
-from ur5e_ik.ros.node.slow_requests import SlowGroup
+from ur5e_ik.ros.node.slow_requests import SlowGroup, wake_executor
 from ur5e_ik.status import SHUTTING_DOWN, Outcome
 
 _LOG_SECONDS = 0.5  # between two warnings of a kind
@@ -38,8 +38,8 @@ class _Active:
     handle: ServerGoalHandle
     action: Any
     arrival_time: float  # on the monotonic clock
+    ended: Future  # of its Outcome
     goal: MoveHandle | None = None
-    ended: Future = field(default_factory=Future)  # of its Outcome
     warnings: dict[str, str] = field(default_factory=dict)  # of stale frames
 
     def is_pending(self) -> bool:
@@ -53,8 +53,15 @@ class _Drain:
 
     outcome: Outcome
     deadline: float  # on the monotonic clock
-    done: Future = field(default_factory=Future)
+    done: Future
     is_quiet: bool = False  # nothing has come or been read since the last look
+
+
+def awaitable(node: Node) -> Future:
+    """A future for a callback to await, which goes on as soon as that is done."""
+    future = Future()
+    future.add_done_callback(lambda _: wake_executor(node))
+    return future
 
 
 def finish(handle: ServerGoalHandle, code: Code) -> None:
@@ -87,7 +94,7 @@ class MoveActions:
     ) -> None:
         """`on_ended` is told of each goal that the controller ends, and whether it was a dry run."""
         self._lock = lock
-        self._sequences = SlowGroup("sequences")
+        self._sequences = SlowGroup(node, "sequences")
         self._drain: _Drain | None = None
         self._newest_start = -math.inf  # the arrival time of the last real goal that the controller was given
         self._node = node
@@ -123,7 +130,7 @@ class MoveActions:
             if active.is_pending():
                 active.ended.set_result(outcome)
         if self._drain is None:
-            self._drain = _Drain(outcome, time.monotonic() + _MAX_DRAIN_SECONDS)
+            self._drain = _Drain(outcome, time.monotonic() + _MAX_DRAIN_SECONDS, awaitable(self._node))
         self._drain.is_quiet = False
         return self._drain.done
 
@@ -170,7 +177,7 @@ class MoveActions:
     def _accept(self, name: str, handle: ServerGoalHandle) -> None:
         action = MOVE_ACTIONS[name]
         arrival_time = self._sequences.arrival_time if action is MoveSequence else time.monotonic()
-        active = _Active(name, handle, action, arrival_time)
+        active = _Active(name, handle, action, arrival_time, awaitable(self._node))
         with self._lock:
             self._active[bytes(handle.goal_id.uuid)] = active
             if self._drain is not None:

@@ -71,7 +71,7 @@ class MoveItScene:
         self._objects = SceneObjects(controller, lock, self._pose_of_frame)
         self._is_closed = threading.Event()
         self._last_warnings: list[str] = []
-        self._group = SlowGroup("planning scene")
+        self._group = SlowGroup(node, "planning scene")
         self._types = importlib.import_module("moveit_msgs.msg")
         self._subscriptions = {
             topic: PolledSubscription(node, getattr(self._types, name), topic, _QOS)

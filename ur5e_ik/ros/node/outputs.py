@@ -56,8 +56,9 @@ class OutputTopics:
         """Whether the controller offers a report, and has never sent one."""
         return False
 
-    def start(self) -> None:
-        """Start the thread that sends between ticks, if this output has one."""
+    def start(self) -> threading.Thread | None:
+        """Start the thread that sends between ticks, if this output has one, and return it."""
+        return None
 
     def cycle(self) -> None:
         """Do that thread's work once. In lock-step, this is called in place of starting it."""
@@ -195,9 +196,10 @@ class PositionTopics(OutputTopics):
         self._is_closed = False
         self._thread = threading.Thread(target=self._run, name="ur5e_ik commands", daemon=True)
 
-    def start(self) -> None:
+    def start(self) -> threading.Thread:
         share_the_gil()
         self._thread.start()
+        return self._thread
 
     def cycle(self) -> None:
         """Run the cycles that are due. Those that were missed are dropped, unless the clock is simulated."""

@@ -25,8 +25,7 @@ class RobotConnection:
         self._topics = OUTPUT_TOPICS[cell.settings.output](node, cell, self._inputs)
         self._manager = ControllerManager(node, cell)
         self.output = self._topics.output
-        if not lock_step:
-            self._topics.start()
+        self.output_thread = None if lock_step else self._topics.start()
 
     def tick(self, controller: Controller, interval: float) -> float:
         """`interval` is the seconds since the last tick. Returns when the next is due, in s on the node's clock."""

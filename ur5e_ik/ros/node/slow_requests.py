@@ -1,4 +1,4 @@
-"""Serves the executor, and keeps requests that may take long off the thread that ticks.
+"""Keeps requests that may take long off the thread that ticks.
 
 rclpy needs tens of milliseconds just to read a sequence of 1,000 steps, or 1,000 parameters. That is Python code, which
 gives up the GIL when asked, so it can run on a thread beside the tick.
@@ -6,15 +6,12 @@ gives up the GIL when asked, so it can run on a thread beside the tick.
 
 import sys
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
-from rclpy.executors import Executor, TimeoutException, TimeoutObject
-from rclpy.task import Task
+from rclpy.node import Node
 
 _GIL_SWITCH_INTERVAL = 0.0005  # s; by default, a thread that wakes may wait 5 ms for its turn
 
@@ -30,22 +27,29 @@ class SideThread:
     An exception in the work is raised again from a later call of `submit` or `is_busy`.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, after_work: Callable[[], Any] = lambda: None) -> None:
+        """`after_work` is called each time that some work is over, and does not count for `is_busy` any more."""
         share_the_gil()
-        self._pool = ThreadPoolExecutor(max_workers=1, thread_name_prefix=f"ur5e_ik {name}")
+        self._after_work = after_work
         self._unfinished: list[Future] = []
+        self._lock = threading.Lock()  # for that list
+        self._pool = ThreadPoolExecutor(max_workers=1, thread_name_prefix=f"ur5e_ik {name}")
+        # This starts the thread. One that the tick started later would inherit the tick's cores.
+        self._pool.submit(lambda: None)
 
-    def submit(self, work: Callable[[], Any], then: Callable[[], Any] = lambda: None) -> Future:
-        """Queue some work. `then` is called once that is over, and does not count for `is_busy` any more."""
-        self._forget_finished()
-        future = self._pool.submit(work)
-        self._unfinished.append(future)
-        future.add_done_callback(lambda _: then())
+    def submit(self, work: Callable[[], Any]) -> Future:
+        """Queue some work."""
+        with self._lock:
+            self._forget_finished()
+            future = self._pool.submit(work)
+            self._unfinished.append(future)
+        future.add_done_callback(lambda _: self._after_work())
         return future
 
     def is_busy(self) -> bool:
-        self._forget_finished()
-        return bool(self._unfinished)
+        with self._lock:
+            self._forget_finished()
+            return bool(self._unfinished)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -58,44 +62,22 @@ class SideThread:
 
 
 class SlowGroup(MutuallyExclusiveCallbackGroup):
-    """A callback group that `serve` runs on a thread of its own.
+    """A callback group that a `RequestQueue` runs on a thread of its own.
 
     Its callbacks must hold the node's lock while they use anything that the tick uses.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, node: Node, name: str) -> None:
         super().__init__()
-        self.thread = SideThread(name)
+        # While the thread is busy, the executor does not wait for this group's requests.
+        self.thread = SideThread(name, after_work=lambda: wake_executor(node))
         self.arrival_time = 0.0  # on the monotonic clock, of the request that the thread has
 
     def can_execute(self, entity: Any) -> bool:
         return not self.thread.is_busy() and super().can_execute(entity)
 
 
-def serve(executor: Executor, lock: threading.RLock, seconds: float) -> bool:
-    """Run callbacks for this long: those of a `SlowGroup` on its thread, and the others here, holding `lock`.
-
-    Returns whether the time was enough for all that were ready.
-    """
-    end = time.monotonic() + seconds
-    # One object for all waits. With a new time-out each time, rclpy runs one waiting goal's task over and over.
-    remaining = TimeoutObject(seconds)
-    while remaining.timeout > 0.0:
-        try:
-            handler, entity, _ = executor.wait_for_ready_callbacks(remaining)
-        except TimeoutException:
-            return True
-        group = getattr(entity, "callback_group", None)
-        if isinstance(group, SlowGroup):
-            group.arrival_time = time.monotonic()
-            group.thread.submit(partial(_run, handler), executor.wake)
-        else:
-            with lock:
-                _run(handler)
-        remaining.timeout = end - time.monotonic()
-    return False
-
-
-def _run(handler: Task) -> None:
-    handler()
-    handler.result()  # raises what the callback raised
+def wake_executor(node: Node) -> None:
+    """Have the node's executor, if it has one, look again at what it may run."""
+    if node.executor is not None:
+        node.executor.wake()

@@ -24,7 +24,7 @@ class SolveIkService:
         self._controller = controller
         self._frames = frames
         self._is_closed = threading.Event()
-        self._group = SlowGroup("solve_ik")
+        self._group = SlowGroup(node, "solve_ik")
         node.create_service(SolveIK, "solve_ik", self._answer, callback_group=self._group)
 
     def close(self) -> None:
