@@ -23,6 +23,8 @@ _MAX_WAITING = 32  # messages of a stream that is stamped ahead
 # A line begins with a blend from the arm's velocity: at this fraction of the acceleration limit, and at least so long.
 _BLEND_ACCELERATION = 0.35
 _MIN_BLEND_TICKS = 2
+_MIN_BLEND_SECONDS = 0.04
+_MAX_SMOOTH_JERK = 2.0  # of the limit
 _OVERDUE = 1.5  # intervals between the messages of a one-point stream
 
 
@@ -30,7 +32,8 @@ class JointPath:
     """Timed joints, checked and ready to play. Any thread may make one.
 
     `slopes` are the given velocities, or else monotone ones. `peak_speed` is the fastest mean speed of a joint between
-    two points, in rad/s, and 0 for a path that only holds a posture. One that `slides` goes along obstacles.
+    two points, in rad/s, and 0 for a path that only holds a posture. One that `slides` goes along obstacles. One
+    that `is_smooth` came with velocities, and its cubics about keep the jerk limit, as a planned one's do.
     """
 
     def __init__(
@@ -46,6 +49,14 @@ class JointPath:
         mean_speeds = np.abs(np.diff(self.positions, axis=0)) / np.diff(self.times)[:, None]
         is_held = np.abs(self.positions - self.positions[0]).max() < _HELD_POSTURE
         self.peak_speed = 0.0 if is_held else float(mean_speeds.max())
+        self.is_smooth = self.has_velocities and self._keeps_jerk(_MAX_SMOOTH_JERK * cell.limits.jerk)
+
+    def _keeps_jerk(self, max_jerk: np.ndarray) -> bool:
+        """Whether the cubic between each two points does, in rad/s^3 for each joint."""
+        spans = np.diff(self.times)[:, None]
+        secants = np.diff(self.positions, axis=0) / spans
+        jerks = 6.0 * (self.slopes[:-1] + self.slopes[1:] - 2.0 * secants) / spans**2
+        return bool((np.abs(jerks) <= max_jerk).all())
 
 
 class JointStream:
@@ -104,6 +115,12 @@ class JointStream:
         if self._earlier is not None:
             return self._earlier.slides()
         return self._path.slides and self.max_speed == math.inf
+
+    def is_smooth(self) -> bool:
+        """Whether the path that is being played `is_smooth`."""
+        if self._earlier is not None:
+            return self._earlier.is_smooth()
+        return self._path.is_smooth
 
     def playback_of(self, path: object) -> Playback | None:
         """None unless that path is being played, or waits for its start."""
@@ -206,7 +223,7 @@ def _line(
     duration = times[1] - times[0]
     travel = positions[1] - positions[0]
     blend_time = np.max(np.abs(travel / duration - velocity) / (_BLEND_ACCELERATION * limits.acceleration))
-    blend_time = min(max(blend_time, _MIN_BLEND_TICKS * limits.period), 0.5 * duration)
+    blend_time = min(max(blend_time, _MIN_BLEND_TICKS * limits.period, _MIN_BLEND_SECONDS), 0.5 * duration)
     slope = (travel - 0.5 * blend_time * velocity) / (duration - 0.5 * blend_time)
     blend_end = positions[0] + 0.5 * blend_time * (velocity + slope)
     knots = [(0.0, positions[0], velocity), (blend_time, blend_end, slope)]

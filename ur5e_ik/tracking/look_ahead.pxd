@@ -23,7 +23,9 @@ cdef class LookAheadPath(Workspace):
     cdef bint is_on_bumps  # whether that is a contact with a cloud
 
     cdef void trace(self, DlsRollout rollout, double scale, long long work_limit) noexcept
+    cdef double length(self) noexcept
     cdef void choose_step(self, JerkPlanner jerk_planner, double* feed_forward, double* out) noexcept
+    cdef double max_catch_up_speed(self, double* feed_forward) noexcept
     cdef double _safe_length(self, JerkPlanner jerk_planner, double* feed_forward) noexcept
     cdef double _backward_pass(self, double end_speed, double* first_braking) noexcept
     cdef double _distance_from_end(self, double* q) noexcept

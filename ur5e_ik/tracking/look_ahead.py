@@ -143,6 +143,12 @@ class LookAheadPath(Workspace):
         if self.is_on_bumps and start_error - sqrt(2.0 * rollout.cost) < MIN_GAIN_ON_BUMPS:
             self.segment_count = 0
 
+    def length(self) -> cython.double:
+        total = 0.0
+        for segment in range(self.segment_count):
+            total += self.lengths[segment]
+        return total
+
     def choose_step(
         self, jerk_planner: JerkPlanner, feed_forward: cython.p_double, out: cython.p_double
     ) -> cython.void:
@@ -158,10 +164,7 @@ class LookAheadPath(Workspace):
             return
 
         safe_length = self._safe_length(jerk_planner, feed_forward)
-        path_length = 0.0
-        for segment in range(self.segment_count):
-            path_length += self.lengths[segment]
-        if safe_length <= 0.0 or safe_length > path_length + ARRIVED:  # the step cannot end on the path
+        if safe_length <= 0.0 or safe_length > self.length() + ARRIVED:  # the step cannot end on the path
             for i in range(n):
                 out[i] += safe_length * jerk_planner.direction[i]
             return
@@ -186,15 +189,18 @@ class LookAheadPath(Workspace):
             if safe_length <= 0.0:
                 return
 
+    def max_catch_up_speed(self, feed_forward: cython.p_double) -> cython.double:
+        """The longest step on top of `feed_forward` (nq) that the path's bends and the speed limits allow."""
+        left_over = self._max_start_speed(INFINITY) - self.governor.relative_size(feed_forward)
+        return min(self.max_speeds[0], max(left_over, MIN_CATCH_UP * self._max_start_speed(0.0)))
+
     def _safe_length(self, jerk_planner: JerkPlanner, feed_forward: cython.p_double) -> cython.double:
         """The length of the step that comes on top of the feed-forward."""
         braking = cython.declare(cython.double)
         max_speed = self.max_speeds[0]
-        feed_forward_speed = self.governor.relative_size(feed_forward)
-        if 0.0 < feed_forward_speed < self.lengths[0]:
+        if 0.0 < self.governor.relative_size(feed_forward) < self.lengths[0]:
             # The arm is so far behind that the path's bends limit both parts of the step together.
-            left_over = self._max_start_speed(INFINITY) - feed_forward_speed
-            max_speed = min(max_speed, max(left_over, MIN_CATCH_UP * self._max_start_speed(0.0)))
+            max_speed = self.max_catch_up_speed(feed_forward)
 
         next_speed = self._backward_pass(0.0, cython.address(braking))
         length = self.lengths[0] + next_speed * next_speed / (2.0 * braking)

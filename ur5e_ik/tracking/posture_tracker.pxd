@@ -5,6 +5,7 @@ from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.safety.governor cimport Governor
 from ur5e_ik.tracking.dls_rollout cimport DlsRollout
 from ur5e_ik.tracking.jerk_planner cimport JerkPlanner
+from ur5e_ik.tracking.linear_servo cimport LinearServo
 from ur5e_ik.tracking.look_ahead cimport LookAheadPath
 
 @cython.final
@@ -19,6 +20,7 @@ cdef class PostureTracker(Workspace):
 
     # Scratch for one tick:
     cdef DlsRollout rollout
+    cdef LinearServo servo
     cdef LookAheadPath path
     cdef double* next_goal  # nq
     cdef double* feed_forward  # nq

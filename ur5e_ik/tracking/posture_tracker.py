@@ -11,6 +11,7 @@ from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
 from cython.cimports.ur5e_ik.tracking.jerk_planner import JerkPlanner
+from cython.cimports.ur5e_ik.tracking.linear_servo import LinearServo
 from cython.cimports.ur5e_ik.tracking.look_ahead import LookAheadPath
 from numpy.typing import ArrayLike
 
@@ -25,6 +26,7 @@ class PostureTracker(Workspace):
     """Issues its commands through `governor`. `settled` says whether the arm can get no nearer to the goal."""
 
     rollout: DlsRollout
+    servo: LinearServo
     settled: cython.bint
 
     def __init__(self, governor: Governor) -> None:
@@ -35,12 +37,14 @@ class PostureTracker(Workspace):
         self.active = no_constraint()
         self.rollout = DlsRollout(governor.collision_model, True)
         self.path = LookAheadPath(governor)
+        self.servo = LinearServo(governor)
         self.next_goal = self.reserve(n)
         self.feed_forward = self.reserve(n)
         self.wanted_dq = self.reserve(n)
 
     def __reduce__(self) -> tuple:
         state = {
+            "servo": self.servo,
             "settled": self.settled,
             "active_constraint": self.active_constraint,
             "feed_forward": vector_from(self.jerk_planner.feed_forward, self.nq),
@@ -48,6 +52,7 @@ class PostureTracker(Workspace):
         return PostureTracker, (self.governor,), state
 
     def __setstate__(self, state: dict) -> None:
+        self.servo = state["servo"]
         self.settled = state["settled"]
         self.active = constraint_from_python(state["active_constraint"])
         copy(data(state["feed_forward"]), self.jerk_planner.feed_forward, self.nq)
@@ -80,7 +85,10 @@ class PostureTracker(Workspace):
         if goal is not next_goal:
             self._find_feed_forward(scale)
         self.jerk_planner.begin(self.feed_forward)
-        self.path.choose_step(self.jerk_planner, self.feed_forward, self.wanted_dq)
+        if self.servo.takes_over(self.feed_forward):
+            self.servo.step_along(self.path, self.wanted_dq, self.jerk_planner.planned_ddq)
+        else:
+            self.path.choose_step(self.jerk_planner, self.feed_forward, self.wanted_dq)
         self.jerk_planner.finish(self.wanted_dq)
         self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, True)
 

@@ -27,7 +27,9 @@ _MIN_STREAM_LENGTH = 3  # setpoints; fewer say nothing of a speed
 _REPEAT_DISTANCE = 1e-9  # m; a setpoint this near to the last is the same one
 
 _DELAY = 1.25  # of the sender's periods, by which the stream is played late
-_DELAY_ADAPTATION = 0.03  # the fraction of their errors that the delay and the window make up in a tick
+_DELAY_ADAPTATION = 1.5  # 1/s; the rate at which the delay and the window make up their errors
+# In s. Jitter and noise do not shrink with the period, so they are allowed for as if it were at least this long.
+_MIN_PERIOD = 0.02
 _MIN_WINDOW = 0.04  # s over which the line is averaged
 # With this much noise, in m, the window and the delay are longer by these seconds. With less, by less.
 _FULL_NOISE = 3e-4
@@ -55,6 +57,7 @@ class SetpointStream:
         """`tick` is the controller's period, in s. The rest is as in `add`."""
         self.space = space
         self._tick = tick
+        self._min_period = max(tick, _MIN_PERIOD)
         self._restart(first, arrival, stamp)
 
     def _restart(self, setpoint: np.ndarray, arrival: float, stamp: float) -> None:
@@ -77,7 +80,7 @@ class SetpointStream:
         self._late: tuple[np.ndarray, float, float] | None = None  # the arguments of an `add` that waits for the tick
 
         # In s. They follow from the stream's rate and noise, once it is one.
-        self._sender_period = self._tick
+        self._sender_period = self._min_period
         self._timeout = 0.0
         self._delay = 0.0
         self._wanted_delay = 0.0
@@ -136,8 +139,9 @@ class SetpointStream:
             return goal, goal
 
         # Both follow slowly, or the jitter of the period and of the noise would become the goal's.
-        self._delay += _DELAY_ADAPTATION * (self._wanted_delay - self._delay)
-        self._window += _DELAY_ADAPTATION * (self._wanted_window - self._window)
+        adaptation = _DELAY_ADAPTATION * self._tick
+        self._delay += adaptation * (self._wanted_delay - self._delay)
+        self._window += adaptation * (self._wanted_window - self._window)
         before, after = self._line.play(now - self._delay, self._tick, self._window, self._position)
         if self._catch_up is not None:
             before, after = self._while_catching_up(self._catch_up, before, after)
@@ -167,9 +171,9 @@ class SetpointStream:
             return
 
         period = max(self._clock.period, self._tick)
-        self._sender_period = period
-        self._timeout = max(_OVERDUE * period, period + self._tick) + _ROUNDING
-        self._wanted_delay = _DELAY * period + noisiness * _NOISE_DELAY
+        self._sender_period = max(period, self._min_period)
+        self._timeout = max(_OVERDUE * period, period + self._min_period) + _ROUNDING
+        self._wanted_delay = _DELAY * period + noisiness * (_NOISE_DELAY + _DELAY * (self._sender_period - period))
         self._wanted_window = max(period, _MIN_WINDOW) + noisiness * _NOISE_WINDOW
         if not self._is_streaming:
             self._is_streaming = True

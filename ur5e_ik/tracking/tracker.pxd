@@ -5,6 +5,7 @@ from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.safety.governor cimport Governor
 from ur5e_ik.tracking.dls_rollout cimport DlsRollout
 from ur5e_ik.tracking.jerk_planner cimport JerkPlanner
+from ur5e_ik.tracking.linear_servo cimport LinearServo
 from ur5e_ik.tracking.look_ahead cimport LookAheadPath
 
 @cython.final
@@ -31,6 +32,7 @@ cdef class Tracker(Workspace):
     cdef int escape_ticks  # how long it may still take; 0 if there is none
 
     # Scratch for one tick:
+    cdef LinearServo servo
     cdef LookAheadPath path
     cdef double scale  # the fraction of the speed limits to use
     cdef long long work_limit  # the value of `rollout.work()` at which searches give up

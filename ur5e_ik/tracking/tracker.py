@@ -9,6 +9,7 @@ The feed-forward keeps up with the goal's own motion, so that a steady one is fo
 the error to X. It is a step along a look-ahead path, which `dls_rollout.py` rolls out toward X and around the
 constraints; `look_ahead.py` makes that step as long as it can be while the arm can still take the path's bends, and
 stop at its end, within the jerk limit. So the arm's limits change how fast the tool goes, and not where.
+At a high rate, and while the goal moves, `linear_servo.py` chooses that step instead.
 
 Two rules deal with singularities. The elbow never quite straightens, so that it cannot flip. And where the path ends
 short of the goal, on what may be a saddle point of the error, each joint is nudged in search of an escape.
@@ -36,6 +37,7 @@ from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
 from cython.cimports.ur5e_ik.tracking.jerk_planner import JerkPlanner
+from cython.cimports.ur5e_ik.tracking.linear_servo import LinearServo
 from cython.cimports.ur5e_ik.tracking.look_ahead import LookAheadPath, braking_speed, straight_step
 from numpy.typing import ArrayLike
 
@@ -91,6 +93,7 @@ class Tracker(Workspace):
 
     rollout: DlsRollout
     elbow_side: cython.double
+    servo: LinearServo
     settled: cython.bint
     escapes_left: cython.int
     next_nudge: cython.int
@@ -122,6 +125,7 @@ class Tracker(Workspace):
         self.escape_q = self.reserve(n)
         self.jerk_planner = JerkPlanner(governor)
         self.path = LookAheadPath(governor)
+        self.servo = LinearServo(governor)
         self.next_goal = self.reserve(12)
         self.feed_forward = self.reserve(n)
         self.unscaled_feed_forward = self.reserve(n)
@@ -133,6 +137,7 @@ class Tracker(Workspace):
         state = {
             "rollout": self.rollout,
             "elbow_side": self.elbow_side,
+            "servo": self.servo,
             "settled": self.settled,
             "active_constraint": self.active_constraint,
             "escape_goal": vector_from(self.escape_goal, 12),
@@ -148,6 +153,7 @@ class Tracker(Workspace):
     def __setstate__(self, state: dict) -> None:
         self.rollout = state["rollout"]
         self.elbow_side = state["elbow_side"]
+        self.servo = state["servo"]
         self.settled = state["settled"]
         self.active = constraint_from_python(state["active_constraint"])
         copy(data(state["escape_goal"]), self.escape_goal, 12)
@@ -164,6 +170,7 @@ class Tracker(Workspace):
         self.escapes_left = MAX_ESCAPES
         self.escape_ticks = 0
         clear(self.jerk_planner.feed_forward, self.nq)
+        self.servo.forget_goal()
         if self.elbow >= 0:
             bend = self.governor.current.q[self.elbow] - self.straight_angle
             bend -= 2.0 * M_PI * rint(bend / (2.0 * M_PI))
@@ -185,11 +192,13 @@ class Tracker(Workspace):
         position_only: cython.bint,
         scale: cython.double,
         rest: ArrayLike | None = None,
+        is_smooth: cython.bint = False,
     ) -> None:
         """Issue one command toward a pose, 4x4 in the base, that was `goal` a tick ago and is `next_goal` now.
 
         Give the same object twice for a goal that stands still. `scale`, up to 1, lowers the speed limits. Spare
-        joints keep to the nq joints `rest`, or without them move least.
+        joints keep to the nq joints `rest`, or without them move least. A goal that `is_smooth` keeps the jerk limit
+        itself, and is followed exactly at any rate.
         """
         pose = as_pose(goal, "goal")
         next_pose = as_pose(next_goal, "next_goal")
@@ -206,6 +215,7 @@ class Tracker(Workspace):
             copy(data(posture), self.rollout.rest_pull.rest, self.nq)
         self._bound_elbow()
         self.scale = scale
+        self.servo.is_on = not is_smooth
         self.work_limit = self.rollout.work() + MAX_WORK
 
         self._choose_step(goal is not next_goal)
@@ -213,7 +223,12 @@ class Tracker(Workspace):
         self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, True)
 
     def follow_joints(
-        self, goal: ArrayLike, next_goal: ArrayLike, scale: cython.double, max_speed: cython.double
+        self,
+        goal: ArrayLike,
+        next_goal: ArrayLike,
+        scale: cython.double,
+        max_speed: cython.double,
+        is_smooth: cython.bint = False,
     ) -> None:
         """As `follow`, for a goal of nq joints. The arm heads straight for it.
 
@@ -222,6 +237,7 @@ class Tracker(Workspace):
         joints = as_vector(goal, self.nq, "goal")
         next_joints = as_vector(next_goal, self.nq, "next_goal")
         self.scale = scale
+        self.servo.is_on = not is_smooth
         for i in range(self.nq):
             self.feed_forward[i] = data(next_joints)[i] - data(joints)[i]
         max_step = max_speed * self.governor.period
@@ -260,11 +276,17 @@ class Tracker(Workspace):
         if is_goal_moving:
             self._find_feed_forward()
         self.jerk_planner.begin(self.feed_forward)
-        self.path.choose_step(self.jerk_planner, self.feed_forward, self.wanted_dq)
+        if self.servo.takes_over(self.feed_forward):
+            self.servo.step_along(self.path, self.wanted_dq, self.jerk_planner.planned_ddq)
+        else:
+            self.path.choose_step(self.jerk_planner, self.feed_forward, self.wanted_dq)
 
     def _step_toward(self, q: cython.p_double, max_step: cython.double) -> cython.void:
         """Fill `wanted_dq` with the feed-forward, plus a step straight toward `q` from which the arm can stop there."""
         self.jerk_planner.begin(self.feed_forward)
+        if self.servo.takes_over(self.feed_forward):
+            self.servo.step_toward(q, self.scale, max_step, self.wanted_dq, self.jerk_planner.planned_ddq)
+            return
         straight_step(self.governor, self.jerk_planner, q, self.scale, max_step, self.wanted_dq)
         for i in range(self.nq):
             self.wanted_dq[i] += self.feed_forward[i]

@@ -300,7 +300,8 @@ class SetpointFollower(CommandSource):
             position_only = self._task is _Task.POSITION
             self._goal = Goal(goal, position_only, None, approach_speed)
             rest = self._rest.for_setpoints(self._cell, position_only)
-            self._tracker.follow(previous_goal, goal, position_only, speed_scale, rest)
+            is_smooth = isinstance(stream, TwistStream)
+            self._tracker.follow(previous_goal, goal, position_only, speed_scale, rest, is_smooth)
 
     def _steer_joints(self, stream: Stream, goals: GoalPair, speed_scale: float) -> None:
         """Have the governor issue a step toward a posture. A leader's slides along obstacles, and a chunk's may."""
@@ -320,7 +321,8 @@ class SetpointFollower(CommandSource):
                 self._steering.follow(previous_goal, goal, speed_scale)
             else:
                 self._steering = self._tracker
-                self._tracker.follow_joints(previous_goal, goal, speed_scale, speed_scale * max_speed)
+                is_smooth = isinstance(stream, JogStream) or stream.is_smooth()
+                self._tracker.follow_joints(previous_goal, goal, speed_scale, speed_scale * max_speed, is_smooth)
         self._rest.joints = self._governor.q
 
 

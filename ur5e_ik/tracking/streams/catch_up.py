@@ -11,7 +11,9 @@ _MIN_SPEED = 0.02  # m/s; it may always go this fast
 # Both are relative to the stream, in m/s^2.
 _ACCELERATION = 1.0
 _BRAKING = 0.4
-_CLOSING_FRACTION = 0.3  # of a small gap, in each tick
+# A small gap is closed at this rate, in 1/s, but by no more than this fraction in a tick.
+_CLOSING_RATE = 15.0
+_MAX_CLOSING_FRACTION = 0.3
 _CAUGHT_UP = 5e-5  # m
 
 
@@ -35,7 +37,8 @@ class CatchUp:
         stream_velocity = (after - before) / seconds
         gap = before - self.position
         distance = self._space.length(gap)
-        closing_speed = min(math.sqrt(2.0 * _BRAKING * distance), _CLOSING_FRACTION * distance / seconds)
+        closing_rate = min(_CLOSING_RATE, _MAX_CLOSING_FRACTION / seconds)
+        closing_speed = min(math.sqrt(2.0 * _BRAKING * distance), closing_rate * distance)
         wanted = stream_velocity + self._shortened(gap / seconds, closing_speed)
         self._speed = max(self._speed, stream_speed)
         max_speed = _SPEED_GAIN * self._speed
