@@ -1,6 +1,5 @@
 """The controller, an output and the simulated driver in simulated time, with no ROS."""
 
-import dataclasses
 from collections import deque
 
 import numpy as np
@@ -161,7 +160,7 @@ class Rig(Bench):
             safety_mode=driver.safety_mode,
             controller_problem="the controller is inactive" if progress.is_active is False else None,
         )
-        report = dataclasses.replace(report, **self.overrides)
+        report = report._replace(**self.overrides)
         self._due = began + self.controller.step_driver(report, slider, progress, began - self._ticked_at)
         self._ticked_at = began
         self.commands.append(self.controller.commanded_joints)

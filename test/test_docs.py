@@ -21,7 +21,7 @@ def shown(value):
         return f"[{', '.join(map(shown, value))}]" if value else ""
     if isinstance(value, bool):
         return f"`{str(value).lower()}`"
-    return f"{value:g}" if isinstance(value, float) else value and f"`{value}`"
+    return f"{value:g}" if isinstance(value, int | float) else value and f"`{value}`"
 
 
 def parameter_table(group):

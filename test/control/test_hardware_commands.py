@@ -264,3 +264,23 @@ def test_in_a_storm_the_hardware_gets_no_step_and_the_tool_stays_above_the_floor
     assert rig.robot.fk_batch(rig.hardware)[:, 2, 3].min() > floor - 0.001
     assert np.abs(np.diff(rig.hardware, axis=0)).sum() > 5
     assert rig.driver.guard_trips == 0
+
+
+def test_at_500_hz_a_stream_reaches_the_hardware_smoothly_through_late_ticks():
+    rig = Rig("stream", rate=500)
+    rig.run(0.4)
+    centre, began, first = shifted(rig.tool, (-circle.RADIUS, 0, 0)), rig.now, len(rig.hardware)
+    lateness = itertools.cycle([seconds for late in (0.003, 0.008, 0.02) for seconds in (*[0] * 40, late)])
+    sent = 0
+    while rig.now < began + 2.0:
+        rig.stall_until_due(next(lateness))
+        newest = int((rig.now - began) / 0.02)
+        if newest > sent:
+            sent = newest
+            rig.controller.set_pose(circle.on_circle(centre, 0.02 * sent), age=rig.now - began - 0.02 * sent)
+        rig.tick()
+    points = rig.robot.fk_batch(rig.since(first))[:, :3, 3] - centre[:3, 3]
+    assert abs(np.hypot(points[500:, 0], points[500:, 1]) - circle.RADIUS).max() < 0.0015
+    assert ripple(after_servo(points)[500:]) < 0.03
+    assert abs(np.diff(rig.hardware, 2, axis=0)).max() < 2 * 5 * CYCLE**2
+    assert rig.driver.guard_trips == 0

@@ -1,4 +1,4 @@
-"""Reads the long arrays of a serialised ROS message straight into numpy.
+"""Reads a serialised ROS message field by field, and its arrays straight into numpy.
 
 rclpy makes Python objects for every element, which for 10,000 poses takes as long as 30 ticks. The format is the OMG's
 Common Data Representation: a header of four bytes, and then each value at a multiple of its own size.
@@ -8,7 +8,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.stdint import int32_t, uint32_t
+from cython.cimports.libc.stdint import int32_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy
 from cython.cimports.ur5e_ik.numerics.buffers import data, new_matrix, new_vector
 
@@ -42,6 +42,29 @@ class CdrReader:
         memcpy(cython.address(value), self._take(INT_BYTES, INT_BYTES), INT_BYTES)
         return value
 
+    def uint8(self) -> int:
+        """Read a uint8 or a bool."""
+        return cython.cast(uint8_t, self._take(1, 1)[0])
+
+    def uint64(self) -> int:
+        value = cython.declare(uint64_t, 0)
+        memcpy(cython.address(value), self._take(DOUBLE_BYTES, DOUBLE_BYTES), DOUBLE_BYTES)
+        return value
+
+    def float64(self) -> float:
+        value = cython.declare(cython.double, 0.0)
+        memcpy(cython.address(value), self._take(DOUBLE_BYTES, DOUBLE_BYTES), DOUBLE_BYTES)
+        return value
+
+    def doubles(self, count: cython.Py_ssize_t) -> np.ndarray:
+        """Read `count` float64: fields in a row, or a sequence after its `length`."""
+        if count <= 0:
+            return new_vector(0)  # an empty sequence has no padding
+        source = self._take(count * DOUBLE_BYTES, DOUBLE_BYTES)
+        values = new_vector(count)
+        memcpy(data(values), source, count * DOUBLE_BYTES)
+        return values
+
     def time(self) -> cython.double:
         """Read a Time or a Duration, in s."""
         seconds = cython.declare(int32_t, 0)
@@ -54,6 +77,10 @@ class CdrReader:
         size = self.length()
         characters: bytes = self._take(size, 1)[:size]
         return characters.partition(b"\0")[0].decode(errors="replace")
+
+    def strings(self) -> list[str]:
+        """Read a sequence of strings."""
+        return [self.string() for _ in range(self.length())]
 
     def stamped_poses(self, count: cython.Py_ssize_t) -> tuple:
         """Read `count` geometry_msgs/PoseStamped.

@@ -29,7 +29,18 @@ def to_seconds(time: Time | Duration) -> float:
 
 
 def seconds_on(clock: Clock) -> float:
-    return 1e-9 * clock.now().nanoseconds
+    return 1e-9 * _nanoseconds_on(clock)
+
+
+def stamp_on(clock: Clock) -> Time:
+    """The present time, as a message."""
+    sec, nanosec = divmod(_nanoseconds_on(clock), 10**9)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def _nanoseconds_on(clock: Clock) -> int:
+    """`Clock.now` takes five times as long, for the objects that it makes."""
+    return clock.handle.get_now().nanoseconds
 
 
 def to_time(time: float, kind: type = Time) -> Any:

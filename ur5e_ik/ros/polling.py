@@ -9,7 +9,9 @@ from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallba
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
+from rclpy.serialization import deserialize_message, serialize_message
+
+from ur5e_ik.ros.cdr import LITTLE_ENDIAN_HEADER, CdrReader
 
 
 def lossy(depth: int) -> QoSProfile:
@@ -77,8 +79,8 @@ class PolledSubscription:
 
     def take_stamped(self) -> tuple[int, bytes] | None:
         """The oldest message as bytes, after the nanoseconds on its sender's clock at which it was sent."""
-        with self._subscription.handle:
-            message_and_info = self._subscription.handle.take_message(self._type, True)
+        with self._handle:
+            message_and_info = self._handle.take_message(self._type, True)
         if message_and_info is None:
             return None
         data, info = message_and_info
@@ -86,6 +88,10 @@ class PolledSubscription:
 
     def decode(self, data: bytes) -> Any:
         return deserialize_message(data, self._type)
+
+    def reader(self, data: bytes) -> CdrReader:
+        """For a message's fields, at far less cost than `decode`. rclpy first converts one in another encoding."""
+        return CdrReader(data if data.startswith(LITTLE_ENDIAN_HEADER) else serialize_message(self.decode(data)))
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
@@ -106,8 +112,8 @@ class PolledSubscription:
             self._subscribe(QoSProfile(depth=1, reliability=wanted))
 
     def _take(self, since_sent: bool, raw: bool) -> Taken | None:
-        with self._subscription.handle:
-            message_and_info = self._subscription.handle.take_message(self._type, raw)
+        with self._handle:
+            message_and_info = self._handle.take_message(self._type, raw)
         if message_and_info is None:
             return None
         message, info = message_and_info
@@ -125,3 +131,4 @@ class PolledSubscription:
             callback_group=_NeverExecuted(),
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         )
+        self._handle = self._subscription.handle

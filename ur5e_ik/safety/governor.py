@@ -611,18 +611,20 @@ class Governor(Workspace):
 
     def _write_coasting(self, count: cython.int, fade: cython.double) -> cython.int:
         """Write the candidate for `preview_coasting`. Returns its length, or 0 if it does not fit."""
-        length: cython.int = 0
+        row: cython.int
+        n = self.nq
         weight = 1.0 if fade > 0.0 else 0.0
-        copy(self.dq, self.trial_dq, self.nq)
+        if not 0 < count <= self.capacity:
+            return 0
+        copy(self.dq, self.trial_dq, n)
         for row in range(count):
-            for i in range(self.nq):
+            before = self._row_before(self.candidate, row)
+            for i in range(n):
                 dq = self.trial_dq[i] + INSIDE * weight * self.ddq[i]
                 self.trial_dq[i] = dq if dq * self.dq[i] > 0.0 else 0.0
+                self.candidate[n * row + i] = before[i] + self.trial_dq[i]
             weight *= fade
-            length = self._append_braking(row, self.trial_dq)
-            if length == 0:
-                break
-        return length
+        return self._append_braking(count - 1, self.trial_dq)
 
     def issue_previewed(self, rows: ArrayLike) -> None:
         """Issue the first of these verified rows, which the robot has played. The others become the backup."""

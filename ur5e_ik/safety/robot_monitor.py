@@ -1,13 +1,13 @@
 """Judges what a robot reports: whether it can be commanded, whether it follows, and whether it stands still."""
 
-from collections import deque
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ur5e_ik.ik.angle_wrap import turns_toward
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.limits import Limits
+from ur5e_ik.safety.recent_joints import RecentJoints, largest_difference
 from ur5e_ik.settings import Settings
 
 _MAX_LAG = 0.25  # s by which a robot may trail its commands; a UR lags by about 0.035
@@ -21,8 +21,7 @@ _MAX_UNEXPLAINED_PAUSE = 2.0  # s
 _PRESS_PLAY = "press play on the teach pendant"
 
 
-@dataclass(frozen=True)
-class RobotState:
+class RobotState(NamedTuple):
     """What is known of the robot at one tick."""
 
     joints: np.ndarray | None = None  # as measured since the last tick; None if there is no new and whole state
@@ -65,6 +64,7 @@ class RobotMonitor:
         self._settings = settings
         self._names = names
         self._is_unbounded = is_unbounded
+        self._has_unbounded = bool(is_unbounded.any())
         self._reported_velocities: np.ndarray | None = None
         self._seconds_between_states = limits.period  # of the last two plausible ones
         self._unconfirmed_jump: np.ndarray | None = None
@@ -73,9 +73,9 @@ class RobotMonitor:
         self._has_played = False
         self._states_off_course = 0
         self._furthest_joint = names[0]
-        self._commands: deque[np.ndarray] = deque(maxlen=round(_MAX_LAG / limits.period) + 1)
+        self._commands = RecentJoints(round(_MAX_LAG / limits.period) + 1, len(names))
         self._still_ticks = max(round(_STILL_SECONDS / limits.period), 2) + 1
-        self._recent: deque[np.ndarray] = deque(maxlen=self._still_ticks)
+        self._recent = RecentJoints(self._still_ticks, len(names))
         self._states_since_break = 0
         self._rest_joints: np.ndarray | None = None  # where the arm came to rest under the present command
         self._states_displaced = 0
@@ -100,7 +100,7 @@ class RobotMonitor:
         self._has_played = self._has_played or (report.has_scaling and not is_paused)
         self.safety_mode = report.safety_mode
         joints = report.joints
-        if joints is not None and self.joints is not None and np.abs(joints).max() < _MAX_JOINT_VALUE:
+        if self._has_unbounded and joints is not None and self.joints is not None and _is_in_range(joints):
             # Some drivers report a joint without limits within one turn.
             joints = joints + turns_toward(joints, self.joints, self._is_unbounded)
         if joints is not None and self._is_plausible(joints, interval):
@@ -122,11 +122,11 @@ class RobotMonitor:
             return reported.copy()
         if len(self._recent) < 2:
             return np.zeros(len(self._names))
-        return (self._recent[-1] - self._recent[-2]) / self._seconds_between_states
+        return (self._recent.back(0) - self._recent.back(1)) / self._seconds_between_states
 
     def commanded(self, q: np.ndarray) -> None:
         """These joints have been sent."""
-        if self._commands and not np.array_equal(q, self._commands[-1]):
+        if self._commands and largest_difference(q, self._commands.back(0)) > 0.0:
             self._rest_joints = None
         self._commands.append(q)
 
@@ -140,9 +140,7 @@ class RobotMonitor:
 
     def is_still(self) -> bool:
         """Whether no joint has moved for a moment."""
-        if len(self._recent) < self._still_ticks:
-            return False
-        return bool(np.ptp(np.array(self._recent), axis=0).max() < _STILL_RANGE)
+        return self._recent.is_full() and self._recent.spread() < _STILL_RANGE
 
     def has_settled(self) -> bool:
         """Whether it has been still, with nothing amiss for that long."""
@@ -155,14 +153,14 @@ class RobotMonitor:
         arm that stands a little below its commands sink.
         """
         assert self.joints is not None
-        if held is not None and np.abs(held).max() < _MAX_JOINT_VALUE:
+        if held is not None and _is_in_range(held):
             self.joints = self.joints + turns_toward(self.joints, held, self._is_unbounded)
         self._rest_joints = self.joints
         return held if held is not None and np.abs(held - self.joints).max() <= self._hold_tolerance else self.joints
 
     def is_at(self, q: np.ndarray) -> bool:
         """Whether it is within `goal_tolerance` of these joints."""
-        return self.joints is not None and np.abs(self.joints - q).max() <= self._settings.goal_tolerance
+        return self.joints is not None and largest_difference(self.joints, q) <= self._settings.goal_tolerance
 
     def was_moved(self) -> bool:
         """Whether the arm has left the place where it rested, although our command has not changed."""
@@ -206,7 +204,10 @@ class RobotMonitor:
 
     def _is_plausible(self, joints: np.ndarray, interval: float) -> bool:
         """A jump counts only once the next state confirms it."""
-        if not np.abs(joints).max() < _MAX_JOINT_VALUE:
+        if self.joints is not None and largest_difference(joints, self.joints) <= _PLAUSIBLE_JUMP:
+            self._unconfirmed_jump = None
+            return True
+        if not _is_in_range(joints):
             return False
         # However long the reports were missing, a large change still needs confirming.
         seconds = max(min(self._silence, 2.0 * self.limits.period), interval)
@@ -220,21 +221,24 @@ class RobotMonitor:
         """Measure the following error against the range of the recent commands, since any robot lags."""
         if not self._commands:
             return
-        commands = np.array(self._commands)
-        lowest = commands.min(axis=0)
-        highest = commands.max(axis=0)
-        outside = np.maximum(lowest - joints, joints - highest)
-        self.following_error = max(float(outside.max()), 0.0)
-        self._furthest_joint = self._names[int(outside.argmax())]
+        furthest, distance = self._commands.furthest_outside(joints)
+        self.following_error = max(distance, 0.0)
+        self._furthest_joint = self._names[furthest]
         self._states_off_course = (
             self._states_off_course + 1 if self.following_error > self._settings.max_following_error else 0
         )
 
-        has_rested = len(commands) == self._commands.maxlen and np.array_equal(lowest, highest)
+        has_rested = self._commands.is_full() and self._commands.spread() == 0.0
         if self._rest_joints is None and has_rested and self.is_still():
             self._rest_joints = joints
-        is_displaced = self._rest_joints is not None and np.abs(joints - self._rest_joints).max() > self._hold_tolerance
+        rest = self._rest_joints
+        is_displaced = rest is not None and largest_difference(joints, rest) > self._hold_tolerance
         self._states_displaced = self._states_displaced + 1 if is_displaced else 0
+
+
+def _is_in_range(joints: np.ndarray) -> bool:
+    """False for an absurd value, and for NaN."""
+    return bool(np.abs(joints).max() < _MAX_JOINT_VALUE)
 
 
 def not_following(settings: Settings, joint: str, error: float) -> str:

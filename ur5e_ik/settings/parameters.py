@@ -38,13 +38,13 @@ class LoopParameters:
     realtime_priority: int = parameter(
         0,
         value_types.integer(0, 99),
-        "The node's tick runs under SCHED_FIFO at this priority, or with 0 as an ordinary thread. Where that is not "
+        "The node's tick runs under SCHED_FIFO at this priority, or with 0 as an ordinary thread. If that is not "
         "allowed, the node warns and runs on.",
     )
     cpu_affinity: tuple[int, ...] = parameter(
         (),
         value_types.CORES,
-        "The node's tick runs on these processor cores, or on any if the list is empty. Where that is not allowed, "
+        "The node's tick runs on these processor cores, or on any if the list is empty. If that is not allowed, "
         "the node warns and runs on.",
     )
 

@@ -6,15 +6,11 @@ exact for a planned move, and a guess for a stream. The robot plays on through a
 catches up with it.
 """
 
-import dataclasses
-from collections import deque
-from typing import NamedTuple
-
 import numpy as np
 
 from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.outputs.output import RETRY_DELAY, Output, Progress, Slider
-from ur5e_ik.control.outputs.window import Window
+from ur5e_ik.control.outputs.window import CommandHistory, Window
 from ur5e_ik.control.sources.command_source import CommandSource, Preview
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
@@ -29,14 +25,6 @@ _REPLACEABLE_FRACTION = 0.5  # of a previewed row that the robot may have played
 _MAX_TICK_DELAY = 1.25  # periods
 
 
-class _SentCommand(NamedTuple):
-    """A command, with when it is played and the speed scaling that it was made for."""
-
-    nominal_time: float  # s
-    scaling: float
-    positions: np.ndarray
-
-
 class Pacer:
     """Ticks a `Controller`'s arbiter for a robot, and passes its commands to an `Output`. It has no clock or I/O."""
 
@@ -47,9 +35,8 @@ class Pacer:
         self._period = arbiter.workcell.limits.period
         self._lead = arbiter.workcell.settings.jitter_buffer  # s by which each command is early
         length = max(round((_HISTORY_SECONDS + self._lead) / self._period), _MIN_HISTORY)
-        self._history: deque[_SentCommand] = deque(maxlen=length)
-        self._newest = 0  # the number of the last command
-        self._waited = 0.0  # nominal seconds since then
+        self._history = CommandHistory(length, len(governor.q), self._period)
+        self._waited = 0.0  # nominal seconds since the last command
         self._window: Window | None = None  # the last one sent; None during a break
         self._previewed_source = arbiter.active_source()  # whose commands that window previews
 
@@ -61,8 +48,7 @@ class Pacer:
         scaling = min(slider.scaling, progress.scaling)
         speed_scale = min(scaling, 1.0) if scaling >= 0.0 else 0.0  # NaN pauses
         is_paused = speed_scale == 0.0
-        report = dataclasses.replace(
-            report,
+        report = report._replace(
             controller_problem=report.controller_problem or progress.problem,
             interrupted=not self._keeps_up_with(progress, is_paused, interval),
             held=progress.held,
@@ -78,7 +64,7 @@ class Pacer:
             return self._period
         if progress.cursor is None:
             return RETRY_DELAY * self._period
-        has_caught_up = self._newest > self._window.newest
+        has_caught_up = self._history.newest > self._window.newest
         if has_caught_up or self._seconds_ahead(self._window, progress) <= self._lead + 0.5 * self._period:
             self._issue(progress.scaling)
         else:
@@ -101,21 +87,18 @@ class Pacer:
     def _catch_up(self, window: Window, progress: Progress) -> bool:
         """Issue the previewed commands that the robot has begun. False if it is too far into the stop to go on."""
         assert progress.cursor is not None
-        times = window.play_times(progress.scaling, self._output.max_rate)
-        arrival = np.interp(progress.cursor, window.numbers, times) + _DELIVERY_SECONDS
-        cursor = np.interp(arrival, times, window.numbers)
+        cursor = window.cursor_after(_DELIVERY_SECONDS, progress.cursor, progress.scaling, self._output.max_rate)
         # The next command may replace a row that has just been begun, unless a new scaling gives it another length.
         begun = cursor - _REPLACEABLE_FRACTION if progress.scaling == window.scalings[-1] else cursor
-        while self._newest < min(begun, progress.stop_begins, window.stop_begins):
+        while self._history.newest < min(begun, progress.stop_begins, window.stop_begins):
             self._previewed_source.catch_up(self._arbiter.speed_scale)
-            self._record(self._governor.q, self._history[-1].scaling)
-        return bool((cursor - self._newest) * self._period <= _MAX_LATENESS)
+            self._record(self._governor.q, self._history.scaling)
+        return bool((cursor - self._history.newest) * self._period <= _MAX_LATENESS)
 
     def _seconds_ahead(self, window: Window, progress: Progress) -> float:
         """The seconds until the robot has played the newest command."""
-        times = window.play_times(progress.scaling, self._output.max_rate)
-        now, then = np.interp([progress.cursor, self._newest], window.numbers, times)
-        return float(then - now)
+        assert progress.cursor is not None
+        return window.seconds_until(self._history.newest, progress.cursor, progress.scaling, self._output.max_rate)
 
     def _tick_in_break(self, is_paused: bool) -> None:
         """A tick in which nothing is sent. The source is still stepped, so that goals can end."""
@@ -129,24 +112,22 @@ class Pacer:
     def _begin(self, scaling: float) -> None:
         """End a break, with a window that holds the arm where it is."""
         q = self._governor.q
-        self._newest = 0
-        self._history.clear()
-        self._history.append(_SentCommand(0.0, scaling, q))
+        self._history.begin(q, scaling)
         no_rows = np.empty((0, len(q)))
-        self._window = self._make_window(no_rows, no_rows)
+        self._window = self._history.window(no_rows, no_rows)
         self._output.begin(self._window)
 
     def _issue(self, scaling: float) -> None:
         """Make the next command, and send it with a preview of those after it."""
         # The robot's controller applied the new scaling at once, so the arm already moves at that speed.
-        rate = min(scaling / self._history[-1].scaling, self._output.max_rate)
+        rate = min(scaling / self._history.scaling, self._output.max_rate)
         if rate != 1.0:
             self._arbiter.active_source().retime(rate)
         source = self._arbiter.choose_source()
         command = source.step(self._arbiter.tick)
         self._record(command.joints, scaling)
         self._previewed_source = source
-        self._window = self._make_window(*self._preview(source, scaling))
+        self._window = self._history.window(*self._preview(source, scaling))
         self._output.send(self._window)
 
     def _preview(self, source: CommandSource, scaling: float) -> Preview:
@@ -159,20 +140,5 @@ class Pacer:
 
     def _record(self, joints: np.ndarray, scaling: float) -> None:
         self._arbiter.link.commanded()
-        nominal_time = self._history[-1].nominal_time + self._period * scaling
-        self._history.append(_SentCommand(nominal_time, scaling, joints))
-        self._newest += 1
+        self._history.add(joints, scaling)
         self._waited = 0.0
-
-    def _make_window(self, previewed: np.ndarray, stop: np.ndarray) -> Window:
-        times, scalings, positions = zip(*self._history, strict=True)
-        ahead = np.arange(1, len(previewed) + len(stop) + 1)
-        return Window(
-            period=self._period,
-            newest=self._newest,
-            stop_begins=self._newest + len(previewed),
-            numbers=np.arange(self._newest + 1 - len(times), self._newest + 1 + len(ahead)),
-            nominal_times=np.concatenate([times, times[-1] + ahead * self._period * scalings[-1]]),
-            scalings=np.concatenate([scalings, np.full(len(ahead), scalings[-1])]),
-            positions=np.concatenate([positions, previewed, stop]),
-        )

@@ -17,6 +17,7 @@ from ur5e_ik.control.outputs.output import Progress, Slider
 from ur5e_ik.control.outputs.stream_output import StreamOutput
 from ur5e_ik.control.outputs.stream_player import HOLD_TOLERANCE, StreamPlayer
 from ur5e_ik.control.outputs.window import Window
+from ur5e_ik.safety.recent_joints import largest_difference
 from ur5e_ik.safety.robot_monitor import not_following
 from ur5e_ik.settings import Settings
 
@@ -118,14 +119,14 @@ class PositionOutput(StreamOutput):
             if self._wanted is None or self._sent is None:
                 return None
 
-            if np.abs(self._wanted - self._sent).max() > MAX_STEP:
+            if largest_difference(self._wanted, self._sent) > MAX_STEP:
                 self._held_back_cycles += 1  # The player waits for the messages to catch up with it.
             else:
                 self._held_back_cycles = 0
                 if self._window is not None:
                     self._wanted = self._player.update(self._sent, self._scaling, CYCLE)
 
-            if self._repeats_left > 0 or not np.array_equal(self._wanted, self._sent):
+            if self._repeats_left > 0 or largest_difference(self._wanted, self._sent) > 0.0:
                 self._step_through_guards(self._wanted, self._sent)
             if self._repeats_left == 0:
                 return None
@@ -136,7 +137,7 @@ class PositionOutput(StreamOutput):
         """Move the published position from `sent` as far toward `wanted` as the two guards allow."""
         target = self._lead_limit.apply(wanted, sent, self._read_robot())
         q = _step_toward(sent, target, MAX_STEP)
-        if not np.array_equal(q, sent):
+        if largest_difference(q, sent) > 0.0:
             self._sent = q
             self._repeats_left = _REPEATS
         if self._window is None:
@@ -177,9 +178,12 @@ class _LeadLimit:
 
     def apply(self, wanted: np.ndarray, sent: np.ndarray, robot: RobotMotion | None) -> np.ndarray:
         """The point nearest to `wanted`, on the line from the arm to it, that is within the limit."""
-        if robot is None or not np.abs(robot.velocities).max() < _MAX_PLAUSIBLE_SPEED:
+        if robot is None:
             return wanted
-        self._estimate_lag(robot, sent)
+        fastest_joint = int(np.abs(robot.velocities).argmax())  # or one that is NaN
+        if not abs(robot.velocities[fastest_joint]) < _MAX_PLAUSIBLE_SPEED:
+            return wanted
+        self._estimate_lag(robot, sent, fastest_joint)
         lead = wanted - robot.positions
         speed_toward_wanted = np.maximum(robot.velocities * np.sign(lead), 0.0)
         max_lead = self._lag * speed_toward_wanted + self._tolerance
@@ -188,9 +192,8 @@ class _LeadLimit:
             return robot.positions + lead / limit_ratio
         return wanted
 
-    def _estimate_lag(self, robot: RobotMotion, sent: np.ndarray) -> None:
-        """Low-pass filter the time by which the fastest joint trails its command."""
-        joint = np.abs(robot.velocities).argmax()
+    def _estimate_lag(self, robot: RobotMotion, sent: np.ndarray, joint: int) -> None:
+        """Low-pass filter the time by which the fastest `joint` trails its command."""
         position = robot.positions[joint]
         velocity = robot.velocities[joint]
         is_new = position != self._last_position
@@ -203,7 +206,7 @@ class _LeadLimit:
 
 def _step_toward(start: np.ndarray, end: np.ndarray, max_step: float) -> np.ndarray:
     """Along the line from `start` to `end`, until any joint has moved by `max_step`."""
-    distance = np.abs(end - start).max()
+    distance = largest_difference(end, start)
     if distance <= max_step:
         return end
     return start + (end - start) * (max_step / distance)

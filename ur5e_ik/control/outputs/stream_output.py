@@ -111,10 +111,8 @@ class StreamOutput(Output):
 
     def _extrapolate_cursor(self, state: PlayerState, window: Window) -> float:
         """The reported cursor, moved on by the time that has passed since the report."""
-        times = window.play_times(state.scaling, self.max_rate)
-        reported_time = np.interp(state.cursor, window.numbers, times)
         elapsed = max(self._clock.now() - self._stamp, 0.0)
-        return float(np.interp(reported_time + elapsed, times, window.numbers))
+        return window.cursor_after(elapsed, state.cursor, state.scaling, self.max_rate)
 
     def _publish_window(self, window: Window) -> None:
         self._sequence += 1

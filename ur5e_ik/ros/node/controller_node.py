@@ -9,7 +9,7 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
 from ur5e_ik.control.controller import Controller
@@ -17,7 +17,7 @@ from ur5e_ik.control.goal_handles import MoveHandle
 from ur5e_ik.errors import Code
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.planning.plan_runner import PlanRunner
-from ur5e_ik.ros.convert import fill_pose, seconds_on, to_seconds
+from ur5e_ik.ros.convert import seconds_on, stamp_on, to_seconds
 from ur5e_ik.ros.interfaces import LATCHED, SETPOINT_TYPES
 from ur5e_ik.ros.node.clouds import Clouds
 from ur5e_ik.ros.node.diagnostics import Diagnostics
@@ -39,6 +39,7 @@ from ur5e_ik.ros.node.slow_requests import SlowGroup
 from ur5e_ik.ros.node.solve_ik import SolveIkService
 from ur5e_ik.ros.node.status_topic import StatusTopic
 from ur5e_ik.ros.polling import advertise
+from ur5e_ik.ros.tick_messages import PoseWriter
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import STOPPED_ON_REQUEST
@@ -86,8 +87,7 @@ class ControllerNode:
         self._diagnostics = Diagnostics(node, cell)
         self._gripper_action = GripperAction(node, controller)
         self._pose_publisher = advertise(node, PoseStamped, "tcp_pose")
-        self._pose = PoseStamped()
-        self._pose.header.frame_id = WORLD
+        self._pose_writer = PoseWriter(PoseStamped(header=Header(frame_id=WORLD)))
         self._status = StatusTopic(node, controller, with_notice)
         self._observations = ObservationTopic(node, controller, gripper.sensor, with_notice)
         self._samples = SampleTopic(node, controller, gripper.sensor)
@@ -116,7 +116,7 @@ class ControllerNode:
     def tick(self) -> float | None:
         """Read the setpoints, step the controller, and report. Returns the seconds to the next, if a robot says."""
         with self.lock:
-            stamp = self._clock.now().to_msg()
+            stamp = stamp_on(self._clock)
             self._step(stamp)
             self._gripper_action.report()
             self._setpoints.chunks.report(with_progress=self._knows_joints and self._is_turn(_FEEDBACK_TURN))
@@ -206,9 +206,7 @@ class ControllerNode:
 
     def _report(self, stamp: Time) -> None:
         tool = self.controller.tool_pose
-        self._pose.header.stamp = stamp
-        fill_pose(self._pose.pose, tool)
-        self._pose_publisher.publish(self._pose)
+        self._pose_publisher.publish(self._pose_writer.write(stamp, tool))
         self._observations.publish(stamp)
         self._samples.publish(stamp)
         self._markers.extend_trail(tool)

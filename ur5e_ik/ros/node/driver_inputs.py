@@ -16,9 +16,9 @@ from ur5e_ik.control.outputs.output import Slider
 from ur5e_ik.control.outputs.position_output import RobotMotion
 from ur5e_ik.control.outputs.stream_player import MIN_SCALING
 from ur5e_ik.ik.angle_wrap import unbounded_joints
-from ur5e_ik.ros.convert import to_seconds
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.polling import PolledSubscription, lossy, optional_interface
+from ur5e_ik.ros.tick_messages import read_joint_positions
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.workcell import Workcell
 
@@ -86,11 +86,11 @@ class DriverInputs:
         """The newest speed scaling. A driver that sends none counts as running at full speed."""
         age = 0.0
         for _ in range(_SCALING_QOS.depth):
-            taken = self._scalings.take()
+            taken = self._scalings.take_raw()
             if taken is None:
                 break
             self._has_scaling = True
-            fraction = taken.message.data / 100.0  # It comes in percent.
+            fraction = self._scalings.reader(taken.message).float64() / 100.0  # It comes in percent.
             scaling = min(fraction, 1.0) if fraction >= MIN_SCALING else 0.0
             if math.isfinite(fraction) and scaling != self._scaling:
                 self._scaling = scaling
@@ -105,31 +105,30 @@ class DriverInputs:
 
     def _take_program_state(self) -> None:
         """Take one change a tick, so that a stop is seen even if play followed at once."""
-        taken = self._program_states.take()
+        taken = self._program_states.take_raw()
         if not self._program_states.has_publisher():
             self._program_running = None  # What a driver said does not outlast it: the next one may say nothing.
         elif taken is not None:
-            self._program_running = taken.message.data
+            self._program_running = self._program_states.decode(taken.message).data
 
     def _take_safety_mode(self) -> None:
         """By the same rules as the program's state."""
         if self._safety_modes is None:
             return
-        taken = self._safety_modes.take()
+        taken = self._safety_modes.take_raw()
         if not self._safety_modes.has_publisher():
             self._safety_mode = None
         elif taken is not None:
-            self._safety_mode = taken.message.mode
+            self._safety_mode = self._safety_modes.decode(taken.message).mode
 
     def _take_joint_states(self) -> None:
         """Give the merger each joint's newest position. Only as many messages are decoded as that takes."""
         wanted = set(self._names)
         for data, age in reversed(self._joint_states.take_all_raw()):
-            message = self._joint_states.decode(data)
-            stamp = to_seconds(message.header.stamp)
+            stamp, names, positions = read_joint_positions(self._joint_states.reader(data))
             is_stamped = stamp != 0.0
             measured_at = stamp if is_stamped else time.time() - age
-            found = self._merger.add(message.name, message.position, measured_at, wanted)
+            found = self._merger.add(names, positions, measured_at, wanted)
             # The last joint is the arm's own. An earlier one may be a lift's, with another driver and clock.
             if is_stamped and self._names[-1] in found:
                 self.last_stamp = Stamp(stamp, age)

@@ -20,11 +20,11 @@ class GripperSetpoints:
         self._subscription = PolledSubscription(node, Float64, GRIPPER_SETPOINT_TOPIC)
 
     def read(self) -> None:
-        taken = self._subscription.take()
+        taken = self._subscription.take_raw()
         if taken is None:
             return
         try:
-            self._controller.set_gripper(taken.message.data)
+            self._controller.set_gripper(self._subscription.reader(taken.message).float64())
         except InputError as error:
             message = f"dropped a message on {GRIPPER_SETPOINT_TOPIC}: {error}"
             self._controller.report_bad_input(message)

@@ -6,6 +6,7 @@ from sensor_msgs.msg import JointState
 
 from ur5e_ik.control.step_result import StepResult
 from ur5e_ik.ros.polling import advertise
+from ur5e_ik.ros.tick_messages import JointStateWriter
 from ur5e_ik.scene.workcell import Workcell
 
 
@@ -14,10 +15,7 @@ class ImaginaryArm:
 
     def __init__(self, node: Node, cell: Workcell) -> None:
         self._publisher = advertise(node, JointState, cell.settings.joint_states_topic)
-        self._message = JointState(name=cell.joint_names_on_the_wire())
+        self._writer = JointStateWriter(cell.joint_names_on_the_wire())
 
     def publish(self, result: StepResult, stamp: Time) -> None:
-        self._message.header.stamp = stamp
-        self._message.position = result.joints.tolist()
-        self._message.velocity = result.velocities.tolist()
-        self._publisher.publish(self._message)
+        self._publisher.publish(self._writer.write(stamp, result.joints, result.velocities))

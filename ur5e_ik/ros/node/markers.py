@@ -11,12 +11,13 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.ros.convert import fill_pose, to_point
+from ur5e_ik.ros.convert import to_point
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.shape_markers import Colour, ShapeMarkers, new_marker
 from ur5e_ik.ros.node.slow_requests import SideThread
 from ur5e_ik.ros.node.surface_markers import SurfaceMarkers
 from ur5e_ik.ros.polling import advertise
+from ur5e_ik.ros.tick_messages import PoseWriter
 from ur5e_ik.scene.obstacles import Cloud, Mesh
 from ur5e_ik.scene.workcell import Workcell
 
@@ -45,8 +46,8 @@ class Markers:
         self._goal_publisher = advertise(node, Marker, "setpoint", LATCHED)
         self._scene_publisher = advertise(node, MarkerArray, "markers", LATCHED)
         self._line_publisher = advertise(node, MarkerArray, "markers", LATCHED)
-        self._tool = new_marker("tool", Marker.SPHERE, _TOOL_SIZE, _GREEN)
-        self._goal = new_marker("goal", Marker.SPHERE, _GOAL_SIZE, _ORANGE._replace(alpha=0.7))
+        self._tool = PoseWriter(new_marker("tool", Marker.SPHERE, _TOOL_SIZE, _GREEN))
+        self._goal = PoseWriter(new_marker("goal", Marker.SPHERE, _GOAL_SIZE, _ORANGE._replace(alpha=0.7)))
         self._trail_points: deque[Point] = deque(maxlen=_TRAIL_POINTS)
         self._trail_end = np.full(3, np.inf)
         self._trajectory: Trajectory | None = None
@@ -74,21 +75,17 @@ class Markers:
     def extend_trail(self, tool: np.ndarray) -> None:
         """The tool is at this 4x4 pose."""
         position = tool[:3, 3]
-        if np.abs(position - self._trail_end).max() > _TRAIL_SPACING:
+        if max(map(abs, (position - self._trail_end).tolist())) > _TRAIL_SPACING:
             self._trail_end = position
             self._trail_points.append(to_point(position))
             self._have_lines_changed = True
 
     def publish_tool_and_goal(self, stamp: Time, tool: np.ndarray) -> None:
         """A ball at the `tool`'s 4x4 pose, and one at the controller's target, if it has one."""
-        self._tool.header.stamp = stamp
-        fill_pose(self._tool.pose, tool)
-        self._tool_publisher.publish(self._tool)
+        self._tool_publisher.publish(self._tool.write(stamp, tool))
         target = self._controller.target
         if target is not None:
-            self._goal.header.stamp = stamp
-            fill_pose(self._goal.pose, target)
-            self._goal_publisher.publish(self._goal)
+            self._goal_publisher.publish(self._goal.write(stamp, target))
 
     def publish_scene(self) -> None:
         """Publish `markers`, if anything has changed. A thousand obstacles take long, so it is done beside the tick."""

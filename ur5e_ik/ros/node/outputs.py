@@ -4,30 +4,28 @@ import math
 import threading
 import time
 from array import array
-from typing import Any
 
 import numpy as np
 from rclpy.node import Node
-from rclpy.serialization import serialize_message
 from std_msgs.msg import Float64MultiArray
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.control.outputs.output import Output
 from ur5e_ik.control.outputs.position_output import CYCLE, PositionOutput
 from ur5e_ik.control.outputs.stream_output import StreamOutput
-from ur5e_ik.control.outputs.stream_player import Mode, PlayerState, WindowMessage
+from ur5e_ik.control.outputs.stream_player import WindowMessage
 from ur5e_ik.control.outputs.trajectory_monitor import TrajectoryState
 from ur5e_ik.control.outputs.trajectory_output import TrajectoryOutput
-from ur5e_ik.control.outputs.trajectory_window import MAX_POINTS, TrajectoryWindow
+from ur5e_ik.control.outputs.trajectory_window import TrajectoryWindow
 from ur5e_ik.msg import CommandWindow, StreamState
-from ur5e_ik.ros.convert import seconds_on, to_seconds, to_time
+from ur5e_ik.ros.convert import seconds_on, to_time
 from ur5e_ik.ros.node.driver_inputs import DriverInputs
 from ur5e_ik.ros.node.slow_requests import share_the_gil
 from ur5e_ik.ros.polling import PolledSubscription, advertise, lossy, optional_interface
+from ur5e_ik.ros.tick_messages import TrajectoryWriter, WindowWriter, read_stream_state, read_trajectory_state
 from ur5e_ik.scene.workcell import Workcell
 
 _STATES_PER_TICK = 2  # of the trajectory controller; its monitor needs the last two
-_NANOSECONDS_PER_SECOND = 10**9
 
 # The timing of the position output's thread.
 _MAX_BACKLOG = 0.5 * CYCLE  # s of lateness that is made up for
@@ -84,35 +82,19 @@ class StreamTopics(OutputTopics):
         super().__init__(node, cell, robot, CommandWindow)
         self.output = StreamOutput(cell.settings, self._publish, self._now)
         self._states = PolledSubscription(node, StreamState, cell.settings.controller_topic("state"), lossy(1))
-        self._message = CommandWindow(joint_names=self._names)
+        self._writer = WindowWriter(self._names)
 
     def read(self) -> None:
-        taken = self._states.take()
+        taken = self._states.take_raw()
         if taken is None:
             return
-        message = taken.message
-        state = PlayerState(
-            mode=Mode(min(message.mode, Mode.PAUSED)),  # An unknown mode counts as the last, a pause.
-            stream=message.stream,
-            cursor=message.cursor,
-            has_rows_left=message.has_rows_left,
-            scaling=message.scaling,
-            # A controller with other joints refuses our windows, and says so.
-            positions=np.resize(message.positions, len(self._names)),
-            refusal=message.refusal,
-        )
-        self.output.receive(state, to_seconds(message.stamp), self._age(taken.age))
+        stamp, state = read_stream_state(self._states.reader(taken.message))
+        if len(state.positions) != len(self._names):  # A controller with other joints refuses our windows, and says so.
+            state = state._replace(positions=np.resize(state.positions, len(self._names)))
+        self.output.receive(state, stamp, self._age(taken.age))
 
     def _publish(self, window: WindowMessage) -> None:
-        message = self._message
-        message.stream = window.stream
-        message.sequence = window.sequence
-        message.period = window.period
-        message.stop_begins = window.stop_begins
-        message.numbers = array("Q", window.numbers.tolist())
-        message.scalings = _to_doubles(window.scalings)
-        message.positions = _to_doubles(window.positions)
-        self.publisher.publish(message)
+        self.publisher.publish(self._writer.write(window))
 
 
 class TrajectoryTopics(OutputTopics):
@@ -123,7 +105,7 @@ class TrajectoryTopics(OutputTopics):
     def __init__(self, node: Node, cell: Workcell, robot: DriverInputs) -> None:
         super().__init__(node, cell, robot, JointTrajectory)
         self.output = TrajectoryOutput(cell.settings, self._encode, self.publisher.publish, self._now, time.sleep)
-        self._points = [JointTrajectoryPoint() for _ in range(MAX_POINTS)]  # reused, since making them is slow
+        self._writer = TrajectoryWriter(self._names)
         self._states: PolledSubscription | None = None
         state_type = optional_interface("control_msgs.msg", "JointTrajectoryControllerState")
         if state_type is not None:
@@ -134,10 +116,8 @@ class TrajectoryTopics(OutputTopics):
 
     def read(self) -> None:
         if self._states is not None:
-            for _ in range(_STATES_PER_TICK):
-                taken = self._states.take()
-                if taken is not None:
-                    self._receive(taken.message, taken.age)
+            for data, age in self._states.take_all_raw():
+                self._receive(*read_trajectory_state(self._states.reader(data)), age)
         stamp = self._robot.last_stamp
         if not self._has_usable_report and stamp is not None:
             # The joint states come from the same computer, and so show its clock.
@@ -146,38 +126,22 @@ class TrajectoryTopics(OutputTopics):
     def is_silent(self) -> bool:
         return self._states is not None and not self._has_reported and self._states.has_publisher()
 
-    def _receive(self, message: Any, age: float) -> None:
+    def _receive(self, names: list[str], state: TrajectoryState, age: float) -> None:
         """Give the monitor a report, unless it lacks a position or a velocity, or is not of exactly our joints."""
         self._has_reported = True
-        positions = np.array(message.output.positions)
-        velocities = np.array(message.reference.velocities)
-        has_our_joints = sorted(message.joint_names) == sorted(self._names)
-        is_complete = len(positions) == len(velocities) == len(self._names)
+        has_our_joints = sorted(names) == sorted(self._names)
+        is_complete = len(state.positions) == len(state.velocities) == len(self._names)
         if not (has_our_joints and is_complete):
             return
-        order = [message.joint_names.index(name) for name in self._names]
-        state = TrajectoryState(
-            stamp=to_seconds(message.header.stamp),
-            positions=positions[order],
-            velocities=velocities[order],
-            scaled_time=to_seconds(message.reference.time_from_start),
-            unscaled_time=to_seconds(message.feedback.time_from_start),
-        )
+        if names != self._names:
+            order = [names.index(name) for name in self._names]
+            state = state._replace(positions=state.positions[order], velocities=state.velocities[order])
         self.output.monitor.receive(state, self._age(age))
         self._has_usable_report = True
 
     def _encode(self, trajectory: TrajectoryWindow, stamp: float) -> bytes:
         """A JointTrajectory, serialised so that little time passes between the last look at the clock and sending."""
-        points = self._points[: len(trajectory.times)]
-        nanoseconds = np.rint(trajectory.times * _NANOSECONDS_PER_SECOND).astype(int).tolist()
-        for row, point in enumerate(points):
-            from_start = point.time_from_start
-            from_start.sec, from_start.nanosec = divmod(nanoseconds[row], _NANOSECONDS_PER_SECOND)
-            point.positions = _to_doubles(trajectory.positions[row])
-            point.velocities = _to_doubles(trajectory.velocities[row])
-        message = JointTrajectory(joint_names=self._names, points=points)
-        message.header.stamp = to_time(max(stamp, 0.0))
-        return serialize_message(message)
+        return self._writer.write(to_time(max(stamp, 0.0)), trajectory)
 
 
 class PositionTopics(OutputTopics):

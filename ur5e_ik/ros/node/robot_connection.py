@@ -1,7 +1,5 @@
 """A real or simulated robot behind ros2_control: its topics, and its controller manager."""
 
-import dataclasses
-
 from rclpy.node import Node
 
 from ur5e_ik.control.controller import Controller
@@ -37,7 +35,7 @@ class RobotConnection:
 
         is_active = False if self._topics.is_silent() else progress.is_active
         has_listener = self._topics.publisher.get_subscription_count() > 0
-        report = dataclasses.replace(report, controller_problem=self._manager.problem(is_active, has_listener))
+        report = report._replace(controller_problem=self._manager.problem(is_active, has_listener))
         delay = controller.step_driver(report, self.slider, progress, interval)
 
         health = controller.health

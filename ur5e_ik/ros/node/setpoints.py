@@ -17,8 +17,9 @@ from trajectory_msgs.msg import JointTrajectory
 
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Error, InputError
+from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.ros.convert import seconds_on, to_matrix, to_seconds, xyz
+from ur5e_ik.ros.convert import seconds_on, to_seconds, xyz
 from ur5e_ik.ros.interfaces import SETPOINT_TYPES
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
 from ur5e_ik.ros.node.chunk_topics import ChunkTopics
@@ -32,6 +33,7 @@ from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
 _LOG_SECONDS = 2.0  # between two warnings of a kind
 _MAX_BYTES_IN_TICK = 50_000  # about 500 points
+_POSE_SIZE = 7  # numbers: x y z, and a quaternion
 
 
 # Gives a setpoint to the controller. Its argument is the seconds since the message arrived.
@@ -185,9 +187,12 @@ class Setpoints:
         self._node.get_logger().warning(message, throttle_duration_sec=_LOG_SECONDS)
 
     def _read_pose(self, arrival: _Arrival) -> _Delivery:
-        message = deserialize_message(arrival.data, PoseStamped)
-        pose = self._frames.pose(message.header) @ to_matrix(message.pose)
-        return lambda age: self._controller.set_pose(pose, stamp=_stamp_of(message.header), age=age)
+        reader = arrival.subscription.reader(arrival.data)
+        stamp = _usable_stamp(reader.time())
+        is_in_world = reader.string() in ("", WORLD)
+        frame = "" if is_in_world else self._frames.pose(deserialize_message(arrival.data, PoseStamped).header)
+        pose = reader.doubles(_POSE_SIZE)
+        return lambda age: self._controller.set_pose(pose, frame=frame, stamp=stamp, age=age)
 
     def _read_position(self, arrival: _Arrival) -> _Delivery:
         message = deserialize_message(arrival.data, PointStamped)
@@ -257,6 +262,9 @@ class Setpoints:
 
 
 def _stamp_of(header: Header) -> float:
-    """In s. One that is before the epoch is no reason to drop a setpoint, and counts as none."""
-    seconds = to_seconds(header.stamp)
+    return _usable_stamp(to_seconds(header.stamp))
+
+
+def _usable_stamp(seconds: float) -> float:
+    """One that is before the epoch is no reason to drop a setpoint, and counts as none."""
     return seconds if 0.0 < seconds <= MAX_STAMP else 0.0
