@@ -5,11 +5,13 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, get_action_names_and_types
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.model.finger_linkage import linkage_of
+from ur5e_ik.ros.node.slow_requests import wake_executor
 from ur5e_ik.ros.polling import optional_interface
 from ur5e_ik.settings import Settings
 
@@ -31,6 +33,15 @@ def action_type(name: str) -> Any:
 def width_topic(settings: Settings) -> str:
     """Where a gripper that serves our own action, and so has no joint, tells its width."""
     return f"{settings.gripper_action}/width"
+
+
+class _Gate(MutuallyExclusiveCallbackGroup):
+    """A callback group that the executor leaves alone until it `is_open`."""
+
+    is_open = False
+
+    def can_execute(self, entity: Any) -> bool:
+        return self.is_open and super().can_execute(entity)
 
 
 class GripperLink:
@@ -66,7 +77,7 @@ class GripperLink:
             action = action_type(kind)
             if action is None:
                 raise MoveError(Code.GRIPPER_FAULT, f"the gripper needs {kind}, which is not installed")
-            self._clients[kind] = action, ActionClient(self.node, action, self.name)
+            self._clients[kind] = action, self._new_client(action)
         return self._clients[kind]
 
     def absence(self) -> MoveError:
@@ -84,6 +95,14 @@ class GripperLink:
             goal.command.position = [position]
             goal.command.effort = [force]
         return goal
+
+    def _new_client(self, action: Any) -> ActionClient:
+        """rclpy shows a client to the executor before it is whole, and the executor waits on another thread."""
+        gate = _Gate()
+        client = ActionClient(self.node, action, self.name, callback_group=gate)
+        gate.is_open = True
+        wake_executor(self.node)
+        return client
 
     def _look_up(self) -> str | None:
         offered = dict(get_action_names_and_types(self.node)).get(self.name, [])

@@ -34,7 +34,8 @@ class RequestQueue:
     def __init__(self, executor: Executor, lock: threading.RLock) -> None:
         self._executor = executor
         self._lock = lock
-        self._found: queue.SimpleQueue[_Ready | Exception | None] = queue.SimpleQueue()  # None is a lull
+        # Not a SimpleQueue: if its time-out passes at the wrong moment, as during a signal, it waits for ever.
+        self._found: queue.Queue[_Ready | Exception | None] = queue.Queue()  # None is a lull
         self._may_go_on: queue.SimpleQueue[bool] = queue.SimpleQueue()  # the answer to each that is ready
         self._held: _Ready | None = None  # one that came too late for the last `serve`
         self._is_closed = False
