@@ -1,4 +1,4 @@
-"""`realtime_priority` and `cpu_affinity`, as the kernel reports them of real processes."""
+"""`realtime_priority` and `cpu_affinity`, as the kernel reports them of real processes, and the highest `rate`."""
 
 import os
 import shutil
@@ -11,6 +11,7 @@ import pytest
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from peer import children
+from std_srvs.srv import Trigger
 from support import H
 from ur5e_ik.action import MoveJ
 
@@ -65,3 +66,14 @@ def test_where_neither_is_allowed_the_node_says_why_and_runs_on(peer):
     assert "realtime_priority 7 is not allowed" in priority and "limits.conf" in priority
     assert f"may not use [{ABSENT_CORE}]" in affinity and f"choose among the cores {sorted(CORES)}" in affinity
     assert "restart" in peer.set("realtime_priority", 0).reason
+
+
+def test_at_500_hz_requests_are_served_between_the_ticks(peer):
+    peer.start(rate=500, depth=1)
+    assert peer.set("max_joint_speed", 0.5).successful
+    assert peer.move(MoveJ.Goal(joints=H + 0.02)).error_code == Code.SUCCESS
+    handle = peer.send(MoveJ.Goal(joints=H + 1.0))
+    peer.until(lambda: peer.status.state == "moving")
+    assert peer.call(Trigger, "stop", Trigger.Request()).success
+    assert peer.resolve(handle.ending).result.error_code == Code.STOPPED
+    peer.until(lambda: peer.status.state == "idle")
