@@ -72,4 +72,4 @@ benchmark: .venv-peers/installed
 	cd benchmarks && for name in $(ONLY); do OPENBLAS_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/harness" ../.venv-peers/bin/python $$name.py || exit; done
 
 endure:
-	$(MAKE) benchmark ONLY="storm_at_scale soak two_hosts"
+	$(MAKE) benchmark ONLY="storm_at_scale mesh_storm soak two_hosts"

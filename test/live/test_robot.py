@@ -295,7 +295,8 @@ def test_the_can_is_picked_through_the_wrist_singularity(peer, tmp_path):
     assert (code, result["outcome"], result["guard_trips"]) == (0, "success", 0)
     assert result["can_displacement"] == pytest.approx([0, 0, 0.22], abs=0.005)
     assert result["descent_drift"] < 1e-3
-    assert result["least_clearance"] == pytest.approx(0.008, abs=0.001)
+    # The wrist is level with the can's centre, over the bench, and its shape reaches 40 mm below its axis.
+    assert result["least_clearance"] == pytest.approx(0.661 - 0.61 - 0.005 - 0.040, abs=0.001)
     assert (tmp_path / "end.png").stat().st_size > 1000
 
 

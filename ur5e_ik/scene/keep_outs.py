@@ -207,11 +207,6 @@ class KeepOuts:
         """For each row, whether it violates nothing."""
         return self.lane_check().free_rows(joints)
 
-    def obstacle_clearance(self, q: np.ndarray) -> float:
-        """The least distance from the obstacles, beyond their margins, in m. The arm's own bodies do not count."""
-        is_with_obstacle = self._pairs[:, 1] >= len(self.arm.parts)
-        return float(self.query.pair_distances(q)[is_with_obstacle].min(initial=np.inf))
-
     def touches_itself(self, q: np.ndarray) -> bool:
         """Whether two of the arm's own bodies overlap."""
         for constraint in self.query.violations(q):

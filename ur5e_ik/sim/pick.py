@@ -97,7 +97,7 @@ class _Pick:
         body = self._body
         elapsed = self.robot.driver.time - self._began
         self.supervisor.watch_can(elapsed, *body.can())
-        clearance = self._cell.keep_outs.obstacle_clearance(body.q)
+        clearance = float(self._cell.query.pair_distances(body.q).min())
         self.supervisor.watch_arm(clearance, self._cell.robot.fk(body.q)[:3, 3], self._step in _DESCENT_STEPS)
         if elapsed >= len(self.frames) * _FRAME_SECONDS:
             self.frames.append(body.data.qpos.copy())
