@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
@@ -72,7 +73,7 @@ def test_at_500_hz_requests_are_served_between_the_ticks(peer):
     peer.start(rate=500, depth=1)
     assert peer.set("max_joint_speed", 0.5).successful
     assert peer.move(MoveJ.Goal(joints=H + 0.02)).error_code == Code.SUCCESS
-    handle = peer.send(MoveJ.Goal(joints=H + 1.0))
+    handle = peer.send(MoveJ.Goal(joints=H + np.array([2.0, 0, 0, 0, 0, 0])))
     peer.until(lambda: peer.status.state == "moving")
     assert peer.call(Trigger, "stop", Trigger.Request()).success
     assert peer.resolve(handle.ending).result.error_code == Code.STOPPED

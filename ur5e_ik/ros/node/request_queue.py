@@ -46,7 +46,7 @@ class RequestQueue:
     def serve(self, seconds: float, quiet_seconds: float) -> bool:
         """Run callbacks as they come for so many `seconds`, and then sleep for `quiet_seconds`.
 
-        Returns whether there has been a lull since the last callback of this call, so that none is left to run.
+        Returns whether there was a lull meanwhile, which shows that every earlier request has been served.
         """
         quiet_begins = time.monotonic() + seconds
         end = quiet_begins + quiet_seconds
@@ -62,10 +62,9 @@ class RequestQueue:
                 return has_served_all
             if isinstance(found, Exception):
                 raise found
-            has_served_all = found is None
             if found is None:
-                continue
-            if time.monotonic() > quiet_begins:
+                has_served_all = True
+            elif time.monotonic() > quiet_begins:
                 self._held = found
             else:
                 self._run(found)
