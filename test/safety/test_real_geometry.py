@@ -10,7 +10,9 @@ from surfaces import bin_triangles, sheet
 
 from ur5e_ik import Code, Controller, MoveError
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
+from ur5e_ik.planning import Scene
 from ur5e_ik.scene.obstacles import Box, Cloud, Mesh
+from ur5e_ik.scene.scene import workcell_of
 from ur5e_ik.status import Activity, Reason
 
 AT_ORIGIN = (0.0,) * 6
@@ -110,3 +112,14 @@ def test_parameters_that_were_prepared_meanwhile_lose_no_obstacle():
     arm.change_world([Box("crate", (-0.5, 0.5, 0.2, 0.1, 0.1, 0.1))])
     arm.reconfigure(settings, prepared)
     assert {obstacle.name for obstacle in arm.workcell.world} == {"floor", "ball", "crate"}
+
+
+def test_a_way_out_of_the_margin_of_a_mesh_is_not_refused_for_rounding(arm):
+    x, y, z = arm.fk(H)[:3, 3]
+    away = np.linspace(H, H - np.array([0, 0.03, 0, 0, 0, 0]), 5)
+    bare = workcell_of(Scene(arm, keep_out_margin=0.02))
+    tree = ObbTree(bin_triangles((0, 0, 0), 0.4, 0.05, 4))
+    for gap in np.linspace(0.012, 0.02, 30):
+        cell = bare.with_world(bare.world.changed([Mesh("bin", (x, y, z - gap, 0, 0, 0), tree)]))
+        assert cell.query.violations(H)
+        assert cell.keep_outs.first_violation(away) is None

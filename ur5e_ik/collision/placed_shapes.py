@@ -257,7 +257,9 @@ class PlacedShapes(Workspace):
             contact.other_primitive = obstacle
             allowance = self._allowance(index, obstacle) if found == cython.NULL else 0.0
             distance = self._search_members(cython.address(contact), enough - allowance, least - allowance, found)
-            if not distance >= least - allowance:
+            if distance >= enough - allowance:  # rounding must not take a mere bound below `enough`
+                least = min(least, max(distance + allowance, enough))
+            elif not distance >= least - allowance:
                 least = distance + allowance
 
     def _search_members(
