@@ -4,6 +4,7 @@ import copy
 import itertools
 import os
 import pickle
+import threading
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from support import H
 
 from ur5e_ik import InputError, Robot
 from ur5e_ik.planning import Code, MoveError, Scene, plan_path
+from ur5e_ik.planning.sampling.budget import TimeBudget
 
 LEFT = H + np.array([0.5, 0, 0, 0, 0, 0])
 RIGHT = H - np.array([1.1, 0, 0, 0, 0, 0])
@@ -101,7 +103,7 @@ def test_a_joint_without_limits_goes_the_short_way_round_unless_that_is_blocked(
     ("start", "goal", "code", "words"),
     [
         (LEFT, H, Code.KEEP_OUT, "at the goal, .*'wall'"),
-        (H, LEFT, Code.KEEP_OUT, "'wall'.*back out"),
+        (H, LEFT, Code.KEEP_OUT, "at the start, .*'wall'.*back out"),
         (LEFT, LEFT + np.array([0, 0, 0, 0, 0, 7]), Code.JOINT_LIMIT, "wrist_3_joint"),
         (LEFT, [0.5, 4.7, 0, 0, 0, 0], Code.NO_PATH, "within 0.02 s"),
     ],
@@ -126,6 +128,47 @@ def test_a_refusal_names_its_cause(walls, start, goal, code, words):
 def test_bad_arguments_are_named(walls, arguments, words):
     with pytest.raises(InputError, match=words):
         plan_path(**{"scene": walls, "start": LEFT, "goal": RIGHT} | arguments)
+
+
+def test_a_scene_needs_a_robot():
+    with pytest.raises(InputError, match="robot must be a Robot, not 'ur5e'"):
+        Scene("ur5e")
+
+
+def test_no_path_is_returned_if_another_thread_used_the_same_scene(walls, monkeypatch):
+    """That thread changes the clearances which the search requires."""
+
+    def plan_while_a_thread_uses(scene):
+        def is_spent(_):
+            thread = threading.Thread(target=scene.is_free, args=[H])
+            thread.start()
+            thread.join()
+            return False
+
+        monkeypatch.setattr(TimeBudget, "is_spent", is_spent)
+        return plan_path(walls, LEFT, RIGHT)
+
+    alone = plan_path(walls, LEFT, RIGHT)
+    with pytest.raises(InputError, match=r"another thread.*copy\.copy"):
+        plan_while_a_thread_uses(walls)
+    assert plan_while_a_thread_uses(copy.copy(walls)).tolist() == alone.tolist()
+
+
+@pytest.mark.usefixtures("each_instruction_set")
+@pytest.mark.parametrize("turn", [(0, 0.6155, 0.7854), (0.7854, 0.6155, 0)])
+def test_is_free_agrees_with_violation_between_a_cylinder_and_its_prism(turn):
+    """A box is measured against the prism, whose edges stand 2.4 mm proud of this tank."""
+    urdf = """<robot name="ram"><link name="base_link"/><link name="tool0"/>
+        <link name="tank"><collision><geometry><cylinder radius="2" length="2"/></geometry></collision></link>
+        <joint name="foot" type="fixed"><parent link="base_link"/><child link="tank"/></joint>
+        <joint name="out" type="prismatic"><parent link="base_link"/><child link="tool0"/><axis xyz="1 0 0"/>
+        <limit lower="2" upper="3" velocity="1" effort="1"/></joint></robot>"""
+    shapes = {"held_boxes": {"die": [0, 0, 0, *[0.004] * 3, *turn]}, "link_capsules": {"tool0": [1, 0, 0] * 2 + [0.01]}}
+    scene = Scene(Robot.from_urdf(urdf, "base_link", "tool0"), **shapes)
+    rows = np.linspace([2.005], [2.015], 100)
+    expected = [scene.violation(q) is None for q in rows]
+    assert 10 < sum(expected) < 90
+    assert scene.is_free(rows).tolist() == expected
 
 
 def test_is_free_agrees_with_violation_on_any_number_of_rows(walls):
@@ -170,3 +213,16 @@ def test_a_new_scene_reads_an_srdf_that_has_changed(arm, tmp_path):
     links = ["upper_arm_link", "shoulder_link", "base_link_inertia"]
     path.write_text("<robot>" + "".join(f'<disable_default_collisions link="{link}"/>' for link in links) + "</robot>")
     assert Scene(arm, srdf=os.fspath(path)).is_free(folded)
+
+
+def test_a_new_scene_reads_what_an_srdf_includes(arm, tmp_path):
+    path = tmp_path / "arm.srdf"
+    included = tmp_path / "pairs.xml"
+    folded = [0, -1.5, 3.0, 0, 0, 0]
+    path.write_text('<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:include filename="pairs.xml"/></robot>')
+    links = ["upper_arm_link", "shoulder_link", "base_link_inertia"]
+    entries = "".join(f'<disable_default_collisions link="{link}"/>' for link in links)
+    included.write_text(f"<robot>{entries}</robot>")
+    assert Scene(arm, srdf=path).is_free(folded)
+    included.write_text("<robot/>")
+    assert not Scene(arm, srdf=path).is_free(folded)

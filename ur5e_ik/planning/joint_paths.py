@@ -13,6 +13,7 @@ from cython.cimports.ur5e_ik.planning.sampling.rrt_connect import RrtConnect
 from cython.cimports.ur5e_ik.planning.sampling.shortcut import Shortcutter
 from numpy.typing import ArrayLike
 
+from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
 from ur5e_ik.numerics.poses import MAX_VALUE, finite_vector, non_negative
@@ -37,7 +38,7 @@ def plan_path(
     Without `shorten` it is the first path that is found. A joint without limits goes the short way round if it can, so
     it may end whole turns from `goal`. The same `seed` finds the same path on one machine.
 
-    Raises MoveError if either end is not free, or if no path is found within `planning_time` s.
+    Raises MoveError if either end is not free, or if no path is found within `planning_time` s, where 0 is the default.
     """
     cell = workcell_of(scene)
     lane_check: LaneCheck = cell.keep_outs.lane_check()
@@ -46,7 +47,9 @@ def plan_path(
     seconds = non_negative(planning_time, "planning_time") or PLANNING_TIME
     checked_seed = int(non_negative(seed, "seed", MAX_SEED))
     budget = TimeBudget(seconds)
-    if not lane_check.require(_PADDING, ends):
+    has_room = lane_check.require(_PADDING, ends)
+    revision = lane_check.revision
+    if not has_room:
         check_ends(cell.keep_outs, ends[0], ends[1])
 
     local_planner = LocalPlanner(joint_space(lane_check.collision_model.kinematics), lane_check, checked_seed)
@@ -56,6 +59,7 @@ def plan_path(
     else:
         groups = [_state_at(data(ends) + count, count)]
     if local_planner.check_motion(data(start_state), data(groups[0])):
+        _check_undisturbed(lane_check, revision)
         return _joints_of(np.concatenate([start_state, groups[0][:1]]), count)
 
     search = RrtConnect(local_planner)
@@ -65,6 +69,7 @@ def plan_path(
             if found is not None:
                 if shorten:
                     found = Shortcutter(local_planner, found, JOINT_SPACE_SHORTCUTS).path
+                _check_undisturbed(lane_check, revision)
                 return _joints_of(found, count)
     raise no_path_error(seconds)
 
@@ -81,6 +86,13 @@ def _read_ends(start: ArrayLike, goal: ArrayLike, count: cython.int) -> np.ndarr
         if not fabs(data(ends)[i]) <= largest:
             finite_vector(ends[i // count], count, "start" if i < count else "goal")  # raises
     return ends
+
+
+def _check_undisturbed(lane_check: LaneCheck, revision: cython.ulonglong) -> cython.int:
+    """Raises InputError if other clearances have been required since `revision`, which voids the path's proof."""
+    if lane_check.revision != revision:
+        raise InputError("another thread used the scene during the search; give each its own, with copy.copy(scene)")
+    return 0
 
 
 def _goal_states(start: np.ndarray, goal: np.ndarray, is_unbounded: np.ndarray) -> list[np.ndarray]:

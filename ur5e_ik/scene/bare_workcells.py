@@ -7,6 +7,8 @@ import os
 from collections import deque
 from typing import NamedTuple
 
+from ur5e_ik.errors import ModelError
+from ur5e_ik.formats.files import read_text
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.scene.world import World
@@ -18,7 +20,7 @@ _SHARED = (*KEEP_OUT_RULES, "keep_out_planes", "srdf")
 
 class _Kept(NamedTuple):
     cell: Workcell
-    srdf_version: tuple[int, ...]
+    srdf_text: str
 
 
 _kept: deque[_Kept] = deque(maxlen=_MAX_KEPT)
@@ -26,19 +28,26 @@ _kept: deque[_Kept] = deque(maxlen=_MAX_KEPT)
 
 def bare_workcell(robot: Robot, settings: Settings) -> Workcell | None:
     """A workcell of this very robot, with the shapes, rules and planes of these settings. None if none can be kept."""
-    srdf_version: tuple[int, ...] = ()
-    if settings.srdf:
-        # A file that is found another way, or that may include others, could have changed unseen.
-        if not settings.srdf.endswith(".srdf") or not os.path.isfile(settings.srdf):
-            return None
-        status = os.stat(settings.srdf)
-        srdf_version = (status.st_ino, status.st_size, status.st_mtime_ns)
+    srdf_text = _plain_text(settings.srdf) if settings.srdf else ""
+    if srdf_text is None:
+        return None
 
-    for cell, version in tuple(_kept):  # a copy, since another thread may add to it
-        if cell.robot is robot and version == srdf_version and not settings.differs(cell.settings, _SHARED):
+    for cell, text in tuple(_kept):  # a copy, since another thread may add to it
+        if cell.robot is robot and text == srdf_text and not settings.differs(cell.settings, _SHARED):
             return cell
     planes = World().with_parameters(Settings(keep_out_planes=settings.keep_out_planes))
     cell = Workcell(robot, settings, planes)
     cell.keep_outs.lane_model()
-    _kept.appendleft(_Kept(cell, srdf_version))
+    _kept.appendleft(_Kept(cell, srdf_text))
     return cell
+
+
+def _plain_text(path: str) -> str | None:
+    """The text of a file. None if it is unreadable, or may be xacro, whose includes could have changed unseen."""
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return None
+    try:
+        text = read_text(path, ModelError)
+    except ModelError:
+        return None
+    return None if "xacro" in text else text

@@ -30,6 +30,8 @@ class Scene:
     """
 
     def __init__(self, robot: Robot, **parameters: Any) -> None:
+        if not isinstance(robot, Robot):
+            raise InputError(f"robot must be a Robot, not {robot!r:.60}")
         valid = (*LIMITS, *KEEP_OUTS, "rest_joints")
         for name in parameters:
             if name not in valid:

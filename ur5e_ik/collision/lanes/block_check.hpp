@@ -75,10 +75,14 @@ class BlockCheck {
   void check_cylinder(const LanePairs& group, const LaneShape& other, int obstacle) {
     const Frame& frame = frames_[group.frame];
     const Cylinder cylinder = cylinder_of(other);
-    for_near_shapes(group, frame, cylinder, other, obstacle, [&](const LaneShape& shape, int pair) {
-      const Clearance clearance = clearance_of(pair, obstacle, shape, other);
+    Cylinder about_prism = cylinder;
+    about_prism.radius = other.half_size[1];
+    for_near_shapes(group, frame, about_prism, other, obstacle, [&](const LaneShape& shape, int pair) {
+      Clearance clearance = clearance_of(pair, obstacle, shape, other);
       if (shape.kind == BOX) {
-        check_mesh(frame, shape, other.mesh, clearance, proof_);  // a box needs edges, which the prism has
+        // A box needs edges, which the prism has. The exact check may pass what hits only the prism, so that is no hit.
+        clearance.excess = about_prism.radius - cylinder.radius;
+        check_mesh(frame, shape, other.mesh, clearance, proof_);
       } else {
         proof_.measure(CapsuleProbe(frame, shape), cylinder, clearance);
       }

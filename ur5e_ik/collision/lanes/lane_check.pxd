@@ -15,6 +15,7 @@ cdef class LaneCheck(Workspace):
     cdef LaneProblem problem
     cdef ContinuousCheck exact  # made when it is first needed
     cdef bint is_exact_current  # whether it requires the same clearances
+    cdef unsigned long long revision  # changes whenever the required clearances are set
     cdef object allowance_memory  # of the problem's `allowances`
     cdef double blocked_at  # left by `is_clear`: a place at or just after which the motion is blocked, in rows
 

@@ -86,9 +86,10 @@ class LaneCheck(Workspace):
         return verdicts
 
     def free_rows(self, joints: ArrayLike) -> np.ndarray:
-        """For each of N x nq joints, whether it is within the limits, and every pair has its required clearance."""
+        """For each of N x nq joints, whether `DistanceQuery.violations` would find none. Sets the padding to 0."""
         row: cython.Py_ssize_t
         rows = as_rows(joints, self.size, "the joints")
+        self._require_of_all(0.0)
         verdicts = self.verdicts(rows)
         out = cython.cast(cython.p_uchar, cnp.PyArray_DATA(verdicts))
         for row in range(len(rows)):
@@ -96,7 +97,7 @@ class LaneCheck(Workspace):
             if not self.is_within_limits(q):
                 out[row] = False
             elif out[row] == Verdict.DOUBTFUL:
-                out[row] = self._exact_check().is_free(q)
+                out[row] = not self._exact_check().query.violations(rows[row])
         return verdicts.view(bool)
 
     def verdict(self, path: ArrayLike) -> int:
@@ -143,6 +144,7 @@ class LaneCheck(Workspace):
         self.problem.required = cython.NULL
         self.problem.allowance_count = 0
         self.is_exact_current = False
+        self.revision += 1
 
     def _are_all_free(self, rows: np.ndarray) -> cython.bint:
         """Whether the lanes alone find so."""

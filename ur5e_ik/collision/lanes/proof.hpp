@@ -18,9 +18,10 @@ constexpr float LEAST_SPARE_FRACTION = 0.25f;
 
 // What one pair of primitives must keep between their cores, in m.
 struct Clearance {
-  float required;  // at a sample
-  float floor;     // at any time
-  float rounding;  // of their own numbers
+  float required;    // at a sample
+  float floor;       // at any time
+  float rounding;    // of their own numbers
+  float excess = 0;  // by how much what is measured may stand proud of the true shape
 };
 
 class Proof {
@@ -103,7 +104,7 @@ class Proof {
   template <class Probe>
   ALWAYS_INLINE void take(const Probe& probe, const Separation& separation, const Clearance& clearance) {
     const Floats rounding = probe.motion.rounding + clearance.rounding;
-    const LaneSet now_hit = live & at_least(spread(clearance.required), separation.upper + rounding);
+    const LaneSet now_hit = live & at_least(spread(clearance.required - clearance.excess), separation.upper + rounding);
     hit |= now_hit;
     if (now_hit && is_motion_) {
       live = 0;

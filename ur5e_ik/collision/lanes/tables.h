@@ -33,7 +33,8 @@ typedef struct {
 } LaneMesh;
 
 /* A primitive: a core, grown by `radius`. A capsule or a cylinder lies along the last axis. So does the way out of a
-   half-space, whose centre is on its plane. The core of a mesh is `mesh`, and the box here encloses it. */
+   half-space, whose centre is on its plane. The core of a mesh is `mesh`, and the box here encloses it.
+   The half sizes of a cylinder are its radius, the radius of its prism's edges, and half its length. */
 typedef struct {
   enum ShapeKind kind;
   float centre[3];
@@ -139,6 +140,7 @@ typedef struct {
   void* scratch; /* `scratch_size` bytes */
 } LaneProblem;
 
+/* The first two are 0 and 1, so that an array of them can be read as booleans. */
 enum Verdict { BLOCKED, CLEAR, DOUBTFUL };
 
 typedef struct {

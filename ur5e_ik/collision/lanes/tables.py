@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.float import FLT_EPSILON
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import M_PI, cos, fabs
 from cython.cimports.libc.string import memset
 from cython.cimports.ur5e_ik.collision.lanes.tables import LaneShape, LaneShapePointer, MeshNodePointer, ShapeKind
 from cython.cimports.ur5e_ik.collision.primitives.box import BoxPrimitive
@@ -17,6 +17,8 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     SegmentPointer,
 )
 from cython.cimports.ur5e_ik.numerics.linalg import euclidean_distance
+
+from ur5e_ik.collision.primitives.cylinder import SIDES
 
 # A distance takes about a dozen operations on a shape's coordinates, and each rounds by half an epsilon.
 RELATIVE_ROUNDING = cython.declare(cython.double, 8.0 * FLT_EPSILON)
@@ -46,7 +48,9 @@ def fill_shape(primitive: Primitive, shape: LaneShapePointer) -> cython.int:
         for i in range(3):
             core.centre[i] = cylinder.pose[4 * i + 3]
             core.axes[2][i] = cylinder.pose[4 * i + 2]
-            core.half_size[i] = cylinder.half_length if i == 2 else cylinder.half_width
+        core.half_size[0] = cylinder.half_width
+        core.half_size[1] = cylinder.half_width / cos(M_PI / SIDES)
+        core.half_size[2] = cylinder.half_length
         mesh_rounding = _fill_mesh(cylinder.prism, shape)
     else:
         half_space = cython.cast(HalfSpace, primitive, typecheck=True)

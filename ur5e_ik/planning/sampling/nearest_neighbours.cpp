@@ -31,6 +31,7 @@ int search(const float* blocks, int count, int dimension, const int* periodic, c
   }
   const int lane = first_lane(at_least(spread(least_of_all), least));
   const int index = int(where[lane]) + lane;
+  // The spare places of the last block hold copies of its first point.
   return index < count ? index : count - 1 - (count - 1) % BLOCK_POINTS;
 }
 

@@ -128,7 +128,7 @@ def check_ends(keep_outs: KeepOuts, start: np.ndarray, goal: np.ndarray) -> None
     at_start = keep_outs.violation(start)
     if at_start:
         code, description = at_start
-        raise MoveError(code, f"{description}; back out with a plain move or a setpoint first")
+        raise MoveError(code, f"at the start, {description}; back out with a plain move or a setpoint first")
 
 
 def joint_space_state(q: np.ndarray) -> np.ndarray:
