@@ -21,7 +21,10 @@ _MAX_WAIT = 1.0  # nominal s; a controller that takes longer to play one command
 _HISTORY_SECONDS = 0.3
 _MIN_HISTORY = 8  # commands
 _DELIVERY_SECONDS = 0.002
-_REPLACEABLE_FRACTION = 0.5  # of a previewed row that the robot may have played, and a new command still replace
+# How much of a preview the robot may have played, and a new command still replace: the longer of these. Without the
+# second, a tick at 500 Hz that merely took long to read its inputs would give up its successor.
+_REPLACEABLE_FRACTION = 0.5  # of a row
+_REPLACEABLE_SECONDS = 0.003
 _MAX_TICK_DELAY = 1.25  # periods
 
 
@@ -33,6 +36,7 @@ class Pacer:
         self._governor = governor
         self._output = output
         self._period = arbiter.workcell.limits.period
+        self._replaceable_rows = max(_REPLACEABLE_FRACTION, _REPLACEABLE_SECONDS / self._period)
         self._lead = arbiter.workcell.settings.jitter_buffer  # s by which each command is early
         length = max(round((_HISTORY_SECONDS + self._lead) / self._period), _MIN_HISTORY)
         self._history = CommandHistory(length, len(governor.q), self._period)
@@ -89,7 +93,7 @@ class Pacer:
         assert progress.cursor is not None
         cursor = window.cursor_after(_DELIVERY_SECONDS, progress.cursor, progress.scaling, self._output.max_rate)
         # The next command may replace a row that has just been begun, unless a new scaling gives it another length.
-        begun = cursor - _REPLACEABLE_FRACTION if progress.scaling == window.scalings[-1] else cursor
+        begun = cursor - self._replaceable_rows if progress.scaling == window.scalings[-1] else cursor
         while self._history.newest < min(begun, progress.stop_begins, window.stop_begins):
             self._previewed_source.catch_up(self._arbiter.speed_scale)
             self._record(self._governor.q, self._history.scaling)

@@ -7,8 +7,9 @@ from ur5e_ik.ros.node.request_queue import RequestQueue
 
 # The end of each period is kept free, so that a callback ends before the tick is due.
 _QUIET_FRACTION = 0.4
-# Of a period. However late a tick is, its thread first waits this long, or it could keep all others from running.
-_MIN_REST = 0.05
+# However late a tick is, its thread first waits for the shorter of these, or it could keep all others from running.
+_REST_FRACTION = 0.1  # of a period
+_MAX_REST = 0.001  # s
 _SIMULATED_POLL = 0.004  # s between looks at a simulated clock
 _MIN_SIMULATED_POLL = 0.001  # s
 _MAX_EARLINESS = 1e-4  # s before its time at which a tick may run
@@ -34,7 +35,7 @@ class TickTimer:
             seconds = min(max(self._seconds_left(), _MIN_SIMULATED_POLL), _SIMULATED_POLL)
             quiet_seconds = 0.0
         else:
-            min_rest = _MIN_REST * self._period
+            min_rest = min(_REST_FRACTION * self._period, _MAX_REST)
             seconds = min(max(self._seconds_left(), min_rest), _CLOCK_JUMP_PERIODS * self._period)
             quiet_seconds = min(_QUIET_FRACTION * self._period, seconds - min_rest)
         self.has_served_all = self._requests.serve(seconds - quiet_seconds, quiet_seconds)
