@@ -50,7 +50,7 @@ class PlannerProcess(PlanRunner):
         self._for_dry_runs = for_dry_runs
         self._dry_runs: PlannerProcess | None = None
         self._has_worker = False
-        self._waiting: queue.SimpleQueue[_Waiting | None] = queue.SimpleQueue()  # None ends the thread
+        self._waiting: queue.Queue[_Waiting | None] = queue.Queue()  # None ends the thread
         self._lock = threading.Lock()
         self._is_closed = False
         if not for_dry_runs:
