@@ -50,6 +50,8 @@ def shortest_ways(goal: np.ndarray, start: np.ndarray, is_unbounded: np.ndarray)
 
     There are several if a joint must go half a turn. In the first, it goes in the direction that `goal` has it.
     """
+    if not is_unbounded.any():
+        return [goal.copy()]
     travel = goal - start
     excess_turns = np.sign(travel) * np.ceil((np.abs(travel) - math.pi - _HALF_TURN_TOLERANCE) / math.tau)
     nearest = np.where(is_unbounded, goal - math.tau * excess_turns, goal)

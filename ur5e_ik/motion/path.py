@@ -39,7 +39,7 @@ class Path:
     def __init__(self, joints: np.ndarray, *, is_line: bool = False) -> None:
         self.is_line = is_line
         self.kept_rows = np.flatnonzero(np.concatenate([[True], chord_lengths(joints) > _MIN_SPAN]))
-        self.joints = joints[self.kept_rows]
+        self.joints = joints.take(self.kept_rows, axis=0)
         self.joints[-1] = joints[-1]
         self.knots = running_sum(chord_lengths(self.joints))
         self.length = float(self.knots[-1])
@@ -65,7 +65,7 @@ class Path:
 
     def derivatives(self, s: np.ndarray) -> PathDerivatives:
         span, ds = self._locate(s)
-        first, second, third = (rows[span] for rows in self._at_span_starts)
+        first, second, third = (rows.take(span, axis=0) for rows in self._at_span_starts)
         return PathDerivatives(first + ds * (second + 0.5 * ds * third), second + ds * third, third)
 
     def _locate(self, s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -201,14 +201,14 @@ class _CurveTiming:
         # The most that sd may be, by each limit.
         max_joint_speed = np.minimum(_SPEED_FRACTION * limits.speed, joint_speed)
         by_joint_speed = max_joint_speed / (abs(self._tangents) + _TINY_DERIVATIVE)
-        by_jerk = np.cbrt(_JERK_FRACTION * limits.jerk / (abs(derivatives.third) + _TINY_DERIVATIVE))
-        by_joints = np.minimum(by_joint_speed, by_jerk).min(axis=1)
+        cubed_by_jerk = _JERK_FRACTION * limits.jerk / (abs(derivatives.third) + _TINY_DERIVATIVE)
+        by_joints = np.minimum(_row_minima(by_joint_speed), np.cbrt(_row_minima(cubed_by_jerk)))
         by_tool = np.minimum(self._tool_speed / progress, _SPEED_FRACTION * limits.tcp_speed / travel)
         self._max_squared_speeds = np.minimum(by_joints, by_tool) ** 2
 
         # |a sdd + b sd^2| <= max_accelerations, with a column for each joint and a last one for the tool's progress.
         self._a = np.column_stack([self._tangents, progress])
-        self._b = np.column_stack([derivatives.second, np.gradient(progress, self._grid)])
+        self._b = np.column_stack([derivatives.second, _slopes(progress, self._grid)])
         max_joint_acceleration = np.minimum(_ACCELERATION_FRACTION * limits.acceleration, joint_acceleration)
         self._max_accelerations = np.column_stack([max_joint_acceleration, tool_acceleration])
 
@@ -274,7 +274,8 @@ class _CurveTiming:
         points = from_rest_to_rest(self._path.at(smoothed_s))
 
         # Where the window spans two segments, the higher of their tool speeds is allowed.
-        padded = np.pad(self._tool_speed[spans[:-1]], window_steps + 1, mode="edge")
+        padded_steps = np.arange(-window_steps - 1, law_steps + window_steps + 1)
+        padded = self._tool_speed[spans[:-1].take(padded_steps, mode="clip")]
         tool_speeds = np.maximum(padded[: len(points) - 1], padded[window_steps - 1 :])
         ratios = limit_ratios(self._cell, points, _TOOL_SPEED_TOLERANCE * tool_speeds)
         return _Spline(points, ratios, times[1], window_steps)
@@ -286,7 +287,22 @@ def _grid_of(path: Path) -> np.ndarray:
     halves = 0.5 ** np.arange(1, _END_REFINEMENTS + 1)
     near_start = knots[1] * halves
     near_end = knots[-1] - (knots[-1] - knots[-2]) * halves
-    return np.unique(np.concatenate([knots, near_start, near_end]))
+    if len(knots) == 2:
+        near_end = near_end[1:]  # the middle of the one span is there already
+    return np.concatenate([knots[:1], near_start[::-1], knots[1:-1], near_end, knots[-1:]])
+
+
+def _row_minima(rows: np.ndarray) -> np.ndarray:
+    """As `rows.min(axis=1)`, which takes several times as long on short rows."""
+    return np.ascontiguousarray(rows.T).min(axis=0)
+
+
+def _slopes(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """At each grid point, that of the parabola through it and its neighbours. At the ends, that of the chord."""
+    spans = grid[1:] - grid[:-1]
+    chords = (values[1:] - values[:-1]) / spans
+    inner = (chords[:-1] * spans[1:] + chords[1:] * spans[:-1]) / (spans[:-1] + spans[1:])
+    return np.concatenate([chords[:1], inner, chords[-1:]])
 
 
 def _slowdown_needed(law: _TimeLaw, spline: _Spline) -> np.ndarray:

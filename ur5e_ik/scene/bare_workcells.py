@@ -16,6 +16,7 @@ from ur5e_ik.settings import KEEP_OUT_RULES, Settings
 
 _MAX_KEPT = 8
 _SHARED = (*KEEP_OUT_RULES, "keep_out_planes", "srdf")
+_XACRO_MARKS = ("<xacro:", "${", "$(")  # many plain files declare its namespace, which is no sign
 
 
 class _Kept(NamedTuple):
@@ -50,4 +51,4 @@ def _plain_text(path: str) -> str | None:
         text = read_text(path, ModelError)
     except ModelError:
         return None
-    return None if "xacro" in text else text
+    return None if any(mark in text for mark in _XACRO_MARKS) else text

@@ -23,7 +23,7 @@ MIN_WIDTH = cython.declare(cython.double, 2e-4)
 PINNED_EFFECT = cython.declare(cython.double, 0.4)  # about how far a pinned bump moves the curve, beside a free one
 
 MAX_ROWS = cython.declare(cython.int, 20_000)
-BATCH_ROWS = cython.declare(cython.int, 24)  # checked at a time
+BATCH_ROWS = cython.declare(cython.int, 31)  # checked at a time; with the last one's end, they fill the lanes
 ROW_SPACING = cython.declare(cython.double, 0.02)  # at most, both along the path and in rad of the joints
 MAX_JOINT_JUMP = cython.declare(cython.double, 10.0 * ROW_SPACING)  # rad between rows; more is another branch
 SAME_JOINTS = cython.declare(cython.double, 1e-3)  # rad; tells one 2π wrap from another

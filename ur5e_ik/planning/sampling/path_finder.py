@@ -64,9 +64,12 @@ class PathFinder:
             states = np.vstack([self._lead, states])
         return self._round_corners(states)
 
-    def _require_padding(self, padding: float, ends: list[np.ndarray]) -> None:
-        """Have motions keep this clearance in m, or less from what is nearer than that at one of the states `ends`."""
-        self._lane_check.require(padding, [state[self._chart.dimension :] for state in ends])
+    def _require_padding(self, padding: float, ends: list[np.ndarray]) -> bool:
+        """Have motions keep this clearance in m, or less from what is nearer than that at one of the states `ends`.
+
+        Returns whether nothing is.
+        """
+        return self._lane_check.require(padding, [state[self._chart.dimension :] for state in ends])
 
     def _shorten(self, found: np.ndarray, other_goals: list[np.ndarray]) -> np.ndarray:
         """The path that was found, after shortcuts; or a clear line to one of the other goals, if that is shorter."""
@@ -82,12 +85,13 @@ class PathFinder:
 
     def _round_corners(self, states: np.ndarray) -> Curve | None:
         """The smooth curve along a path, if there is one that passes the check that every move gets."""
-        self._require_padding(CURVE_PADDING, [states[0], states[-1]])
+        has_room = self._require_padding(CURVE_PADDING, [states[0], states[-1]])
         rows = CornerRounder(self.local_planner, states).run()
         if rows is None:
             return None
         curve = Curve(*rows)
-        return None if self._keep_outs.first_violation(curve.joints) else curve
+        is_clear = has_room or not self._keep_outs.first_violation(curve.joints)  # with room, it has been proven
+        return curve if is_clear else None
 
 
 class Query(NamedTuple):
