@@ -25,7 +25,7 @@ from ur5e_ik.scene.scene import workcell_of
 
 PROBLEMS_EACH = 100
 MARGIN = 0.005  # m, the default
-ROUNDS = 3  # over all problems, each with another seed
+ROUNDS = 3  # over all problems
 VAMP_MAX_NODES = 100_000
 
 
@@ -142,7 +142,7 @@ def against_vamp(source):
         if scene.is_free(rows[:2]).all():
             problems.append((problem, environment))
 
-    runs = [race(robot, rules, problem, vamp, seed) for seed in range(ROUNDS) for problem, _ in problems]
+    runs = [race(robot, rules, problem, vamp, seed) for seed, (problem, _) in enumerate(ROUNDS * problems)]
     instruction_sets.choose(chosen)
     is_cage = np.tile([problem.family == "cage" for problem, _ in problems], ROUNDS)
     figures = {}

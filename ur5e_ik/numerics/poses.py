@@ -21,6 +21,7 @@ TURN_RADIUS = 0.25  # m; where a turn and a distance are added up, 1 rad counts 
 _IDENTITY_QUATERNION = (0.0, 0.0, 0.0, 1.0)
 _MIN_SQUARED_NORM = 1e-12  # a quaternion with less counts as zero
 _OPPOSITE_TOLERANCE = 1e-15  # a unit vector whose z is this near to -1 may point straight down
+_PLAIN_NUMBERS = (float, int)
 
 
 def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0) -> np.ndarray:
@@ -160,7 +161,7 @@ def finite_rows(values: ArrayLike, size: int, name: str) -> np.ndarray:
 
 def non_negative(value: Any, name: str, maximum: float = MAX_VALUE) -> float:
     """The value as a float, which must be from 0 to `maximum`."""
-    if not isinstance(value, float) and not isinstance(value, Real):  # the first test is ten times faster
+    if not isinstance(value, _PLAIN_NUMBERS) and not isinstance(value, Real):  # the first test is ten times faster
         raise InputError(f"{name} is {value!r:.60}; it must be a number")
     number = float(value)
     if not 0.0 <= number <= maximum:

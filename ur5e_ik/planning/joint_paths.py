@@ -46,7 +46,6 @@ def plan_path(
     ends = _read_ends(start, goal, count)
     seconds = non_negative(planning_time, "planning_time") or PLANNING_TIME
     checked_seed = int(non_negative(seed, "seed", MAX_SEED))
-    budget = TimeBudget(seconds)
     has_room = lane_check.require(_PADDING, ends)
     revision = lane_check.revision
     if not has_room:
@@ -62,6 +61,7 @@ def plan_path(
         _check_undisturbed(lane_check, revision)
         return _joints_of(np.concatenate([start_state, groups[0][:1]]), count)
 
+    budget = TimeBudget(seconds)
     search = RrtConnect(local_planner)
     for max_samples in rounds(budget):
         for goals in groups:

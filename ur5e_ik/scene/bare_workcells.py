@@ -4,11 +4,10 @@ The arm's shapes and pairs take a hundred times longer to work out than a few ob
 """
 
 import os
+import stat
 from collections import deque
 from typing import NamedTuple
 
-from ur5e_ik.errors import ModelError
-from ur5e_ik.formats.files import read_text
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.scene.world import World
@@ -16,12 +15,14 @@ from ur5e_ik.settings import KEEP_OUT_RULES, Settings
 
 _MAX_KEPT = 8
 _SHARED = (*KEEP_OUT_RULES, "keep_out_planes", "srdf")
-_XACRO_MARKS = ("<xacro:", "${", "$(")  # many plain files declare its namespace, which is no sign
+_MAX_SRDF_SIZE = 1 << 20  # bytes
+# Many plain files declare xacro's namespace, which is no sign. A zero byte shows UTF-16, which hides the others.
+_XACRO_MARKS = (b"<xacro:", b"${", b"$(", b"\0")
 
 
 class _Kept(NamedTuple):
     cell: Workcell
-    srdf_text: str
+    srdf: bytes
 
 
 _kept: deque[_Kept] = deque(maxlen=_MAX_KEPT)
@@ -29,26 +30,29 @@ _kept: deque[_Kept] = deque(maxlen=_MAX_KEPT)
 
 def bare_workcell(robot: Robot, settings: Settings) -> Workcell | None:
     """A workcell of this very robot, with the shapes, rules and planes of these settings. None if none can be kept."""
-    srdf_text = _plain_text(settings.srdf) if settings.srdf else ""
-    if srdf_text is None:
+    srdf = _contents(settings.srdf) if settings.srdf else b""
+    if srdf is None:
+        return None
+    for kept in tuple(_kept):  # a copy, since another thread may add to it
+        if kept.cell.robot is robot and kept.srdf == srdf and not settings.differs(kept.cell.settings, _SHARED):
+            return kept.cell
+    if any(mark in srdf for mark in _XACRO_MARKS):  # what it includes could change unseen
         return None
 
-    for cell, text in tuple(_kept):  # a copy, since another thread may add to it
-        if cell.robot is robot and text == srdf_text and not settings.differs(cell.settings, _SHARED):
-            return cell
     planes = World().with_parameters(Settings(keep_out_planes=settings.keep_out_planes))
     cell = Workcell(robot, settings, planes)
     cell.keep_outs.lane_model()
-    _kept.appendleft(_Kept(cell, srdf_text))
+    _kept.appendleft(_Kept(cell, srdf))
     return cell
 
 
-def _plain_text(path: str) -> str | None:
-    """The text of a file. None if it is unreadable, or may be xacro, whose includes could have changed unseen."""
-    if not os.path.isfile(path):  # a pipe can be read only once
-        return None
+def _contents(path: str) -> bytes | None:
+    """Of a small, ordinary file. None for any other, such as a pipe, which can be read only once."""
     try:
-        text = read_text(path, ModelError)
-    except ModelError:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_SRDF_SIZE:
+            return None
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except (OSError, ValueError):
         return None
-    return None if any(mark in text for mark in _XACRO_MARKS) else text
