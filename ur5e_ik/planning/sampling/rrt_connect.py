@@ -3,8 +3,8 @@
 Until the trees meet:
 
 1. Take the smaller tree, draw a sample, and find the node that is nearest to it.
-2. Extend: add an edge from that node toward the sample, if it is clear. In joint space, some edges draw the tool back
-   instead, and one that is clear is likely to be followed by another.
+2. Extend: add an edge from that node toward the sample, if it is clear. In joint space, a node that has failed before
+   may draw the tool back instead, and one such step that is clear is likely to be followed by another.
 3. Connect: go straight from the other tree's nearest node to the new one. If that is clear, the trees have met.
 
 A node that has failed to extend takes only samples within a radius that shrinks as it fails again: its dynamic domain.
@@ -49,7 +49,7 @@ LOCAL_PROBABILITY = cython.declare(cython.double, 0.3)
 MAX_LOG_HALF_WIDTH = cython.declare(cython.double, 0.5)
 LOG_HALF_WIDTH_RANGE = cython.declare(cython.double, 3.0)
 
-RETREAT_PROBABILITY = cython.declare(cython.double, 0.3)
+RETREAT_PROBABILITY = cython.declare(cython.double, 0.6)  # from a node that has failed to extend
 REPEAT_PROBABILITY = cython.declare(cython.double, 0.85)  # of a retreat, after one that was clear
 
 
@@ -181,7 +181,8 @@ class RrtConnect(Workspace):
         if euclidean_distance(tree.state(node), self.target, local_planner.dimension) > tree.domain_radii[node]:
             return None
 
-        retreats: cython.bint = self.retreat.is_possible and local_planner.random() < RETREAT_PROBABILITY
+        has_failed: cython.bint = tree.domain_radii[node] < INFINITY
+        retreats: cython.bint = has_failed and self.retreat.is_possible and local_planner.random() < RETREAT_PROBABILITY
         while tree.count < tree.capacity:
             if retreats:
                 self.retreat.draw(tree.state(node), self.target)
