@@ -38,14 +38,15 @@ MISSED = 1.5  # periods; a longer one has missed a tick
 MIN_TRAVEL = 0.5  # of the setpoint's; an arm that moves less is not being measured while it tracks
 HOME = pose((0.4919, 0.1333, 0.4879))
 EMPTY_TIMER = """
-import rclpy, sys, time
+import rclpy.executors, sys, time
 rclpy.init()
 node, ticks = rclpy.create_node("empty"), []
 node.create_timer(1 / float(sys.argv[1]), lambda: ticks.append(time.time()))
 try:
     rclpy.spin(node)
-except KeyboardInterrupt:
-    open("ticks.txt", "w").write(" ".join(map(str, ticks)))
+except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
+    pass  # or it returns, if rclpy's own handler sees the signal first
+open("ticks.txt", "w").write(" ".join(map(str, ticks)))
 """
 
 

@@ -8,6 +8,7 @@ import itertools
 import os
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import coal
 import motion_bench_maker
@@ -62,7 +63,7 @@ def plan_around():
 
 
 class Vamp:
-    """Its RRT-Connect and its simplifier, with the settings of its own benchmark, and timed by its own clocks."""
+    """Its RRT-Connect and its simplifier, with the settings of its own benchmark."""
 
     def __init__(self):
         import vamp
@@ -97,34 +98,39 @@ class Vamp:
         return [self._arm.validate(q, environment) for q in np.array(rows, np.float32)]
 
     def plan(self, environment, problem):
-        """The ms to a first path, the ms to a simplified one, and that one."""
+        """The ms to a first path, the ms to a simplified one, and that one: by its clocks, and by ours around it."""
         self._sampler.reset()
         ends = problem.start.astype(np.float32), problem.goal.astype(np.float32)
-        first = self._search(*ends, environment, self._settings, self._sampler)
+        searching, first = timed(self._search, *ends, environment, self._settings, self._sampler)
+        simplifying, short = timed(self._arm.simplify, first.path, environment, self._simplifier, self._sampler)
         assert first.solved
-        short = self._arm.simplify(first.path, environment, self._simplifier, self._sampler)
-        return (
-            1e-6 * first.nanoseconds,
-            1e-6 * (first.nanoseconds + short.nanoseconds),
-            np.array(short.path.numpy(), float),
-        )
+        path = np.array(short.path.numpy(), float)
+        inside = (1e-6 * first.nanoseconds, 1e-6 * (first.nanoseconds + short.nanoseconds), path)
+        return inside, (searching, searching + simplifying, path)
+
+
+class Run(NamedTuple):
+    """One planner on one problem. Times are in ms."""
+
+    building: float
+    first: float
+    short: float
+    path: np.ndarray
 
 
 def race(robot, rules, problem, vamp, seed):
-    """For VAMP and each of our instruction sets: the ms of the scene, a first path and a short one, and that path."""
+    """VAMP's run, timed both ways, and then ours, each in a world that has just been built."""
     building, environment = timed(vamp.environment, *vamp.shapes(problem))
-    results = {"VAMP": (building, *vamp.plan(environment, problem))}
-    for name in reversed(instruction_sets.supported()):
-        instruction_sets.choose(name)
-        vamp.plan(environment, problem)  # so that ours start with the caches as cold as the first did
-        building, scene = timed(Scene, robot, keep_out_boxes=problem.boxes, keep_out_capsules=problem.capsules, **rules)
-        first, _ = timed(plan_path, scene, problem.start, problem.goal, seed=seed, shorten=False)
-        results[f"ur5e_ik, {name}"] = (
-            building,
-            first,
-            *timed(plan_path, scene, problem.start, problem.goal, seed=seed),
-        )
-    return results
+    theirs = [Run(building, *figures) for figures in vamp.plan(environment, problem)]
+    building, scene = timed(Scene, robot, keep_out_boxes=problem.boxes, keep_out_capsules=problem.capsules, **rules)
+    first, _ = timed(plan_path, scene, problem.start, problem.goal, seed=seed, shorten=False)
+    return *theirs, Run(building, first, *timed(plan_path, scene, problem.start, problem.goal, seed=seed))
+
+
+def figures_of(runs, is_cage):
+    building, first, short, paths = zip(*runs, strict=True)
+    of_first = [*np.percentile(first, [50, 95]), np.median(np.array(first)[is_cage])]
+    return np.array([*of_first, np.median(short), np.median(building), np.mean([length(path) for path in paths])])
 
 
 def against_vamp(source):
@@ -142,24 +148,26 @@ def against_vamp(source):
         if scene.is_free(rows[:2]).all():
             problems.append((problem, environment))
 
-    runs = [race(robot, rules, problem, vamp, seed) for seed, (problem, _) in enumerate(ROUNDS * problems)]
-    instruction_sets.choose(chosen)
     is_cage = np.tile([problem.family == "cage" for problem, _ in problems], ROUNDS)
-    figures = {}
-    colliding = {}
-    for name in runs[0]:
-        building, first, short, paths = zip(*(run[name] for run in runs), strict=True)
-        medians = np.median([short, building], axis=1)
-        lengths = np.mean([length(path) for path in paths])
-        figures[name] = np.r_[np.percentile(first, [50, 95]), np.median(np.array(first)[is_cage]), medians, lengths]
-        judged = zip(problems, paths, strict=False)  # the first round
-        colliding[name] = sum(not all(vamp.are_free(world, resampled(path, 2e-3))) for (_, world), path in judged)
+
+    def colliding(runs):
+        judged = zip(problems, runs, strict=False)  # the first round
+        count = sum(not all(vamp.are_free(world, resampled(run.path, 2e-3))) for (_, world), run in judged)
+        return f"{count} of {len(problems)}"
 
     rows = []
-    for name, values in figures.items():
-        ratios = [""] * len(values) if name == "VAMP" else [f" ({ratio:.2f}×)" for ratio in values / figures["VAMP"]]  # noqa: RUF001
-        cells = [f"{value:.3g}{ratio}" for value, ratio in zip(values, ratios, strict=True)]
-        rows.append([name, *cells, f"{colliding[name]} of {len(problems)}"])
+    for name in reversed(instruction_sets.supported()):
+        instruction_sets.choose(name)
+        races = [race(robot, rules, problem, vamp, seed) for seed, (problem, _) in enumerate(ROUNDS * problems)]
+        theirs, their_calls, ours = zip(*races, strict=True)
+        their_figures = figures_of(theirs, is_cage)
+        if not rows:
+            collisions = colliding(theirs)
+            for title, runs in (("VAMP, by its own clocks", theirs), ("VAMP, the whole call", their_calls)):
+                rows.append([title, *(f"{value:.3g}" for value in figures_of(runs, is_cage)), collisions])
+        pairs = zip(figures_of(ours, is_cage), their_figures, strict=True)
+        rows.append([f"ur5e_ik, {name}", *(f"{own:.3g} ({own / other:.2f})" for own, other in pairs), colliding(ours)])
+    instruction_sets.choose(chosen)
     header = ["Planner", "First path, ms", "p95", "In `cage`", "Shortened, ms", "Scene, ms", "Mean length, rad"]
     publish("planning", [*header, "Collide between samples"], rows)
 
