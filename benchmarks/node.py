@@ -38,15 +38,18 @@ MISSED = 1.5  # periods; a longer one has missed a tick
 MIN_TRAVEL = 0.5  # of the setpoint's; an arm that moves less is not being measured while it tracks
 HOME = pose((0.4919, 0.1333, 0.4879))
 EMPTY_TIMER = """
-import rclpy.executors, sys, time
-rclpy.init()
+import os, pathlib, rclpy, signal, sys, time
+
+def finish(*_):
+    pathlib.Path("ticks.txt").write_text(" ".join(map(str, ticks)))
+    os._exit(0)
+
+rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
 node, ticks = rclpy.create_node("empty"), []
 node.create_timer(1 / float(sys.argv[1]), lambda: ticks.append(time.time()))
-try:
-    rclpy.spin(node)
-except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
-    pass  # or it returns, if rclpy's own handler sees the signal first
-open("ticks.txt", "w").write(" ".join(map(str, ticks)))
+signal.signal(signal.SIGINT, finish)
+print("ready", flush=True)
+rclpy.spin(node)
 """
 
 
@@ -150,6 +153,7 @@ def subscribe_as_rviz(peer):
 
 def compare(folder, load, output="joint_states", rate=50, seconds=SECONDS):
     """The node and an empty timer take turns. The sender, and any simulator, run throughout."""
+    (folder / "ticks.txt").unlink(missing_ok=True)
     with contextlib.closing(Peer(folder)) as peer:
         timer_process = peer.spawn(sys.executable, "-c", EMPTY_TIMER, str(rate))
         if output != "joint_states":
@@ -157,6 +161,7 @@ def compare(folder, load, output="joint_states", rate=50, seconds=SECONDS):
         node_process = peer.run("controller", output=output, rate=rate)
         subscription = subscribe_as_rviz(peer)
         peer.until(subscription.take_raw)
+        peer.until(timer_process.log.read_text)  # or it could be suspended before it has joined DDS
         timer = Contestant(peer, timer_process)
         skipped = 0.0  # s in which the node was suspended; the circle goes on from where it was left
         load(peer, lambda: time.time() - skipped)
