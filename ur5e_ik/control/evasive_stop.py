@@ -41,11 +41,11 @@ def evade(governor: Governor, limits: Limits, keep_outs: KeepOuts) -> None:
     max_dq = _INSIDE_LIMITS * limits.speed * limits.period
     max_ddq = _INSIDE_LIMITS * limits.acceleration * limits.period**2
     least_depth = depths.max()
-    # This is an emergency, so a stop that eases in for the jerk limit gives way to any that is no deeper. So does one
-    # that is still going deeper while it eases out.
+    # This is an emergency, so a stop that eases in for the jerk limit gives way to any that is hardly deeper. So does
+    # one that is still going deeper while it eases out.
     is_gentle = (abs(np.diff(own_stop, 2, axis=0, prepend=[q - dq])) < _HARD_BRAKING * max_ddq).all(axis=1)
     is_easing = is_gentle[:1].any() or (is_gentle & (depths[1:] > 0.0))[:-1].any()
-    min_gain = 0.0 if is_easing else _MIN_GAIN
+    min_gain = -_MIN_GAIN if is_easing else _MIN_GAIN
     for steps in (_straight_stop(dq, max_ddq), _hardest_stop(dq, max_ddq)):
         rows = q + np.cumsum(steps, axis=0)
         depth = depth_of(rows)
