@@ -298,7 +298,7 @@ def _row_minima(rows: np.ndarray) -> np.ndarray:
 
 
 def _slopes(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    """At each grid point, that of the parabola through it and its neighbours. At the ends, that of the chord."""
+    """As `np.gradient(values, grid)`, whose handling of its arguments takes longer than the sums do."""
     spans = grid[1:] - grid[:-1]
     chords = (values[1:] - values[:-1]) / spans
     inner = (chords[:-1] * spans[1:] + chords[1:] * spans[:-1]) / (spans[:-1] + spans[1:])

@@ -90,14 +90,14 @@ def _with_room_around_clouds(cell: Workcell, start: np.ndarray, goal: np.ndarray
 def _segment_to(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray, repeatable: bool) -> Segment:
     """Along the line to `nearest` if that serves, and otherwise by a search."""
     tilt_limit = math.inf
-    may_serve = not cell.keep_outs.is_surely_blocked(start.joints, nearest)
-    if may_serve or move.max_tilt:
+    is_line_upright = True
+    if move.max_tilt:
+        line_tilts = tilts(cell.robot, Path.line(start.joints, nearest).joints)
+        tilt_limit = _path_tilt_limit(move.max_tilt, line_tilts[-1])
+        is_line_upright = line_tilts.max() <= tilt_limit
+    if is_line_upright and not cell.keep_outs.is_surely_blocked(start.joints, nearest):
         line = Path.line(start.joints, nearest)
-        if move.max_tilt:
-            line_tilts = tilts(cell.robot, line.joints)
-            tilt_limit = _path_tilt_limit(move.max_tilt, line_tilts[-1])
-            may_serve = may_serve and line_tilts.max() <= tilt_limit
-        if may_serve and not cell.keep_outs.first_violation(line.joints):
+        if not cell.keep_outs.first_violation(line.joints):
             return joint_segment(move, nearest, line)
 
     queries = _queries(cell, move, start, nearest, tilt_limit)

@@ -14,7 +14,7 @@ from ur5e_ik.scene.world import World
 from ur5e_ik.settings import KEEP_OUT_RULES, Settings
 
 _MAX_KEPT = 8
-_SHARED = (*KEEP_OUT_RULES, "keep_out_planes", "srdf")
+_SHARED = (*KEEP_OUT_RULES, "keep_out_planes")
 _MAX_SRDF_SIZE = 1 << 20  # bytes
 # Many plain files declare xacro's namespace, which is no sign. A zero byte shows UTF-16, which hides the others.
 _XACRO_MARKS = (b"<xacro:", b"${", b"$(", b"\0")

@@ -84,7 +84,7 @@ def obstacle_table(
             own_rows.append(np.arange(len(arm.parts)) != part)
         is_exempt[row, part] = True
     extra_margins = np.subtract(margins, _least_margin(settings, resting))
-    return ObstacleTable(solids, extra_margins, np.vstack([is_exempt, *own_rows]) if own_rows else is_exempt)
+    return ObstacleTable(solids, extra_margins, np.vstack([is_exempt, *own_rows]))
 
 
 def _least_margin(settings: Settings, resting: list[RestingContact]) -> float:

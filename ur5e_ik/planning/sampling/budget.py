@@ -4,8 +4,8 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-# What a second of `planning_time` buys where no clock is read. A hard search for a UR5e among a few boxes draws
-# several times as many on one core, and one among meshes about so many.
+# What a second of `planning_time` buys where no clock is read. A hard search for a UR5e among a few boxes draws at
+# least this many on one core.
 NOMINAL_SAMPLE_RATE = 100_000.0  # samples/s
 
 # A search that fails starts again with new trees, and twice the samples.
