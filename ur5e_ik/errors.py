@@ -28,6 +28,8 @@ class Code(IntEnum):
     ROBOT_FAULT = 12
     GRIPPER_FAULT = 13
     NO_PATH = 14
+    IO_FAULT = 15
+    TIMEOUT = 16
 
 
 class Error(Exception):

@@ -1,0 +1,3 @@
+# A digital input or output.
+uint8 pin
+bool state
