@@ -107,7 +107,7 @@ class Storm:
                 with contextlib.suppress(Error):
                     next(self.stream, None)
             if (goal := controller._executor.running) and goal.grip() and self.rng.random() < 0.3:
-                controller._executor.end_grip(
+                controller._executor.end_action(
                     goal, Outcome(Code.SUCCESS if self.rng.random() < 0.8 else Code.GRIPPER_FAULT, "")
                 )
             measured = self.lagged[0] if self.calm.has_robot() else None

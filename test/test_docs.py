@@ -35,9 +35,13 @@ def parameter_table(group):
         "| Parameter | Default | Meaning | Allowed | Live |",
         "|---|---|---|---|---|",
     ]
+    rows = []
     for name, declared in declarations_of(group).items():
+        parts = {f".{part}": each for part, each in (declared.parts or {}).items()} or {"": declared}
+        rows += [(name, suffix, each) for suffix, each in parts.items()]
+    for name, suffix, declared in rows:
         cells = [
-            f"`{name}.<name>`" if declared.is_family else f"`{name}`",
+            f"`{name}.<name>{suffix}`" if declared.is_family else f"`{name}`",
             shown(getattr(Settings(), name)),
             declared.description,
             declared.value_type.allowed,

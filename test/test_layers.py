@@ -118,7 +118,9 @@ assert "rclpy" not in sys.modules
 
 
 def test_interface_constants_match_the_enums():
-    for path in [*ROOT.glob("action/*.action"), *ROOT.glob("srv/*.srv")]:
+    services = [path for path in ROOT.glob("srv/*.srv") if "error_code" in path.read_text()]
+    assert len(services) >= 2
+    for path in [*ROOT.glob("action/*.action"), *services]:
         assert dict(re.findall(r"int32 (\w+)=(\d+)", path.read_text())) == {c.name: str(c.value) for c in Code}, path
     constants = re.findall(r"string (\w+)=(\w+)", (ROOT / "msg" / "Status.msg").read_text())
     assert constants == [(member.name, member.name.lower()) for member in (*Activity, *Reason)]

@@ -85,7 +85,7 @@ def test_check_tells_files_apart_and_names_faults(cli, tmp_path):
         ("- move_l: {position: [0, 0, 0], rpy: [0, 0, 0], rotvec: [0, 0, 0]}", "one orientation"),
         ("- move_l: {position: [0, 0, 0], speed: 1, duration: 1}", "not both"),
         ("- gripper: shut", "one of open, close"),
-        ("version: 2\nnovelty: 1", "newer version"),
+        ("version: 3\nnovelty: 1", "newer version"),
         ("", "name: value"),
         ("steps: []", "from 1 to 1000"),
     ],

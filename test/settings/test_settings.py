@@ -38,7 +38,7 @@ def faults_of(description, needs_a_unit):
             faults.append("a fragment")
     if re.match(r"(It|Its|They|That|Those)\b", description):
         faults.append("leans on something before it")
-    if needs_a_unit and not re.search(r"\bin (m|rad|s|Hz|N|percent)\b|\bfraction\b", description):
+    if needs_a_unit and not re.search(r"\bin (m|rad|s|Hz|N|kg|percent)\b|\bfraction\b", description):
         faults.append("no unit")
     return faults
 

@@ -1,21 +1,13 @@
-"""The subcommands of `ur5e_ik`: what each takes, and which function runs it."""
+"""Parses the command line of `ur5e_ik`, with numbers as people type them."""
 
 import argparse
 import sys
 from argparse import ArgumentParser
-from pathlib import Path
-from typing import NoReturn, TypeAlias
+from typing import NoReturn
 
 from ur5e_ik.cli import typed_numbers
+from ur5e_ik.cli.subcommands import XACRO_ARGS, add_subcommands
 from ur5e_ik.formats import decimal_commas
-from ur5e_ik.formats.files import to_number
-
-_Subcommands: TypeAlias = "argparse._SubParsersAction[_Parser]"
-
-_DEFAULT_TIMEOUT = 1.6  # s
-_TELEOP_TIMEOUT = 5.0  # s
-_DEFAULT_VIEWER_PORT = 8080
-_XACRO_ARGS = "--xacro-args"
 
 
 def parse(words: list[str]) -> argparse.Namespace:
@@ -72,240 +64,14 @@ def _repeat_xacro_flag(words: list[str]) -> list[str]:
     """The words with --xacro-args before each name:=value after it, so that the option ends at the first other word."""
     flagged: list[str] = []
     for word in words:
-        follows_an_assignment = len(flagged) >= 2 and flagged[-2] == _XACRO_ARGS
+        follows_an_assignment = len(flagged) >= 2 and flagged[-2] == XACRO_ARGS
         if follows_an_assignment and ":=" in word and not word.startswith("-"):
-            flagged.append(_XACRO_ARGS)
+            flagged.append(XACRO_ARGS)
         flagged.append(word)
     return flagged
 
 
-def _number(word: str) -> float:
-    """The argparse type of a finite number."""
-    try:
-        return to_number(word)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-
-
 def _build_parser() -> _Parser:
     parser = _Parser(prog="ur5e_ik", description="Moves a UR5e. ROS arguments follow --ros-args.")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="command")
-    _add_node_commands(commands)
-    _add_move_commands(commands)
-    _add_teleop_command(commands)
-    _add_monitoring_commands(commands)
-    _add_episode_commands(commands)
-    _add_offline_commands(commands)
+    add_subcommands(parser)
     return parser
-
-
-# The subcommands
-
-
-def _add_node_commands(commands: _Subcommands) -> None:
-    """Add the commands that run a node."""
-    controller = _add_command(commands, "controller", "nodes:controller", "run the controller")
-    controller.add_argument("--config", help="a configuration file, or a shipped one: default, lab, classic")
-    controller.add_argument("--view", action="store_true", help="start the viewer too")
-    controller.add_argument("--servo", action="store_true", help="have MoveIt Servo's topics and services too")
-    _add_urdf_options(controller)
-
-    view = _add_command(commands, "view", "nodes:view", "show the arm in a browser, with a handle to drag")
-    view.add_argument("namespaces", nargs="*", help="of the controllers to show")
-    view.add_argument("--host", default="127.0.0.1", help="whoever can reach this address can move the arm")
-    view.add_argument("--port", type=int, default=_DEFAULT_VIEWER_PORT, help="if it is taken, the next free one")
-
-    _add_command(commands, "handle", "nodes:handle", "serve the interactive marker for RViz")
-
-    sim = _add_command(commands, "sim", "nodes:sim", "run a simulated robot, with the UR driver's topics")
-    sim.add_argument("--config", help="as for the controller: gives the model, its place and its first joints")
-    sim.add_argument("--physics", action="store_true", help="use MuJoCo")
-    _add_urdf_options(sim)
-
-    demo = _add_command(commands, "demo", "nodes:demo", "run a demo in physics, and print the result as JSON")
-    demo.add_argument("name", choices=["pick", "avoid"], help="pick a can; go around what a depth camera sees")
-    demo.add_argument("--can", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="move the can, m")
-    demo.add_argument("--miss", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="aim beside it, m")
-    outputs = ["stream_controller", "trajectory_controller", "position_controller"]
-    demo.add_argument("--output", choices=outputs, default="stream_controller", help="as the parameter")
-    demo.add_argument("--record", type=Path, metavar="FILE", help="a .gif of the run, or a .png of its end")
-
-
-def _add_move_commands(commands: _Subcommands) -> None:
-    """Add the commands that send a goal to a running controller."""
-    movej = _add_live_command(commands, "movej", "live:movej", "move in joint space, to joints or to a pose")
-    movej.add_argument("joints", nargs="*", type=_number)
-    movej.add_argument("--position", nargs=3, type=_number, metavar=("X", "Y", "Z"), help="in place of joints, m")
-    movej.add_argument("--plan-around", action="store_true", help="if the line is blocked, search for a way around")
-    movej.add_argument(
-        "--max-tilt", type=_number, help="keep the tool this near to how it stands to the vertical; 0 is no limit"
-    )
-    _add_move_options(movej)
-
-    movel = _add_live_command(
-        commands, "movel", "live:movel", "move the tool along a line; with no orientation given, it keeps its own"
-    )
-    movel.add_argument("position", nargs=3, type=_number, help="x y z, m")
-    movel.add_argument("--relative", action="store_true", help="the pose is an offset from the tool")
-    _add_move_options(movel)
-
-    run = _add_live_command(commands, "run", "live:run", "run a program, checked whole before its first step")
-    run.add_argument("program", type=Path)
-    _add_dry_run_option(run)
-
-
-def _add_teleop_command(commands: _Subcommands) -> None:
-    teleop = _add_command(commands, "teleop", "teleop.command:teleop", "jog the arm by keyboard or gamepad")
-    teleop.add_argument("--namespace", default="", help="of the controller")
-    teleop.add_argument("--timeout", type=_number, default=_TELEOP_TIMEOUT, help="how long it may take to answer, s")
-    teleop.add_argument("--frame", default="", help="whose axes the tool moves along at first; default `world`")
-    teleop.add_argument("--speed", type=_number, default=0.1, help="of the tool at first, m/s; default 0.1")
-    teleop.add_argument(
-        "--turn-speed", type=_number, default=0.4, help="of its turns and the joints, rad/s; default 0.4"
-    )
-    teleop.add_argument(
-        "--joy", nargs="?", const="joy", metavar="TOPIC", help="use sensor_msgs/Joy; default topic `joy`"
-    )
-    teleop.add_argument(
-        "--axis", action="append", default=[], metavar="NAME=N", help="such as z=4, z=-4 to reverse it, or z=none"
-    )
-    teleop.add_argument("--button", action="append", default=[], metavar="NAME=N", help="such as dead_man=4")
-    teleop.add_argument("--dead-zone", type=_number, default=0.1, help="of a stick's travel; default 0.1")
-
-
-def _add_monitoring_commands(commands: _Subcommands) -> None:
-    """Add the commands that watch or stop a running controller."""
-    status = _add_live_command(commands, "status", "live:status", "say where the arm is, and what holds it back")
-    _add_degrees_and_frame_options(status)
-
-    _add_live_command(commands, "stop", "live:stop", "brake, and drop every goal and setpoint")
-
-    record = _add_live_command(commands, "record", "recording:record", "write a CSV row for each tick, until Ctrl-C")
-    record.add_argument("file", type=Path)
-    record.add_argument("--seconds", type=_number, help="stop after this long")
-    record.add_argument("--force", action="store_true", help="overwrite the file")
-
-
-def _add_episode_commands(commands: _Subcommands) -> None:
-    """Add the commands that record, list and play the episodes of a LeRobot dataset."""
-    record = _add_live_command(commands, "record-episodes", "episodes:record", "add episodes to a LeRobot dataset")
-    record.add_argument("folder", type=Path)
-    record.add_argument("--task", default="", help="the text that describes each episode")
-    record.add_argument("--fps", type=int, help="default: the folder's, or else the controller's rate")
-    record.add_argument("--action", choices=["joints", "pose"], help="default: the folder's, or else joints")
-    record.add_argument("--camera", action="append", metavar="NAME=TOPIC", help="an image topic; repeat it for more")
-    ending = record.add_mutually_exclusive_group()
-    ending.add_argument("--seconds", type=_number, help="end the episode after this long, and not at Ctrl-C")
-    ending.add_argument("--interactive", action="store_true", help="start, save and discard episodes by keys")
-
-    listing = _add_offline_command(commands, "episodes", "episode_list:episodes", "list the episodes of a dataset")
-    listing.add_argument("folder", type=Path)
-
-    replay = _add_live_command(commands, "replay", "episodes:replay", "move to an episode's start, and play it")
-    replay.add_argument("folder", type=Path)
-    replay.add_argument("episode", type=int, help="its index, from 0; -1 is the last")
-    replay.add_argument("--speed", type=_number, default=1.0, help="a factor on the recorded pace")
-    replay.add_argument("--no-gripper", action="store_true", help="leave the gripper as it is")
-
-
-def _add_offline_commands(commands: _Subcommands) -> None:
-    """Add the commands that need neither a controller nor ROS."""
-    plot = _add_offline_command(commands, "plot", "plots:plot", "draw a recording")
-    plot.add_argument("file", type=Path)
-    plot.add_argument("--output", type=Path, help="a .png, .svg or .pdf; default: the recording's name as a .png")
-
-    fk = _add_offline_command(commands, "fk", "kinematics:fk", "the tool's pose for some joints")
-    fk.add_argument("joints", nargs="+", type=_number)
-    _add_degrees_and_frame_options(fk)
-    _add_workcell_options(fk)
-
-    ik = _add_offline_command(
-        commands, "ik", "kinematics:ik", "the safe joints for a pose; with no orientation given, the seed's"
-    )
-    ik.add_argument("position", nargs=3, type=_number, help="x y z, m")
-    ik.add_argument("--seed", nargs="+", type=_number, help="the joints to stay near; default: initial_joints")
-    ik.add_argument("--all", action="store_true", help="every branch of a UR arm, safe or not")
-    _add_degrees_and_frame_options(ik)
-    _add_orientation_options(ik)
-    _add_workcell_options(ik)
-
-    check = _add_offline_command(commands, "check", "check:check", "check a URDF, a configuration or a program")
-    check.add_argument("file", help="or a shipped configuration's name")
-    _add_workcell_options(check)
-
-
-# The kinds of subcommand
-
-
-def _add_command(
-    commands: _Subcommands, name: str, handler: str, summary: str, *, needs_ros: bool = True
-) -> ArgumentParser:
-    """Add a subcommand, and return its parser. `handler` is the `module:function` in this package that runs it."""
-    parser = commands.add_parser(name, help=summary, description=summary)
-    parser.set_defaults(handler=f"ur5e_ik.cli.{handler}", needs_ros=needs_ros, json=False)
-    return parser
-
-
-def _add_live_command(commands: _Subcommands, name: str, handler: str, summary: str) -> ArgumentParser:
-    """Add a subcommand that talks to a running controller."""
-    parser = _add_command(commands, name, handler, summary)
-    _add_json_option(parser)
-    parser.add_argument("--namespace", default="", help="of the controller")
-    parser.add_argument("--timeout", type=_number, default=_DEFAULT_TIMEOUT, help="how long it may take to answer, s")
-    return parser
-
-
-def _add_offline_command(commands: _Subcommands, name: str, handler: str, summary: str) -> ArgumentParser:
-    """Add a subcommand that works without ROS."""
-    parser = _add_command(commands, name, handler, summary, needs_ros=False)
-    _add_json_option(parser)
-    return parser
-
-
-# The options that several subcommands share
-
-
-def _add_json_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-
-
-def _add_dry_run_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--dry-run", action="store_true", help="check it and draw its path, without moving")
-
-
-def _add_degrees_and_frame_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--degrees", action="store_true", help="angles, given and printed, are in degrees")
-    parser.add_argument("--frame", default="", help="of the pose: `base` is the teach pendant's; default `world`")
-
-
-def _add_orientation_options(parser: ArgumentParser) -> None:
-    one_of = parser.add_mutually_exclusive_group()
-    one_of.add_argument("--quaternion", nargs=4, type=_number, metavar=("X", "Y", "Z", "W"))
-    one_of.add_argument("--rotvec", nargs=3, type=_number, metavar=("RX", "RY", "RZ"), help="as the pendant shows")
-    one_of.add_argument("--rpy", nargs=3, type=_number, metavar=("ROLL", "PITCH", "YAW"))
-    parser.add_argument("--free-orientation", action="store_true", help="only the position counts")
-    parser.add_argument("--free-spin", action="store_true", help="the tool may turn about its own z axis")
-
-
-def _add_move_options(parser: ArgumentParser) -> None:
-    _add_degrees_and_frame_options(parser)
-    _add_orientation_options(parser)
-    parser.add_argument("--speed", type=_number)
-    parser.add_argument("--acceleration", type=_number)
-    parser.add_argument("--duration", type=_number)
-    _add_dry_run_option(parser)
-
-
-def _add_urdf_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--urdf", help="as the parameter")
-    parser.add_argument(_XACRO_ARGS, action="append", metavar="NAME:=VALUE", help="one or more, for a xacro file")
-
-
-def _add_workcell_options(parser: ArgumentParser) -> None:
-    """Add the options from which an offline command builds its workcell."""
-    parser.add_argument("--config", help="a configuration file, or a shipped one's name")
-    parser.add_argument("--namespace", help="of the controller, in a parameter file for several")
-    parser.add_argument("--node", default="ur5e_ik", help="the controller's name in it, if that was changed")
-    _add_urdf_options(parser)
-    parser.add_argument("--base-link", help="as the parameter")
-    parser.add_argument("--tip-link", help="as the parameter")

@@ -5,18 +5,16 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
+from ur5e_ik.cli.check_program import check_program
 from ur5e_ik.cli.kinematics import problem_at
-from ur5e_ik.cli.options import cell_from, settings_from
-from ur5e_ik.cli.output import Answer, format_table, warn, warnings_added_to_errors
+from ur5e_ik.cli.options import settings_from
+from ur5e_ik.cli.output import Answer, format_table, with_count_of
 from ur5e_ik.collision.shapes import CollisionBody
-from ur5e_ik.errors import ConfigError, Error
+from ur5e_ik.errors import ConfigError, Error, InputError
 from ur5e_ik.formats.files import read_text, read_yaml
 from ur5e_ik.model.chain_guess import guess_chain
-from ur5e_ik.motion.moves import State
-from ur5e_ik.motion.program import read_program
-from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.obstacles import Mesh
-from ur5e_ik.scene.plausibility import summarised, warnings_about
+from ur5e_ik.scene.plausibility import warnings_about
 from ur5e_ik.scene.robot_description import read_urdf
 from ur5e_ik.scene.unguarded import unguarded_links, unguarded_warnings
 from ur5e_ik.scene.workcell import Workcell
@@ -28,14 +26,21 @@ def check(options: Namespace) -> Answer:
     """Tell from its content what kind of file it is, and check it as that."""
     file = options.file
     if _is_urdf(file):
+        _refuse_plot(options)
         return _check_urdf(options)
     # What is not a file may be the name of a shipped configuration.
     content = read_yaml(file, ConfigError) if os.path.isfile(file) else None
     if _is_program(content):
-        return _check_program(options)
+        return check_program(options, content)
+    _refuse_plot(options)
     if _is_calibration(content):
         return _check_calibration(options)
     return _check_configuration(options)
+
+
+def _refuse_plot(options: Namespace) -> None:
+    if options.plot is not None:
+        raise InputError(f"--plot draws a program, and {options.file} is none")
 
 
 def _is_urdf(file: str) -> bool:
@@ -45,7 +50,7 @@ def _is_urdf(file: str) -> bool:
 
 def _is_program(content: object) -> bool:
     if isinstance(content, dict):
-        return "steps" in content or "version" in content
+        return not content.keys().isdisjoint(("steps", "points", "version"))
     return isinstance(content, list)
 
 
@@ -68,19 +73,6 @@ def _check_urdf(options: Namespace) -> Answer:
 def _check_calibration(options: Namespace) -> Answer:
     options.kinematics_file = options.file
     return _check_cell(options, options.namespace, options.file)
-
-
-def _check_program(options: Namespace) -> Answer:
-    """Plan the whole program from the workcell's initial joints."""
-    with warnings_added_to_errors(options):
-        cell = cell_from(options)
-        program = read_program(options.file, cell)
-        warn(options, summarised(program.warnings))
-        duration = plan(cell, State(cell.initial_joints()), program.moves).duration
-    text = f"{options.file}: {len(program.moves)} steps, {duration:.2f} s from initial_joints"
-    if options.warnings:
-        text += f", {_with_count_of(options.warnings)}"
-    return Answer({"steps": len(program.moves), "duration": duration, "warnings": options.warnings}, text)
 
 
 def _check_configuration(options: Namespace) -> Answer:
@@ -135,7 +127,7 @@ def _check_cell(options: Namespace, namespace: str | None, title: str) -> Answer
         warnings.append(fields["warning"])
     fields["warnings"] = warnings
 
-    verdict = f"loads, {_with_count_of(warnings)}" if warnings else "is sound"
+    verdict = f"loads, {with_count_of(warnings)}" if warnings else "is sound"
     warning_lines = [format_table({"warning": warning}) for warning in warnings]
     return Answer(fields, "\n".join([f"{title} {verdict}", table, *warning_lines]))
 
@@ -154,7 +146,3 @@ def _gaps_in_the_guard(cell: Workcell) -> dict[str, str]:
 
 def _names_of(bodies: Iterable[CollisionBody]) -> str:
     return ", ".join(dict.fromkeys(body.name for body in bodies)) or "none"
-
-
-def _with_count_of(warnings: list[str]) -> str:
-    return "with a warning" if len(warnings) == 1 else f"with {len(warnings)} warnings"

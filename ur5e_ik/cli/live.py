@@ -9,7 +9,7 @@ from typing import Any
 from ur5e_ik.cli.options import move_from
 from ur5e_ik.cli.output import Answer, format_table, pose_fields, shown_angles, warn
 from ur5e_ik.control.verbs import start_move
-from ur5e_ik.errors import Code, NoControllerError, WaitTimeoutError
+from ur5e_ik.errors import Code, Error, NoControllerError, WaitTimeoutError
 from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import Move, MoveJ, State
 from ur5e_ik.motion.program import read_program
@@ -37,14 +37,34 @@ def movel(options: Namespace) -> Answer:
     return _move("move_l", options)
 
 
+def movepath(options: Namespace) -> Answer:
+    """Move the tool along the poses of a CSV file, and wait until the move has ended."""
+    return _move("move_path", options)
+
+
 def run(options: Namespace) -> Answer:
     """Send a program as one goal, and wait until it has ended."""
     program = read_program(options.program)
     warn(options, summarised(program.warnings))
-    moves = [_with_explicit_joints(move) for move in program.moves]
+    moves = [with_explicit_joints(move) for move in program.moves]
     with connect(options) as arm:
         handle = arm.move_sequence(moves, dry_run=options.dry_run, wait=False)
-        return _wait_with_progress_bar(arm, handle, options, show_step=len(moves) > 1)
+        return wait_with_progress_bar(arm, handle, options, show_step=len(moves) > 1)
+
+
+def pause(options: Namespace) -> Answer:
+    """Bring the running goal to rest on its path."""
+    # Not `connect`, whose handshake would delay it.
+    with Client(options.namespace, None, options.timeout) as arm:
+        if not arm.pause():
+            raise Error("no goal is running; stop brakes an arm that follows setpoints")
+    return Answer({}, "pausing on the path; go on by: ur5e_ik resume")
+
+
+def resume(options: Namespace) -> Answer:
+    """Go on with the goal that was paused or interrupted, and wait until it has ended."""
+    with connect(options) as arm:
+        return wait_with_progress_bar(arm, arm.resume(), options, show_step=True)
 
 
 def status(options: Namespace) -> Answer:
@@ -71,26 +91,26 @@ def _arm_fields(arm: Client, options: Namespace) -> dict[str, Any]:
     pose = arm.tool_pose
     q = arm.joints
     if options.frame:
-        frame_in_world = remote_of(arm).robot().fk(q, options.frame)
+        frame_in_world = remote_of(arm).frame_pose(options.frame, q)
         pose = inverse(frame_in_world) @ pose
     return {"joints": shown_angles(q, options), **pose_fields(pose, options)}
 
 
 def _move(kind: str, options: Namespace) -> Answer:
-    move = _with_explicit_joints(move_from(kind, options))
+    move = with_explicit_joints(move_from(kind, options))
     with connect(options) as arm:
         handle = start_move(arm, move, dry_run=options.dry_run)
-        return _wait_with_progress_bar(arm, handle, options, show_step=False)
+        return wait_with_progress_bar(arm, handle, options, show_step=False)
 
 
-def _with_explicit_joints(move: Move) -> Move:
+def with_explicit_joints(move: Move) -> Move:
     """The move, with a list of joints as a `State`, so that three or seven of them are never taken for a pose."""
     if isinstance(move, MoveJ) and not isinstance(move.target, State) and len(shape_of(move.target)) == 1:
         return dataclasses.replace(move, target=State(move.target))
     return move
 
 
-def _wait_with_progress_bar(arm: Client, handle: MoveHandle, options: Namespace, *, show_step: bool) -> Answer:
+def wait_with_progress_bar(arm: Client, handle: MoveHandle, options: Namespace, *, show_step: bool) -> Answer:
     """Wait for a goal's result. The bar is shown only on a terminal, and not with --json."""
     # Imported here, so that `stop` does not wait for it.
     from rich.console import Console
@@ -109,7 +129,14 @@ def _wait_with_progress_bar(arm: Client, handle: MoveHandle, options: Namespace,
                 description = _describe_progress(arm.status, handle, show_step)
                 bar.update(task, completed=handle.progress, description=description)
             else:
-                return Answer({"error_code": int(Code.SUCCESS), "message": result.message}, printable(result.message))
+                return _answer_of(result)
+
+
+def _answer_of(result: Any) -> Answer:
+    fields = {"error_code": int(Code.SUCCESS), "message": result.message, "duration": result.duration}
+    if hasattr(result, "step_durations"):
+        fields["step_durations"] = list(result.step_durations)
+    return Answer(fields, printable(result.message))
 
 
 def _describe_progress(latest: Status, handle: MoveHandle, show_step: bool) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ur5e_ik.cli.output import warn
 from ur5e_ik.motion.moves import Move
-from ur5e_ik.motion.program import make_move
 from ur5e_ik.motion.steps import STEP_TYPES
+from ur5e_ik.motion.written_steps import make_move
 from ur5e_ik.scene.plausibility import warnings_about, warnings_about_move
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config

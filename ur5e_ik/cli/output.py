@@ -44,6 +44,10 @@ def warnings_added_to_errors(options: Namespace) -> Iterator[None]:
         raise Error(message) from None
 
 
+def with_count_of(warnings: list[str]) -> str:
+    return "with a warning" if len(warnings) == 1 else f"with {len(warnings)} warnings"
+
+
 def shown_angles(radians: ArrayLike, options: Namespace) -> list[float]:
     """Angles in the unit that the user has asked for."""
     if options.degrees:

@@ -31,13 +31,17 @@ def plot(options: Namespace) -> Answer:
     """Draw a recording into a picture file."""
     columns = read_recording(options.file)
     output = _output_path(options.file, options.output)
-    figure = draw(columns)
+    save_figure(draw(columns), output)
+    return Answer({"file": str(output), "rows": len(columns["time"])}, f"wrote {output}")
+
+
+def save_figure(figure: Figure, output: Path) -> None:
+    """In the format that the file's suffix names. Raises InputError."""
     try:
         with matplotlib.rc_context({"agg.path.chunksize": _POINTS_RENDERED_AT_ONCE}):
             figure.savefig(output, dpi=_DOTS_PER_INCH)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"{output}: cannot be written: {error}") from None
-    return Answer({"file": str(output), "rows": len(columns["time"])}, f"wrote {output}")
 
 
 def draw(columns: dict[str, np.ndarray]) -> Figure:

@@ -1,5 +1,6 @@
 """The arbiter: which command source drives the arm on each tick, and the rules for faults, stops and shutdown."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,16 +11,20 @@ from ur5e_ik.control.controller_status import ControllerSnapshot, Notices
 from ur5e_ik.control.robot_link import LinkUpdate, RobotLink, monitor_for
 from ur5e_ik.control.sources.command_source import CommandSource, Tick
 from ur5e_ik.control.sources.move_executor import MoveExecutor
-from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.errors import Code, ConfigError, MoveError
+from ur5e_ik.motion.actions import SetTool
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.late_ticks import LateTicks
 from ur5e_ik.safety.robot_monitor import RobotState
+from ur5e_ik.scene.tools import tool_point
 from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.settings import Settings
 from ur5e_ik.status import SHUTTING_DOWN, Condition, Outcome
 
 _OVERRULED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _MOVED_BY_OTHERS = Outcome(Code.ROBOT_FAULT, "something else moved the arm")
+_TOOL_CHANGED = Outcome(Code.PREEMPTED, "the tool was changed")
 _HAS_A_MOVE = Outcome(Code.PREEMPTED, "refused, since setpoints are ignored until the move ends")
 _BAD_INPUT_SECONDS = 2.0  # for which the status tells of an input that was dropped
 _NO_NOTICES = Notices()
@@ -85,6 +90,20 @@ class Arbiter:
         for source in self._sources:
             source.stop(outcome)
 
+    def commanded_joints(self) -> np.ndarray:
+        return self._governor.q
+
+    def reconfigure(self, settings: Settings, prepared: Workcell | None) -> None:
+        """Take settings whose live parameters have changed. Raises ConfigError if the tool may not change now."""
+        has_new_point = tool_point(settings) != tool_point(self.workcell.settings)
+        if has_new_point:
+            self._check_tool_may_change()
+        self.workcell.reconfigure(settings, prepared)
+        if has_new_point:  # a setpoint was meant for the old point, and would now move the arm
+            self.stop_count += 1
+            for source in self._sources[1:]:
+                source.stop(_TOOL_CHANGED)
+
     def watch_from(self, measured: np.ndarray) -> None:
         """Begin to watch an arm that has no driver. If it is not where the commands are, they begin again from it."""
         monitor = monitor_for(self.workcell.cell, has_driver=False)
@@ -99,6 +118,8 @@ class Arbiter:
         `speed_scale`, from 0 to 1, multiplies the speed override.
         """
         self._bad_input_ticks -= 1
+        if self._executor.running is not None:
+            self._executor.running.count_time(interval)
         if self._has_ignored_setpoint and self.takes_setpoints():
             self._has_ignored_setpoint = False
         self.late_ticks.observe(interval)
@@ -153,8 +174,16 @@ class Arbiter:
                 break
         assert activity is not None, "the last source must always have a status"
         has_notices = self._bad_input_ticks > 0 or self._has_ignored_setpoint or self.late_ticks.recent or self._hold
-        notices = self._notices() if has_notices or self.workcell.is_self_collision_deferred else _NO_NOTICES
+        has_standing_notices = self.workcell.is_self_collision_deferred or self._executor.suspension.goal is not None
+        notices = self._notices() if has_notices or has_standing_notices else _NO_NOTICES
         return ControllerSnapshot(self.workcell.cell, command, activity, self.speed_scale, self.link.snapshot, notices)
+
+    def _check_tool_may_change(self) -> None:
+        goal = self._executor.running
+        if goal is not None and not isinstance(goal.action(), SetTool):
+            raise ConfigError("the tool cannot change while a goal runs; make set_tool one of its steps, or pause it")
+        if not self._governor.is_at_rest():
+            raise ConfigError("the tool cannot change while the arm moves; let it come to rest first")
 
     def _notices(self) -> Notices:
         return Notices(
@@ -163,10 +192,14 @@ class Arbiter:
             lateness=self.late_ticks.description(),
             is_self_collision_deferred=self.workcell.is_self_collision_deferred,
             hold=self._hold,
+            resumable=self._executor.suspension.description(),
+            is_goal_paused=self._executor.is_paused(),
         )
 
     def _act_on(self, update: LinkUpdate) -> None:
         if update.new_fault is not None:
+            if self._executor.running is not None:
+                self._executor.running.halted_at = copy.copy(self.link.measured_joints())
             self.stop(Outcome(Code.ROBOT_FAULT, update.new_fault))
         if update.has_stopped_dead:
             self._governor.reset(self._governor.q)

@@ -10,9 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.control import configuration
+from ur5e_ik.control.action_runner import ActionRunner
 from ur5e_ik.control.arbiter import Arbiter
+from ur5e_ik.control.cell_verbs import SAVED_PARAMETERS
 from ur5e_ik.control.chunks import Chunks
-from ur5e_ik.control.goal_handles import ChunkHandle, GoalHandle, GripHandle, MoveHandle, RefusedHandle
+from ur5e_ik.control.devices import Devices, IdealDevices
+from ur5e_ik.control.goal_handles import ChunkHandle, GoalHandle, GripHandle, MoveHandle, RefusedHandle, ResumedHandle
 from ur5e_ik.control.gripper import Gripper, GripperArbiter, IdealGripper
 from ur5e_ik.control.gripper_widths import checked_measured_width, checked_width, checked_widths
 from ur5e_ik.control.health import Health
@@ -33,14 +36,15 @@ from ur5e_ik.control.verbs import ArmVerbs
 from ur5e_ik.episodes.samples import Response
 from ur5e_ik.errors import Code, Error, InputError, MoveError
 from ur5e_ik.formats.files import PathLike
+from ur5e_ik.motion.actions import checked_level, checked_pin
 from ur5e_ik.motion.move_j import safe_goal
 from ur5e_ik.motion.moves import Grip, Move, MoveJ, width_of_command
-from ur5e_ik.motion.step_fields import StepFields, to_pose, to_whole_poses
+from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose, to_whole_poses
 from ur5e_ik.motion.steps import decode
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.numerics.poses import checked_pose, finite_vector, non_negative, vector
-from ur5e_ik.planning.pipeline import with_step_context
 from ur5e_ik.planning.plan_runner import InlinePlanRunner, PlanRunner
+from ur5e_ik.planning.step_context import with_step_context
 from ur5e_ik.robot import Robot
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
@@ -81,7 +85,9 @@ class Controller(ArmVerbs):
         Dotted names nest as dictionaries. Those of topics and of the driver have no effect. Raises ConfigError or
         ModelError.
         """
-        self._set_up(configuration.load_workcell(config, parameters), InlinePlanRunner(), IdealGripper(), None)
+        self._set_up(
+            configuration.load_workcell(config, parameters), InlinePlanRunner(), IdealGripper(), None, IdealDevices()
+        )
 
     def reset(self, q: ArrayLike | None = None) -> None:
         """Put the arm at rest at the joints `q`, or at `initial_joints`, and be as new. Only the parameters stay."""
@@ -92,6 +98,7 @@ class Controller(ArmVerbs):
         self._executor.abandon(_RESET)
         self._follower.stop(_RESET)
         self._gripper_arbiter.stop(_RESET)
+        self._action_runner.tick()  # which resets the outputs of a goal that has just ended
         self._episodes.end_at_reset()
         stop_count = self._arbiter.stop_count
         self._start_at(cell.with_world(cell.world.changed(removed=[CLOUD_KEY])), start)
@@ -141,6 +148,21 @@ class Controller(ArmVerbs):
         """The 4x4 pose at which the tool is meant to end, if there is a goal or a setpoint."""
         target = self._arbiter.target()
         return None if target is None else target.copy()
+
+    @property
+    def inputs(self) -> dict[int, bool]:
+        """The digital inputs by their pins, for you to set. One that is missing is low."""
+        return self._ideal_devices().inputs
+
+    @property
+    def outputs(self) -> dict[int, bool]:
+        """The digital outputs that have been set, by their pins."""
+        return self._ideal_devices().outputs
+
+    @property
+    def analog_outputs(self) -> dict[int, float]:
+        """Likewise, each from 0 to 1."""
+        return self._ideal_devices().analog_outputs
 
     # The verbs that `connect()` has too. The moves are in `ArmVerbs`.
 
@@ -198,9 +220,18 @@ class Controller(ArmVerbs):
         self._step_until(lambda: False, ticks * self._period)
         self._time_to_tick = (ticks - periods) * self._period if ticks - periods > _ROUNDING else 0.0
 
-    def set_pose(self, pose: ArrayLike, *, frame: str | np.ndarray = "", stamp: float = 0.0, age: float = 0.0) -> None:
+    def set_pose(
+        self,
+        pose: ArrayLike,
+        *,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
+        frame: str | np.ndarray = "",
+        stamp: float = 0.0,
+        age: float = 0.0,
+    ) -> None:
         """As `StreamVerbs.set_pose`. `age` is how many seconds ago it arrived, for a stream that is read late."""
-        matrix, is_position = to_pose(pose)
+        matrix, is_position = to_pose(oriented(pose, rpy, rotvec))
         if not _is_world(frame):
             matrix = self._pose_of(frame) @ matrix
         seconds = non_negative(age, "age") + self._time_to_tick
@@ -269,16 +300,31 @@ class Controller(ArmVerbs):
         self._arbiter.stop(STOPPED_ON_REQUEST)
         self._gripper_arbiter.stop(STOPPED_ON_REQUEST)
 
+    def pause(self) -> bool:
+        return self._executor.pause()
+
+    def resume(self) -> ResumedHandle:
+        self._arbiter.check_takes_goals()
+        return ResumedHandle(self._step_until, self._executor, self._arbiter)
+
+    def set_output(self, pin: int, value: bool | float = True, *, analog: bool = False) -> None:
+        self._devices.set_output(checked_pin(pin, analog=analog), checked_level(value, analog=analog), bool(analog))
+
+    def read_input(self, pin: int) -> bool:
+        return bool(self._devices.read_input(checked_pin(pin)))
+
     def solve_ik(
         self,
         pose: ArrayLike,
         seed: ArrayLike | None = None,
         *,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
         frame: str | np.ndarray = "",
         free_orientation: bool = False,
         free_spin: bool = False,
     ) -> np.ndarray:
-        matrix, is_position = to_pose(pose)
+        matrix, is_position = to_pose(oriented(pose, rpy, rotvec))
         move = MoveJ(
             matrix,
             frame=_checked_frame(frame),
@@ -297,9 +343,8 @@ class Controller(ArmVerbs):
         self.use_cloud(cloud, self.now() - stamp if stamp else None)
 
     def configure(self, values: Mapping[str, Any]) -> None:
-        settings = configuration.with_live_values(self._arbiter.workcell.settings, values)
-        self.reconfigure(settings)
-        configuration.log_doubts(settings, values, self.workcell)
+        self._configure_quietly(values)
+        configuration.log_doubts(self._arbiter.workcell.settings, values, self.workcell)
 
     def close(self) -> None:
         """There is nothing to release. It is here so that a script for `connect()` runs unchanged."""
@@ -312,11 +357,16 @@ class Controller(ArmVerbs):
 
     @classmethod
     def from_workcell(
-        cls, cell: Workcell, plan_runner: PlanRunner, gripper: Gripper, output: Output | None = None
+        cls,
+        cell: Workcell,
+        plan_runner: PlanRunner,
+        gripper: Gripper,
+        output: Output | None = None,
+        devices: Devices | None = None,
     ) -> "Controller":
-        """With the host's own planner and gripper. With an `output` it drives a robot, and takes `step_driver`."""
+        """With the host's own planner, gripper and devices. With an `output` it drives a robot, by `step_driver`."""
         controller = cls.__new__(cls)
-        controller._set_up(cell, plan_runner, gripper, output)
+        controller._set_up(cell, plan_runner, gripper, output, devices or IdealDevices())
         return controller
 
     def step_driver(self, report: RobotState, slider: Slider, progress: Progress, interval: float) -> float:
@@ -346,7 +396,8 @@ class Controller(ArmVerbs):
     @property
     def health(self) -> Health:
         """What a host needs for its diagnostics, and to know when it may end."""
-        return Health.of(self._arbiter, self._governor.is_at_rest() and self._gripper_arbiter.is_idle())
+        are_devices_idle = self._gripper_arbiter.is_idle() and self._action_runner.is_idle()
+        return Health.of(self._arbiter, self._governor.is_at_rest() and are_devices_idle)
 
     @property
     def takes_setpoints(self) -> bool:
@@ -371,7 +422,11 @@ class Controller(ArmVerbs):
         """Start decoded moves as one goal, at no cost for their number. Raises MoveError if no goal is taken now."""
         self._arbiter.check_takes_goals()
         self._follow_fingers()
-        return MoveHandle(self._step_until, self._executor.start(moves, dry_run), self._executor, self._arbiter)
+        if dry_run:
+            goal = self._executor.start_dry_run(moves, self._gripper_arbiter.width)
+        else:
+            goal = self._executor.start(moves)
+        return MoveHandle(self._step_until, goal, self._executor, self._arbiter)
 
     def submit_grip(self, width: str | float, force: float) -> GoalHandle:
         """Start a grip, to a width in m or by a command. One that is refused has ended already.
@@ -411,7 +466,7 @@ class Controller(ArmVerbs):
 
     def reconfigure(self, settings: Settings, prepared: Workcell | None = None) -> None:
         """Take settings whose live parameters have changed, with what `prepare` gave for them, if it was asked."""
-        self._arbiter.workcell.reconfigure(settings, prepared)
+        self._arbiter.reconfigure(settings, prepared)
         self._gripper_arbiter.force = settings.gripper_setpoint_force
 
     def change_world(self, added: Iterable[Obstacle] = (), removed: Iterable[ObstacleKey] = ()) -> None:
@@ -435,7 +490,10 @@ class Controller(ArmVerbs):
         self._arbiter.stop(SHUTTING_DOWN)
         self._gripper_arbiter.stop(SHUTTING_DOWN)
 
-    def _set_up(self, cell: Workcell, plan_runner: PlanRunner, gripper: Gripper, output: Output | None) -> None:
+    def _set_up(
+        self, cell: Workcell, plan_runner: PlanRunner, gripper: Gripper, output: Output | None, devices: Devices
+    ) -> None:
+        self._devices = devices
         self._plan_runner = plan_runner
         self._gripper = gripper
         self._episodes = EpisodesInProgress()
@@ -457,11 +515,24 @@ class Controller(ArmVerbs):
         self._gripper_arbiter = GripperArbiter(
             self._gripper, self._executor, cell.settings, self._arbiter.report_bad_input
         )
+        self._action_runner = ActionRunner(self._devices, self._executor, self._arbiter, self._configure_quietly)
         self._chunks = Chunks(self._follower, self._arbiter, self._gripper_arbiter, self._governor)
         self._postures = PostureHistory(self._period, 0.0, q)
         self._ticks = 0
         self._time_to_tick = 0.0
         self._follow_fingers()
+
+    def _configure_quietly(self, values: Mapping[str, Any]) -> None:
+        self.reconfigure(configuration.with_live_values(self._arbiter.workcell.settings, values))
+
+    def _ideal_devices(self) -> IdealDevices:
+        assert isinstance(self._devices, IdealDevices), "a host that has devices of its own reads those"
+        return self._devices
+
+    def _saved_parameters(self) -> dict[str, Any]:
+        settings = self._arbiter.workcell.settings
+        values = dict.fromkeys(settings.removed(), False) | settings.flat()
+        return {name: value for name, value in values.items() if name.partition(".")[0] in SAVED_PARAMETERS}
 
     def _follow_fingers(self) -> None:
         """Give the fingers' links the shapes for where the gripper is, and is going. Call it between two ticks."""
@@ -486,6 +557,7 @@ class Controller(ArmVerbs):
     def _end_tick(self) -> None:
         self._chunks.tick()
         self._gripper_arbiter.tick()
+        self._action_runner.tick()
         self._ticks += 1
         self._time_to_tick = 0.0
 

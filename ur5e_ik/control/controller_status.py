@@ -21,6 +21,8 @@ class Notices(NamedTuple):
     lateness: str | None = None  # in words, if ticks are late
     is_self_collision_deferred: bool = False
     hold: Condition | None = None  # why the arm may not move, if an input has fallen silent
+    resumable: str | None = None  # in words, if a goal waits to be resumed
+    is_goal_paused: bool = False
 
 
 class ControllerSnapshot(NamedTuple):
@@ -37,7 +39,12 @@ class ControllerSnapshot(NamedTuple):
         """What the arm is doing, with every condition that holds."""
         activity = self._activity()
         before = [self._link_condition(), self.notices.hold, self._bad_input_condition(), self._violation_condition()]
-        after = [self._ignored_setpoints_condition(activity), self._lateness_condition(), self._unguarded_condition()]
+        after = [
+            self._resumable_condition(),
+            self._ignored_setpoints_condition(activity),
+            self._lateness_condition(),
+            self._unguarded_condition(),
+        ]
         if not (any(before) or any(after)):
             return activity
         return composed(activity, [each for each in before if each], [each for each in after if each])
@@ -49,6 +56,8 @@ class ControllerSnapshot(NamedTuple):
         status = self.source.status(self.command)
         if not is_sending:
             return status._replace(state=Activity.PAUSED, reason=Reason.NONE, message="")
+        if self.notices.is_goal_paused and status.state == Activity.IDLE:
+            status = status._replace(state=Activity.PAUSED, message="")
         if self.link.past_fault is not None:
             return status._replace(reason=Reason.ROBOT, message=f"ready again, after: {self.link.past_fault}")
         if self.notices.hold is not None:
@@ -56,7 +65,7 @@ class ControllerSnapshot(NamedTuple):
         if self.speed_scale == 0.0 and status.state in _PAUSABLE:
             cause = "the speed override" if self.cell.settings.speed_override == 0.0 else "the speed scale"
             return status._replace(state=Activity.PAUSED, reason=Reason.SPEED_OVERRIDE, message=f"{cause} is 0")
-        if self.speed_scale < 1.0 and status.state != Activity.IDLE:
+        if self.speed_scale < 1.0 and status.state not in (Activity.IDLE, Activity.PAUSED):
             reason = Reason.SPEED_OVERRIDE if status.reason == Reason.NONE else status.reason
             return status._replace(reason=reason, message=f"{status.message}, at {self.speed_scale:.0%} speed")
         return status
@@ -85,6 +94,9 @@ class ControllerSnapshot(NamedTuple):
             return None
         code, words = violation
         return Condition(reason_for(code), f"{words}, so the arm may only move back toward safety")
+
+    def _resumable_condition(self) -> Condition | None:
+        return None if self.notices.resumable is None else Condition(Reason.NONE, self.notices.resumable)
 
     def _ignored_setpoints_condition(self, activity: Status) -> Condition | None:
         if not self.notices.is_ignoring_setpoints or activity.state == Activity.MOVING:  # a running move says so itself

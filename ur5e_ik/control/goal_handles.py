@@ -9,21 +9,30 @@ from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.chunks import Chunk, Chunks
 from ur5e_ik.control.gripper import GripGoal, GripperArbiter
 from ur5e_ik.control.sources.move_executor import MoveExecutor
-from ur5e_ik.control.sources.move_goal import MoveGoal
+from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
 from ur5e_ik.control.verbs import resolve_timeout
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.status import Outcome
+from ur5e_ik.status import CANCELED, Outcome
 
 # Steps a controller until a condition holds, for at most so many simulated seconds. Returns whether it then holds.
 StepUntil = Callable[[Callable[[], bool], float], bool]
 
 
-class MoveResult(NamedTuple):
-    """The result of a move or a chunk."""
+class ChunkResult(NamedTuple):
+    """The result of a chunk."""
 
     error_code: Code
     message: str
+
+
+class MoveResult(NamedTuple):
+    """The result of a move or a sequence, with the seconds that it took, or in a dry run would take."""
+
+    error_code: Code
+    message: str
+    duration: float
+    step_durations: list[float]
 
 
 class GripResult(NamedTuple):
@@ -90,7 +99,7 @@ class GoalHandle(ABC):
         return self.outcome is not None and self.outcome.code == Code.SUCCESS
 
     def _result(self, outcome: Outcome) -> Any:
-        return MoveResult(*outcome)
+        return ChunkResult(*outcome)
 
 
 class MoveHandle(GoalHandle):
@@ -117,6 +126,10 @@ class MoveHandle(GoalHandle):
         return self._goal is self._executor.running
 
     @property
+    def is_paused(self) -> bool:
+        return self._goal.phase is GoalPhase.PAUSED
+
+    @property
     def progress(self) -> float:
         if self.trajectory is None or self._has_succeeded():
             return super().progress
@@ -127,14 +140,47 @@ class MoveHandle(GoalHandle):
         rate = min(self._arbiter.speed_scale, self._executor.max_playback_rate)
         if self.trajectory is None or not self.is_running or rate == 0.0:
             return super().time_remaining
-        return (self.trajectory.duration - self._goal.elapsed) / rate
+        return (self.trajectory.duration - self._goal.elapsed) / rate + self._goal.waits_ahead()
 
     @property
     def step(self) -> int:
         return self._goal.step()
 
+    @property
+    def step_durations(self) -> list[float]:
+        """The seconds for which each step has run, without pauses. For a dry run, those that it would take."""
+        return self._goal.step_durations.copy()
+
     def cancel(self) -> None:
-        self._executor.cancel(self._goal, Outcome(Code.CANCELED, "canceled"))
+        self._executor.cancel(self._goal, CANCELED)
+
+    def _result(self, outcome: Outcome) -> MoveResult:
+        return MoveResult(*outcome, sum(self.step_durations), self.step_durations)
+
+
+class ResumedHandle(MoveHandle):
+    """The handle that `resume` gives. If the arm cannot get back to the path, this fails, and the goal stays paused."""
+
+    def __init__(self, step_until: StepUntil, executor: MoveExecutor, arbiter: Arbiter) -> None:
+        """Resumes the goal. Raises MoveError."""
+        goal, self._way_back = executor.resume_goal()
+        super().__init__(step_until, goal, executor, arbiter)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        failure = None if self._way_back is None else self._way_back.outcome
+        if failure is None or failure.code == Code.SUCCESS:
+            return self._goal.outcome
+        return Outcome(failure.code, f"the arm did not get back to the path: {failure.message}")
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether the way back to the path has been found, or none was needed."""
+        return self._way_back is None or self._way_back.phase not in (GoalPhase.WAITING, GoalPhase.PLANNING)
+
+    def cancel(self) -> None:
+        if not self.done():
+            super().cancel()
 
 
 class GripHandle(GoalHandle):
@@ -171,9 +217,9 @@ class ChunkHandle(GoalHandle):
         return self._chunk.outcome
 
     @property
-    def result(self) -> MoveResult | None:
+    def result(self) -> ChunkResult | None:
         """Its `error_code` and `message`, once it has ended, well or badly."""
-        return None if self.outcome is None else MoveResult(*self.outcome)
+        return None if self.outcome is None else ChunkResult(*self.outcome)
 
     @property
     def progress(self) -> float:

@@ -278,7 +278,7 @@ class GripperArbiter:
         owner = self._owner
         self._owner = None
         if isinstance(owner, MoveGoal):
-            self._executor.end_grip(owner, outcome)
+            self._executor.end_action(owner, outcome)
         elif isinstance(owner, GripGoal):
             owner.outcome = outcome
             owner.gripped = gripped

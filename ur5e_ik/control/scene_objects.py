@@ -53,6 +53,7 @@ class SceneObjects:
         with self._lock:
             q = self._controller.joints
         cell = self._controller.workcell
+        self._links = link_frames(cell.multibody)  # the tool point may have moved
         other = self._pose_of_frame or (lambda frame: cell.frame_pose(frame, q))
         scene = self.scene.after(request, FrameSource(lambda link: self._link_pose(link, q), other))
 

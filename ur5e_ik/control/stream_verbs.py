@@ -76,8 +76,16 @@ class StreamVerbs(ABC):
         """Let so much of the controller's time pass, while the arm carries on."""
 
     @abstractmethod
-    def set_pose(self, pose: ArrayLike, *, frame: str = "", stamp: float = 0.0) -> None:
-        """Have the tool follow this setpoint. A position alone leaves the orientation free."""
+    def set_pose(
+        self,
+        pose: ArrayLike,
+        *,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
+        frame: str = "",
+        stamp: float = 0.0,
+    ) -> None:
+        """Have the tool follow this setpoint. A position without `rpy` or `rotvec` leaves the orientation free."""
 
     @abstractmethod
     def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import math
+import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, Protocol, TypeVar
@@ -10,6 +11,7 @@ from typing import Any, NoReturn, Protocol, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.control.cell_verbs import CellVerbs
 from ur5e_ik.control.replay import replay
 from ur5e_ik.control.stream_verbs import StreamVerbs
 from ur5e_ik.episodes.dataset import Episode
@@ -18,8 +20,9 @@ from ur5e_ik.episodes.recorder import Feed, Recorder, start_series
 from ur5e_ik.errors import Error, InputError, WaitTimeoutError, choices
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
-from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, State
-from ur5e_ik.motion.step_fields import StepFields, to_pose
+from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, MovePath, State
+from ur5e_ik.motion.path_files import read_path
+from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose
 from ur5e_ik.motion.steps import encode
 from ur5e_ik.numerics.poses import non_negative
 
@@ -41,20 +44,22 @@ class Handle(Protocol):
         """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
 
 
-class ArmVerbs(StreamVerbs):
+class ArmVerbs(StreamVerbs, CellVerbs):
     """What can be asked of an arm. The moves check their arguments here, and a subclass carries them out.
 
     A pose is a 4x4 array, x y z and a quaternion xyzw, or x y z alone. Units are SI. The moves share these keywords:
 
+    rpy, rotvec: the orientation that goes with x y z alone, as roll, pitch and yaw, or as a rotation vector.
     speed, acceleration: of the leading joint in a MoveJ, and otherwise of the tool. 0 is the default.
+    linear_speed_only: they are those of the tool point. Otherwise a turn of 1 rad counts as 0.25 m.
     duration: in s, in place of a speed.
     frame: the name of what poses and points are given in. Empty is `world`.
     keep_orientation: ignore the pose's orientation, and keep the tool's. A position alone does so too.
     free_orientation: only the position counts, and the tool may turn as it must.
     free_spin: the tool may turn about its own z axis.
     dry_run: check the move, and do not make it.
-    wait: if true, return the result, which has `error_code` and `message`, or raise MoveError. If false, return a
-        handle at once.
+    wait: if true, return the result, which has `error_code`, `message` and `duration`, or raise MoveError. If false,
+        return a handle at once.
     timeout: the seconds to wait, after which the move is canceled and WaitTimeoutError is raised.
     """
 
@@ -64,6 +69,8 @@ class ArmVerbs(StreamVerbs):
         *,
         joints: ArrayLike | None = None,
         pose: ArrayLike | None = None,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
         speed: float = 0.0,
         acceleration: float = 0.0,
         duration: float = 0.0,
@@ -89,6 +96,11 @@ class ArmVerbs(StreamVerbs):
         _refuse_unknown(unknown, self.move_j)
         if sum(given is not None for given in (target, joints, pose)) != 1:
             raise InputError("give move_j one target: joints=, pose=, or a bare one")
+        if rpy is not None or rotvec is not None:
+            if joints is not None:
+                raise InputError("rpy and rotvec go with a position, not with joints")
+            pose = oriented(target if pose is None else pose, rpy, rotvec)
+            target = None
         is_bare = target is not None
         if joints is not None:
             if frame or keep_orientation:
@@ -124,6 +136,9 @@ class ArmVerbs(StreamVerbs):
         pose: ArrayLike,
         *,
         relative: bool = False,
+        linear_speed_only: bool = False,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
         speed: float = 0.0,
         acceleration: float = 0.0,
         duration: float = 0.0,
@@ -141,6 +156,9 @@ class ArmVerbs(StreamVerbs):
         move = MoveL(
             pose,
             relative=relative,
+            linear_speed_only=linear_speed_only,
+            rpy=rpy,
+            rotvec=rotvec,
             speed=speed,
             acceleration=acceleration,
             duration=duration,
@@ -156,7 +174,11 @@ class ArmVerbs(StreamVerbs):
         via: ArrayLike,
         pose: ArrayLike,
         *,
+        turn_with_arc: bool = False,
         relative: bool = False,
+        linear_speed_only: bool = False,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
         speed: float = 0.0,
         acceleration: float = 0.0,
         duration: float = 0.0,
@@ -169,12 +191,19 @@ class ArmVerbs(StreamVerbs):
         timeout: float | None = None,
         **unknown: NoReturn,
     ) -> Any:
-        """Move the tool along the arc through the point `via` to `pose`. If `relative`, both are offsets."""
+        """Move the tool along the arc through the point `via` to `pose`. If `relative`, both are offsets.
+
+        turn_with_arc: ignore the pose's orientation, and turn the tool about the arc's axis, by the arc's angle.
+        """
         _refuse_unknown(unknown, self.move_c)
         move = MoveC(
             via,
             pose,
+            turn_with_arc=turn_with_arc,
             relative=relative,
+            linear_speed_only=linear_speed_only,
+            rpy=rpy,
+            rotvec=rotvec,
             speed=speed,
             acceleration=acceleration,
             duration=duration,
@@ -185,15 +214,70 @@ class ArmVerbs(StreamVerbs):
         )
         return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
 
+    def move_path(
+        self,
+        poses: ArrayLike | PathLike,
+        *,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
+        speed: float = 0.0,
+        acceleration: float = 0.0,
+        tolerance: float = 0.0,
+        frame: str = "",
+        keep_orientation: bool = False,
+        free_orientation: bool = False,
+        free_spin: bool = False,
+        dry_run: bool = False,
+        wait: bool = True,
+        timeout: float | None = None,
+        **unknown: NoReturn,
+    ) -> Any:
+        """Move the tool point through many `poses`, or those of a CSV file, at a constant speed.
+
+        The tool first goes along a line to the first of them. The result's message says where the speed is not held.
+        tolerance: by how much the tool point may miss the poses, for a smooth path, in m. 0 is 0.0002.
+        """
+        _refuse_unknown(unknown, self.move_path)
+        move = MovePath(
+            read_path(poses) if isinstance(poses, str | os.PathLike) else poses,
+            rpy=rpy,
+            rotvec=rotvec,
+            speed=speed,
+            acceleration=acceleration,
+            tolerance=tolerance,
+            frame=frame,
+            keep_orientation=keep_orientation,
+            free_orientation=free_orientation,
+            free_spin=free_spin,
+        )
+        return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
+
     def move_sequence(
         self, moves: Iterable[Move], *, dry_run: bool = False, wait: bool = True, timeout: float | None = None
     ) -> Any:
-        """Run `MoveJ`, `MoveL`, `MoveC` and `Grip` steps of `ur5e_ik.planning` as one goal, checked whole first."""
+        """Run steps of `ur5e_ik.planning`, such as `MoveL`, `Grip` and `SetOutput`, as one goal, checked whole first.
+
+        The result also has `step_durations`.
+        """
         steps = []
         for move in moves if isinstance(moves, Iterable) else [moves]:
             steps.append(encode(move, len(self.joint_names)))
             warn_if_ambiguous(move, len(self.joint_names), "say which with MoveJ(State(joints)), or a 4x4 pose")
         return self._run(lambda: self._start_sequence(steps, bool(dry_run)), wait, timeout, dry_run)
+
+    @abstractmethod
+    def pause(self) -> bool:
+        """Bring the running goal to rest on its path, and keep it. Returns at once: whether there is such a goal.
+
+        Setpoints and lone moves may then jog the arm away. A new sequence or path takes the paused goal's place.
+        """
+
+    @abstractmethod
+    def resume(self) -> Any:
+        """Go slowly back to where a goal was paused, failed or was stopped, and then on with it.
+
+        It returns a handle at once, whose `wait` gives the goal's result. Raises MoveError if nothing can be resumed.
+        """
 
     def gripper(
         self, width: str | float, *, force: float = 0.0, wait: bool = True, timeout: float | None = None
@@ -252,6 +336,8 @@ class ArmVerbs(StreamVerbs):
         pose: ArrayLike,
         seed: ArrayLike | None = None,
         *,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
         frame: str = "",
         free_orientation: bool = False,
         free_spin: bool = False,
@@ -266,10 +352,6 @@ class ArmVerbs(StreamVerbs):
         stamp: when a camera saw them, as `now()` counts. The arm holds if such clouds stop coming. With 0 they are
             taken as seen now, and last until they are replaced.
         """
-
-    @abstractmethod
-    def configure(self, values: Mapping[str, Any]) -> None:
-        """Set live parameters, all or none: limits, obstacles, held objects. `False` removes a named one."""
 
     @abstractmethod
     def close(self) -> None:
@@ -315,7 +397,7 @@ class ArmVerbs(StreamVerbs):
 
 
 def start_move(arm: ArmVerbs, move: Move, *, dry_run: bool = False) -> Any:
-    """Start a MoveJ, MoveL or MoveC as a goal of its own, and return its handle."""
+    """Start a move as a goal of its own, and return its handle."""
     return arm._start_move(encode(move, len(arm.joint_names)), bool(dry_run))
 
 

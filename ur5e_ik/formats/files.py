@@ -49,6 +49,12 @@ class WrittenList(list):
     written: str
 
 
+class WrittenMapping(dict):
+    """A YAML mapping that knows the `line` on which it starts, from 1."""
+
+    line: int
+
+
 def meaning_of(value: Any) -> Any:
     """The number, boolean or None that an `Unquoted` stands for. Any other value is returned as it is."""
     return value.meaning if isinstance(value, Unquoted) else value
@@ -141,7 +147,7 @@ class _Loader(yaml.SafeLoader):
                 _, earlier = pairs[index]
                 if not (_is_ros_section(key, earlier) and _is_ros_section(key, value)):
                     raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
-                pairs[index] = (key, yaml.MappingNode(value.tag, earlier.value + value.value))
+                pairs[index] = (key, yaml.MappingNode(value.tag, earlier.value + value.value, earlier.start_mark))
         node.value = pairs
 
 
@@ -179,6 +185,12 @@ def _construct_list(loader: _Loader, node: yaml.SequenceNode) -> list:
     return written_list
 
 
+def _construct_mapping(loader: _Loader, node: yaml.MappingNode) -> WrittenMapping:
+    mapping = WrittenMapping(loader.construct_mapping(node))
+    mapping.line = node.start_mark.line + 1
+    return mapping
+
+
 def _construct_degrees(loader: _Loader, node: yaml.ScalarNode) -> float:
     """The radians of a value such as `!degrees 90`."""
     return math.radians(to_number(node.value))
@@ -187,6 +199,7 @@ def _construct_degrees(loader: _Loader, node: yaml.ScalarNode) -> float:
 for _type in ("int", "float", "bool", "null", "timestamp"):
     _Loader.add_constructor(_TAG_PREFIX + _type, _construct_unquoted)
 _Loader.add_constructor(f"{_TAG_PREFIX}seq", _construct_list)
+_Loader.add_constructor(f"{_TAG_PREFIX}map", _construct_mapping)
 _Loader.add_constructor("!degrees", _construct_degrees)
 
 

@@ -25,6 +25,17 @@ def with_fixed_link(description: Description, parent: str, child: str, xyz_rpy: 
     return description.rewritten(robot)
 
 
+def with_link_moved(description: Description, link: str, xyz_rpy: Sequence[float]) -> Description:
+    """The description with another pose of a link that `with_fixed_link` added below an old one."""
+    added = description.joints[f"ur5e_ik/{link}"]
+    robot = copy.copy(description.element)
+    robot.remove(next(joint for joint in robot.findall("joint") if joint.get("name") == added.name))
+    _add_fixed_joint(robot, added.name, added.parent, link, xyz_rpy)
+    moved = description.rewritten(robot)
+    moved.memo.update(description.memo)  # that is of the links' shapes, which are as they were
+    return moved
+
+
 def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collection[str]]]) -> Description:
     """One description of several arms in `world`, in which each link and joint is called `<arm>/<name>`.
 

@@ -9,7 +9,7 @@ from ur5e_ik.motion import corner_blends
 from ur5e_ik.motion.moves import max_tilt_of
 from ur5e_ik.motion.segments import Segment, check_clear
 from ur5e_ik.motion.time_parameterisation import TimedSteps, time_path
-from ur5e_ik.motion.trajectory import SPACING, knot_positions
+from ur5e_ik.motion.trajectory import SPACING, duration_of, knot_positions
 from ur5e_ik.scene.workcell import Workcell
 
 _DURATION_TOLERANCE = 2.0 * SPACING  # s by which a move may take longer than it asked
@@ -19,7 +19,7 @@ def blended_groups(segments: list[Segment]) -> Iterator[list[int]]:
     """The indices of the segments of each group. A segment that goes nowhere is in none, unless it waits."""
     group: list[int] = []
     for index, segment in enumerate(segments):
-        is_empty = segment.path is None and not segment.move.duration
+        is_empty = segment.path is None and segment.points is None and not segment.move.duration
         if group:
             stops = not segment.move.blend_radius if is_empty else not _blends(segments[group[-1]], segment)
             if stops:
@@ -34,9 +34,14 @@ def blended_groups(segments: list[Segment]) -> Iterator[list[int]]:
 def time_group(cell: Workcell, segments: list[Segment]) -> TimedSteps:
     """One group's motion from rest to rest. Raises MoveError if it is not clear, or a duration is too short."""
     first = segments[0]
-    if first.path is None:
+    if first.points is not None:
+        timed = TimedSteps(first.points, np.array([duration_of(first.points)]))
+    elif first.path is None:
         return _wait(first)
-    timed = _time_alone(cell, first, first.move.duration) if len(segments) == 1 else _time_blended(cell, segments)
+    elif len(segments) == 1:
+        timed = _time_alone(cell, first, first.move.duration)
+    else:
+        timed = _time_blended(cell, segments)
     check_clear(cell, knot_positions(timed.points))
     return timed
 

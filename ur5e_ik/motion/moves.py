@@ -1,27 +1,31 @@
 """The steps that the planner can be asked for, and the state that they start from. Defaults are URScript's."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, InitVar, dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError, choices
+from ur5e_ik.motion.step_fields import oriented, oriented_rows
 
 # What a move gets where it leaves a value at 0.
 JOINT_SPEED = 1.05  # rad/s
 JOINT_ACCELERATION = 1.4  # rad/s^2
 TOOL_SPEED = 0.25  # m/s
 TOOL_ACCELERATION = 1.2  # m/s^2
+PATH_TOLERANCE = 2e-4  # m
 PLANNING_TIME = 5.0  # s
 GRIP_FORCE = 40.0  # N
 
 MAX_STEPS = 1000  # in one sequence
+MAX_PATH_POSES = 10_000  # in one goal
+MAX_PATH_TOLERANCE = 0.1  # m
 MAX_SEED = 2**32 - 1
 MAX_PLANNING_TIME = 50.0  # s
 MAX_GRIP_FORCE = 1000.0  # N
 
-_GRIP_PAUSE = 0.02  # s that a Grip takes up in a trajectory
+_ACTION_PAUSE = 0.02  # s that an `Action` takes up in a trajectory
 _GRIP_WIDTHS = {"open": math.inf, "close": 0.0}
 
 
@@ -42,7 +46,11 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """One step of a sequence, with the keywords that all steps share. Each subclass says what they mean for it."""
+    """One step of a sequence, with the keywords that all steps share. Each subclass says what they mean for it.
+
+    Attributes:
+        name: What errors call the step, besides its number.
+    """
 
     _: KW_ONLY
     speed: float = 0.0
@@ -53,6 +61,7 @@ class Move:
     keep_orientation: bool = False
     free_orientation: bool = False
     free_spin: bool = False
+    name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +87,7 @@ class MoveJ(Move):
             It searches as `plan_around` does, and starts and ends at rest.
         planning_time: How long a search may take, in s. 0 is 5.
         seed: Of the search's random samples. The same seed finds the same way.
+        rpy, rotvec: The orientation that goes with a position, as roll, pitch and yaw, or as a rotation vector.
     """
 
     target: ArrayLike | State
@@ -86,6 +96,11 @@ class MoveJ(Move):
     max_tilt: float = 0.0
     planning_time: float = 0.0
     seed: int = 0
+    rpy: InitVar[ArrayLike | None] = None
+    rotvec: InitVar[ArrayLike | None] = None
+
+    def __post_init__(self, rpy: ArrayLike | None, rotvec: ArrayLike | None) -> None:
+        object.__setattr__(self, "target", oriented(self.target, rpy, rotvec))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,11 +119,19 @@ class MoveL(Move):
         keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
         free_orientation: Only the position counts, and the tool may turn as it must.
         free_spin: The tool may turn about its own z axis.
+        linear_speed_only: `speed` and `acceleration` are those of the tool point, however the tool turns.
+        rpy, rotvec: The orientation that goes with a position, as roll, pitch and yaw, or as a rotation vector.
     """
 
     pose: ArrayLike
     _: KW_ONLY
     relative: bool = False
+    linear_speed_only: bool = False
+    rpy: InitVar[ArrayLike | None] = None
+    rotvec: InitVar[ArrayLike | None] = None
+
+    def __post_init__(self, rpy: ArrayLike | None, rotvec: ArrayLike | None) -> None:
+        object.__setattr__(self, "pose", oriented(self.pose, rpy, rotvec))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,19 +153,67 @@ class MoveC(Move):
         keep_orientation: Ignore the pose's orientation, and keep the one that the tool has.
         free_orientation: Only the position counts, and the tool may turn as it must.
         free_spin: The tool may turn about its own z axis.
+        linear_speed_only: `speed` and `acceleration` are those of the tool point, however the tool turns.
+        turn_with_arc: Ignore the pose's orientation, and turn the tool about the arc's axis, by the arc's angle.
+        rpy, rotvec: The orientation that goes with a position, as roll, pitch and yaw, or as a rotation vector.
     """
 
     via: ArrayLike
     pose: ArrayLike
     _: KW_ONLY
     relative: bool = False
+    linear_speed_only: bool = False
+    turn_with_arc: bool = False
+    rpy: InitVar[ArrayLike | None] = None
+    rotvec: InitVar[ArrayLike | None] = None
+
+    def __post_init__(self, rpy: ArrayLike | None, rotvec: ArrayLike | None) -> None:
+        object.__setattr__(self, "pose", oriented(self.pose, rpy, rotvec))
 
 
 @dataclass(frozen=True, eq=False)
-class Grip(Move):
-    """A step at which the arm stands still, and the controller works the gripper and waits for it.
+class MovePath(Move):
+    """A process path: the tool goes through many poses at a constant speed, as it does to lay a bead of glue.
 
-    In a `Trajectory` it is a pause of 0.02 s. The keywords that it shares with the moves are not for the gripper.
+    A tool that is not at the first pose goes there along a line, and stops. The orientations are interpolated.
+
+    Attributes:
+        poses: N x 4 x 4 poses in `frame`, in m; or N rows of x y z and a quaternion; or N positions, which keep the
+            tool's orientation.
+        speed: Of the tool point, in m/s. 0 is 0.25. Where the arm's own limits allow less, the result says so.
+        acceleration: Up to that speed and down from it, in m/s^2. 0 is 1.2.
+        tolerance: By how much the tool point may miss the poses, for a smooth path, in m. 0 is 0.0002.
+        blend_radius: Round the corner into the next move while the tool is within this many m of it. 0 stops there.
+        frame: A link's or a frame's name, or a 4x4 pose in the base. Empty is the base.
+        keep_orientation: Ignore the poses' orientations, and keep the one that the tool has.
+        free_orientation: Only the positions count, and the tool may turn as it must.
+        free_spin: The tool may turn about its own z axis.
+        rpy, rotvec: One orientation for all the positions, or a row for each.
+    """
+
+    poses: ArrayLike
+    _: KW_ONLY
+    tolerance: float = 0.0
+    rpy: InitVar[ArrayLike | None] = None
+    rotvec: InitVar[ArrayLike | None] = None
+
+    def __post_init__(self, rpy: ArrayLike | None, rotvec: ArrayLike | None) -> None:
+        object.__setattr__(self, "poses", oriented_rows(self.poses, rpy, rotvec))
+
+
+@dataclass(frozen=True, eq=False)
+class Action(Move):
+    """A step at which the arm stands still, while the controller does something else. actions.py has more of them.
+
+    In a `Trajectory` it is a pause of 0.02 s. Of the keywords that it shares with the moves, it uses only `name`.
+    """
+
+    duration: float = field(default=_ACTION_PAUSE, init=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Grip(Action):
+    """A step at which the controller works the gripper, and waits for it.
 
     Attributes:
         width: The opening between the fingers, in m, from 0 to the gripper's stroke. `math.inf` is fully open.
@@ -151,7 +222,6 @@ class Grip(Move):
 
     width: float
     force: float = 0.0
-    duration: float = field(default=_GRIP_PAUSE, init=False)
 
     def for_stroke(self, stroke: float) -> "Grip":
         """With the width and the force filled in, for a gripper that opens `stroke` m. Raises InputError."""

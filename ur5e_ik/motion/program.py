@@ -1,151 +1,230 @@
-"""Programs: lists of moves and gripper steps, in YAML."""
+"""Programs in YAML. Reading one resolves its points and unrolls its loops, into a plain list of steps."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import math
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.formats.files import PathLike, read_yaml
-from ur5e_ik.motion.moves import MAX_STEPS, Move, width_of_command
-from ur5e_ik.motion.step_fields import StepFields
-from ur5e_ik.motion.steps import STEP_TYPES, check_move, decode
-from ur5e_ik.numerics.poses import MAX_VALUE, from_position_orientation
-from ur5e_ik.scene.plausibility import warnings_about_move
+from ur5e_ik.motion.moves import MAX_PATH_POSES, MAX_STEPS, Move, MovePath
+from ur5e_ik.motion.points import POINT_FIELDS, Point, grid_points, point_named, read_point, read_points, shifted
+from ur5e_ik.motion.program_format import STEP_TYPES_OF_VERSION_1, STEPS, read_top_level, require_version_2
+from ur5e_ik.motion.steps import MAX_NAME_LENGTH, STEP_TYPES, check_move
+from ur5e_ik.motion.written_steps import (
+    ORIENTATIONS,
+    FieldTypes,
+    in_radians,
+    make_move,
+    read_fields,
+    require_fields,
+    warnings_about_fields,
+    with_place,
+)
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
 
-VERSION = 1  # of the file format
-_TOP_LEVEL_FIELDS = {
-    "version": value_types.number(1, MAX_VALUE),
-    "degrees": value_types.SWITCH,
-    "steps": value_types.ValueType("a list", lambda value: value_types.require(isinstance(value, list), value)),
+_COUNT = value_types.integer(1, MAX_STEPS)
+_LOOP_FIELDS: dict[str, FieldTypes] = {
+    "repeat": {"times": _COUNT, "steps": STEPS},
+    "grid": {
+        "counts": value_types.one_or_more(_COUNT),
+        "spacing": value_types.one_or_more(value_types.COORDINATE),
+        "point": value_types.NAME,
+        **{name: kind for name, kind in POINT_FIELDS.items() if name != "joints"},
+        "as": value_types.NAME,
+        "steps": STEPS,
+    },
 }
-_ORIENTATIONS = ("quaternion", "rotvec", "rpy")
-_POSE_OPTIONS = ("frame", "free_orientation", "free_spin")
-_ANGLES = ("joints", "rotvec", "rpy", "max_tilt")
+_POINT_REFERENCE = {"point": value_types.NAME, "offset": value_types.numbers(3)}
+_GRID_POINT = "slot"  # what a grid's steps call its present point, unless `as` says otherwise
+_MAX_OWN_NAME = 80  # characters of a step's name that its label keeps
+
+Points = Mapping[str, Point]
 
 
 class Program(NamedTuple):
-    """A program's moves, and a sentence for each value in it that is valid but suspect."""
+    """A program's moves, and a sentence for each value in it that is valid but suspect.
+
+    `origins` has, for each move, the step of the file that it is from, in words. A loop's rounds share them.
+    """
 
     moves: list[Move]
     warnings: list[str]
+    origins: list[str]
 
 
 def load_program(path: PathLike) -> list[Move]:
-    """The steps of a program file. Raises ConfigError."""
+    """The steps of a program file, for `move_sequence`. Raises ConfigError."""
     return read_program(path).moves
 
 
 def read_program(path: PathLike, cell: Workcell | None = None) -> Program:
     """The steps of a program file, with warnings: about that arm too, if there is a `cell`. Raises ConfigError."""
     content = read_yaml(path, ConfigError)
-    if isinstance(content, list):  # the steps alone
-        content = {"steps": content}
-    with _with_place(str(path)):
-        top_level = _read_top_level(content)
-    program = Program([], [])
-    for index, step in enumerate(top_level["steps"]):
-        with _with_place(f"{path}: step {index}"):
-            move, warnings = _read_step(step, top_level.get("degrees", False), cell)
-        program.moves.append(move)
-        program.warnings.extend(f"step {index}: {warning}" for warning in warnings)
-    return program
+    with with_place(str(path)):
+        top_level = read_top_level(content)
+        if not 0 < len(top_level.get("steps", ())) <= MAX_STEPS:
+            raise InputError(f"it must have from 1 to {MAX_STEPS} steps")
+    points, warnings = read_points(path, top_level, cell)
+    reader = _Reader(path, top_level, cell)
+    reader.read_steps(top_level["steps"], points, ())
+    return Program(reader.moves, list(dict.fromkeys(warnings + reader.warnings)), reader.origins)
 
 
-def make_move(kind: str, fields: Mapping[str, Any], degrees: bool = False) -> Move:
-    """A step of the type `kind`, from its fields as a file or a command line has them.
+class _Reader:
+    """Reads the steps of one file. `rounds` are those of the loops about a step, in words, the outermost first."""
 
-    `degrees` covers all angles, and a MoveJ's speed and acceleration.
-    """
-    given = _in_radians(kind, fields) if degrees else dict(fields)
-    if "command" in STEP_TYPES[kind].file_fields:
-        _read_opening(given)
-    if "position" in STEP_TYPES[kind].file_fields:
-        _read_target(given, may_be_joints="joints" in STEP_TYPES[kind].file_fields)
-    if "seed" in given:
-        given["seed"] = int(given["seed"])
-    return decode(StepFields(kind, **given))
+    def __init__(self, path: PathLike, top_level: Mapping[str, Any], cell: Workcell | None) -> None:
+        self.moves: list[Move] = []
+        self.warnings: list[str] = []
+        self.origins: list[str] = []
+        self._path = path
+        self._version = top_level["version"]
+        self._degrees = top_level.get("degrees", False)
+        self._cell = cell
+        self._pose_count = 0
+
+    def read_steps(self, entries: list, points: Points, rounds: tuple[str, ...]) -> None:
+        for entry in entries:
+            origin = _origin_of(entry)
+            place = f"step {len(self.moves)}" if self._version < 2 else origin or f"step {len(self.moves)}"
+            with with_place(f"{self._path}: {place}"):
+                kind, fields = self._kind_and_fields(entry)
+                if kind in _LOOP_FIELDS:
+                    self._read_loop(kind, read_fields(fields, _LOOP_FIELDS[kind]), points, rounds)
+                    continue
+                name = "" if self._version < 2 else ", ".join([origin, *rounds])[:MAX_NAME_LENGTH]
+                move, warnings = self._read_step(kind, fields, points, name)
+                self._add(move)
+            self.origins.append(origin)
+            self.warnings += [f"{place}: {warning}" for warning in warnings]
+
+    def _kind_and_fields(self, entry: Any) -> tuple[str, Any]:
+        """The type of one entry of `steps`, and what is written under that, without any `name`."""
+        kinds = [*STEP_TYPES, *_LOOP_FIELDS]
+        if not isinstance(entry, dict) or len(entry.keys() - {"name"}) != 1:
+            raise InputError(f"it must be one of {', '.join(kinds)}, with its fields indented under it")
+        kind = next(key for key in entry if key != "name")
+        if kind not in kinds:
+            raise InputError(f"'{kind!s:.40}' is unknown; {choices(str(kind), kinds)}")
+        if kind not in STEP_TYPES_OF_VERSION_1:
+            require_version_2(kind, self._version)
+        fields = entry[kind]
+        for mapping in (entry, fields):
+            if isinstance(mapping, dict) and "name" in mapping:
+                require_version_2("name", self._version)
+                value_types.NAME.checked("name", mapping["name"])
+        if isinstance(fields, dict):
+            return kind, {name: value for name, value in fields.items() if name != "name"}
+        if kind in _LOOP_FIELDS:
+            return kind, fields
+        if fields is None and kind not in STEP_TYPES_OF_VERSION_1:
+            return kind, {}
+        if "position" in STEP_TYPES[kind].file_fields and self._version >= 2 and _is_name(fields):
+            return kind, {"point": fields}
+        return kind, {STEP_TYPES[kind].short_form(fields): fields}
+
+    def _read_loop(self, kind: str, fields: dict[str, Any], points: Points, rounds: tuple[str, ...]) -> None:
+        require_fields(fields, ("times", "steps") if kind == "repeat" else ("counts", "spacing", "steps"))
+        if not fields["steps"]:
+            raise InputError("it has no steps")
+        count = fields["times"] if kind == "repeat" else math.prod(fields["counts"])
+        _check_step_count(len(self.moves) + count * len(fields["steps"]))
+        if kind == "repeat":
+            for index in range(count):
+                self.read_steps(fields["steps"], points, (*rounds, f"round {index + 1} of {count}"))
+            return
+        name = fields.get("as", _GRID_POINT)
+        for index, point in enumerate(
+            grid_points(self._first_of_grid(fields, points), fields["counts"], fields["spacing"])
+        ):
+            self.read_steps(fields["steps"], {**points, name: point}, (*rounds, f"{name} {index + 1} of {count}"))
+
+    def _first_of_grid(self, fields: Mapping[str, Any], points: Points) -> Point:
+        own = {name: value for name, value in fields.items() if name in POINT_FIELDS}
+        if "point" not in fields:
+            require_fields(own, ["position"])
+            return read_point(own, self._degrees)
+        return _with_point(in_radians("grid", own) if self._degrees else own, point_named(fields["point"], points))
+
+    def _read_step(self, kind: str, written: dict[str, Any], points: Points, name: str) -> tuple[Move, list[str]]:
+        """One step as a move, with the warnings about it."""
+        types = dict(STEP_TYPES[kind].file_fields)
+        if "position" in types:
+            for field in written.keys() & _POINT_REFERENCE.keys():
+                require_version_2(field, self._version)
+            types |= _POINT_REFERENCE
+        via_name = written.get("via") if "via" in types and self._version >= 2 else None
+        if _is_name(via_name):
+            types["via"] = value_types.NAME
+        values = read_fields(written, types)
+        numbers = {field: value for field, value in written.items() if types[field] is not value_types.NAME}
+        warnings = warnings_about_fields(kind, numbers, types, self._degrees, self._cell)
+        try:
+            fields = _resolved(kind, in_radians(kind, values) if self._degrees else values, points)
+            if "file" in fields:
+                fields["file"] = Path(self._path).parent / Path(fields["file"]).expanduser()
+            move = make_move(kind, fields | {"name": name})
+            check_move(move)
+        except (InputError, ConfigError) as error:
+            raise InputError("; ".join([str(error), *warnings])) from None
+        return move, warnings
+
+    def _add(self, move: Move) -> None:
+        self.moves.append(move)
+        _check_step_count(len(self.moves))
+        if isinstance(move, MovePath):
+            self._pose_count += len(move.poses)  # type: ignore[arg-type]
+        if self._pose_count > MAX_PATH_POSES:
+            raise InputError(
+                f"the program's paths have over {MAX_PATH_POSES} poses together, the most that are accepted"
+            )
 
 
-def _in_radians(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
-    angular = (*_ANGLES, "speed", "acceleration") if kind == "move_j" else _ANGLES
-    return {name: np.radians(value).tolist() if name in angular else value for name, value in fields.items()}
+def _origin_of(entry: Any) -> str:
+    """Such as "place, line 12", or for a step without a name "move_l, line 12". Empty if it is no mapping."""
+    if not isinstance(entry, dict) or not entry:
+        return ""
+    kind = next((key for key in entry if key != "name"), "name")
+    fields = entry[kind]
+    name = entry.get("name") or (isinstance(fields, dict) and fields.get("name")) or kind
+    return f"{name!s:.{_MAX_OWN_NAME}}, line {entry.line}"  # type: ignore[attr-defined]
 
 
-def _read_opening(given: dict[str, Any]) -> None:
-    """Replace a gripper's command by its width."""
-    if ("command" in given) == ("width" in given):
-        raise InputError("give open, close or a width")
-    if "command" in given:
-        given["width"] = width_of_command(given.pop("command"))
+def _is_name(value: Any) -> bool:
+    """Whether it is text, and not a list in quotes."""
+    return isinstance(value, str) and not value.lstrip().startswith("[")
 
 
-def _read_target(given: dict[str, Any], *, may_be_joints: bool) -> None:
-    """Replace a position and its orientation by a pose."""
-    orientation = {name: given.pop(name) for name in _ORIENTATIONS if name in given}
-    has_joints = "joints" in given
-    has_position = "position" in given
-    has_pose_fields = has_position or orientation or any(given.get(name) for name in _POSE_OPTIONS)
-    if (has_joints and has_pose_fields) or not (has_joints or has_position):
-        raise InputError("give joints alone, or a position" if may_be_joints else "give a position")
-    if has_joints:
-        given["joints"] = np.array(given["joints"])
-    else:
-        given["pose"] = from_position_orientation(given.pop("position"), **orientation)
-        given["keep_orientation"] = not orientation
+def _resolved(kind: str, fields: dict[str, Any], points: Points) -> dict[str, Any]:
+    """A step's fields, with the values of the points that they name in the place of those."""
+    resolved = {name: value for name, value in fields.items() if name not in _POINT_REFERENCE}
+    if "point" in fields:
+        point = point_named(fields["point"], points)
+        if "joints" in point and kind != "move_j":
+            raise InputError(f"the point '{fields['point']:.80}' is joints, and only a move_j can go to those")
+        resolved = _with_point(resolved, point)
+    if "offset" in fields:
+        resolved = shifted(resolved, fields["offset"])
+    if isinstance(fields.get("via"), str):
+        via = point_named(fields["via"], points)
+        if "position" not in via or via.get("frame", "") != resolved.get("frame", ""):
+            raise InputError(f"the point '{fields['via']:.80}' must be a position in the same frame as the arc's end")
+        resolved["via"] = via["position"]
+    return resolved
 
 
-@contextmanager
-def _with_place(place: str) -> Iterator[None]:
-    """Turn an InputError into a ConfigError that says where in which file it is."""
-    try:
-        yield
-    except InputError as error:
-        raise ConfigError(f"{place}: {error}") from None
+def _with_point(fields: Mapping[str, Any], point: Point) -> dict[str, Any]:
+    """The fields, and the point's. An orientation among them takes the place of the point's own."""
+    for name in ("joints", "position", "frame", "relative"):
+        if fields.get(name):
+            raise InputError(f"a point says where it is, so leave out {name}; offset shifts it")
+    has_own_orientation = any(name in fields for name in ORIENTATIONS)
+    kept = {name: value for name, value in point.items() if not (has_own_orientation and name in ORIENTATIONS)}
+    return {**fields, **kept}
 
 
-def _read_top_level(content: Any) -> dict[str, Any]:
-    """The file's checked fields. The version comes first, since a newer file may have fields that are unknown here."""
-    if isinstance(content, dict):
-        version = _TOP_LEVEL_FIELDS["version"].checked("version", content.get("version", 1))
-        if version > VERSION:
-            raise InputError(f"it is of a newer version than {VERSION}; upgrade ur5e_ik")
-    top_level = _read_fields(content, _TOP_LEVEL_FIELDS)
-    if not 0 < len(top_level.get("steps", ())) <= MAX_STEPS:
-        raise InputError(f"it must have from 1 to {MAX_STEPS} steps")
-    return top_level
-
-
-def _read_step(step: Any, degrees: bool, cell: Workcell | None) -> tuple[Move, list[str]]:
-    """One entry of `steps` as a move, with the warnings about it."""
-    if not isinstance(step, dict) or len(step) != 1:
-        raise InputError(f"it must be one of {', '.join(STEP_TYPES)}, with its fields indented under it")
-    kind, fields = next(iter(step.items()))
-    if kind not in STEP_TYPES:
-        raise InputError(f"'{kind!s:.40}' is unknown; {choices(str(kind), STEP_TYPES)}")
-    if not isinstance(fields, dict):  # the short form
-        fields = {STEP_TYPES[kind].short_form(fields): fields}
-    file_fields = STEP_TYPES[kind].file_fields
-    values = _read_fields(fields, file_fields)
-    doubts = {name: file_fields[name].doubt(value) for name, value in fields.items()}
-    warnings = [f"{name} is {value_types.shown(values[name])}: {doubt}" for name, doubt in doubts.items() if doubt]
-    warnings += warnings_about_move(kind, values, degrees, "degrees: true", cell)
-    try:
-        move = make_move(kind, values, degrees)
-        check_move(move)
-    except InputError as error:
-        raise InputError("; ".join([str(error), *warnings])) from None
-    return move, warnings
-
-
-def _read_fields(values: Any, allowed: Mapping[str, value_types.ValueType]) -> dict[str, Any]:
-    """A YAML mapping, with each value checked against its type in `allowed`."""
-    if not isinstance(values, dict):
-        raise InputError(f"it must hold 'name: value' lines, of {', '.join(allowed)}")
-    for name in values:
-        if name not in allowed:
-            raise InputError(f"'{name!s:.40}' is unknown; {choices(str(name), allowed)}")
-    return {name: allowed[name].checked(name, value) for name, value in values.items()}
+def _check_step_count(count: int) -> None:
+    if count > MAX_STEPS:
+        raise InputError(f"with its loops unrolled, the program has over {MAX_STEPS} steps, the most that are accepted")

@@ -1,7 +1,8 @@
 """A segment: one step's checked path through joint space, with the speed that was asked for along it."""
 
 import math
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ class SegmentStart(NamedTuple):
     origin: np.ndarray  # the joints when the move was asked for; frames and offsets count from there
     rest: np.ndarray  # the joints that spare ones keep to
     follows_move: bool = False  # whether `joints` are the end of an earlier move of the same sequence
+    repeatable: bool = False  # whether a search must count its time in samples, and read no clock
 
 
 @dataclass(eq=False)
@@ -35,6 +37,17 @@ class Segment:
     tool_speed: float = math.inf  # m/s
     tool_acceleration: float = math.inf  # m/s^2
     slowdown: float = 1.0  # the factor that stretches its time to the move's duration, where it is blended
+    points: np.ndarray | None = None  # control points from rest to rest, of a move that has its own time law
+    remarks: list[str] = field(default_factory=list)  # for the result, such as where its speed cannot be held
+
+
+@dataclass(frozen=True, eq=False)
+class InnerMove(Move, ABC):
+    """A move that no program can hold, since only the controller makes it. It needs no codec, and builds itself."""
+
+    @abstractmethod
+    def build(self, cell: Workcell, start: SegmentStart) -> Segment:
+        """Its path through joint space. Raises MoveError or InputError if it has none."""
 
 
 def requested_limit(move: Move, given: float, default: float) -> float:

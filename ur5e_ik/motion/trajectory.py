@@ -36,9 +36,11 @@ class Trajectory:
     Attributes:
         duration: How long it takes, in s.
         yielded_angle: The most by which a move ends off its orientation, in rad, on an arm of fewer than six joints.
+        remarks: What its user should know, in words, such as where a path's speed cannot be held.
     """
 
     yielded_angle = 0.0
+    remarks: Sequence[str] = ()
     peaks: "Peaks | None" = None  # known in advance for a long one, where finding them would hold up a tick
     # Moves x 2 x joints: the `origin` and the `rest` of each move's `SegmentStart`, to plan it again with.
     step_contexts = np.empty((0, 2, 0))

@@ -1,7 +1,9 @@
 """Planning without ROS: moves in the background, paths in joint space and on charts, and grasps."""
 
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
-from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL, State
+from ur5e_ik.motion.actions import Attach, Detach, Remove, SetOutput, SetTool, Wait, WaitInput
+from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL, MovePath, State
+from ur5e_ik.motion.program import load_program
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.planning.charts.chart import Chart, Upright
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
@@ -15,8 +17,10 @@ from ur5e_ik.planning.planner import Planner
 from ur5e_ik.scene.scene import Scene
 
 __all__ = [
+    "Attach",
     "Chart",
     "Code",
+    "Detach",
     "DifferentiableIK",
     "Grasps",
     "Grip",
@@ -25,15 +29,22 @@ __all__ = [
     "MoveError",
     "MoveJ",
     "MoveL",
+    "MovePath",
     "Planner",
+    "Remove",
     "Scene",
+    "SetOutput",
+    "SetTool",
     "State",
     "Trajectory",
     "TwoArms",
     "Upright",
+    "Wait",
+    "WaitInput",
     "WaitTimeoutError",
     "choose_grasp",
     "find_path",
+    "load_program",
     "optimise_path",
     "plan_path",
 ]

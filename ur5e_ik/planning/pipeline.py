@@ -1,6 +1,7 @@
 """Plans a list of moves from a state, into one trajectory.
 
 1. Each move becomes a segment: a checked path through joint space (motion/steps.py, or plan_around.py for a search).
+   A step that changes the tool, or what it holds, changes the workcell in which the later ones are checked.
 2. The segments between one stop and the next are blended into one path, and timed (motion/blended_groups.py).
 3. If the arm is moving at the start, its braking is added to that motion from rest; likewise, backward in time, for an
    end that is not at rest (motion/transitions.py).
@@ -9,9 +10,8 @@ Motions are rows of a spline's control points, and a state is three of them.
 """
 
 import dataclasses
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,17 +20,19 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.unit_hints import joints_hint
 from ur5e_ik.motion import transitions
+from ur5e_ik.motion.actions import CellChange, SetTool
 from ur5e_ik.motion.blended_groups import blended_groups, time_group
 from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.moves import (
     JOINT_ACCELERATION,
+    MAX_PATH_POSES,
     MAX_STEPS,
     TOOL_ACCELERATION,
-    Grip,
+    Action,
     Move,
     MoveJ,
+    MovePath,
     State,
-    is_relative,
     is_to_joints,
     max_tilt_of,
     pose_of,
@@ -38,11 +40,12 @@ from ur5e_ik.motion.moves import (
 from ur5e_ik.motion.pose_solutions import orientation_error
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.steps import build_segment, check_move
-from ur5e_ik.motion.time_parameterisation import TimedSteps
+from ur5e_ik.motion.time_parameterisation import Peaks, TimedSteps
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, check_duration, control_points, duration_of, knot_positions
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.planning.charts.chart import tilts
 from ur5e_ik.planning.plan_around import segment_around_obstacles
+from ur5e_ik.planning.step_context import about_steps, with_step_context
 from ur5e_ik.scene.workcell import Workcell
 
 # Efforts are fractions of the limits on acceleration and jerk.
@@ -99,6 +102,9 @@ def plan(
     trajectory = Trajectory(timed.points, timed.end_times.tolist())
     trajectory.yielded_angle = pipeline.yielded_angle
     trajectory.step_contexts = np.array(pipeline.step_contexts)
+    trajectory.remarks = pipeline.remarks
+    if any(isinstance(move, SetTool) for move in moves):
+        trajectory.peaks = _peaks_with_each_tool(trajectory, pipeline.cells)
     return trajectory
 
 
@@ -108,37 +114,14 @@ def check_step_count(count: int) -> None:
         raise MoveError(Code.INVALID_GOAL, f"there are {count} steps, and from 1 to {MAX_STEPS} are accepted")
 
 
-@contextmanager
-def with_step_context(moves: Sequence[Move], first: int | None = None, last: int | None = None) -> Iterator[None]:
-    """Turn a refusal into a MoveError that names its steps, from `first` to `last`, if there are several moves."""
-    try:
-        yield
-    except (MoveError, InputError) as error:
-        code = error.code if isinstance(error, MoveError) else Code.INVALID_GOAL
-        message = str(error)
-        if first is not None:
-            if code != Code.INVALID_GOAL and _lacks_orientation(moves[first]):
-                message += "; an omitted orientation points the tool up: set keep_orientation to keep the one it has"
-            if len(moves) > 1:
-                steps = f"step {first}" if last in (None, first) else f"steps {first} to {last}"
-                message = f"{steps}: {message}"
-        raise MoveError(code, message) from None
-
-
-def with_steps_renumbered(message: str, first: int) -> str:
-    """A refusal of the moves that begin at the step `first` of a sequence, with the steps as that counts them."""
-    steps, colon, reason = message.partition(": ")
-    if not re.fullmatch(r"steps? \d+( to \d+)?", steps):
-        return message
-    return re.sub(r"\d+", lambda number: str(int(number[0]) + first), steps) + colon + reason
-
-
 class _Pipeline:
     """The stages of one call of `plan`. Each of the three public methods is built on the next."""
 
     def __init__(self, cell: Workcell, origin: np.ndarray, rest: np.ndarray, repeatable: bool) -> None:
         self.yielded_angle = 0.0  # rad; the most by which any of the last segments ends off its orientation
         self.step_contexts: list[tuple[np.ndarray, np.ndarray]] = []  # of the last segments, as in `Trajectory`
+        self.cells: list[Workcell] = []  # in which each of the last segments is made
+        self.remarks: list[str] = []  # of the last segments, each with its step
         self._cell = cell
         self._origin = origin
         self._rest = rest
@@ -148,6 +131,8 @@ class _Pipeline:
         """From any state to a moving one. The run-up to that is a braking motion from it, backward in time."""
         final_move = moves[-1]
         assert isinstance(final_move, MoveJ)
+        if any(isinstance(move, CellChange) for move in moves):
+            raise MoveError(Code.INVALID_GOAL, "a sequence that changes the tool, or what it holds, must end at rest")
         if final_move.max_tilt:
             raise MoveError(Code.INVALID_GOAL, "a move with max_tilt must end at rest")
         with with_step_context(moves, len(moves) - 1):
@@ -191,12 +176,16 @@ class _Pipeline:
         elapsed = 0.0
         for group in blended_groups(segments):
             with with_step_context(moves, group[0], group[-1]):
-                timed = time_group(self._cell, [segments[index] for index in group])
-                self._check_tilt(moves[group[0]], timed.points)
+                cell = self.cells[group[0]]
+                timed = time_group(cell, [segments[index] for index in group])
+                _check_tilt(cell, moves[group[0]], timed.points)
                 end_times[group] = elapsed + timed.end_times
                 elapsed += duration_of(timed.points)
                 check_duration(elapsed)
             pieces.append(timed.points[3:])  # its first three are the rest in which the piece before it ends
+        self.remarks = [
+            about_steps(remark, moves, index) for index, segment in enumerate(segments) for remark in segment.remarks
+        ]
         if len(pieces) == 1:
             pieces.append(start[None])  # a spline has at least four control points
         # A step that is in no group ends when the one before it does.
@@ -227,8 +216,8 @@ class _Pipeline:
                 continue
             for delay, points in transitions.superpose(self._cell, braking, timed.points):
                 candidate = TimedSteps(points, timed.end_times + delay * SPACING)
-                if _grips_before(moves, candidate.end_times, len(braking) * SPACING):
-                    continue  # the arm must be at rest for the gripper
+                if _acts_before(moves, candidate.end_times, len(braking) * SPACING):
+                    continue  # the arm must be at rest for an action
                 if delay <= _PROMPT_START * len(braking):
                     return candidate
                 late_starts.append(candidate)
@@ -242,38 +231,53 @@ class _Pipeline:
     def _build_segments(self, joints: np.ndarray, moves: Sequence[Move]) -> list[Segment]:
         """Each move's segment, from where the one before it ends."""
         segments = []
-        start = SegmentStart(joints, self._origin, self._cell.rest_or(self._rest))
+        cell = self._cell
+        start = SegmentStart(joints, self._origin, cell.rest_or(self._rest), repeatable=self._repeatable)
         self.yielded_angle = 0.0
         self.step_contexts = []
+        self.cells = []
         for index, move in enumerate(moves):
             self.step_contexts.append((start.origin, start.rest))
+            self.cells.append(cell)
             with with_step_context(moves, index):
                 if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
-                    segment = segment_around_obstacles(self._cell, move, start, repeatable=self._repeatable)
+                    segment = segment_around_obstacles(cell, move, start, repeatable=self._repeatable)
                 else:
-                    segment = build_segment(self._cell, move, start)
+                    segment = build_segment(cell, move, start)
+                if isinstance(move, CellChange):
+                    cell = move.applied_to(cell, segment.end)
             segments.append(segment)
-            self.yielded_angle = max(self.yielded_angle, self._yielded_angle_of(segment, start))
-            follows_move = start.follows_move or not isinstance(move, Grip)
-            rest = self._cell.rest_or(segment.end) if is_to_joints(move) else start.rest
-            start = SegmentStart(segment.end, segment.end, rest, follows_move)
+            self.yielded_angle = max(self.yielded_angle, _yielded_angle_of(cell, segment, start))
+            follows_move = start.follows_move or not isinstance(move, Action)
+            rest = cell.rest_or(segment.end) if is_to_joints(move) else start.rest
+            start = SegmentStart(segment.end, segment.end, rest, follows_move, self._repeatable)
         return segments
 
-    def _yielded_angle_of(self, segment: Segment, start: SegmentStart) -> float:
-        given = pose_of(segment.move)
-        if given is None or not self._cell.orientation_yields:
-            return 0.0
-        goal = goal_pose(self._cell, segment.move, given, start.origin)
-        return orientation_error(segment.move, self._cell.robot.fk(segment.end), goal)
 
-    def _check_tilt(self, move: Move, points: np.ndarray) -> None:
-        """The search holds the tilt at the rows of its path, and this holds it on the spline that is played."""
-        max_tilt = max_tilt_of(move)
-        if not max_tilt:
-            return
-        tilt = tilts(self._cell.robot, knot_positions(points)).max()
-        if tilt > max_tilt:
-            raise MoveError(Code.NO_PATH, f"the way that was found tilts by {tilt:.3g} rad; raise max_tilt a little")
+def _yielded_angle_of(cell: Workcell, segment: Segment, start: SegmentStart) -> float:
+    given = pose_of(segment.move)
+    if given is None or not cell.orientation_yields:
+        return 0.0
+    goal = goal_pose(cell, segment.move, given, start.origin)
+    return orientation_error(segment.move, cell.robot.fk(segment.end), goal)
+
+
+def _check_tilt(cell: Workcell, move: Move, points: np.ndarray) -> None:
+    """The search holds the tilt at the rows of its path, and this holds it on the spline that is played."""
+    max_tilt = max_tilt_of(move)
+    if not max_tilt:
+        return
+    tilt = tilts(cell.robot, knot_positions(points)).max()
+    if tilt > max_tilt:
+        raise MoveError(Code.NO_PATH, f"the way that was found tilts by {tilt:.3g} rad; raise max_tilt a little")
+
+
+def _peaks_with_each_tool(trajectory: Trajectory, cells: Sequence[Workcell]) -> Peaks:
+    """The trajectory's peaks, where the tool's speed is that of the tool in use at each step."""
+    knots = [0, *(round(end / SPACING) for end in trajectory.step_ends)]
+    spans = zip(cells, knots, knots[1:], strict=False)
+    peaks = [Peaks.of(cell, trajectory.control_points[first : last + 3]) for cell, first, last in spans if last > first]
+    return functools.reduce(Peaks.with_those_of, peaks)
 
 
 def _check_moves(moves: Sequence[Move]) -> None:
@@ -284,6 +288,10 @@ def _check_moves(moves: Sequence[Move]) -> None:
             check_move(move)
             if _end_state(move) is not None and index < len(moves) - 1:
                 raise InputError("only the last move can end in a State; use blend_radius to pass a way point")
+    pose_count = sum(np.shape(move.poses)[0] for move in moves if isinstance(move, MovePath))
+    if pose_count > MAX_PATH_POSES:
+        message = f"its paths have {pose_count} poses together, and at most {MAX_PATH_POSES} are accepted"
+        raise MoveError(Code.INVALID_GOAL, message)
 
 
 def _end_state(move: Move) -> State | None:
@@ -325,14 +333,5 @@ def _braking_time(cell: Workcell, first: np.ndarray, move: Move) -> float:
     return tool_speed / (move.acceleration or TOOL_ACCELERATION)
 
 
-def _grips_before(moves: Sequence[Move], end_times: np.ndarray, time: float) -> bool:
-    return any(isinstance(move, Grip) and end_time < time for move, end_time in zip(moves, end_times, strict=True))
-
-
-def _lacks_orientation(move: Move) -> bool:
-    """Whether the move's goal has the identity for its orientation, as a message's has when that is left out."""
-    pose = pose_of(move)
-    is_ignored = move.keep_orientation or move.free_orientation
-    if not isinstance(pose, np.ndarray) or pose.shape != (4, 4) or is_ignored or is_relative(move):
-        return False
-    return np.array_equal(pose[:3, :3], np.eye(3))
+def _acts_before(moves: Sequence[Move], end_times: np.ndarray, time: float) -> bool:
+    return any(isinstance(move, Action) and end_time < time for move, end_time in zip(moves, end_times, strict=True))

@@ -54,7 +54,7 @@ def answer_to(cell: Workcell, request: PlanRequest, *, repeatable: bool) -> Traj
     """The plan, or why there is none. It never raises, since a fault of the planner must not stop the control loop."""
     try:
         trajectory = plan(cell, request.start, request.moves, request.origin, rest=request.rest, repeatable=repeatable)
-        if trajectory.duration > _LONG_TRAJECTORY:
+        if trajectory.duration > _LONG_TRAJECTORY and trajectory.peaks is None:
             trajectory.peaks = Peaks.of(cell, trajectory.control_points)
     except MoveError as error:
         return error.with_traceback(None)

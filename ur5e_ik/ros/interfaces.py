@@ -7,7 +7,7 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker
 
-from ur5e_ik.action import MoveC, MoveJ, MoveL, MoveSequence
+from ur5e_ik.action import MoveC, MoveJ, MoveL, MovePath, MoveSequence
 
 # A subscriber that comes later still gets the last message.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -28,7 +28,7 @@ CHUNK_QOS = QoSProfile(depth=100)  # deep, since each must be answered
 CHUNK_STATE_TOPIC = "chunk_state"
 # Latched, so that an answer is not lost while a new sender's subscription is being discovered.
 CHUNK_STATE_QOS = QoSProfile(depth=200, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_sequence": MoveSequence}
+MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_path": MovePath, "move_sequence": MoveSequence}
 
 # Keywords for action clients and servers.
 # ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
@@ -37,4 +37,5 @@ _RESULT_SECONDS = 10  # for which a server keeps the result of a goal that has e
 SERVER_OPTIONS = {"result_timeout": _RESULT_SECONDS, **DEEP_QUEUES}
 
 MARKER_TYPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}  # by the shape's name
+RUN_MARK = "<!-- run "  # in `model`, before the identity of the controller's run
 STANDBY = "standby"  # the `reason` in the status of a controller that stands by

@@ -13,13 +13,14 @@ from std_msgs.msg import Header
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.model.mounting import WORLD
+from ur5e_ik.motion.move_types import check_pose_count
 from ur5e_ik.motion.moves import width_of_command
 from ur5e_ik.motion.step_fields import StepFields
 from ur5e_ik.motion.steps import type_named
 from ur5e_ik.ros.convert import to_matrix, to_point, to_stamped, xyz
 
-# The numbers and switches, which need no conversion.
-_PLAIN_FIELDS = [field.name for field in dataclasses.fields(StepFields) if field.type in (bool, int, float)]
+# The numbers, switches and names, which need no conversion.
+_PLAIN_FIELDS = [field.name for field in dataclasses.fields(StepFields) if field.type in (bool, int, float, str)]
 
 
 def frame_name(frame: Any) -> str:
@@ -31,7 +32,7 @@ def frame_name(frame: Any) -> str:
 
 def fill_message(message: Any, fields: StepFields) -> Any:
     """Write a step into a new message, and return that."""
-    for name in ("type", *_PLAIN_FIELDS):
+    for name in _PLAIN_FIELDS:
         if hasattr(message, name):
             setattr(message, name, getattr(fields, name))
     if fields.joints is not None:
@@ -40,6 +41,11 @@ def fill_message(message: Any, fields: StepFields) -> Any:
         message.via = to_point(fields.via)
     if fields.pose is not None:
         message.pose = to_stamped(fields.pose, frame_name(fields.frame) or WORLD)
+    if fields.poses is not None:
+        message.poses = [to_stamped(pose).pose for pose in fields.poses]
+        _header_of(message).frame_id = frame_name(fields.frame) or WORLD
+    if fields.box:
+        message.box = list(fields.box)
     if fields.width == math.inf:
         message.command = "open"
         message.width = 0.0
@@ -58,14 +64,27 @@ def read_message(type_name: str, message: Any, find_frame: Callable[[Header], st
             setattr(fields, name, getattr(message, name))
     if "command" in used and message.command:
         fields.width = width_of_command(message.command)
+    if "box" in used:
+        fields.box = tuple(message.box)
+    if "positions" in used:
+        check_pose_count(len(message.poses))
+        position_only = fields.keep_orientation or fields.free_orientation
+        fields.poses = np.array([to_matrix(pose, position_only=position_only) for pose in message.poses])
+        fields.frame = find_frame(_header_of(message))
     if "via" in used:
         fields.via = np.array(xyz(message.via))
     if "joints" in used and message.joints:
         fields.joints = np.array(message.joints)
         fields.keep_orientation = False
     elif "position" in used:
-        pose = to_matrix(message.pose.pose, position_only=fields.keep_orientation or fields.free_orientation)
+        is_ignored = fields.keep_orientation or fields.free_orientation or fields.turn_with_arc
+        pose = to_matrix(message.pose.pose, position_only=is_ignored)
         fields.frame = find_frame(message.pose.header)
         is_unset = not (fields.relative or message.pose.header.frame_id) and np.array_equal(pose, np.eye(4))
         fields.pose = None if is_unset else pose
     return fields
+
+
+def _header_of(message: Any) -> Header:
+    """That which names the frame of a path: a goal has its own, and a MoveStep shares its pose's."""
+    return message.header if hasattr(message, "header") else message.pose.header

@@ -3,17 +3,17 @@
 import copy
 import itertools
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from ur5e_ik.collision.collision_model import CollisionModel
 from ur5e_ik.collision.distance_query import DistanceQuery
-from ur5e_ik.collision.link_capsules import link_frames
+from ur5e_ik.collision.link_capsules import MIN_RADIUS, link_frames
 from ur5e_ik.collision.link_geometry import LinkGeometry
 from ur5e_ik.collision.link_shape import TOLERANCE, LinkShape
 from ur5e_ik.collision.planes import guarded_points
-from ur5e_ik.collision.shapes import BOX_ROW_SIZE, CollisionBody, capsule_body
+from ur5e_ik.collision.shapes import BOX_ROUNDING, BOX_ROW_SIZE, CAPSULE_ROW_SIZE, CollisionBody, capsule_body
 from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.mounting import TCP
@@ -21,7 +21,9 @@ from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.model.srdf import DisabledPairs, read_srdf
 from ur5e_ik.scene.attachments import AttachedBody
 from ur5e_ik.scene.fingers import Fingers, Opening
-from ur5e_ik.settings import ARM_SHAPES, Settings
+from ur5e_ik.scene.obstacles import TOUCHING_DEPTH
+from ur5e_ik.scene.tools import shapes_of_links
+from ur5e_ik.settings import ARM_SHAPES, TOOLS, Settings
 
 MAX_SELF_PAIRS = 200_000
 _FALLBACK_RADIUS = 0.005  # m
@@ -42,6 +44,7 @@ class ArmShapes:
     Attributes:
         solids: The links that have a shape, and then the held objects.
         held: The latter alone.
+        tool_body: The index of the kinematic body that carries the tool.
         fallback_capsules: Thin stand-ins for a moving link, or a tool, that has no shape.
         points: The joint centres and the tool point, which planes keep out.
         parts: All of those, in that order.
@@ -70,13 +73,14 @@ class ArmShapes:
         """
         self._multibody = multibody
         self._settings = settings
+        self._given = shapes_of_links(settings)
         frames = link_frames(multibody)
         self.link_names = list(frames)
         self._geometry = LinkGeometry.of(multibody.description)
         self._disabled: DisabledPairs = _disabled_pairs(multibody, settings) if before is None else before._disabled
         own_frames = {link: frame for link, frame in frames.items() if link not in furniture}
         shapes = self._link_shapes(own_frames)
-        if before is not None and not settings.differs(before._settings, ("link_capsules",)):
+        if before is not None and not settings.differs(before._settings, ("link_capsules", *TOOLS)):
             self.fingers: Fingers = before.fingers
         else:
             self.fingers = Fingers(multibody, shapes, settings)
@@ -88,17 +92,18 @@ class ArmShapes:
         }
         links = list(self._links.values())
         held_objects = [
-            capsule_body(name, f"the held object '{name}'", multibody.tip, capsules)
+            capsule_body(name, f"the held object '{name}'", multibody.tip, _held_capsules(name, capsules, settings))
             for name, capsules in settings.held_objects.items()
         ]
         held_objects += [
-            capsule_body(name, f"the held box '{name}'", multibody.tip, (), np.pad(box, (0, BOX_ROW_SIZE - len(box))))
+            capsule_body(name, f"the held box '{name}'", multibody.tip, (), _held_box(name, box, settings))
             for name, box in settings.held_boxes.items()
         ]
         held_objects += [
             capsule_body(body.name, body.label, frames[body.link], body.capsules, body.boxes) for body in attached
         ]
         self.held = held_objects
+        self.tool_body = multibody.tip.body
         self.solids = links + held_objects
         self.fallback_capsules = self._link_fallbacks(links) + self._tool_fallback(links)
         self.points = _without_duplicate_of_tool(guarded_points(multibody))
@@ -106,7 +111,7 @@ class ArmShapes:
         self.unguarded = self._unguarded(own_frames)
         self.loose = {link: shape.proud for link, shape in shapes.items() if shape.proud > TOLERANCE}
         meshed = filter(self._geometry.has_mesh, shapes)
-        self.of_meshes = {link for link in meshed if link not in settings.link_capsules}
+        self.of_meshes = {link for link in meshed if link not in self._given}
         self.always_touching: list[tuple[str, str]] = []
         self.often_touching: list[tuple[str, str]] = []
         self.self_pairs = self._self_pairs(kinematics, len(links)) if settings.self_collision else []
@@ -126,7 +131,7 @@ class ArmShapes:
 
     def _link_shapes(self, links: Iterable[str]) -> dict[str, LinkShape]:
         """Of each of these links that has a shape: in the parameter `link_capsules`, or else in the URDF."""
-        given = self._settings.link_capsules
+        given = self._given
         for link in given:
             if link not in self.link_names:
                 raise self._settings.error(
@@ -141,7 +146,7 @@ class ArmShapes:
         unread = self._geometry.unread
         reasons = dict.fromkeys(self.fingers.unplaced, _UNPLACED)
         for link, frame in frames.items():
-            if link in unread and link not in self._settings.link_capsules:
+            if link in unread and link not in self._given:
                 reasons[link] = unread[link]
             elif link in rods:
                 reasons[link] = _ROD
@@ -191,7 +196,7 @@ class ArmShapes:
                 "each other; set it to false, or give fewer links a shape",
             )
 
-        reshaped = self._settings.link_capsules.keys()
+        reshaped = self._given.keys()
         never_touching = {names for names in self._geometry.shipped_apart() if reshaped.isdisjoint(names)}
         pairs = []
         for i, j in sorted(candidates):
@@ -243,6 +248,22 @@ class ArmShapes:
         high = np.minimum(multibody.upper, np.add(multibody.neutral, np.pi))
         postures = np.random.default_rng(0).uniform(low, high, (_POSTURES, len(low)))
         return np.mean([query.pair_distances(q) < 0.0 for q in postures], axis=0)
+
+
+def _held_box(name: str, box: Sequence[float], settings: Settings) -> np.ndarray:
+    """A row of `held_boxes` as `capsule_body` takes it. A workpiece is a little smaller, so that it can touch."""
+    row = np.pad(box, (0, BOX_ROW_SIZE - len(box)))
+    if name in settings.workpieces:
+        row[3:6] = np.maximum(row[3:6] - 2.0 * (BOX_ROUNDING + TOUCHING_DEPTH), 0.0)
+    return row
+
+
+def _held_capsules(name: str, capsules: Sequence[float], settings: Settings) -> np.ndarray:
+    """Likewise, of `held_objects`."""
+    rows = np.array(capsules, float).reshape(-1, CAPSULE_ROW_SIZE)
+    if name in settings.workpieces:
+        rows[:, -1] = np.maximum(rows[:, -1] - TOUCHING_DEPTH, MIN_RADIUS)
+    return rows
 
 
 def _disabled_pairs(multibody: Multibody, settings: Settings) -> DisabledPairs:

@@ -5,10 +5,12 @@
 - Its bodies are checked against each other as `ArmShapes.self_pairs` says, with no margin.
 - What is fixed to the base is checked against no obstacle, and `allowed_contacts` are left out.
 - Furniture is checked as any obstacle is, but for its `resting_contacts`.
+- A held workpiece may touch the obstacles, and the tool a standing one, unless `keep_out_margins` names the obstacle.
 """
 
 import itertools
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -17,6 +19,7 @@ from ur5e_ik.collision.obstacle_table import ObstacleTable
 from ur5e_ik.collision.primitives.half_space import HalfSpace
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.scene.arm_shapes import ArmShapes
+from ur5e_ik.scene.obstacles import Obstacle
 from ur5e_ik.scene.resting_contacts import RestingContact
 from ur5e_ik.settings import Settings
 
@@ -55,13 +58,13 @@ def collision_pairs(
 
 def obstacle_table(
     arm: ArmShapes,
-    in_world: list[CollisionBody],
+    in_world: list[Obstacle],
     furniture: list[CollisionBody],
     settings: Settings,
     resting: list[RestingContact],
 ) -> ObstacleTable:
     """The obstacles that are no planes, with their margins and the contacts that they are allowed, in that order."""
-    solids = in_world + furniture
+    solids = [obstacle.body for obstacle in in_world] + furniture
     if sum(len(part.primitives) for part in arm.parts) * len(solids) > MAX_CONTACTS:
         raise settings.error("self_collision", f"the links and obstacles make over {MAX_CONTACTS} pairs to check")
     margins = [settings.keep_out_margins.get(solid.name, settings.keep_out_margin) for solid in solids]
@@ -83,13 +86,37 @@ def obstacle_table(
             margins.append(0.0)
             own_rows.append(np.arange(len(arm.parts)) != part)
         is_exempt[row, part] = True
+    if settings.workpieces:
+        for row, may_touch in _touching_parts(arm, solids[: len(is_exempt)], settings):
+            is_workpiece = row < len(in_world) and solids[row].name in settings.workpieces
+            solids.append(in_world[row].touched_body if is_workpiece else solids[row])
+            margins.append(0.0)
+            own_rows.append(is_exempt[row] | ~may_touch)
+            is_exempt[row] |= may_touch
     extra_margins = np.subtract(margins, _least_margin(settings, resting))
     return ObstacleTable(solids, extra_margins, np.vstack([is_exempt, *own_rows]))
 
 
+def _touching_parts(
+    arm: ArmShapes, solids: list[CollisionBody], settings: Settings
+) -> Iterator[tuple[int, np.ndarray]]:
+    """The index of each solid that some of the arm's parts may touch, with a switch for each part."""
+    is_held_workpiece = _are_held_workpieces(arm, settings)
+    is_of_the_tool = np.array([part.body == arm.tool_body for part in arm.parts])
+    for row, solid in enumerate(solids):
+        may_touch = is_of_the_tool if solid.name in settings.workpieces else is_held_workpiece
+        if may_touch.any() and solid.name not in settings.keep_out_margins:
+            yield row, may_touch
+
+
+def _are_held_workpieces(arm: ArmShapes, settings: Settings) -> np.ndarray:
+    """A switch for each of the arm's parts."""
+    return np.array([part.name in settings.workpieces and part in arm.held for part in arm.parts], bool)
+
+
 def _least_margin(settings: Settings, resting: list[RestingContact]) -> float:
     """That of the pairs with the table, which holds by how much each obstacle's own is more."""
-    if not all(contact.overlaps for contact in resting):
+    if settings.workpieces or not all(contact.overlaps for contact in resting):
         return 0.0
     return min([settings.keep_out_margin, *settings.keep_out_margins.values()])
 
@@ -106,7 +133,8 @@ def _plane_pairs(arm: ArmShapes, planes: list[CollisionBody], settings: Settings
     is_checked = (is_point | is_whole_body) & is_moving
 
     own_margins = np.array([settings.keep_out_margins.get(plane.name, np.nan) for plane in columns])
-    default_margins = np.where(is_point, 0.0, settings.keep_out_margin)
+    may_touch = is_point | _are_held_workpieces(arm, settings)[:, None]
+    default_margins = np.where(may_touch, 0.0, settings.keep_out_margin)
     margins = np.where(np.isnan(own_margins), default_margins, own_margins)
 
     row, column = np.nonzero(is_checked)

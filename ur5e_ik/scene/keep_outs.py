@@ -108,7 +108,7 @@ class KeepOuts:
         self._resting = before._resting
         solids = self._world.solids
         replaced = self._world.replaced_since(before._world)
-        if replaced is None:
+        if replaced is None or self._settings.workpieces:  # which can give a solid a second entry
             table = self._whole_table()
         else:
             table = before.collision_model.table.replaced({index: solids[index].body for index in replaced})
@@ -120,8 +120,8 @@ class KeepOuts:
         return True
 
     def _whole_table(self) -> ObstacleTable:
-        solids = [solid.body for solid in self._world.solids]
-        return obstacle_table(self.arm, solids, [shape.body for shape in self.furniture], self._rules, self._resting)
+        fixed = [shape.body for shape in self.furniture]
+        return obstacle_table(self.arm, self._world.solids, fixed, self._rules, self._resting)
 
     @cached_property
     def query(self) -> DistanceQuery:
@@ -295,6 +295,8 @@ class KeepOuts:
         obstacle_names = {obstacle.name for obstacle in self.obstacles}
         for name in settings.keep_out_margins.keys() - old.keep_out_margins.keys():
             self._require_name(f"keep_out_margins.{name}", name, obstacle_names)
+        for name in settings.workpieces.keys() - old.workpieces.keys():
+            self._require_name(f"workpieces.{name}", name, known - set(self.arm.link_names))
         for name, others in settings.allowed_contacts.items():
             if others != old.allowed_contacts.get(name):
                 for each in (name, *others):

@@ -3,6 +3,7 @@
 Each makes a `Primitive` of its numbers. A new sort of shape is one more file in `collision/primitives/`.
 """
 
+import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +22,8 @@ from ur5e_ik.collision.shapes import CollisionBody, obstacle_body
 from ur5e_ik.numerics.poses import axes_from_rpy, from_xyz_rpy
 
 CLOUD_NAME = "cloud"  # what parameters call the obstacle that `set_cloud` and `obstacle_cloud` make
+# m by which a workpiece is smaller on each side, so that it can touch things. Taught points are never exact.
+TOUCHING_DEPTH = 0.0005
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,18 @@ class Obstacle(ABC):
         label = self.label or f"the keep-out {self.kind} '{self.name}'"
         return obstacle_body(self.group or self.name, label, self._make_primitive())
 
+    @cached_property
+    def touched_body(self) -> CollisionBody:
+        """Its shape as a workpiece, for what may touch it."""
+        return dataclasses.replace(self, values=self._shrunk(TOUCHING_DEPTH)).body
+
+    def _shrunk(self, depth: float) -> tuple[float, ...]:
+        """Its numbers with so many m taken off each side, if it is of a kind that can be picked up."""
+        return self.values
+
     def __getstate__(self) -> dict[str, Any]:
-        # Without the body, which is many times larger.
-        return {name: value for name, value in vars(self).items() if name != "body"}
+        # Without the bodies, which are many times larger.
+        return {name: value for name, value in vars(self).items() if name not in ("body", "touched_body")}
 
     @abstractmethod
     def _make_primitive(self) -> Primitive:
@@ -70,6 +82,10 @@ class Box(Obstacle):
         half_size = [side / 2 for side in self.values[3:6]]
         return BoxPrimitive(self.values[:3], axes_from_rpy(*self.values[6:]), half_size)
 
+    def _shrunk(self, depth: float) -> tuple[float, ...]:
+        size = [max(side - 2.0 * depth, 0.0) for side in self.values[3:6]]
+        return (*self.values[:3], *size, *self.values[6:])
+
 
 class Sphere(Obstacle):
     """A sphere: its centre and its radius."""
@@ -81,6 +97,9 @@ class Sphere(Obstacle):
         *centre, radius = self.values
         return CapsulePrimitive(centre, centre, radius)
 
+    def _shrunk(self, depth: float) -> tuple[float, ...]:
+        return (*self.values[:-1], max(self.values[-1] - depth, 0.0))
+
 
 class Capsule(Obstacle):
     """A capsule: its two ends and its radius."""
@@ -90,6 +109,9 @@ class Capsule(Obstacle):
 
     def _make_primitive(self) -> Primitive:
         return CapsulePrimitive(self.values[:3], self.values[3:6], self.values[6])
+
+    def _shrunk(self, depth: float) -> tuple[float, ...]:
+        return (*self.values[:-1], max(self.values[-1] - depth, 0.0))
 
 
 class Cylinder(Obstacle):

@@ -2,13 +2,14 @@
 
 import re
 
-from ur5e_ik.errors import ModelError
-from ur5e_ik.model.mounting import TCP, WORLD, with_fixed_link
+from ur5e_ik.errors import ConfigError, ModelError
+from ur5e_ik.model.mounting import TCP, WORLD, with_fixed_link, with_link_moved
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.soft_limits import with_soft_limits
 from ur5e_ik.model.ur_calibration import calibrated
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.robot import UR5E_URDF
+from ur5e_ik.scene.tools import tool_point
 from ur5e_ik.settings import Settings
 
 
@@ -47,7 +48,7 @@ def with_prefixed_links(settings: Settings, description: Description) -> Setting
 
 
 def mounted_multibody(description: Description, settings: Settings) -> Multibody:
-    """The chain from `world` to `tcp`. Those links are added, by `mount` and `tcp_offset`, unless the URDF has them."""
+    """The chain from `world` to `tcp`. Those links are added as the parameters place them, unless the URDF has them."""
     label = description.label
     has_world = WORLD in description.links
     has_tcp = TCP in description.links
@@ -58,8 +59,25 @@ def mounted_multibody(description: Description, settings: Settings) -> Multibody
     if not has_world:
         description = with_fixed_link(description, WORLD, description.root, settings.mount)
     if not has_tcp:
-        description = with_fixed_link(description, settings.tip_link, TCP, settings.tcp_offset)
+        description = with_fixed_link(description, settings.tip_link, TCP, tool_point(settings))
+    elif any(tool_point(settings)):
+        raise _own_tcp_error(description, settings)
+    return _chain_of(description, settings)
 
+
+def with_tool_point(description: Description, settings: Settings) -> Multibody:
+    """The chain of a description that `mounted_multibody` made, to the point of the tool that is now in use."""
+    if f"ur5e_ik/{TCP}" not in description.joints:
+        raise _own_tcp_error(description, settings)
+    return _chain_of(with_link_moved(description, TCP, tool_point(settings)), settings)
+
+
+def _own_tcp_error(description: Description, settings: Settings) -> ConfigError:
+    problem = f"{description.label} has its own '{TCP}', which a tool's point cannot move; rename that link"
+    return settings.error("tool", problem)
+
+
+def _chain_of(description: Description, settings: Settings) -> Multibody:
     multibody = Multibody(description, WORLD, TCP)
     if multibody.attachment(settings.base_link).body != 0:
         raise settings.error("base_link", "joints move it, and it must be fixed: name a link above them")

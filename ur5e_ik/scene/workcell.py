@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ur5e_ik.collision.distance_query import DistanceQuery
-from ur5e_ik.errors import Code, ModelError, MoveError, choices
+from ur5e_ik.errors import Code, InputError, ModelError, MoveError, choices
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.ik.nearest import nearest_numerical
 from ur5e_ik.ik.robot_base import kinematics_of
@@ -19,9 +19,10 @@ from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.fingers import Opening
 from ur5e_ik.scene.furniture import Furniture
 from ur5e_ik.scene.keep_outs import KeepOuts
-from ur5e_ik.scene.robot_description import load_description, mounted_multibody, with_prefixed_links
+from ur5e_ik.scene.robot_description import load_description, mounted_multibody, with_prefixed_links, with_tool_point
+from ur5e_ik.scene.tools import check_tool_name, tool_point
 from ur5e_ik.scene.world import World
-from ur5e_ik.settings import HOME, KEEP_OUT_RULES, LIMITS, Settings
+from ur5e_ik.settings import HOME, KEEP_OUT_RULES, LIMITS, TOOLS, Settings
 
 _ADDED_JOINT_PREFIX = "ur5e_ik/"  # `with_fixed_link` names its joints so
 _JOINTS_FOR_A_POSE = 6
@@ -64,6 +65,8 @@ class Workcell:
         else:
             self.limits = Limits.from_settings(settings, self.multibody)
 
+        if before is not None and before.robot is not robot:  # its tool point has moved
+            before = None
         if before is not None and self.world is before.world and not settings.differs(before.settings, KEEP_OUT_RULES):
             self.keep_outs: KeepOuts = before.keep_outs
         else:
@@ -82,13 +85,22 @@ class Workcell:
         """The controller's workcell: the robot, the limits and the obstacles that the parameters give."""
         description = load_description(settings)
         settings = with_prefixed_links(settings, description)
+        _check_tool(settings)
         cell = cls(Robot(mounted_multibody(description, settings)), settings)
+        cell._check_frames()
         cell.keep_outs.check_names(Settings())
         return cell
 
     def updated(self, settings: Settings) -> "Workcell":
         """With other values of the parameters that may change while running."""
-        cell = Workcell(self.robot, settings, self.world.with_parameters(settings, self.settings), self)
+        robot = self.robot
+        if settings.differs(self.settings, TOOLS):
+            _check_tool(settings)
+            if tool_point(settings) != tool_point(self.settings):
+                robot = Robot(with_tool_point(self.multibody.description, settings))
+        cell = Workcell(robot, settings, self.world.with_parameters(settings, self.settings), self)
+        if settings.frames is not self.settings.frames:
+            cell._check_frames()
         if cell.world.replaced_since(self.world) is None or settings.differs(self.settings, KEEP_OUT_RULES):
             cell.keep_outs.check_names(self.settings)
         return cell
@@ -168,22 +180,42 @@ class Workcell:
         """The joints that spare ones keep to: those of the parameter, or else these."""
         return posture if self.rest_joints is None else self.rest_joints
 
+    def frame_names(self) -> list[str]:
+        """The frames of the parameters, and the model's links."""
+        return [*self.settings.frames, *self.multibody.links]
+
     def frame_pose(self, frame: str, q: np.ndarray) -> np.ndarray:
-        """The pose of a link, 4x4 in the base, with the arm at `q`. An empty name is the base."""
+        """The 4x4 pose in the base of a link with the arm at `q`, or of one of `frames`. An empty name is the base."""
         if not frame:
             return from_xyz_rpy(0.0, 0.0, 0.0)
+        if frame in self.settings.frames:
+            return from_xyz_rpy(*self.settings.frames[frame])
         link = self.link_called(frame)
         if link is None:
             raise MoveError(
-                Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.multibody.links)}"
+                Code.UNKNOWN_FRAME, f"the frame '{frame:.80}' is unknown; {choices(frame, self.frame_names())}"
             )
         return self.robot.fk(q, link)
+
+    def _check_frames(self) -> None:
+        for name in self.settings.frames:
+            if self.link_called(name) is not None:
+                raise self.settings.error(f"frames.{name}", "a link of the robot has that name")
+            if name.startswith("/"):
+                raise self.settings.error(f"frames.{name}", "a frame's name may not start with a slash")
 
     def nearest_solution(self, pose: np.ndarray, seed: np.ndarray, *, safe: bool = True) -> np.ndarray | None:
         """The joints nearest to `seed` that reach `pose`, within their limits, and if `safe` clear of the keep-outs."""
         if self.is_ur:
             return self.robot.ik_nearest(pose, seed, keep_out=self.query if safe else ())
         return nearest_numerical(self.robot, pose, seed, unbounded_joints(self.multibody), self.query if safe else None)
+
+
+def _check_tool(settings: Settings) -> None:
+    try:
+        check_tool_name(settings, settings.tool)
+    except InputError as error:
+        raise settings.error("tool", str(error)) from None
 
 
 def _check_drivable(multibody: Multibody) -> None:

@@ -18,6 +18,7 @@ from ur5e_ik.settings.parameters import (
     OBSTACLES,
     PARAMETERS,
     ROBOT_OUTPUTS,
+    TOOLS,
 )
 from ur5e_ik.settings.settings import GIVEN_TWICE, NOTHING_TO_REMOVE, Settings
 
@@ -35,6 +36,7 @@ __all__ = [
     "OBSTACLES",
     "PARAMETERS",
     "ROBOT_OUTPUTS",
+    "TOOLS",
     "Settings",
     "is_ros_own",
     "load_config",

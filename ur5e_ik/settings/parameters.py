@@ -9,7 +9,7 @@ from typing import Any
 
 from ur5e_ik.formats import units
 from ur5e_ik.settings import value_types
-from ur5e_ik.settings.declaration import Declaration, declarations_of, family, parameter
+from ur5e_ik.settings.declaration import Declaration, declarations_of, family, family_of_parts, parameter
 
 Numbers = tuple[float, ...]
 Names = tuple[str, ...]
@@ -104,6 +104,45 @@ class ModelParameters:
         False,
         value_types.SWITCH,
         "If this is true, the URDF's `<safety_controller>` tags narrow the position limits of bounded joints.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolParameters:
+    """Tools and frames."""
+
+    tool: str = parameter(
+        "",
+        value_types.NAME,
+        "The tool of this name is in use. If it is empty, the tool is that of `tcp_offset`. It can change only while "
+        "the arm stands still, and never moves it.",
+        live=True,
+    )
+    tools: dict[str, Numbers] = family_of_parts(
+        {
+            "point": (
+                value_types.FRAME,
+                "While this tool is in use, the tool point `tcp` has this pose in the frame of `tip_link`, in m and "
+                "rad. A tool without one has that of `tcp_offset`.",
+            ),
+            "shape": (
+                value_types.CAPSULES,
+                "These capsules are this tool's shape, in m in the frame of `tip_link`. Without them, the shape of "
+                "`link_capsules.tcp` stays where it is.",
+            ),
+            "payload": (
+                value_types.PAYLOAD,
+                "This tool has this mass, in kg, with its centre here in the frame of `tip_link`, in m. The robot's "
+                "driver is told so. Without it, the robot keeps the payload that it has.",
+            ),
+        },
+        live=True,
+    )
+    frames: dict[str, Numbers] = family(
+        {},
+        value_types.FRAME,
+        "The frame of this name has this pose in the frame `world`, in m and rad. Poses may be given in it.",
+        live=True,
     )
 
 
@@ -229,6 +268,13 @@ class CollisionParameters:
         {},
         value_types.BOX,
         "This box is the shape of an object that moves with the tool, in m and rad in the frame `tcp`.",
+        live=True,
+    )
+    workpieces: dict[str, float] = family(
+        {},
+        value_types.MASS,
+        "The obstacle or held object of this name is a workpiece of this mass, in kg. The tool may touch it, and while "
+        "it is held it may touch the obstacles. Touching is without `keep_out_margin`, and never entering.",
         live=True,
     )
     allowed_contacts: dict[str, Names] = family(
@@ -375,6 +421,11 @@ class DriverParameters:
         value_types.TOPIC,
         "The robot reports its safety mode on this topic, which tells a protective stop from a pause.",
     )
+    io_controller: str = parameter(
+        "io_and_status_controller",
+        value_types.TOPIC,
+        "The robot's driver has `set_io`, `io_states` and `set_payload` under this name.",
+    )
     controller_manager: str = parameter(
         "controller_manager",
         value_types.TOPIC,
@@ -445,6 +496,12 @@ class GripperParameters:
         value_types.number(1e-3, 1, units.METRES),
         "The gripper's fingers are this far apart when they are fully open, in m.",
     )
+    gripper_speed: float = parameter(
+        0.15,
+        value_types.number(1e-3, 10, units.METRES_PER_SECOND),
+        "The gripper's opening changes at this speed, in m/s. It serves only to foretell how long a program takes.",
+        live=True,
+    )
     gripper_setpoint_force: float = parameter(
         40.0,
         value_types.number(0.1, 1000),
@@ -503,6 +560,7 @@ class ServoParameters:
 GROUPS = (
     LoopParameters,
     ModelParameters,
+    ToolParameters,
     LimitParameters,
     ObstacleParameters,
     CollisionParameters,
@@ -520,6 +578,7 @@ PARAMETERS: dict[str, Declaration] = {
 LIMITS = tuple(declarations_of(LimitParameters))
 OBSTACLES = tuple(name for name in declarations_of(ObstacleParameters) if name != "mesh_poses")
 HELD = ("held_objects", "held_boxes")
-ARM_SHAPES = ("link_capsules", *HELD, "self_collision", "srdf")
-KEEP_OUT_RULES = tuple(declarations_of(CollisionParameters))
-KEEP_OUTS = (*OBSTACLES, "mesh_poses", *KEEP_OUT_RULES)
+TOOLS = ("tool", "tools")
+ARM_SHAPES = ("link_capsules", *HELD, "workpieces", "self_collision", "srdf", *TOOLS)
+KEEP_OUT_RULES = (*declarations_of(CollisionParameters), *TOOLS)
+KEEP_OUTS = (*OBSTACLES, "mesh_poses", *declarations_of(CollisionParameters))

@@ -10,6 +10,7 @@ from typing import Any
 from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.formats.files import WrittenList
 from ur5e_ik.settings import parameters, value_types
+from ur5e_ik.settings.declaration import Declaration
 from ur5e_ik.settings.parameter_files import dotted
 from ur5e_ik.settings.parameters import DEFAULT_COMMAND_TOPICS, PARAMETERS
 from ur5e_ik.settings.value_types import ValueType
@@ -26,6 +27,7 @@ NOTHING_TO_REMOVE = "there is nothing of that name to remove"
 class Settings(
     parameters.LoopParameters,
     parameters.ModelParameters,
+    parameters.ToolParameters,
     parameters.LimitParameters,
     parameters.ObstacleParameters,
     parameters.CollisionParameters,
@@ -149,8 +151,12 @@ class _Update:
 
     def set(self, name: str, value: Any) -> None:
         """Check and take the value of the parameter with this dotted name."""
-        value_type = _value_type_of(name, self._source)
         attribute, _, member = name.partition(".")
+        if _is_whole_member(attribute, member) and value_types.is_false(value):
+            for part in PARAMETERS[attribute].parts or ():
+                self.set(f"{name}.{part}", False)
+            return
+        value_type = declaration_of(name, self._source).value_type
         if member and value_types.is_false(value):
             remark = self._remove_member(attribute, member)
         else:
@@ -194,19 +200,32 @@ class _Update:
         name = f"{family}.{member}"
         was_removed_before = name in self._sources and self._remarks.get(name) != NOTHING_TO_REMOVE
         existed = self._members_of(family).pop(member, None) is not None
+        if PARAMETERS[family].parts is not None:  # it need not have had every part
+            owner = member.partition(".")[0]
+            existed = any(each.partition(".")[0] == owner for each in getattr(self._before, family))
         return None if existed or was_removed_before else NOTHING_TO_REMOVE
 
 
-def _value_type_of(name: str, source: str) -> ValueType:
-    """The type of the parameter with this dotted name. Raises ConfigError if there is no such parameter."""
+def declaration_of(name: str, source: str = "") -> Declaration:
+    """That of the parameter with this dotted name. Raises ConfigError if there is no such parameter."""
     attribute, _, member = name.partition(".")
     declaration = PARAMETERS.get(attribute)
     if declaration is None or (member and not declaration.is_family):
         raise ConfigError(f"{source}: '{name:.80}' is not a parameter; {choices(name, PARAMETERS)}")
-    value_type = declaration.value_type
+    of_member = declaration.of_member(member)
+    if of_member is None:
+        owner = f"{attribute}.{member.partition('.')[0] or '<name>'}"
+        valid = [f"{owner}.{part}" for part in declaration.parts or ()]
+        raise ConfigError(f"{source}: '{name:.80}' is not a parameter; {choices(name, valid)}")
     if declaration.is_family and not member:
-        raise ConfigError(f"{source}: {name} needs names: set {name}.<name> to {value_type.allowed}")
-    return value_type
+        raise ConfigError(f"{source}: {name} needs names: set {name}.<name> to {declaration.value_type.allowed}")
+    return of_member
+
+
+def _is_whole_member(attribute: str, member: str) -> bool:
+    """Whether a name stands for all the parts of a member, as `tools.gripper` does."""
+    has_parts = attribute in PARAMETERS and PARAMETERS[attribute].parts is not None
+    return has_parts and bool(member) and "." not in member
 
 
 def _as_builtin(value: Any) -> Any:

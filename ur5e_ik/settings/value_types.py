@@ -17,6 +17,8 @@ from ur5e_ik.formats.units import Unit
 
 T = TypeVar("T")
 
+MAX_MASS = 1000.0  # kg
+
 _MAX_COORDINATE = 1e6  # m or rad
 _MIN_PLANE_NORMAL = 1e-9  # the length of (a, b, c)
 _MIN_MESH_SCALE = 1e-9
@@ -154,13 +156,18 @@ def integer(low: int, high: int) -> ValueType:
     return ValueType(f"an integer from {low} to {high}", read)
 
 
-_COORDINATE = number(-_MAX_COORDINATE, _MAX_COORDINATE)
+COORDINATE = number(-_MAX_COORDINATE, _MAX_COORDINATE)
 _CORE = integer(0, _MAX_CORE)
 
 
 def numbers(count: int) -> ValueType:
     """The type of a list of exactly `count` coordinates."""
-    return ValueType(f"{count} numbers", lambda value: _read_list(value, _COORDINATE, lengths=[count]))
+    return ValueType(f"{count} numbers", lambda value: _read_list(value, COORDINATE, lengths=[count]))
+
+
+def rows(count: int) -> ValueType:
+    """The type of a list of lists, each of `count` coordinates."""
+    return ValueType(f"a list of rows of {count} numbers", lambda value: _read_list(value, numbers(count)))
 
 
 def per_joint(low: float, high: float, unit: Unit | None = None) -> ValueType:
@@ -198,16 +205,20 @@ def _parse_list_string(value: Any) -> Any:
     return [word.strip(" '\"") for word in text[1:-1].split(",") if word.strip()]
 
 
-def _read_cores(value: Any) -> tuple[int, ...]:
-    """A list of cores' numbers. One alone counts as a list of one, as in ros2_control."""
-    if isinstance(_parse_list_string(value), list | tuple | array):
-        return _read_list(value, _CORE)
-    return (_CORE.read(value),)
+def one_or_more(item_type: ValueType, plural: str = "numbers") -> ValueType:
+    """The type of a list of numbers, which may be empty. One alone counts as a list of one, as in ros2_control."""
+
+    def read(value: Any) -> tuple:
+        if isinstance(_parse_list_string(value), list | tuple | array):
+            return _read_list(value, item_type)
+        return (item_type.read(value),)
+
+    return ValueType(f"a list of {plural}, each {item_type.allowed}", read)
 
 
-CORES = ValueType(f"a list of cores, each {_CORE.allowed}", _read_cores)
+CORES = one_or_more(_CORE, "cores")
 POSE = ValueType("six numbers: x, y, z, roll, pitch, yaw", numbers(6).read)
-JOINTS = ValueType("a list with a number for each joint", lambda value: _read_list(value, _COORDINATE))
+JOINTS = ValueType("a list with a number for each joint", lambda value: _read_list(value, COORDINATE))
 
 
 # Words and names
@@ -287,22 +298,22 @@ ASSIGNMENTS = ValueType("a list of name:=value", _read_assignments)
 
 
 def _read_plane(value: Any) -> tuple[float, ...]:
-    plane = _read_list(value, _COORDINATE, lengths=[4])
+    plane = _read_list(value, COORDINATE, lengths=[4])
     return require(math.hypot(*plane[:3]) > _MIN_PLANE_NORMAL, plane)
 
 
 def _read_box(value: Any) -> tuple[float, ...]:
-    box = _read_list(value, _COORDINATE, lengths=[6, 9])
+    box = _read_list(value, COORDINATE, lengths=[6, 9])
     return require(min(box[_BOX_SIZES]) >= 0.0, box)
 
 
 def _read_sphere(value: Any) -> tuple[float, ...]:
-    sphere = _read_list(value, _COORDINATE, lengths=[4])
+    sphere = _read_list(value, COORDINATE, lengths=[4])
     return require(sphere[-1] >= 0.0, sphere)
 
 
 def _read_capsule(value: Any) -> tuple[float, ...]:
-    capsule = _read_list(value, _COORDINATE, lengths=[_NUMBERS_PER_CAPSULE])
+    capsule = _read_list(value, COORDINATE, lengths=[_NUMBERS_PER_CAPSULE])
     return require(capsule[-1] >= 0.0, capsule)
 
 
@@ -312,7 +323,7 @@ def _read_capsules(value: Any) -> tuple[float, ...]:
     if isinstance(items, list | tuple) and all(_is_capsule_row(item) for item in items):
         items = [entry for row in items for entry in row]
     lengths = [count * _NUMBERS_PER_CAPSULE for count in range(1, MAX_CAPSULES + 1)]
-    capsules = _read_list(items, _COORDINATE, lengths)
+    capsules = _read_list(items, COORDINATE, lengths)
     return require(min(capsules[CAPSULE_RADII]) >= MIN_RADIUS, capsules)
 
 
@@ -326,10 +337,23 @@ def _read_mesh_file(value: Any) -> str:
 
 
 def _read_mesh_pose(value: Any) -> tuple[float, ...]:
-    pose = _read_list(value, _COORDINATE, lengths=[6, 7])
+    pose = _read_list(value, COORDINATE, lengths=[6, 7])
     return require(all(_MIN_MESH_SCALE <= scale <= _MAX_MESH_SCALE for scale in pose[6:]), pose)
 
 
+def _read_frame(value: Any) -> tuple[float, ...]:
+    pose = _read_list(value, COORDINATE, lengths=[3, 6])
+    return pose if len(pose) > 3 else (*pose, 0.0, 0.0, 0.0)
+
+
+def _read_payload(value: Any) -> tuple[float, ...]:
+    payload = _read_list(value, COORDINATE, lengths=[4])
+    return require(0.0 <= payload[0] <= MAX_MASS, payload)
+
+
+FRAME = ValueType("x, y, z, and optionally roll, pitch, yaw, or false", _read_frame)
+PAYLOAD = ValueType(f"a mass from 0 to {MAX_MASS:g} and its centre's x, y, z, or false", _read_payload)
+MASS = number(0, MAX_MASS)
 MESH_FILE = ValueType("a path or a package:// URI, or false", _read_mesh_file)
 MESH_POSE = ValueType(
     f"x, y, z, roll, pitch, yaw, and optionally a scale above 0 and up to {_MAX_MESH_SCALE:g}, or false",

@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, String, UInt32
 
 from ur5e_ik.errors import ConfigError, Error, InputError, choices
+from ur5e_ik.motion.actions import DIGITAL_PINS
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_time
 from ur5e_ik.ros.interfaces import LATCHED
@@ -30,6 +31,7 @@ from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.delivery import DEFAULT_JITTER
 from ur5e_ik.sim.driver import ANY, Body, Driver, KinematicBody
 from ur5e_ik.sim.gripper_server import GripperServer
+from ur5e_ik.sim.io_server import IoServer
 
 
 class _Declaration(NamedTuple):
@@ -49,6 +51,7 @@ _PARAMETERS = {
         "The robot's safety mode: 1 is normal, 3 a protective stop, 5 a safeguard stop, and 7 an emergency stop.",
     ),
     "jog": _Declaration([], "Setting it puts the arm at these joints, while the program is stopped."),
+    "digital_inputs": _Declaration([], "The digital inputs with these numbers are high, and the others low."),
     "active_controller": _Declaration(
         ANY, "The active controller: a controller's name, none, or any for whichever was last sent a command."
     ),
@@ -62,6 +65,7 @@ _PARAMETERS = {
 }
 _PERCENT = value_types.number(0, 100)
 _DELAY = value_types.number(0, 10)  # s
+_PINS = value_types.one_or_more(value_types.integer(0, DIGITAL_PINS - 1))
 _SAFETY_MODE = value_types.number(1, 13)  # the range of ur_dashboard_msgs/SafetyMode
 
 _CYCLES_PER_SPIN = 10  # between turns of the executor, which serves parameters, services and the gripper
@@ -106,6 +110,7 @@ class SimulatedRobot:
         self._controllers = ControllerTopics(node, self.driver, self._names)
         self._manager = ManagerServices(node, self.driver, self._names)
         self._gripper = GripperServer(node, settings, self.driver.fingers)
+        self.io = IoServer(node, settings, self.driver)
         self._declare_parameters()
 
     def run(self, is_over: Callable[[], bool]) -> None:
@@ -151,6 +156,7 @@ class SimulatedRobot:
             self._node.get_logger().error(driver.refusal, throttle_duration_sec=1.0)
             driver.refusal = None
         self._gripper.step(driver.body.width)
+        self.io.step()
         if self._after_cycle is not None:
             self._after_cycle(stamp)
 
@@ -194,6 +200,8 @@ class SimulatedRobot:
             self._set_safety_mode(round(_SAFETY_MODE.checked(name, value)))
         elif name == "jog":
             self._jog(value)
+        elif name == "digital_inputs":
+            self.io.set_high_inputs(_PINS.checked(name, [] if value is None else value))
         elif name == "active_controller":
             driver.choose(value)
         elif name == "delivery_jitter":

@@ -19,8 +19,9 @@ from ur5e_ik.motion.moves import Move, MoveJ, State, max_tilt_of
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, state_at_knot
 from ur5e_ik.planning.charts.chart import tilts
 from ur5e_ik.planning.jobs import Job
-from ur5e_ik.planning.pipeline import NeedsRestError, with_steps_renumbered
+from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
+from ur5e_ik.planning.step_context import with_steps_renumbered
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
 
@@ -186,6 +187,7 @@ class Detour:
         trajectory = Trajectory(np.concatenate([lead_in, plan.control_points]), ends)
         trajectory.step_contexts = np.concatenate([old.step_contexts[: self.step], plan.step_contexts])
         trajectory.yielded_angle = max(old.yielded_angle, plan.yielded_angle)
+        trajectory.remarks = old.remarks
         if not len(lead_in):
             trajectory.peaks = plan.peaks
         elif old.peaks is not None and plan.peaks is not None:

@@ -7,8 +7,10 @@ import numpy as np
 from ur5e_ik.control.sources.move_goal import MoveGoal
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Move, State
+from ur5e_ik.planning.cycle_time import step_durations
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
 from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.settings import Settings
 from ur5e_ik.status import Outcome
 
 MAX_DRY_RUNS = 16
@@ -19,30 +21,36 @@ class DryRuns:
 
     def __init__(self, plan_runner: PlanRunner) -> None:
         self._plan_runner = plan_runner
-        self._goals: list[MoveGoal] = []
+        self._goals: dict[MoveGoal, float | None] = {}  # each with the gripper's width when it came
 
-    def start(self, cell: Workcell, moves: Sequence[Move], q: np.ndarray, rest: np.ndarray) -> MoveGoal:
+    def start(
+        self, cell: Workcell, moves: Sequence[Move], q: np.ndarray, rest: np.ndarray, gripper_width: float | None
+    ) -> MoveGoal:
         """Have the moves planned from a standstill at `q`, with `rest` for the spare joints."""
         if len(self._goals) == MAX_DRY_RUNS:
-            self.end(self._goals[0], Outcome(Code.PREEMPTED, f"{MAX_DRY_RUNS} newer goals came before it was planned"))
+            self.end(
+                next(iter(self._goals)),
+                Outcome(Code.PREEMPTED, f"{MAX_DRY_RUNS} newer goals came before it was planned"),
+            )
         goal = MoveGoal(moves, True, q)
         goal.plan(self._plan_runner.submit_dry_run(cell, PlanRequest(State(q), moves, rest=rest)), cell)
-        self._goals.append(goal)
+        self._goals[goal] = gripper_width
         return goal
 
-    def poll(self) -> None:
+    def poll(self, settings: Settings) -> None:
         """End those that have their answer."""
-        for goal in self._goals.copy():
+        for goal, gripper_width in list(self._goals.items()):
             if not goal.is_planned():
                 continue
             try:
-                outcome = goal.success(f"the move can be made, in {goal.collect().duration:.2f} s")
+                goal.step_durations = step_durations(settings, goal.moves, goal.collect(), gripper_width)
+                outcome = goal.success(f"the move can be made, in {sum(goal.step_durations):.2f} s")
             except MoveError as error:
                 outcome = Outcome(error.code, error.message)
             self.end(goal, outcome)
 
     def end(self, goal: MoveGoal, outcome: Outcome) -> None:
-        self._goals.remove(goal)
+        del self._goals[goal]
         goal.end(outcome)
 
     def end_all(self, outcome: Outcome) -> None:

@@ -13,12 +13,16 @@ from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
 from ur5e_ik.control.sources.move_status import PlanningSnapshot, RunningSnapshot
 from ur5e_ik.control.sources.obstruction_scan import Obstruction, ObstructionScan
 from ur5e_ik.control.sources.rest_posture import RestPosture
+from ur5e_ik.control.sources.suspension import Suspension
 from ur5e_ik.control.sources.trajectory_player import TrajectoryPlayer, starts_at
 from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.motion.actions import Wait, WaitInput
 from ur5e_ik.motion.moves import Move, State, is_to_joints
 from ur5e_ik.motion.time_parameterisation import Peaks
 from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
+from ur5e_ik.planning.step_context import about_steps, step_label
+from ur5e_ik.planning.way_back import WayBack
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
@@ -35,6 +39,8 @@ _MAX_SETTLING_SECONDS = 2.0  # for a robot to reach the last command
 
 _ARRIVED = Outcome(Code.SUCCESS, "arrived")
 _PREEMPTED = Outcome(Code.PREEMPTED, "a newer goal took over")
+_PAUSED_FIRST = Outcome(Code.PREEMPTED, "the arm was paused before it could start")
+_PAUSED_AGAIN = Outcome(Code.CANCELED, "it was paused again")
 _STOPPED_SHORT = Outcome(Code.ROBOT_FAULT, "the robot stopped short of goal_tolerance; is its controller active?")
 _LEFT_THE_PATH = Outcome(Code.ROBOT_FAULT, "the robot left the move's path while it was interrupted")
 
@@ -50,7 +56,7 @@ class MoveExecutor(CommandSource):
     """Runs one goal at a time. A newer one is planned from a point ahead on the running one, and takes over there.
 
     `running` is the goal that moves the arm. `max_playback_rate` is the fastest that it may be played: below 1 if
-    limits were lowered since it was planned.
+    limits were lowered since it was planned. `suspension` has the goal that can be resumed.
     """
 
     def __init__(self, cell: Workcell, governor: Governor, plan_runner: PlanRunner, rest: RestPosture) -> None:
@@ -58,6 +64,7 @@ class MoveExecutor(CommandSource):
         self._rest = rest
         self.running: MoveGoal | None = None
         self.max_playback_rate = 1.0
+        self.suspension = Suspension()
         self._plan_runner = plan_runner
         self._waiting: deque[MoveGoal] = deque()  # only the first is being planned
         self._dry_runs = DryRuns(plan_runner)
@@ -70,16 +77,18 @@ class MoveExecutor(CommandSource):
         self._scan: ObstructionScan | None = None  # of the running goal, if the keep-outs changed since its plan
         self._detour: Detour | None = None  # of the running goal, while a way around something is being planned
 
-    def start(self, moves: Sequence[Move], dry_run: bool) -> MoveGoal:
+    def start_dry_run(self, moves: Sequence[Move], gripper_width: float | None) -> MoveGoal:
+        """Have moves checked and timed, for a gripper that is now so many m open."""
+        return self._dry_runs.start(self._cell, moves, self._governor.q, self._rest.joints, gripper_width)
+
+    def start(self, moves: Sequence[Move]) -> MoveGoal:
         """Take a new goal. It preempts the running one only once its plan has turned out sound."""
-        if dry_run:
-            return self._dry_runs.start(self._cell, moves, self._governor.q, self._rest.joints)
         if len(self._waiting) == MAX_WAITING:
             outcome = Outcome(Code.PREEMPTED, f"{MAX_WAITING} newer goals came before it was planned")
             self.cancel(self._waiting[0], outcome)
         goal = MoveGoal(moves, False, self._governor.q)
         self._waiting.append(goal)
-        if len(self._waiting) == 1:
+        if len(self._waiting) == 1 and not self._is_pausing():
             self._request_plan(goal)
         return goal
 
@@ -91,6 +100,9 @@ class MoveExecutor(CommandSource):
             self._brake(outcome)
         elif goal.dry_run:
             self._dry_runs.end(goal, outcome)
+        elif goal is self.suspension.goal:
+            self._cancel_way_back(outcome)
+            self.suspension.drop(outcome)
         else:
             self._waiting.remove(goal)
             goal.end(outcome)
@@ -99,18 +111,51 @@ class MoveExecutor(CommandSource):
         """End every goal now, without braking: the arm is being put somewhere else."""
         self.stop(outcome)
         self._end_running(outcome)
+        self.suspension.drop(outcome)
         self._player = None
 
-    def end_grip(self, goal: MoveGoal, outcome: Outcome) -> None:
-        """The gripper has finished the goal's `Grip` step, so the arm goes on, or the goal fails."""
-        if goal.phase is not GoalPhase.GRIPPING:
+    def pause(self) -> bool:
+        """Bring the goal to rest on its path, and keep it there. Returns whether any goal is, or will be, paused."""
+        self._cancel_way_back(_PAUSED_AGAIN)
+        goals = [goal for goal in (self.running, *reversed(self._waiting)) if goal and goal.pending_outcome is None]
+        for goal in goals[1:]:
+            self.cancel(goal, _PAUSED_FIRST)
+        if goals:
+            goals[0].is_pausing = True
+        return bool(goals) or self.is_paused()
+
+    def is_paused(self) -> bool:
+        return self.suspension.goal is not None and self.suspension.goal.phase is GoalPhase.PAUSED
+
+    def resume_goal(self) -> tuple[MoveGoal, MoveGoal | None]:
+        """Go on with the goal that is paused or was interrupted. Raises MoveError if there is none, or it cannot.
+
+        Returns that goal, and the one that first takes the arm back to its path, if it has left that.
+        """
+        for goal in self._goals():
+            if goal.is_pausing and goal.pending_outcome is None:
+                goal.is_pausing = False
+                return goal, None
+        goal = self.suspension.prepare(self._cell.settings, self._governor.q)
+        way_back = self._way_back()
+        if way_back is None:
+            assert goal.trajectory is not None
+            way_back = self.start([WayBack(goal.trajectory.position(goal.elapsed))])
+            way_back.leads_back_to = goal
+        return goal, way_back
+
+    def end_action(self, goal: MoveGoal, outcome: Outcome) -> None:
+        """The goal's `Action` is over, so the arm goes on, or the goal fails."""
+        if not goal.is_acting():
             return
         if outcome.code != Code.SUCCESS:
-            self._brake(Outcome(outcome.code, f"step {goal.stage_end}: {outcome.message}"))
+            self._brake(Outcome(outcome.code, f"{step_label(goal.moves, goal.stage_end)}: {outcome.message}"))
             return
         stage = goal.next_stage()
         self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._target_rate(), stage.begin)
         goal.run()
+        if self._scan is not None:
+            self._scan = self._scan_of(goal)
 
     def take_progress(self) -> MoveProgress:
         """The running goal's progress since the last call."""
@@ -127,8 +172,8 @@ class MoveExecutor(CommandSource):
         return self.running is not None
 
     def poll(self, may_move: bool) -> None:
-        self._dry_runs.poll()
-        if not may_move:
+        self._dry_runs.poll(self._cell.settings)
+        if not may_move or self._is_pausing():
             return
         if self._waiting and self._waiting[0].is_planned():
             self._take_plan(self._waiting[0])
@@ -148,6 +193,7 @@ class MoveExecutor(CommandSource):
             self._poll_detour(self.running, self._detour)
         self._play()
         self._note_posture()
+        self._pause_if_at_rest()
         self._end_stage_if_at_rest(tick)
         return Command(self._governor)
 
@@ -158,7 +204,9 @@ class MoveExecutor(CommandSource):
             return RunningSnapshot(
                 self._cell,
                 goal.trajectory,
-                goal.phase,
+                goal.action(),
+                goal.is_pausing,
+                goal.leads_back_to is not None,
                 goal.pending_outcome,
                 self.max_playback_rate,
                 obstruction,
@@ -177,22 +225,23 @@ class MoveExecutor(CommandSource):
             self._waiting.popleft().end(outcome)
         self._dry_runs.end_all(outcome)
         self._brake(outcome)
+        self.suspension.interrupt(outcome)
 
     def use(self, cell: Workcell) -> None:
         """Slow the running goal to new limits, and look for anything new in its way."""
         has_new_limits = cell.limits is not self._cell.limits
         has_new_keep_outs = cell.keep_outs is not self._cell.keep_outs
+        has_new_tool = cell.robot is not self._cell.robot
         super().use(cell)
         if self._player is not None:
             self._player.cell = cell
-        if has_new_limits and self._waiting and self._waiting[0].phase is GoalPhase.PLANNING:
+        if (has_new_limits or has_new_tool) and self._waiting and self._waiting[0].phase is GoalPhase.PLANNING:
             self._waiting[0].discard_plan()
         goal = self.running
         if goal is None or goal.trajectory is None:
             return
         if has_new_limits:
-            peaks = goal.trajectory.peaks or Peaks.of(cell, goal.trajectory.control_points)
-            self.max_playback_rate = peaks.max_rate(cell.limits)
+            self._slow_to_limits(goal)
         if has_new_limits and self._detour is not None:
             self._detour.cancel()
         if has_new_keep_outs and self._scan is not None:
@@ -239,8 +288,13 @@ class MoveExecutor(CommandSource):
         return 0.0 if self._is_halting() else min(self._speed_scale, self.max_playback_rate)
 
     def _is_halting(self) -> bool:
-        """Whether the arm is to come to rest: for good, or until there is a way around something."""
-        return self._is_braking or (self._detour is not None and self._detour.must_halt)
+        """Whether the arm is to come to rest: for good, for a pause, or until there is a way around something."""
+        return self._is_braking or self._is_pausing() or (self._detour is not None and self._detour.must_halt)
+
+    def _slow_to_limits(self, goal: MoveGoal) -> None:
+        assert goal.trajectory is not None
+        peaks = goal.trajectory.peaks or Peaks.of(self._cell, goal.trajectory.control_points)
+        self.max_playback_rate = peaks.max_rate(self._cell.limits)
 
     def _play(self) -> None:
         """Issue one command."""
@@ -261,7 +315,7 @@ class MoveExecutor(CommandSource):
             self._rest.joints = self._governor.q
 
     def _end_stage_if_at_rest(self, tick: Tick) -> None:
-        """At the end of a stage, or of braking, the goal ends or waits for the gripper."""
+        """At the end of a stage, or of braking, the goal ends or waits for its action."""
         has_arrived = self._player is not None and self._player.has_arrived()
         if not ((has_arrived or self._is_braking) and self._governor.is_at_rest()):
             self._settling_seconds = 0.0
@@ -270,10 +324,12 @@ class MoveExecutor(CommandSource):
         if goal is None or self._is_braking or (tick.has_robot_caught_up and goal.is_in_last_stage()):
             self._end_running(_ARRIVED if goal is None else goal.success(_ARRIVED.message))
             self._player = None
-        elif goal.phase is GoalPhase.GRIPPING:
+            if goal is not None:
+                self._go_on_after(goal)
+        elif goal.is_acting():
             return
         elif tick.has_robot_caught_up:
-            goal.wait_for_gripper()
+            goal.act()
         elif tick.speed_scale > 0.0:
             self._settling_seconds += self._cell.limits.period
             if self._settling_seconds > _MAX_SETTLING_SECONDS:
@@ -289,6 +345,12 @@ class MoveExecutor(CommandSource):
     def _end_running(self, outcome: Outcome) -> None:
         if self.running is not None:
             self.running.end(outcome)
+        self._release_arm()
+
+    def _release_arm(self) -> None:
+        """The running goal, if there is one, has ended or is paused."""
+        if self.running is not None:
+            self.suspension.offer(self.running, self._cell.settings)
         self.running = None
         self.max_playback_rate = 1.0
         self._is_braking = False
@@ -306,7 +368,48 @@ class MoveExecutor(CommandSource):
 
     def _scan_of(self, goal: MoveGoal) -> ObstructionScan:
         assert goal.trajectory is not None
-        return ObstructionScan(self._cell, goal.trajectory.control_points, goal.elapsed)
+        return ObstructionScan(self._cell, goal.points_in_this_cell(), goal.elapsed)
+
+    # Pausing the running goal, and going on with it.
+
+    def _goals(self) -> list[MoveGoal]:
+        """Those that run or wait."""
+        return [goal for goal in (self.running, *self._waiting) if goal is not None]
+
+    def _is_pausing(self) -> bool:
+        return self.running is not None and self.running.is_pausing
+
+    def _pause_if_at_rest(self) -> None:
+        """A wait can be broken off. Any other action is finished first."""
+        goal = self.running
+        if goal is None or not goal.is_pausing or self._is_braking or not self._is_standing():
+            return
+        if goal.is_acting() and not isinstance(goal.action(), Wait | WaitInput):
+            return
+        goal.pause()
+        self._release_arm()
+        self._player = None
+
+    def _way_back(self) -> MoveGoal | None:
+        return next((goal for goal in self._goals() if goal.leads_back_to and goal.pending_outcome is None), None)
+
+    def _cancel_way_back(self, outcome: Outcome) -> None:
+        way_back = self._way_back()
+        if way_back is not None:
+            self.cancel(way_back, outcome)
+
+    def _go_on_after(self, ended: MoveGoal) -> None:
+        """If that was the way back to a paused goal's path, and has arrived, the paused goal runs again."""
+        goal = ended.leads_back_to
+        assert ended.outcome is not None
+        if goal is None or ended.outcome.code != Code.SUCCESS or goal.phase is not GoalPhase.PAUSED:
+            return
+        self.suspension.goal = None
+        self.running = goal
+        goal.run()
+        self._player = TrajectoryPlayer.from_rest_on(self._cell, self._governor, goal.stage(), goal.elapsed)
+        self._slow_to_limits(goal)
+        self._scan = self._scan_of(goal)
 
     # Going around what has come into the running goal's way.
 
@@ -321,7 +424,8 @@ class MoveExecutor(CommandSource):
         elif may_go_around(goal.moves[step]):
             self._start_detour(goal, step, obstruction)
         else:
-            self._brake(obstruction.outcome)
+            code, message = obstruction.outcome
+            self._brake(Outcome(code, about_steps(message, goal.moves, step)))
 
     def _on_refusal(self, outcome: Outcome) -> None:
         """The governor has taken the arm off its path, to stop it."""
@@ -444,6 +548,7 @@ class MoveExecutor(CommandSource):
         else:
             player.splice(knot, stage)
         self._end_running(_PREEMPTED)
+        self.suspension.make_way_for(goal)
         self.running = self._waiting.popleft()
         goal.run()
         if self._is_outdated(goal):

@@ -1,5 +1,6 @@
 """A goal of one or more moves, from when it is asked for until it has ended."""
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -7,16 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.control.devices import DONE, Request
 from ur5e_ik.control.sources.limiting_factors import yielded_by
 from ur5e_ik.control.sources.setpoint_status import REACHED_ANGLE
 from ur5e_ik.errors import Code
-from ur5e_ik.motion.moves import Grip, Move
+from ur5e_ik.motion.actions import CellChange, Wait
+from ur5e_ik.motion.moves import Action, Grip, Move, MovePath
 from ur5e_ik.motion.trajectory import SPACING, Trajectory
 from ur5e_ik.planning.jobs import Job
+from ur5e_ik.planning.step_context import step_label
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Outcome
 
 _POINTS_AT_REST = 3  # control points that a stage shares with the next
+
+Outputs = dict[tuple[int, bool], float]  # values, by their pins and whether those are analog
 
 
 class GoalPhase(Enum):
@@ -25,7 +31,8 @@ class GoalPhase(Enum):
     WAITING = auto()  # for its turn, or until it is known where the arm will be
     PLANNING = auto()
     RUNNING = auto()
-    GRIPPING = auto()  # at rest at a `Grip` step, until the gripper has finished
+    ACTING = auto()  # at rest at an `Action`, until that is done
+    PAUSED = auto()  # it has left the arm to others, until it is resumed
     BRAKING = auto()  # on its path, to end with `pending_outcome` once at rest
     ENDED = auto()
 
@@ -34,15 +41,16 @@ class GoalPhase(Enum):
 TRANSITIONS = {
     GoalPhase.WAITING: {GoalPhase.PLANNING, GoalPhase.ENDED},
     GoalPhase.PLANNING: {GoalPhase.WAITING, GoalPhase.RUNNING, GoalPhase.ENDED},
-    GoalPhase.RUNNING: {GoalPhase.GRIPPING, GoalPhase.BRAKING, GoalPhase.ENDED},
-    GoalPhase.GRIPPING: {GoalPhase.RUNNING, GoalPhase.BRAKING, GoalPhase.ENDED},
+    GoalPhase.RUNNING: {GoalPhase.ACTING, GoalPhase.PAUSED, GoalPhase.BRAKING, GoalPhase.ENDED},
+    GoalPhase.ACTING: {GoalPhase.RUNNING, GoalPhase.PAUSED, GoalPhase.BRAKING, GoalPhase.ENDED},
+    GoalPhase.PAUSED: {GoalPhase.RUNNING, GoalPhase.ENDED},
     GoalPhase.BRAKING: {GoalPhase.ENDED},
     GoalPhase.ENDED: set(),
 }
 
 
 class Stage(NamedTuple):
-    """The part of a trajectory up to the next `Grip` step, or to its end."""
+    """The part of a trajectory up to the next `Action`, or to its end."""
 
     begin: float  # s into the trajectory
     points: np.ndarray  # its control points
@@ -68,7 +76,17 @@ class MoveGoal:
 
         self.trajectory: Trajectory | None = None
         self.elapsed = 0.0  # s of the trajectory that have been played
-        self.stage_end = -1  # the step that ends the stage being played: a Grip, or one past the last
+        self.stage_end = -1  # the step that ends the stage being played: an Action, or one past the last
+        self._stage_start = 0  # the control point at which that stage begins
+        self.step_durations = [0.0] * len(moves)  # s that each has run for; of a dry run, that each would
+
+        self.request: Request | None = None  # that the action at the stage's end has made
+        self.acting_seconds = 0.0  # for which it has waited at that action
+        self.outputs: Outputs = {}  # those that it has set with `reset_on_stop`
+
+        self.is_pausing = False  # whether it is to be paused once the arm is at rest
+        self.halted_at: np.ndarray | None = None  # the robot's joints, when a fault ended it
+        self.leads_back_to: MoveGoal | None = None  # the paused goal that goes on once this one has arrived
 
         self.reroutes = 0  # how often it has changed to a new trajectory while it ran
         self._skipped = 0.0  # s that were played before the start of `trajectory`
@@ -97,6 +115,7 @@ class MoveGoal:
         """Wait to be planned again."""
         self._enter(GoalPhase.WAITING)
         self._cancel_job()
+        self.stage_end = -1
 
     def first_stage(self) -> Stage:
         """The plan's first stage, which has not begun yet."""
@@ -109,9 +128,12 @@ class MoveGoal:
         step_ends = self.trajectory.step_ends
         first = round(step_ends[self.stage_end] / SPACING) if self.stage_end >= 0 else 0
         self.stage_end += 1
-        while not self.is_in_last_stage() and not isinstance(self.moves[self.stage_end], Grip):
+        while not self.is_in_last_stage() and not isinstance(self.moves[self.stage_end], Action):
             self.stage_end += 1
-        return self._stage_from(first)
+        self._stage_start = first
+        self.request = None
+        self.acting_seconds = 0.0
+        return self.stage()
 
     def reroute(self, trajectory: Trajectory, skipped: float) -> Stage:
         """Go on along a trajectory that starts `skipped` s into the present one. Returns the rest of the stage."""
@@ -119,7 +141,8 @@ class MoveGoal:
         self.elapsed = max(self.elapsed - skipped, 0.0)
         self.reroutes += 1
         self._skipped += skipped
-        return self._stage_from(0)
+        self._stage_start = 0
+        return self.stage()
 
     def count_replan(self, step: int) -> int:
         """Count one more plan of a step while the goal runs, and return how many there have been."""
@@ -138,17 +161,73 @@ class MoveGoal:
         """Its stage is being played."""
         self._enter(GoalPhase.RUNNING)
 
-    def wait_for_gripper(self) -> None:
-        """The arm has come to rest at a `Grip` step."""
-        self._enter(GoalPhase.GRIPPING)
+    def act(self) -> None:
+        """The arm has come to rest at an `Action`."""
+        self._enter(GoalPhase.ACTING)
+
+    def is_acting(self) -> bool:
+        return self.phase is GoalPhase.ACTING
+
+    def action(self) -> Move | None:
+        """What must be done before the arm goes on, if anything."""
+        return self.moves[self.stage_end] if self.phase is GoalPhase.ACTING else None
 
     def grip(self) -> Grip | None:
         """What the gripper must do before the arm goes on, if anything."""
-        if self.phase is not GoalPhase.GRIPPING:
-            return None
-        grip = self.moves[self.stage_end]
-        assert isinstance(grip, Grip)
-        return grip
+        action = self.action()
+        return action if isinstance(action, Grip) else None
+
+    def count_time(self, seconds: float) -> None:
+        """So long has passed while it ran."""
+        self.step_durations[self.step()] += seconds
+        if self.phase is GoalPhase.ACTING:
+            self.acting_seconds += seconds
+
+    def pause(self) -> None:
+        """The arm has come to rest for a pause."""
+        self._enter(GoalPhase.PAUSED)
+        self.is_pausing = False
+
+    def is_job(self) -> bool:
+        """Whether it is a sequence or a path, and not just a move such as those by which an arm is jogged."""
+        return len(self.moves) > 1 or isinstance(self.moves[0], MovePath)
+
+    def continuation(self) -> "MoveGoal":
+        """A paused goal with the rest of this one's plan, after this one has failed. What failed is tried again."""
+        goal = copy.copy(self)
+        goal.phase = GoalPhase.PAUSED
+        goal.pending_outcome = None
+        goal.outcome = None
+        goal.is_pausing = False
+        goal.halted_at = None
+        goal.acting_seconds = 0.0
+        goal.step_durations = self.step_durations.copy()
+        goal._replans_of_step = Counter()
+        request = self.request
+        if request is not None and request.outcome is not None and request.outcome.code != Code.SUCCESS:
+            goal.request = None if request.is_repeatable else Request(DONE)
+        return goal
+
+    def waits_ahead(self) -> float:
+        """The seconds of its `Wait` steps that are still to come."""
+        waits = [move.seconds for move in self.moves[max(self.stage_end, 0) :] if isinstance(move, Wait)]
+        waited = self.acting_seconds if isinstance(self.action(), Wait) else 0.0
+        return max(sum(waits) - waited, 0.0)
+
+    def place(self) -> str:
+        """How far it has come, in words."""
+        if len(self.moves) > 1:
+            return f"at {step_label(self.moves, self.step())}"
+        return f"at {self.progress():.0%} of its move"
+
+    def points_in_this_cell(self) -> np.ndarray:
+        """The plan's control points up to the next step that changes the workcell. Those after it are for another."""
+        assert self.trajectory is not None
+        points = self.trajectory.control_points
+        for index in range(max(self.stage_end, 0), len(self.moves)):
+            if isinstance(self.moves[index], CellChange):
+                return points[: round(self.trajectory.step_ends[index] / SPACING) + _POINTS_AT_REST]
+        return points
 
     def brake(self, outcome: Outcome) -> None:
         """End with this outcome once at rest. Of several causes, the first counts."""
@@ -172,7 +251,7 @@ class MoveGoal:
         angle = self.trajectory.yielded_angle
         if angle > REACHED_ANGLE:
             message += f"; {yielded_by(self.planned_in, angle)}"
-        return Outcome(Code.SUCCESS, message)
+        return Outcome(Code.SUCCESS, "; ".join([message, *self.trajectory.remarks]))
 
     def step(self) -> int:
         """The index of the move that is under way."""
@@ -180,17 +259,17 @@ class MoveGoal:
             return 0
         return min(self.trajectory.step_at(self.elapsed), self.stage_end)
 
-    def _stage_from(self, first: int) -> Stage:
-        """From this control point to the end of the present stage."""
+    def stage(self) -> Stage:
+        """The present stage, whole."""
         assert self.trajectory is not None
         step_ends = self.trajectory.step_ends
         points = self.trajectory.control_points
         if not self.is_in_last_stage():
             points = points[: round(step_ends[self.stage_end] / SPACING) + _POINTS_AT_REST]
-        points = points[first:]
+        points = points[self._stage_start :]
         if len(points) == _POINTS_AT_REST:  # no motion, but a spline needs four
             points = np.vstack([points, points[-1]])
-        return Stage(first * SPACING, points)
+        return Stage(self._stage_start * SPACING, points)
 
     def _enter(self, phase: GoalPhase) -> None:
         assert phase in TRANSITIONS[self.phase], f"a goal cannot go from {self.phase.name} to {phase.name}"

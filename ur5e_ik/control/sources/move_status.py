@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from ur5e_ik.control.sources.limiting_factors import slowed_by
-from ur5e_ik.control.sources.move_goal import GoalPhase
+from ur5e_ik.motion.actions import SetOutput, Wait, WaitInput
+from ur5e_ik.motion.moves import Grip, Move
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.numerics.poses import pose_distance
 from ur5e_ik.safety.command import Command
@@ -23,7 +24,9 @@ class RunningSnapshot(NamedTuple):
 
     cell: Workcell
     trajectory: Trajectory
-    phase: GoalPhase
+    action: Move | None  # that the arm stands still for
+    is_pausing: bool
+    is_way_back: bool
     pending_outcome: Outcome | None
     max_playback_rate: float
     obstruction: str | None  # in words, while a way around it is being planned
@@ -38,10 +41,14 @@ class RunningSnapshot(NamedTuple):
         if self.obstruction is not None:
             state = Activity.PLANNING if command.is_at_rest else Activity.MOVING
             return Status(state, Reason.KEEP_OUT, f"{self.obstruction}; planning a way around it", distance, angle)
-        if self.phase is GoalPhase.GRIPPING:
-            return Status(Activity.MOVING, Reason.NONE, "waiting for the gripper", distance, angle)
+        if self.action is not None:
+            return Status(Activity.MOVING, Reason.NONE, _waiting_for(self.action), distance, angle)
+        if self.is_pausing:
+            return Status(Activity.STOPPING, Reason.NONE, "braking on the path, to pause", distance, angle)
 
         sentences = ["running a move, and ignoring setpoints until it ends"]
+        if self.is_way_back:
+            sentences.append("it leads back to the path of the goal that is resumed")
         if self.has_detoured:
             sentences.append("it was planned again, since something came into its way")
         if self.max_playback_rate < 1.0:
@@ -50,3 +57,15 @@ class RunningSnapshot(NamedTuple):
         if limit.message:
             sentences.append(limit.message)
         return Status(Activity.MOVING, limit.reason, "; ".join(sentences), distance, angle)
+
+
+def _waiting_for(action: Move) -> str:
+    if isinstance(action, Grip):
+        return "waiting for the gripper"
+    if isinstance(action, Wait):
+        return f"waiting for {action.seconds:g} s"
+    if isinstance(action, WaitInput):
+        return f"waiting for input {action.pin} to be {'high' if action.value else 'low'}"
+    if isinstance(action, SetOutput):
+        return f"waiting for the robot to set output {action.pin}"
+    return "changing the tool, or what it holds"

@@ -210,6 +210,9 @@ class SetpointFollower(CommandSource):
         self.ending = outcome
 
     def use(self, cell: Workcell) -> None:
+        if cell.robot is not self._cell.robot:  # the tool point has moved
+            self._tracker = make_tracker(cell, self._governor)
+            self._steering = self._tracker
         super().use(cell)
         self._reachable = Reachability(cell, is_guarded=False)
         self._safely_reachable = Reachability(cell, is_guarded=True)

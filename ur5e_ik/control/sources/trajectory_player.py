@@ -55,6 +55,13 @@ class TrajectoryPlayer:
                 return cls(cell, governor, points, 1.0)
         return None
 
+    @classmethod
+    def from_rest_on(cls, cell: Workcell, governor: Governor, stage: Stage, elapsed: float) -> "TrajectoryPlayer":
+        """For an arm that stands on a stage's path, `elapsed` s into its goal's trajectory."""
+        player = cls(cell, governor, stage.points, 0.0, stage.begin)
+        player._play(stage.points, max(elapsed - stage.begin, 0.0), 0.0)
+        return player
+
     @property
     def rate(self) -> float:
         return self._playback.rate
@@ -121,12 +128,7 @@ class TrajectoryPlayer:
         """Go on from rest at the point of the path where the governor is. False if it is not on the path."""
         q = self._governor.q
         trajectory = Trajectory(self._points)
-        time = self._playback.time
-        for reach, count in _REJOIN_GRIDS:
-            times = np.clip(time + np.linspace(-reach, reach, count), 0.0, trajectory.duration)
-            positions = np.array([trajectory.position(each) for each in times.tolist()])
-            costs = np.abs(positions - q).max(axis=1) + _REJOIN_COST_OF_TIME * abs(times - time)
-            time = float(times[np.argmin(costs)])
+        time = nearest_time(trajectory, q, self._playback.time)
         distance = np.abs(trajectory.position(time) - q).max()
         if distance > _MAX_REJOIN_DISTANCE:
             return False
@@ -139,6 +141,16 @@ class TrajectoryPlayer:
         self._points = points
         self._playback: Playback = Playback(self._governor, self.cell.limits.jerk, SPACING, rate)
         self._playback.load(points, time)
+
+
+def nearest_time(trajectory: Trajectory, q: np.ndarray, time: float) -> float:
+    """When the trajectory is nearest to the joints `q`, in s, within about 2 s of `time`."""
+    for reach, count in _REJOIN_GRIDS:
+        times = np.clip(time + np.linspace(-reach, reach, count), 0.0, trajectory.duration)
+        positions = np.array([trajectory.position(each) for each in times.tolist()])
+        costs = np.abs(positions - q).max(axis=1) + _REJOIN_COST_OF_TIME * abs(times - time)
+        time = float(times[np.argmin(costs)])
+    return time
 
 
 def starts_at(stage: Stage, points: np.ndarray) -> bool:

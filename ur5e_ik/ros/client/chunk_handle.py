@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from ur5e_ik.control.goal_handles import MoveResult
+from ur5e_ik.control.goal_handles import ChunkResult
 from ur5e_ik.control.verbs import resolve_timeout
 from ur5e_ik.errors import Code, Error, MoveError, WaitTimeoutError
 from ur5e_ik.msg import Chunk, ChunkState
@@ -32,7 +32,7 @@ class ChunkHandle:
         """`is_alive` says whether the controller that was sent the chunk still reports."""
         self.progress = 0.0
         self.time_remaining = math.inf
-        self.result: MoveResult | None = None
+        self.result: ChunkResult | None = None
         self._channel = channel
         self._id = chunk_id
         self._is_alive = is_alive
@@ -41,7 +41,7 @@ class ChunkHandle:
         """Whether it has ended, well or badly."""
         return self.result is not None
 
-    def wait(self, timeout: float | None = None) -> MoveResult:
+    def wait(self, timeout: float | None = None) -> ChunkResult:
         """Its result. Raises MoveError unless it was played to its end, and WaitTimeoutError, which leaves it running.
 
         Ctrl-C cancels it, and so does a signal that ends the process.
@@ -121,7 +121,7 @@ class ChunkChannel:
         try:
             check_error_code(state, Code.ROBOT_FAULT)
         except MoveError as error:
-            handle.result = MoveResult(error.code, error.message)
+            handle.result = ChunkResult(error.code, error.message)
         else:
             self.arrived_at = time.monotonic()
-            handle.result = MoveResult(Code.SUCCESS, state.message)
+            handle.result = ChunkResult(Code.SUCCESS, state.message)

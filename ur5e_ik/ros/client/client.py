@@ -24,13 +24,15 @@ from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from ur5e_ik.action import Gripper, MoveSequence
+from ur5e_ik.control.cell_verbs import SAVED_PARAMETERS
 from ur5e_ik.control.gripper_widths import checked_width, checked_widths
 from ur5e_ik.control.joint_values import joint_vector
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.stream_verbs import JointValues
 from ur5e_ik.control.verbs import ArmVerbs
 from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, NoControllerError
-from ur5e_ik.motion.step_fields import StepFields, to_pose, to_whole_poses
+from ur5e_ik.motion.actions import checked_level, checked_pin
+from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose, to_whole_poses
 from ur5e_ik.msg import MoveStep, Status
 from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.ros.chunk_messages import joint_chunk, pose_chunk
@@ -41,16 +43,18 @@ from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.client.sample_feed import SampleFeed
 from ur5e_ik.ros.convert import to_point, to_stamped, to_time
 from ur5e_ik.ros.interfaces import DEEP_QUEUES, GRIPPER_SETPOINT_TOPIC, MOVE_ACTIONS, SETPOINT_TYPES
+from ur5e_ik.ros.io_interfaces import set_io_request
 from ur5e_ik.ros.observations import to_observation
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
 from ur5e_ik.scene.point_cloud import checked_points
-from ur5e_ik.settings import Settings
-from ur5e_ik.srv import SetCloud, SolveIK
+from ur5e_ik.settings import TOOLS, Settings
+from ur5e_ik.srv import ReadInput, SetCloud, SetIO, SolveIK
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_stamp, checked_timed_joints, checked_times
 
 _NO_REASON = "it gave no reason"
+_DELIVERY_SECONDS = 0.02  # by which an answer may overtake an older message on a topic
 
 
 class Client(ArmVerbs):
@@ -70,6 +74,7 @@ class Client(ArmVerbs):
         self._chunks = ChunkChannel(self._remote)
         self._handles: list[MoveHandle] = []
         self._last_goal_ended_at = -math.inf  # on the monotonic clock
+        self._tool_changed_at = -math.inf  # likewise; a pose that came before is of the old tool point
 
     def connected(self) -> "Client":
         """Itself, once the controller has answered. Otherwise it closes, and raises NoControllerError."""
@@ -119,8 +124,16 @@ class Client(ArmVerbs):
         while self.now() < end:
             time.sleep(POLL_PERIOD)
 
-    def set_pose(self, pose: ArrayLike, *, frame: str = "", stamp: float = 0.0) -> None:
-        matrix, is_position = to_pose(pose)
+    def set_pose(
+        self,
+        pose: ArrayLike,
+        *,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
+        frame: str = "",
+        stamp: float = 0.0,
+    ) -> None:
+        matrix, is_position = to_pose(oriented(pose, rpy, rotvec))
         message = PointStamped(point=to_point(matrix[:3, 3])) if is_position else to_stamped(matrix)
         # TF would be asked for a frame as it was at the stamp, so a pose in one gets none unless the caller says so.
         if stamp != 0.0 or frame == "":
@@ -184,16 +197,39 @@ class Client(ArmVerbs):
         if not answer.success:
             raise Error(f"the controller did not stop: {answer.message or _NO_REASON}")
 
+    def pause(self) -> bool:
+        return bool(self._connection.call(Trigger, "pause", Trigger.Request()).success)
+
+    def resume(self) -> MoveHandle:
+        answer = self._connection.call(Trigger, "resume", Trigger.Request())
+        if not answer.success:
+            raise MoveError(Code.INVALID_GOAL, answer.message or f"the controller did not resume: {_NO_REASON}")
+        return self._start_goal("move_sequence", MoveSequence.Goal(follow_resumed=True))
+
+    def set_output(self, pin: int, value: bool | float = True, *, analog: bool = False) -> None:
+        request = set_io_request(SetIO, checked_pin(pin, analog=analog), checked_level(value, analog=analog), analog)
+        answer = self._connection.call(SetIO, "set_output", request)
+        if not answer.success:
+            raise MoveError(Code.IO_FAULT, answer.message or f"the output was not set: {_NO_REASON}")
+
+    def read_input(self, pin: int) -> bool:
+        answer = self._connection.call(ReadInput, "read_input", ReadInput.Request(pin=checked_pin(pin)))
+        if not answer.success:
+            raise MoveError(Code.IO_FAULT, answer.message or f"the input is not known: {_NO_REASON}")
+        return bool(answer.state)
+
     def solve_ik(
         self,
         pose: ArrayLike,
         seed: ArrayLike | None = None,
         *,
+        rpy: ArrayLike | None = None,
+        rotvec: ArrayLike | None = None,
         frame: str = "",
         free_orientation: bool = False,
         free_spin: bool = False,
     ) -> np.ndarray:
-        matrix, is_position = to_pose(pose)
+        matrix, is_position = to_pose(oriented(pose, rpy, rotvec))
         request = SolveIK.Request(pose=to_stamped(matrix, frame_name(frame)), keep_orientation=is_position)
         request.free_orientation = bool(free_orientation)
         request.free_spin = bool(free_spin)
@@ -222,6 +258,8 @@ class Client(ArmVerbs):
         answer = self._connection.call(SetParametersAtomically, service, request).result
         if not answer.successful:
             raise ConfigError(answer.reason or f"the controller refused the parameters: {_NO_REASON}")
+        if any(parameter.name.partition(".")[0] in TOOLS for parameter in request.parameters):
+            self._tool_changed_at = time.monotonic() + _DELIVERY_SECONDS
         if answer.reason:
             logging.getLogger("ur5e_ik").warning("%s", answer.reason)
 
@@ -258,6 +296,14 @@ class Client(ArmVerbs):
             goal.width = width
         return self._start_goal("gripper", goal)
 
+    def _saved_parameters(self) -> dict[str, Any]:
+        given = self._remote.node().parameters_under(SAVED_PARAMETERS)
+        settings = Settings().updated(given, "the controller")
+        return {name: settings.value_of(name) for name in settings.sources}
+
+    def _node_name(self) -> str:
+        return self._remote.node().full_name()
+
     def _episode_feed(self) -> SampleFeed:
         return SampleFeed(self._remote)
 
@@ -275,7 +321,7 @@ class Client(ArmVerbs):
     def _end_of_last_goal(self) -> float:
         """When a goal was last seen to have ended. Its result can overtake its last command, so older state is out."""
         self._forget_ended_goals()
-        return max(self._last_goal_ended_at, self._chunks.arrived_at)
+        return max(self._last_goal_ended_at, self._chunks.arrived_at, self._tool_changed_at)
 
     def _forget_ended_goals(self) -> None:
         running = [handle for handle in self._handles if not handle.done()]

@@ -15,11 +15,13 @@ from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.msg import Observation, Status
+from ur5e_ik.numerics.poses import from_xyz_rpy
 from ur5e_ik.robot import Robot
 from ur5e_ik.ros.client.connection import Connection, Latest
 from ur5e_ik.ros.client.remote_node import RemoteNode
 from ur5e_ik.ros.convert import joints_in, to_matrix, to_seconds
-from ur5e_ik.ros.interfaces import LATCHED, STANDBY
+from ur5e_ik.ros.interfaces import LATCHED, RUN_MARK, STANDBY
+from ur5e_ik.settings import Settings
 from ur5e_ik.srv import SolveIK
 
 STALE_SECONDS = 1.5  # the status comes twice a second at least
@@ -42,13 +44,12 @@ class RemoteController:
         self._standby_status: Status | None = None
         self.latest_status = Latest(connection, Status, "status", _STATUS_QOS, self._is_in_command)
         self._latest_tool = Latest(connection, PoseStamped, "tcp_pose", QoSProfile(depth=1))
-        # Each controller publishes its model once, so another message object means a restart.
         self.latest_model = Latest(connection, String, "model", LATCHED)
         self._joint_states: Latest | None = None
         self._observations: Latest | None = None
         self._gripper_stroke: float | None = None
         self._node: RemoteNode | None = None
-        self._model_of_node: String | None = None  # of the controller that `_node` and `_joint_states` are for
+        self._run_of_node: str | None = None  # of the controller that `_node` and `_joint_states` are for
 
     def handshake(self) -> None:
         """Wait until the controller answers, and learn its joints' names."""
@@ -74,10 +75,10 @@ class RemoteController:
 
     def node(self) -> RemoteNode:
         """The controller's node, found anew after a restart: its name, clock and topics may have changed."""
-        model = self.model()
-        if self._node is None or model is not self._model_of_node:
+        run = _run_of(self.model())
+        if self._node is None or run != self._run_of_node:
             self._node = RemoteNode(self.connection)
-            self._model_of_node = model
+            self._run_of_node = run
             self._joint_states = None
             self._gripper_stroke = None
         return self._node
@@ -85,6 +86,12 @@ class RemoteController:
     def parameter(self, name: str) -> Any:
         """The value of one of the controller's ROS parameters."""
         return self.node().parameter(name)
+
+    def frame_pose(self, frame: str, q: np.ndarray) -> np.ndarray:
+        """The 4x4 pose in `world` of one of its `frames`, or of a link with the arm at `q`."""
+        frames = {name: pose for name, pose in self.node().parameters_under(["frames"]).items() if pose}
+        pose = Settings().updated(frames, "the controller").frames.get(frame)
+        return self.robot().fk(q, frame) if pose is None else from_xyz_rpy(*pose)
 
     def gripper_stroke(self) -> float:
         """The gripper's open width, in m."""
@@ -121,7 +128,8 @@ class RemoteController:
 
     def check_alive(self, model: String) -> bool:
         """Whether the controller that published `model` still reports. Raises NoControllerError after a restart."""
-        if self.latest_model.peek() is not model:
+        latest = self.latest_model.peek()
+        if latest is not model and _run_of(latest) != _run_of(model):
             raise NoControllerError("the controller was restarted, and has forgotten the goal")
         return self.latest_status.peek(STALE_SECONDS) is not None
 
@@ -156,3 +164,9 @@ class RemoteController:
             return None
         age = to_seconds(status.header.stamp) - to_seconds(message.header.stamp)
         return message if age < STALE_SECONDS else None
+
+
+def _run_of(model: String) -> str:
+    """What tells one run of a controller from the next. Within one, the model changes with the tool."""
+    _, _, run = model.data.rpartition(RUN_MARK)
+    return run

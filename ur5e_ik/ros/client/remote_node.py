@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rcl_interfaces.srv import GetParameters
+from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.parameter import parameter_value_to_python
 from rclpy.task import Future
@@ -62,6 +62,17 @@ class RemoteNode:
         if not response.values:
             raise Error(f"the controller has no parameter {name}")
         return parameter_value_to_python(response.values[0])
+
+    def parameters_under(self, prefixes: Sequence[str]) -> dict[str, Any]:
+        """The values, by their dotted names, of these parameters and of the members of these families."""
+        listing = ListParameters.Request(prefixes=list(prefixes), depth=ListParameters.Request.DEPTH_RECURSIVE)
+        names = self._connection.call(ListParameters, self.service("list_parameters"), listing).result.names
+        request = GetParameters.Request(names=names)
+        response = self._connection.call(GetParameters, self.service("get_parameters"), request)
+        return dict(zip(names, map(parameter_value_to_python, response.values), strict=True))
+
+    def full_name(self) -> str:
+        return self.resolve("~")
 
     def now(self, *stamped: Latest) -> float:
         """The time on its clock, in s. `stamped` are topics of the controller, which tell it while /clock is silent."""

@@ -9,7 +9,7 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from std_msgs.msg import Header, String
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from ur5e_ik.control.controller import Controller
@@ -18,7 +18,8 @@ from ur5e_ik.errors import Code
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.planning.plan_runner import PlanRunner
 from ur5e_ik.ros.convert import seconds_on, stamp_on, to_seconds
-from ur5e_ik.ros.interfaces import LATCHED, SETPOINT_TYPES
+from ur5e_ik.ros.interfaces import SETPOINT_TYPES
+from ur5e_ik.ros.node.cell_services import CellServices
 from ur5e_ik.ros.node.clouds import Clouds
 from ur5e_ik.ros.node.diagnostics import Diagnostics
 from ur5e_ik.ros.node.frames import Frames
@@ -27,8 +28,10 @@ from ur5e_ik.ros.node.gripper_driver import GripperDriver
 from ur5e_ik.ros.node.gripper_setpoints import GripperSetpoints
 from ur5e_ik.ros.node.imaginary_arm import ImaginaryArm
 from ur5e_ik.ros.node.markers import Markers
+from ur5e_ik.ros.node.model_topic import ModelTopic
 from ur5e_ik.ros.node.move_actions import MoveActions
 from ur5e_ik.ros.node.moveit_scene import MoveItScene, has_scene_messages
+from ur5e_ik.ros.node.node_devices import NodeDevices
 from ur5e_ik.ros.node.observation_topic import ObservationTopic
 from ur5e_ik.ros.node.parameters import serve_parameters
 from ur5e_ik.ros.node.robot_connection import RobotConnection
@@ -81,7 +84,8 @@ class ControllerNode:
         self._imaginary_arm = ImaginaryArm(node, cell) if self.robot is None else None
         output = None if self.robot is None else self.robot.output
         gripper = GripperDriver(node, cell.settings)
-        controller = Controller.from_workcell(cell, plan_runner, gripper, output)
+        self._devices = NodeDevices(node, cell.settings, self._parameter_group.thread)
+        controller = Controller.from_workcell(cell, plan_runner, gripper, output, self._devices)
         self.controller = controller
 
         self._diagnostics = Diagnostics(node, cell)
@@ -91,13 +95,16 @@ class ControllerNode:
         self._status = StatusTopic(node, controller, with_notice)
         self._observations = ObservationTopic(node, controller, gripper.sensor, with_notice)
         self._samples = SampleTopic(node, controller, gripper.sensor)
-        advertise(node, String, "model", LATCHED).publish(String(data=cell.multibody.description.xml()))
+        self._model = ModelTopic(node, cell)
         self._frames = Frames(node, controller, self.lock)
         self._markers = Markers(node, controller)
         self._setpoints = Setpoints(node, controller, self._frames)
         self._gripper_setpoints = GripperSetpoints(node, controller)
         self._servo = Servo(node, controller, self._frames) if cell.settings.servo else None
-        self._actions = MoveActions(node, controller, self._frames, self.lock, self._on_goal_ended)
+        self._services = CellServices(node, controller, self._devices)
+        self._actions = MoveActions(
+            node, controller, self._frames, self.lock, self._on_goal_ended, lambda: self._services.resumed
+        )
         # Reentrant, so that a stop acts at once while an earlier one waits to be answered.
         node.create_service(Trigger, "stop", self._stop, callback_group=ReentrantCallbackGroup())
         self._solve_ik = SolveIkService(node, controller, self._frames)
@@ -119,6 +126,7 @@ class ControllerNode:
             stamp = stamp_on(self._clock)
             self._step(stamp)
             self._gripper_action.report()
+            self._services.report()
             self._setpoints.chunks.report(with_progress=self._knows_joints and self._is_turn(_FEEDBACK_TURN))
             self._knows_joints = self._knows_joints or self.controller.health.knows_joints
             if self._knows_joints:
@@ -190,6 +198,7 @@ class ControllerNode:
         if self._tick_due is not None:
             self.controller.report_lateness(now - self._tick_due)
         self._read_setpoints()
+        self._devices.tick(self.controller)
         if self.robot is not None:
             self._tick_due = self.robot.tick(self.controller, interval)
         elif self._imaginary_arm is not None:
@@ -229,6 +238,8 @@ class ControllerNode:
         cell = self.controller.prepare(settings)
         with self.lock:
             self.controller.reconfigure(settings, cell)
+        self._model.publish_if_changed(cell)
+        self._frames.broadcast(cell)
         return cell
 
     def _on_goal_ended(self, handle: MoveHandle, is_dry_run: bool) -> None:

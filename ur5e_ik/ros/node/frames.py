@@ -1,4 +1,4 @@
-"""Frames: those of the robot's own model, and through tf2_ros, where it is installed, any other."""
+"""Frames: those of the robot's model and of the parameters, and through tf2_ros, where it is installed, any other."""
 
 import contextlib
 import threading
@@ -6,19 +6,18 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
 from std_msgs.msg import Header
 
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Code, MoveError, choices
-from ur5e_ik.model.mounting import TCP, WORLD
-from ur5e_ik.numerics.se3 import to_quaternion
+from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.scene.workcell import Workcell
 
 try:
     import tf2_ros
 
+    from ur5e_ik.ros.node.frame_broadcast import FrameBroadcast
     from ur5e_ik.ros.node.tf_listener import TfListener
 except ImportError:
     tf2_ros = None
@@ -54,13 +53,18 @@ class Frames:
         self._tf: TfListener | None = None
         self._waiting: list[tuple[str, Callable[[], object]]] = []
         self._noted = _Noted()
+        self._own_names: set[str] = set()  # of the parameters' frames, now or earlier: TF never forgets a static one
         if tf2_ros is None:
             return
         self._tf = TfListener(node, controller.workcell.limits.period)
-        self._broadcaster = tf2_ros.StaticTransformBroadcaster(node)
-        added = _frames_to_broadcast(node, controller.workcell)
-        if added:
-            self._broadcaster.sendTransform([_to_transform(node, *frame) for frame in added])
+        self._broadcast = FrameBroadcast(node)
+        self.broadcast(controller.workcell)
+
+    def broadcast(self, cell: Workcell) -> None:
+        """Tell TF, if it is installed, of a workcell whose tool or frames may be new."""
+        if self._tf is not None:
+            self._own_names.update(cell.settings.frames)
+            self._broadcast.send_if_changed(cell)
 
     def read(self) -> None:
         """Take in what TF has sent, and resume whatever waited for it. Call about once a tick."""
@@ -91,13 +95,15 @@ class Frames:
             self._noted.warnings = {}
 
     def name_or_pose(self, header: Header) -> str | np.ndarray:
-        """A link's name, since the model knows where that is at any time; for another frame, its pose in `world`.
+        """The name of a link or of one of `frames`, which the workcell knows; for another frame, its pose in `world`.
 
         Raises MoveError for a frame that is unknown, and FrameAwaitedError for one that it is too early to call so.
         """
         frame = header.frame_id.lstrip("/")
-        if not frame:
+        if not frame or frame in self._controller.workcell.settings.frames:
             return frame
+        if frame in self._own_names:
+            raise self._unknown(frame, "it has been removed from the parameter frames")
         link = self._controller.workcell.link_called(frame)
         if link is not None:
             return link
@@ -132,7 +138,7 @@ class Frames:
         """Of a sensor's frame in `world` at its stamp, when the arm was at `q`. One that is stale raises MoveError."""
         cell = self._controller.workcell
         name = header.frame_id.lstrip("/")
-        if self._tf is not None and cell.link_called(name) is None:
+        if self._tf is not None and cell.link_called(name) is None and name not in self._own_names:
             with self._lock:
                 self._tf.read()
                 mounting = self._tf.static_frames.mounting(name, cell.link_called)
@@ -146,8 +152,8 @@ class Frames:
         return cell.frame_pose(frame, q) if isinstance(frame, str) else frame
 
     def _unknown(self, frame: str, why: str) -> MoveError:
-        links = self._controller.workcell.multibody.links
-        message = f"the frame '{frame:.80}' is not in the robot's model, and {why}; {choices(frame, links)}"
+        names = self._controller.workcell.frame_names()
+        message = f"the frame '{frame:.80}' is not in the robot's model, and {why}; {choices(frame, names)}"
         return MoveError(Code.UNKNOWN_FRAME, message)
 
 
@@ -158,25 +164,3 @@ def with_warnings(message: str, warnings: dict[str, str]) -> str:
 
 def _staleness(frame: str, age: float) -> str:
     return f"the newest transform of the frame '{frame:.80}' is {age:.1f} s old: is its publisher running?"
-
-
-def _frames_to_broadcast(node: Node, cell: Workcell) -> list[tuple[str, str, np.ndarray]]:
-    """Parent, child and pose of the frames that the controller adds, by their names on TF."""
-    tcp = cell.tcp_on_the_wire()
-    frames = [(parent, tcp if child == TCP else child, pose) for parent, child, pose in cell.added_frames()]
-    # A namespace has one controller, so of the arms that share a tree, at most one is in the tree's own namespace.
-    # That one keeps the bare name too, for programs that look it up.
-    owns_the_tree = node.resolve_topic_name("/tf_static") == f"{node.get_namespace().rstrip('/')}/tf_static"
-    if tcp != TCP and owns_the_tree:
-        frames.append((tcp, TCP, np.eye(4)))
-    return frames
-
-
-def _to_transform(node: Node, parent: str, child: str, pose: np.ndarray) -> TransformStamped:
-    message = TransformStamped(header=Header(stamp=node.get_clock().now().to_msg(), frame_id=parent))
-    message.child_frame_id = child
-    translation = message.transform.translation
-    rotation = message.transform.rotation
-    translation.x, translation.y, translation.z = pose[:3, 3].tolist()
-    rotation.x, rotation.y, rotation.z, rotation.w = to_quaternion(pose)
-    return message

@@ -13,10 +13,10 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
 
-from ur5e_ik.action import MoveSequence
+from ur5e_ik.action import MovePath, MoveSequence
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import MoveHandle
-from ur5e_ik.errors import Code, Error
+from ur5e_ik.errors import Code, Error, InputError
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.ros.convert import to_stamped
 from ur5e_ik.ros.interfaces import MOVE_ACTIONS, SERVER_OPTIONS
@@ -27,6 +27,7 @@ from ur5e_ik.status import SHUTTING_DOWN, Outcome
 
 _LOG_SECONDS = 0.5  # between two warnings of a kind
 _MAX_DRAIN_SECONDS = 0.5  # for which goals that keep coming can hold up the answer to a stop
+_LONG_ACTIONS = (MoveSequence, MovePath)  # whose goals may take long to read
 _OVERTAKEN = Outcome(Code.PREEMPTED, "a newer goal came before it could start")
 
 
@@ -82,7 +83,7 @@ def conclude(handle: ServerGoalHandle, action: Any, outcome: Outcome) -> Any:
 
 
 class MoveActions:
-    """Serves the move actions. A sequence may be long, so its callbacks run on another thread, and take `lock`."""
+    """Serves the move actions. Those of a sequence or a path, which may be long, run on another thread."""
 
     def __init__(
         self,
@@ -91,6 +92,7 @@ class MoveActions:
         frames: Frames,
         lock: threading.RLock,
         on_ended: Callable[[MoveHandle, bool], None],
+        last_resumed: Callable[[], MoveHandle | None],
     ) -> None:
         """`on_ended` is told of each goal that the controller ends, and whether it was a dry run."""
         self._lock = lock
@@ -101,6 +103,7 @@ class MoveActions:
         self._controller = controller
         self._frames = frames
         self._on_ended = on_ended
+        self._last_resumed = last_resumed
         self._active: dict[bytes, _Active] = {}
         self._is_shutting_down = False
         self._servers = [
@@ -109,7 +112,7 @@ class MoveActions:
                 action,
                 name,
                 self._execute,
-                callback_group=self._sequences if action is MoveSequence else None,
+                callback_group=self._sequences if action in _LONG_ACTIONS else None,
                 handle_accepted_callback=partial(self._accept, name),
                 cancel_callback=self._cancel,
                 **SERVER_OPTIONS,
@@ -160,12 +163,12 @@ class MoveActions:
         """Answer the goals that have ended, and perhaps give the running one's feedback."""
         # While rclpy reads a long sequence, whatever else uses that server would have to wait for it.
         is_reading = self._sequences.thread.is_busy()
-        actives = [active for active in self._active.values() if not (is_reading and active.action is MoveSequence)]
+        actives = [active for active in self._active.values() if not (is_reading and active.action in _LONG_ACTIONS)]
         self._report_ended(actives)
         if not with_feedback:
             return
         for active in actives:
-            if active.goal is not None and active.goal.is_running:
+            if active.goal is not None and (active.goal.is_running or active.goal.is_paused):
                 active.handle.publish_feedback(self._feedback(active.action, active.goal))
 
     def _report_ended(self, actives: list[_Active]) -> None:
@@ -176,7 +179,7 @@ class MoveActions:
 
     def _accept(self, name: str, handle: ServerGoalHandle) -> None:
         action = MOVE_ACTIONS[name]
-        arrival_time = self._sequences.arrival_time if action is MoveSequence else time.monotonic()
+        arrival_time = self._sequences.arrival_time if action in _LONG_ACTIONS else time.monotonic()
         active = _Active(name, handle, action, arrival_time, awaitable(self._node))
         with self._lock:
             self._active[bytes(handle.goal_id.uuid)] = active
@@ -192,12 +195,24 @@ class MoveActions:
     def _start(self, active: _Active) -> None:
         """Give the goal to the controller, or refuse it, or try again when its frame has come."""
         try:
+            if active.action is MoveSequence and active.handle.request.follow_resumed:
+                self._follow_resumed(active)
+                return
             moves = self._read_moves(active)
             with self._lock:
                 self._hand_over(active, moves)
         except Error as error:
             with self._lock:
                 self._refuse_or_wait(active, error)
+
+    def _follow_resumed(self, active: _Active) -> None:
+        request = active.handle.request
+        if request.steps or request.dry_run:
+            raise InputError("follow_resumed goes alone, without steps or dry_run")
+        with self._lock:
+            active.goal = self._last_resumed()
+        if active.goal is None:
+            raise InputError("no goal has been resumed; call the service resume first")
 
     def _read_moves(self, active: _Active) -> list[Move]:
         request = active.handle.request
@@ -228,7 +243,7 @@ class MoveActions:
             active.ended.set_result(Outcome(code_of(error), str(error)))
         elif self._is_shutting_down:
             active.ended.set_result(SHUTTING_DOWN)
-        elif active.action is MoveSequence:
+        elif active.action in _LONG_ACTIONS:
             self._frames.wait_for(error.frame, partial(self._sequences.thread.submit, partial(self._start, active)))
         else:
             self._frames.wait_for(error.frame, partial(self._start, active))
@@ -256,7 +271,12 @@ class MoveActions:
         del self._active[bytes(handle.goal_id.uuid)]
         if code not in (Code.SUCCESS, Code.CANCELED, Code.PREEMPTED):
             self._node.get_logger().warning(f"a move failed: {message}", throttle_duration_sec=_LOG_SECONDS)
-        return conclude(handle, active.action, Outcome(code, with_warnings(message, active.warnings)))
+        result = conclude(handle, active.action, Outcome(code, with_warnings(message, active.warnings)))
+        if active.goal is not None:
+            result.duration = float(sum(active.goal.step_durations))
+            if active.action is MoveSequence:
+                result.step_durations = active.goal.step_durations
+        return result
 
     def _feedback(self, action: Any, goal: MoveHandle) -> Any:
         feedback = action.Feedback(

@@ -15,6 +15,8 @@ from ur5e_ik.ros.arguments import values_after
 from ur5e_ik.scene.plausibility import Doubt, doubts_about, summarised
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import PARAMETERS, Settings, is_ros_own, load_parameters
+from ur5e_ik.settings.settings import declaration_of
+from ur5e_ik.settings.value_types import is_false
 
 
 class NodeWithReasons(Node):
@@ -97,7 +99,7 @@ def serve_parameters(node: Node, settings: Settings, apply: Callable[[Settings],
 
 
 def _declare_setting(node: Node, name: str, value: Any) -> None:
-    declared = PARAMETERS[_setting_of(name)]
+    declared = declaration_of(name)
     descriptor = ParameterDescriptor(
         description=declared.description, additional_constraints=declared.value_type.allowed, dynamic_typing=True
     )
@@ -123,6 +125,7 @@ class _ParameterServer:
 
     def keep_deleted_members(self, parameters: list[Parameter]) -> list[Parameter]:
         """Turn the deletion of a member that the configuration has into `false`, so that a dump records it."""
+        parameters = [part for parameter in parameters for part in _with_parts(parameter)]
         deleted = {parameter.name for parameter in parameters if _deletes_member(parameter.name, parameter.value)}
         kept = deleted & self._names_at_start
         return [Parameter(given.name, value=False) if given.name in kept else given for given in parameters]
@@ -173,9 +176,13 @@ class _DoubtLog:
         log_warnings(self._node, summarised(new_doubts))
 
 
-def _setting_of(name: str) -> str:
-    """The field of `Settings` that holds a parameter: for a member, that is its family."""
-    return name.partition(".")[0]
+def _with_parts(parameter: Parameter) -> list[Parameter]:
+    """The removal of a member that has parts, such as a tool, is that of each part. Any other stands alone."""
+    family, _, member = parameter.name.partition(".")
+    parts = PARAMETERS[family].parts if family in PARAMETERS else None
+    if parts is None or not member or "." in member or not (parameter.value is None or is_false(parameter.value)):
+        return [parameter]
+    return [Parameter(f"{parameter.name}.{part}", value=parameter.value) for part in parts]
 
 
 def _deletes_member(name: str, value: Any) -> bool:

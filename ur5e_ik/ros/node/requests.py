@@ -4,7 +4,7 @@ from typing import Any
 
 from ur5e_ik.errors import Code, Error, MoveError
 from ur5e_ik.motion.moves import Move
-from ur5e_ik.motion.steps import decode
+from ur5e_ik.motion.steps import MAX_NAME_LENGTH, decode
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.planning.pipeline import check_step_count
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames
@@ -30,5 +30,6 @@ def to_moves(steps: list[MoveStep], frames: Frames) -> list[Move]:
         except FrameAwaitedError:
             raise
         except Error as error:
-            raise MoveError(code_of(error), f"step {index}: {error}") from None
+            name = f" ({step.name:.{MAX_NAME_LENGTH}})" if step.name else ""
+            raise MoveError(code_of(error), f"step {index}{name}: {error}") from None
     return moves

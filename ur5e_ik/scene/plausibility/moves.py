@@ -30,6 +30,7 @@ _MAX_TILT = 1.6  # rad
 _MAX_TOOL_ACCELERATION = 50.0  # m/s^2
 _MAX_BLEND_RADIUS = 1.0  # m, unless the arm is longer
 _MAX_GRIP_WIDTH = 0.99  # m
+_MAX_PATH_TOLERANCE = 0.02  # m
 
 # Signs that angles which are read as degrees were written in radians.
 _QUARTER_TURN_TOLERANCE = 0.005  # rad; 1.57 and 3.14 are within it
@@ -78,6 +79,8 @@ def _ceilings(kind: str, degrees: bool, cell: Workcell | None) -> dict[str, Ceil
         max_blend_radius = max(_MAX_BLEND_RADIUS, reach.arm_length)
     ceilings = {
         "position": Ceiling(max_distance, units.METRES),
+        "offset": Ceiling(max_distance, units.METRES),
+        "tolerance": Ceiling(_MAX_PATH_TOLERANCE, units.METRES),
         "via": Ceiling(max_distance, units.METRES),
         "blend_radius": Ceiling(max_blend_radius, units.METRES),
         "width": Ceiling(_MAX_GRIP_WIDTH, units.METRES),
