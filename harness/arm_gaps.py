@@ -17,6 +17,7 @@ from ur5e_ik.scene.robot_description import load_description
 from ur5e_ik.settings import Settings
 
 BOX_ROUNDING = 0.001  # m, by which a link's box is grown
+TOUCHING_DEPTH = 0.0005  # m, by which each workpiece may enter what it touches
 ROD_RADIUS = 0.005  # m, of a link that has no shape
 EXACT_WITHIN = 0.002  # m; a greater gap is only a lower bound
 ALWAYS_TOUCHING = 0.85  # of random postures, which exempts a pair of links
@@ -100,7 +101,9 @@ class Arm:
 
 
 def arm_of(settings):
-    return _cached_arm(tuple((name, getattr(settings, name)) for name in MODEL if hasattr(settings, name)))
+    values = {name: getattr(settings, name) for name in MODEL}
+    values["tcp_offset"] = settings.tools.get(f"{settings.tool}.point", settings.tcp_offset)
+    return _cached_arm(tuple(values.items()))
 
 
 @functools.cache
@@ -114,8 +117,14 @@ class World:
     def __init__(self, settings):
         self._settings = settings
         self.arm = arm_of(settings)
-        self._links = self._capsules({**self.arm.shipped_capsules, **settings.link_capsules}, self.arm.attachment)
-        self._held = self._capsules(settings.held_objects, lambda _: self.arm.attachment("tcp"))
+        shapes = {**self.arm.shipped_capsules, **settings.link_capsules}
+        if f"{settings.tool}.shape" in settings.tools:
+            shapes["tcp"] = settings.tools[f"{settings.tool}.shape"]
+        self._links = self._capsules(shapes, self._frame_of_shape)
+        self._held = [
+            capsule._replace(radius=capsule.radius - TOUCHING_DEPTH) if capsule.name in settings.workpieces else capsule
+            for capsule in self._capsules(settings.held_objects, lambda _: self.arm.attachment("tcp"))
+        ]
         self._moving = [capsule for capsule in (*self._links, *self._held, *self._rods()) if capsule.body > 0]
 
     def plane_gaps(self, rows):
@@ -130,7 +139,11 @@ class World:
             for capsule in self._moving if name in self._settings.whole_body_planes else ():
                 if not self._may_touch(capsule.name, name):
                     height = (_placed(capsule, frames) @ normal).min(axis=1) + offset
-                    yield Gap(f"{capsule.name} and {name}", height - capsule.radius - self._margin(name), 0.0)
+                    yield Gap(
+                        f"{capsule.name} and {name}",
+                        height - capsule.radius - self._margin(name, capsule.name, capsule.body),
+                        0.0,
+                    )
 
     def solid_gaps(self, rows):
         """To boxes, spheres and capsules, and between the arm's own shapes."""
@@ -143,18 +156,19 @@ class World:
                 if body == 0 or self._may_touch(link, name):
                     continue
                 label = f"{link} and {name}"
-                of_all = self._gap(label, group.hull, group.hull_radius, name, values)
+                margin = self._margin(name, link, body)
+                of_all = self._gap(label, group.hull, group.hull_radius, name, values, margin)
                 if len(group.radii) == 1 or of_all.values.min() >= EXACT_WITHIN:
                     yield of_all
                 else:
                     for ends, radius in zip(group.ends, group.radii, strict=True):
-                        yield self._gap(label, ends, radius, name, values)
+                        yield self._gap(label, ends, radius, name, values, margin)
         for one, other in self._self_pairs:
             for values, radius in groups[one].gaps_to(groups[other], EXACT_WITHIN):
                 yield Gap(f"{one[0]} and {other[0]}", values, radius, True)
 
-    def _gap(self, label, ends, radius, obstacle, values):
-        thickness = radius + self._margin(obstacle)
+    def _gap(self, label, ends, radius, obstacle, values, margin):
+        thickness = radius + margin
         if obstacle in self._settings.keep_out_boxes:
             # Depth in a box counts only until the capsule's axis is in.
             apart = np.maximum(to_box(ends, values, thickness + EXACT_WITHIN), 0.0)
@@ -224,8 +238,21 @@ class World:
                 rods += [Capsule("tcp", body, ends, ROD_RADIUS)] if np.linalg.norm(ends[1]) > ROD_RADIUS else []
         return rods
 
-    def _margin(self, obstacle):
-        return self._settings.keep_out_margins.get(obstacle, self._settings.keep_out_margin)
+    def _frame_of_shape(self, link):
+        """A tool's own shape is in the flange's frame, and `link_capsules.tcp` in that of `tcp_offset`."""
+        settings = self._settings
+        if link != "tcp" or not settings.tool:
+            return self.arm.attachment(link)
+        body, flange = self.arm.attachment(settings.tip_link)
+        return body, flange if f"{settings.tool}.shape" in settings.tools else flange @ xyz_rpy(settings.tcp_offset)
+
+    def _margin(self, obstacle, part, body):
+        settings = self._settings
+        if obstacle in settings.keep_out_margins:
+            return settings.keep_out_margins[obstacle]
+        if obstacle in settings.workpieces and body == len(self.arm.joints):
+            return -TOUCHING_DEPTH
+        return 0.0 if part in settings.workpieces else settings.keep_out_margin
 
     def _may_touch(self, one, other):
         allowed = self._settings.allowed_contacts

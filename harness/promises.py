@@ -8,7 +8,7 @@ import itertools
 import numpy as np
 from arm_gaps import World, arm_of
 
-from ur5e_ik.settings import KEEP_OUTS
+from ur5e_ik.settings import KEEP_OUTS, TOOLS
 
 RAMP_SECONDS = 4.0  # in which lowered limits must have taken hold
 REJOIN = 0.005  # rad from where a robot stands to where its move goes on
@@ -70,8 +70,11 @@ def _check_limits(first, settings, commands, measured):
         _require(abs(commands[:1] - measured) <= hardest[0] + REJOIN, first, "resumed with a jump")
         hardest[:2] *= 2
     _require(abs(changes) <= hardest + 1e-12, first, "too hard")
-    tool = arm.points(arm.frames(commands))[0]
-    travel = np.linalg.norm(np.diff(tool, axis=0, prepend=tool[:1]), axis=1)
+    travel = np.zeros(len(commands))
+    for begin, end in _spans(settings, lambda s: (s.tool, s.tools)):  # each with its own tool point
+        with_tool = arm_of(settings[begin])
+        tool = with_tool.points(with_tool.frames(commands[max(begin - 1, 0) : end]))[0]
+        travel[max(begin, 1) : end] = np.linalg.norm(np.diff(tool, axis=0), axis=1)
     _require(travel <= limit(lambda s: s.max_tcp_speed / rate)[0][:, 0] + 1e-12, first, "the tool is too fast")
 
     is_last = np.r_[(steps[1:] == 0).all(axis=1), True]
@@ -81,7 +84,7 @@ def _check_limits(first, settings, commands, measured):
 def _check_keep_outs(first, settings, commands, is_braking):
     """A keep-out may lose only to the limits: after the world has changed, and while the arm brakes hard."""
     is_still = (np.diff(commands, axis=0, prepend=commands[:1]) == 0).all(axis=1)
-    for begin, end in _spans(settings, lambda s: [getattr(s, name) for name in KEEP_OUTS]):
+    for begin, end in _spans(settings, lambda s: [getattr(s, name) for name in (*KEEP_OUTS, *TOOLS)]):
         ticks = np.arange(max(begin - 1, 0), end)
         has_rested = np.cumsum(is_still[ticks]) > 0
         is_excused = is_braking[ticks] & ~has_rested & (begin > 0)

@@ -68,14 +68,14 @@ class Never(Gripper, Gripping):
 
 
 class Storm:
-    def __init__(self, arm, seed):
+    def __init__(self, arm, seed, **parameters):
         self.rng = rng = np.random.default_rng(seed)
         self.spare_rng = np.random.default_rng([seed, 1])  # for what becomes of spare joints
         options = {
             "output": "position_controller" if seed % 3 == 0 else "joint_states",
             "rate": float(rng.choice([50, 50, 50, 20, 125])),
         }
-        self.calm = Settings().updated({**ARMS[arm], **options}, "the storm")
+        self.calm = Settings().updated({**ARMS[arm], **options, **parameters}, "the storm")
         self.planner, self.home = LatePlanner(rng), np.array(self.calm.initial_joints)
         self.controller = Controller.from_workcell(Workcell.from_settings(self.calm), self.planner, Never())
         self.robot, self.history, self.goals = self.controller.robot, [], []
@@ -89,8 +89,7 @@ class Storm:
 
     def run(self, events=40):
         """Returns the number of ticks."""
-        kinds = [self.setpoint] * 5 + [self.goal] * 4 + [self.change_world] * 2
-        kinds += [self.interrupt, self.change_limits, self.upset_robot]
+        kinds = self.kinds_of_event()
         for _ in range(events):
             with contextlib.suppress(Error):
                 self.rng.choice(kinds)()
@@ -98,6 +97,10 @@ class Storm:
         self.recover()
         check_history(self.history)
         return len(self.history)
+
+    def kinds_of_event(self):
+        kinds = [self.setpoint] * 5 + [self.goal] * 4 + [self.change_world] * 2
+        return [*kinds, self.interrupt, self.change_limits, self.upset_robot]
 
     def tick(self, count=1):
         controller = self.controller
@@ -113,6 +116,7 @@ class Storm:
             measured = self.lagged[0] if self.calm.has_robot() else None
             command = controller.step().joints if measured is None else step_with(controller, *self.report(measured))
             self.history.append((self.settings, command, measured))
+            self.settings = controller._arbiter.workcell.settings  # which a sequence's step may have changed
             is_held = command is None or (self.fault_ticks > 0 and self.fault in ("blocked", "stopped"))
             self.lagged.append(self.lagged[-1] if is_held else command)
             if len(self.history) % 25 == 0:
@@ -135,8 +139,7 @@ class Storm:
         """With the world as it began, every goal ends, and a new one and then a setpoint are reached."""
         controller, rate = self.controller, int(self.calm.rate)
         self.fault_ticks, self.slider, self.stream = 0, 1.0, None
-        controller.reconfigure(self.calm)
-        self.settings = self.calm
+        self.restore_settings()
         controller.stop()
         self.until(lambda: controller.takes_setpoints and controller.status.state.name == "IDLE", 10 * rate)
         assert all(goal.outcome is not None for goal in self.goals)
@@ -146,6 +149,10 @@ class Storm:
         controller.set_pose(target := shifted(self.robot.fk(self.home), (0.03, 0.02, -0.03)))
         counts = np.s_[:3, 3] if len(self.home) < 6 else np.s_[:]  # with fewer joints, the orientation yields
         self.until(lambda: abs(controller.tool_pose - target)[counts].max() < 1e-4, 2 * rate)
+
+    def restore_settings(self):
+        self.controller.reconfigure(self.calm)
+        self.settings = self.calm
 
     def until(self, condition, most):
         for _ in range(0, most, 5):

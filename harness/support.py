@@ -83,7 +83,7 @@ class Bench:
         values = {name: str(v) if isinstance(v, Path) else v for name, v in values.items()}
         self.settings = (load_config(config) if config else Settings()).updated(values, "the test")
         cell = Workcell.from_settings(self.settings)
-        self.robot = cell.robot
+        self.robot = cell.robot  # with the first tool
         self.output = self._make_output()
         self.controller = Controller.from_workcell(cell, plan_runner or InlinePlanRunner(), IdealGripper(), self.output)
         self.commands = [self.controller.commanded_joints]
@@ -120,6 +120,7 @@ class Bench:
     def tick(self, count=1):
         for _ in range(count):
             self.commands.append(self.controller.step().joints)
+            self._changes[len(self.commands)] = self.present_settings  # which a sequence's step may have changed
 
     def settle(self, most=1500):
         """Until the arm has not moved at all for three ticks."""

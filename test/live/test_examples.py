@@ -8,12 +8,12 @@ from support import ROOT, H, blocks, distance, pose, shifted
 
 import ur5e_ik
 
-EXAMPLES = {path.name[:2]: path for path in (ROOT / "examples").glob("0*")}
+EXAMPLES = {path.name[:2]: path for path in (ROOT / "examples").glob("[0-9]*")}
 LIFTED = pose((0.244, -0.794, 0.881))
 
 
 def test_every_example_is_run_here():
-    assert sorted(EXAMPLES) == [f"{number:02}" for number in range(1, 10)]  # 09 is in envs/
+    assert sorted(EXAMPLES) == [f"{number:02}" for number in range(1, 12)]  # 09 is in envs/, 10 and 11 in motion/
 
 
 @pytest.mark.parametrize("number", ["01", "07"])

@@ -247,3 +247,18 @@ def test_the_arm_that_owns_the_tree_keeps_the_bare_name_too(peer, in_namespace):
     namespace = peer.namespace if in_namespace else ""
     parents = start_arm(peer, "left_", namespace or "/", f"{namespace}/tf_static")
     assert parents == {"left_base_link": "world", "left_tcp": "left_tool0", "tcp": "left_tcp"}
+
+
+def test_own_frames_and_the_tool_point_are_broadcast_as_they_change(peer):
+    heard = peer.listen(TFMessage, "tf_static", LATCHED)
+    peer.start(**{"tools.pin.point": [0.0, 0.0, 0.1], "frames.jig": [0.1, 0.0, 0.0]})
+
+    def heights():
+        return {each.child_frame_id: each.transform.translation.z for each in heard[-1].transforms} if heard else {}
+
+    peer.until(lambda: heights().get("jig") == 0.0)
+    assert peer.set("frames.jig", [0.1, 0.0, 0.4]).successful
+    assert peer.set("tool", "pin").successful
+    peer.until(lambda: (heights()["jig"], heights()["tcp"]) == (0.4, 0.1))
+    assert peer.set("frames.jig", False).successful
+    assert "has been removed" in peer.move(MoveL.Goal(pose=stamped((0.3, 0, 0), frame="jig"))).message

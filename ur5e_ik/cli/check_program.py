@@ -10,7 +10,7 @@ from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import State
 from ur5e_ik.motion.points import load_points
 from ur5e_ik.motion.program import Program, read_program
-from ur5e_ik.planning.cycle_time import step_durations
+from ur5e_ik.planning.cycle_time import Circumstances, step_durations
 from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.plausibility import summarised
 
@@ -28,7 +28,7 @@ def check_program(options: Namespace, content: Any) -> Answer:
         warn(options, summarised(program.warnings))
         trajectory = plan(cell, State(cell.initial_joints()), program.moves)
     warn(options, summarised(trajectory.remarks))
-    durations = step_durations(cell.settings, program.moves, trajectory)
+    durations = step_durations(cell.settings, program.moves, trajectory, Circumstances())
     fields: dict[str, Any] = {"steps": len(durations), "duration": sum(durations), "step_durations": durations}
 
     headline = f"{options.file}: {len(durations)} steps, {sum(durations):.2f} s from initial_joints"

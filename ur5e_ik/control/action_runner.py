@@ -81,7 +81,7 @@ class ActionRunner:
             values = action.parameters(self._arbiter.workcell.cell, self._arbiter.commanded_joints())
         except InputError as error:  # the parameters have been changed since the sequence was checked
             return Request(Outcome(Code.INVALID_GOAL, str(error)))
-        return self._devices.change_parameters(values, self._configure)
+        return self._devices.change_parameters(values, self._configure) if values else Request(DONE)
 
     def _switch_to(self, wanted: Outputs, goal: MoveGoal | None) -> None:
         for pin, analog in sorted(wanted.keys() ^ self._outputs_on.keys()):

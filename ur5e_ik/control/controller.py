@@ -43,6 +43,7 @@ from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose, to_whole_p
 from ur5e_ik.motion.steps import decode
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.numerics.poses import checked_pose, finite_vector, non_negative, vector
+from ur5e_ik.planning.cycle_time import Circumstances
 from ur5e_ik.planning.plan_runner import InlinePlanRunner, PlanRunner
 from ur5e_ik.planning.step_context import with_step_context
 from ur5e_ik.robot import Robot
@@ -423,7 +424,8 @@ class Controller(ArmVerbs):
         self._arbiter.check_takes_goals()
         self._follow_fingers()
         if dry_run:
-            goal = self._executor.start_dry_run(moves, self._gripper_arbiter.width)
+            is_real_time = not isinstance(self._devices, IdealDevices)
+            goal = self._executor.start_dry_run(moves, Circumstances(self._gripper_arbiter.width, is_real_time))
         else:
             goal = self._executor.start(moves)
         return MoveHandle(self._step_until, goal, self._executor, self._arbiter)

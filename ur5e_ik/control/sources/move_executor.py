@@ -19,6 +19,7 @@ from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.actions import Wait, WaitInput
 from ur5e_ik.motion.moves import Move, State, is_to_joints
 from ur5e_ik.motion.time_parameterisation import Peaks
+from ur5e_ik.planning.cycle_time import Circumstances
 from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
 from ur5e_ik.planning.step_context import about_steps, step_label
@@ -77,9 +78,9 @@ class MoveExecutor(CommandSource):
         self._scan: ObstructionScan | None = None  # of the running goal, if the keep-outs changed since its plan
         self._detour: Detour | None = None  # of the running goal, while a way around something is being planned
 
-    def start_dry_run(self, moves: Sequence[Move], gripper_width: float | None) -> MoveGoal:
-        """Have moves checked and timed, for a gripper that is now so many m open."""
-        return self._dry_runs.start(self._cell, moves, self._governor.q, self._rest.joints, gripper_width)
+    def start_dry_run(self, moves: Sequence[Move], circumstances: Circumstances) -> MoveGoal:
+        """Have moves checked and timed."""
+        return self._dry_runs.start(self._cell, moves, self._governor.q, self._rest.joints, circumstances)
 
     def start(self, moves: Sequence[Move]) -> MoveGoal:
         """Take a new goal. It preempts the running one only once its plan has turned out sound."""
