@@ -6,6 +6,7 @@ import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor
 
+from cell_storm import CellStorm
 from report import publish
 from storm import ARMS, Storm
 
@@ -17,7 +18,7 @@ def endure(arm):
     for seed in itertools.count(100):
         if ticks >= TICKS:
             return [arm, f"{ticks:,}", f"{seed - 100:,}", failures]
-        storm = Storm(arm, seed)
+        storm = (CellStorm if seed % 2 else Storm)(arm, seed)
         try:
             storm.run()
         except Exception:

@@ -92,7 +92,7 @@ def test_the_planning_page_runs():
 
 
 def test_the_program_and_the_configuration_shown_are_sound(tmp_path):
-    for page in ("commands", "configuration"):
+    for page in ("programs", "configuration", "tools-and-frames"):
         (tmp_path / "shown.yaml").write_text(blocks(ROOT / "docs" / f"{page}.md", "yaml")[0])
         command = [sys.executable, "-m", "ur5e_ik", "check", "shown.yaml"]
         assert subprocess.run(command, cwd=tmp_path).returncode == 0
