@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,8 @@ class Segment:
 @dataclass(frozen=True, eq=False)
 class InnerMove(Move, ABC):
     """A move that no program can hold, since only the controller makes it. It needs no codec, and builds itself."""
+
+    starts_from_rest: ClassVar[bool] = False  # whether it must keep to its path, and so cannot overlap a braking
 
     @abstractmethod
     def build(self, cell: Workcell, start: SegmentStart) -> Segment:

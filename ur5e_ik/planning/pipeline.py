@@ -38,7 +38,7 @@ from ur5e_ik.motion.moves import (
     pose_of,
 )
 from ur5e_ik.motion.pose_solutions import orientation_error
-from ur5e_ik.motion.segments import Segment, SegmentStart
+from ur5e_ik.motion.segments import InnerMove, Segment, SegmentStart
 from ur5e_ik.motion.steps import build_segment, check_move
 from ur5e_ik.motion.time_parameterisation import Peaks, TimedSteps
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, check_duration, control_points, duration_of, knot_positions
@@ -156,6 +156,8 @@ class _Pipeline:
             return self.from_rest(first[0], moves)
         if max_tilt_of(moves[0]):
             reason = "a move with max_tilt must start from rest"
+        elif isinstance(moves[0], InnerMove) and moves[0].starts_from_rest:
+            reason = "it must start from rest"
         else:
             timed = self._take_over(first, moves)
             if timed is not None:
