@@ -16,7 +16,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.formats.files import to_number
+from ur5e_ik.formats.csv_cells import DELIMITERS, cell_number
 
 _MEBIBYTE = 2**20
 MAX_RECORDING = 1024 * _MEBIBYTE  # bytes
@@ -25,7 +25,6 @@ LAST_HEADER_LINE = 1000  # the header is looked for in so many lines
 VELOCITY = "/velocity"  # after a joint's name, it makes the name of a column
 
 _REQUIRED_COLUMNS = ("time", "x", "y", "z", "position_error", "orientation_error")
-_DELIMITERS = ",;\t"
 # What a spreadsheet takes for the start of a formula. A name with apostrophes of its own before that gains one too,
 # so that reading can always take one off.
 _FORMULA_START = re.compile(r"['\s]*[=+\-@\t\r]")
@@ -112,7 +111,7 @@ def _read_columns(lines: Iterator[str]) -> dict[str, np.ndarray]:
 def _find_header(first_lines: list[str]) -> _Header:
     """The first row that names every required column. What is above it, such as a title or `sep=;`, is passed over."""
     fewest_missing = list(_REQUIRED_COLUMNS)
-    for line, delimiter in itertools.product(range(len(first_lines)), _DELIMITERS):
+    for line, delimiter in itertools.product(range(len(first_lines)), DELIMITERS):
         with contextlib.suppress(csv.Error):  # a title need not be CSV
             cells = next(csv.reader(first_lines[line:], delimiter=delimiter, skipinitialspace=True))
             columns = _drawn_columns(cells)
@@ -188,6 +187,6 @@ def _parse_cell(cell: str, column: str) -> float:
     if column not in _REQUIRED_COLUMNS and cell.lower() in ("", "nan"):
         return math.nan
     try:
-        return to_number(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return cell_number(cell)
     except ValueError:
         raise ValueError(f"{column:.80}: {cell!r:.60} is not a plain, finite number") from None
