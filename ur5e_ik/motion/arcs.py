@@ -29,6 +29,11 @@ class Arc(NamedTuple):
     tangential: np.ndarray  # m; `radial`, a quarter turn further along
     angle: float  # rad
 
+    @property
+    def rotation_vector(self) -> np.ndarray:
+        """The turn about its axis that takes its start to its end, in rad."""
+        return self.angle * np.cross(self.radial, self.tangential) / (self.radial @ self.radial)
+
 
 def arc_through(via: np.ndarray, end: np.ndarray, *, is_start_exact: bool) -> Arc | None:
     """The arc from the origin through `via` to `end`, both in m. None if it is a line.

@@ -19,7 +19,6 @@ from cython.cimports.ur5e_ik.numerics.linalg import copy
 
 from ur5e_ik.motion.tool_task import ToolTask
 
-MAX_KNOTS = cython.declare(cython.int, 20_000)
 MAX_JOINT_STEP = cython.declare(cython.double, 0.015)  # rad between knots
 # How far a knot may lie from the line through the two before it. A jump to another branch never passes this.
 MAX_CORRECTION = cython.declare(cython.double, 2e-4)  # rad
@@ -43,7 +42,7 @@ TINY_RATIO = cython.declare(cython.double, 1e-9)  # keeps a division finite
 
 
 def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve, task: ToolTask, guide: np.ndarray | None = None) -> tuple:
-    """Rows of joints along a curve, whatever the limits, and the fraction of it that they cover.
+    """Rows of joints along a curve, whatever the limits, and the fraction of it that each is at.
 
     The first row is `q`, at which the tool must be at the curve's start. The `task` says how much of the curve's
     poses counts. A `guide` has at least two rows, of which the first is `q`.
@@ -59,18 +58,22 @@ def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve, task: ToolTask, guide
     guide_rows = data(guide_array)
     guide_spans: cython.int = len(guide_array) - 1
     start = as_vector(q, nq, "q")
-    knot_array = new_matrix(MAX_KNOTS, nq)
+    knot_array = new_matrix(curve.max_knots, nq)
+    fraction_array = new_vector(curve.max_knots)
     predicted_array = new_vector(nq)
     knots = data(knot_array)
+    fractions = data(fraction_array)
     predicted = data(predicted_array)
 
     copy(data(start), knots, nq)
+    fractions[0] = 0.0
     count: cython.int = 1
     fraction = 0.0
     step = FIRST_STEP
     last_step = 1.0
     with cython.nogil:
-        while fraction < 1.0 and step > MIN_STEP and count < MAX_KNOTS:
+        while fraction < 1.0 and step > MIN_STEP and count < curve.max_knots:
+            step = min(step, curve.longest_step(fraction))
             # Never leave a sliver for the last step, which would ripple the spline through the knots.
             remaining = 1.0 - fraction
             step = remaining if step >= remaining else min(step, 0.5 * remaining)
@@ -92,12 +95,13 @@ def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve, task: ToolTask, guide
 
             if ratio <= 1.0:
                 copy(solver.q, last + nq, nq)
-                count += 1
                 fraction = 1.0 if step == remaining else fraction + step
+                fractions[count] = fraction
+                count += 1
                 last_step = step
             factor = min(max(TARGET_RATIO / (ratio + TINY_RATIO), MIN_STEP_FACTOR), MAX_STEP_FACTOR)
             step = min(step * factor, MAX_STEP)
-    return knot_array[:count].copy(), fraction
+    return knot_array[:count].copy(), fraction_array[:count].copy()
 
 
 def _predict(

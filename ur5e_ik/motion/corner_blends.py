@@ -39,8 +39,8 @@ _EASING = _easing()
 
 def can_blend(before: Path, after: Path) -> bool:
     """Whether the corner between two paths can be rounded: it is no reversal, and neither path is tiny."""
-    incoming = before.derivatives(before.knots[-1:]).first[0]
-    outgoing = after.derivatives(after.knots[:1]).first[0]
+    _, incoming = before.end_tangents()
+    outgoing, _ = after.end_tangents()
     return float(incoming @ outgoing) > _REVERSAL_COSINE and min(before.length, after.length) > _MIN_PATH_LENGTH
 
 
@@ -76,14 +76,16 @@ def _blend_length(cell: Workcell, path: Path, radius: float, *, at_end: bool) ->
     if at_end:
         tool_positions = tool_positions[::-1]
         lengths = path.length - lengths[::-1]
-    furthest_so_far = np.maximum.accumulate(np.linalg.norm(tool_positions - tool_positions[0], axis=1))
+    offsets = tool_positions - tool_positions[0]
+    furthest_so_far = np.maximum.accumulate(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)))
     length = float(np.interp(radius, furthest_so_far, lengths))
     return max(min(length, 0.5 * path.length), _MIN_BLEND_LENGTH)
 
 
 def _rows_between(path: Path, begin: float, end: float) -> np.ndarray:
     """The joints at the knots from s = `begin` to `end`, less those too near to a blend at either side."""
-    clearances = _KNOT_CLEARANCE * np.gradient(path.knots)
+    spans = path.knots[1:] - path.knots[:-1]
+    clearances = _KNOT_CLEARANCE * np.concatenate([spans[:1], 0.5 * (spans[1:] + spans[:-1]), spans[-1:]])
     is_kept = np.ones(len(path.knots), dtype=bool)
     if begin > 0.0:
         is_kept &= path.knots > begin + clearances

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ur5e_ik.motion.moves import Move
+from ur5e_ik.motion.spline_curve import SplineCurve
 from ur5e_ik.motion.tool_curve import ToolCurve
 from ur5e_ik.motion.tool_ik import ToolIk, with_axis_of, with_margins
 from ur5e_ik.motion.tool_task import ToolTask, task_of
@@ -21,6 +22,7 @@ from ur5e_ik.scene.workcell import Workcell
 _SPACING = 0.02
 _ANGLE_SPACING = 0.05  # rad
 _MAX_SPANS = 400
+_MAX_SPLINE_SPANS = 4000
 _LENGTH_SAMPLES = 9  # of the curve, to measure it
 _MAX_JOINT_STEP = 1.0  # rad; rows that are further apart are on different branches
 _MAX_YIELDING_STEP = 0.2  # rad of self-motion from one row to the next
@@ -88,10 +90,12 @@ def _walk(
 
 
 def _span_count(cell: Workcell, curve: ToolCurve) -> int:
-    poses = np.array([curve.pose(fraction) for fraction in np.linspace(0.0, 1.0, _LENGTH_SAMPLES)])
-    _, angle = pose_distance(poses[0], poses[-1])
     _, reach = cell.multibody.reach
     # An endless rail has no reach to go by, and an arm that only turns has none at all.
     spacing = _SPACING * (reach if 0.0 < reach < math.inf else 1.0)
+    if isinstance(curve, SplineCurve):
+        return min(math.ceil(max(curve.length / spacing, curve.turn_rate / _ANGLE_SPACING)), _MAX_SPLINE_SPANS)
+    poses = np.array([curve.pose(fraction) for fraction in np.linspace(0.0, 1.0, _LENGTH_SAMPLES)])
+    _, angle = pose_distance(poses[0], poses[-1])
     spans = max(polyline_length(poses[:, :3, 3]) / spacing, max(angle, curve.arc_angle) / _ANGLE_SPACING)
     return min(max(math.ceil(spans), 1), _MAX_SPANS)

@@ -1,8 +1,10 @@
 """The path of a MoveC: the tool's circular arc.
 
-The tool's position follows the arc through its start, `via` and the goal (arcs.py), and it turns as in a MoveL. IK at
-closely spaced points gives the joints.
+The tool's position follows the arc through its start, `via` and the goal (arcs.py), and it turns as in a MoveL, or with
+the arc. IK at closely spaced points gives the joints.
 """
+
+import dataclasses
 
 import numpy as np
 
@@ -27,15 +29,21 @@ def build_arc_segment(cell: Workcell, move: MoveC, start: SegmentStart) -> Segme
     anchor = anchor_of(cell, move, start.origin)
     via = anchor + frame_of(cell, move, start.origin)[:3, :3] @ finite_vector(move.via, 3, "via")
     with with_unit_hint(cell, [X_goal[:3, 3], via], anchor):
-        curve = _curve_through(X_start, via, X_goal, is_start_exact=start.follows_move or move.relative)
-        joints = follow_curve(cell, move, start, curve)
+        curve = _curve_through(move, X_start, via, X_goal, is_start_exact=start.follows_move or move.relative)
+        # A goal that is a position alone has `keep_orientation`, which the turn overrides.
+        followed = dataclasses.replace(move, keep_orientation=False) if move.turn_with_arc else move
+        joints = follow_curve(cell, followed, start, curve)
     return tool_segment(cell, move, start.joints, joints)
 
 
-def _curve_through(X_start: np.ndarray, via: np.ndarray, X_goal: np.ndarray, *, is_start_exact: bool) -> ToolCurve:
+def _curve_through(
+    move: MoveC, X_start: np.ndarray, via: np.ndarray, X_goal: np.ndarray, *, is_start_exact: bool
+) -> ToolCurve:
     """The arc, or the line if `via` lies on that."""
     twist = twist_between(X_start, X_goal)
     arc = arc_through(via - X_start[:3, 3], twist[:3], is_start_exact=is_start_exact)
+    if move.turn_with_arc:
+        twist[3:] = 0.0 if arc is None else arc.rotation_vector
     if arc is None:
         return ToolCurve(X_start, twist)
     turn_only = np.r_[np.zeros(3), twist[3:]]

@@ -68,6 +68,11 @@ class Path:
         first, second, third = (rows.take(span, axis=0) for rows in self._at_span_starts)
         return PathDerivatives(first + ds * (second + 0.5 * ds * third), second + ds * third, third)
 
+    def end_tangents(self) -> tuple[np.ndarray, np.ndarray]:
+        """dq/ds at the start and at the end."""
+        first, second, _ = self._at_span_starts
+        return first[0], first[-1] + (self.length - self.knots[-2]) * second[-1]  # the last span is a parabola
+
     def _locate(self, s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The span that each value of s lies in, and as a column how far into it."""
         span = np.searchsorted(self.knots[1:-1], s, side="right")

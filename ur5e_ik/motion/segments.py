@@ -11,7 +11,7 @@ from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.errors import MoveError
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.path import Path
-from ur5e_ik.numerics.poses import format_vector
+from ur5e_ik.numerics.poses import TURN_RADIUS, format_vector
 from ur5e_ik.scene.workcell import Workcell
 
 
@@ -36,9 +36,13 @@ class Segment:
     joint_acceleration: float = math.inf  # rad/s^2
     tool_speed: float = math.inf  # m/s
     tool_acceleration: float = math.inf  # m/s^2
+    turn_radius: float = TURN_RADIUS  # m that a turn of 1 rad counts as, in those two
     slowdown: float = 1.0  # the factor that stretches its time to the move's duration, where it is blended
     points: np.ndarray | None = None  # control points from rest to rest, of a move that has its own time law
     remarks: list[str] = field(default_factory=list)  # for the result, such as where its speed cannot be held
+    # Of a move that stops on its way: its parts before the last, which is `path`. The arm rests after each.
+    earlier_parts: list["Segment"] = field(default_factory=list)
+    pose_indices: np.ndarray | None = None  # of a process path: how far through its poses each knot of `path` is
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,9 @@ path, and a line on which the tool would go too fast, takes four steps:
 3. Averaging can break a limit by a little, so such places are slowed, and the first two steps are repeated.
 4. What excess is left goes by stretching all time by a factor k, which divides the three rates by k, k^2 and k^3.
 
+A process path must hold its speed wherever it can, so it leaves next to nothing to step 4. It has more rounds, and each
+dip in its speed limit is widened beforehand to last for a window, so that averaging does not fill it in.
+
 See Pham and Pham, "A New Approach to Time-Optimal Path Parameterization Based on Reachability Analysis" (2018), and for
 smoothing by filters, Biagiotti and Melchiorri, "Trajectory Planning for Automatic Machines and Robots" (2008).
 """
@@ -24,13 +27,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.path import Path, chord_lengths, running_sum
+from ur5e_ik.motion.path import Path, PathDerivatives, chord_lengths, running_sum
 from ur5e_ik.motion.s_curve import SCurve
 from ur5e_ik.motion.segments import Segment
 from ur5e_ik.motion.step_times import step_times
 from ur5e_ik.motion.topp_ra import topp_ra
 from ur5e_ik.motion.trajectory import SPACING, check_duration, duration_of, from_rest_to_rest
-from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.workcell import Workcell
 
@@ -42,10 +44,13 @@ _SPEED_FRACTION = 0.998
 _ACCELERATION_FRACTION = 0.99
 _JERK_FRACTION = 0.6
 _END_REFINEMENTS = 8  # how often the first and the last span of its grid are halved
+_CHANGE_WIDTH = 1e-6  # rad
 # The window, in units of the peak acceleration over the jerk limit. 2 just turns full acceleration into full braking.
 _WINDOW_FACTOR = 2.2
 
 _MAX_ROUNDS = 8
+_MAX_PROCESS_ROUNDS = 40
+_DIP_WINDOWS = 0.5  # how long a dip is held on each side of it
 _ACCEPTED_RATIO = 1.002  # the limit ratio that ends the rounds, and is left to the stretch
 _ACCEPTED_RATIO_STEP = 0.002  # added to that in each round
 _SLOWDOWN_MARGIN = 1.004  # a place is slowed by this much more than its limit ratio
@@ -126,6 +131,15 @@ def limit_ratios(cell: Workcell, points: np.ndarray, tool_speed: float | np.ndar
     return needed / (SPACING * math.sqrt(HEADROOM))
 
 
+def steady_speed_limits(limits: Limits, derivatives: PathDerivatives) -> np.ndarray:
+    """The greatest constant sd that the limits allow: 3 x N x n, by each joint's speed, acceleration and jerk."""
+    first, second, third = (abs(rows) + _TINY_DERIVATIVE for rows in derivatives)
+    by_speed = _SPEED_FRACTION * limits.speed / first
+    by_acceleration = np.sqrt(_ACCELERATION_FRACTION * limits.acceleration / second)
+    by_jerk = np.cbrt(_JERK_FRACTION * limits.jerk / third)
+    return np.array([by_speed, by_acceleration, by_jerk])
+
+
 def _tool_steps(cell: Workcell, points: np.ndarray) -> np.ndarray:
     """How far the tool goes from each control point to the next, in m."""
     return chord_lengths(cell.query.tool_positions(points))
@@ -180,7 +194,7 @@ class _CurveTiming:
         self._cell = cell
         self._path = path
         self._transition_points = transition_points
-        self._grid = _grid_of(path)
+        self._grid = _with_changes(_grid_of(path), segments, transition_points)
         limits = cell.limits
 
         # What the moves ask for, at each grid point.
@@ -188,15 +202,16 @@ class _CurveTiming:
         joint_speed = np.array([segment.joint_speed for segment in segments], float)[owners, None]
         joint_acceleration = np.array([segment.joint_acceleration for segment in segments], float)[owners, None]
         tool_acceleration = np.array([segment.tool_acceleration for segment in segments], float)[owners]
+        turn_radius = np.array([segment.turn_radius for segment in segments], float)[owners]
         self._tool_speed = np.array([segment.tool_speed for segment in segments], float)[owners]
         self._requested_slowdown = np.array([segment.slowdown for segment in segments], float)[owners]
 
-        # How far the tool goes for each unit of s, in m. Its progress counts a turn as a distance too.
+        # How far the tool goes for each unit of s, in m. Its progress may count a turn as a distance too.
         derivatives = path.derivatives(self._grid)
         self._tangents = derivatives.first
         twists = cell.query.tool_twists(path.at(self._grid), self._tangents)
         travel = np.linalg.norm(twists[:, :3], axis=1) + _TINY_DERIVATIVE
-        progress = np.maximum(travel, TURN_RADIUS * np.linalg.norm(twists[:, 3:], axis=1))
+        progress = np.maximum(travel, turn_radius * np.linalg.norm(twists[:, 3:], axis=1))
 
         # The most that sd may be, by each limit.
         max_joint_speed = np.minimum(_SPEED_FRACTION * limits.speed, joint_speed)
@@ -205,6 +220,12 @@ class _CurveTiming:
         by_joints = np.minimum(_row_minima(by_joint_speed), np.cbrt(_row_minima(cubed_by_jerk)))
         by_tool = np.minimum(self._tool_speed / progress, _SPEED_FRACTION * limits.tcp_speed / travel)
         self._max_squared_speeds = np.minimum(by_joints, by_tool) ** 2
+        self._is_process = any(segment.pose_indices is not None for segment in segments)
+        if self._is_process:
+            steady = steady_speed_limits(limits, derivatives).min(axis=(0, 2))
+            longest_window = _WINDOW_FACTOR * float((limits.acceleration / limits.jerk).max())
+            widened = _with_wide_dips(self._grid, steady, _DIP_WINDOWS * longest_window)
+            self._max_squared_speeds = np.minimum(self._max_squared_speeds, widened**2)
 
         # |a sdd + b sd^2| <= max_accelerations, with a column for each joint and a last one for the tool's progress.
         self._a = np.column_stack([self._tangents, progress])
@@ -234,10 +255,11 @@ class _CurveTiming:
     def _slow_down_locally(self) -> tuple[_TimeLaw, _Spline]:
         """Steps 1 to 3: a time law whose spline breaks the limits by little, unless the rounds run out."""
         slowdown = self._requested_slowdown.copy()
-        for round_index in range(_MAX_ROUNDS):
+        ratio_step = 0.0 if self._is_process else _ACCEPTED_RATIO_STEP
+        for round_index in range(_MAX_PROCESS_ROUNDS if self._is_process else _MAX_ROUNDS):
             law = self._fastest_law(slowdown)
             spline = self._smooth(law)
-            if spline.ratios.max() <= _ACCEPTED_RATIO + _ACCEPTED_RATIO_STEP * round_index:
+            if spline.ratios.max() <= _ACCEPTED_RATIO + ratio_step * round_index:
                 break
             slowdown *= _slowdown_needed(law, spline)
         return law, spline
@@ -290,6 +312,32 @@ def _grid_of(path: Path) -> np.ndarray:
     if len(knots) == 2:
         near_end = near_end[1:]  # the middle of the one span is there already
     return np.concatenate([knots[:1], near_start[::-1], knots[1:-1], near_end, knots[-1:]])
+
+
+def _with_changes(grid: np.ndarray, segments: list[Segment], transition_points: np.ndarray) -> np.ndarray:
+    """The grid, with a point on each side of any place between its own at which the speed that is asked for changes."""
+    paces = [(segment.tool_speed, segment.joint_speed, segment.slowdown) for segment in segments]
+    changes = transition_points[[index for index in range(len(paces) - 1) if paces[index] != paces[index + 1]]]
+    if not len(changes):
+        return grid
+    between = changes[grid[np.searchsorted(grid, changes)] != changes]
+    return np.union1d(grid, np.r_[between, between + _CHANGE_WIDTH])
+
+
+def _with_wide_dips(grid: np.ndarray, speeds: np.ndarray, seconds: float) -> np.ndarray:
+    """Limits on sd, lowered so that each also holds as far to either side as it goes in so many seconds."""
+    firsts = np.searchsorted(grid, grid - seconds * speeds)
+    ends = np.searchsorted(grid, grid + seconds * speeds, side="right")
+    # Two blocks whose width is a power of two cover each range. Wide blocks hand their limits down to their halves.
+    levels = np.log2(ends - firsts).astype(int)
+    blocks = np.full(len(grid), np.inf)  # the limit of the block that starts at each grid point
+    for level in range(levels.max(), -1, -1):
+        width = 2**level
+        blocks[width:] = np.minimum(blocks[width:], blocks[:-width])
+        is_of_level = levels == level
+        np.minimum.at(blocks, firsts[is_of_level], speeds[is_of_level])
+        np.minimum.at(blocks, ends[is_of_level] - width, speeds[is_of_level])
+    return blocks
 
 
 def _row_minima(rows: np.ndarray) -> np.ndarray:

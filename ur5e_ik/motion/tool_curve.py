@@ -9,6 +9,7 @@ from cython.cimports.ur5e_ik.numerics.se3 import displace
 from ur5e_ik.motion.arcs import Arc
 
 _NO_ARC = Arc(np.zeros(3), np.zeros(3), 0.0)
+_MAX_KNOTS = 20_000
 
 
 class ToolCurve(Workspace):
@@ -26,6 +27,7 @@ class ToolCurve(Workspace):
         self.radial = self.keep(as_vector(arc.radial, 3, "radial"))
         self.tangential = self.keep(as_vector(arc.tangential, 3, "tangential"))
         self.arc_angle = arc.angle
+        self.max_knots = _MAX_KNOTS
 
     def pose(self, fraction: cython.double) -> np.ndarray:
         """The 4x4 pose at u = `fraction`."""
@@ -42,3 +44,7 @@ class ToolCurve(Workspace):
         half_sine = sin(0.5 * angle)
         for axis in range(3):
             out[4 * axis + 3] += sin(angle) * self.tangential[axis] - 2.0 * half_sine * half_sine * self.radial[axis]
+
+    def longest_step(self, fraction: cython.double) -> cython.double:
+        """The longest step from u = `fraction` that passes over no detail of the curve. A line or an arc has none."""
+        return 1.0

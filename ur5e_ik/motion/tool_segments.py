@@ -1,7 +1,8 @@
-"""What MoveL and MoveC share: making a curve of the tool into a segment, or saying why it cannot be followed."""
+"""What the tool's moves share: making a curve of the tool into a segment, or saying why it cannot be followed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.unit_hints import position_hint
 from ur5e_ik.motion.cartesian_trace import trace
 from ur5e_ik.motion.guides import rest_guide, yielding_guide
-from ur5e_ik.motion.moves import TOOL_ACCELERATION, TOOL_SPEED, Move
+from ur5e_ik.motion.moves import TOOL_ACCELERATION, TOOL_SPEED, Move, MoveC, MoveL, MovePath
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.pose_solutions import nearest_for
 from ur5e_ik.motion.segments import Segment, SegmentStart, check_clear, requested_limit
@@ -23,19 +24,40 @@ _LOOK_BEYOND = 0.01
 _MIN_GUIDED_TRAVEL = 1e-5  # rad; a guide that goes no further holds only its solver's rounding
 
 
+class Trace(NamedTuple):
+    """Rows of joints that keep the tool on a curve, as far as it can be followed."""
+
+    joints: np.ndarray
+    fractions: np.ndarray  # of the curve, at each row
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.fractions[-1] == 1.0)
+
+
 def follow_curve(cell: Workcell, move: Move, start: SegmentStart, curve: ToolCurve) -> np.ndarray:
     """Rows of joints from `start` that keep the tool on the whole curve. Raises MoveError if they end early."""
-    task = task_of(move)
-    for joints in _preferred_ways(cell, move, start, curve):
-        if joints is not None and not cell.keep_outs.first_violation(joints):
-            return joints
-    if cell.orientation_yields:
-        task = ToolTask.POSITION
-    joints, fraction = trace(cell.robot, start.joints, curve, task)
-    if fraction < 1.0:
-        check_clear(cell, joints)  # what the arm would meet first is the better reason
-        raise _dead_end_error(cell, task, curve, fraction, joints[-1])
-    return joints
+    traced = best_trace(cell, move, start, curve)
+    if not traced.is_whole:
+        check_clear(cell, traced.joints)  # what the arm would meet first is the better reason
+        raise _dead_end_error(cell, move, curve, traced.fractions[-1], traced.joints[-1])
+    return traced.joints
+
+
+def best_trace(cell: Workcell, move: Move, start: SegmentStart, curve: ToolCurve) -> Trace:
+    """The first of the preferred ways that is whole and clear, or else the plain one, which may be neither."""
+    for traced in _preferred_ways(cell, move, start, curve):
+        if traced is not None and traced.is_whole and not cell.keep_outs.first_violation(traced.joints):
+            return traced
+    return Trace(*trace(cell.robot, start.joints, curve, _least_task(cell, move)))
+
+
+def is_singular_end(cell: Workcell, move: Move, X_beyond: np.ndarray, q: np.ndarray) -> bool:
+    """Whether a trace ends at `q` for a singularity, and not at the edge of the reach: a pose beyond is in reach."""
+    task = _least_task(cell, move)
+    if task is ToolTask.POSE:
+        return cell.robot.ik(X_beyond, q, limits=False).converged
+    return nearest_for(cell, task, X_beyond, q, safe=False) is not None
 
 
 def tool_segment(cell: Workcell, move: Move, start: np.ndarray, joints: np.ndarray) -> Segment:
@@ -45,7 +67,10 @@ def tool_segment(cell: Workcell, move: Move, start: np.ndarray, joints: np.ndarr
     check_clear(cell, joints)
     speed = requested_limit(move, move.speed, TOOL_SPEED)
     acceleration = requested_limit(move, move.acceleration, TOOL_ACCELERATION)
-    return Segment(move, joints[-1], Path(joints), tool_speed=speed, tool_acceleration=acceleration)
+    segment = Segment(move, joints[-1], Path(joints), tool_speed=speed, tool_acceleration=acceleration)
+    if isinstance(move, MovePath) or (isinstance(move, MoveL | MoveC) and move.linear_speed_only):
+        segment.turn_radius = 0.0
+    return segment
 
 
 @contextmanager
@@ -62,13 +87,12 @@ def with_unit_hint(cell: Workcell, points: Sequence[np.ndarray], anchor: np.ndar
         raise
 
 
-def _preferred_ways(cell: Workcell, move: Move, start: SegmentStart, curve: ToolCurve) -> Iterator[np.ndarray | None]:
-    """Where the curve leaves a choice, rows of joints along it, best first. None stands for a way that ends early."""
+def _preferred_ways(cell: Workcell, move: Move, start: SegmentStart, curve: ToolCurve) -> Iterator[Trace | None]:
+    """Where the curve leaves a choice, ways along it, best first. None stands for one whose guide ends early."""
     task = task_of(move)
     q = start.joints
     if cell.orientation_yields and task is not ToolTask.POSITION:
-        joints, fraction = trace(cell.robot, q, curve, task)
-        yield joints if fraction == 1.0 else None
+        yield Trace(*trace(cell.robot, q, curve, task))
         for keeps_elbow_bent in (True, False):
             guide = yielding_guide(cell, move, q, curve, keeps_elbow_bent=keeps_elbow_bent)
             yield _along_guide(cell, ToolTask.POSITION, curve, guide)
@@ -79,28 +103,26 @@ def _preferred_ways(cell: Workcell, move: Move, start: SegmentStart, curve: Tool
             yield _along_guide(cell, task, curve, rest_guide(cell, task, q, curve, rest))
 
 
-def _along_guide(cell: Workcell, task: ToolTask, curve: ToolCurve, guide: np.ndarray | None) -> np.ndarray | None:
+def _along_guide(cell: Workcell, task: ToolTask, curve: ToolCurve, guide: np.ndarray | None) -> Trace | None:
     if guide is None:
         return None
     if np.abs(guide - guide[0]).max() <= _MIN_GUIDED_TRAVEL:
         guide = guide[[0, -1]]
-    joints, fraction = trace(cell.robot, guide[0], curve, task, guide)
-    return joints if fraction == 1.0 else None
+    return Trace(*trace(cell.robot, guide[0], curve, task, guide))
 
 
-def _dead_end_error(cell: Workcell, task: ToolTask, curve: ToolCurve, fraction: float, q: np.ndarray) -> MoveError:
+def _least_task(cell: Workcell, move: Move) -> ToolTask:
+    """The part of the move's poses that the arm must meet."""
+    return ToolTask.POSITION if cell.orientation_yields else task_of(move)
+
+
+def _dead_end_error(cell: Workcell, move: Move, curve: ToolCurve, fraction: float, q: np.ndarray) -> MoveError:
     """Why the arm cannot go on from the joints `q`, at this fraction of the curve."""
     shape = "arc" if curve.arc_angle else "line"
     where = f"{format_vector(cell.robot.fk(q)[:3, 3])}, {fraction:.0%} of the way"
     X_beyond = curve.pose(min(fraction + _LOOK_BEYOND, 1.0))
-    is_end_reachable = nearest_for(cell, task, curve.pose(1.0), q, safe=False) is not None
-    if is_end_reachable and _is_reachable(cell, task, X_beyond, q):
+    is_end_reachable = nearest_for(cell, _least_task(cell, move), curve.pose(1.0), q, safe=False) is not None
+    if is_end_reachable and is_singular_end(cell, move, X_beyond, q):
         return MoveError(Code.SINGULARITY, f"the {shape} meets a singularity at {where}; MoveJ can pass it")
     advice = "; its end is within reach, so use MoveJ" if is_end_reachable else ""
     return MoveError(Code.UNREACHABLE, f"the {shape} leaves the arm's reach at {where}{advice}")
-
-
-def _is_reachable(cell: Workcell, task: ToolTask, pose: np.ndarray, q: np.ndarray) -> bool:
-    if task is ToolTask.POSE:
-        return cell.robot.ik(pose, q, limits=False).converged
-    return nearest_for(cell, task, pose, q, safe=False) is not None
