@@ -19,7 +19,7 @@ _MIN_SHORT_MOVES = 6  # in a row
 
 _LINE_TOLERANCE = 5e-6  # m; outside the blend radii
 _MAX_TOLERANCE = 0.6 * PATH_TOLERANCE  # m; inside them
-_TOLERANCE_PER_DEPTH = 0.25  # the tolerance grows by this fraction of the way into a blend radius
+_TOLERANCE_PER_DEPTH = 0.9  # the tolerance grows by this fraction of the way into a blend radius
 _TOLERANCE_PER_BULGE = 4.0  # and is at most so many times what the corners nearby stick out
 _NEARBY_CORNERS = 3  # on each side
 _JOINT_LEVER = 0.05  # m; a joint's error counts as the way of a point this far from its axis
