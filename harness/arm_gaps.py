@@ -235,7 +235,10 @@ class World:
             if not names:
                 rods.append(Capsule(link, body, ends, ROD_RADIUS))
             elif link == self.arm.links[-1] and len(names - {"tcp"}) == len(names) == 1:
-                rods += [Capsule("tcp", body, ends, ROD_RADIUS)] if np.linalg.norm(ends[1]) > ROD_RADIUS else []
+                length = np.linalg.norm(ends[1])
+                if length > ROD_RADIUS:
+                    shortened = ends * (1.0 - ROD_RADIUS / length)  # so that the tool point can touch a workpiece
+                    rods.append(Capsule("tcp", body, shortened if self._settings.workpieces else ends, ROD_RADIUS))
         return rods
 
     def _frame_of_shape(self, link):

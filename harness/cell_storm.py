@@ -1,9 +1,11 @@
 """A storm in a working cell: to all else it adds tools, workpieces, pins, waits, pauses and resumes."""
 
+import numpy as np
 from storm import Storm
+from support import shifted
 
 from ur5e_ik import Code
-from ur5e_ik.planning import Attach, Detach, MoveJ, MoveL, Remove, SetOutput, SetTool, Wait, WaitInput
+from ur5e_ik.planning import Attach, Detach, MoveJ, MoveL, MovePath, Remove, SetOutput, SetTool, Wait, WaitInput
 
 TOOLS = {
     "long": {"point": [0, 0, 0.15], "shape": [0, 0, 0.05, 0, 0, 0.14, 0.01]},
@@ -52,8 +54,9 @@ class CellStorm(Storm):
             lambda: SetTool(str(rng.choice(["", *TOOLS]))),
             lambda: Detach("ball") if "ball" in self.settings.held_objects else Attach("ball"),
             lambda: Remove("ball"),
+            lambda: MovePath([shifted(np.eye(4), at) for at in rng.normal(0, 0.01, (6, 3)).cumsum(0)], frame="tcp"),
         ]
-        chances = [0.3, 0.25, 0.08, 0.1, 0.05, 0.1, 0.1, 0.02]
+        chances = [0.25, 0.2, 0.08, 0.1, 0.05, 0.1, 0.1, 0.02, 0.1]
         moves = [steps[index]() for index in rng.choice(len(steps), rng.integers(2, 7), p=chances)]
         self.goals.append(self.controller.submit(moves))
 

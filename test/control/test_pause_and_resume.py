@@ -7,9 +7,11 @@ import pytest
 from rig import START
 from support import H, distance, off_segment, shifted
 
-from ur5e_ik import Code, Controller, MoveError
-from ur5e_ik.planning import Attach, MoveJ, MoveL, SetOutput, Wait
+from ur5e_ik import Code, ConfigError, Controller, MoveError
+from ur5e_ik.control.devices import Request
+from ur5e_ik.planning import Attach, Detach, MoveJ, MoveL, SetOutput, Wait
 from ur5e_ik.safety import safety_modes
+from ur5e_ik.status import Outcome
 
 PROTECTIVE_STOP = 3
 HOME = np.array([0.4919, 0.1333, 0.4879])
@@ -192,3 +194,91 @@ def test_after_a_protective_stop_a_relative_move_is_not_made_twice(rig, is_jogge
     assert rig.tool[:3, 3] == pytest.approx(np.add(start, (0, -0.2, -0.1)), abs=1e-5)
     points = rig.robot.fk_batch(rig.measured[since:])[:, :3, 3]
     assert np.linalg.norm(points - stopped_at, axis=1).min() < 5e-4, "a part of the path was left out"
+
+
+def test_a_jog_onto_a_later_part_of_the_path_skips_nothing(rig):
+    rig.tick(10)
+    top = rig.tool[2, 3]
+    rig.controller.submit([by(z=-0.05, speed=0.05), by(z=0.05)])
+    rig.run(0.9)
+    rig.driver.set_safety_mode(PROTECTIVE_STOP)
+    rig.run(0.3)
+    rig.driver.set_safety_mode(safety_modes.NORMAL)
+    rig.driver.set_paused(False)
+    rig.run(1.0)
+    rig.move(by(z=0.02))
+    assert rig.finish(rig.controller.resume()).code == Code.SUCCESS
+    assert rig.robot.fk_batch(rig.measured)[:, 2, 3].min() == pytest.approx(top - 0.05, abs=3e-4)
+
+
+def test_a_pause_in_a_stall_goes_on_from_where_the_robot_stopped(rig):
+    goal = rig.under_way(by(y=-0.4))
+    rig.controller.pause()
+    rig.stall(0.5)
+    rig.run(1.5)
+    since = len(rig.measured)
+    rig.controller.resume()
+    assert rig.finish(goal).code == Code.SUCCESS
+    assert np.diff(rig.robot.fk_batch(rig.measured[since:])[:, 1, 3]).max() < 1e-5
+
+
+def test_a_jog_that_is_asked_for_while_the_arm_brakes_counts_from_its_rest(bench):
+    b = bench()
+    b.controller.submit([by(y=-0.4, speed=0.5)])
+    b.tick(25)
+    b.controller.pause()
+    b.move(by(z=0.1))
+    assert np.diff(b.tools()[:, 1, 3]).max() < 1e-6
+
+
+def test_a_resume_that_a_new_job_overtakes_moves_nothing(bench):
+    b = bench()
+    paused(b)
+    b.move(by(z=0.1))
+    job = b.controller.submit([by(x=0.02), by(x=0.02)])
+    again = b.controller.resume()
+    assert (b.finish(job).code, again.outcome.code) == (Code.SUCCESS, Code.PREEMPTED)
+    assert b.tools()[-1, 2, 3] == pytest.approx(HOME[2] + 0.1)
+
+
+def test_no_tool_is_changed_under_a_goal_that_is_being_resumed(bench):
+    b = bench(tools={"heavy": {"payload": [4, 0, 0, 0]}})
+    paused(b)
+    b.controller.resume()
+    for _ in range(2):
+        with pytest.raises(ConfigError, match="while a goal runs"):
+            b.controller.set_tool("heavy")
+        b.tick(10)
+
+
+def test_a_tool_without_a_shape_goes_back_to_what_it_has_put_down():
+    arm = Controller(tcp_offset=[0, 0, 0.1, 0, 0, 0])
+    motion = arm.move_sequence([Attach("part", [0.03] * 3), Detach(), Wait(1), by(z=0.1)], wait=False)
+    arm.sleep(0.5)
+    arm.pause()
+    arm.move_l([0, 0, 0.02], relative=True)
+    assert arm.resume().wait().error_code == motion.wait().error_code == Code.SUCCESS
+
+
+def test_a_lone_move_that_was_stopped_is_forgotten_at_the_next(bench):
+    b = bench()
+    b.controller.submit([by(y=-0.3)])
+    b.tick(20)
+    b.controller.stop()
+    b.settle()
+    b.move(by(z=0.01))
+    with pytest.raises(MoveError, match="nothing to resume"):
+        b.controller.resume()
+
+
+@pytest.mark.parametrize("last_step", [SetOutput(2, False), Wait(0.1)])
+def test_glue_that_does_not_go_off_is_asked_again_and_told_of(monkeypatch, last_step):
+    arm = Controller()
+    motion = arm.move_sequence([SetOutput(2, reset_on_stop=True), Wait(0.3), last_step], wait=False)
+    arm.sleep(0.2)
+    with monkeypatch.context() as patch:
+        patch.setattr(arm._devices, "set_output", lambda *_: Request(Outcome(Code.IO_FAULT, "refused")))
+        arm.sleep(5.0)
+        assert (motion.done(), arm.outputs[2], "may still be on" in arm.status.message) == (True, True, True)
+    arm.sleep(0.6)
+    assert not arm.outputs[2]

@@ -7,6 +7,7 @@ from support import ROOT, H
 
 from ur5e_ik import ConfigError, Controller, MoveError
 from ur5e_ik.motion.points import load_points, save_point
+from ur5e_ik.motion.program import read_program
 from ur5e_ik.planning import load_program
 from ur5e_ik.settings import load_config
 from ur5e_ik.settings.saving import save_parameters
@@ -175,3 +176,8 @@ def test_a_file_that_is_no_configuration_is_left_alone(saved, text):
     with pytest.raises(ConfigError, match=r"program\.yaml"):
         Controller(frames={"jig": [1, 0, 0]}).save_cell(file)
     assert file.read_text() == text
+
+
+def test_a_workpiece_in_other_units_is_warned_of(saved):
+    size, mass = read_program(saved(POINTS + "- attach: {object: a, box: [30, 30, 30], mass: 400}")).warnings
+    assert ("millimetres" in size, "grams" in mass) == (True, True)

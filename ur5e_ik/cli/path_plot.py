@@ -58,7 +58,8 @@ def _tool_path(cell: Workcell, moves: Sequence[Move], trajectory: Trajectory) ->
             first = last
         if isinstance(move, CellChange):
             cell = move.applied_to(cell, joints[last])
-    return stretches, cell
+    moving = [stretch for stretch in stretches if chord_lengths(stretch.positions).any()]
+    return moving or stretches, cell
 
 
 def _draw_view(axes: Axes, shown: list[int], stretches: list[_Stretch], cell: Workcell) -> None:

@@ -15,6 +15,7 @@ from ur5e_ik.motion.moves import Move, MoveJ, MoveL, State
 from ur5e_ik.motion.points import Point, load_points, point_named, save_point
 from ur5e_ik.motion.written_steps import make_move
 from ur5e_ik.numerics.poses import from_xyz_rpy, inverse, to_xyz_rpy
+from ur5e_ik.robot import multibody_of
 from ur5e_ik.ros.client.client import Client, remote_of
 from ur5e_ik.scene.tools import tool_names
 from ur5e_ik.settings import TOOLS, Settings
@@ -56,6 +57,9 @@ def teach(options: Namespace) -> Answer:
         if np.abs(seen.velocities).max() > _STANDING_STILL:
             raise InputError("the arm is moving; teach a point once it stands still")
         point: Point = {"joints": seen.joints.tolist()}
+        link = multibody_of(remote_of(arm).robot()).links.get(options.frame)
+        if link is not None and link.body > 0:
+            raise InputError(f"the frame '{options.frame}' moves with the arm, so a pose in it is no place")
         if not options.joints:
             pose = to_xyz_rpy(inverse(_frame_pose(arm, options.frame)) @ seen.tool_pose)
             point = {"position": list(pose[:3]), "rpy": list(pose[3:])}

@@ -4,30 +4,32 @@ from collections.abc import Callable
 
 from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.devices import DONE, Configure, Devices, Request
+from ur5e_ik.control.held_outputs import HeldOutputs
 from ur5e_ik.control.sources.move_executor import MoveExecutor
-from ur5e_ik.control.sources.move_goal import MoveGoal, Outputs
+from ur5e_ik.control.sources.move_goal import MoveGoal
 from ur5e_ik.errors import Code, InputError
 from ur5e_ik.motion.actions import INPUT_TIMEOUT, CellChange, SetOutput, Wait, WaitInput
 from ur5e_ik.status import Outcome
 
 _FIRST_INPUT_SECONDS = 2.0  # that the robot has to report its inputs, however short a step's time-out is
+_RETRY_SECONDS = 0.5  # between two attempts to reset an output
 _ROUNDING = 1e-9  # s
 
 
 class ActionRunner:
-    """It also switches the outputs that have `reset_on_stop`: they are on only while their goal can move the arm."""
+    """Does what the executor's running goal stands still for, and tells the executor when that is over."""
 
     def __init__(self, devices: Devices, executor: MoveExecutor, arbiter: Arbiter, configure: Configure) -> None:
         self._devices = devices
         self._executor = executor
         self._arbiter = arbiter
         self._configure = configure
-        self._outputs_on: Outputs = {}  # of those that have `reset_on_stop`
-        self._switching: list[tuple[Request, MoveGoal | None]] = []  # of them, each with the goal that needs it
+        retry_ticks = round(_RETRY_SECONDS * arbiter.workcell.settings.rate)
+        self._outputs = HeldOutputs(devices, arbiter.report_bad_input, retry_ticks)
 
     def is_idle(self) -> bool:
         """Whether every output that was to be reset has been."""
-        return not (self._outputs_on or self._switching)
+        return self._outputs.is_idle()
 
     def tick(self) -> None:
         """Call it after each of the arm's ticks."""
@@ -37,10 +39,9 @@ class ActionRunner:
             if outcome is not None:
                 self._executor.end_action(goal, outcome)
         wanted = goal.outputs if goal is not None and self._arbiter.speed_scale > 0.0 else {}
-        if wanted != self._outputs_on:
-            self._switch_to(wanted, goal)
-        if self._switching:
-            self._check_switching()
+        failure = self._outputs.tick(wanted)
+        if failure is not None and goal is not None:
+            self._executor.cancel(goal, failure)
 
     def _advance(self, goal: MoveGoal) -> Outcome | None:
         """How the goal's action has ended, if it has."""
@@ -70,11 +71,10 @@ class ActionRunner:
 
     def _set_output(self, goal: MoveGoal, action: SetOutput) -> Request:
         output = (action.pin, bool(action.analog))
-        for outputs in (goal.outputs, self._outputs_on):
-            outputs.pop(output, None)
-            if action.reset_on_stop and action.value:
-                outputs[output] = float(action.value)
-        return self._devices.set_output(action.pin, float(action.value), bool(action.analog))
+        goal.outputs.pop(output, None)
+        if action.reset_on_stop and action.value:
+            goal.outputs[output] = float(action.value)
+        return self._outputs.set(output, float(action.value), is_held=action.reset_on_stop)
 
     def _change_cell(self, action: CellChange) -> Request:
         try:
@@ -82,25 +82,6 @@ class ActionRunner:
         except InputError as error:  # the parameters have been changed since the sequence was checked
             return Request(Outcome(Code.INVALID_GOAL, str(error)))
         return self._devices.change_parameters(values, self._configure) if values else Request(DONE)
-
-    def _switch_to(self, wanted: Outputs, goal: MoveGoal | None) -> None:
-        for pin, analog in sorted(wanted.keys() ^ self._outputs_on.keys()):
-            value = wanted.get((pin, analog), 0.0)
-            self._switching.append((self._devices.set_output(pin, value, analog), goal if value else None))
-        self._outputs_on = dict(wanted)
-
-    def _check_switching(self) -> None:
-        """A goal fails if its output does not come on again. One that does not go off can only be reported."""
-        unanswered = []
-        for request, goal in self._switching:
-            outcome = request.outcome
-            if outcome is None:
-                unanswered.append((request, goal))
-            elif outcome.code != Code.SUCCESS and goal is not None:
-                self._executor.cancel(goal, outcome)
-            elif outcome.code != Code.SUCCESS:
-                self._arbiter.report_bad_input(f"an output may still be on: {outcome.message}")
-        self._switching = unanswered
 
 
 def _poll(goal: MoveGoal, make_request: Callable[[], Request]) -> Outcome | None:

@@ -17,7 +17,7 @@ from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.late_ticks import LateTicks
 from ur5e_ik.safety.robot_monitor import RobotState
-from ur5e_ik.scene.tools import tool_point
+from ur5e_ik.scene.tools import Tool
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import SHUTTING_DOWN, Condition, Outcome
@@ -95,11 +95,12 @@ class Arbiter:
 
     def reconfigure(self, settings: Settings, prepared: Workcell | None) -> None:
         """Take settings whose live parameters have changed. Raises ConfigError if the tool may not change now."""
-        has_new_point = tool_point(settings) != tool_point(self.workcell.settings)
-        if has_new_point:
+        tool = Tool.in_use(settings)
+        earlier_tool = Tool.in_use(self.workcell.settings)
+        if tool != earlier_tool:
             self._check_tool_may_change()
         self.workcell.reconfigure(settings, prepared)
-        if has_new_point:  # a setpoint was meant for the old point, and would now move the arm
+        if tool.point != earlier_tool.point:  # a setpoint was meant for the old point, and would now move the arm
             self.stop_count += 1
             for source in self._sources[1:]:
                 source.stop(_TOOL_CHANGED)
@@ -180,7 +181,7 @@ class Arbiter:
 
     def _check_tool_may_change(self) -> None:
         goal = self._executor.running
-        if goal is not None and not isinstance(goal.action(), SetTool):
+        if self._executor.is_resuming() or (goal is not None and not isinstance(goal.action(), SetTool)):
             raise ConfigError("the tool cannot change while a goal runs; make set_tool one of its steps, or pause it")
         if not self._governor.is_at_rest():
             raise ConfigError("the tool cannot change while the arm moves; let it come to rest first")

@@ -30,6 +30,7 @@ from ur5e_ik.motion.moves import (
     TOOL_ACCELERATION,
     Action,
     Move,
+    MoveC,
     MoveJ,
     MovePath,
     State,
@@ -258,7 +259,8 @@ class _Pipeline:
 
 def _yielded_angle_of(cell: Workcell, segment: Segment, start: SegmentStart) -> float:
     given = pose_of(segment.move)
-    if given is None or not cell.orientation_yields:
+    turns_with_arc = isinstance(segment.move, MoveC) and segment.move.turn_with_arc  # and not to its pose
+    if given is None or turns_with_arc or not cell.orientation_yields:
         return 0.0
     goal = goal_pose(cell, segment.move, given, start.origin)
     return orientation_error(segment.move, cell.robot.fk(segment.end), goal)

@@ -183,7 +183,10 @@ class ArmShapes:
         last_joint = np.linalg.solve(tip.offset, (0.0, 0.0, 0.0, 1.0))[:3]  # in the tool's frame
         if np.linalg.norm(last_joint) <= _FALLBACK_RADIUS:
             return []
-        return [capsule_body(tip_link, "the tool", tip, (*last_joint, 0.0, 0.0, 0.0, _FALLBACK_RADIUS))]
+        end = np.zeros(3)
+        if self._settings.workpieces:  # its surface must end at the tool point, for that to touch one
+            end = _FALLBACK_RADIUS * last_joint / np.linalg.norm(last_joint)
+        return [capsule_body(tip_link, "the tool", tip, (*last_joint, *end, _FALLBACK_RADIUS))]
 
     def _self_pairs(self, kinematics: Kinematics, link_count: int) -> list[tuple[int, int]]:
         """The pairs of `solids` that could collide, without those that never can, or that nearly always do."""

@@ -22,6 +22,17 @@ class Payload(NamedTuple):
     centre: tuple[float, float, float]
 
 
+class Tool(NamedTuple):
+    """What tells one tool from another."""
+
+    name: str
+    point: tuple[float, ...]
+
+    @classmethod
+    def in_use(cls, settings: Settings) -> "Tool":
+        return cls(settings.tool, tool_point(settings))
+
+
 def tool_names(settings: Settings) -> list[str]:
     return list(dict.fromkeys(member.partition(".")[0] for member in settings.tools))
 

@@ -73,6 +73,7 @@ class MoveExecutor(CommandSource):
         self._player: TrajectoryPlayer | None = None
         self._is_braking = False
         self._speed_scale = 1.0
+        self._may_move = True
         self._settling_seconds = 0.0
         self._progress_seconds = 0.0
         self._scan: ObstructionScan | None = None  # of the running goal, if the keep-outs changed since its plan
@@ -125,6 +126,9 @@ class MoveExecutor(CommandSource):
             goals[0].is_pausing = True
         return bool(goals) or self.is_paused()
 
+    def is_resuming(self) -> bool:
+        return self._way_back() is not None
+
     def is_paused(self) -> bool:
         return self.suspension.goal is not None and self.suspension.goal.phase is GoalPhase.PAUSED
 
@@ -174,6 +178,9 @@ class MoveExecutor(CommandSource):
 
     def poll(self, may_move: bool) -> None:
         self._dry_runs.poll(self._cell.settings)
+        self._may_move = may_move
+        if self._waiting and self.suspension.goal is None:
+            self._cancel_way_back(_PREEMPTED)
         if not may_move or self._is_pausing():
             return
         if self._waiting and self._waiting[0].is_planned():
@@ -387,9 +394,13 @@ class MoveExecutor(CommandSource):
             return
         if goal.is_acting() and not isinstance(goal.action(), Wait | WaitInput):
             return
+        if not self._may_move:  # where a robot has stopped in a break is known only afterwards
+            return
         goal.pause()
         self._release_arm()
         self._player = None
+        for jog in self._waiting:  # it was asked for while the arm braked, and counts from where that ended
+            jog.origin = self._governor.q
 
     def _way_back(self) -> MoveGoal | None:
         return next((goal for goal in self._goals() if goal.leads_back_to and goal.pending_outcome is None), None)

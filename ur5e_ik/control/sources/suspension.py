@@ -1,7 +1,5 @@
 """The one goal that can be resumed: a paused one, or one that failed or was stopped on its way."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
@@ -9,7 +7,7 @@ from ur5e_ik.control.sources.trajectory_player import nearest_time
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.actions import SetTool
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.scene.tools import tool_point
+from ur5e_ik.scene.tools import Tool
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import Outcome
 
@@ -18,15 +16,7 @@ _DISPLACED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _NOT_KEPT = Outcome(Code.PREEMPTED, "it was paused while an earlier goal waits to be resumed")
 _NEAR_THE_PATH = 0.05  # rad; a robot that was further from it at a fault does not tell where the goal had got to
 _ON_THE_PATH = 0.005  # rad
-
-
-class _Tool(NamedTuple):
-    name: str
-    point: tuple[float, ...]
-
-    @classmethod
-    def in_use(cls, settings: Settings) -> "_Tool":
-        return cls(settings.tool, tool_point(settings))
+_HALT_SAMPLES = 100
 
 
 class Suspension:
@@ -37,7 +27,7 @@ class Suspension:
 
     def __init__(self) -> None:
         self.goal: MoveGoal | None = None
-        self._tool: _Tool | None = None  # that it was using; None if it was changing tools
+        self._tool: Tool | None = None  # that it was using; None if it was changing tools
 
     def offer(self, goal: MoveGoal, settings: Settings) -> None:
         """A goal has stopped running, because it is paused or has ended."""
@@ -50,11 +40,11 @@ class Suspension:
             return
         self.drop(_DISPLACED)
         self.goal = goal
-        self._tool = None if isinstance(goal.moves[goal.step()], SetTool) else _Tool.in_use(settings)
+        self._tool = None if isinstance(goal.moves[goal.step()], SetTool) else Tool.in_use(settings)
 
     def make_way_for(self, goal: MoveGoal) -> None:
-        """A new goal begins to run."""
-        if goal.is_job():
+        """A new goal begins to run. A lone move that was stopped is not kept beyond that, unless to be resumed."""
+        if goal.is_job() or (self._is_stopped_move() and goal.leads_back_to is None):
             self.drop(_DISPLACED)
 
     def interrupt(self, outcome: Outcome) -> None:
@@ -74,32 +64,41 @@ class Suspension:
         """
         if self.goal is None:
             raise MoveError(Code.INVALID_GOAL, "there is nothing to resume: no goal is paused, or was interrupted")
-        if self._tool not in (None, _Tool.in_use(settings)):
+        if self._tool not in (None, Tool.in_use(settings)):
             assert self._tool is not None
             tool = f"the tool '{self._tool.name}'" if self._tool.name else "the tool of tcp_offset"
             raise MoveError(Code.INVALID_GOAL, f"it was planned for {tool}; put that back in use as it was, to resume")
         if self.goal.outcome is not None:
             halted_at = self.goal.halted_at
             self.goal = self.goal.continuation()
-            if halted_at is not None and not _rewind(self.goal, q, _ON_THE_PATH):
-                _rewind(self.goal, halted_at, _NEAR_THE_PATH)
+            if halted_at is not None:
+                self.goal.elapsed = _time_of_halt(self.goal, halted_at, q)
         return self.goal
 
     def description(self) -> str | None:
-        """For the status. A lone move that has failed is not worth telling of."""
+        """For the status. A lone move that was stopped is not worth telling of."""
         goal = self.goal
-        if goal is None or not (goal.is_job() or goal.outcome is None):
+        if goal is None or self._is_stopped_move():
             return None
         state = "is paused" if goal.outcome is None else "was interrupted"
         return f"a goal {state} {goal.place()}, and resume goes on with it"
 
+    def _is_stopped_move(self) -> bool:
+        goal = self.goal
+        return goal is not None and not goal.is_job() and goal.outcome is not None and goal.outcome.code == Code.STOPPED
 
-def _rewind(goal: MoveGoal, q: np.ndarray, tolerance: float) -> bool:
-    """Put a goal back to where its path passes the joints `q`, if it does. Commands run ahead of a robot that stops."""
+
+def _time_of_halt(goal: MoveGoal, at_fault: np.ndarray, now: np.ndarray) -> float:
+    """How far a robot got along a goal, in s, from its joints at the fault and now. Commands run ahead of it.
+
+    It stopped between those two times. If it has been jogged since, the earlier counts, so that nothing is left out.
+    """
     stage = goal.stage()
     trajectory = Trajectory(stage.points)
-    time = nearest_time(trajectory, q, goal.elapsed - stage.begin)
-    if np.abs(trajectory.position(time) - q).max() > tolerance:
-        return False
-    goal.elapsed = stage.begin + time
-    return True
+    commanded = max(goal.elapsed - stage.begin, 0.0)
+    earliest = nearest_time(trajectory, at_fault, commanded, latest=commanded)
+    if np.abs(trajectory.position(earliest) - at_fault).max() > _NEAR_THE_PATH:
+        return goal.elapsed
+    times = np.linspace(earliest, commanded, _HALT_SAMPLES)
+    distances = [np.abs(trajectory.position(time) - now).max() for time in times.tolist()]
+    return stage.begin + (float(times[np.argmin(distances)]) if min(distances) < _ON_THE_PATH else earliest)

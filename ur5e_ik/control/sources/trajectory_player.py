@@ -143,10 +143,10 @@ class TrajectoryPlayer:
         self._playback.load(points, time)
 
 
-def nearest_time(trajectory: Trajectory, q: np.ndarray, time: float) -> float:
-    """When the trajectory is nearest to the joints `q`, in s, within about 2 s of `time`."""
+def nearest_time(trajectory: Trajectory, q: np.ndarray, time: float, latest: float = math.inf) -> float:
+    """When the trajectory is nearest to the joints `q`, in s: within about 2 s of `time`, and not after `latest`."""
     for reach, count in _REJOIN_GRIDS:
-        times = np.clip(time + np.linspace(-reach, reach, count), 0.0, trajectory.duration)
+        times = np.clip(time + np.linspace(-reach, reach, count), 0.0, min(trajectory.duration, latest))
         positions = np.array([trajectory.position(each) for each in times.tolist()])
         costs = np.abs(positions - q).max(axis=1) + _REJOIN_COST_OF_TIME * abs(times - time)
         time = float(times[np.argmin(costs)])

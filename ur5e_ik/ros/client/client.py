@@ -203,7 +203,10 @@ class Client(ArmVerbs):
     def resume(self) -> MoveHandle:
         answer = self._connection.call(Trigger, "resume", Trigger.Request())
         if not answer.success:
-            raise MoveError(Code.INVALID_GOAL, answer.message or f"the controller did not resume: {_NO_REASON}")
+            status = self.status
+            has_fault = status.reason == Status.ROBOT and status.state in (Status.BLOCKED, Status.STOPPING)
+            code = Code.ROBOT_FAULT if has_fault else Code.INVALID_GOAL
+            raise MoveError(code, answer.message or f"the controller did not resume: {_NO_REASON}")
         return self._start_goal("move_sequence", MoveSequence.Goal(follow_resumed=True))
 
     def set_output(self, pin: int, value: bool | float = True, *, analog: bool = False) -> None:

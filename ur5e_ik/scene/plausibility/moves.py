@@ -20,6 +20,7 @@ from ur5e_ik.scene.plausibility.unit_checks import (
     joints_cause,
     looks_like_degrees,
     magnitude_cause,
+    mass_cause,
 )
 from ur5e_ik.scene.reach import Reach
 from ur5e_ik.scene.workcell import Workcell
@@ -29,6 +30,7 @@ from ur5e_ik.settings import value_types
 _MAX_TILT = 1.6  # rad
 _MAX_TOOL_ACCELERATION = 50.0  # m/s^2
 _MAX_BLEND_RADIUS = 1.0  # m, unless the arm is longer
+_MAX_HELD_SIZE = 4.0  # m
 _MAX_GRIP_WIDTH = 0.99  # m
 _MAX_PATH_TOLERANCE = 0.02  # m
 
@@ -61,6 +63,10 @@ def warnings_about_move(
                 cause = _angles_in_degrees_cause(name, value, switch, cell)
             else:
                 cause = _angles_in_radians_cause(name, value, cell)
+        elif name == "mass":
+            cause = mass_cause(value)
+        elif name == "box":
+            cause = magnitude_cause(value[:6], Ceiling(_MAX_HELD_SIZE, units.METRES))
         elif name in ceilings:
             cause = magnitude_cause(value, ceilings[name])
         if cause:

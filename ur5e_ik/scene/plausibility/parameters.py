@@ -22,6 +22,7 @@ from ur5e_ik.scene.plausibility.unit_checks import (
     joints_cause,
     looks_like_degrees,
     magnitude_cause,
+    mass_cause,
 )
 from ur5e_ik.scene.reach import Reach
 from ur5e_ik.scene.workcell import Workcell
@@ -32,7 +33,6 @@ MAX_WARNINGS = 20
 # The largest values that are plausible.
 _MAX_CELL_HEIGHT = 10.0  # m
 _MAX_TOOL_LENGTH = 2.0  # m, unless the arm is longer
-_MAX_PAYLOAD = 50.0  # kg
 _MAX_MARGIN = 0.5  # m, unless half of the arm is longer
 # Likewise, of the parameters for which that does not depend on the arm.
 _CEILINGS = {
@@ -146,9 +146,9 @@ class _ParameterChecker:
             case "tools" if member.endswith(".shape"):
                 return self._capsules_cause(member, value)
             case "tools":
-                return _mass_cause(value[0]) or _pose_cause(value[1:], self._max_tool_length)
+                return mass_cause(value[0]) or _pose_cause(value[1:], self._max_tool_length)
             case "workpieces":
-                return _mass_cause(value)
+                return mass_cause(value)
             case "initial_joints" | "rest_joints":
                 return joints_cause(self._cell, value)
             case "max_joint_speed":
@@ -193,10 +193,6 @@ class _ParameterChecker:
             radii = capsules[value_types.CAPSULE_RADII]
             cause = magnitude_cause(radii, Ceiling(self._max_tool_length / 2.0, units.METRES))
         return cause
-
-
-def _mass_cause(mass: float) -> str | None:
-    return "its mass looks like grams, but is read as kilograms" if mass > _MAX_PAYLOAD else None
 
 
 def _held_box_cause(box: Sequence[float], max_length: float) -> str | None:

@@ -16,6 +16,7 @@ FULL_TURN = 6.3  # rad, with room for rounding up
 # The largest values that are plausible.
 MAX_JOINT_SPEED = 9.9  # rad/s, unless the URDF allows more
 MAX_JOINT_ACCELERATION = 50.0  # rad/s^2
+_MAX_PAYLOAD = 50.0  # kg
 MAX_TOOL_SPEED = 9.9  # m/s
 MAX_CELL_WIDTH = 30.0  # m, which is also the longest rail
 MAX_DISTANCE_IN_ARM_LENGTHS = 8.0  # beyond this, a length is out of all proportion to the arm
@@ -63,3 +64,8 @@ def is_whole(value: float) -> bool:
 
 def is_prismatic(cell: Workcell, joint: str) -> bool:
     return cell.multibody.description.joints[joint].type == "prismatic"
+
+
+def mass_cause(mass: float) -> str | None:
+    """Checks the mass of a tool or a workpiece."""
+    return "the mass looks like grams, but is read as kilograms" if mass > _MAX_PAYLOAD else None
