@@ -45,3 +45,4 @@ string tool                           # of set_tool; empty is the tool of tcp_of
 string object                         # the name of what to attach, detach or remove
 float64[] box                         # of a new object: its size, or as the parameter held_boxes
 float64 mass                          # kg, of the object to attach
+float64 until_force

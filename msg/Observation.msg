@@ -9,3 +9,4 @@ float64[] commanded_joints            # the governor's last command
 float64 commanded_gripper_width       # m; NaN if it is not known
 Status status
 uint32 stop_count                     # how often a stop, a fault or a goal has taken the arm from the setpoints
+float64[] wrench                      # N, then N m, as on tcp_wrench; empty if it is not known

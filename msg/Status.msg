@@ -24,8 +24,11 @@ string TIMEOUT=timeout
 string ROBOT=robot
 string LATE_TICKS=late_ticks
 string STANDBY=standby
+string FORCE_LIMIT=force_limit
+string FORCE_SENSOR=force_sensor
 string reason
 
 string message                        # the same in plain words, with names and numbers
 float64 position_error                # m from the tool to its setpoint or goal; 0 without one
 float64 orientation_error             # rad, likewise
+float64[] wrench                      # N, then N m, as on tcp_wrench; empty if it is not known

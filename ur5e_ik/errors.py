@@ -30,6 +30,8 @@ class Code(IntEnum):
     NO_PATH = 14
     IO_FAULT = 15
     TIMEOUT = 16
+    FORCE_LIMIT = 17
+    SENSOR_FAULT = 18
 
 
 class Error(Exception):

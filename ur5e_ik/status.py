@@ -43,13 +43,16 @@ class Reason(_Word):
     ROBOT = "robot"
     LATE_TICKS = "late_ticks"
     STANDBY = "standby"
+    FORCE_LIMIT = "force_limit"
+    FORCE_SENSOR = "force_sensor"
 
 
 class Status(NamedTuple):
     """The fields of the Status message, without ROS.
 
     `message` says the state and the reason in plain words. The errors, in m and rad, are from the tool to its setpoint
-    or goal, and 0 without one.
+    or goal, and 0 without one. `wrench` is what the world exerts on the tool point, along the axes of `world`: three
+    forces in N and three torques in N m, or nothing if that is not known.
     """
 
     state: Activity
@@ -57,6 +60,7 @@ class Status(NamedTuple):
     message: str
     position_error: float = 0.0
     orientation_error: float = 0.0
+    wrench: tuple[float, ...] = ()
 
 
 # The message has these constants too, so `status.state == status.MOVING` holds offline and live.
