@@ -17,9 +17,13 @@ REAL_VERSIONS = {
     "controller_manager_msgs": "4.46.0",
     "moveit_msgs": "2.6.0",
     "ur_dashboard_msgs": "3.8.0",
+    "ur_msgs": "2.0.0",  # with its changes of January 2023. Later ones add an inertia to SetPayload
 }
 # RIHS01. Each covers the names, types and order of the fields, nested ones too, but not the constants.
 REAL_HASHES = {
+    "control_msgs/action/FollowJointTrajectory": (  # from 5.8.0
+        "738ebcb7a2d7cfa42f9f1001cc99ce3a4383d1cfe508015d9be8485e4b1c66f6"
+    ),
     "control_msgs/action/GripperCommand": "e17c0e644eccf14bea84a0a93e0977182872c2eb7873ca6694900059b46dbc84",
     "control_msgs/action/ParallelGripperCommand": "adfd3c1ebe8abc38ebcc0e454b6423d291d4010dd5697d14eca5b9be4726ae18",
     "control_msgs/msg/JointJog": "ba249455a20f70168a1acb7bf43b776b72ff1f7eb5fc4cfea443f749e963c6e7",  # from 5.8.0
@@ -35,6 +39,9 @@ REAL_HASHES = {
     "moveit_msgs/msg/ServoStatus": "882a75f7648d6f8a9bf528e4787f51c58f2d5d88b702e450443d99f270e6936b",
     "moveit_msgs/srv/ServoCommandType": "2065f4daf271249330596d344ecd48f5c2d2a52e3b21b1fc56d99c52b8eeae22",
     "ur_dashboard_msgs/msg/SafetyMode": "9eb2716e6905f06e4eb60af26712660486e909026aa89c553dd633f1fb22f592",
+    "ur_msgs/msg/IOStates": "7a62606d52c4b2aaa3fd3c5bc565cfda9c6fe8c2d69bbc7e3eadccde4cfc2a32",
+    "ur_msgs/srv/SetIO": "5cb0c89ea4479b2947fccdac0f92dd6636c4b7fc3a312f79ec7fb68a1daa6cd5",
+    "ur_msgs/srv/SetPayload": "df915561bb907314eb22eaa7ed5b748041d1fe70e560b952137298a486accd74",
 }
 # That of moveit_msgs/PlanningScene, which holds all other types of a scene, octomap_msgs' too.
 REAL_SCENE_HASH = "0f58540ad5eab4b9ea827d53b763c793d8cabd202b3b301fcee25afa4ce1bd80"
@@ -94,6 +101,20 @@ def test_the_strictness_of_a_switch_is_the_real_one():
     from controller_manager_msgs.srv import SwitchController
 
     assert constants(SwitchController.Request) == REAL_STRICTNESS
+
+
+def test_the_error_codes_of_a_trajectory_are_the_real_ones():
+    our_build("control_msgs")
+    from control_msgs.action import FollowJointTrajectory
+
+    assert constants(FollowJointTrajectory.Result) == {
+        "SUCCESSFUL": 0,
+        "INVALID_GOAL": -1,
+        "INVALID_JOINTS": -2,
+        "OLD_HEADER_TIMESTAMP": -3,
+        "PATH_TOLERANCE_VIOLATED": -4,
+        "GOAL_TOLERANCE_VIOLATED": -5,
+    }
 
 
 def test_a_scene_and_its_operations_are_the_real_ones():

@@ -1,10 +1,10 @@
-"""The move actions. Every goal is accepted, because a rejected one could not say why."""
+"""The actions that move the arm: the order in which their goals take effect, and how stops and a shutdown end them."""
 
 import math
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -18,12 +18,13 @@ from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import MoveHandle
 from ur5e_ik.errors import Code, Error, InputError
 from ur5e_ik.motion.moves import Move
-from ur5e_ik.ros.convert import to_stamped
 from ur5e_ik.ros.interfaces import MOVE_ACTIONS, SERVER_OPTIONS
+from ur5e_ik.ros.node.action_goals import ActionGoal, MoveActionGoal
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
-from ur5e_ik.ros.node.requests import code_of, to_move, to_moves
+from ur5e_ik.ros.node.requests import code_of
 from ur5e_ik.ros.node.slow_requests import SlowGroup, wake_executor
-from ur5e_ik.status import SHUTTING_DOWN, Outcome
+from ur5e_ik.ros.node.trajectory_action import TRAJECTORY_ACTION, TrajectoryAction, trajectory_action_type
+from ur5e_ik.status import CANCELED, SHUTTING_DOWN, Outcome
 
 _LOG_SECONDS = 0.5  # between two warnings of a kind
 _MAX_DRAIN_SECONDS = 0.5  # for which goals that keep coming can hold up the answer to a stop
@@ -33,19 +34,17 @@ _OVERTAKEN = Outcome(Code.PREEMPTED, "a newer goal came before it could start")
 
 @dataclass
 class _Active:
-    """A goal that has not been answered. The controller has it once `goal` is set."""
+    """A goal that has not been answered. The controller has it once `goal.move` is set."""
 
-    name: str  # of the action
+    goal: ActionGoal
     handle: ServerGoalHandle
-    action: Any
+    is_long: bool  # whether its action is served on the other thread
     arrival_time: float  # on the monotonic clock
     ended: Future  # of its Outcome
-    goal: MoveHandle | None = None
-    warnings: dict[str, str] = field(default_factory=dict)  # of stale frames
 
     def is_pending(self) -> bool:
         """Whether it is still being read, or waits for a frame."""
-        return self.goal is None and not self.ended.done()
+        return self.goal.move is None and not self.ended.done()
 
 
 @dataclass
@@ -83,7 +82,7 @@ def conclude(handle: ServerGoalHandle, action: Any, outcome: Outcome) -> Any:
 
 
 class MoveActions:
-    """Serves the move actions. Those of a sequence or a path, which may be long, run on another thread."""
+    """Serves the move actions. Those whose goals may be long, such as sequences, run on another thread."""
 
     def __init__(
         self,
@@ -106,19 +105,17 @@ class MoveActions:
         self._last_resumed = last_resumed
         self._active: dict[bytes, _Active] = {}
         self._is_shutting_down = False
+        # Our own actions accept every goal, because a rejected one could not say why.
         self._servers = [
-            ActionServer(
-                node,
-                action,
-                name,
-                self._execute,
-                callback_group=self._sequences if action in _LONG_ACTIONS else None,
-                handle_accepted_callback=partial(self._accept, name),
-                cancel_callback=self._cancel,
-                **SERVER_OPTIONS,
-            )
+            self._serve(action, name, partial(MoveActionGoal, name, node, controller, frames), action in _LONG_ACTIONS)
             for name, action in MOVE_ACTIONS.items()
         ]
+        action = trajectory_action_type()
+        if action is not None:
+            trajectories = TrajectoryAction(node, controller, lock)
+            self._servers.append(
+                self._serve(action, TRAJECTORY_ACTION, trajectories.admitted, True, goal_callback=trajectories.admit)
+            )
 
     def is_idle(self) -> bool:
         """Whether every goal has been answered."""
@@ -132,6 +129,8 @@ class MoveActions:
         for active in self._active.values():
             if active.is_pending():
                 active.ended.set_result(outcome)
+            else:
+                active.goal.give_up(outcome)
         if self._drain is None:
             self._drain = _Drain(outcome, time.monotonic() + _MAX_DRAIN_SECONDS, awaitable(self._node))
         self._drain.is_quiet = False
@@ -160,27 +159,46 @@ class MoveActions:
         self._sequences.thread.close()
 
     def report(self, with_feedback: bool) -> None:
-        """Answer the goals that have ended, and perhaps give the running one's feedback."""
+        """Call it on each tick. Answers the goals that have ended, and perhaps gives the running one's feedback."""
+        for active in self._active.values():
+            active.goal.watch()
         # While rclpy reads a long sequence, whatever else uses that server would have to wait for it.
         is_reading = self._sequences.thread.is_busy()
-        actives = [active for active in self._active.values() if not (is_reading and active.action in _LONG_ACTIONS)]
+        actives = [active for active in self._active.values() if not (is_reading and active.is_long)]
         self._report_ended(actives)
         if not with_feedback:
             return
         for active in actives:
-            if active.goal is not None and (active.goal.is_running or active.goal.is_paused):
-                active.handle.publish_feedback(self._feedback(active.action, active.goal))
+            move = active.goal.move
+            if move is not None and (move.is_running or move.is_paused):
+                active.handle.publish_feedback(active.goal.feedback(move))
+
+    def _serve(
+        self, action: Any, name: str, make_goal: Callable[[Any], ActionGoal], is_long: bool, **options: Any
+    ) -> ActionServer:
+        """`make_goal` is given the request of each goal that has been accepted."""
+        return ActionServer(
+            self._node,
+            action,
+            name,
+            self._execute,
+            callback_group=self._sequences if is_long else None,
+            handle_accepted_callback=partial(self._accept, make_goal, is_long),
+            cancel_callback=self._cancel,
+            **SERVER_OPTIONS,
+            **options,
+        )
 
     def _report_ended(self, actives: list[_Active]) -> None:
         for active in actives:
-            if active.goal is not None and active.goal.outcome is not None and not active.ended.done():
-                self._on_ended(active.goal, active.handle.request.dry_run)
-                active.ended.set_result(active.goal.outcome)
+            outcome = active.goal.outcome()
+            if active.goal.move is not None and outcome is not None and not active.ended.done():
+                self._on_ended(active.goal.move, active.goal.is_dry_run)
+                active.ended.set_result(outcome)
 
-    def _accept(self, name: str, handle: ServerGoalHandle) -> None:
-        action = MOVE_ACTIONS[name]
-        arrival_time = self._sequences.arrival_time if action in _LONG_ACTIONS else time.monotonic()
-        active = _Active(name, handle, action, arrival_time, awaitable(self._node))
+    def _accept(self, make_goal: Callable[[Any], ActionGoal], is_long: bool, handle: ServerGoalHandle) -> None:
+        arrival_time = self._sequences.arrival_time if is_long else time.monotonic()
+        active = _Active(make_goal(handle.request), handle, is_long, arrival_time, awaitable(self._node))
         with self._lock:
             self._active[bytes(handle.goal_id.uuid)] = active
             if self._drain is not None:
@@ -195,45 +213,35 @@ class MoveActions:
     def _start(self, active: _Active) -> None:
         """Give the goal to the controller, or refuse it, or try again when its frame has come."""
         try:
-            if active.action is MoveSequence and active.handle.request.follow_resumed:
-                self._follow_resumed(active)
+            if active.goal.follows_resumed():
+                self._follow_resumed(active.goal)
                 return
-            moves = self._read_moves(active)
+            moves = active.goal.read_moves()
             with self._lock:
                 self._hand_over(active, moves)
         except Error as error:
             with self._lock:
                 self._refuse_or_wait(active, error)
 
-    def _follow_resumed(self, active: _Active) -> None:
-        request = active.handle.request
-        if request.steps or request.dry_run:
-            raise InputError("follow_resumed goes alone, without steps or dry_run")
+    def _follow_resumed(self, goal: ActionGoal) -> None:
         with self._lock:
-            active.goal = self._last_resumed()
-        if active.goal is None:
+            goal.move = self._last_resumed()
+        if goal.move is None:
             raise InputError("no goal has been resumed; call the service resume first")
-
-    def _read_moves(self, active: _Active) -> list[Move]:
-        request = active.handle.request
-        with self._frames.noting_stale() as active.warnings:
-            if active.action is MoveSequence:
-                return to_moves(request.steps, self._frames)
-            return [to_move(active.name, request, self._frames)]
 
     def _hand_over(self, active: _Active, moves: list[Move]) -> None:
         if active.ended.done():
             return
-        is_dry_run = active.handle.request.dry_run
-        if not is_dry_run and active.arrival_time < self._newest_start:
+        goal = active.goal
+        if not goal.is_dry_run and active.arrival_time < self._newest_start:
             active.ended.set_result(_OVERTAKEN)
             return
-        active.goal = self._controller.submit(moves, is_dry_run)
-        if active.warnings:
+        goal.move = self._controller.submit(moves, goal.is_dry_run)
+        if goal.warnings:
             self._node.get_logger().warning(
-                with_warnings(f"took a {active.name} goal", active.warnings), throttle_duration_sec=_LOG_SECONDS
+                with_warnings(f"took a {goal.name} goal", goal.warnings), throttle_duration_sec=_LOG_SECONDS
             )
-        if not is_dry_run:
+        if not goal.is_dry_run:
             self._preempt_older_than(active)
 
     def _refuse_or_wait(self, active: _Active, error: Error) -> None:
@@ -243,7 +251,7 @@ class MoveActions:
             active.ended.set_result(Outcome(code_of(error), str(error)))
         elif self._is_shutting_down:
             active.ended.set_result(SHUTTING_DOWN)
-        elif active.action in _LONG_ACTIONS:
+        elif active.is_long:
             self._frames.wait_for(error.frame, partial(self._sequences.thread.submit, partial(self._start, active)))
         else:
             self._frames.wait_for(error.frame, partial(self._start, active))
@@ -253,14 +261,15 @@ class MoveActions:
         self._newest_start = newer.arrival_time
         for active in self._active.values():
             is_older = active.arrival_time < newer.arrival_time
-            if is_older and active.is_pending() and not active.handle.request.dry_run:
+            if is_older and active.is_pending() and not active.goal.is_dry_run:
                 active.ended.set_result(_OVERTAKEN)
 
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
         with self._lock:
             active = self._active.get(bytes(handle.goal_id.uuid))
-            if active is not None and active.goal is not None:
-                active.goal.cancel()
+            if active is not None and active.goal.move is not None:
+                active.goal.move.cancel()
+                active.goal.give_up(CANCELED)
             elif active is not None and active.is_pending():
                 active.ended.set_result(Outcome(Code.CANCELED, "canceled"))
         return CancelResponse.ACCEPT
@@ -271,20 +280,5 @@ class MoveActions:
         del self._active[bytes(handle.goal_id.uuid)]
         if code not in (Code.SUCCESS, Code.CANCELED, Code.PREEMPTED):
             self._node.get_logger().warning(f"a move failed: {message}", throttle_duration_sec=_LOG_SECONDS)
-        result = conclude(handle, active.action, Outcome(code, with_warnings(message, active.warnings)))
-        if active.goal is not None:
-            result.duration = float(sum(active.goal.step_durations))
-            if active.action is MoveSequence:
-                result.step_durations = active.goal.step_durations
-        return result
-
-    def _feedback(self, action: Any, goal: MoveHandle) -> Any:
-        feedback = action.Feedback(
-            progress=goal.progress,
-            time_remaining=goal.time_remaining,
-            tcp_pose=to_stamped(self._controller.tool_pose),
-        )
-        feedback.tcp_pose.header.stamp = self._node.get_clock().now().to_msg()
-        if action is MoveSequence:
-            feedback.step = goal.step
-        return feedback
+        finish(handle, code)
+        return active.goal.result(Outcome(code, with_warnings(message, active.goal.warnings)))

@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.20)
+project(ur_msgs C CXX)
+include(../package.cmake)

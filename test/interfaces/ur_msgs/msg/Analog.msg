@@ -1,0 +1,3 @@
+uint8 pin
+uint8 domain
+float32 state
