@@ -8,6 +8,7 @@ from typing import Any
 
 from ur5e_ik.cli.options import move_from
 from ur5e_ik.cli.output import Answer, format_table, pose_fields, shown_angles, warn
+from ur5e_ik.control.move_result import MoveResult
 from ur5e_ik.control.verbs import start_move
 from ur5e_ik.errors import Code, Error, NoControllerError, WaitTimeoutError
 from ur5e_ik.formats.printable import printable
@@ -72,6 +73,8 @@ def status(options: Namespace) -> Answer:
     with connect(options) as arm:
         latest = arm.status
         fields = {"state": latest.state, "reason": latest.reason, "message": latest.message}
+        if latest.wrench:
+            fields |= {"force": list(latest.wrench[:3]), "torque": list(latest.wrench[3:])}
         with contextlib.suppress(WaitTimeoutError):  # a robot may not have reported yet
             fields |= _arm_fields(arm, options)
     # Escaped here, or a line break in the message would pass for another row of the table.
@@ -129,13 +132,16 @@ def wait_with_progress_bar(arm: Client, handle: MoveHandle, options: Namespace, 
                 description = _describe_progress(arm.status, handle, show_step)
                 bar.update(task, completed=handle.progress, description=description)
             else:
-                return _answer_of(result)
+                return _answer_of(result, options)
 
 
-def _answer_of(result: Any) -> Answer:
+def _answer_of(result: Any, options: Namespace) -> Answer:
     fields = {"error_code": int(Code.SUCCESS), "message": result.message, "duration": result.duration}
     if hasattr(result, "step_durations"):
         fields["step_durations"] = list(result.step_durations)
+    if isinstance(result, MoveResult):  # of a guarded move
+        contacts = {step: pose_fields(pose, options) for step, pose in result.contacts.items()}
+        fields |= {"contact": contacts[max(contacts)] if contacts else None, "contacts": contacts}
     return Answer(fields, printable(result.message))
 
 

@@ -84,6 +84,7 @@ def _add_move_commands(commands: _Subcommands) -> None:
         commands, "movel", "live:movel", "move the tool along a line; with no orientation given, it keeps its own"
     )
     movel.add_argument("position", nargs=3, type=_number, help="x y z, m")
+    movel.add_argument("--until-force", type=_number, metavar="N", help="stop early at a contact of this force")
     movel.add_argument("--relative", action="store_true", help="the pose is an offset from the tool")
     movel.add_argument(
         "--linear-speed-only", action="store_true", help="the speed is the tool point's, however it turns"
@@ -234,7 +235,7 @@ def _add_command(
 ) -> ArgumentParser:
     """Add a subcommand, and return its parser. `handler` is the `module:function` in this package that runs it."""
     parser = commands.add_parser(name, help=summary, description=summary)
-    parser.set_defaults(handler=f"ur5e_ik.cli.{handler}", needs_ros=needs_ros, json=False)
+    parser.set_defaults(handler=f"ur5e_ik.cli.{handler}", needs_ros=needs_ros, json=False, degrees=False)
     return parser
 
 

@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 
+from ur5e_ik.control.contact.governors import Governors
 from ur5e_ik.control.evasive_stop import evade
 from ur5e_ik.control.sources.command_source import CommandSource
-from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.attachments import Attachments
 from ur5e_ik.scene.obstacles import Obstacle
@@ -21,18 +21,18 @@ class ActiveWorkcell:
     move has slowed to them.
     """
 
-    def __init__(self, cell: Workcell, governor: Governor, sources: Sequence[CommandSource]) -> None:
+    def __init__(self, cell: Workcell, governors: Governors, sources: Sequence[CommandSource]) -> None:
         self.cell = cell
         self.settings = cell.settings
         self.limits = cell.limits
-        self._governor = governor
+        self._governors = governors
         self._sources = sources
         self._was_within_limits = False
         self._opening = cell.keep_outs.arm.opening
         # A start beyond a joint's limit and inside the arm itself has no way back but through. Until the arm is
         # out, this workcell waits, and one without self-collision stands in.
         self._deferred_self_collision: Workcell | None = None
-        if cell.keep_outs.touches_itself(governor.q) and not cell.robot.is_safe(governor.q):
+        if cell.keep_outs.touches_itself(governors.real.q) and not cell.robot.is_safe(governors.real.q):
             self._defer_self_collision()
         self.free_if_interlocked()
 
@@ -43,7 +43,7 @@ class ActiveWorkcell:
     def free_if_interlocked(self) -> None:
         """Call it when the arm starts from rest at a new place. Interlocked links, too, have no way but through."""
         keep_outs = self.cell.keep_outs
-        if keep_outs.arm.of_meshes and keep_outs.is_interlocked(self._governor.q):
+        if keep_outs.arm.of_meshes and keep_outs.is_interlocked(self._governors.real.q):
             self._defer_self_collision()
 
     def prepare(self, settings: Settings) -> Workcell:
@@ -98,7 +98,7 @@ class ActiveWorkcell:
         if self.limits is not self.cell.limits:
             self._ramp_limits(is_move_running)
         deferred = self._deferred_self_collision
-        if deferred is not None and not deferred.keep_outs.touches_itself(self._governor.q):
+        if deferred is not None and not deferred.keep_outs.touches_itself(self._governors.real.q):
             self._use(self.as_configured())
             self._deferred_self_collision = None
 
@@ -110,8 +110,9 @@ class ActiveWorkcell:
         if cell.keep_outs.arm.fingers.are_followed:
             cell = cell.with_opening(self._opening)
         if cell.keep_outs is not self.cell.keep_outs:
-            evade(self._governor, self.limits, cell.keep_outs)
-            self._governor.set_collision_model(cell.keep_outs.collision_model)
+            for governor in self._governors.each():
+                evade(governor, self.limits, cell.keep_outs)
+                governor.set_collision_model(cell.keep_outs.collision_model)
         self.cell = cell
         for source in self._sources:
             source.use(cell)
@@ -125,7 +126,8 @@ class ActiveWorkcell:
         is_due = self._was_within_limits or not is_move_running or _are_raised(self.cell.limits, self.limits)
         if is_within_limits and is_due:
             self.limits = self.cell.limits
-            self._governor.set_limits(self.limits)
+            for governor in self._governors.each():
+                governor.set_limits(self.limits)
             self._was_within_limits = False
         else:
             self._was_within_limits = is_within_limits

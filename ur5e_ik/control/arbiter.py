@@ -7,6 +7,8 @@ import numpy as np
 
 from ur5e_ik.control.active_workcell import ActiveWorkcell
 from ur5e_ik.control.cloud_watchdog import CloudWatchdog
+from ur5e_ik.control.contact.governors import Governors
+from ur5e_ik.control.contact.stage import ContactStage
 from ur5e_ik.control.controller_status import ControllerSnapshot, Notices
 from ur5e_ik.control.robot_link import LinkUpdate, RobotLink, monitor_for
 from ur5e_ik.control.sources.command_source import CommandSource, Tick
@@ -14,7 +16,6 @@ from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.errors import Code, ConfigError, MoveError
 from ur5e_ik.motion.actions import SetTool
 from ur5e_ik.safety.command import Command
-from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.late_ticks import LateTicks
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.tools import Tool
@@ -37,13 +38,19 @@ class Arbiter:
     """
 
     def __init__(
-        self, cell: Workcell, governor: Governor, executor: MoveExecutor, other_sources: Sequence[CommandSource]
+        self,
+        cell: Workcell,
+        governors: Governors,
+        executor: MoveExecutor,
+        other_sources: Sequence[CommandSource],
+        contact: ContactStage,
     ) -> None:
-        self._governor = governor
+        self.governors = governors
+        self.contact = contact
         self._executor = executor
         self._sources = (executor, *other_sources)
-        self.workcell = ActiveWorkcell(cell, governor, self._sources)
-        self.link = RobotLink(governor)
+        self.workcell = ActiveWorkcell(cell, governors, (*self._sources, contact))
+        self.link = RobotLink(governors)
         self.late_ticks = LateTicks(cell.limits.period)
         self.cloud_watchdog = CloudWatchdog()
         self.speed_scale = 1.0  # from 0 to 1, for this tick
@@ -58,22 +65,18 @@ class Arbiter:
 
     def takes_setpoints(self) -> bool:
         """False while a goal is planned or runs, during a fault, and once shutting down."""
-        return not (self._executor.is_busy() or self.is_shutting_down or self.link.fault is not None)
+        has_fault = self.link.fault is not None or self.contact.blocking_problem() is not None
+        return not (self._executor.is_busy() or self.is_shutting_down or has_fault)
 
     def setpoint_refusal(self) -> Outcome | None:
         """Why it takes no setpoints, if so."""
-        if self.is_shutting_down:
-            return SHUTTING_DOWN
-        if self.link.fault is not None:
-            return Outcome(Code.ROBOT_FAULT, self.link.fault)
-        return _HAS_A_MOVE if self._executor.is_busy() else None
+        return self._refusal() or (_HAS_A_MOVE if self._executor.is_busy() else None)
 
     def check_takes_goals(self) -> None:
         """Raises MoveError during a fault, and once shutting down."""
-        if self.is_shutting_down:
-            raise MoveError(*SHUTTING_DOWN)
-        if self.link.fault is not None:
-            raise MoveError(Code.ROBOT_FAULT, self.link.fault)
+        refusal = self._refusal()
+        if refusal is not None:
+            raise MoveError(*refusal)
 
     def note_ignored_setpoint(self) -> None:
         """One has come while none is taken. The status says so until they are taken again."""
@@ -89,12 +92,21 @@ class Arbiter:
         self.stop_count += 1
         for source in self._sources:
             source.stop(outcome)
+        self.contact.stop(outcome)
 
     def commanded_joints(self) -> np.ndarray:
-        return self._governor.q
+        return self.governors.real.q
+
+    def joints(self) -> np.ndarray:
+        """Where the arm is: as last measured, or else as last commanded."""
+        measured = self.link.measured_joints()
+        return self.governors.real.q if measured is None else measured
 
     def reconfigure(self, settings: Settings, prepared: Workcell | None) -> None:
         """Take settings whose live parameters have changed. Raises ConfigError if the tool may not change now."""
+        compliance = self.contact.compliance
+        if compliance is not None and compliance.frame in self.workcell.settings.frames.keys() - settings.frames.keys():
+            raise ConfigError(f"the frame '{compliance.frame}' cannot be removed while the tool is compliant in it")
         tool = Tool.in_use(settings)
         earlier_tool = Tool.in_use(self.workcell.settings)
         if tool != earlier_tool:
@@ -108,7 +120,7 @@ class Arbiter:
     def watch_from(self, measured: np.ndarray) -> None:
         """Begin to watch an arm that has no driver. If it is not where the commands are, they begin again from it."""
         monitor = monitor_for(self.workcell.cell, has_driver=False)
-        if not monitor.begin_at(measured, self._governor.q, self._governor.velocity):
+        if not monitor.begin_at(measured, self.governors.real.q, self.governors.real.velocity):
             assert monitor.joints is not None
             self._resume_from(monitor.joints)
         self.link.watch(monitor)
@@ -130,19 +142,22 @@ class Arbiter:
         monitor = self.link.monitor
         if monitor is not None:
             monitor.limits = self.workcell.limits
-            has_work = any(source.is_busy() for source in self._sources)
+            has_work = any(source.is_busy() for source in self._sources) or self.contact.is_busy()
             self._act_on(self.link.update(report, is_robot_paused, interval, has_work))
             self._fail_if_stuck(wanted_scale)
+        if self.contact.sense.sensor.is_expected:
+            self._read_sensor(interval)
         self.speed_scale = wanted_scale if self.link.is_sending else 0.0
-        has_robot_caught_up = monitor is None or monitor.is_at(self._governor.q)
+        has_robot_caught_up = monitor is None or monitor.is_at(self.governors.real.q)
         if self.tick != (self.speed_scale, has_robot_caught_up):
             self.tick = Tick(self.speed_scale, has_robot_caught_up)
 
     def choose_source(self) -> CommandSource:
         """The source that issues this tick's command, once all have taken in their background work."""
         self.workcell.update(is_move_running=self._executor.running is not None)
+        self.contact.update(self.link.measured_joints())
         for source in self._sources:
-            source.poll(self.link.is_sending)
+            source.poll(self.link.is_sending and not self.contact.is_releasing)
         chosen = self.active_source()
         was_overruling = self._is_overruling
         self._is_overruling = chosen is not self._sources[-1] and chosen.has_taken_over()
@@ -150,7 +165,12 @@ class Arbiter:
             self.stop_count += not was_overruling
             for source in self._sources[self._sources.index(chosen) + 1 :]:
                 source.stop(_OVERRULED)
-        return chosen
+        self.contact.source = chosen
+        return self.contact if self.governors.are_apart else chosen
+
+    def driver(self) -> CommandSource:
+        """What issues the commands: the active source, or the contact stage in its place."""
+        return self.contact if self.governors.are_apart else self.active_source()
 
     def active_source(self) -> CommandSource:
         """The first that is busy, or else the last."""
@@ -177,13 +197,41 @@ class Arbiter:
         has_notices = self._bad_input_ticks > 0 or self._has_ignored_setpoint or self.late_ticks.recent or self._hold
         has_standing_notices = self.workcell.is_self_collision_deferred or self._executor.suspension.goal is not None
         notices = self._notices() if has_notices or has_standing_notices else _NO_NOTICES
-        return ControllerSnapshot(self.workcell.cell, command, activity, self.speed_scale, self.link.snapshot, notices)
+        return ControllerSnapshot(
+            self.workcell.cell,
+            command,
+            activity,
+            self.speed_scale,
+            self.link.snapshot,
+            notices,
+            self.contact.contact_snapshot(),
+        )
+
+    def _refusal(self) -> Outcome | None:
+        """Why the arm may be given nothing to do, if so."""
+        if self.is_shutting_down:
+            return SHUTTING_DOWN
+        if self.link.fault is not None:
+            return Outcome(Code.ROBOT_FAULT, self.link.fault)
+        problem = self.contact.blocking_problem()
+        return None if problem is None else Outcome(Code.SENSOR_FAULT, problem)
+
+    def _read_sensor(self, interval: float) -> None:
+        sense = self.contact.sense
+        sense.sensor.tick(interval, self.workcell.settings.wrench_timeout)
+        sense.place(self.workcell.cell, self.joints())
+        failure = self.contact.sensor_failure()
+        if failure is not None:
+            self.stop(failure)
+            self.report_bad_input(f"the arm was stopped, and is rigid: {failure.message}")
 
     def _check_tool_may_change(self) -> None:
         goal = self._executor.running
         if self._executor.is_resuming() or (goal is not None and not isinstance(goal.action(), SetTool)):
             raise ConfigError("the tool cannot change while a goal runs; make set_tool one of its steps, or pause it")
-        if not self._governor.is_at_rest():
+        if self.governors.are_apart or self.contact.compliance is not None:
+            raise ConfigError("the tool cannot change while it is compliant, or at its force limit")
+        if not self.governors.real.is_at_rest():
             raise ConfigError("the tool cannot change while the arm moves; let it come to rest first")
 
     def _notices(self) -> Notices:
@@ -203,7 +251,8 @@ class Arbiter:
                 self._executor.running.halted_at = copy.copy(self.link.measured_joints())
             self.stop(Outcome(Code.ROBOT_FAULT, update.new_fault))
         if update.has_stopped_dead:
-            self._governor.reset(self._governor.q)
+            for governor in self.governors.each():
+                governor.reset(governor.q)
             for source in self._sources:
                 source.freeze()
         if update.was_moved:
@@ -211,14 +260,16 @@ class Arbiter:
             self.stop_count += 1
             for source in self._sources[1:]:
                 source.stop(_MOVED_BY_OTHERS)
+            self.contact.stop(_MOVED_BY_OTHERS)
         if update.resume_from is not None:
             self._resume_from(update.resume_from)
 
     def _resume_from(self, q: np.ndarray) -> None:
-        self._governor.reset(q)
+        self.governors.real.reset(q)
         self.workcell.free_if_interlocked()
-        for source in self._sources:
-            source.resume()
+        if not self.governors.are_apart:  # or else the reference goes on from where it is
+            for source in self._sources:
+                source.resume()
 
     def _fail_if_stuck(self, wanted_scale: float) -> None:
         progress = self._executor.take_progress()

@@ -14,6 +14,9 @@ from ur5e_ik.control.action_runner import ActionRunner
 from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.cell_verbs import SAVED_PARAMETERS
 from ur5e_ik.control.chunks import Chunks
+from ur5e_ik.control.contact.force_inputs import ForceInputs
+from ur5e_ik.control.contact.governors import Governors
+from ur5e_ik.control.contact.stage import ContactStage
 from ur5e_ik.control.devices import Devices, IdealDevices
 from ur5e_ik.control.goal_handles import ChunkHandle, GoalHandle, GripHandle, MoveHandle, RefusedHandle, ResumedHandle
 from ur5e_ik.control.gripper import Gripper, GripperArbiter, IdealGripper
@@ -38,7 +41,7 @@ from ur5e_ik.errors import Code, Error, InputError, MoveError
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.actions import checked_level, checked_pin
 from ur5e_ik.motion.move_j import safe_goal
-from ur5e_ik.motion.moves import Grip, Move, MoveJ, width_of_command
+from ur5e_ik.motion.moves import Grip, Move, MoveJ, is_guarded, width_of_command
 from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose, to_whole_poses
 from ur5e_ik.motion.steps import decode
 from ur5e_ik.motion.trajectory import Trajectory
@@ -110,6 +113,7 @@ class Controller(ArmVerbs):
         joints: ArrayLike | None = None,
         speed_scale: float = 1.0,
         *,
+        wrench: ArrayLike | None = None,
         gripper_width: float | None = None,
         interval: float | None = None,
     ) -> StepResult:
@@ -118,6 +122,9 @@ class Controller(ArmVerbs):
         joints: the measured ones, if there is a robot or a simulation. From the first on, until `reset`, they are
             watched as a driver's would be: an arm that does not follow is a fault. Without them, it follows perfectly.
         speed_scale: from 0 to 1. It multiplies `speed_override`.
+        wrench: what the world exerts on the tool point, along the axes of `world`: three forces and three torques. From
+            the first on, until `reset`, one that is absurd or fails to come ends all that depends on it. Without it,
+            the tool touches nothing.
         gripper_width: the measured one, in m, if you have fingers to move to each result's `gripper_width`. From the
             first on, until `reset`, a grip ends when they stand still. Without it, they follow perfectly.
         interval: the seconds that really passed since the last step. The status then tells of late ticks.
@@ -128,6 +135,8 @@ class Controller(ArmVerbs):
         if gripper_width is not None:
             self._report_width(checked_measured_width(gripper_width))
         report = _NO_REPORT if joints is None else self._report_of(joints)
+        if wrench is not None:
+            self._force_inputs.report_at_tool(wrench, report.joints)
         command = self._tick(report, scale, False, seconds)
         snapshot = self._arbiter.snapshot(command)
         grip = self._gripper_arbiter.command
@@ -190,6 +199,10 @@ class Controller(ArmVerbs):
     def gripper_stroke(self) -> float:
         return self._gripper_arbiter.stroke
 
+    @property
+    def wrench(self) -> np.ndarray | None:
+        return self._force_inputs.wrench()
+
     def observe(self) -> Observation:
         command = Command(self._governor)
         commanded = command.joints
@@ -207,6 +220,7 @@ class Controller(ArmVerbs):
             None if grip is None else grip.width,
             self._arbiter.snapshot(command),
             self._arbiter.stop_count,
+            self.wrench,
         )
 
     def now(self) -> float:
@@ -306,7 +320,27 @@ class Controller(ArmVerbs):
 
     def resume(self) -> ResumedHandle:
         self._arbiter.check_takes_goals()
+        kept = self._executor.suspension.goal
+        if kept is not None and kept.was_compliant and self._contact.compliance is None:
+            raise MoveError(Code.INVALID_GOAL, "the tool was compliant in that goal; set_compliance again, to resume")
+        self._contact.before_goal()
         return ResumedHandle(self._step_until, self._executor, self._arbiter)
+
+    def zero_wrench(self) -> None:
+        self._force_inputs.zero()
+
+    def set_compliance(
+        self,
+        *,
+        stiffness: ArrayLike | None = None,
+        damping: ArrayLike | None = None,
+        force: ArrayLike | None = None,
+        frame: str = "",
+    ) -> None:
+        self._force_inputs.set_compliance(stiffness, damping, force, frame)
+
+    def clear_compliance(self) -> None:
+        self._force_inputs.clear_compliance()
 
     def set_output(self, pin: int, value: bool | float = True, *, analog: bool = False) -> None:
         self._devices.set_output(checked_pin(pin, analog=analog), checked_level(value, analog=analog), bool(analog))
@@ -427,6 +461,9 @@ class Controller(ArmVerbs):
             is_real_time = not isinstance(self._devices, IdealDevices)
             goal = self._executor.start_dry_run(moves, Circumstances(self._gripper_arbiter.width, is_real_time))
         else:
+            if any(map(is_guarded, moves)):
+                self._force_inputs.check_sensor()
+            self._contact.before_goal()
             goal = self._executor.start(moves)
         return MoveHandle(self._step_until, goal, self._executor, self._arbiter)
 
@@ -449,6 +486,10 @@ class Controller(ArmVerbs):
     def follow(self, path: TimedPoses | JointPath, delay: float = 0.0, widths: np.ndarray | None = None) -> ChunkHandle:
         """Follow a path that another thread made ready, from `delay` s after now, with any checked `widths`."""
         return ChunkHandle(self._step_until, self._chunks.start(path, widths, delay), self._chunks)
+
+    def report_wrench(self, reading: np.ndarray | None, why_none: str) -> None:
+        """Before a tick: a sensor's new reading, with its bias, in the frame of `tip_link`; or in words why none is."""
+        self._force_inputs.report_at_flange(reading, why_none)
 
     def report_bad_input(self, message: str) -> None:
         """Show in the status, for a while, that an input was dropped."""
@@ -492,6 +533,11 @@ class Controller(ArmVerbs):
         self._arbiter.stop(SHUTTING_DOWN)
         self._gripper_arbiter.stop(SHUTTING_DOWN)
 
+    @property
+    def _governor(self) -> Governor:
+        """The one that issues the commands."""
+        return self._governors.real
+
     def _set_up(
         self, cell: Workcell, plan_runner: PlanRunner, gripper: Gripper, output: Output | None, devices: Devices
     ) -> None:
@@ -505,20 +551,25 @@ class Controller(ArmVerbs):
         self._pacer: Pacer | None = None
         if output is not None:
             self._arbiter.link.watch(monitor_for(cell, has_driver=True))
-            self._pacer = Pacer(self._arbiter, self._governor, output)
+            self._force_inputs.has_driver = True
+            self._pacer = Pacer(self._arbiter, output)
 
     def _start_at(self, cell: Workcell, q: np.ndarray) -> None:
         """Make everything that has state."""
-        self._governor = Governor(cell.keep_outs.collision_model, cell.limits, q)
-        self._rest = RestPosture(self._governor.q)
-        self._executor = MoveExecutor(cell, self._governor, self._plan_runner, self._rest)
-        self._follower = SetpointFollower(cell, self._governor, self._rest)
-        self._arbiter = Arbiter(cell, self._governor, self._executor, other_sources=[self._follower])
+        governor = Governor(cell.keep_outs.collision_model, cell.limits, q)
+        self._governors = Governors(governor)
+        self._rest = RestPosture(governor.q)
+        self._executor = MoveExecutor(cell, governor, self._plan_runner, self._rest)
+        self._follower = SetpointFollower(cell, governor, self._rest)
+        other_sources = [self._follower]
+        self._contact = ContactStage(cell, self._governors, self._executor, other_sources, self._plan_runner)
+        self._arbiter = Arbiter(cell, self._governors, self._executor, other_sources, self._contact)
+        self._force_inputs = ForceInputs(self._arbiter)
         self._gripper_arbiter = GripperArbiter(
             self._gripper, self._executor, cell.settings, self._arbiter.report_bad_input
         )
         self._action_runner = ActionRunner(self._devices, self._executor, self._arbiter, self._configure_quietly)
-        self._chunks = Chunks(self._follower, self._arbiter, self._gripper_arbiter, self._governor)
+        self._chunks = Chunks(self._follower, self._arbiter, self._gripper_arbiter, governor)
         self._postures = PostureHistory(self._period, 0.0, q)
         self._ticks = 0
         self._time_to_tick = 0.0
@@ -621,9 +672,14 @@ class Controller(ArmVerbs):
         return self.workcell.limits.acceleration
 
     def _check_can_wait(self, is_dry_run: bool = False) -> None:
-        has_joints = self._arbiter.link.monitor is not None
-        if (has_joints or isinstance(self._gripper_arbiter.gripper, ReportedGripper)) and not is_dry_run:
-            given, keyword = ("measured joints", "joints") if has_joints else ("a measured width", "gripper_width")
+        measurements = {
+            ("measured joints", "joints"): self._arbiter.link.monitor is not None,
+            ("a measured width", "gripper_width"): isinstance(self._gripper_arbiter.gripper, ReportedGripper),
+            ("a wrench", "wrench"): self._contact.sense.sensor.is_expected,
+        }
+        for (given, keyword), is_given in measurements.items():
+            if not is_given or is_dry_run:
+                continue
             raise Error(
                 f"this controller is given {given}, so only your own loop may step it: "
                 f"pass wait=False and call step({keyword}=...), or reset() it"

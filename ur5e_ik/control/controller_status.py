@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ur5e_ik.control.contact.contact_status import ContactSnapshot
 from ur5e_ik.control.robot_link import SENDING_STATES, LinkSnapshot, LinkState
 from ur5e_ik.control.sources.command_source import SourceSnapshot
 from ur5e_ik.safety import safety_modes
@@ -34,6 +35,7 @@ class ControllerSnapshot(NamedTuple):
     speed_scale: float
     link: LinkSnapshot
     notices: Notices
+    contact: ContactSnapshot | None
 
     def status(self) -> Status:
         """What the arm is doing, with every condition that holds."""
@@ -45,6 +47,9 @@ class ControllerSnapshot(NamedTuple):
             self._lateness_condition(),
             self._unguarded_condition(),
         ]
+        if self.contact is not None:
+            activity = self.contact.applied_to(activity, self.cell, self.command)
+            before += self.contact.conditions(self.cell, self.command)
         if not (any(before) or any(after)):
             return activity
         return composed(activity, [each for each in before if each], [each for each in after if each])
@@ -53,7 +58,8 @@ class ControllerSnapshot(NamedTuple):
         is_sending = self.link.state in SENDING_STATES
         if self.link.fault is not None:
             return Status(Activity.STOPPING if is_sending else Activity.BLOCKED, Reason.NONE, "")
-        status = self.source.status(self.command)
+        reference = None if self.contact is None else self.contact.reference
+        status = self.source.status(reference or self.command)
         if not is_sending:
             return status._replace(state=Activity.PAUSED, reason=Reason.NONE, message="")
         if self.notices.is_goal_paused and status.state == Activity.IDLE:

@@ -5,9 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.chunks import Chunk, Chunks
 from ur5e_ik.control.gripper import GripGoal, GripperArbiter
+from ur5e_ik.control.move_result import MoveResult
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
 from ur5e_ik.control.verbs import resolve_timeout
@@ -24,15 +27,6 @@ class ChunkResult(NamedTuple):
 
     error_code: Code
     message: str
-
-
-class MoveResult(NamedTuple):
-    """The result of a move or a sequence, with the seconds that it took, or in a dry run would take."""
-
-    error_code: Code
-    message: str
-    duration: float
-    step_durations: list[float]
 
 
 class GripResult(NamedTuple):
@@ -151,11 +145,16 @@ class MoveHandle(GoalHandle):
         """The seconds for which each step has run, without pauses. For a dry run, those that it would take."""
         return self._goal.step_durations.copy()
 
+    @property
+    def contacts(self) -> dict[int, np.ndarray]:
+        """As in its result, so far."""
+        return {step: pose.copy() for step, pose in self._goal.contacts.items()}
+
     def cancel(self) -> None:
         self._executor.cancel(self._goal, CANCELED)
 
     def _result(self, outcome: Outcome) -> MoveResult:
-        return MoveResult(*outcome, sum(self.step_durations), self.step_durations)
+        return MoveResult(*outcome, sum(self.step_durations), self.step_durations, self.contacts)
 
 
 class ResumedHandle(MoveHandle):

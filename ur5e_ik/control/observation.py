@@ -20,6 +20,7 @@ class Observation:
     commanded_gripper_width: where the fingers were last sent, in m. Until then it is `gripper_width`.
     status: what the arm was doing, and why. Offline it is worked out when it is first read.
     stop_count: how often a stop, a fault, a goal or a reset has taken the arm from the setpoints. It only grows.
+    wrench: what the world exerts on the tool point, along the axes of `world`, in N and N m. None if that is not known.
     """
 
     time: float
@@ -31,10 +32,12 @@ class Observation:
     commanded_gripper_width: float | None
     _status: Status | ControllerSnapshot = field(repr=False)
     stop_count: int = 0
+    wrench: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        for array in (self.joints, self.velocities, self.tool_pose, self.commanded_joints):
-            array.setflags(write=False)
+        for array in (self.joints, self.velocities, self.tool_pose, self.commanded_joints, self.wrench):
+            if array is not None:
+                array.setflags(write=False)
 
     @property
     def status(self) -> Status:
@@ -48,4 +51,4 @@ class Observation:
         """A copy holds the status itself, and not the whole workcell that it is made from."""
         measured = (self.time, self.joints, self.velocities, self.tool_pose, self.gripper_width)
         commanded = (self.commanded_joints, self.commanded_gripper_width)
-        return Observation, (*measured, *commanded, self.status, self.stop_count)
+        return Observation, (*measured, *commanded, self.status, self.stop_count, self.wrench)

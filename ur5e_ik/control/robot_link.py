@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.control.contact.governors import Governors
 from ur5e_ik.control.outputs.stream_player import HOLD_TOLERANCE
 from ur5e_ik.ik.angle_wrap import unbounded_joints
-from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotMonitor, RobotState
 from ur5e_ik.scene.workcell import Workcell
 
@@ -86,14 +86,14 @@ class RobotLink:
     given something again.
     """
 
-    def __init__(self, governor: Governor) -> None:
+    def __init__(self, governors: Governors) -> None:
         self.state = LinkState.STREAMING
         self.is_sending = True
         self.snapshot = LinkSnapshot()
         self.monitor: RobotMonitor | None = None
         self.fault: str | None = None
         self.past_fault: str | None = None
-        self._governor = governor
+        self._governors = governors
         self._first_fault: str | None = None  # of those that have followed one another since commands were last sent
         self._was_at_rest = False  # when the present break began
 
@@ -111,7 +111,7 @@ class RobotLink:
     def commanded(self) -> None:
         """The governor has issued a command."""
         if self.monitor is not None and self.is_sending:
-            self.monitor.commanded(self._governor.q)
+            self.monitor.commanded(self._governors.real.q)
 
     def update(self, report: RobotState, is_paused: bool, interval: float, has_work: bool) -> LinkUpdate:
         """Take one tick's report, `interval` s after the last. `has_work` says that there is a goal or a setpoint."""
@@ -142,10 +142,10 @@ class RobotLink:
         if new_fault is not None and self.state is not LinkState.CONNECTING:
             self._first_fault = new_fault
 
-        has_braked = self.state is LinkState.BRAKING and self._governor.is_at_rest()
+        has_braked = self.state is LinkState.BRAKING and self._governors.real.is_at_rest()
         if is_interrupted or has_braked:
             if self.is_sending:
-                self._was_at_rest = self._governor.is_at_rest()
+                self._was_at_rest = self._governors.real.is_at_rest()
             self._on(LinkEvent.INTERRUPTION if is_interrupted else LinkEvent.BRAKED)
             monitor.restart_settling()
             return LinkUpdate(new_fault, has_stopped_dead=True)
@@ -161,7 +161,7 @@ class RobotLink:
         return monitor.suspected_stop() if has_work else None
 
     def _resume(self, q: np.ndarray) -> LinkUpdate:
-        was_moved = self._was_at_rest and bool(np.abs(q - self._governor.q).max() > HOLD_TOLERANCE)
+        was_moved = self._was_at_rest and bool(np.abs(q - self._governors.real.q).max() > HOLD_TOLERANCE)
         if self._first_fault is not None:
             self.past_fault = self._first_fault
         elif was_moved and self.past_fault is None:

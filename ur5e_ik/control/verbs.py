@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.control.cell_verbs import CellVerbs
+from ur5e_ik.control.force_verbs import ForceVerbs
 from ur5e_ik.control.replay import replay
 from ur5e_ik.control.stream_verbs import StreamVerbs
 from ur5e_ik.episodes.dataset import Episode
@@ -44,7 +45,7 @@ class Handle(Protocol):
         """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
 
 
-class ArmVerbs(StreamVerbs, CellVerbs):
+class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
     """What can be asked of an arm. The moves check their arguments here, and a subclass carries them out.
 
     A pose is a 4x4 array, x y z and a quaternion xyzw, or x y z alone. Units are SI. The moves share these keywords:
@@ -136,6 +137,7 @@ class ArmVerbs(StreamVerbs, CellVerbs):
         pose: ArrayLike,
         *,
         relative: bool = False,
+        until_force: float = 0.0,
         linear_speed_only: bool = False,
         rpy: ArrayLike | None = None,
         rotvec: ArrayLike | None = None,
@@ -151,11 +153,16 @@ class ArmVerbs(StreamVerbs, CellVerbs):
         timeout: float | None = None,
         **unknown: NoReturn,
     ) -> Any:
-        """Move the tool along a line to `pose`, or, if `relative`, by that offset along the frame's axes."""
+        """Move the tool along a line to `pose`, or, if `relative`, by that offset along the frame's axes.
+
+        until_force: above 0, stop early when the tool meets so many N. The result's `contact` is then the tool's 4x4
+            pose at the first touch, or None if it met nothing.
+        """
         _refuse_unknown(unknown, self.move_l)
         move = MoveL(
             pose,
             relative=relative,
+            until_force=until_force,
             linear_speed_only=linear_speed_only,
             rpy=rpy,
             rotvec=rotvec,

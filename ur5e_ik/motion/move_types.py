@@ -89,16 +89,21 @@ class MoveJType(StepType):
 class MoveLType(StepType):
     name = "move_l"
     step_class = MoveL
-    file_fields: ClassVar = _FILE_FIELDS_OF_A_TOOL_MOVE
+    file_fields: ClassVar = {**_FILE_FIELDS_OF_A_TOOL_MOVE, "until_force": _NON_NEGATIVE}
+
+    def check(self, step: MoveL) -> None:
+        if step.until_force and step.blend_radius:
+            raise InputError("a move with until_force ends at rest, so it can have no blend_radius")
 
     def encode(self, step: MoveL, joint_count: int) -> StepFields:
         fields = _encode_pose_move(self.name, step, step.pose)
+        fields.until_force = float(step.until_force)
         fields.relative = bool(step.relative)
         fields.linear_speed_only = bool(step.linear_speed_only)
         return fields
 
     def decode(self, fields: StepFields) -> MoveL:
-        return MoveL(_end_of_tool_move(fields), **_tool_move_options(fields))
+        return MoveL(_end_of_tool_move(fields), until_force=fields.until_force, **_tool_move_options(fields))
 
     def build(self, cell: Workcell, step: MoveL, start: SegmentStart) -> Segment:
         return build_line_segment(cell, step, start)

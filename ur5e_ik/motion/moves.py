@@ -23,6 +23,7 @@ MAX_PATH_POSES = 10_000  # in one goal
 MAX_PATH_TOLERANCE = 0.1  # m
 MAX_SEED = 2**32 - 1
 MAX_PLANNING_TIME = 50.0  # s
+MAX_UNTIL_FORCE = 500.0  # N
 MAX_GRIP_FORCE = 1000.0  # N
 
 _ACTION_PAUSE = 0.02  # s that an `Action` takes up in a trajectory
@@ -120,6 +121,7 @@ class MoveL(Move):
         free_orientation: Only the position counts, and the tool may turn as it must.
         free_spin: The tool may turn about its own z axis.
         linear_speed_only: `speed` and `acceleration` are those of the tool point, however the tool turns.
+        until_force: Above 0, the move is guarded: it stops early when the tool meets so many N. It is not blended.
         rpy, rotvec: The orientation that goes with a position, as roll, pitch and yaw, or as a rotation vector.
     """
 
@@ -127,6 +129,7 @@ class MoveL(Move):
     _: KW_ONLY
     relative: bool = False
     linear_speed_only: bool = False
+    until_force: float = 0.0
     rpy: InitVar[ArrayLike | None] = None
     rotvec: InitVar[ArrayLike | None] = None
 
@@ -238,6 +241,16 @@ def width_of_command(command: str) -> float:
     if command not in _GRIP_WIDTHS:
         raise InputError(f"the command '{command:.40}' is unknown; {choices(command, _GRIP_WIDTHS)}")
     return _GRIP_WIDTHS[command]
+
+
+def is_guarded(move: Move) -> bool:
+    """Whether the move stops at a contact."""
+    return isinstance(move, MoveL) and move.until_force > 0.0
+
+
+def ends_stage(move: Move) -> bool:
+    """Whether the controller has work to do, with the arm at rest, before the next step begins."""
+    return isinstance(move, Action) or is_guarded(move)
 
 
 def is_relative(move: Move) -> bool:

@@ -56,6 +56,7 @@ class StepFields:
     object: str = ""
     box: tuple[float, ...] = ()
     mass: float = 0.0
+    until_force: float = 0.0
 
 
 def to_pose(given: Any) -> tuple[np.ndarray, bool]:

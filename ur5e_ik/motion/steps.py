@@ -8,7 +8,7 @@ import math
 
 from ur5e_ik.errors import InputError, choices
 from ur5e_ik.motion import action_types, move_types
-from ur5e_ik.motion.moves import MAX_GRIP_FORCE, MAX_PATH_TOLERANCE, MAX_PLANNING_TIME, MAX_SEED, Move
+from ur5e_ik.motion.moves import MAX_GRIP_FORCE, MAX_PATH_TOLERANCE, MAX_PLANNING_TIME, MAX_SEED, MAX_UNTIL_FORCE, Move
 from ur5e_ik.motion.segments import InnerMove, Segment, SegmentStart
 from ur5e_ik.motion.step_fields import StepFields
 from ur5e_ik.motion.step_type import StepType
@@ -29,6 +29,7 @@ _MAX_VALUES = {
     "seed": MAX_SEED,
     "width": math.inf,
     "force": MAX_GRIP_FORCE,
+    "until_force": MAX_UNTIL_FORCE,
     "tolerance": MAX_PATH_TOLERANCE,
     "seconds": MAX_VALUE,
     "timeout": MAX_VALUE,
@@ -94,7 +95,10 @@ def encode(step: Move, joint_count: int) -> StepFields:
 
 def decode(fields: StepFields) -> Move:
     """The step that these fields describe."""
-    return type_named(fields.type).decode(fields)
+    step_type = type_named(fields.type)
+    if fields.until_force and "until_force" not in step_type.file_fields:
+        raise InputError("only a MoveL can have until_force")
+    return step_type.decode(fields)
 
 
 def build_segment(cell: Workcell, step: Move, start: SegmentStart) -> Segment:

@@ -2,7 +2,7 @@
 
 A trajectory has only the motion. To that come the waits, the rest of a tick at each stop, and with a robot the gripper
 and the round trips to its driver, as they are on the simulator. An input is taken to have its value already, and the
-fingers to meet no object.
+fingers and guarded moves to meet nothing.
 """
 
 import math
@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.motion.actions import Attach, CellChange, Detach, SetOutput, SetTool, Wait
-from ur5e_ik.motion.moves import Action, Grip, Move
+from ur5e_ik.motion.moves import Action, Grip, Move, ends_stage, is_guarded
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.settings import Settings
+from ur5e_ik.tracking.compliance.contact_history import sensing_time
 
 _ROUNDING = 1e-6  # ticks
 _GRIP_OVERHEAD = 0.27  # s to reach the gripper, and to see its fingers stand still
@@ -38,6 +39,8 @@ def step_durations(
     for index, move in enumerate(moves):
         if isinstance(move, Wait):
             durations[index] += _in_whole_ticks(move.seconds, 1.0 / settings.rate)
+        elif is_guarded(move):
+            durations[index] += _in_whole_ticks(sensing_time(settings), 1.0 / settings.rate)
         elif isinstance(move, CellChange) and circumstances.is_real_time:
             durations[index] += _CELL_CHANGE
     if settings.has_robot() and circumstances.is_real_time:
@@ -53,7 +56,7 @@ def _times_to_stop(moves: Sequence[Move], planned: np.ndarray, period: float) ->
     for index, move in enumerate(moves):
         pause = planned[index] if isinstance(move, Action) else 0.0
         motion += planned[index] - pause
-        if pause or index == len(moves) - 1:
+        if ends_stage(move) or index == len(moves) - 1:
             until_at_rest = _in_whole_ticks(motion, period) + period
             times[index] = max(until_at_rest, _in_whole_ticks(motion + pause, period)) - motion - pause
             motion = 0.0

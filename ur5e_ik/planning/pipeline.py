@@ -34,6 +34,7 @@ from ur5e_ik.motion.moves import (
     MoveJ,
     MovePath,
     State,
+    ends_stage,
     is_to_joints,
     max_tilt_of,
     pose_of,
@@ -338,4 +339,4 @@ def _braking_time(cell: Workcell, first: np.ndarray, move: Move) -> float:
 
 
 def _acts_before(moves: Sequence[Move], end_times: np.ndarray, time: float) -> bool:
-    return any(isinstance(move, Action) and end_time < time for move, end_time in zip(moves, end_times, strict=True))
+    return any(ends_stage(move) and end_time < time for move, end_time in zip(moves, end_times, strict=True))

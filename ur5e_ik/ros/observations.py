@@ -21,6 +21,7 @@ def fill_status(message: StatusMessage, status: Status) -> None:
     message.message = status.message
     message.position_error = status.position_error
     message.orientation_error = status.orientation_error
+    message.wrench = list(status.wrench)
 
 
 def fill_observation(message: ObservationMessage, observation: Observation) -> None:
@@ -33,6 +34,7 @@ def fill_observation(message: ObservationMessage, observation: Observation) -> N
     message.commanded_gripper_width = _or_nan(observation.commanded_gripper_width)
     fill_status(message.status, observation.status)
     message.stop_count = observation.stop_count
+    message.wrench = [] if observation.wrench is None else observation.wrench.tolist()
 
 
 def to_observation(message: ObservationMessage) -> Observation:
@@ -46,8 +48,9 @@ def to_observation(message: ObservationMessage) -> Observation:
         _or_none(message.gripper_width),
         np.array(message.commanded_joints),
         _or_none(message.commanded_gripper_width),
-        Status._make([*words, status.message, status.position_error, status.orientation_error]),
+        Status._make([*words, status.message, status.position_error, status.orientation_error, tuple(status.wrench)]),
         message.stop_count,
+        np.array(message.wrench) if message.wrench else None,
     )
 
 

@@ -20,6 +20,7 @@ cdef class Governor(Workspace):
     cdef double* max_ddq  # nq
     cdef double max_jerk  # the most that ddq changes, as a fraction of max_ddq; the least of the joints'
     cdef double max_tool_step  # m
+    cdef double* force_direction  # 3; a unit vector while the force on the tool is too high, and otherwise zeros
 
     # The state, which is all that one tick hands to the next:
     cdef DistanceQuery current  # at the last command
@@ -78,5 +79,6 @@ cdef class Governor(Workspace):
     cdef void _keep_as_backup(self, int length) noexcept
     cdef void _issue_from_backup(self) noexcept
     cdef void _issue(self, double* q) noexcept
+    cdef double _pressing(self, double* tip) noexcept
     cdef bint _has_violation(self) noexcept
     cdef long long _work(self) noexcept

@@ -11,6 +11,7 @@ candidate is the next command q_1 and a stop q_2 ... q_N. It is verified if, for
     |p(q_k) - p(q_(k-1))| <= max_tool_step         for the tool's position p
     d(q_k) >= 0                                    for the signed distance d of each joint limit, plane and other pair
     no shape tunnels from q_(k-1) to q_k           (collision/step_check.py)
+    n . (p(q_k) - p(q_0)) >= 0                     while the force on the tool, along n, is beyond `max_tool_force`
 
 and |dq_N| <= max_ddq, so that the arm can rest at q_N. A distance that is negative at q_0 must only never get worse
 (collision/violation_bounds.py).
@@ -73,6 +74,8 @@ NO_JERK_LIMIT = cython.declare(cython.double, 4.0)
 STOP_RAMP = cython.declare(cython.double, 0.98)
 SPEED_RAMP = cython.declare(cython.double, 0.8)
 
+MAX_PRESSING = cython.declare(cython.double, 1e-6)  # m toward too high a force that count as rounding
+
 MAX_PROJECTIONS = cython.declare(cython.int, 5)  # in one tick; each adds one constraint to the QP
 PROJECTION_DAMPING = cython.declare(cython.double, 1e-3)  # the weight of the joints' change, beside the tool's
 # A projection aims to gain this many times the violation's depth, and a little more, since it is only linear.
@@ -127,6 +130,7 @@ class Governor(Workspace):
         self.gradient = self.reserve(n)
         self.trial_q = self.reserve(n)
         self.jacobian = self.reserve(6 * n)
+        self.force_direction = self.reserve(3)
         self.qp = ActiveSetQp(n, 2 * n + 1 + MAX_PROJECTIONS)
         self.set_limits(limits)
         self.set_collision_model(collision_model)
@@ -137,6 +141,7 @@ class Governor(Workspace):
             "dq": vector_from(self.dq, self.nq),
             "ddq": vector_from(self.ddq, self.nq),
             "tool_step": self.tool_step,
+            "force_direction": vector_from(self.force_direction, 3),
             "capacity": self.capacity,
             "backup": self.stop_rows(),
             "active_constraint": self.active_constraint,
@@ -147,6 +152,7 @@ class Governor(Workspace):
         copy(data(state["dq"]), self.dq, self.nq)
         copy(data(state["ddq"]), self.ddq, self.nq)
         self.tool_step = state["tool_step"]
+        self.forbid_pressing(state["force_direction"])
         self._reserve_rows(state["capacity"])
         self.backup_length = len(state["backup"])
         copy(data(state["backup"]), self.backup, self.nq * self.backup_length)
@@ -201,6 +207,14 @@ class Governor(Workspace):
         self.collision_model = collision_model
         self.current.move_to(self.current.q)
         self.active = no_constraint()
+
+    def forbid_pressing(self, direction: ArrayLike) -> None:
+        """The force on the tool is too high, along this unit vector, so the tool may not move against it.
+
+        The backup stands, so a tool that is on its way in brakes. Zeros allow any direction again.
+        """
+        vector = as_vector(direction, 3, "direction")
+        copy(data(vector), self.force_direction, 3)
 
     def reset(self, q: ArrayLike) -> None:
         """Start again from rest at `q`."""
@@ -353,6 +367,8 @@ class Governor(Workspace):
                 return False
             if not distance(before.tip, self.query.tip) <= self.max_tool_step:
                 return False
+            if not self._pressing(self.query.tip) <= MAX_PRESSING:
+                return False
             if self.step_check.tunnels(before, self.query):
                 self.violation = self.step_check.cut
                 self.violation.lower_bound = 0.0  # a cut is repaired like a violation of a safe constraint
@@ -376,6 +392,14 @@ class Governor(Workspace):
             if not fabs(previous_dq) <= self.max_ddq[i]:
                 return False
         return True
+
+    def _pressing(self, tip: cython.p_double) -> cython.double:
+        """How far a pose of the tool is from the present one against `force_direction`, in m."""
+        axis: cython.int
+        depth = 0.0
+        for axis in range(3):
+            depth += self.force_direction[axis] * (self.current.tip[4 * axis + 3] - tip[4 * axis + 3])
+        return depth
 
     def _has_violation(self) -> cython.bint:
         return self.violation.constraint.type != ConstraintType.NO_CONSTRAINT

@@ -387,6 +387,66 @@ class TrackingParameters:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ForceParameters:
+    """The force sensor, and contact."""
+
+    max_tool_force: float = parameter(
+        0.0,
+        value_types.number(0, 500),
+        "While the force on the tool is beyond this, in N, the arm may only ease it. With 0 there is no limit.",
+        live=True,
+    )
+    contact_speed: float = parameter(
+        0.01,
+        value_types.number(1e-4, 0.25, units.METRES_PER_SECOND),
+        "A compliant tool that is to exert a force seeks the surface at this speed, in m/s.",
+        live=True,
+    )
+    force_deadband: float = parameter(
+        3.5,
+        value_types.number(0, 100),
+        "Along its free axes, a compliant tool is not moved by this much force, in N. About them, the same holds for "
+        "the torque of this force at 5 cm.",
+        live=True,
+    )
+    force_delay: float = parameter(
+        0.034,
+        value_types.number(0, 0.25, units.SECONDS),
+        "The robot's lag and its sensor's delay together are this long, in s.",
+        live=True,
+    )
+    wrench_timeout: float = parameter(
+        0.1,
+        value_types.number(0.01, 10, units.SECONDS),
+        "All that depends on the force ends when no wrench has come for this long, in s.",
+        live=True,
+    )
+    wrench_topic: str = parameter(
+        "force_torque_sensor_broadcaster/wrench",
+        value_types.TOPIC_OR_EMPTY,
+        "The robot's force sensor is read from this topic. If it is empty, there is no sensor.",
+    )
+    sensor_pose_topic: str = parameter(
+        "tcp_pose_broadcaster/pose",
+        value_types.TOPIC,
+        "The robot reports on this topic where its pendant's TCP is, which is the frame of a UR's wrench.",
+    )
+    sensor_pose: Numbers = parameter(
+        (),
+        value_types.POSE_OR_EMPTY,
+        "The wrench's frame has this pose in the frame of `tip_link`, in m and rad. If it is empty, that frame is the "
+        "link that the wrench names, or else the pendant's TCP.",
+        live=True,
+    )
+    sensor_feels_payload: bool = parameter(
+        False,
+        value_types.SWITCH,
+        "If this is true, the controller takes the weight of the tool's payload off the wrench. A UR does so itself.",
+        live=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class DriverParameters:
     """The connection to a robot's driver."""
 
@@ -566,6 +626,7 @@ GROUPS = (
     CollisionParameters,
     CloudParameters,
     TrackingParameters,
+    ForceParameters,
     DriverParameters,
     GripperParameters,
     ServoParameters,

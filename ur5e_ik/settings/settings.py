@@ -33,6 +33,7 @@ class Settings(
     parameters.CollisionParameters,
     parameters.CloudParameters,
     parameters.TrackingParameters,
+    parameters.ForceParameters,
     parameters.DriverParameters,
     parameters.GripperParameters,
     parameters.ServoParameters,

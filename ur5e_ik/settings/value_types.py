@@ -218,6 +218,7 @@ def one_or_more(item_type: ValueType, plural: str = "numbers") -> ValueType:
 
 CORES = one_or_more(_CORE, "cores")
 POSE = ValueType("six numbers: x, y, z, roll, pitch, yaw", numbers(6).read)
+POSE_OR_EMPTY = ValueType(f"{POSE.allowed}; or none", lambda value: _read_list(value, COORDINATE, lengths=[0, 6]))
 JOINTS = ValueType("a list with a number for each joint", lambda value: _read_list(value, COORDINATE))
 
 

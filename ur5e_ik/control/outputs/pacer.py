@@ -12,7 +12,6 @@ from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.outputs.output import RETRY_DELAY, Output, Progress, Slider
 from ur5e_ik.control.outputs.window import CommandHistory, Window
 from ur5e_ik.control.sources.command_source import CommandSource, Preview
-from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
 
 # Once the robot is this far into the stop, a new command no longer fits, and the stop is played to its end.
@@ -31,18 +30,18 @@ _MAX_TICK_DELAY = 1.25  # periods
 class Pacer:
     """Ticks a `Controller`'s arbiter for a robot, and passes its commands to an `Output`. It has no clock or I/O."""
 
-    def __init__(self, arbiter: Arbiter, governor: Governor, output: Output) -> None:
+    def __init__(self, arbiter: Arbiter, output: Output) -> None:
         self._arbiter = arbiter
-        self._governor = governor
+        self._governors = arbiter.governors
         self._output = output
         self._period = arbiter.workcell.limits.period
         self._replaceable_rows = max(_REPLACEABLE_FRACTION, _REPLACEABLE_SECONDS / self._period)
         self._lead = arbiter.workcell.settings.jitter_buffer  # s by which each command is early
         length = max(round((_HISTORY_SECONDS + self._lead) / self._period), _MIN_HISTORY)
-        self._history = CommandHistory(length, len(governor.q), self._period)
+        self._history = CommandHistory(length, len(arbiter.commanded_joints()), self._period)
         self._waited = 0.0  # nominal seconds since the last command
         self._window: Window | None = None  # the last one sent; None during a break
-        self._previewed_source = arbiter.active_source()  # whose commands that window previews
+        self._previewed_source = arbiter.driver()  # whose commands that window previews
 
     def tick(self, report: RobotState, slider: Slider, progress: Progress, interval: float) -> float:
         """Issue a command if one is due. Returns the seconds until the next tick is due, which may be past.
@@ -72,7 +71,7 @@ class Pacer:
         if has_caught_up or self._seconds_ahead(self._window, progress) <= self._lead + 0.5 * self._period:
             self._issue(progress.scaling)
         else:
-            self._arbiter.active_source().skip()
+            self._arbiter.driver().skip()
         delay = self._seconds_ahead(self._window, progress) - self._lead
         return min(delay, _MAX_TICK_DELAY * self._period)
 
@@ -96,7 +95,7 @@ class Pacer:
         begun = cursor - self._replaceable_rows if progress.scaling == window.scalings[-1] else cursor
         while self._history.newest < min(begun, progress.stop_begins, window.stop_begins):
             self._previewed_source.catch_up(self._arbiter.speed_scale)
-            self._record(self._governor.q, self._history.scaling)
+            self._record(self._governors.real.q, self._history.scaling)
         return bool((cursor - self._history.newest) * self._period <= _MAX_LATENESS)
 
     def _seconds_ahead(self, window: Window, progress: Progress) -> float:
@@ -115,7 +114,7 @@ class Pacer:
 
     def _begin(self, scaling: float) -> None:
         """End a break, with a window that holds the arm where it is."""
-        q = self._governor.q
+        q = self._governors.real.q
         self._history.begin(q, scaling)
         no_rows = np.empty((0, len(q)))
         self._window = self._history.window(no_rows, no_rows)
@@ -126,7 +125,7 @@ class Pacer:
         # The robot's controller applied the new scaling at once, so the arm already moves at that speed.
         rate = min(scaling / self._history.scaling, self._output.max_rate)
         if rate != 1.0:
-            self._arbiter.active_source().retime(rate)
+            self._arbiter.driver().retime(rate)
         source = self._arbiter.choose_source()
         command = source.step(self._arbiter.tick)
         self._record(command.joints, scaling)
@@ -139,7 +138,7 @@ class Pacer:
         preview = source.preview(self._output.preview_seconds(scaling))
         if preview is not None:
             return preview
-        stop = self._governor.stop_rows()
+        stop = self._governors.real.stop_rows()
         return Preview(stop[:0], stop)
 
     def _record(self, joints: np.ndarray, scaling: float) -> None:

@@ -116,6 +116,13 @@ class MoveExecutor(CommandSource):
         self.suspension.drop(outcome)
         self._player = None
 
+    def halt(self, outcome: Outcome) -> None:
+        """End the goals that run or wait now, without braking: their governor is being put at rest."""
+        while self._waiting:
+            self._waiting.popleft().end(outcome)
+        self._end_running(outcome)
+        self._player = None
+
     def pause(self) -> bool:
         """Bring the goal to rest on its path, and keep it there. Returns whether any goal is, or will be, paused."""
         self._cancel_way_back(_PAUSED_AGAIN)
@@ -296,8 +303,16 @@ class MoveExecutor(CommandSource):
         return 0.0 if self._is_halting() else min(self._speed_scale, self.max_playback_rate)
 
     def _is_halting(self) -> bool:
-        """Whether the arm is to come to rest: for good, for a pause, or until there is a way around something."""
-        return self._is_braking or self._is_pausing() or (self._detour is not None and self._detour.must_halt)
+        """Whether the arm is to come to rest: for good, for a pause, at a contact, or until there is a detour."""
+        return (
+            self._is_braking
+            or self._is_pausing()
+            or self._is_cut_short()
+            or (self._detour is not None and self._detour.must_halt)
+        )
+
+    def _is_cut_short(self) -> bool:
+        return self.running is not None and self.running.is_cut_short
 
     def _slow_to_limits(self, goal: MoveGoal) -> None:
         assert goal.trajectory is not None
@@ -324,7 +339,7 @@ class MoveExecutor(CommandSource):
 
     def _end_stage_if_at_rest(self, tick: Tick) -> None:
         """At the end of a stage, or of braking, the goal ends or waits for its action."""
-        has_arrived = self._player is not None and self._player.has_arrived()
+        has_arrived = self._player is not None and (self._player.has_arrived() or self._is_cut_short())
         if not ((has_arrived or self._is_braking) and self._governor.is_at_rest()):
             self._settling_seconds = 0.0
             return

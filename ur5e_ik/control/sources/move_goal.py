@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.control.contact.contact_point import Probe
 from ur5e_ik.control.devices import DONE, Request
 from ur5e_ik.control.sources.limiting_factors import yielded_by
 from ur5e_ik.control.sources.setpoint_status import REACHED_ANGLE
 from ur5e_ik.errors import Code
 from ur5e_ik.motion.actions import CellChange, Wait
-from ur5e_ik.motion.moves import Action, Grip, Move, MovePath
+from ur5e_ik.motion.moves import Grip, Move, MovePath, ends_stage, is_guarded
 from ur5e_ik.motion.trajectory import SPACING, Trajectory
+from ur5e_ik.numerics.poses import format_vector
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.step_context import step_label
 from ur5e_ik.scene.workcell import Workcell
@@ -76,13 +78,20 @@ class MoveGoal:
 
         self.trajectory: Trajectory | None = None
         self.elapsed = 0.0  # s of the trajectory that have been played
-        self.stage_end = -1  # the step that ends the stage being played: an Action, or one past the last
+        self.stage_end = -1  # the last step of the stage being played: one that `ends_stage`, or one past the last
         self._stage_start = 0  # the control point at which that stage begins
         self.step_durations = [0.0] * len(moves)  # s that each has run for; of a dry run, that each would
 
         self.request: Request | None = None  # that the action at the stage's end has made
         self.acting_seconds = 0.0  # for which it has waited at that action
         self.outputs: Outputs = {}  # those that it has set with `reset_on_stop`
+
+        self.probe: Probe | None = None  # of the guarded move at the stage's end, once that has begun
+        self.is_cut_short = False  # whether that has met its force
+        self.contacts: dict[
+            int, np.ndarray
+        ] = {}  # the tool's pose at the first touch, by the steps that have met theirs
+        self.was_compliant = False  # whether the tool has yielded while it ran
 
         self.is_pausing = False  # whether it is to be paused once the arm is at rest
         self.halted_at: np.ndarray | None = None  # the robot's joints, when a fault ended it
@@ -128,21 +137,27 @@ class MoveGoal:
         step_ends = self.trajectory.step_ends
         first = round(step_ends[self.stage_end] / SPACING) if self.stage_end >= 0 else 0
         self.stage_end += 1
-        while not self.is_in_last_stage() and not isinstance(self.moves[self.stage_end], Action):
+        while not self.is_in_last_stage() and not ends_stage(self.moves[self.stage_end]):
             self.stage_end += 1
         self._stage_start = first
         self.request = None
         self.acting_seconds = 0.0
+        self.probe = None
+        self.is_cut_short = False
         return self.stage()
 
     def reroute(self, trajectory: Trajectory, skipped: float) -> Stage:
         """Go on along a trajectory that starts `skipped` s into the present one. Returns the rest of the stage."""
+        self.reroutes += 1
+        self.replace_plan(trajectory, skipped)
+        return self.stage()
+
+    def replace_plan(self, trajectory: Trajectory, skipped: float) -> None:
+        """As `reroute`, where nothing has come into the way."""
         self.trajectory = trajectory
         self.elapsed = max(self.elapsed - skipped, 0.0)
-        self.reroutes += 1
         self._skipped += skipped
         self._stage_start = 0
-        return self.stage()
 
     def count_replan(self, step: int) -> int:
         """Count one more plan of a step while the goal runs, and return how many there have been."""
@@ -201,6 +216,7 @@ class MoveGoal:
         goal.is_pausing = False
         goal.halted_at = None
         goal.acting_seconds = 0.0
+        goal.contacts = self.contacts.copy()
         goal.step_durations = self.step_durations.copy()
         goal._replans_of_step = Counter()
         request = self.request
@@ -245,6 +261,9 @@ class MoveGoal:
         """The outcome of a planned goal that has gone well. It tells of detours, and of an orientation that yields."""
         assert self.trajectory is not None
         assert self.planned_in is not None
+        guarded = [index for index, move in enumerate(self.moves) if is_guarded(move)]
+        if guarded and not self.dry_run:
+            message = _contact_message(message, guarded, self.contacts, self.moves)
         if self.reroutes:
             times = "once" if self.reroutes == 1 else f"{self.reroutes} times"
             message += f"; it was planned again {times}, since something came into its way"
@@ -279,3 +298,10 @@ class MoveGoal:
         if self.job is not None:
             self.job.cancel()
             self.job = None
+
+
+def _contact_message(arrived: str, guarded: list[int], contacts: dict[int, np.ndarray], moves: Sequence[Move]) -> str:
+    """How a goal that has these `guarded` steps has ended."""
+    if len(moves) > 1:
+        return f"{arrived}; {len(contacts)} of its {len(guarded)} guarded moves made contact"
+    return f"made contact at {format_vector(contacts[0][:3, 3])}" if contacts else f"{arrived}, with no contact"

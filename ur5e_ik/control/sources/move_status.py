@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ur5e_ik.control.sources.limiting_factors import slowed_by
 from ur5e_ik.motion.actions import SetOutput, Wait, WaitInput
-from ur5e_ik.motion.moves import Grip, Move
+from ur5e_ik.motion.moves import Grip, Move, is_guarded
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.numerics.poses import pose_distance
 from ur5e_ik.safety.command import Command
@@ -62,6 +62,8 @@ class RunningSnapshot(NamedTuple):
 def _waiting_for(action: Move) -> str:
     if isinstance(action, Grip):
         return "waiting for the gripper"
+    if is_guarded(action):
+        return "ending a guarded move"
     if isinstance(action, Wait):
         return f"waiting for {action.seconds:g} s"
     if isinstance(action, WaitInput):

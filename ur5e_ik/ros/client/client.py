@@ -50,7 +50,8 @@ from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
 from ur5e_ik.scene.point_cloud import checked_points
 from ur5e_ik.settings import TOOLS, Settings
-from ur5e_ik.srv import ReadInput, SetCloud, SetIO, SolveIK
+from ur5e_ik.srv import ReadInput, SetCloud, SetCompliance, SetIO, SolveIK
+from ur5e_ik.tracking.compliance.admittance import Compliance
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_stamp, checked_timed_joints, checked_times
 
 _NO_REASON = "it gave no reason"
@@ -74,7 +75,8 @@ class Client(ArmVerbs):
         self._chunks = ChunkChannel(self._remote)
         self._handles: list[MoveHandle] = []
         self._last_goal_ended_at = -math.inf  # on the monotonic clock
-        self._tool_changed_at = -math.inf  # likewise; a pose that came before is of the old tool point
+        self._state_changed_at = -math.inf  # likewise; what came before is of the old tool point, or the old zero
+        self._has_set_compliance = False
 
     def connected(self) -> "Client":
         """Itself, once the controller has answered. Otherwise it closes, and raises NoControllerError."""
@@ -108,6 +110,10 @@ class Client(ArmVerbs):
     @property
     def gripper_stroke(self) -> float:
         return self._remote.gripper_stroke()
+
+    @property
+    def wrench(self) -> np.ndarray | None:
+        return self.observe().wrench
 
     def observe(self) -> Observation:
         return to_observation(self._remote.observation(self._end_of_last_goal()))
@@ -209,6 +215,36 @@ class Client(ArmVerbs):
             raise MoveError(code, answer.message or f"the controller did not resume: {_NO_REASON}")
         return self._start_goal("move_sequence", MoveSequence.Goal(follow_resumed=True))
 
+    def zero_wrench(self) -> None:
+        answer = self._connection.call(Trigger, "zero_wrench", Trigger.Request())
+        if not answer.success:
+            raise MoveError(Code.SENSOR_FAULT, answer.message or f"the sensor was not zeroed: {_NO_REASON}")
+        self._state_changed_at = time.monotonic() + _DELIVERY_SECONDS
+
+    def set_compliance(
+        self,
+        *,
+        stiffness: ArrayLike | None = None,
+        damping: ArrayLike | None = None,
+        force: ArrayLike | None = None,
+        frame: str = "",
+    ) -> None:
+        compliance = Compliance.checked(stiffness, damping, force, frame_name(frame))
+        request = SetCompliance.Request(
+            frame_id=compliance.frame,
+            stiffness=compliance.stiffness.tolist(),
+            damping=compliance.damping.tolist(),
+            force=compliance.force.tolist(),
+        )
+        self._has_set_compliance = True
+        check_error_code(self._connection.call(SetCompliance, "set_compliance", request), Code.INVALID_GOAL)
+
+    def clear_compliance(self) -> None:
+        answer = self._connection.call(Trigger, "clear_compliance", Trigger.Request())
+        if not answer.success:
+            raise Error(f"the controller did not clear the compliance: {answer.message or _NO_REASON}")
+        self._has_set_compliance = False
+
     def set_output(self, pin: int, value: bool | float = True, *, analog: bool = False) -> None:
         request = set_io_request(SetIO, checked_pin(pin, analog=analog), checked_level(value, analog=analog), analog)
         answer = self._connection.call(SetIO, "set_output", request)
@@ -262,7 +298,7 @@ class Client(ArmVerbs):
         if not answer.successful:
             raise ConfigError(answer.reason or f"the controller refused the parameters: {_NO_REASON}")
         if any(parameter.name.partition(".")[0] in TOOLS for parameter in request.parameters):
-            self._tool_changed_at = time.monotonic() + _DELIVERY_SECONDS
+            self._state_changed_at = time.monotonic() + _DELIVERY_SECONDS
         if answer.reason:
             logging.getLogger("ur5e_ik").warning("%s", answer.reason)
 
@@ -275,12 +311,15 @@ class Client(ArmVerbs):
         self._connection.close()
 
     def __exit__(self, failure: type | None, *_: object) -> None:
-        """An exception, Ctrl-C included, cancels this client's goals and chunks."""
+        """An exception, Ctrl-C included, cancels this client's goals and chunks, and clears its compliance."""
         if failure is not None:
             for handle in self._handles:
                 with contextlib.suppress(Error):
                     handle.cancel()
             self._chunks.cancel_all()
+            if self._has_set_compliance:
+                with contextlib.suppress(Error, RuntimeError):
+                    self.clear_compliance()
         self.close()
 
     def _start_move(self, step: StepFields, dry_run: bool) -> MoveHandle:
@@ -324,7 +363,7 @@ class Client(ArmVerbs):
     def _end_of_last_goal(self) -> float:
         """When a goal was last seen to have ended. Its result can overtake its last command, so older state is out."""
         self._forget_ended_goals()
-        return max(self._last_goal_ended_at, self._chunks.arrived_at, self._tool_changed_at)
+        return max(self._last_goal_ended_at, self._chunks.arrived_at, self._state_changed_at)
 
     def _forget_ended_goals(self) -> None:
         running = [handle for handle in self._handles if not handle.done()]

@@ -15,9 +15,11 @@ from rclpy.action import ActionClient
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
+from ur5e_ik.control.move_result import MoveResult
 from ur5e_ik.control.verbs import resolve_timeout
 from ur5e_ik.errors import Code, Error, MoveError, WaitTimeoutError
 from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
+from ur5e_ik.ros.convert import to_matrix
 from ur5e_ik.ros.results import checked_result
 from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
@@ -49,8 +51,9 @@ class MoveHandle:
         return self._ended is not None and self._ended.done()
 
     def wait(self, timeout: float | None = None) -> Any:
-        """The action's result. Raises MoveError if it failed, and WaitTimeoutError, which leaves it running.
+        """The action's result, or for a guarded move a `MoveResult`.
 
+        Raises MoveError if it failed, and WaitTimeoutError, which leaves it running.
         Ctrl-C cancels it, and so does a signal that ends the process.
         """
         timeout = resolve_timeout(timeout)
@@ -69,7 +72,8 @@ class MoveHandle:
         result = checked_result(response, fallback_code)
         self.progress = 1.0
         self.time_remaining = 0.0
-        return result
+        has_contacts = len(getattr(result, "contact_steps", ())) > 0  # as a resumed goal may
+        return _with_contacts(result) if has_contacts or self._is_guarded() else result
 
     def cancel(self) -> None:
         """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
@@ -87,6 +91,9 @@ class MoveHandle:
             # rclpy's own Ctrl-C handler shuts down every context, a moment after the interrupt.
             with contextlib.closing(self._connection.reopened()) as connection:
                 connection.call(CancelGoal, service, request)
+
+    def _is_guarded(self) -> bool:
+        return any(getattr(step, "until_force", 0.0) for step in getattr(self._goal, "steps", [self._goal]))
 
     def _send(self) -> None:
         self._connection.until(self._client.server_is_ready)
@@ -127,6 +134,15 @@ def canceled_by_interrupt(cancel: Callable[[], None]) -> Iterator[None]:
             with contextlib.suppress(WaitTimeoutError):
                 cancel()
             raise
+
+
+def _with_contacts(result: Any) -> MoveResult:
+    """The result of a MoveL or a sequence, with its poses as arrays."""
+    if hasattr(result, "has_contact"):
+        contacts = {0: to_matrix(result.contact_pose)} if result.has_contact else {}
+        return MoveResult(Code.SUCCESS, result.message, result.duration, [result.duration], contacts)
+    contacts = dict(zip(result.contact_steps, map(to_matrix, result.contact_poses), strict=True))
+    return MoveResult(Code.SUCCESS, result.message, result.duration, list(result.step_durations), contacts)
 
 
 def send(handle: MoveHandle) -> None:

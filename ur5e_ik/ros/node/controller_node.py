@@ -22,6 +22,7 @@ from ur5e_ik.ros.interfaces import SETPOINT_TYPES
 from ur5e_ik.ros.node.cell_services import CellServices
 from ur5e_ik.ros.node.clouds import Clouds
 from ur5e_ik.ros.node.diagnostics import Diagnostics
+from ur5e_ik.ros.node.force_services import ForceServices
 from ur5e_ik.ros.node.frames import Frames
 from ur5e_ik.ros.node.gripper_action import GripperAction
 from ur5e_ik.ros.node.gripper_driver import GripperDriver
@@ -101,6 +102,7 @@ class ControllerNode:
         self._setpoints = Setpoints(node, controller, self._frames)
         self._gripper_setpoints = GripperSetpoints(node, controller)
         self._servo = Servo(node, controller, self._frames) if cell.settings.servo else None
+        self._force_services = ForceServices(node, controller)
         self._services = CellServices(node, controller, self._devices)
         self._actions = MoveActions(
             node, controller, self._frames, self.lock, self._on_goal_ended, lambda: self._services.resumed

@@ -1,0 +1,72 @@
+"""What a `Controller` is told about contact, checked: the sensor's readings, and the verbs that use them."""
+
+from typing import Any
+
+import numpy as np
+
+from ur5e_ik.control.arbiter import Arbiter
+from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.numerics.poses import vector
+from ur5e_ik.status import Outcome
+from ur5e_ik.tracking.compliance.admittance import Compliance
+
+_MADE_RIGID = Outcome(Code.STOPPED, "the compliance was cleared")
+_NO_WRENCH_GIVEN = "step() has been given no wrench within wrench_timeout"
+
+
+class ForceInputs:
+    """`ForceVerbs` describes the verbs. `has_driver` says that the sensor is a robot's, which may be far off."""
+
+    def __init__(self, arbiter: Arbiter) -> None:
+        self.has_driver = False
+        self._arbiter = arbiter
+        self._stage = arbiter.contact
+        self._sense = arbiter.contact.sense
+
+    def wrench(self) -> np.ndarray | None:
+        wrench = self._sense.wrench
+        return None if wrench is None else wrench.copy()
+
+    def report_at_flange(self, reading: np.ndarray | None, why_none: str) -> None:
+        """A sensor's new reading, with its bias, in the frame of `tip_link`; or else in words why there is none."""
+        self._sense.sensor.expect(why_none)
+        if reading is not None:
+            self._sense.sensor.add(reading)
+
+    def report_at_tool(self, wrench: Any, measured: np.ndarray | None) -> None:
+        """The wrench that a user has given to `step`, and any joints that came with it."""
+        reading = vector(wrench, 6, "the wrench")
+        q = measured if measured is not None and np.isfinite(measured).all() else self._arbiter.joints()
+        self._sense.sensor.expect(_NO_WRENCH_GIVEN)
+        self._sense.add_at_tool(self._arbiter.workcell.cell, reading, q)
+
+    def check_sensor(self) -> None:
+        """Raises MoveError unless the wrench can be acted on."""
+        sensor = self._sense.sensor
+        if sensor.problem is not None:
+            raise MoveError(Code.SENSOR_FAULT, sensor.problem)
+        if self.has_driver and not sensor.is_zeroed:
+            advice = "call zero_wrench while the tool touches nothing" if sensor.is_expected else "set wrench_topic"
+            raise MoveError(Code.SENSOR_FAULT, f"no force sensor has been zeroed: {advice}")
+
+    def zero(self) -> None:
+        sensor = self._sense.sensor
+        if sensor.problem is not None:
+            raise MoveError(Code.SENSOR_FAULT, sensor.problem)
+        if self._stage.compliance is not None or self._arbiter.governors.real.velocity.any():
+            raise MoveError(Code.INVALID_GOAL, "the sensor can be zeroed only while the arm is rigid and stands still")
+        sensor.zero()
+        self._sense.place(self._arbiter.workcell.cell, self._arbiter.joints())
+        self._sense.history = None
+
+    def set_compliance(self, stiffness: Any, damping: Any, force: Any, frame: Any) -> None:
+        if not isinstance(frame, str):
+            raise InputError(f"a frame is given by its name, not as {frame!r:.60}")
+        compliance = Compliance.checked(stiffness, damping, force, frame.lstrip("/"))
+        self._arbiter.check_takes_goals()
+        self.check_sensor()
+        self._stage.set_compliance(compliance)
+
+    def clear_compliance(self) -> None:
+        if self._stage.compliance is not None:
+            self._arbiter.stop(_MADE_RIGID)

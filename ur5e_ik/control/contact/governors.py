@@ -1,0 +1,33 @@
+"""The governor that issues the commands, and the one that the command sources drive."""
+
+import copy
+
+from ur5e_ik.safety.governor import Governor
+
+
+class Governors:
+    """The two are the same object, unless the tool is yielding to a force.
+
+    Then the sources go on driving `reference`, which moves no arm, and `stage.py` drives `real` after it. Both have the
+    same limits and keep-outs.
+    """
+
+    def __init__(self, governor: Governor) -> None:
+        self.reference = governor
+        self.real = governor
+
+    @property
+    def are_apart(self) -> bool:
+        return self.real is not self.reference
+
+    def each(self) -> tuple[Governor, ...]:
+        return (self.reference, self.real) if self.are_apart else (self.reference,)
+
+    def part(self) -> None:
+        """Go on from the same state, with the same verified stop."""
+        if not self.are_apart:
+            self.real = copy.copy(self.reference)
+
+    def join(self) -> None:
+        """They must be in the same state."""
+        self.real = self.reference

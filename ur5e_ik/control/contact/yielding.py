@@ -1,0 +1,130 @@
+"""The commands of a tool that yields: it follows the reference, off which the wrench moves it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ur5e_ik.control.contact.governors import Governors
+from ur5e_ik.control.contact.joint_steps import joints_near
+from ur5e_ik.control.contact.wrench_sense import WrenchSense
+from ur5e_ik.numerics.se3 import displaced, twist_between
+from ur5e_ik.numerics.wrenches import rotated
+from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.tracking.compliance.admittance import ALONG, CATCH_UP_SECONDS, Compliance, ContactState, tool_velocity
+from ur5e_ik.tracking.compliance.force_limit import missing_velocity
+from ur5e_ik.tracking.compliance.surface_stiffness import NOISE
+
+MAX_SEEKING = 0.1  # m that a target force moves a tool which touches nothing
+_MAX_POSTURE_SPEED = 0.3  # rad/s, with which spare joints go back to the reference's
+_NEAR = 1e-4  # rad; a rigid arm that is this near to its reference takes its very joints
+_SPRING_AT_REST = 1e-6  # m or rad
+_REBASING_ITERATIONS = 8
+
+
+class Reference(NamedTuple):
+    """Where the sources had put the arm before this tick."""
+
+    joints: np.ndarray
+    pose: np.ndarray
+
+
+class Yielding:
+    """Issues the real commands while the two governors are apart.
+
+    Attributes:
+        is_held_back: Whether the force limit changed the last command.
+        has_sought_in_vain: Whether a target force has moved the tool by `MAX_SEEKING`, and so is given up.
+    """
+
+    def __init__(self, governors: Governors, sense: WrenchSense) -> None:
+        self.is_held_back = False
+        self.has_sought_in_vain = False
+        self._governors = governors
+        self._sense = sense
+        self._yielding = np.zeros(6)  # the tool's velocity beyond its reference's, in `world`
+        self._sought = 0.0  # m
+
+    def step(self, cell: Workcell, compliance: Compliance, before: Reference, speed_scale: float) -> None:
+        """Issue one command, now that the reference has moved on from `before`."""
+        real = self._governors.real
+        reference = self._governors.reference
+        period = cell.limits.period
+        pose = real.tool_pose
+        reference_velocity = twist_between(before.pose, reference.tool_pose) / period
+        velocity = self._velocity(cell, compliance, twist_between(before.pose, pose), reference_velocity, speed_scale)
+
+        q = real.q
+        to_reference = before.joints - q
+        distance = abs(to_reference).max()
+        if np.isinf(compliance.stiffness).all() and distance < _NEAR and not self.is_held_back:
+            wanted = reference.q
+        elif not (velocity.any() or reference_velocity.any() or len(q) > len(velocity)):
+            wanted = q
+        else:
+            fraction = speed_scale * period * min(1.0 / CATCH_UP_SECONDS, _MAX_POSTURE_SPEED / max(distance, _NEAR))
+            seed = q + (reference.q - before.joints) + fraction * self._self_motion(cell, q, to_reference)
+            wanted = joints_near(cell.robot, seed, displaced(pose, velocity, period))
+        real.take_step(wanted - q)
+        self._yielding = twist_between(pose, real.tool_pose) / period - reference_velocity
+
+    def rebase(self, cell: Workcell, compliance: Compliance) -> None:
+        """Put a reference that stands still where the tool is, but for what the springs are stretched by.
+
+        So the next move starts from where a hand or a target force has left the tool.
+        """
+        real = self._governors.real
+        reference = self._governors.reference
+        R_WA = self._sense.axes
+        offset = rotated(R_WA.T, twist_between(reference.tool_pose, real.tool_pose))
+        is_free = compliance.stiffness == 0.0
+        stretch = np.where(is_free, 0.0, offset)
+        if abs(stretch).max() < _SPRING_AT_REST:
+            reference.reset(real.q)
+        elif abs(offset[is_free]).max(initial=0.0) > _SPRING_AT_REST:
+            pose = displaced(real.tool_pose, rotated(R_WA, stretch), -1.0)
+            reference.reset(joints_near(cell.robot, reference.q, pose, _REBASING_ITERATIONS))
+
+    def seek_anew(self) -> None:
+        self._sought = 0.0
+        self.has_sought_in_vain = False
+
+    def _velocity(
+        self, cell: Workcell, compliance: Compliance, offset: np.ndarray, reference_velocity: np.ndarray, scale: float
+    ) -> np.ndarray:
+        """The tool's twist for this tick. It and the two that are given are in `world`."""
+        history = self._sense.history
+        assert history is not None
+        R_WA = self._sense.axes
+        in_world = np.array([offset, reference_velocity, self._yielding, history.wrenches[0], history.unsensed])
+        state = ContactState(*rotated(R_WA.T, in_world), self._sense.surface.values)  # type: ignore[call-arg]
+        velocity = tool_velocity(compliance, state, cell.settings)
+        yielding = scale * (velocity - state.reference_velocity)
+        velocity = state.reference_velocity + self._within_search(yielding, compliance, state, history.period)
+
+        self.is_held_back = False
+        if cell.settings.max_tool_force:
+            missing = missing_velocity(velocity, state, history, R_WA, cell.settings.max_tool_force)
+            self.is_held_back = bool(missing.any())
+            velocity += missing
+        return rotated(R_WA, velocity)
+
+    def _within_search(
+        self, yielding: np.ndarray, compliance: Compliance, state: ContactState, period: float
+    ) -> np.ndarray:
+        """The tool must not go on for ever where there is no surface, as past the edge of one."""
+        direction = np.where(compliance.stiffness == 0.0, np.sign(compliance.force), 0.0)
+        if not direction.any() or (abs(direction * state.wrench) > 2.0 * NOISE).any():
+            self.seek_anew()
+            return yielding
+        self._sought += period * math.hypot(*(direction * yielding)[ALONG])
+        self.has_sought_in_vain = self._sought > MAX_SEEKING
+        return np.where(self.has_sought_in_vain & (direction != 0.0), 0.0, yielding)
+
+    @staticmethod
+    def _self_motion(cell: Workcell, q: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """The part of a change of the joints that leaves the tool where it is."""
+        jacobian = cell.robot.jacobian(q)
+        if len(q) <= len(jacobian):
+            return np.zeros_like(q)
+        return change - np.linalg.lstsq(jacobian, jacobian @ change, rcond=None)[0]

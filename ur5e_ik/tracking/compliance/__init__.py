@@ -1,0 +1,7 @@
+"""Admittance control that stays stable on a hard surface, although the force is sensed late.
+
+admittance.py is the law. contact_history.py knows how much of the commanded motion has yet to be sensed, and
+surface_stiffness.py how much force that will add. `control/contact/` puts them between the sources and the governor.
+
+Vectors have six values: along three axes, and then about them.
+"""
