@@ -25,6 +25,7 @@ from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Outcome
 from ur5e_ik.tracking.compliance.admittance import ALONG, RIGID, Compliance
 from ur5e_ik.tracking.compliance.force_limit import force_direction
+from ur5e_ik.tracking.compliance.surface_slope import SurfaceSlope
 
 _COASTING_SECONDS = 0.04  # for which a robot carries on when our commands are late, before it brakes
 _SAME_JOINTS = 1e-12  # rad, of the joints, their step, and its change
@@ -86,7 +87,8 @@ class ContactStage(CommandSource):
         """Raises MoveError for an unknown frame."""
         self._cell.frame_pose(compliance.frame, self._governor.q)
         if self.compliance is not None and compliance.frame != self.compliance.frame:
-            self.sense.surface.values[:] = self.sense.surface.values.reshape(2, 3).max(axis=1).repeat(3)
+            self.sense.surface.forget_directions()
+            self.sense.slope = SurfaceSlope()
         self.compliance = compliance
         self._yielding.seek_anew()
 
@@ -258,6 +260,7 @@ class ContactStage(CommandSource):
         self._governor.reset(self._governors.real.q)
         self._governors.join()
         self._yielding = Yielding(self._governors, self.sense)
+        self.sense.slope = SurfaceSlope()
         self.is_releasing = False
         for source in self._others:
             source.resume()

@@ -8,6 +8,7 @@ from ur5e_ik.safety.force_sensor import ForceSensor
 from ur5e_ik.scene.tools import tool_point
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.tracking.compliance.contact_history import ContactHistory
+from ur5e_ik.tracking.compliance.surface_slope import SurfaceSlope
 from ur5e_ik.tracking.compliance.surface_stiffness import SurfaceStiffness
 
 _NO_WRENCH = np.zeros(6)
@@ -18,7 +19,8 @@ class WrenchSense:
 
     Attributes:
         wrench: What the world exerts on the tool point, along the axes of `world`. None if that is not known.
-        history, surface: Kept only while something needs them. The latter is along `axes`, a rotation in `world`.
+        history, surface, slope: Kept only while something needs them. The last two are along `axes`.
+        axes: The rotation in `world` of the frame in which the tool is compliant.
     """
 
     def __init__(self, cell: Workcell) -> None:
@@ -26,6 +28,7 @@ class WrenchSense:
         self.wrench: np.ndarray | None = None
         self.history: ContactHistory | None = None
         self.surface = SurfaceStiffness()
+        self.slope = SurfaceSlope()
         self.axes = np.eye(3)
         self._use(cell)
 
@@ -55,7 +58,7 @@ class WrenchSense:
         measured_pose = None if measured is None else cell.robot.fk(measured)
         self.history.add(commanded_pose, measured_pose, wrench, cell.settings.force_delay)
         self.axes = cell.frame_pose(frame, commanded)[:3, :3]
-        self.surface.update(self.history, self.axes)
+        self.surface.update(self.history, self.axes, self.slope.off_surface)
 
     def _follow_tool(self, cell: Workcell) -> None:
         if cell.robot is not self._robot:

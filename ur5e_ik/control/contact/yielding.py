@@ -11,7 +11,7 @@ from ur5e_ik.control.contact.wrench_sense import WrenchSense
 from ur5e_ik.numerics.se3 import displaced, twist_between
 from ur5e_ik.numerics.wrenches import rotated
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.tracking.compliance.admittance import ALONG, CATCH_UP_SECONDS, Compliance, ContactState, tool_velocity
+from ur5e_ik.tracking.compliance.admittance import ALONG, CATCH_UP_SECONDS, Compliance, ContactState, yielding_velocity
 from ur5e_ik.tracking.compliance.force_limit import missing_velocity
 from ur5e_ik.tracking.compliance.surface_stiffness import NOISE
 
@@ -42,7 +42,8 @@ class Yielding:
         self.has_sought_in_vain = False
         self._governors = governors
         self._sense = sense
-        self._yielding = np.zeros(6)  # the tool's velocity beyond its reference's, in `world`
+        self._last_velocity = np.zeros(6)  # the tool's twist in `world`
+        self._last_of_reference = np.zeros(6)
         self._sought = 0.0  # m
 
     def step(self, cell: Workcell, compliance: Compliance, before: Reference, speed_scale: float) -> None:
@@ -66,7 +67,8 @@ class Yielding:
             seed = q + (reference.q - before.joints) + fraction * self._self_motion(cell, q, to_reference)
             wanted = joints_near(cell.robot, seed, displaced(pose, velocity, period))
         real.take_step(wanted - q)
-        self._yielding = twist_between(pose, real.tool_pose) / period - reference_velocity
+        self._last_velocity = twist_between(pose, real.tool_pose) / period
+        self._last_of_reference = reference_velocity
 
     def rebase(self, cell: Workcell, compliance: Compliance) -> None:
         """Put a reference that stands still where the tool is, but for what the springs are stretched by.
@@ -96,11 +98,19 @@ class Yielding:
         history = self._sense.history
         assert history is not None
         R_WA = self._sense.axes
-        in_world = np.array([offset, reference_velocity, self._yielding, history.wrenches[0], history.unsensed])
-        state = ContactState(*rotated(R_WA.T, in_world), self._sense.surface.values)  # type: ignore[call-arg]
-        velocity = tool_velocity(compliance, state, cell.settings)
-        yielding = scale * (velocity - state.reference_velocity)
-        velocity = state.reference_velocity + self._within_search(yielding, compliance, state, history.period)
+        slope = self._sense.slope
+        state = ContactState(
+            offset=rotated(R_WA.T, offset),
+            reference_velocity=rotated(R_WA.T, reference_velocity),
+            yielding=slope.off_surface(rotated(R_WA.T, self._last_velocity)) - rotated(R_WA.T, self._last_of_reference),
+            wrench=rotated(R_WA.T, history.wrenches[0]),
+            unsensed=slope.off_surface(rotated(R_WA.T, history.unsensed)),
+            surface_stiffness=self._sense.surface.values,
+        )
+        yielding = scale * yielding_velocity(compliance, state, cell.settings)
+        yielding = self._within_search(yielding, compliance, state, history.period)
+        velocity = state.reference_velocity + slope.gradient @ state.reference_velocity + yielding
+        slope.update(compliance.is_pressing, state.wrench, state.reference_velocity, yielding, history.period)
 
         self.is_held_back = False
         if cell.settings.max_tool_force:
@@ -113,7 +123,7 @@ class Yielding:
         self, yielding: np.ndarray, compliance: Compliance, state: ContactState, period: float
     ) -> np.ndarray:
         """The tool must not go on for ever where there is no surface, as past the edge of one."""
-        direction = np.where(compliance.stiffness == 0.0, np.sign(compliance.force), 0.0)
+        direction = np.where(compliance.is_pressing, np.sign(compliance.force), 0.0)
         if not direction.any() or (abs(direction * state.wrench) > 2.0 * NOISE).any():
             self.seek_anew()
             return yielding

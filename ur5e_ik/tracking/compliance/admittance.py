@@ -51,6 +51,11 @@ class Compliance:
     force: np.ndarray
     frame: str = ""
 
+    @property
+    def is_pressing(self) -> np.ndarray:
+        """For each axis, whether its force alone decides where the tool is."""
+        return (self.stiffness == 0.0) & (self.force != 0.0)
+
     @classmethod
     def checked(cls, stiffness: Any, damping: Any, force: Any, frame: str) -> "Compliance":
         """From a user's values, each of which may be None for its default. Raises InputError."""
@@ -81,8 +86,8 @@ class ContactState(NamedTuple):
     surface_stiffness: np.ndarray
 
 
-def tool_velocity(compliance: Compliance, state: ContactState, settings: Settings) -> np.ndarray:
-    """The tool's velocity on this tick."""
+def yielding_velocity(compliance: Compliance, state: ContactState, settings: Settings) -> np.ndarray:
+    """The tool's velocity on this tick, beyond that of its reference."""
     period = 1.0 / settings.rate
     is_rigid = np.isinf(compliance.stiffness)
     springs = np.where(is_rigid, 0.0, compliance.stiffness)
@@ -97,7 +102,7 @@ def tool_velocity(compliance: Compliance, state: ContactState, settings: Setting
     yielding[abs(yielding) < _CREEP] = 0.0
 
     catching_up = _limited(np.where(is_rigid, -state.offset / max(CATCH_UP_SECONDS, period), 0.0), _MAX_CATCH_UP)
-    return state.reference_velocity + np.where(is_rigid, catching_up, yielding)
+    return np.where(is_rigid, catching_up, yielding)
 
 
 def predicted_wrench(state: ContactState) -> np.ndarray:
@@ -109,10 +114,10 @@ def predicted_wrench(state: ContactState) -> np.ndarray:
 
 def _beyond_noise(wrench: np.ndarray, compliance: Compliance, deadband: float) -> np.ndarray:
     """Free axes have the deadband, or the sensor's drift would move them. On a spring, only noise is faded out."""
-    is_pressing = compliance.force != 0.0
-    is_free = (compliance.stiffness == 0.0) & ~is_pressing
+    has_target = compliance.force != 0.0
+    is_free = (compliance.stiffness == 0.0) & ~has_target
     share = np.clip(2.0 * abs(wrench) / NOISE - 1.0, 0.0, 1.0)
-    share[is_pressing] = 1.0
+    share[has_target] = 1.0
     for part, threshold in ((ALONG, deadband), (ABOUT, LEVER * deadband)):
         size = float(np.linalg.norm(wrench[part][is_free[part]]))
         share[part][is_free[part]] = 1.0 - threshold / size if size > threshold else 0.0

@@ -6,6 +6,7 @@ falls only when the tool has moved further than so stiff a surface would have le
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,6 +24,8 @@ _FALL_SECONDS = 0.1  # the time constant with which an estimate falls toward a l
 # An estimate is too high if it foretold this change of the wrench, in up to so long a time in which there was none.
 _MISSING_CHANGE = 3.0 * _CHANGE
 _STEADY_SECONDS = 0.3
+_LIKELY_SLOPE = 0.15  # by which a tool's travel across an axis may have pressed it in, too
+_IS_ACROSS = np.kron(np.eye(2), 1.0 - np.eye(3))
 _TINY = 1e-12  # m or rad
 
 
@@ -32,11 +35,20 @@ class SurfaceStiffness:
     def __init__(self) -> None:
         self.values = np.zeros(6)
 
-    def update(self, history: ContactHistory, R_WA: np.ndarray) -> None:
-        """Call it after each `history.add`, with the rotation of the axes in `world`."""
+    def forget_directions(self) -> None:
+        """The axes are about to change, so each takes the highest estimate of its kind."""
+        self.values = self.values.reshape(2, 3).max(axis=1).repeat(3)
+
+    def update(
+        self, history: ContactHistory, R_WA: np.ndarray, off_surface: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        """Call it after each `history.add`, with the rotation of the axes in `world`.
+
+        `off_surface` takes from the tool's motions what only follows the surface's slope.
+        """
         count = math.ceil(_CHANGE_SECONDS / history.period)
         wrenches = rotated(R_WA.T, history.wrenches[:count])
-        positions = rotated(R_WA.T, history.sensed[:count])
+        positions = off_surface(rotated(R_WA.T, history.sensed[:count]))
         averaged = max(round(_SMOOTHING_SECONDS / history.period), 1)
         wrench = wrenches[:averaged].mean(axis=0)
         changes = wrench - wrenches
@@ -50,7 +62,7 @@ class SurfaceStiffness:
         change = changes[ago, axes]
         resisted_travel = -np.sign(change) * travels[ago, axes]
         is_surface = ~is_steady & (resisted_travel * _MAX_STIFFNESS > abs(change))
-        seen = abs(change) / np.maximum(resisted_travel, _TINY)
+        seen = abs(change) / (resisted_travel.clip(_TINY) + _LIKELY_SLOPE * _sideways(travels[ago]))
 
         fall = 1.0 - math.exp(-history.period / _FALL_SECONDS)
         toward_seen = np.maximum(seen, self.values + fall * (seen - self.values))
@@ -59,3 +71,8 @@ class SurfaceStiffness:
 
         steady_for = np.minimum(ago - 1, round(_STEADY_SECONDS / history.period)).clip(0)
         self.values = np.minimum(self.values, _MISSING_CHANGE / (abs(travels[steady_for, axes]) + _TINY))
+
+
+def _sideways(travels: np.ndarray) -> np.ndarray:
+    """For each axis, the length of its own row of these 6 twists across it: along the other two of its kind."""
+    return np.linalg.norm(travels * _IS_ACROSS, axis=1)
