@@ -7,10 +7,12 @@ import traceback
 from concurrent.futures import ProcessPoolExecutor
 
 from cell_storm import CellStorm
+from force_storm import ForceStorm
 from report import publish
 from storm import ARMS, Storm
 
 TICKS = int(os.environ.get("TICKS", 5_000_000))
+KINDS = (Storm, CellStorm, ForceStorm)
 
 
 def endure(arm):
@@ -18,7 +20,7 @@ def endure(arm):
     for seed in itertools.count(100):
         if ticks >= TICKS:
             return [arm, f"{ticks:,}", f"{seed - 100:,}", failures]
-        storm = (CellStorm if seed % 2 else Storm)(arm, seed)
+        storm = KINDS[seed // 3 % len(KINDS)](arm, seed)  # every third seed has a robot
         try:
             storm.run()
         except Exception:

@@ -1,5 +1,6 @@
 import pytest
 from cell_storm import CellStorm
+from force_storm import ForceStorm
 from storm import ARMS, Storm
 
 
@@ -14,6 +15,13 @@ def test_they_hold_with_tools_workpieces_pauses_and_resumes_too(arm):
     storms = [CellStorm(arm, seed) for seed in range(2)]
     assert all(storm.run() > 500 for storm in storms)
     assert sum(storm.resumed for storm in storms) > 0
+
+
+@pytest.mark.parametrize("arm", ARMS)
+def test_they_hold_under_forces_and_a_hostile_sensor_too(arm):
+    storm = ForceStorm(arm, 1)
+    assert storm.run(25) > 500
+    assert storm.yielded > 50
 
 
 def test_a_rod_that_appears_within_the_moving_forearm_has_the_arm_brake_hard():

@@ -92,7 +92,16 @@ class MoveActionGoal(ActionGoal):
     def result(self, outcome: Outcome) -> Any:
         result = self._action.Result(error_code=int(outcome.code), message=outcome.message)
         if self.move is not None:
-            result.duration = float(sum(self.move.step_durations))
-            if self._action is MoveSequence:
-                result.step_durations = self.move.step_durations
+            self._fill(result, self.move)
         return result
+
+    def _fill(self, result: Any, move: MoveHandle) -> None:
+        result.duration = float(sum(move.step_durations))
+        poses = [to_stamped(pose).pose for pose in move.contacts.values()]
+        if self._action is MoveSequence:
+            result.step_durations = move.step_durations
+            result.contact_steps = list(move.contacts)
+            result.contact_poses = poses
+        elif poses:
+            result.has_contact = True
+            result.contact_pose = poses[0]

@@ -69,8 +69,18 @@ class SurfaceStiffness:
         self.values = np.where(is_surface, toward_seen, self.values)
         self.values[~is_surface & (abs(wrench) < NOISE)] *= 1.0 - fall
 
+        self.values[:3] = np.maximum(self.values[:3], _along_each_axis(self.values[:3], wrench[:3]))
+
         steady_for = np.minimum(ago - 1, round(_STEADY_SECONDS / history.period)).clip(0)
         self.values = np.minimum(self.values, _MISSING_CHANGE / (abs(travels[steady_for, axes]) + _TINY))
+
+
+def _along_each_axis(estimates: np.ndarray, force: np.ndarray) -> np.ndarray:
+    """A surface of stiffness k with the normal n has k n_i^2 along the axis i, whether or not the tool has tried that."""
+    main = int(abs(force).argmax())
+    if abs(force[main]) < _CHANGE[0]:
+        return np.zeros(3)
+    return np.where(abs(force) > NOISE[:3], estimates[main] * (force / force[main]) ** 2, 0.0)
 
 
 def _sideways(travels: np.ndarray) -> np.ndarray:
