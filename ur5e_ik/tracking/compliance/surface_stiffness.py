@@ -76,7 +76,7 @@ class SurfaceStiffness:
 
 
 def _along_each_axis(estimates: np.ndarray, force: np.ndarray) -> np.ndarray:
-    """A surface of stiffness k with the normal n has k n_i^2 along the axis i, whether or not the tool has tried that."""
+    """A surface of stiffness k and normal n has k n_i^2 along the axis i, even if the tool has not tried that."""
     main = int(abs(force).argmax())
     if abs(force[main]) < _CHANGE[0]:
         return np.zeros(3)
