@@ -48,7 +48,7 @@ def sim(options: Namespace) -> None:
     """Run the simulated robot."""
     from ur5e_ik.sim.node import run
 
-    run(options.config, options.physics, options.ros_arguments, model_from(options))
+    run(options.config, options.physics, options.ros_arguments, model_from(options), options.peg)
 
 
 def demo(options: Namespace) -> Answer:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ur5e_ik.cli.output import Answer
-from ur5e_ik.cli.recording_file import VELOCITY, read_recording
+from ur5e_ik.cli.recording_file import VELOCITY, WRENCH_COLUMNS, read_recording
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.printable import printable
 
@@ -19,7 +19,8 @@ _BINS_OVER_TIME = 2000  # several to a pixel
 _BINS_OF_PATH = 30_000
 _POINTS_RENDERED_AT_ONCE = 1000
 
-_FIGURE_SIZE = (12, 8)  # inches
+_PANEL_WIDTH = 6  # inches
+_PANEL_HEIGHT = 4  # inches
 _DOTS_PER_INCH = 100
 _GRID_OPACITY = 0.3
 _MAX_LABEL_LENGTH = 60  # characters
@@ -45,12 +46,19 @@ def save_figure(figure: Figure, output: Path) -> None:
 
 
 def draw(columns: dict[str, np.ndarray]) -> Figure:
-    """The four panels of a recording, from the columns that `read_recording` gives."""
-    figure = Figure(figsize=_FIGURE_SIZE, layout="constrained")
-    _draw_path(figure.add_subplot(2, 2, 1, projection="3d"), columns)
-    _draw_errors(figure.add_subplot(2, 2, 2), columns)
-    _draw_joint_speeds(figure.add_subplot(2, 2, 3), columns)
-    _draw_tick_periods(figure.add_subplot(2, 2, 4), columns["time"])
+    """The panels of a recording, from the columns that `read_recording` gives: four, and two more for a wrench."""
+    wrench = {name: columns[name] for name in WRENCH_COLUMNS if name in columns and not np.isnan(columns[name]).all()}
+    rows = 3 if wrench else 2
+    figure = Figure(figsize=(2 * _PANEL_WIDTH, rows * _PANEL_HEIGHT), layout="constrained")
+    _draw_path(figure.add_subplot(rows, 2, 1, projection="3d"), columns)
+    _draw_errors(figure.add_subplot(rows, 2, 2), columns)
+    _draw_joint_speeds(figure.add_subplot(rows, 2, 3), columns)
+    _draw_tick_periods(figure.add_subplot(rows, 2, 4), columns["time"])
+    if wrench:
+        _draw_components(
+            figure.add_subplot(rows, 2, 5, title="Force on the tool, N"), columns["time"], wrench, "force_"
+        )
+        _draw_components(figure.add_subplot(rows, 2, 6, title="Torque, N m"), columns["time"], wrench, "torque_")
     return figure
 
 
@@ -100,6 +108,14 @@ def _draw_tick_periods(axes: Axes, time: np.ndarray) -> None:
     periods = np.full(len(time), np.nan)  # the first row has none
     np.subtract(time[1:], time[:-1], out=periods[1:])  # in place, since a recording may fill much of the memory
     _draw_over_time(axes, time, [periods], _TO_MILLI)
+
+
+def _draw_components(axes: Axes, time: np.ndarray, columns: dict[str, np.ndarray], prefix: str) -> None:
+    """Draw the columns whose names begin with `prefix`."""
+    lines = {name.removeprefix(prefix): values for name, values in columns.items() if name.startswith(prefix)}
+    _draw_over_time(axes, time, list(lines.values()))
+    if lines:
+        _add_legend(axes, list(lines))
 
 
 def _draw_over_time(axes: Axes, time: np.ndarray, lines: list[np.ndarray], scale: float = 1.0) -> None:

@@ -9,19 +9,21 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from geometry_msgs.msg import PoseStamped
+import numpy as np
+from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
 from ur5e_ik.cli.live import connect
 from ur5e_ik.cli.output import Answer
-from ur5e_ik.cli.recording_file import as_text_cell
+from ur5e_ik.cli.recording_file import WRENCH_COLUMNS, as_text_cell
 from ur5e_ik.errors import InputError
 from ur5e_ik.msg import Status
 from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.wrenches import rotated
 from ur5e_ik.ros.client.client import remote_of
 from ur5e_ik.ros.client.remote_controller import RemoteController
-from ur5e_ik.ros.convert import joints_in, to_seconds, xyz, xyzw
+from ur5e_ik.ros.convert import joints_in, to_matrix, to_seconds, xyz, xyzw
 from ur5e_ik.ros.interfaces import LATCHED, STANDBY
 from ur5e_ik.ros.polling import PolledSubscription, lossy
 
@@ -66,11 +68,11 @@ def _write_rows(file: IO[str], remote: RemoteController, duration: float) -> int
 def _header(joint_names: list[str]) -> list[str]:
     positions = [as_text_cell(f"{name}/position") for name in joint_names]
     velocities = [as_text_cell(f"{name}/velocity") for name in joint_names]
-    return ["time", *_POSE_COLUMNS, *positions, *velocities, *_STATUS_COLUMNS]
+    return ["time", *_POSE_COLUMNS, *positions, *velocities, *_STATUS_COLUMNS, *WRENCH_COLUMNS]
 
 
 def _rows(remote: RemoteController, duration: float) -> Iterator[list]:
-    """A row for each pose of the tool, with the joint state and the status as of that pose's stamp."""
+    """A row for each pose of the tool, with the joint state, status and wrench as of that pose's stamp."""
     node = remote.connection.node
     joint_names = remote.joint_names
     poses = PolledSubscription(node, PoseStamped, "tcp_pose", QoSProfile(depth=_QUEUE_DEPTH))
@@ -81,6 +83,9 @@ def _rows(remote: RemoteController, duration: float) -> Iterator[list]:
     statuses = _AsOf(
         PolledSubscription(node, Status, "status", QoSProfile(depth=_QUEUE_DEPTH, durability=LATCHED.durability)),
         accepts=lambda status: status.reason != STANDBY,
+    )
+    wrenches = _AsOf(
+        PolledSubscription(node, WrenchStamped, "tcp_wrench", QoSProfile(depth=_QUEUE_DEPTH)), accepts=lambda _: True
     )
 
     # Each pose waits for one poll, so that the joints and the status of its tick have come too.
@@ -94,12 +99,12 @@ def _rows(remote: RemoteController, duration: float) -> Iterator[list]:
             state = states.at(stamp)
             status = statuses.at(stamp)
             if state is not None and status is not None:
-                yield _row(pose, state, status, joint_names)
+                yield _row(pose, state, status, joint_names) + _wrench_cells(pose, wrenches.at(stamp))
         waiting_poses = _take_all(poses)
 
 
 def _row(pose: PoseStamped, state: JointState, status: Status, joint_names: list[str]) -> list:
-    """The cells under `_header`. Those of the velocities are empty if the robot reports none."""
+    """The cells up to the wrench's. Those of the velocities are empty if the robot reports none."""
     positions = joints_in(state, joint_names)
     assert positions is not None
     velocities: list | None = joints_in(state, joint_names, "velocity")
@@ -113,6 +118,14 @@ def _row(pose: PoseStamped, state: JointState, status: Status, joint_names: list
         *velocities,
         *(getattr(status, name) for name in _STATUS_COLUMNS),
     ]
+
+
+def _wrench_cells(pose: PoseStamped, message: WrenchStamped | None) -> list:
+    """The wrench along the axes of `world`, or empty cells if this tick had none."""
+    if message is None or message.header.stamp != pose.header.stamp:
+        return [""] * len(WRENCH_COLUMNS)
+    wrench_T = np.array([*xyz(message.wrench.force), *xyz(message.wrench.torque)])
+    return rotated(to_matrix(pose.pose)[:3, :3], wrench_T).tolist()
 
 
 def _take_all(subscription: PolledSubscription) -> list:

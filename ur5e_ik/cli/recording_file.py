@@ -23,6 +23,7 @@ MAX_RECORDING = 1024 * _MEBIBYTE  # bytes
 MAX_LINE = 16 * _MEBIBYTE  # characters
 LAST_HEADER_LINE = 1000  # the header is looked for in so many lines
 VELOCITY = "/velocity"  # after a joint's name, it makes the name of a column
+WRENCH_COLUMNS = ("force_x", "force_y", "force_z", "torque_x", "torque_y", "torque_z")
 
 _REQUIRED_COLUMNS = ("time", "x", "y", "z", "position_error", "orientation_error")
 # What a spreadsheet takes for the start of a formula. A name with apostrophes of its own before that gains one too,
@@ -49,9 +50,9 @@ def as_text_cell(name: str) -> str:
 
 
 def read_recording(path: Path) -> dict[str, np.ndarray]:
-    """The columns that are drawn, by name. An unknown velocity is NaN. A last row that was cut short is left out.
+    """The columns that are drawn, by name. An unknown velocity or force is NaN.
 
-    The file is read a row at a time, and only these columns are kept.
+    A last row that was cut short is left out. The file is read a row at a time, and only these columns are kept.
     """
     try:
         with open(os.path.expanduser(path), "rb") as file:
@@ -124,12 +125,12 @@ def _find_header(first_lines: list[str]) -> _Header:
 
 
 def _drawn_columns(cells: list[str]) -> dict[str, int]:
-    """The index of each required column, and then of each joint's velocity. Case matters only in joints' names."""
+    """The index of each required column, the wrench's and the velocities. Case matters only in joints' names."""
     names = [_from_text_cell(cell.strip()) for cell in cells]
     loose_indices = {re.sub(r"[\s-]+", "_", name.lower()): index for index, name in enumerate(names)}
     exact_indices = {name: index for index, name in enumerate(names)}
     indices = loose_indices | exact_indices  # the exact name wins: a column `X` beside our `x` is the user's own
-    columns = {name: indices[name] for name in _REQUIRED_COLUMNS if name in indices}
+    columns = {name: indices[name] for name in (*_REQUIRED_COLUMNS, *WRENCH_COLUMNS) if name in indices}
     for index, name in enumerate(names):
         if name.lower().endswith(VELOCITY):
             joint = name[: -len(VELOCITY)]
@@ -183,7 +184,7 @@ def _parse_row(row: list[str], columns: dict[str, int]) -> list[float]:
 
 
 def _parse_cell(cell: str, column: str) -> float:
-    """The number in a cell, which may have a decimal comma or a typographic minus. An unknown velocity is NaN."""
+    """The number in a cell, which may have a decimal comma or a typographic minus. An optional one may be NaN."""
     if column not in _REQUIRED_COLUMNS and cell.lower() in ("", "nan"):
         return math.nan
     try:

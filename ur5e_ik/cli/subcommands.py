@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from ur5e_ik.formats.files import to_number
 
 XACRO_ARGS = "--xacro-args"
+TWIST_AXES = ("x", "y", "z", "rx", "ry", "rz")
 
 _Subcommands: TypeAlias = "argparse._SubParsersAction[Any]"
 
@@ -31,6 +32,7 @@ def add_subcommands(parser: ArgumentParser) -> None:
     _add_node_commands(commands)
     _add_move_commands(commands)
     _add_teaching_commands(commands)
+    _add_force_commands(commands)
     _add_teleop_command(commands)
     _add_monitoring_commands(commands)
     _add_episode_commands(commands)
@@ -58,6 +60,7 @@ def _add_node_commands(commands: _Subcommands) -> None:
     sim = _add_command(commands, "sim", "nodes:sim", "run a simulated robot, with the UR driver's topics")
     sim.add_argument("--config", help="as for the controller: gives the model, its place and its first joints")
     sim.add_argument("--physics", action="store_true", help="use MuJoCo")
+    sim.add_argument("--peg", action="store_true", help="in MuJoCo, with a peg on the flange and a hole for it")
     _add_urdf_options(sim)
 
     demo = _add_command(commands, "demo", "nodes:demo", "run a demo in physics, and print the result as JSON")
@@ -139,6 +142,30 @@ def _add_teaching_commands(commands: _Subcommands) -> None:
     tool.add_argument("--payload", nargs=4, type=_number, metavar=("KG", "X", "Y", "Z"), help="set its payload first")
     tool.add_argument("--degrees", action="store_true", help="angles are in degrees")
     _add_save_option(tool)
+
+
+def _add_force_commands(commands: _Subcommands) -> None:
+    """Add the commands that use the force sensor."""
+    _add_live_command(commands, "zero", "force:zero", "zero the force sensor, at rest and touching nothing")
+
+    payload = _add_live_command(commands, "payload", "force:payload", "find the tool's mass and centre, by tilting it")
+    payload.add_argument("--tilt", type=_number, help="of each wrist joint, to both sides; default 0.8 rad")
+    payload.add_argument("--speed", type=_number, help="of the joints; default 0.5 rad/s")
+    payload.add_argument("--degrees", action="store_true", help="the tilt and the speed are in degrees")
+    payload.add_argument(
+        "--pendant",
+        nargs=4,
+        type=_number,
+        metavar=("KG", "X", "Y", "Z"),
+        help="the payload that is set on the pendant, if the tool has none of its own; default 0",
+    )
+    payload.add_argument("--apply", action="store_true", help="make it the payload of the tool in use")
+    payload.add_argument("--save", type=Path, metavar="FILE", help="apply it, and write it into this configuration")
+
+    guide = _add_live_command(commands, "guide", "force:guide", "let a hand guide the tool, until Ctrl-C")
+    guide.add_argument("--axes", nargs="+", choices=TWIST_AXES, default=TWIST_AXES, help="the free ones; default all")
+    guide.add_argument("--frame", default="", help="of those axes; default `world`")
+    guide.add_argument("--seconds", type=_number, help="end after this long")
 
 
 def _add_teleop_command(commands: _Subcommands) -> None:

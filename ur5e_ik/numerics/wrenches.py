@@ -1,6 +1,10 @@
 """Wrenches: three forces in N, and then three torques in N m about a frame's origin, along its axes."""
 
+from collections.abc import Sequence
+
 import numpy as np
+
+GRAVITY = 9.81  # m/s^2
 
 
 def moved_wrench(X_AB: np.ndarray, wrench_B: np.ndarray) -> np.ndarray:
@@ -15,3 +19,9 @@ def moved_wrench(X_AB: np.ndarray, wrench_B: np.ndarray) -> np.ndarray:
 def rotated(R_AB: np.ndarray, values_B: np.ndarray) -> np.ndarray:
     """A wrench or a twist, or rows of them, along the axes of frame A."""
     return (values_B.reshape(-1, 3) @ R_AB.T).reshape(values_B.shape)
+
+
+def weight(mass: float, centre: Sequence[float], R_WA: np.ndarray) -> np.ndarray:
+    """The wrench of gravity, in frame A, on `mass` kg at `centre` m in A. The z axis of W points up."""
+    force = -GRAVITY * mass * R_WA[2]
+    return np.concatenate([force, np.cross(centre, force)])

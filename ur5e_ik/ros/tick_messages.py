@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import WrenchStamped
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
@@ -49,6 +50,21 @@ class PoseWriter:
         """The message with this 4x4 pose."""
         numbers = _POSE.pack(pose.item(0, 3), pose.item(1, 3), pose.item(2, 3), *to_quaternion(pose))
         return b"".join((self._header, _STAMP.pack(stamp.sec, stamp.nanosec), self._before, numbers, self._after))
+
+
+class WrenchWriter:
+    """Serialises a WrenchStamped in this `frame`."""
+
+    def __init__(self, frame: str) -> None:
+        message = WrenchStamped()
+        message.header.frame_id = frame
+        message.wrench.force.x = _BLANK
+        self._header, rest = _without_stamp(message)
+        self._before = rest[: rest.index(_BLANK_BYTES)]
+
+    def write(self, stamp: Time, wrench: np.ndarray) -> bytes:
+        """The wrench is six float64."""
+        return b"".join((self._header, _STAMP.pack(stamp.sec, stamp.nanosec), self._before, wrench.tobytes()))
 
 
 class JointStateWriter:
@@ -145,6 +161,12 @@ def read_joint_positions(reader: CdrReader) -> JointPositions:
     reader.string()  # the frame
     names = reader.strings()
     return JointPositions(stamp, names, reader.doubles(reader.length()).tolist())
+
+
+def read_wrench(reader: CdrReader) -> tuple[str, np.ndarray]:
+    """Read a geometry_msgs/WrenchStamped. Returns its frame, and its force and torque as six numbers."""
+    reader.time()
+    return reader.string(), reader.doubles(6)
 
 
 def read_stream_state(reader: CdrReader) -> tuple[float, PlayerState]:

@@ -1,29 +1,32 @@
 """What the simulator tells of the can: its pose, as a perception system would, and the images of two cameras."""
 
 import array
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
 
-from ur5e_ik.errors import ConfigError, Error
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import fill_pose
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.sim import can_cell
 from ur5e_ik.sim.camera import Camera
+from ur5e_ik.sim.parameters import Declaration, declare_parameters
 from ur5e_ik.sim.physics import PhysicalBody
 
 _CYCLES_PER_POSE = 5  # of the robot, so 100 Hz
 _CYCLES_PER_IMAGE = 20  # 25 Hz
 _PARAMETERS = {
-    "can": (list(can_cell.CAN_PLACE), "Setting it stands the can upright and at rest, with its centre here, in m."),
-    "image_size": (list(can_cell.DEFAULT_IMAGE_SIZE), "The height and the width of the cameras' images, in pixels."),
+    "can": Declaration(
+        list(can_cell.CAN_PLACE), "Setting it stands the can upright and at rest, with its centre here, in m."
+    ),
+    "image_size": Declaration(
+        list(can_cell.DEFAULT_IMAGE_SIZE), "The height and the width of the cameras' images, in pixels."
+    ),
 }
 
 
@@ -41,14 +44,7 @@ class CanTopics:
         self._pose_publisher = advertise(node, PoseStamped, "~/can_pose")
         self._image_publishers = {name: advertise(node, Image, f"~/{name}_image") for name in can_cell.CAMERAS}
         self._cameras: dict[str, Camera] = {}
-
-        # The callback comes first, so that the values at start-up take effect through it too.
-        node.add_on_set_parameters_callback(self._on_set)
-        for name, (default, description) in _PARAMETERS.items():
-            try:
-                node.declare_parameter(name, default, ParameterDescriptor(description=description, dynamic_typing=True))
-            except Exception as error:
-                raise ConfigError(f"the simulator's parameter {name}: {error}") from None
+        declare_parameters(node, _PARAMETERS, self._apply_parameter)
 
     def step(self, stamp: Time) -> None:
         """Call it after each cycle of the robot."""
@@ -62,17 +58,12 @@ class CanTopics:
                 if publisher.get_subscription_count():
                     publisher.publish(_image_message(self._cameras[name].image(), stamp))
 
-    def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
-        try:
-            for parameter in parameters:
-                if parameter.name == "can":
-                    self._body.place_can(finite_vector(parameter.value, 3, "can"))
-                elif parameter.name == "image_size":
-                    size = can_cell.checked_image_size(parameter.value)
-                    self._cameras = {name: Camera(self._body, view, size) for name, view in can_cell.CAMERAS.items()}
-        except Error as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
+    def _apply_parameter(self, name: str, value: Any) -> None:
+        if name == "can":
+            self._body.place_can(finite_vector(value, 3, "can"))
+        else:
+            size = can_cell.checked_image_size(value)
+            self._cameras = {camera: Camera(self._body, view, size) for camera, view in can_cell.CAMERAS.items()}
 
 
 def _image_message(pixels: np.ndarray, stamp: Time) -> Image:

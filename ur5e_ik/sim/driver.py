@@ -44,6 +44,9 @@ class Body(Protocol):
     def place(self, q: np.ndarray) -> None:
         """Put the arm at these joints at once."""
 
+    def contact_wrench(self) -> np.ndarray:
+        """What the world exerts on all that the flange carries, about the flange and along its axes."""
+
 
 class KinematicBody:
     """A `Body` without dynamics or contacts: the joints have a first-order lag, and the fingers none."""
@@ -58,6 +61,9 @@ class KinematicBody:
 
     def place(self, q: np.ndarray) -> None:
         self.q = q
+
+    def contact_wrench(self) -> np.ndarray:
+        return np.zeros(6)
 
 
 class _Envelope(NamedTuple):

@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, String, UInt32
 
-from ur5e_ik.errors import ConfigError, Error, InputError, choices
+from ur5e_ik.errors import InputError, choices
 from ur5e_ik.motion.actions import DIGITAL_PINS
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_time
@@ -32,32 +30,28 @@ from ur5e_ik.sim.delivery import DEFAULT_JITTER
 from ur5e_ik.sim.driver import ANY, Body, Driver, KinematicBody
 from ur5e_ik.sim.gripper_server import GripperServer
 from ur5e_ik.sim.io_server import IoServer
-
-
-class _Declaration(NamedTuple):
-    default: Any
-    description: str
-
+from ur5e_ik.sim.parameters import Declaration, declare_parameters
+from ur5e_ik.sim.sensor_topics import SensorTopics
 
 FAULTS = ("none", "silent", "blocked", "absurd")
 _PARAMETERS = {
-    "speed_slider": _Declaration(100.0, "The pendant's speed slider, in percent."),
-    "paused": _Declaration(False, "Whether the program is paused on the pendant."),
-    "program_running": _Declaration(
+    "speed_slider": Declaration(100.0, "The pendant's speed slider, in percent."),
+    "paused": Declaration(False, "Whether the program is paused on the pendant."),
+    "program_running": Declaration(
         True, "Whether the program is playing or stopped. Start with false for a robot that has never played."
     ),
-    "safety_mode": _Declaration(
+    "safety_mode": Declaration(
         safety_modes.NORMAL,
         "The robot's safety mode: 1 is normal, 3 a protective stop, 5 a safeguard stop, and 7 an emergency stop.",
     ),
-    "jog": _Declaration([], "Setting it puts the arm at these joints, while the program is stopped."),
-    "digital_inputs": _Declaration([], "The digital inputs with these numbers are high, and the others low."),
-    "active_controller": _Declaration(
+    "jog": Declaration([], "Setting it puts the arm at these joints, while the program is stopped."),
+    "digital_inputs": Declaration([], "The digital inputs with these numbers are high, and the others low."),
+    "active_controller": Declaration(
         ANY, "The active controller: a controller's name, none, or any for whichever was last sent a command."
     ),
-    "delivery_jitter": _Declaration(DEFAULT_JITTER, "Each command is delayed at random by up to this long, in s."),
-    "delivery_gap": _Declaration(0.0, "Setting it holds all commands back once for this long, in s."),
-    "fault": _Declaration(
+    "delivery_jitter": Declaration(DEFAULT_JITTER, "Each command is delayed at random by up to this long, in s."),
+    "delivery_gap": Declaration(0.0, "Setting it holds all commands back once for this long, in s."),
+    "fault": Declaration(
         "none",
         "The fault to simulate. With silent there are no joint states, with blocked the arm does not move, and with "
         "absurd some single joint states are wrong.",
@@ -111,7 +105,8 @@ class SimulatedRobot:
         self._manager = ManagerServices(node, self.driver, self._names)
         self._gripper = GripperServer(node, settings, self.driver.fingers)
         self.io = IoServer(node, settings, self.driver)
-        self._declare_parameters()
+        self._sensor_topics = SensorTopics(node, cell, body)
+        declare_parameters(node, _PARAMETERS, self._apply_parameter)
 
     def run(self, is_over: Callable[[], bool]) -> None:
         """Run in real time until `is_over`.
@@ -157,6 +152,7 @@ class SimulatedRobot:
             driver.refusal = None
         self._gripper.step(driver.body.width)
         self.io.step()
+        self._sensor_topics.step(stamp, self.io.payload)
         if self._after_cycle is not None:
             self._after_cycle(stamp)
 
@@ -168,24 +164,6 @@ class SimulatedRobot:
         message.position = (self.driver.body.q[self._alphabetical_order] + error).tolist()
         message.velocity = self.driver.velocity[self._alphabetical_order].tolist()
         self._joint_publisher.publish(message)
-
-    def _declare_parameters(self) -> None:
-        """The callback comes first, so that the values at start-up take effect through it too."""
-        self._node.add_on_set_parameters_callback(self._on_set)
-        for name, declaration in _PARAMETERS.items():
-            descriptor = ParameterDescriptor(description=declaration.description, dynamic_typing=True)
-            try:
-                self._node.declare_parameter(name, declaration.default, descriptor)
-            except Exception as error:
-                raise ConfigError(f"the simulator's parameter {name}: {error}") from None
-
-    def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
-        try:
-            for parameter in parameters:
-                self._apply_parameter(parameter.name, parameter.value)
-        except Error as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
 
     def _apply_parameter(self, name: str, value: Any) -> None:
         """Raises Error for a value that is malformed, or that the robot refuses in its present state."""
@@ -239,29 +217,44 @@ class SimulatedRobot:
         self.driver.blocked = fault == "blocked"
 
 
-def run(config: str | None, physics: bool, ros_arguments: list[str], model: Mapping[str, Any] | None = None) -> None:
+def run(
+    config: str | None,
+    physics: bool,
+    ros_arguments: list[str],
+    model: Mapping[str, Any] | None = None,
+    peg: bool = False,
+) -> None:
     """Run the simulator's node until a stop signal.
 
     `config` gives the robot's model, its mount and its first joints, as it does to the controller in this namespace.
     `model` are parameters that override it. With `physics`, an arm mounted as in `lab` has the table, belt and can.
+    With `peg` there is physics too, and in place of those a peg on the flange and a plate with a hole.
     """
     with ros_running(ros_arguments) as interrupted:
         node = Node("ur5e_sim")
         settings = load_config(config, namespace=node.get_namespace()) if config else Settings()
         cell = Workcell.from_settings(settings.updated(model or {}, "the command line"))
         log_warnings(node, warnings_about(cell))
-        robot = (
-            _physical_robot(node, cell) if physics else SimulatedRobot(node, cell, KinematicBody(cell.initial_joints()))
-        )
-        method = "with MuJoCo" if physics else "kinematically"
+        if physics or peg:
+            robot = _physical_robot(node, cell, peg)
+        else:
+            robot = SimulatedRobot(node, cell, KinematicBody(cell.initial_joints()))
+        method = "with MuJoCo" if physics or peg else "kinematically"
         node.get_logger().info(f"simulating {method} at {1 / PERIOD:g} Hz")
         robot.run(interrupted.is_set)
 
 
-def _physical_robot(node: Node, cell: Workcell) -> SimulatedRobot:
+def _physical_robot(node: Node, cell: Workcell, peg: bool) -> SimulatedRobot:
     # Imported only now, since MuJoCo is optional. The first says so if it is missing.
     from ur5e_ik.sim.physics import PhysicalBody
 
+    if peg:
+        from ur5e_ik.sim.peg_cell import HOLE, PegBody
+
+        peg_body = PegBody(cell)
+        hole = Declaration(list(HOLE), "The centre of the hole's mouth is here, in m in the frame world.")
+        declare_parameters(node, {"hole": hole}, lambda name, value: peg_body.place_hole(finite_vector(value, 3, name)))
+        return SimulatedRobot(node, cell, peg_body)
     if cell.settings.mount != load_config("lab").mount:
         return SimulatedRobot(node, cell, PhysicalBody(cell))
     from ur5e_ik.sim.can_topics import CanTopics

@@ -1,5 +1,6 @@
 """The arm, a gripper and the can-pick cell in MuJoCo, built from the URDF."""
 
+from collections.abc import Callable
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,6 +10,7 @@ from ur5e_ik.errors import Error, ModelError
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.numerics.se3 import to_quaternion
+from ur5e_ik.numerics.wrenches import rotated
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.sim import can_cell
 from ur5e_ik.sim.can_cell import CanState
@@ -92,13 +94,14 @@ class PhysicalBody:
         With `for_depth` the links also have their collision shapes, which are what a depth camera sees: the visuals
         are a sketch, and stand out of those.
         """
-        self.model = _compiled_model(cell, can, prop, for_depth)
         self.flange = cell.settings.tip_link  # the name of its body
+        self.model = _compiled_model(cell, can, prop, for_depth, self._add_more)
         self.data = mujoco.MjData(self.model)
         # Indices into `qpos`.
         self._joints = [self.model.joint(name).qposadr[0] for name in cell.robot.joint_names]
         self._fingers = [self.model.joint(name).qposadr[0] for name in (_LEFT_FINGER, _RIGHT_FINGER)]
         self._dofs = [self.model.joint(name).dofadr[0] for name in cell.robot.joint_names]  # into `qvel`
+        self._sensed_bodies = _subtree(self.model, self.model.body(self.flange).id)
         self.reset(cell.initial_joints())
 
     @property
@@ -124,6 +127,16 @@ class PhysicalBody:
         self.data.qpos[self._joints] = q
         mujoco.mj_forward(self.model, self.data)
         self._read_state()
+
+    def contact_wrench(self) -> np.ndarray:
+        if self.data.ncon == 0:
+            return np.zeros(6)
+        mujoco.mj_rnePostConstraint(self.model, self.data)
+        # MuJoCo gives the torque first, about the whole robot's centre of mass, and along the axes of `world`.
+        torque, force = self.data.cfrc_ext[self._sensed_bodies].sum(axis=0).reshape(2, 3)
+        flange = self.data.body(self.flange)
+        lever = self.data.subtree_com[self.model.body_rootid[flange.id]] - flange.xpos
+        return rotated(flange.xmat.reshape(3, 3).T, np.concatenate([force, torque + np.cross(lever, force)]))
 
     def place_can(self, centre: np.ndarray) -> None:
         """Stand the can upright and at rest, with its centre at this point of `world`."""
@@ -154,16 +167,33 @@ class PhysicalBody:
         pose[:3, 3] = can.xpos
         return pose
 
+    def _add_more(self, spec: mujoco.MjSpec) -> None:
+        """For a subclass, to add a scene of its own to the robot."""
+
     def _read_state(self) -> None:
         self.q = self.data.qpos[self._joints]
         self.width = float(self.data.qpos[self._fingers].sum())
 
 
+def _subtree(model: mujoco.MjModel, root: int) -> list[int]:
+    """The numbers of a body and of all below it. MuJoCo numbers each body after its parent."""
+    bodies = [root]
+    for body in range(root + 1, model.nbody):
+        if model.body_parentid[body] in bodies:
+            bodies.append(body)
+    return bodies
+
+
 def _compiled_model(
-    cell: Workcell, can: tuple[float, ...] | None, prop: can_cell.Box | None, for_depth: bool
+    cell: Workcell,
+    can: tuple[float, ...] | None,
+    prop: can_cell.Box | None,
+    for_depth: bool,
+    add_more: Callable[[mujoco.MjSpec], None],
 ) -> mujoco.MjModel:
     try:
         spec = _robot_spec(cell)
+        add_more(spec)
         if can is not None:
             _add_furniture(spec)
             _add_can(spec, can)

@@ -11,6 +11,7 @@ from ur5e_ik.status import Outcome
 from ur5e_ik.tracking.compliance.admittance import Compliance
 
 _MADE_RIGID = Outcome(Code.STOPPED, "the compliance was cleared")
+_NOT_ZEROED = "the force sensor has not been zeroed: while the tool touches nothing, call zero_wrench or ur5e_ik zero"
 _NO_WRENCH_GIVEN = "step() has been given no wrench within wrench_timeout"
 
 
@@ -46,8 +47,7 @@ class ForceInputs:
         if sensor.problem is not None:
             raise MoveError(Code.SENSOR_FAULT, sensor.problem)
         if self.has_driver and not sensor.is_zeroed:
-            advice = "call zero_wrench while the tool touches nothing" if sensor.is_expected else "set wrench_topic"
-            raise MoveError(Code.SENSOR_FAULT, f"no force sensor has been zeroed: {advice}")
+            raise MoveError(Code.SENSOR_FAULT, _NOT_ZEROED)
 
     def zero(self) -> None:
         sensor = self._sense.sensor

@@ -42,6 +42,7 @@ from ur5e_ik.ros.node.setpoints import Setpoints
 from ur5e_ik.ros.node.slow_requests import SlowGroup
 from ur5e_ik.ros.node.solve_ik import SolveIkService
 from ur5e_ik.ros.node.status_topic import StatusTopic
+from ur5e_ik.ros.node.wrench_topic import WrenchTopic
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.tick_messages import PoseWriter
 from ur5e_ik.scene.workcell import Workcell
@@ -93,6 +94,7 @@ class ControllerNode:
         self._gripper_action = GripperAction(node, controller)
         self._pose_publisher = advertise(node, PoseStamped, "tcp_pose")
         self._pose_writer = PoseWriter(PoseStamped(header=Header(frame_id=WORLD)))
+        self._wrench = WrenchTopic(node, controller)
         self._status = StatusTopic(node, controller, with_notice)
         self._observations = ObservationTopic(node, controller, gripper.sensor, with_notice)
         self._samples = SampleTopic(node, controller, gripper.sensor)
@@ -218,6 +220,7 @@ class ControllerNode:
     def _report(self, stamp: Time) -> None:
         tool = self.controller.tool_pose
         self._pose_publisher.publish(self._pose_writer.write(stamp, tool))
+        self._wrench.publish(stamp)
         self._observations.publish(stamp)
         self._samples.publish(stamp)
         self._markers.extend_trail(tool)

@@ -9,6 +9,7 @@ from ur5e_ik.ros.convert import seconds_on
 from ur5e_ik.ros.node.controller_manager import ControllerManager
 from ur5e_ik.ros.node.driver_inputs import DriverInputs
 from ur5e_ik.ros.node.outputs import OUTPUT_TOPICS
+from ur5e_ik.ros.node.wrench_input import WrenchInput
 from ur5e_ik.scene.workcell import Workcell
 
 
@@ -20,6 +21,7 @@ class RobotConnection:
         self.slider = Slider()
         self._clock = node.get_clock()
         self._inputs = DriverInputs(node, cell)
+        self._wrench = WrenchInput(node, cell.settings)
         self._topics = OUTPUT_TOPICS[cell.settings.output](node, cell, self._inputs)
         self._manager = ControllerManager(node, cell)
         self.output = self._topics.output
@@ -29,6 +31,7 @@ class RobotConnection:
         """`interval` is the seconds since the last tick. Returns when the next is due, in s on the node's clock."""
         report = self._inputs.read()
         self.slider = self._inputs.read_slider()
+        self._wrench.report_to(controller)
         self._topics.read()
         now = seconds_on(self._clock)
         progress = self.output.progress(self.slider)

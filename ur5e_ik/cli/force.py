@@ -1,0 +1,104 @@
+"""`ur5e_ik zero`, `payload` and `guide`: the commands that use the force sensor."""
+
+import contextlib
+import math
+import sys
+import time
+from argparse import Namespace
+
+from ur5e_ik.cli.live import connect
+from ur5e_ik.cli.output import Answer, format_table, pose_fields
+from ur5e_ik.cli.subcommands import TWIST_AXES
+from ur5e_ik.control.contact.weighing import weigh
+from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.numerics.poses import from_xyz_rpy, non_negative
+from ur5e_ik.ros.client.client import Client, remote_of
+from ur5e_ik.scene.tools import Payload, tool_point
+from ur5e_ik.settings import TOOLS, Settings, value_types
+
+_TILT = 0.8  # rad
+_TILT_SPEED = 0.5  # rad/s
+_MASS_DECIMALS = 3
+_CENTRE_DECIMALS = 4
+_WATCHING_PERIOD = 0.1  # s
+
+
+def zero(options: Namespace) -> Answer:
+    """Take what the sensor reads now for no wrench."""
+    with connect(options) as arm:
+        arm.zero_wrench()
+    return Answer({}, "the present reading counts as no wrench")
+
+
+def payload(options: Namespace) -> Answer:
+    """Find the mass and the centre of the tool in use, and with --apply or --save make them its payload."""
+    to_radians = math.radians(1.0) if options.degrees else 1.0
+    tilt = _TILT if options.tilt is None else non_negative(options.tilt * to_radians, "--tilt, in rad,", math.pi)
+    speed = _TILT_SPEED if options.speed is None else non_negative(options.speed * to_radians, "--speed")
+    applies = options.apply or options.save is not None
+    with connect(options) as arm:
+        settings = _tool_settings(arm)
+        name = f"tools.{settings.tool}.payload"
+        if applies and not settings.tool:
+            raise InputError(
+                "the tool in use has no name to keep a payload under; make one by: ur5e_ik tool NAME --point"
+            )
+        known = _payload_taken_off(settings, options)
+        excess = weigh(arm, tilt, speed)
+        found = excess.added_to(known, from_xyz_rpy(*tool_point(settings)))
+        mass = round(found.mass, _MASS_DECIMALS)
+        centre = [round(value, _CENTRE_DECIMALS) for value in found.centre]
+        lines = [format_table({"mass": f"{mass:g} kg", "centre": centre, "misfit": f"{excess.misfit:.2f} N"})]
+        if options.pendant is None and f"{settings.tool}.payload" not in settings.tools:
+            lines.append("this holds if the pendant's payload is 0; otherwise give that by --pendant")
+        if applies:
+            arm.configure({name: [mass, *centre]})
+            lines.append(f"set {name}; now zero the sensor: ur5e_ik zero")
+        if options.save is not None:
+            arm.save_cell(options.save)
+            lines.append(f"saved the tools and frames in {options.save}")
+    return Answer({"mass": mass, "centre": centre, "misfit": excess.misfit}, "\n".join(lines))
+
+
+def guide(options: Namespace) -> Answer:
+    """Let a hand guide the tool along --axes, for --seconds or until Ctrl-C."""
+    seconds = math.inf if options.seconds is None else non_negative(options.seconds, "--seconds")
+    stiffness = [0.0 if axis in options.axes else math.inf for axis in TWIST_AXES]
+    with connect(options) as arm:
+        arm.stop()  # or a setpoint that still stands would go on driving
+        try:
+            arm.set_compliance(stiffness=stiffness, frame=options.frame)
+            print("ur5e_ik: a hand may guide the tool now; Ctrl-C ends that", file=sys.stderr, flush=True)
+            with contextlib.suppress(KeyboardInterrupt):
+                _watch_guiding(arm, seconds)
+        finally:
+            arm.clear_compliance()
+        fields = pose_fields(arm.tool_pose, options)
+    return Answer(fields, format_table(fields))
+
+
+def _watch_guiding(arm: Client, seconds: float) -> None:
+    """Raises MoveError if a stop or a fault ends the compliance."""
+    end = time.monotonic() + seconds
+    stop_count = arm.observe().stop_count
+    while time.monotonic() < end:
+        time.sleep(_WATCHING_PERIOD)
+        seen = arm.observe()
+        if seen.stop_count != stop_count:
+            raise MoveError(Code.STOPPED, f"the guiding has ended: {seen.status.message}")
+
+
+def _tool_settings(arm: Client) -> Settings:
+    """The controller's parameters that describe its tools."""
+    remote = remote_of(arm)
+    values = remote.node().parameters_under(TOOLS) | {"tcp_offset": remote.parameter("tcp_offset")}
+    return Settings().updated(values, "the controller")
+
+
+def _payload_taken_off(settings: Settings, options: Namespace) -> Payload:
+    """The tool's own share of the weight that is not in the wrench. That of any workpieces is taken to be right."""
+    own = settings.tools.get(f"{settings.tool}.payload")
+    if own is not None and options.pendant is not None:
+        raise InputError(f"the robot has the payload of the tool '{settings.tool}', so leave out --pendant")
+    mass, x, y, z = own or value_types.PAYLOAD.checked("--pendant", options.pendant or [0.0] * 4)
+    return Payload(mass, (x, y, z))
