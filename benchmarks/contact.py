@@ -1,4 +1,4 @@
-"""Guarded moves, pressing, the force limit, hand guiding and the peg: in simulated time, and live. It takes ten minutes."""
+"""Contact, in simulated time and live: guarded moves, pressing, the force limit and the peg. It takes ten minutes."""
 
 import contextlib
 import os
