@@ -66,6 +66,7 @@ class ForceStorm(CellStorm):
         self._push = np.zeros(6)
         self._hostile_ticks = 0
         self.controller.stop()
+        self.controller.clear_compliance()  # or it would go on ignoring setpoints
         self.until(lambda: not self.controller._governors.are_apart or self.settings.max_tool_force, 5000)
         self.set({"max_tool_force": 0})
         self.until(lambda: not self.controller._governors.are_apart, 5000)

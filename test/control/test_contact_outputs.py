@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from ur5e_ik import Code, MoveError
-from ur5e_ik.planning import MoveL
 from ur5e_ik.sim.wrist_sensor import SpringTable, WristSensor
 
 PROTECTIVE_STOP = 3
@@ -54,3 +53,17 @@ def test_a_wipe_keeps_its_force_through_a_change_of_the_slider_and_a_pause(rig):
     assert abs(np.concatenate(forces) - 10).max() < 2.0
     assert (rig.robot.fk(rig.q)[:3, 3] - start)[:2] == pytest.approx([0, 0.03], abs=2e-4)
     assert "compliant" in rig.status().message
+
+
+@pytest.mark.parametrize("rig", ["stream"], indirect=True)
+def test_after_a_protective_stop_the_tool_presses_no_more_and_the_next_goal_is_told(rig):
+    press = Press(rig)
+    rig.driver.set_safety_mode(PROTECTIVE_STOP)
+    press.run(0.2)
+    rig.driver.set_safety_mode(NORMAL)
+    rig.driver.set_paused(False)
+    assert np.ptp(press.run(1.0)) < 0.1
+    assert (rig.status().reason, "no longer compliant" in rig.status().message) == ("robot", True)
+    with pytest.raises(MoveError, match="no longer compliant") as refusal:
+        rig.controller.move_l([0, 0, -0.01], relative=True, wait=False).wait()
+    assert refusal.value.code == Code.ROBOT_FAULT

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import signal
+import sys
 
 import numpy as np
 import pytest
@@ -109,7 +111,23 @@ def test_the_manuals_script_and_a_guarded_move_and_guiding_by_the_command_line(p
     assert command("movel 0 0 0.01 --relative --until-force 10")["contact"] is None
 
     before = command("status")["position"]
+    guide = peer.spawn(
+        sys.executable, "-m", "ur5e_ik", *f"guide --axes x z --json --namespace {peer.namespace}".split()
+    )
+    peer.until(lambda: "a hand may guide" in guide.log.read_text())
     assert peer.set("hand", [10.0, 10.0, 0.0, 0.0, 0.0, 0.0], "ur5e_sim").successful
-    moved = np.subtract(command("guide --axes x z --seconds 0.7")["position"], before)
-    assert moved[0] > 0.02 and abs(moved[1]) < 1e-4
-    assert "compliant" not in command("status")["message"]
+    peer.until(lambda: peer.tool[0, 3] > before[0] + 0.02)
+    guide.send_signal(signal.SIGINT)
+    code, output = peer.finish(guide)
+    left_at = json.loads(output.splitlines()[-1])["position"]
+    shown = command("status")
+    assert (code, left_at) == (0, pytest.approx(shown["position"], abs=0.001))
+    assert abs(left_at[1] - before[1]) < 1e-4
+    assert "compliant" not in shown["message"]
+    assert "would set off by itself" in command("guide --seconds 0")["message"]
+
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        arm.set_compliance()
+    peer.until(lambda: "compliant" in peer.status.message)
+    assert command("rigid")["ok"]
+    peer.until(lambda: "compliant" not in peer.status.message)

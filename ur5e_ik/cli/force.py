@@ -1,10 +1,12 @@
-"""`ur5e_ik zero`, `payload` and `guide`: the commands that use the force sensor."""
+"""`ur5e_ik zero`, `payload`, `guide` and `rigid`: the commands that use the force sensor."""
 
 import contextlib
 import math
 import sys
 import time
 from argparse import Namespace
+
+import numpy as np
 
 from ur5e_ik.cli.live import connect
 from ur5e_ik.cli.output import Answer, format_table, pose_fields
@@ -15,12 +17,16 @@ from ur5e_ik.numerics.poses import from_xyz_rpy, non_negative
 from ur5e_ik.ros.client.client import Client, remote_of
 from ur5e_ik.scene.tools import Payload, tool_point
 from ur5e_ik.settings import TOOLS, Settings, value_types
+from ur5e_ik.tracking.compliance.admittance import ABOUT, ALONG
+from ur5e_ik.tracking.compliance.surface_stiffness import LEVER
 
 _TILT = 0.8  # rad
 _TILT_SPEED = 0.5  # rad/s
 _MASS_DECIMALS = 3
 _CENTRE_DECIMALS = 4
 _WATCHING_PERIOD = 0.1  # s
+_MAX_BRAKING_SECONDS = 1.0
+_AT_REST = 0.002  # rad/s
 
 
 def zero(options: Namespace) -> Answer:
@@ -65,6 +71,7 @@ def guide(options: Namespace) -> Answer:
     seconds = math.inf if options.seconds is None else non_negative(options.seconds, "--seconds")
     stiffness = [0.0 if axis in options.axes else math.inf for axis in TWIST_AXES]
     with connect(options) as arm:
+        _check_nothing_pushes(arm, np.array(stiffness) == 0.0)
         arm.stop()  # or a setpoint that still stands would go on driving
         try:
             arm.set_compliance(stiffness=stiffness, frame=options.frame)
@@ -73,8 +80,38 @@ def guide(options: Namespace) -> Answer:
                 _watch_guiding(arm, seconds)
         finally:
             arm.clear_compliance()
+        _wait_for_rest(arm)
         fields = pose_fields(arm.tool_pose, options)
     return Answer(fields, format_table(fields))
+
+
+def rigid(options: Namespace) -> Answer:
+    """End any compliance. After a stop or a fault has ended it, take setpoints again."""
+    with connect(options) as arm:
+        arm.clear_compliance()
+    return Answer({}, "the tool is rigid")
+
+
+def _check_nothing_pushes(arm: Client, is_free: np.ndarray) -> None:
+    """Raises MoveError if the tool would set off at once, as it does with a wrong payload or an old zero."""
+    wrench = arm.wrench
+    if wrench is None:  # `set_compliance` says why
+        return
+    deadband = remote_of(arm).parameter("force_deadband")
+    for part, threshold, unit in ((ALONG, deadband, "N"), (ABOUT, LEVER * deadband, "N m")):
+        size = np.linalg.norm(wrench[part])
+        if is_free[part].any() and size > threshold:
+            raise MoveError(
+                Code.SENSOR_FAULT,
+                f"the tool already meets {size:.3g} {unit}, so it would set off by itself; let go of it and move it "
+                "clear, or if it touches nothing, zero the sensor: ur5e_ik zero",
+            )
+
+
+def _wait_for_rest(arm: Client) -> None:
+    end = time.monotonic() + _MAX_BRAKING_SECONDS
+    while time.monotonic() < end and abs(arm.observe().velocities).max() > _AT_REST:
+        time.sleep(_WATCHING_PERIOD)
 
 
 def _watch_guiding(arm: Client, seconds: float) -> None:

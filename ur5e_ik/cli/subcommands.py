@@ -87,7 +87,7 @@ def _add_move_commands(commands: _Subcommands) -> None:
         commands, "movel", "live:movel", "move the tool along a line; with no orientation given, it keeps its own"
     )
     movel.add_argument("position", nargs=3, type=_number, help="x y z, m")
-    movel.add_argument("--until-force", type=_number, metavar="N", help="stop early at a contact of this force")
+    movel.add_argument("--until-force", type=_number, metavar="N", help="stop at such a contact; slow by default")
     movel.add_argument("--relative", action="store_true", help="the pose is an offset from the tool")
     movel.add_argument(
         "--linear-speed-only", action="store_true", help="the speed is the tool point's, however it turns"
@@ -166,6 +166,8 @@ def _add_force_commands(commands: _Subcommands) -> None:
     guide.add_argument("--axes", nargs="+", choices=TWIST_AXES, default=TWIST_AXES, help="the free ones; default all")
     guide.add_argument("--frame", default="", help="of those axes; default `world`")
     guide.add_argument("--seconds", type=_number, help="end after this long")
+
+    _add_live_command(commands, "rigid", "force:rigid", "end any compliance, and take setpoints for a rigid tool")
 
 
 def _add_teleop_command(commands: _Subcommands) -> None:

@@ -64,13 +64,14 @@ class Arbiter:
         self._bad_input_ticks = 0
 
     def takes_setpoints(self) -> bool:
-        """False while a goal is planned or runs, during a fault, and once shutting down."""
+        """False while a goal is planned or runs, during a fault, after lost compliance, and once shutting down."""
         has_fault = self.link.fault is not None or self.contact.blocking_problem() is not None
-        return not (self._executor.is_busy() or self.is_shutting_down or has_fault)
+        has_lost_compliance = self.contact.lost.cause is not None
+        return not (self._executor.is_busy() or self.is_shutting_down or has_fault or has_lost_compliance)
 
     def setpoint_refusal(self) -> Outcome | None:
         """Why it takes no setpoints, if so."""
-        return self._refusal() or (_HAS_A_MOVE if self._executor.is_busy() else None)
+        return self._refusal() or (_HAS_A_MOVE if self._executor.is_busy() else self.contact.lost.setpoint_refusal())
 
     def check_takes_goals(self) -> None:
         """Raises MoveError during a fault, and once shutting down."""
@@ -104,9 +105,7 @@ class Arbiter:
 
     def reconfigure(self, settings: Settings, prepared: Workcell | None) -> None:
         """Take settings whose live parameters have changed. Raises ConfigError if the tool may not change now."""
-        compliance = self.contact.compliance
-        if compliance is not None and compliance.frame in self.workcell.settings.frames.keys() - settings.frames.keys():
-            raise ConfigError(f"the frame '{compliance.frame}' cannot be removed while the tool is compliant in it")
+        self.contact.check_settings(self.workcell.settings, settings)
         tool = Tool.in_use(settings)
         earlier_tool = Tool.in_use(self.workcell.settings)
         if tool != earlier_tool:
@@ -223,14 +222,13 @@ class Arbiter:
         failure = self.contact.sensor_failure()
         if failure is not None:
             self.stop(failure)
-            self.report_bad_input(f"the arm was stopped, and is rigid: {failure.message}")
+            if self.contact.lost.cause is None:  # which would say so itself
+                self.report_bad_input(f"the arm was stopped: {failure.message}")
 
     def _check_tool_may_change(self) -> None:
         goal = self._executor.running
         if self._executor.is_resuming() or (goal is not None and not isinstance(goal.action(), SetTool)):
             raise ConfigError("the tool cannot change while a goal runs; make set_tool one of its steps, or pause it")
-        if self.governors.are_apart or self.contact.compliance is not None:
-            raise ConfigError("the tool cannot change while it is compliant, or at its force limit")
         if not self.governors.real.is_at_rest():
             raise ConfigError("the tool cannot change while the arm moves; let it come to rest first")
 

@@ -107,6 +107,8 @@ class ControllerSnapshot(NamedTuple):
     def _ignored_setpoints_condition(self, activity: Status) -> Condition | None:
         if not self.notices.is_ignoring_setpoints or activity.state == Activity.MOVING:  # a running move says so itself
             return None
+        if self.contact is not None and (self.contact.blocking_problem or self.contact.made_rigid_by):
+            return Condition(Reason.NONE, "setpoints have come, and are ignored")
         until = "the move ends, or is canceled or stopped" if self.link.fault is None else "the robot is ready"
         return Condition(Reason.NONE, f"setpoints have come, and are ignored until {until}")
 

@@ -18,7 +18,7 @@ class ForceVerbs(ABC):
     def zero_wrench(self) -> None:
         """Take what the sensor reads now for no wrench. The arm must stand still, and touch nothing.
 
-        Raises MoveError if the arm moves or is compliant, or the sensor fails.
+        Raises MoveError if the arm moves, is compliant or is held at its force limit, or the sensor fails.
         """
 
     @abstractmethod
@@ -32,7 +32,8 @@ class ForceVerbs(ABC):
     ) -> None:
         """Have the tool yield from where its setpoints and moves would put it, until `clear_compliance`.
 
-        Each has six values: along the x, y and z axes of `frame`, and then about them. A stop or a fault ends it too.
+        Each has six values: along the x, y and z axes of `frame`, and then about them. A stop or a fault ends it too,
+        and setpoints may then be ignored until this or `clear_compliance` is called.
         Raises InputError, or MoveError if the robot or its sensor is not ready.
 
         stiffness: in N/m and N m/rad. 0 lets a hand guide the tool, and `math.inf` is rigid. By default it is 1000 and

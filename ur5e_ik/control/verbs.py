@@ -156,7 +156,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         """Move the tool along a line to `pose`, or, if `relative`, by that offset along the frame's axes.
 
         until_force: above 0, stop early when the tool meets so many N. The result's `contact` is then the tool's 4x4
-            pose at the first touch, or None if it met nothing.
+            pose at the first touch, or None if it met nothing. The default speed is then `contact_speed`.
         """
         _refuse_unknown(unknown, self.move_l)
         move = MoveL(

@@ -10,7 +10,7 @@ from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.model.unit_hints import position_hint
 from ur5e_ik.motion.cartesian_trace import trace
 from ur5e_ik.motion.guides import rest_guide, yielding_guide
-from ur5e_ik.motion.moves import TOOL_ACCELERATION, TOOL_SPEED, Move, MoveC, MoveL, MovePath
+from ur5e_ik.motion.moves import TOOL_ACCELERATION, TOOL_SPEED, Move, MoveC, MoveL, MovePath, is_guarded
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.pose_solutions import nearest_for
 from ur5e_ik.motion.segments import Segment, SegmentStart, check_clear, requested_limit
@@ -65,7 +65,7 @@ def tool_segment(cell: Workcell, move: Move, start: np.ndarray, joints: np.ndarr
     if np.abs(joints - start).max() <= MIN_TRAVEL:
         return Segment(move, start, None)
     check_clear(cell, joints)
-    speed = requested_limit(move, move.speed, TOOL_SPEED)
+    speed = requested_limit(move, move.speed, cell.settings.contact_speed if is_guarded(move) else TOOL_SPEED)
     acceleration = requested_limit(move, move.acceleration, TOOL_ACCELERATION)
     segment = Segment(move, joints[-1], Path(joints), tool_speed=speed, tool_acceleration=acceleration)
     if isinstance(move, MovePath) or (isinstance(move, MoveL | MoveC) and move.linear_speed_only):

@@ -399,7 +399,8 @@ class ForceParameters:
     contact_speed: float = parameter(
         0.01,
         value_types.number(1e-4, 0.25, units.METRES_PER_SECOND),
-        "A compliant tool that is to exert a force seeks the surface at this speed, in m/s.",
+        "A compliant tool that is to exert a force seeks the surface at this speed, in m/s. So does a guarded move "
+        "that has no speed of its own.",
         live=True,
     )
     force_deadband: float = parameter(

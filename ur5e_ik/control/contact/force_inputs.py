@@ -55,6 +55,9 @@ class ForceInputs:
             raise MoveError(Code.SENSOR_FAULT, sensor.problem)
         if self._stage.compliance is not None or self._arbiter.governors.real.velocity.any():
             raise MoveError(Code.INVALID_GOAL, "the sensor can be zeroed only while the arm is rigid and stands still")
+        why_not = self._stage.why_wrench_must_stay()
+        if why_not is not None:
+            raise MoveError(Code.INVALID_GOAL, f"the sensor cannot be zeroed {why_not}")
         sensor.zero()
         self._sense.place(self._arbiter.workcell.cell, self._arbiter.joints())
         self._sense.history = None
@@ -70,3 +73,4 @@ class ForceInputs:
     def clear_compliance(self) -> None:
         if self._stage.compliance is not None:
             self._arbiter.stop(_MADE_RIGID)
+        self._stage.lost.forget()

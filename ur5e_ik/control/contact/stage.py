@@ -12,19 +12,23 @@ import numpy as np
 from ur5e_ik.control.contact.contact_status import ContactSnapshot
 from ur5e_ik.control.contact.governors import Governors
 from ur5e_ik.control.contact.guarded_moves import GuardedMoves
+from ur5e_ik.control.contact.lost_compliance import LostCompliance
 from ur5e_ik.control.contact.wrench_sense import WrenchSense
 from ur5e_ik.control.contact.yielding import Reference, Yielding
 from ur5e_ik.control.sources.command_source import Asked, CommandSource, Preview, SourceSnapshot, Tick
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.episodes.samples import RequestKind
-from ur5e_ik.errors import Code
+from ur5e_ik.errors import Code, ConfigError
 from ur5e_ik.planning.plan_runner import PlanRunner
 from ur5e_ik.planning.step_context import about_steps
 from ur5e_ik.safety.command import Command
+from ur5e_ik.scene.tools import Tool
 from ur5e_ik.scene.workcell import Workcell
+from ur5e_ik.settings import Settings
 from ur5e_ik.status import Outcome
 from ur5e_ik.tracking.compliance.admittance import ALONG, RIGID, Compliance
 from ur5e_ik.tracking.compliance.force_limit import force_direction
+from ur5e_ik.tracking.compliance.surface_search import SurfaceSearch
 from ur5e_ik.tracking.compliance.surface_slope import SurfaceSlope
 
 _COASTING_SECONDS = 0.04  # for which a robot carries on when our commands are late, before it brakes
@@ -34,6 +38,10 @@ _MAX_VELOCITY_LEAD = 0.002  # m, by which velocities may take the reference into
 _VELOCITIES = (RequestKind.TWIST, RequestKind.JOINT_VELOCITIES)
 _NO_FORCE = np.zeros(3)
 _HELD_BACK = Outcome(Code.FORCE_LIMIT, "the force limit holds the tool back")
+_LIMIT_LIFTED = Outcome(Code.FORCE_LIMIT, "the force limit was turned off while it held the tool back")
+_NEW_GOAL = Outcome(Code.PREEMPTED, "a newer goal took over")
+_NEW_COMPLIANCE = Outcome(Code.PREEMPTED, "the compliance was changed")
+_NEAR_LIMIT = 0.5  # of max_tool_force
 
 
 class ContactStage(CommandSource):
@@ -53,6 +61,7 @@ class ContactStage(CommandSource):
         super().__init__(cell, governors.reference)
         self.sense = WrenchSense(cell)
         self.compliance: Compliance | None = None
+        self.lost = LostCompliance()
         self.source = others[-1]
         self.is_releasing = False  # whether the arm is braking, to be rigid again
         self._governors = governors
@@ -61,6 +70,7 @@ class ContactStage(CommandSource):
         self._guarded_moves = GuardedMoves(executor, governors.reference, plan_runner)
         self._yielding = Yielding(governors, self.sense)
         self._is_over_limit = False
+        self._has_had_setpoints = False  # while compliant, and since the last goal
         self._tick = Tick(1.0, True)
         self._previewed = np.empty(0)
 
@@ -80,28 +90,57 @@ class ContactStage(CommandSource):
             return None
         is_limited = self._cell.settings.max_tool_force and self._is_anything_asked()
         is_needed = self.compliance is not None or is_limited or self._guarded_moves.is_watching()
-        is_yielding = self._governors.are_apart and not self.is_releasing
-        return Outcome(Code.SENSOR_FAULT, problem) if is_needed or is_yielding else None
+        return Outcome(Code.SENSOR_FAULT, problem) if is_needed or self._is_yielding() else None
+
+    def why_wrench_must_stay(self) -> str | None:
+        """Why the zero, the tool or the sensor's parameters may not change now: the arm would answer by moving."""
+        if self.compliance is not None:
+            return "while the tool is compliant"
+        limit = self._cell.settings.max_tool_force
+        wrench = self.sense.wrench
+        is_near_limit = limit and wrench is not None and np.linalg.norm(wrench[ALONG]) > _NEAR_LIMIT * limit
+        if is_near_limit and self._has_setpoint():
+            return "while a setpoint holds the tool near its force limit; stop the arm first"
+        return None
+
+    def check_settings(self, earlier: Settings, settings: Settings) -> None:
+        """Raises ConfigError if the parameters may not change in this way now."""
+        compliance = self.compliance
+        if compliance is not None and compliance.frame in earlier.frames.keys() - settings.frames.keys():
+            raise ConfigError(f"the frame '{compliance.frame}' cannot be removed while the tool is compliant in it")
+        why_not = self.why_wrench_must_stay()
+        if why_not is None:
+            return
+        before = _inputs_of_the_wrench(earlier)
+        for name, value in _inputs_of_the_wrench(settings).items():
+            if value != before[name]:
+                raise ConfigError(f"{name} cannot change {why_not}")
 
     def set_compliance(self, compliance: Compliance) -> None:
         """Raises MoveError for an unknown frame."""
         self._cell.frame_pose(compliance.frame, self._governor.q)
-        if self.compliance is not None and compliance.frame != self.compliance.frame:
+        earlier = self.compliance
+        if earlier is None:
+            self._has_had_setpoints = False
+        elif compliance.frame != earlier.frame or compliance.stiffness[earlier.stiffness == 0.0].any():
+            self._start_from_tool(_NEW_COMPLIANCE)  # or a new spring would pull the tool back to an old setpoint
+        if earlier is not None and compliance.frame != earlier.frame:
             self.sense.surface.forget_directions()
             self.sense.slope = SurfaceSlope()
         self.compliance = compliance
-        self._yielding.seek_anew()
+        self.lost.forget()
+        self._yielding.search = SurfaceSearch()
 
     def before_goal(self) -> None:
-        """A goal counts from the reference, so a setpoint must not have left that where the tool cannot be."""
-        if not self._governors.are_apart or self.is_releasing or self._executor.is_busy():
-            return
-        if self.compliance is None:
-            self._release(Outcome(Code.PREEMPTED, "a newer goal took over"))
-        elif self._governor.is_at_rest() and (self.compliance.stiffness == 0.0).any():
-            for source in self._others:
-                source.stop(Outcome(Code.PREEMPTED, "a newer goal took over"))
-            self._yielding.rebase(self._cell, self.compliance)
+        """A goal counts from the reference, so a setpoint must not have left that where the tool cannot be.
+
+        Raises MoveError if a fault has ended the compliance, and no goal has been told.
+        """
+        self.lost.check_goal()
+        if self.compliance is not None:
+            self._start_from_tool(_NEW_GOAL)
+        elif self._governors.are_apart and not self.is_releasing and not self._executor.is_busy():
+            self._release(_NEW_GOAL)
 
     def update(self, measured: np.ndarray | None) -> None:
         """Take in the wrench and the robot's joints, before a source is chosen."""
@@ -118,25 +157,34 @@ class ContactStage(CommandSource):
         self._is_over_limit = bool(0.0 < limit < np.linalg.norm(history.wrenches[0, ALONG]))
         if self.is_releasing and self._governors.real.is_at_rest():
             self._end_release()
+        if not limit and self.compliance is None and self._yielding.is_held_back and self._is_yielding():
+            self._release(_LIMIT_LIFTED)  # or the tool would make up the way that it was held back by
         if self.compliance is not None or self._is_over_limit:
             self._governors.part()
         if self._governors.are_apart:
             self._governors.real.forbid_pressing(force_direction(history) if self._is_over_limit else _NO_FORCE)
         if self.compliance is not None and self._executor.running is not None:
             self._executor.running.was_compliant = True
+            self._has_had_setpoints = False
+        elif self.compliance is not None and self._has_setpoint():
+            self._has_had_setpoints = True
 
     def contact_snapshot(self) -> ContactSnapshot | None:
         """None if there is nothing to tell."""
-        if not (self.sense.sensor.is_expected or self._governors.are_apart or self.compliance):
+        sensor = self.sense.sensor
+        if not (sensor.is_expected or self._governors.are_apart or self.compliance or self.lost.cause):
             return None
-        is_yielding = self._governors.are_apart and not self.is_releasing
         return ContactSnapshot(
-            self.sense.wrench,
-            self.blocking_problem(),
-            self._is_over_limit or (is_yielding and self._yielding.is_held_back),
-            self.compliance is not None,
-            self.compliance is not None and self._yielding.has_sought_in_vain,
-            Command(self._governor) if self._governors.are_apart else None,
+            wrench=self.sense.wrench,
+            blocking_problem=self.blocking_problem(),
+            made_rigid_by=self.lost.cause,
+            is_zeroed=sensor.is_zeroed,
+            is_at_force_limit=self._is_over_limit or (self._is_yielding() and self._yielding.is_held_back),
+            compliance=self.compliance,
+            has_sought_in_vain=self.compliance is not None and bool(self._yielding.search.is_at_end.any()),
+            may_move=self._tick.speed_scale > 0.0,
+            reference=Command(self._governor) if self._governors.are_apart else None,
+            has_setpoint=self._governors.are_apart and self._has_setpoint(),
         )
 
     # As a command source.
@@ -178,6 +226,9 @@ class ContactStage(CommandSource):
 
     def stop(self, outcome: Outcome) -> None:
         """Be rigid again. Call it after the sources have been stopped."""
+        if self.compliance is not None:
+            had_setpoints = self._has_had_setpoints
+            self.lost.note(outcome, had_goal=self._executor.running is not None, had_setpoints=had_setpoints)
         self.compliance = None
         if self._governors.are_apart:
             self._release(outcome)
@@ -213,7 +264,22 @@ class ContactStage(CommandSource):
         self.source.retime(factor)
 
     def _is_anything_asked(self) -> bool:
-        return self._executor.is_busy() or any(source.is_busy() for source in self._others)
+        return self._executor.is_busy() or self._has_setpoint()
+
+    def _has_setpoint(self) -> bool:
+        return any(source.is_busy() for source in self._others)
+
+    def _is_yielding(self) -> bool:
+        return self._governors.are_apart and not self.is_releasing
+
+    def _start_from_tool(self, outcome: Outcome) -> None:
+        """If the tool has a free axis, drop any setpoint that stands still, and put the reference where the tool is."""
+        assert self.compliance is not None
+        is_standing = self._is_yielding() and not self._executor.is_busy() and self._governor.is_at_rest()
+        if is_standing and (self.compliance.stiffness == 0.0).any():
+            for source in self._others:
+                source.stop(outcome)
+            self._yielding.rebase(self._cell, self.compliance)
 
     def _is_pressing(self, before: Reference) -> bool:
         """Whether the reference has just moved against the force."""
@@ -264,6 +330,16 @@ class ContactStage(CommandSource):
         self.is_releasing = False
         for source in self._others:
             source.resume()
+
+
+def _inputs_of_the_wrench(settings: Settings) -> dict[str, object]:
+    """What the wrench depends on besides the sensor's readings, by the words for each."""
+    return {
+        "the tool": Tool.in_use(settings),
+        "the tool's payload": settings.tools.get(f"{settings.tool}.payload"),
+        "sensor_pose": settings.sensor_pose,
+        "sensor_feels_payload": settings.sensor_feels_payload,
+    }
 
 
 def _is_same_state(one: Command, other: Command, period: float) -> bool:

@@ -1,6 +1,5 @@
 """The commands of a tool that yields: it follows the reference, off which the wrench moves it."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +10,10 @@ from ur5e_ik.control.contact.wrench_sense import WrenchSense
 from ur5e_ik.numerics.se3 import displaced, twist_between
 from ur5e_ik.numerics.wrenches import rotated
 from ur5e_ik.scene.workcell import Workcell
-from ur5e_ik.tracking.compliance.admittance import ALONG, CATCH_UP_SECONDS, Compliance, ContactState, yielding_velocity
+from ur5e_ik.tracking.compliance.admittance import CATCH_UP_SECONDS, Compliance, ContactState, yielding_velocity
 from ur5e_ik.tracking.compliance.force_limit import missing_velocity
-from ur5e_ik.tracking.compliance.surface_stiffness import NOISE
+from ur5e_ik.tracking.compliance.surface_search import SurfaceSearch
 
-MAX_SEEKING = 0.1  # m that a target force moves a tool which touches nothing
 _MAX_POSTURE_SPEED = 0.3  # rad/s, with which spare joints go back to the reference's
 _NEAR = 1e-4  # rad; a rigid arm that is this near to its reference takes its very joints
 _SPRING_AT_REST = 1e-6  # m or rad
@@ -34,17 +32,16 @@ class Yielding:
 
     Attributes:
         is_held_back: Whether the force limit changed the last command.
-        has_sought_in_vain: Whether a target force has moved the tool by `MAX_SEEKING`, and so is given up.
+        search: Of the target force for a surface.
     """
 
     def __init__(self, governors: Governors, sense: WrenchSense) -> None:
         self.is_held_back = False
-        self.has_sought_in_vain = False
+        self.search = SurfaceSearch()
         self._governors = governors
         self._sense = sense
         self._last_velocity = np.zeros(6)  # the tool's twist in `world`
         self._last_of_reference = np.zeros(6)
-        self._sought = 0.0  # m
 
     def step(self, cell: Workcell, compliance: Compliance, before: Reference, speed_scale: float) -> None:
         """Issue one command, now that the reference has moved on from `before`."""
@@ -87,10 +84,6 @@ class Yielding:
             pose = displaced(real.tool_pose, rotated(R_WA, stretch), -1.0)
             reference.reset(joints_near(cell.robot, reference.q, pose, _REBASING_ITERATIONS))
 
-    def seek_anew(self) -> None:
-        self._sought = 0.0
-        self.has_sought_in_vain = False
-
     def _velocity(
         self, cell: Workcell, compliance: Compliance, offset: np.ndarray, reference_velocity: np.ndarray, scale: float
     ) -> np.ndarray:
@@ -108,9 +101,10 @@ class Yielding:
             surface_stiffness=self._sense.surface.values,
         )
         yielding = scale * yielding_velocity(compliance, state, cell.settings)
-        yielding = self._within_search(yielding, compliance, state, history.period)
+        yielding = self.search.limited(yielding, compliance.force, state.wrench, history.period)
         velocity = state.reference_velocity + slope.gradient @ state.reference_velocity + yielding
-        slope.update(compliance.is_pressing, state.wrench, state.reference_velocity, yielding, history.period)
+        is_pressing = compliance.is_pressing & ~self.search.is_at_end
+        slope.update(is_pressing, state.wrench, state.reference_velocity, yielding, history.period)
 
         self.is_held_back = False
         if cell.settings.max_tool_force:
@@ -118,18 +112,6 @@ class Yielding:
             self.is_held_back = bool(missing.any())
             velocity += missing
         return rotated(R_WA, velocity)
-
-    def _within_search(
-        self, yielding: np.ndarray, compliance: Compliance, state: ContactState, period: float
-    ) -> np.ndarray:
-        """The tool must not go on for ever where there is no surface, as past the edge of one."""
-        direction = np.where(compliance.is_pressing, np.sign(compliance.force), 0.0)
-        if not direction.any() or (abs(direction * state.wrench) > 2.0 * NOISE).any():
-            self.seek_anew()
-            return yielding
-        self._sought += period * math.hypot(*(direction * yielding)[ALONG])
-        self.has_sought_in_vain = self._sought > MAX_SEEKING
-        return np.where(self.has_sought_in_vain & (direction != 0.0), 0.0, yielding)
 
     @staticmethod
     def _self_motion(cell: Workcell, q: np.ndarray, change: np.ndarray) -> np.ndarray:

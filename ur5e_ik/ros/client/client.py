@@ -238,6 +238,7 @@ class Client(ArmVerbs):
         )
         self._has_set_compliance = True
         check_error_code(self._connection.call(SetCompliance, "set_compliance", request), Code.INVALID_GOAL)
+        self._state_changed_at = time.monotonic() + _DELIVERY_SECONDS
 
     def clear_compliance(self) -> None:
         answer = self._connection.call(Trigger, "clear_compliance", Trigger.Request())
