@@ -68,6 +68,22 @@ def test_a_fault_that_ends_compliance_fails_one_goal(has_goal):
     assert [goal.outcome.code for goal in goals] == [Code.SENSOR_FAULT, Code.SUCCESS]
 
 
+@pytest.mark.parametrize("is_compliant", [False, True])
+def test_a_clutch_does_not_make_up_for_the_time_in_which_setpoints_were_ignored(is_compliant):
+    arm = sensing(max_tool_force=0 if is_compliant else 30)
+    start = arm.tool_pose
+    if is_compliant:
+        arm.set_compliance()
+    feel(arm, None, 0.3)
+    clutch = arm.teleop()
+    for tick in range(20):
+        if tick == 12 and is_compliant:
+            arm.set_compliance()
+        clutch.update(shifted(np.eye(4), (0, 0, -0.003 * min(tick, 9))), engaged=True)
+        arm.step(wrench=None if tick < 10 else NOTHING)
+    assert arm.tool_pose == pytest.approx(start, abs=1e-6)
+
+
 def test_a_stop_of_hand_guiding_holds_nothing_back():
     arm = Controller()
     arm.set_compliance(stiffness=NOTHING)

@@ -150,7 +150,8 @@ class Teleop:
         """Why it takes no setpoints. The hand's motion meanwhile must not be made up for later."""
         status = observation.status
         is_faulted = status.reason == Reason.ROBOT and status.state in (Activity.BLOCKED, Activity.PAUSED)
-        if is_faulted or status.state in (Activity.MOVING, Activity.PLANNING):
+        lacks_wrench = status.reason == Reason.FORCE_SENSOR and status.state == Activity.BLOCKED
+        if is_faulted or lacks_wrench or status.state in (Activity.MOVING, Activity.PLANNING):
             return f"the arm takes no setpoints ({status.message})"
         if self._setpoint is not None and observation.stop_count != self._stop_count:
             return "a stop, a move or a fault has taken the arm"

@@ -69,8 +69,14 @@ class ForceInputs:
         self._arbiter.check_takes_goals()
         self.check_sensor()
         self._stage.set_compliance(compliance)
+        self._take_setpoints_again()
 
     def clear_compliance(self) -> None:
         if self._stage.compliance is not None:
             self._arbiter.stop(_MADE_RIGID)
+        self._take_setpoints_again()
+
+    def _take_setpoints_again(self) -> None:
+        if self._stage.lost.cause is not None:
+            self._arbiter.stop_count += 1  # or a clutch would make up for the hand's motion meanwhile
         self._stage.lost.forget()

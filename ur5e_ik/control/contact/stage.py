@@ -128,7 +128,6 @@ class ContactStage(CommandSource):
             self.sense.surface.forget_directions()
             self.sense.slope = SurfaceSlope()
         self.compliance = compliance
-        self.lost.forget()
         self._yielding.search = SurfaceSearch()
 
     def before_goal(self) -> None:
