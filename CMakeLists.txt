@@ -98,7 +98,7 @@ endforeach()
 if(UR5E_IK_ROS)
   # `ros2 run ur5e_ik controller` is `ur5e_ik controller`, and likewise for every command.
   foreach(command controller sim demo view handle movej movel run status stop record plot fk ik check
-      record-episodes episodes replay movepath pause resume jog teach frame tool payload zero guide)
+      record-episodes episodes replay movepath pause resume jog teach frame tool payload zero guide roadmap)
     configure_file(resource/command.py.in commands/${command} @ONLY)
     install(PROGRAMS "${PROJECT_BINARY_DIR}/commands/${command}" DESTINATION lib/${PROJECT_NAME})
   endforeach()

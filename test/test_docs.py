@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 
+import pytest
 from support import ROOT, blocks
 
 from ur5e_ik.settings import GROUPS, Settings
@@ -89,6 +90,14 @@ def test_the_planning_page_runs():
     names = {}
     exec("\n".join(blocks(ROOT / "docs" / "planning.md", "python")), names)
     assert names["trajectory"].duration > 0
+
+
+def test_the_roadmaps_page_runs(tmp_path, monkeypatch):
+    pytest.importorskip("clarabel")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(blocks(ROOT / "docs" / "roadmaps.md", "python")[0], names)
+    assert names["route"].joints[-1] == pytest.approx(names["right"])
 
 
 def test_the_program_and_the_configuration_shown_are_sound(tmp_path):

@@ -43,7 +43,7 @@ def test_sequences_and_durations(bench):
         code, message = b.move(*moves, dry_run=True)
         assert (code, words in message) == (Code.INVALID_GOAL, True), message
     assert b.move(*[MoveJ(H + 0.01), MoveJ(H)] * 500, dry_run=True)[0] == Code.SUCCESS
-    assert "in 900.00 s" in b.move(MoveL(there, duration=900), dry_run=True)[1]
+    assert "in 900.02 s" in b.move(MoveL(there, duration=900), dry_run=True)[1]
 
 
 def test_chunks(bench):

@@ -13,6 +13,7 @@ from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.errors import ConfigError, Error, InputError
 from ur5e_ik.formats.files import read_text, read_yaml
 from ur5e_ik.model.chain_guess import guess_chain
+from ur5e_ik.planning.convex.configured import roadmap_warnings
 from ur5e_ik.scene.obstacles import Mesh
 from ur5e_ik.scene.plausibility import warnings_about
 from ur5e_ik.scene.robot_description import read_urdf
@@ -120,7 +121,7 @@ def _check_cell(options: Namespace, namespace: str | None, title: str) -> Answer
     fields |= _gaps_in_the_guard(cell)
     table = format_table(fields)
 
-    warnings = [*warnings_about(cell), *unguarded_warnings(cell)]
+    warnings = [*warnings_about(cell), *unguarded_warnings(cell), *roadmap_warnings(cell)]
     problem = problem_at(cell, cell.initial_joints())
     if problem:
         fields["warning"] = f"at the start, {problem}"

@@ -10,6 +10,7 @@ from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import State
 from ur5e_ik.motion.points import load_points
 from ur5e_ik.motion.program import Program, read_program
+from ur5e_ik.planning.convex.configured import roadmap_warnings
 from ur5e_ik.planning.cycle_time import Circumstances, step_durations
 from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.plausibility import summarised
@@ -24,6 +25,7 @@ def check_program(options: Namespace, content: Any) -> Answer:
         return Answer({"points": names}, f"{options.file}: {len(names)} points, and no steps")
     with warnings_added_to_errors(options):
         cell = cell_from(options)
+        warn(options, roadmap_warnings(cell))
         program = read_program(options.file, cell)
         warn(options, summarised(program.warnings))
         trajectory = plan(cell, State(cell.initial_joints()), program.moves)

@@ -15,6 +15,7 @@ _Subcommands: TypeAlias = "argparse._SubParsersAction[Any]"
 _DEFAULT_TIMEOUT = 1.6  # s
 _TELEOP_TIMEOUT = 5.0  # s
 _DEFAULT_VIEWER_PORT = 8080
+_MAX_REGIONS = 60
 _JOG_SPEED = 0.1  # m/s
 _JOG_TURN_SPEED = 0.4  # rad/s
 
@@ -254,6 +255,14 @@ def _add_offline_commands(commands: _Subcommands) -> None:
     check.add_argument("file", help="or a shipped configuration's name")
     check.add_argument("--plot", type=Path, metavar="FILE", help="draw a program's path: a .png, .svg or .pdf")
     _add_workcell_options(check)
+
+    roadmap = _add_offline_command(commands, "roadmap", "roadmap:roadmap", "build a cell's roadmap, for plan_around")
+    roadmap.add_argument("file", type=Path, help="to write, such as roadmap.json")
+    roadmap.add_argument("--program", type=Path, action="append", default=[], help="cover its moves; may be repeated")
+    roadmap.add_argument("--coverage", type=_number, help="of the free space, 0 to 1; default 0.6, or 0 with a program")
+    roadmap.add_argument("--regions", type=int, default=_MAX_REGIONS, help=f"at most so many; default {_MAX_REGIONS}")
+    roadmap.add_argument("--seed", type=int, default=0, help="the same one gives the same roadmap")
+    _add_workcell_options(roadmap)
 
 
 # The kinds of subcommand

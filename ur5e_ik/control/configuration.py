@@ -7,6 +7,7 @@ from typing import Any
 
 from ur5e_ik.errors import ConfigError
 from ur5e_ik.formats.files import PathLike
+from ur5e_ik.planning.convex.configured import roadmap_warnings
 from ur5e_ik.scene.plausibility import doubts_about, summarised, warnings_about
 from ur5e_ik.scene.unguarded import unguarded_warnings
 from ur5e_ik.scene.workcell import Workcell
@@ -26,7 +27,7 @@ def load_workcell(config: PathLike | None, parameters: Mapping[str, Any]) -> Wor
     if settings.urdf == "topic" and not settings.robot_description:
         raise settings.error("urdf", "without ROS there is no topic to read it from: give urdf= a file")
     cell = Workcell.from_settings(settings)
-    _log([*warnings_about(cell), *unguarded_warnings(cell)])
+    _log([*warnings_about(cell), *unguarded_warnings(cell), *roadmap_warnings(cell)])
     return cell
 
 

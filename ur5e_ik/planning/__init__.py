@@ -11,6 +11,10 @@ from ur5e_ik.planning.charts.grasps import Grasps, choose_grasp
 from ur5e_ik.planning.charts.path_optimisation import optimise_path
 from ur5e_ik.planning.charts.paths import find_path
 from ur5e_ik.planning.charts.two_arms import TwoArms
+from ur5e_ik.planning.convex.growing import grow_region
+from ur5e_ik.planning.convex.region import Region
+from ur5e_ik.planning.convex.roadmap import Roadmap
+from ur5e_ik.planning.convex.routes import Route
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.joint_paths import plan_path
 from ur5e_ik.planning.planner import Planner
@@ -31,7 +35,10 @@ __all__ = [
     "MoveL",
     "MovePath",
     "Planner",
+    "Region",
     "Remove",
+    "Roadmap",
+    "Route",
     "Scene",
     "SetOutput",
     "SetTool",
@@ -44,6 +51,7 @@ __all__ = [
     "WaitTimeoutError",
     "choose_grasp",
     "find_path",
+    "grow_region",
     "load_program",
     "optimise_path",
     "plan_path",

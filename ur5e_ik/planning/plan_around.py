@@ -1,6 +1,7 @@
 """The path of a MoveJ that may leave its line: to go around obstacles, or to keep the tool within a tilt.
 
-The line is taken if it serves. Otherwise the move is posed as one or more queries, which are searched in turn.
+The line is taken if it serves, and otherwise the way through any roadmap that reaches both ends. Failing those, the
+move is posed as one or more queries, which are searched in turn.
 """
 
 import dataclasses
@@ -20,6 +21,7 @@ from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.tool_task import ToolTask, task_of
 from ur5e_ik.planning.charts.chart import Upright, compile_chart, tilts
 from ur5e_ik.planning.charts.compiled_charts import ConeChart
+from ur5e_ik.planning.convex.configured import joints_by_roadmap
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import (
     PathFinder,
@@ -88,7 +90,7 @@ def _with_room_around_clouds(cell: Workcell, start: np.ndarray, goal: np.ndarray
 
 
 def _segment_to(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray, repeatable: bool) -> Segment:
-    """Along the line to `nearest` if that serves, and otherwise by a search."""
+    """Along the line to `nearest` if that serves, and otherwise by the roadmap or by a search."""
     tilt_limit = math.inf
     is_line_upright = True
     if move.max_tilt:
@@ -99,6 +101,11 @@ def _segment_to(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.nd
         line = Path.line(start.joints, nearest)
         if not cell.keep_outs.first_violation(line.joints):
             return joint_segment(move, nearest, line)
+
+    if cell.settings.roadmap and not move.max_tilt and cell.keep_outs.are_free(np.array([start.joints, nearest])).all():
+        by_roadmap = joints_by_roadmap(cell, start.joints, _goals(cell, move, start, nearest))
+        if by_roadmap is not None:
+            return joint_segment(move, by_roadmap[-1], Path(by_roadmap))
 
     queries = _queries(cell, move, start, nearest, tilt_limit)
     joints = find_curve(queries, move.planning_time, repeatable=repeatable).joints

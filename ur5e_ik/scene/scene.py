@@ -22,7 +22,8 @@ class Scene:
     """A robot with its limits and the obstacles around it, for planning and for checks of clearance.
 
     The keywords are the controller's parameters for limits and keep-outs, in the robot's base, with no floor, and
-    `rest_joints`. The URDF's fixed links are obstacles too. A mesh that seems to be in millimetres gives a UserWarning.
+    `rest_joints` and `roadmap`, for a `Planner`. The URDF's fixed links are obstacles too. A mesh that seems to be in
+    millimetres gives a UserWarning.
 
     A second scene of the same `Robot` is many times quicker to make, if it differs only in its solid obstacles.
 
@@ -32,7 +33,7 @@ class Scene:
     def __init__(self, robot: Robot, **parameters: Any) -> None:
         if not isinstance(robot, Robot):
             raise InputError(f"robot must be a Robot, not {robot!r:.60}")
-        valid = (*LIMITS, *KEEP_OUTS, "rest_joints")
+        valid = (*LIMITS, *KEEP_OUTS, "rest_joints", "roadmap")
         for name in parameters:
             if name not in valid:
                 raise ConfigError(f"'{name}' is not a parameter of a scene; {choices(name, valid)}")
@@ -82,3 +83,11 @@ def workcell_of(scene: Scene) -> Workcell:
     if not isinstance(scene, Scene):
         raise InputError(f"scene must be a Scene, not {scene!r:.60}")
     return scene._cell
+
+
+def scene_of(cell: Workcell) -> Scene:
+    """A controller's workcell as a scene."""
+    scene = object.__new__(Scene)
+    scene.robot = cell.robot
+    scene._cell = cell
+    return scene

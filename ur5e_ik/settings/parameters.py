@@ -297,6 +297,17 @@ class CollisionParameters:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PlanningParameters:
+    """Planning."""
+
+    roadmap: str = parameter(
+        "",
+        value_types.PATH,
+        "A MoveJ with `plan_around` takes its way from this file of `ur5e_ik roadmap`, wherever that reaches.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class CloudParameters:
     """Point clouds.
 
@@ -625,6 +636,7 @@ GROUPS = (
     LimitParameters,
     ObstacleParameters,
     CollisionParameters,
+    PlanningParameters,
     CloudParameters,
     TrackingParameters,
     ForceParameters,

@@ -31,6 +31,7 @@ class Settings(
     parameters.LimitParameters,
     parameters.ObstacleParameters,
     parameters.CollisionParameters,
+    parameters.PlanningParameters,
     parameters.CloudParameters,
     parameters.TrackingParameters,
     parameters.ForceParameters,

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import NAN
 from cython.cimports.ur5e_ik.collision.lanes.lane_check import LaneCheck
 from cython.cimports.ur5e_ik.model.kinematics import Kinematics
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_vector, data
+from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, as_vector, data, new_matrix
 from cython.cimports.ur5e_ik.numerics.linalg import copy, euclidean_distance, lerp, uniform
 from numpy.typing import ArrayLike
 
@@ -100,6 +101,19 @@ class LocalPlanner(Workspace):
         if not self.find_joints(data(state), data(near_joints), data(state) + self.dimension):
             return None
         return state
+
+    def joints_at(self, coordinates: ArrayLike, near: ArrayLike) -> np.ndarray:
+        """As `state_at`, for N rows of coordinates: N rows of joints, with NaN where there are none."""
+        row: cython.Py_ssize_t
+        rows = as_rows(coordinates, self.dimension, "the coordinates")
+        near_joints = as_vector(near, self.nq, "the joints")
+        joints = new_matrix(len(rows), self.nq)
+        for row in range(len(rows)):
+            q = data(joints) + self.nq * row
+            if not self.find_joints(data(rows) + self.dimension * row, data(near_joints), q):
+                for i in range(self.nq):
+                    q[i] = NAN
+        return joints
 
     def find_joints(self, y: cython.p_double, near: cython.p_double, q: cython.p_double) -> cython.bint:
         """Fill the joints at `y`, wrapped toward `near`. Returns False outside the domain or the joint limits."""

@@ -52,17 +52,53 @@ class PathFinder:
         self, start: np.ndarray, goals: list[np.ndarray], max_samples: int, budget: Budget, *, try_line: bool
     ) -> Curve | None:
         """One search, from a state to any of several. With `try_line`, the line to the first goal is taken if clear."""
-        self._require_padding(SEARCH_PADDING, [start, *goals])
-        if try_line and self.local_planner.is_motion_clear(start, goals[0]):
-            states = np.array([start, goals[0]])
-        else:
-            found = self._rrt_connect.run(start, goals, max_samples, budget)
-            if found is None:
-                return None
-            states = self._shorten(found, goals[1:])
+        states = self.find_corners(start, goals, max_samples, budget, try_line=try_line)
+        if states is None:
+            return None
         if self._lead is not None:
             states = np.vstack([self._lead, states])
         return self._round_corners(states)
+
+    def find_corners(
+        self, start: np.ndarray, goals: list[np.ndarray], max_samples: int, budget: Budget, *, try_line: bool
+    ) -> np.ndarray | None:
+        """As `attempt`, before the corners are rounded: rows of states, with a clear line from each to the next."""
+        self._require_padding(SEARCH_PADDING, [start, *goals])
+        if try_line and self.local_planner.is_motion_clear(start, goals[0]):
+            return np.array([start, goals[0]])
+        found = self._rrt_connect.run(start, goals, max_samples, budget)
+        return None if found is None else self._shorten(found, goals[1:])
+
+    def smooth(self, start: np.ndarray, corners: np.ndarray, goal: np.ndarray) -> Curve | None:
+        """The curve between two states along these rows of coordinates, if the lines through them are clear."""
+        self._require_padding(CURVE_PADDING, [start, goal])
+        states = self._free_states(start, corners, goal)
+        is_clear = len(states) == len(corners) + 2 and all(map(self.local_planner.is_motion_clear, states, states[1:]))
+        return self._round_corners(np.array(states)) if is_clear else None
+
+    def repair(
+        self, start: np.ndarray, corners: np.ndarray, goal: np.ndarray, max_samples: int, budget: Budget
+    ) -> Curve | None:
+        """As `smooth`, but corners that are not free are left out, and a search bridges each line that is blocked."""
+        self._require_padding(SEARCH_PADDING, [start, goal])
+        path = [start]
+        for state in self._free_states(start, corners, goal)[1:]:
+            if self.local_planner.is_motion_clear(path[-1], state):
+                path.append(state)
+            elif (bridge := self._rrt_connect.run(path[-1], [state], max_samples, budget)) is not None:
+                path.extend(bridge[1:])
+            else:
+                return None
+        return self._round_corners(self._shorten(np.array(path), []))
+
+    def _free_states(self, start: np.ndarray, corners: np.ndarray, goal: np.ndarray) -> list[np.ndarray]:
+        """The start, the states at those corners that have the required clearance, and the goal."""
+        states = [start]
+        for corner in corners:
+            state = self.local_planner.state_at(corner, states[-1][self._chart.dimension :])
+            if state is not None and self.local_planner.is_motion_clear(state, state):
+                states.append(state)
+        return [*states, goal]
 
     def _require_padding(self, padding: float, ends: list[np.ndarray]) -> bool:
         """Have motions keep this clearance in m, or less from what is nearer than that at one of the states `ends`.

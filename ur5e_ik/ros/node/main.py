@@ -12,6 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import String
 
+from ur5e_ik.planning.convex.configured import roadmap_warnings
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.claim import Claim
 from ur5e_ik.ros.node.controller_node import ControllerNode
@@ -44,7 +45,7 @@ def run(ros_arguments: list[str], companion: Callable[[str], contextlib.Abstract
         if interrupted.is_set():
             return
         cell = Workcell.from_settings(settings)
-        log_warnings(node, [*warnings_about(cell), *unguarded_warnings(cell)])
+        log_warnings(node, [*warnings_about(cell), *unguarded_warnings(cell), *roadmap_warnings(cell)])
         claim = Claim(node, cell, interrupted)
         if not claim.acquire():
             return

@@ -1,0 +1,61 @@
+"""The roadmap that a controller's parameter `roadmap` names."""
+
+import functools
+import os
+
+import numpy as np
+
+from ur5e_ik.errors import Error, InputError
+from ur5e_ik.planning.convex.conic import solver_library
+from ur5e_ik.planning.convex.fingerprint import fingerprint
+from ur5e_ik.planning.convex.free_space import FreeSpace
+from ur5e_ik.planning.convex.roadmap_file import SavedRoadmap, read_roadmap
+from ur5e_ik.planning.convex.routes import find_route
+from ur5e_ik.planning.sampling.budget import WorkBudget
+from ur5e_ik.planning.sampling.path_finder import joint_space_state
+from ur5e_ik.scene.workcell import Workcell
+
+_REPAIR_SECONDS = 0.1  # as `WorkBudget` counts them; after that, a search from scratch does better
+
+
+def roadmap_warnings(cell: Workcell) -> list[str]:
+    """Read the workcell's roadmap, if it has one. Raises ConfigError if that is of no use."""
+    if not cell.settings.roadmap:
+        return []
+    try:
+        saved = _read_for(cell)
+    except Error as error:
+        raise cell.settings.error("roadmap", str(error)) from None
+    if saved.fingerprint == fingerprint(cell):
+        return []
+    return [
+        "the roadmap was built for other obstacles or shapes, so its paths may be long or need repairs; "
+        "build it again by: ur5e_ik roadmap"
+    ]
+
+
+def joints_by_roadmap(cell: Workcell, start: np.ndarray, goals: list[np.ndarray]) -> np.ndarray | None:
+    """Rows along a clear curve from free joints to any of the goals, or None where the roadmap does not reach."""
+    try:
+        graph = _read_for(cell).graph
+    except Error:  # the file has been changed since the start, and a search does without it
+        return None
+    goal_states = [joint_space_state(goal) for goal in goals]
+    route = find_route(graph, FreeSpace(cell, None), joint_space_state(start), goal_states, WorkBudget(_REPAIR_SECONDS))
+    return None if route is None else route.joints
+
+
+def _read_for(cell: Workcell) -> SavedRoadmap:
+    solver_library()
+    path = cell.settings.roadmap
+    saved = _read_once(path, os.path.getmtime(path) if os.path.isfile(path) else None)
+    if saved.seed_joints is not None:
+        raise InputError(f"{path}: is for a chart, and a controller plans in joint space")
+    if saved.joint_names != cell.robot.joint_names:
+        raise InputError(f"{path}: is for a robot with the joints {', '.join(saved.joint_names):.300}")
+    return saved
+
+
+@functools.lru_cache(maxsize=4)
+def _read_once(path: str, modified_at: float | None) -> SavedRoadmap:
+    return read_roadmap(path)
