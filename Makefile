@@ -41,7 +41,7 @@ run: build
 # From test/: in this folder, the uncompiled sources would hide the built package.
 test: build $(INTERFACES)
 ifeq ($(ARGS),)
-	@$(WORKSPACE) && $(TEST_INTERFACES) && cd test && python3 -m pytest -n 4 --dist worksteal -m "not alone" && python3 -m pytest -m alone
+	@$(WORKSPACE) && $(TEST_INTERFACES) && test/run
 else
 	@$(WORKSPACE) && $(TEST_INTERFACES) && cd test && python3 -m pytest $(ARGS)
 endif

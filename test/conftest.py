@@ -15,6 +15,13 @@ from ur5e_ik import Robot
 from ur5e_ik.numerics.lanes import instruction_sets
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "ros" in item.fixturenames or item.path.parent.name == "live":
+            item.add_marker(pytest.mark.ros)
+
+
 @pytest.fixture(scope="session")
 def arm():
     return Robot.ur5e()
