@@ -19,6 +19,8 @@ from ur5e_ik.settings import Settings, load_config
 ROOT = Path(__file__).resolve().parent.parent
 UR5E = ROOT / "urdf" / "ur5e.urdf"
 SEVEN = ROOT / "harness" / "data" / "seven_joints.urdf"
+IIWA = ROOT / "harness" / "data" / "iiwa.urdf"
+TORSO_ROBOT = ROOT / "examples" / "14_torso_robot.urdf.xacro"
 FIVE = ROOT / "harness" / "data" / "five_joints.urdf"
 H = np.array([0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0])
 DOWN = (math.sqrt(0.5), -math.sqrt(0.5), 0.0, 0.0)
@@ -61,6 +63,14 @@ def off_segment(points, start, end):
     along = end - start
     share = np.clip((points - start) @ along / (along @ along), 0, 1)
     return np.linalg.norm(points - start - share[:, None] * along, axis=1)
+
+
+def assert_derivative(chart, y):
+    """A chart's derivative and its domain's gradient match central differences at `y`."""
+    slopes = [(chart.joints(y + nudge) - chart.joints(y - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(y))]
+    assert chart.derivative(y) == pytest.approx(np.transpose(slopes), abs=1e-4)
+    slopes = [(chart.domain(y + nudge)[0] - chart.domain(y - nudge)[0]) / 2e-6 for nudge in 1e-6 * np.eye(len(y))]
+    assert chart.domain(y)[1] == pytest.approx(np.transpose(slopes), abs=1e-4)
 
 
 def expect_a_driver(controller):

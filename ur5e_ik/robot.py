@@ -14,8 +14,9 @@ from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.formats.files import SHIPPED, PathLike
 from ur5e_ik.ik.goals import FrameGoal, Goal, frame_goals
-from ur5e_ik.ik.nearest import nearest_of
-from ur5e_ik.ik.robot_base import RobotBase, Solution, kinematics_of
+from ur5e_ik.ik.nearest import nearest_of, nearest_on_self_motion
+from ur5e_ik.ik.robot_base import RobotBase, Solution, checked_psi, kinematics_of
+from ur5e_ik.ik.self_motion import JOINT_COUNT, SelfMotion, recognise_self_motion
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, branch_index, recognise
 from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.model.ur_calibration import calibrated
@@ -41,7 +42,7 @@ class Robot(RobotBase):
         lower: The n lower joint limits; minus infinity where there is none.
         upper: The n upper joint limits; infinity where there is none.
         neutral: The n joints within the limits that are nearest to no motion. It is the default seed.
-        BRANCHES: The eight closed-form branches of a UR arm, in the order of `ik_all_batch`.
+        BRANCHES: The eight closed-form branches, in the order of `ik_all_batch`.
     """
 
     BRANCHES = BRANCHES
@@ -99,28 +100,39 @@ class Robot(RobotBase):
         return cls.from_urdf(UR5E_URDF, kinematics_file=kinematics_file)
 
     def ik_nearest(
-        self, pose: ArrayLike, seed: ArrayLike, *, branch: Branch | None = None, keep_out: Planes = ()
+        self,
+        pose: ArrayLike,
+        seed: ArrayLike,
+        *,
+        branch: Branch | None = None,
+        psi: float | None = None,
+        keep_out: Planes = (),
     ) -> np.ndarray | None:
-        """The closed-form solution of a UR arm that is nearest to a seed, over the branches and all whole turns.
+        """The solution of a UR arm or a seven-joint arm that is nearest to a seed, over the branches and whole turns.
 
         A seed that is at the pose, to within rounding, stays where it is, however singular its posture.
 
         Args:
             pose: The tip's 4x4 pose in the base.
-            seed: Six joints, in rad.
+            seed: The n joints, in rad.
             branch: The one branch to use. The default is any.
+            psi: For seven joints, where they must be in their `self_motion`. The default is anywhere.
             keep_out: Planes, as for `is_safe`.
 
         Returns:
-            Six joints in rad, within the limits and on the safe side of `keep_out`. None if there is no such solution.
+            n joints in rad, within the limits and on the safe side of `keep_out`. None if there is no such solution.
 
         Raises:
             InputError: An argument has the wrong shape or value.
-            ModelError: The robot does not have the geometry of a UR arm.
+            ModelError: The robot is of neither kind, or has no branches or no self-motion to choose from.
         """
         wanted_index = None if branch is None else branch_index(branch)
         query = self._distance_query(keep_out)
         start = self._checked_joints(seed, "seed")
+        if psi is not None or len(start) == JOINT_COUNT:
+            wanted_psi = None if psi is None else checked_psi(psi)
+            return nearest_on_self_motion(self, self._self_motion, pose, start, query, wanted_index, wanted_psi)
+
         by_index = self._wrapped_branches(pose, start)
         solutions = [q for index, q in by_index.items() if wanted_index is None or index == wanted_index]
 
@@ -136,13 +148,35 @@ class Robot(RobotBase):
         return nearest_of(self, pose, start, solutions, accepts, is_complete=self._ur_geometry().is_exact)
 
     def branch_of(self, q: ArrayLike) -> Branch:
-        """The closed-form branch that six joints of a UR arm, in rad, are on.
+        """The closed-form branch that the n joints, in rad, are on.
 
         Raises:
-            InputError: `q` is not six numbers.
-            ModelError: The robot does not have the geometry of a UR arm.
+            InputError: `q` is not n numbers.
+            ModelError: The robot is neither a UR arm, nor has seven joints with a spherical shoulder and wrist.
         """
         return BRANCHES[self._branch_index_of(q)]
+
+    def self_motion(self, q: ArrayLike) -> float:
+        """psi: which of the postures that put the tip at the same pose seven joints, in rad or m, are in.
+
+        With a spherical shoulder and wrist it is the arm angle, in rad from -pi to pi: the elbow's right-handed turn
+        about the line from the shoulder to the wrist, from the side that the first axis points to. For any other arm
+        it is the value of `self_motion_joint`.
+
+        Raises:
+            InputError: `q` is not seven numbers.
+            ModelError: The robot is not a chain of seven joints.
+        """
+        return self._self_motion.psi(self._checked_joints(q, "q"))
+
+    @property
+    def self_motion_joint(self) -> str | None:
+        """The name of the joint whose value `self_motion` gives. None if that is the arm angle, or there is none."""
+        try:
+            joint = self._self_motion.joint
+        except ModelError:
+            return None
+        return None if joint is None else self.joint_names[joint]
 
     def joint_centres(self, q: ArrayLike) -> np.ndarray:
         """The points that keep-out planes hold back: each moving joint's origin, and then the tip's if there is one.
@@ -206,6 +240,10 @@ class Robot(RobotBase):
 
     # The compiled base class calls the rest, for arguments that are too rare to be worth compiling.
 
+    @cached_property
+    def _self_motion(self) -> SelfMotion:
+        return recognise_self_motion(self, self._multibody)
+
     def _attachment(self, link: str) -> Attachment:
         return self._multibody.attachment(link)
 
@@ -247,6 +285,29 @@ def multibody_of(robot: Robot) -> Multibody:
 def ur_geometry_of(robot: Robot) -> UrGeometry:
     """The robot's Denavit-Hartenberg parameters. Raises ModelError if it is not built like a UR arm."""
     return robot._ur_geometry()
+
+
+def is_ur_arm(robot: Robot) -> bool:
+    """Whether the robot is built like a UR arm."""
+    try:
+        robot._ur_geometry()
+    except ModelError:
+        return False
+    return True
+
+
+def has_branches(robot: Robot) -> bool:
+    """Whether the robot has a closed form of either kind."""
+    try:
+        robot.branch_of(robot.neutral)
+    except ModelError:
+        return False
+    return True
+
+
+def self_motion_of(robot: Robot) -> SelfMotion:
+    """How the robot's self-motion is measured and solved. Raises ModelError unless it is a chain of seven joints."""
+    return robot._self_motion
 
 
 def wrapped_branches(robot: Robot, pose: ArrayLike, seed: ArrayLike) -> dict[int, np.ndarray]:

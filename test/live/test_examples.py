@@ -13,7 +13,7 @@ LIFTED = pose((0.244, -0.794, 0.881))
 
 
 def test_every_example_is_run_here():
-    assert sorted(EXAMPLES) == [f"{number:02}" for number in range(1, 14)]  # from 09, in other folders
+    assert sorted(EXAMPLES) == [f"{number:02}" for number in range(1, 15)]  # from 09, in other folders
 
 
 @pytest.mark.parametrize("number", ["01", "07"])

@@ -5,20 +5,13 @@ import pytest
 from carries import BETWEEN, MOUNTS, tilt_of, two_arms, upright_problems
 from oracle import Oracle, to_segments, xyz_rpy
 from problems import GRIPPER, WALL, Capsules, length, resampled
-from support import SEVEN, UR5E, H, pose, shifted
+from support import SEVEN, UR5E, H, assert_derivative, pose, shifted
 
 from ur5e_ik import ConfigError, InputError
 from ur5e_ik.planning import Chart, Code, MoveError, MoveJ, MoveL, Scene, Upright, find_path, optimise_path
 
 LEFT, RIGHT = H + np.array([0.5, 0, 0, 0, 0, 0]), H - np.array([1.1, 0, 0, 0, 0, 0])
 WORLD = {"keep_out_boxes": WALL, "link_capsules": GRIPPER}
-
-
-def assert_derivative(chart, y):
-    slopes = [(chart.joints(y + nudge) - chart.joints(y - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(len(y))]
-    assert chart.derivative(y) == pytest.approx(np.transpose(slopes), abs=1e-4)
-    slopes = [(chart.domain(y + nudge)[0] - chart.domain(y - nudge)[0]) / 2e-6 for nudge in 1e-6 * np.eye(len(y))]
-    assert chart.domain(y)[1] == pytest.approx(np.transpose(slopes), abs=1e-4)
 
 
 def test_the_upright_charts_coordinates_and_derivative(arm):

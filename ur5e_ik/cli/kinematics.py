@@ -14,6 +14,7 @@ from ur5e_ik.cli.output import (
     warnings_added_to_errors,
 )
 from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.ik.self_motion import JOINT_COUNT
 from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.move_j import safe_goal
 from ur5e_ik.motion.moves import MoveJ
@@ -59,10 +60,11 @@ def problem_at(cell: Workcell, q: np.ndarray) -> str | None:
 
 
 def _all_solutions(cell: Workcell, pose: np.ndarray, seed: np.ndarray, options: Namespace) -> Answer:
-    """The closed-form solution on each branch, with what is wrong with those that are not safe."""
+    """Every solution, with what is wrong with those that are not safe. Seven joints keep the seed's psi."""
     solutions = []
     lines = []
-    for q in cell.robot.ik_all(pose, seed):
+    psi = cell.robot.self_motion(seed) if len(seed) == JOINT_COUNT else None
+    for q in cell.robot.ik_all(pose, seed, psi=psi):
         joints = shown_angles(q, options)
         problem = problem_at(cell, q)
         solutions.append({"joints": joints, "problem": problem})

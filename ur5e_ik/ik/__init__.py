@@ -1,1 +1,1 @@
-"""Inverse kinematics: Levenberg-Marquardt for any robot, and the closed form of a UR arm."""
+"""Inverse kinematics: Levenberg-Marquardt for any robot, and the closed forms of a UR arm and of an iiwa."""

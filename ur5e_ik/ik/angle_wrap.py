@@ -14,6 +14,8 @@ from ur5e_ik.model.multibody import Multibody
 _HALF_TURN_TOLERANCE = 0.005
 # Each joint that goes half a turn doubles the equally short ways. No more than these are returned.
 _MAX_SHORTEST_WAYS = 64
+# An angle this far past a limit, in rad, is on the limit: rounding must not cost it a whole turn.
+_LIMIT_TOLERANCE = 1e-9
 
 
 def unbounded_joints(multibody: Multibody) -> np.ndarray:
@@ -24,6 +26,17 @@ def unbounded_joints(multibody: Multibody) -> np.ndarray:
 def turns_toward(q: np.ndarray, reference: np.ndarray, is_unbounded: np.ndarray) -> np.ndarray:
     """The whole turns, in rad, that bring each unbounded joint of `q` nearest to `reference`. Zero for the others."""
     return np.where(is_unbounded, _whole_turns(reference - q), 0.0)
+
+
+def wrapped_within(
+    rows: np.ndarray, near: np.ndarray, lower: np.ndarray, upper: np.ndarray, is_angle: np.ndarray
+) -> np.ndarray:
+    """Those rows of joints that whole turns of their angles bring within the limits, each wrapped toward `near`."""
+    wrapped = rows + is_angle * _whole_turns(np.clip(near, lower, upper) - rows)
+    wrapped += is_angle * math.tau * (wrapped < lower - _LIMIT_TOLERANCE)
+    wrapped -= is_angle * math.tau * (wrapped > upper + _LIMIT_TOLERANCE)
+    clipped = np.clip(wrapped, lower, upper)
+    return clipped[(np.abs(clipped - wrapped) <= _LIMIT_TOLERANCE).all(axis=1)]
 
 
 def unwrapped(

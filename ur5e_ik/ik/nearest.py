@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.distance_query import DistanceQuery
-from ur5e_ik.ik.angle_wrap import shortest_ways
+from ur5e_ik.ik.angle_wrap import shortest_ways, wrapped_within
 from ur5e_ik.ik.robot_base import RobotBase
-from ur5e_ik.numerics.poses import pose_distance
+from ur5e_ik.ik.self_motion import SelfMotion
+from ur5e_ik.numerics.poses import checked_pose, pose_distance
 
 # Distances between poses, in m and rad.
 _FLOAT32_ROUNDING = 2e-7  # how far that may move a pose
@@ -34,6 +35,10 @@ _PERTURBATIONS = (0.01, -0.01, 0.05, -0.05)  # rad
 _NUMERICAL_TOLERANCE = 1e-9  # m and rad
 _RANDOM_SEED_COUNT = 16
 _RANDOM_SEED_SPREAD = 1.0  # rad or m; the standard deviation around the given seed
+
+# For a seven-joint arm.
+_PSI_STEPS = np.radians(np.arange(0.0, 360.0, 2.0))  # from the seed's arm angle, when any will do
+_PSI_TOLERANCE = 1e-9  # rad or m
 
 
 def nearest_of(
@@ -95,6 +100,42 @@ def nearest_numerical(
 
     def accepts(q: np.ndarray) -> bool:
         return arm.is_safe(q, () if keep_out is None else keep_out)
+
+    return nearest_of(arm, pose, seed, solutions, accepts)
+
+
+def nearest_on_self_motion(
+    arm: RobotBase,
+    self_motion: SelfMotion,
+    pose: ArrayLike,
+    seed: np.ndarray,
+    keep_out: DistanceQuery,
+    branch_index: int | None,
+    psi: float | None,
+) -> np.ndarray | None:
+    """A seven-joint arm's safe solution that is nearest to `seed`, or None. A branch or a psi of None is any."""
+    if not np.isfinite(seed).all():
+        return None
+    if self_motion.joint is None or branch_index is not None:
+        angles = self_motion.psi(seed) + _PSI_STEPS if psi is None else np.array([psi])
+        by_branch = arm.ik_all_batch([checked_pose(pose, "pose")] * len(angles), seed, psi=angles)
+        rows = by_branch.reshape(-1, len(seed)) if branch_index is None else by_branch[:, branch_index]
+    elif psi is not None:
+        rows = arm.ik_all(pose, seed, psi=psi)
+    else:
+        is_unbounded = self_motion.is_angle & np.isinf(arm.lower) & np.isinf(arm.upper)
+        return nearest_numerical(arm, checked_pose(pose, "pose"), seed, is_unbounded, keep_out)
+    solutions = list(wrapped_within(rows, seed, arm.lower, arm.upper, self_motion.is_angle))
+
+    def is_as_asked(q: np.ndarray) -> bool:
+        # At a singularity, the solver's own solution may be labelled as another.
+        if any(q is solution for solution in solutions):
+            return True
+        is_at_psi = psi is None or abs(self_motion.psi_error(q, psi)) <= _PSI_TOLERANCE
+        return is_at_psi and (branch_index is None or self_motion.closed_form().branch_index_of(q) == branch_index)
+
+    def accepts(q: np.ndarray) -> bool:
+        return not keep_out.violations(q) and is_as_asked(q)
 
     return nearest_of(arm, pose, seed, solutions, accepts)
 

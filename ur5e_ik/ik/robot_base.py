@@ -1,6 +1,7 @@
 """`RobotBase`, the compiled methods of `Robot`. At these speeds a Python wrapper would cost as much as the work."""
 
 from collections.abc import Iterable
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import cython
@@ -52,6 +53,7 @@ MAX_JOINT = cython.declare(cython.double, 1e8)
 MAX_RESTARTS = cython.declare(cython.int, (1 << 30) - 1)
 # A closed-form angle this far past a limit, in rad, is on the limit: rounding must not cost it a whole turn.
 LIMIT_TOLERANCE = cython.declare(cython.double, 1e-9)
+SEVEN_JOINTS = cython.declare(cython.int, 7)  # so many have a self-motion of one dimension
 
 
 class Solution:
@@ -85,7 +87,7 @@ class Solution:
 
 
 class RobotBase(Workspace):
-    """The compiled base class of `Robot`, which supplies `BRANCHES` and the private methods that are not found here.
+    """The compiled base class of `Robot`, which supplies the members that are used here and not defined.
 
     Threads can share it. Short calls hold the GIL and share scratch memory; long ones release it and bring their own.
     """
@@ -366,22 +368,35 @@ class RobotBase(Workspace):
 
     # Closed-form inverse kinematics.
 
-    def ik_all(self, pose: ArrayLike, seed: ArrayLike | None = None, *, labels: cython.bint = False) -> Any:
-        """Every closed-form solution of a UR arm for a pose, whatever the joint limits.
+    def ik_all(
+        self, pose: ArrayLike, seed: ArrayLike | None = None, *, psi: Any = None, labels: cython.bint = False
+    ) -> Any:
+        """Every solution for a pose, whatever the joint limits: of a UR arm, or of a seven-joint arm at some `psi`.
+
+        They are in closed form, unless seven joints lack a spherical shoulder and wrist. Those are searched for
+        numerically, which may miss one, and they have no branches.
 
         Args:
             pose: The tip's 4x4 pose in the base.
-            seed: Six joints in rad, which give the free angle at a singularity. The default is `neutral`.
+            seed: The n joints in rad, which give the free angle at a singularity. The default is `neutral`.
+            psi: For seven joints, where they are to be in their `self_motion`, in rad.
             labels: Whether to return each row's `Branch` too.
 
         Returns:
-            k x 6 joints in rad, from -pi to pi, where k is at most 8, and 0 for a pose out of reach. Branches that
-            meet at a singularity give one row. With `labels`, a pair of those joints and a list of k branches.
+            k x n joints in rad, from -pi to pi. A closed form has at most 8, and a pose out of reach has 0. Branches
+            that meet at a singularity give one row. With `labels`, a pair of those joints and a list of k branches.
 
         Raises:
-            InputError: `pose` is not a pose, or `seed` is not six numbers.
-            ModelError: The robot does not have the geometry of a UR arm.
+            InputError: `pose` is not a pose, `seed` is not n numbers, or `psi` is not a finite number.
+            ModelError: The robot is of neither kind, or `psi` does not go with its kind.
         """
+        if psi is not None:
+            self_motion = self._self_motion
+            start = self.neutral if seed is None else _as_joints(seed, self.kinematics.nq, "seed")
+            return self_motion.solve_all(as_pose(pose, "pose"), checked_psi(psi), start, labels)
+        if self.kinematics.nq == SEVEN_JOINTS:
+            raise _psi_is_missing()
+
         solutions = cython.declare(cython.double[48])  # 8 x 6
         index: cython.int
         found = self._solve_closed_form(pose, seed, solutions)
@@ -399,20 +414,31 @@ class RobotBase(Workspace):
             return rows, [self.BRANCHES[index] for index in range(BRANCH_COUNT) if has_branch(found, index)]
         return rows
 
-    def ik_all_batch(self, poses: ArrayLike, seeds: ArrayLike | None = None) -> np.ndarray:
-        """`ik_all` for many poses, with a row for every branch. Other threads run meanwhile.
+    def ik_all_batch(
+        self, poses: ArrayLike, seeds: ArrayLike | None = None, *, psi: ArrayLike | None = None
+    ) -> np.ndarray:
+        """`ik_all` in closed form for many poses, with a row for every branch. Other threads run meanwhile.
 
         Args:
             poses: m x 4 x 4 poses of the tip in the base.
-            seeds: Six joints for all poses, or m x 6, in rad. The default is `neutral`.
+            seeds: n joints for all poses, or m x n, in rad. The default is `neutral`.
+            psi: For seven joints: one arm angle for all poses, or m, in rad.
 
         Returns:
-            m x 8 x 6 joints in rad, in the order of `Robot.BRANCHES`, with NaN where a branch has no solution.
+            m x 8 x n joints in rad, in the order of `Robot.BRANCHES`, with NaN where a branch has no solution.
 
         Raises:
             InputError: One of `poses` is not a pose, or an argument has the wrong shape.
-            ModelError: The robot does not have the geometry of a UR arm.
+            ModelError: The robot has no closed form, or `psi` does not go with its kind.
         """
+        if psi is not None:
+            srs_form = self._self_motion.closed_form()
+            targets = as_poses(poses, "poses")
+            angles = _checked_angles(psi, len(targets))
+            return srs_form.solve_batch(targets, angles, self._checked_seeds(seeds, len(targets)))
+        if self.kinematics.nq == SEVEN_JOINTS:
+            raise _psi_is_missing()
+
         closed_form = self._require_closed_form()
         solver: LevenbergMarquardt = None if closed_form.is_exact else self.new_tip_solver()
         targets = as_poses(poses, "poses")
@@ -443,6 +469,8 @@ class RobotBase(Workspace):
         return wrapped
 
     def _branch_index_of(self, q: ArrayLike) -> int:
+        if self.kinematics.nq == SEVEN_JOINTS:
+            return self._self_motion.closed_form().branch_index_of(self._checked_joints(q, "q"))
         closed_form = self._require_closed_form()
         joints = _as_joints(q, JOINT_COUNT, "q")
         return closed_form.branch_of(data(joints))
@@ -522,6 +550,31 @@ class RobotBase(Workspace):
 def kinematics_of(robot: RobotBase) -> Kinematics:
     """The robot's compiled forward kinematics. It is no attribute, since those of a `Robot` are public."""
     return robot.kinematics
+
+
+def checked_psi(psi: Any) -> float:
+    """The argument `psi` as a float. Raises InputError unless it is one finite number."""
+    if not isinstance(psi, float) and not isinstance(psi, Real):  # the first test is ten times faster
+        raise InputError(f"psi must be a number, not {psi!r:.60}")
+    number: cython.double = psi
+    if not fabs(number) <= MAX_JOINT:
+        raise InputError(f"psi must be finite and within {MAX_JOINT:g}, not {number:g}")
+    return number
+
+
+def _checked_angles(psi: ArrayLike, count: int) -> np.ndarray:
+    """The `psi` of a batch, as `count` finite numbers."""
+    angles = as_doubles(psi, "psi")
+    if angles.shape not in ((), (count,)):
+        raise InputError(f"psi must be one number or {count}, not an array of shape {angles.shape}")
+    checked_psi(np.abs(angles).max(initial=0.0))
+    return np.full(count, angles)
+
+
+def _psi_is_missing() -> ModelError:
+    return ModelError(
+        "seven joints reach a pose in endless ways: choose one with psi=, such as arm.self_motion(q), or use arm.ik"
+    )
 
 
 def _check_magnitude(joints: cython.p_double, count: cython.Py_ssize_t, name: str) -> cython.int:

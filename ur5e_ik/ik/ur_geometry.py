@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.errors import InputError, ModelError
+from ur5e_ik.ik.joint_axes import JointAxes, axes_at, is_revolute_chain
 from ur5e_ik.ik.robot_base import RobotBase
-from ur5e_ik.model.kinematics import JointType
 from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.numerics.poses import from_xyz_rpy, inverse, pose_distance
+from ur5e_ik.numerics.poses import cross_matrix, from_xyz_rpy, inverse, pose_distance
 
 # How far an arm may be from the ideal one, in m and rad. Calibration moves a real arm by a few thousandths.
 MAX_MISFIT = 0.04
@@ -30,7 +30,10 @@ _MIN_BEND_SINE = 1e-9
 
 
 class Branch(NamedTuple):
-    """One of the eight closed-form solutions of a UR arm, as three labels of +1 or -1.
+    """One of the eight closed-form solutions of an arm, as three labels of +1 or -1.
+
+    For a seven-joint arm they are the signs of the sines of the second, fourth and sixth joints, each counted from
+    where it is straight. For a UR arm they are as follows.
 
     Attributes:
         shoulder: +1 when the wrist is on the side of the first axis that the arm points to with all joints at zero.
@@ -66,23 +69,6 @@ class UrGeometry:
         return self.misfit < _MAX_EXACT_MISFIT
 
 
-class _Axes(NamedTuple):
-    """The six joint axes, as lines in space."""
-
-    directions: np.ndarray  # 6 x 3 unit vectors
-    points: np.ndarray  # 6 x 3: a point on each, in m
-
-    def nearest_point(self, on: int, to: int) -> np.ndarray:
-        """The point on one axis that is nearest to another axis."""
-        directions = np.column_stack([self.directions[on], -self.directions[to]])
-        distances = np.linalg.lstsq(directions, self.points[to] - self.points[on], rcond=None)[0]
-        return self.points[on] + distances[0] * self.directions[on]
-
-    def transformed(self, pose: np.ndarray) -> "_Axes":
-        rotation = pose[:3, :3]
-        return _Axes(self.directions @ rotation.T, self.points @ rotation.T + pose[:3, 3])
-
-
 def branch_index(branch: Branch) -> int:
     """A branch's place in `BRANCHES`. Raises InputError for anything but three labels."""
     if not isinstance(branch, tuple | list) or tuple(branch) not in BRANCHES:
@@ -92,12 +78,10 @@ def branch_index(branch: Branch) -> int:
 
 def recognise(arm: RobotBase, multibody: Multibody) -> UrGeometry:
     """Fit an ideal UR arm to a robot. Raises ModelError, with the reason, if the robot is not built like one."""
-    _check_six_revolute_joints(multibody)
+    if not is_revolute_chain(multibody, 6):
+        raise _not_a_ur("it is not a chain of six revolute joints")
     X_BT = arm.fk(np.zeros(6))
-    jacobian = arm.jacobian(np.zeros(6))
-    # A revolute joint's column is (a x (p - o), a), so a x (a x (p - o)) leads from the tip p to its axis.
-    directions = jacobian[3:].T
-    axes = _Axes(directions, X_BT[:3, 3] + np.cross(directions, jacobian[:3].T))
+    axes = axes_at(arm, np.zeros(6))
     _check_angles_between(axes, multibody.names)
 
     X_BS = _shoulder_frame(axes)
@@ -115,18 +99,7 @@ def recognise(arm: RobotBase, multibody: Multibody) -> UrGeometry:
     return replace(ideal, X_TW=X_TW, misfit=misfit)
 
 
-def _check_six_revolute_joints(multibody: Multibody) -> None:
-    joint_types = []
-    index = multibody.tip.body
-    while index != 0:
-        body = multibody.bodies[index]
-        joint_types.append(body.joint_type)
-        index = body.parent
-    if len(multibody.names) != 6 or joint_types != [JointType.REVOLUTE] * 6:
-        raise _not_a_ur("it is not a chain of six revolute joints")
-
-
-def _check_angles_between(axes: _Axes, names: list[str]) -> None:
+def _check_angles_between(axes: JointAxes, names: list[str]) -> None:
     for joint, expected in enumerate(_ANGLES_BETWEEN_AXES):
         cosine = abs(axes.directions[joint] @ axes.directions[joint + 1])
         if abs(math.acos(min(cosine, 1.0)) - expected) > MAX_MISFIT:
@@ -134,7 +107,7 @@ def _check_angles_between(axes: _Axes, names: list[str]) -> None:
             raise _not_a_ur(f"the axes of {names[joint]} and {names[joint + 1]} are not {relation}")
 
 
-def _shoulder_frame(axes: _Axes) -> np.ndarray:
+def _shoulder_frame(axes: JointAxes) -> np.ndarray:
     """X_BS: the frame where the first two axes meet, with z along the first and -y along the second."""
     z = axes.directions[0]
     x = np.cross(z, axes.directions[1])
@@ -144,7 +117,7 @@ def _shoulder_frame(axes: _Axes) -> np.ndarray:
     return X_BS
 
 
-def _fit_parameters(axes_in_base: _Axes, X_SB: np.ndarray) -> UrGeometry:
+def _fit_parameters(axes_in_base: JointAxes, X_SB: np.ndarray) -> UrGeometry:
     """The Denavit-Hartenberg parameters that the axes at q = 0 give. `X_TW` and `misfit` are left to the caller."""
     # In the shoulder frame the plane of the arm is x, z.
     axes = axes_in_base.transformed(X_SB)
@@ -212,8 +185,8 @@ def reach_probes(geometry: UrGeometry, branch: Branch, pose: np.ndarray) -> tupl
     centre = X_SW[:3, 3]
     sixth_axis = X_SW[:3, 2]
     p_TW_B = pose[:3, :3] @ geometry.X_TW[:3, 3]
-    d_centre = np.hstack([R_SB, -R_SB @ _cross_matrix(p_TW_B)])
-    d_sixth_axis = np.hstack([np.zeros((3, 3)), -_cross_matrix(sixth_axis) @ R_SB])
+    d_centre = np.hstack([R_SB, -R_SB @ cross_matrix(p_TW_B)])
+    d_sixth_axis = np.hstack([np.zeros((3, 3)), -cross_matrix(sixth_axis) @ R_SB])
 
     # The pan, which turns the second axis and the plane of the arm.
     x, y, _ = centre.tolist()
@@ -228,8 +201,8 @@ def reach_probes(geometry: UrGeometry, branch: Branch, pose: np.ndarray) -> tupl
     radial_axis = np.array([math.cos(pan), math.sin(pan), 0.0])  # the second axis's derivative by the pan
 
     # The fifth axis is at right angles to the second and the sixth.
-    normal = _cross_matrix(second_axis) @ sixth_axis
-    d_normal = np.outer(_cross_matrix(radial_axis) @ sixth_axis, d_pan) + _cross_matrix(second_axis) @ d_sixth_axis
+    normal = cross_matrix(second_axis) @ sixth_axis
+    d_normal = np.outer(cross_matrix(radial_axis) @ sixth_axis, d_pan) + cross_matrix(second_axis) @ d_sixth_axis
     bend_sine = wrist * max(math.hypot(*normal), _MIN_BEND_SINE)
     fifth_axis = normal / bend_sine
     d_fifth_axis = (d_normal - np.outer(fifth_axis, fifth_axis @ d_normal)) / bend_sine
@@ -242,9 +215,3 @@ def reach_probes(geometry: UrGeometry, branch: Branch, pose: np.ndarray) -> tupl
     margins = np.array([r_squared, 1.0 - elbow_cosine, 1.0 + elbow_cosine])
     gradients = np.array([d_r_squared, -d_elbow_cosine, d_elbow_cosine])
     return margins, gradients
-
-
-def _cross_matrix(vector: np.ndarray) -> np.ndarray:
-    """The skew-symmetric matrix that takes u to vector x u."""
-    x, y, z = vector.tolist()
-    return np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])

@@ -47,10 +47,7 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
     labels = []
     warnings = []
     for name, (description, mount, moving_joints) in arms.items():
-        arm = copy.deepcopy(description.element)
-        for joint in arm.findall("joint"):
-            if _independent_joint(description, joint.attrib["name"].strip()) not in moving_joints:
-                joint.set("type", "fixed")
+        arm = _with_others_fixed(description, moving_joints)
         for mesh in arm.findall("link/collision/geometry/mesh"):
             with contextlib.suppress(ModelError):  # each arm's paths start at its own file
                 mesh.set("filename", str(find_mesh(mesh.get("filename", ""), description.folder)))
@@ -62,6 +59,19 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
         warnings += description.warnings
     distinct_warnings = dict.fromkeys(warnings)
     return Description(robot, " and ".join(labels), distinct_warnings)
+
+
+def with_moving_joints(description: Description, moving_joints: Collection[str]) -> Description:
+    """The description in which only these joints move, and those that mimic them. The others are fixed at zero."""
+    return description.rewritten(_with_others_fixed(description, moving_joints))
+
+
+def _with_others_fixed(description: Description, moving_joints: Collection[str]) -> Element:
+    robot = copy.deepcopy(description.element)
+    for joint in robot.findall("joint"):
+        if _independent_joint(description, joint.attrib["name"].strip()) not in moving_joints:
+            joint.set("type", "fixed")
+    return robot
 
 
 def _independent_joint(description: Description, name: str) -> str:

@@ -111,6 +111,12 @@ def with_z_along(axis: np.ndarray) -> np.ndarray:
     return from_quaternion([-y, x, 0.0, 1.0 + z])
 
 
+def cross_matrix(vector: np.ndarray) -> np.ndarray:
+    """The skew-symmetric matrix that takes u to vector x u."""
+    x, y, z = vector.tolist()
+    return np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
+
+
 def pose_distance(start: ArrayLike, end: ArrayLike) -> tuple[float, float]:
     """The distance in m and the angle in rad between two poses."""
     twist = twist_between(start, end).tolist()

@@ -10,6 +10,7 @@ from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
 from ur5e_ik.planning.charts.grasps import Grasps, choose_grasp
 from ur5e_ik.planning.charts.path_optimisation import optimise_path
 from ur5e_ik.planning.charts.paths import find_path
+from ur5e_ik.planning.charts.stability import Stability
 from ur5e_ik.planning.charts.two_arms import TwoArms
 from ur5e_ik.planning.convex.growing import grow_region
 from ur5e_ik.planning.convex.region import Region
@@ -42,6 +43,7 @@ __all__ = [
     "Scene",
     "SetOutput",
     "SetTool",
+    "Stability",
     "State",
     "Trajectory",
     "TwoArms",

@@ -14,7 +14,7 @@ from ur5e_ik.model.mounting import TCP
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import SINGLE_AXIS
 from ur5e_ik.numerics.poses import from_xyz_rpy
-from ur5e_ik.robot import Robot, multibody_of
+from ur5e_ik.robot import Robot, is_ur_arm, multibody_of
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.fingers import Opening
 from ur5e_ik.scene.furniture import Furniture
@@ -126,11 +126,7 @@ class Workcell:
     @cached_property
     def is_ur(self) -> bool:
         """Whether the robot has the geometry of a UR arm, and so inverse kinematics in closed form."""
-        try:
-            self.robot.branch_of(self.robot.neutral)
-        except ModelError:
-            return False
-        return True
+        return is_ur_arm(self.robot)
 
     def urdf(self) -> str:
         """The robot's own description, without the frames that we add."""

@@ -21,11 +21,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.ik.ur_geometry import branch_index
 from ur5e_ik.numerics.poses import finite_vector, non_negative, polyline_length
 from ur5e_ik.numerics.se3 import twist_between
-from ur5e_ik.planning.charts.compiled_charts import SPIN, TILT_X, BranchSolver, CallbackChart, UprightChart
-from ur5e_ik.planning.charts.differentiable_ik import Constraint, DifferentiableIK, Linearised
+from ur5e_ik.planning.charts.arm_solvers import UrBranchSolver
+from ur5e_ik.planning.charts.compiled_charts import SPIN, TILT_X, CallbackChart, UprightChart
+from ur5e_ik.planning.charts.differentiable_ik import Constraint, DifferentiableIK, Linearised, check_reachability
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.robot import Robot, ur_geometry_of
 
@@ -84,7 +84,7 @@ class _ChartPoint(NamedTuple):
 
     key: bytes  # the coordinates
     solution: Linearised
-    twists: np.ndarray  # dX/dy, 6 x coordinates
+    twists: np.ndarray  # dX/dy, 6 x coordinates; with a seventh row, d psi/dy, if the solution has a psi
 
 
 class PoseChart(Chart):
@@ -94,6 +94,7 @@ class PoseChart(Chart):
     """
 
     def __init__(self, ik: DifferentiableIK, reachability: str = "probing") -> None:
+        check_reachability(reachability)
         self._ik = ik
         self._reachability = reachability
         self._last_point: _ChartPoint | None = None
@@ -119,9 +120,13 @@ class PoseChart(Chart):
         y = np.asarray(y, dtype=float)
         key = y.tobytes()
         if self._last_point is None or self._last_point.key != key:
-            pose = self.pose(y)
-            self._last_point = _ChartPoint(key, self._ik(pose), self._pose_derivative(y, pose))
+            self._last_point = _ChartPoint(key, *self._linearise(y))
         return self._last_point
+
+    def _linearise(self, y: np.ndarray) -> tuple[Linearised, np.ndarray]:
+        """The solution of IK at `y`, and the derivative of its target by `y`."""
+        pose = self.pose(y)
+        return self._ik(pose), self._pose_derivative(y, pose)
 
     def _pose_derivative(self, y: np.ndarray, pose: np.ndarray) -> np.ndarray:
         """dX/dy by forward differences from the `pose` at `y`: a column with a twist for each coordinate."""
@@ -143,6 +148,7 @@ class Upright(PoseChart):
         if non_negative(max_tilt, "max_tilt", math.pi) == 0.0:
             raise InputError("max_tilt must be above 0")
         joints = finite_vector(q, len(robot.joint_names), "q")
+        ur_geometry_of(robot)  # refuses any other arm
         self._robot = robot
         self._branch = robot.branch_of(joints)
         self._level_pose = robot.fk(joints)
@@ -196,7 +202,7 @@ class Upright(PoseChart):
         return self._kernel
 
     def _make_kernel(self) -> UprightChart:
-        solver = BranchSolver(self._robot, ur_geometry_of(self._robot), branch_index(self._branch), clips=False)
+        solver = UrBranchSolver(self._robot, self._branch, clips=False)
         return UprightChart(self.lower, self.upper, self._level_pose, solver)
 
 

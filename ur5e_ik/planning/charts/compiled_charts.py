@@ -1,6 +1,6 @@
 """The kernels of the charts: their maps from coordinates to joints, which a search calls for every row that it checks.
 
-chart.py and two_arms.py give the equations. A pose is 12 doubles here, the top three rows of its matrix.
+chart.py, two_arms.py and stability.py give the equations. A pose is 12 doubles here, the top three rows of its matrix.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,54 +11,24 @@ from cython.cimports.libc.math import M_PI, cos, hypot
 from cython.cimports.ur5e_ik.ik.goal_errors import GoalErrors
 from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, local_options
 from cython.cimports.ur5e_ik.ik.robot_base import RobotBase
-from cython.cimports.ur5e_ik.ik.ur_closed_form import UrClosedForm
 from cython.cimports.ur5e_ik.numerics.buffers import (
-    Workspace,
-    as_pose,
     as_vector,
     data,
     finish_pose,
     new_matrix,
-    new_vector,
     vector_from,
 )
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
-from cython.cimports.ur5e_ik.numerics.se3 import compose, displace
+from cython.cimports.ur5e_ik.numerics.se3 import compose, displace, transform_point
+from cython.cimports.ur5e_ik.planning.charts.arm_solvers import ArmSolver
 from cython.cimports.ur5e_ik.planning.charts.compiled_charts import SPIN, TILT_X, TILT_Y, TOOL_X, TOOL_Y, TOOL_Z
 from cython.cimports.ur5e_ik.planning.sampling.local_planner import CompiledChart
-
-from ur5e_ik.ik.ur_geometry import UrGeometry
 
 # Tilts are drawn from a square, and this brings its corners within the circle that is allowed.
 TILT_SHRINK = cython.declare(cython.double, 0.7)
 # A sample in joint space is projected to within this fraction of the allowed tilt.
 PROJECTED_TILT = cython.declare(cython.double, 0.3)
 PROJECTION_ITERATIONS = cython.declare(cython.int, 12)
-
-
-class BranchSolver(Workspace):
-    """A UR arm's closed-form IK on one branch. With `clips` it has an answer for every pose, even one out of reach."""
-
-    def __init__(self, arm: RobotBase, geometry: UrGeometry, branch_index: cython.int, clips: cython.bint) -> None:
-        self.closed_form = UrClosedForm(geometry, clips)
-        self.solver = arm.new_tip_solver()
-        self.branch_index = branch_index
-        self.seed = self.reserve(6)
-
-    def __call__(self, pose: np.ndarray) -> np.ndarray | None:
-        """The joints for a 4x4 pose, or None if there are none."""
-        target = as_pose(pose, "pose")
-        q = new_vector(6)
-        return q if self.solve(data(target), data(q)) else None
-
-    def solve(self, pose: cython.p_double, q: cython.p_double) -> cython.bint:
-        """Fill the six joints for a pose. Returns False if there are none."""
-        all_branches = cython.declare(cython.double[48])  # 8 x 6
-        wanted: cython.int = 1 << self.branch_index
-        if not self.closed_form.solve(pose, self.seed, self.solver, wanted, all_branches):
-            return False
-        copy(all_branches + 6 * self.branch_index, q, 6)
-        return True
 
 
 class CallbackChart(CompiledChart):
@@ -91,7 +61,7 @@ class UprightChart(CompiledChart):
     R(y) = exp(tilt_x, tilt_y, 0) exp(0, 0, spin) R_level
     """
 
-    def __init__(self, lower: np.ndarray, upper: np.ndarray, level_pose: np.ndarray, solver: BranchSolver) -> None:
+    def __init__(self, lower: np.ndarray, upper: np.ndarray, level_pose: np.ndarray, solver: ArmSolver) -> None:
         CompiledChart.__init__(self, lower, upper, [SPIN])
         self.level_pose = self.keep(level_pose)
         self.solver = solver
@@ -110,7 +80,7 @@ class UprightChart(CompiledChart):
         if not hypot(y[TILT_X], y[TILT_Y]) <= max_tilt:
             return False
         self._pose(y, pose)
-        return self.solver.solve(pose, q)
+        return self.solver.solve(pose, 0.0, q)
 
     def refine_sample(self, y: cython.p_double) -> cython.void:
         y[TILT_X] *= TILT_SHRINK
@@ -164,27 +134,74 @@ class ConeChart(CompiledChart):
 
 
 class TwoArmChart(CompiledChart):
-    """The leader's joints. The follower's tip keeps the pose `X_LF` in the leader's."""
+    """The leader's joints, and then any psi of the follower, whose tip keeps the pose `X_LF` in the leader's.
+
+    The first `shared_count` joints move both arms. `leader` and `follower` have their base B after those.
+    """
 
     def __init__(
         self,
         lower: np.ndarray,
         upper: np.ndarray,
         periodic: Sequence[int],
+        shared_count: cython.int,
         leader: RobotBase,
         X_LF: np.ndarray,
-        follower: BranchSolver,
+        follower: ArmSolver,
     ) -> None:
         CompiledChart.__init__(self, lower, upper, periodic)
         self.leader = leader.kinematics
         self.follower = follower
         self.X_LF = self.keep(X_LF)
+        self.shared_count = shared_count
         self.frames = self.reserve(12 * self.leader.bodies)
 
     def to_joints(self, y: cython.p_double, q: cython.p_double) -> cython.bint:
-        X_WL = cython.declare(cython.double[12])
-        X_WF = cython.declare(cython.double[12])
-        copy(y, q, self.dimension)
-        self.leader.write_tip_pose(y, self.frames, X_WL)
-        compose(X_WL, self.X_LF, X_WF)
-        return self.follower.solve(X_WF, q + self.dimension)
+        X_BL = cython.declare(cython.double[12])
+        X_BF = cython.declare(cython.double[12])
+        leader_count = self.shared_count + self.leader.nq
+        psi = y[leader_count] if self.dimension > leader_count else 0.0
+        copy(y, q, leader_count)
+        self.leader.write_tip_pose(y + self.shared_count, self.frames, X_BL)
+        compose(X_BL, self.X_LF, X_BF)
+        return self.follower.solve(X_BF, psi, q + leader_count)
+
+
+class StableChart(CompiledChart):
+    """The part of another chart where the centre of mass is within some edges. The .pxd says what the arrays are."""
+
+    def __init__(
+        self, chart: CompiledChart, robot: RobotBase, shares: np.ndarray, centres: np.ndarray, edges: np.ndarray
+    ) -> None:
+        periodic = [i for i in range(chart.dimension) if chart.periodic[i]]
+        lower = vector_from(chart.lower, chart.dimension)
+        upper = vector_from(chart.upper, chart.dimension)
+        CompiledChart.__init__(self, lower, upper, periodic)
+        self.coordinates_are_joints = chart.coordinates_are_joints
+        self.chart = chart
+        self.kinematics = robot.kinematics
+        self.shares = self.keep(shares)
+        self.centres = self.keep(centres)
+        self.edge_count = len(edges)
+        self.edges = self.keep(edges)
+        self.frames = self.reserve(12 * self.kinematics.bodies)
+
+    def to_joints(self, y: cython.p_double, q: cython.p_double) -> cython.bint:
+        centre = cython.declare(cython.double[3])
+        if not self.chart.to_joints(y, q):
+            return False
+        self.kinematics.forward_kinematics(q, self.frames)
+        centre_x = 0.0
+        centre_y = 0.0
+        for body in range(self.kinematics.bodies):
+            transform_point(self.frames + 12 * body, self.centres + 3 * body, 1, centre)
+            centre_x += self.shares[body] * centre[0]
+            centre_y += self.shares[body] * centre[1]
+        for index in range(self.edge_count):
+            edge = self.edges + 3 * index
+            if not edge[0] * centre_x + edge[1] * centre_y + edge[2] >= 0.0:
+                return False
+        return True
+
+    def refine_sample(self, y: cython.p_double) -> cython.void:
+        self.chart.refine_sample(y)

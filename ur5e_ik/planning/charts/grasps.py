@@ -24,7 +24,7 @@ from ur5e_ik.numerics.poses import checked_pose, finite_vector, format_vector, f
 from ur5e_ik.planning.charts.chart import PoseChart, optimiser_bounds
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
 from ur5e_ik.planning.charts.nlp import Evaluation, minimise
-from ur5e_ik.robot import multibody_of
+from ur5e_ik.robot import multibody_of, ur_geometry_of
 from ur5e_ik.scene.scene import Scene, workcell_of
 
 _SAMPLE_COUNTS = (200, 600, 2000, 6000)  # random grasps in each round, until one serves
@@ -168,6 +168,7 @@ class GraspSearch:
     def __init__(
         self, scene: Scene, grasps: Grasps, near: ArrayLike, cost: Callable[[np.ndarray], float] | None = None
     ) -> None:
+        ur_geometry_of(scene.robot)  # refuses any other arm
         self._robot = scene.robot
         self._query = workcell_of(scene).query
         self._grasps = grasps

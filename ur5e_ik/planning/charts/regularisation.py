@@ -43,7 +43,7 @@ def check_regularisation(name: str) -> None:
 
 
 def regularised_inverse(jacobian: np.ndarray, residual: np.ndarray, name: str, constant: float) -> np.ndarray:
-    """The n x 6 stand-in called `name` for the inverse of a 6 x n Jacobian."""
+    """The n x m stand-in called `name` for the inverse of an m x n Jacobian: a twist's six rows, and any for psi."""
     if name == "newton":
         return _newton_inverse(jacobian, residual, constant)
     U, s, Vt = np.linalg.svd(jacobian)
@@ -86,6 +86,7 @@ def _damping(name: str, s: np.ndarray, r: np.ndarray, constant: float) -> float 
 
 
 def _newton_inverse(jacobian: np.ndarray, residual: np.ndarray, damping: float) -> np.ndarray:
-    curvature = np.einsum("k,ikj->ij", residual, jacobian_slopes(jacobian))
+    # The solvers meet psi even out of reach, so only the twist's residual has curvature to weigh.
+    curvature = np.einsum("k,ikj->ij", residual[:6], jacobian_slopes(jacobian[:6]))
     hessian = jacobian.T @ jacobian + 0.5 * (curvature + curvature.T) + damping * np.eye(len(curvature))
     return np.linalg.pinv(hessian, _HESSIAN_CUTOFF, hermitian=True) @ jacobian.T

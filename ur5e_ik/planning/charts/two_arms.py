@@ -5,42 +5,56 @@ that holds by construction on the chart
 
     q(y) = (y, ik_follower(fk_leader(y) X_LF))
 
+A follower with seven joints adds its psi to y and to its IK. The joints of a torso that carries both arms count as the
+leader's. They move both hands alike, so the follower is solved in the frame B of the last link that both hang on.
+
 See Cohn et al., "Planning along Differentiable Charts of Constraint Manifolds with General-Purpose IK Solvers".
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.errors import Code, InputError, ModelError, MoveError
-from ur5e_ik.ik.angle_wrap import unbounded_joints
-from ur5e_ik.model.mounting import WORLD, side_by_side
-from ur5e_ik.model.multibody import Multibody
+from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.formats.files import PathLike
+from ur5e_ik.ik.angle_wrap import turns_toward, unbounded_joints
+from ur5e_ik.ik.self_motion import JOINT_COUNT
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
+from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.move_j import joint_segment
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.steps import check_move
 from ur5e_ik.motion.time_parameterisation import time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory
-from ur5e_ik.numerics.poses import finite_vector, inverse
-from ur5e_ik.planning.charts.chart import PoseChart
+from ur5e_ik.numerics.poses import cross_matrix, finite_vector, inverse
+from ur5e_ik.planning.charts.arm_solvers import solver_through
+from ur5e_ik.planning.charts.chart import Chart, PoseChart
 from ur5e_ik.planning.charts.compiled_charts import TwoArmChart
-from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK, PortableBranchSolver
+from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK, Linearised
 from ur5e_ik.planning.charts.path_optimisation import optimise_path
 from ur5e_ik.planning.charts.paths import find_path
+from ur5e_ik.planning.charts.stability import Stability
+from ur5e_ik.planning.charts.two_arm_models import TwoArmModel, find_two_arms, mount_two_arms, scene_of_both
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import Curve
-from ur5e_ik.robot import Robot, multibody_of
-from ur5e_ik.scene.scene import Scene, workcell_of
+from ur5e_ik.robot import Robot, has_branches, multibody_of, self_motion_of
+from ur5e_ik.scene.scene import workcell_of
 
 _RATE = 50.0  # Hz, of a carry's rows
-_START_TOLERANCE = 1e-4  # rad that the follower may be off the chart at the start
+_CHART_TOLERANCE = 1e-4  # rad that the follower may be off the chart
 _IK_TOLERANCE = 1e-10  # m and rad
 _STRETCH_MARGIN = 1.01  # a follower whose tool is too fast is slowed by this much more than it needs
+
+# A goal that leaves spare joints free is looked for among these.
+_PSI_STEP = math.radians(3.0)  # or as many m, for a sliding joint
+_OTHER_SEED_COUNT = 100  # for the leader's IK
+_OTHER_SEED_SPREAD = 0.5  # rad or m; the standard deviation around the start
 
 
 class Carry(NamedTuple):
@@ -52,12 +66,17 @@ class Carry(NamedTuple):
 
 
 class TwoArms(PoseChart):
-    """The chart of two arms whose hands keep their pose to each other. Its coordinates are the leader's joints.
+    """The chart of two arms whose hands keep their pose to each other.
+
+    Its coordinates are the leader's joints, and then the `self_motion` of a follower that has seven.
 
     Args:
-        robots: The leader, and the follower, which must be a UR arm and stays on its branch.
+        robots: The leader, and the follower, which has six or seven joints and stays on its branch.
         mounts: Where each one's URDF has its root in the world: x, y, z in m, and roll, pitch, yaw in rad.
         joints: The leader's and then the follower's, at which the hands are as they must stay.
+        reachability: How `domain` says that the follower can reach. By default "probing", or without a closed form
+            "direct".
+        regularisation: That of the follower's `DifferentiableIK`.
         parameters: Those of `Scene`. Links are called `leader/<link>` and `follower/<link>`, and `held_objects` are in
             the leader's tip.
 
@@ -68,47 +87,107 @@ class TwoArms(PoseChart):
     """
 
     def __init__(
-        self, robots: Sequence[Robot], mounts: Sequence[ArrayLike], joints: ArrayLike, **parameters: Any
+        self,
+        robots: Sequence[Robot],
+        mounts: Sequence[ArrayLike],
+        joints: ArrayLike,
+        *,
+        reachability: str | None = None,
+        regularisation: str = "residual",
+        **parameters: Any,
     ) -> None:
-        if not isinstance(robots, Sequence) or len(robots) != 2 or len(mounts) != 2:
-            raise InputError("give two robots and two mounts: the leader's, then the follower's")
-        leader = multibody_of(robots[0])
-        follower = multibody_of(robots[1])
-        if leader.tip_link is None or follower.tip_link is None:
-            raise ModelError("both robots need a tip")
-        both = side_by_side(
-            {
-                "leader": (leader.description, finite_vector(mounts[0], 6, "a mount").tolist(), leader.dofs_of),
-                "follower": (follower.description, finite_vector(mounts[1], 6, "a mount").tolist(), follower.dofs_of),
-            }
-        )
-        self.leader = Robot(Multibody(both, WORLD, f"leader/{leader.tip_link}"))
-        self.follower = Robot(Multibody(both, WORLD, f"follower/{follower.tip_link}"))
-        self.scene = _scene_of_both(Multibody(both, WORLD, None), self.leader, self.follower, parameters)
+        self._set_up(mount_two_arms(robots, mounts), joints, reachability, regularisation, parameters)
+
+    @classmethod
+    def from_urdf(
+        cls,
+        source: PathLike,
+        tips: Sequence[str],
+        joints: ArrayLike,
+        *,
+        xacro_args: Mapping[str, object] | None = None,
+        reachability: str | None = None,
+        regularisation: str = "residual",
+        **parameters: Any,
+    ) -> "TwoArms":
+        """The chart of two arms that are in one URDF, whose root is the world and whose links keep their names.
+
+        Joints that move both arms, such as a torso's, count as the leader's first ones. Those that move neither tip
+        are fixed at zero.
+
+        Args:
+            source: The path of a URDF or xacro file, or a string of either.
+            tips: The leader's tip link, and the follower's.
+            joints: From the root to the leader's tip, and then the follower's own.
+            xacro_args: The values of a xacro's arguments, by name.
+
+        The other arguments are those of `TwoArms`.
+        """
+        description = Description.load(source, xacro_args)
+        for warning in description.warnings:
+            warnings.warn(warning, stacklevel=2)
+        arms = cls.__new__(cls)
+        arms._set_up(find_two_arms(description, tips), joints, reachability, regularisation, parameters)
+        return arms
+
+    def _set_up(
+        self,
+        model: TwoArmModel,
+        joints: ArrayLike,
+        reachability: str | None,
+        regularisation: str,
+        parameters: dict[str, Any],
+    ) -> None:
+        self.leader = model.leader
+        self.follower = model.follower
+        self.scene = scene_of_both(model, parameters)
+        self._leader_arm = model.leader_from_fork
+        self._follower_arm = model.follower_from_fork
+        self._leader_joint_count = len(self.leader.joint_names)
+        self._shared_count = self._leader_joint_count - len(self._leader_arm.joint_names)
+        self._has_psi = len(self._follower_arm.joint_names) == JOINT_COUNT
+        self._is_angle = np.array(model.both.periodic)
+
+        self._first_joints = self._checked_joints(joints, "the joints")
+        q_leader, q_follower = np.split(self._first_joints, [self._leader_joint_count])
+        self._X_LF = inverse(self._leader_arm.fk(q_leader[self._shared_count :])) @ self._follower_arm.fk(q_follower)
 
         self.lower = self.leader.lower
         self.upper = self.leader.upper
         self.periodic = np.flatnonzero(unbounded_joints(multibody_of(self.leader))).tolist()
+        if self._has_psi:
+            psi_lower, psi_upper = _psi_bounds(self._follower_arm, q_follower)
+            self.lower = np.append(self.lower, psi_lower)
+            self.upper = np.append(self.upper, psi_upper)
 
-        self._leader_joint_count = len(self.leader.joint_names)
-        self._first_joints = finite_vector(np.ravel(joints), len(self.scene.robot.joint_names), "the joints")
-        q_leader, q_follower = np.split(self._first_joints, [self._leader_joint_count])
-        self._X_LF = inverse(self.leader.fk(q_leader)) @ self.follower.fk(q_follower)
-        branch = self.follower.branch_of(q_follower)
-        self._exact_solver = PortableBranchSolver(self.follower, branch, clips=False)
-        super().__init__(DifferentiableIK(self.follower, branch))
+        self._exact_solver = solver_through(self._follower_arm, q_follower, clips=False)
+        if has_branches(self._follower_arm):
+            ik = self._follower_arm.branch_of(q_follower)
+            default_reachability = "probing"
+        elif reachability == "probing":
+            raise InputError("probing looks inside a closed form, and the follower has none; use direct or boundary")
+        else:
+            ik = solver_through(self._follower_arm, q_follower, clips=True)
+            default_reachability = "direct"
+        kind = default_reachability if reachability is None else reachability
+        PoseChart.__init__(self, DifferentiableIK(self._follower_arm, ik, regularisation), kind)
 
     def pose(self, y: np.ndarray) -> np.ndarray:
-        """The 4x4 pose of the follower's tip in the world, when the leader's joints are `y`."""
-        return self.leader.fk(y) @ self._X_LF
+        """The 4x4 pose of the follower's tip in the world, at the coordinates `y`."""
+        return self.leader.fk(self._checked_coordinates(y)[: self._leader_joint_count]) @ self._X_LF
 
     def joints(self, y: np.ndarray) -> np.ndarray:
-        """Both arms' joints, when the leader's are `y`."""
-        return np.r_[y, super().joints(y)]
+        """Both arms' joints, at the coordinates `y`."""
+        q_follower = super().joints(y)
+        return np.concatenate([y[: self._leader_joint_count], q_follower])
 
     def derivative(self, y: np.ndarray) -> np.ndarray:
-        """Of both arms' joints (rows) by the leader's (columns)."""
-        return np.vstack([np.eye(len(y)), super().derivative(y)])
+        """Of both arms' joints (rows) by the coordinates (columns)."""
+        return np.vstack([np.eye(self._leader_joint_count, len(y)), super().derivative(y)])
+
+    def coordinates(self, q: ArrayLike) -> np.ndarray:
+        """The coordinates of both arms' joints. Raises InputError if those are not on the chart."""
+        return self._coordinates_on_chart(self._checked_joints(q, "the joints"), "at these joints")
 
     def plan(
         self,
@@ -118,6 +197,7 @@ class TwoArms(PoseChart):
         speed: float = 0.0,
         acceleration: float = 0.0,
         optimise: bool = False,
+        stability: Stability | None = None,
         planning_time: float = PLANNING_TIME,
         seed: int = 0,
     ) -> Carry:
@@ -126,54 +206,138 @@ class TwoArms(PoseChart):
         Raises MoveError if none is found.
 
         Args:
-            goal: The leader's joints, or the 4x4 pose of its tip in the world.
+            goal: The 4x4 pose of the leader's tip in the world, the leader's joints, the chart's coordinates, or both
+                arms' joints. What it leaves free is chosen to be clear, and near to the start.
             start: Both arms' joints. By default, those that the chart was made with.
             speed: The most for any joint, in rad/s. 0 is a MoveJ's default.
             acceleration: The most for any joint, in rad/s^2. 0 is a MoveJ's default.
             optimise: Shorten the path by `optimise_path`.
+            stability: Of `scene.robot`, to hold all the way.
             planning_time: How long the search may take, in s.
             seed: The same one finds the same path.
         """
         move = MoveJ(goal, speed=speed, acceleration=acceleration, planning_time=planning_time)
         check_move(move)
-        joints = self._checked_start(start)
-        y_start = joints[: self._leader_joint_count]
-        y_goal = self._leader_goal(goal, y_start)
-        path = find_path(self.scene, self, y_start, y_goal, near=joints, planning_time=planning_time, seed=seed)
+        if stability is not None and not isinstance(stability, Stability):
+            raise InputError(f"stability must be a Stability, not {stability!r:.60}")
+        chart = self if stability is None else stability.restrict(self)
+        joints = self._first_joints if start is None else self._checked_joints(start, "the start")
+        y_start = self._coordinates_on_chart(joints, "at the start")
+        y_goal = self._first_free(chart, self._goal_candidates(goal, y_start), joints)
+        if stability is not None:
+            _check_stable(stability, joints, "the start")
+            _check_stable(stability, self.joints(y_goal), "the goal")
+        path = find_path(self.scene, chart, y_start, y_goal, near=joints, planning_time=planning_time, seed=seed)
         if optimise:
-            path = optimise_path(self.scene, self, path)
+            path = optimise_path(self.scene, chart, path)
         return self._time(path, move)
 
     def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
-        return TwoArmChart(self.lower, self.upper, self.periodic, self.leader, self._X_LF, self._exact_solver)
+        if joint_count != len(self._first_joints):
+            raise InputError(f"the chart has {len(self._first_joints)} joints, and the scene's robot {joint_count}")
+        return TwoArmChart(
+            self.lower, self.upper, self.periodic, self._shared_count, self._leader_arm, self._X_LF, self._exact_solver
+        )
 
-    def _checked_start(self, start: ArrayLike | None) -> np.ndarray:
-        """Both arms' joints, which must be on the chart."""
-        joints = self._first_joints
-        if start is not None:
-            joints = finite_vector(np.ravel(start), len(joints), "the start")
-        on_chart = _wrapped_toward(self.joints(joints[: self._leader_joint_count]), joints)
-        if np.abs(on_chart - joints).max() > _START_TOLERANCE:
-            raise InputError(
-                "at the start the hands are not as they were to each other, or the follower changed branch"
-            )
-        return joints
+    def _linearise(self, y: np.ndarray) -> tuple[Linearised, np.ndarray]:
+        """In the frame B. The follower's tip moves as a point of the leader's hand does."""
+        own = slice(self._shared_count, self._leader_joint_count)
+        q_leader = self._checked_coordinates(y)[own]
+        X_BL = self._leader_arm.fk(q_leader)
+        X_BF = X_BL @ self._X_LF
+        twists = np.zeros((len(self._follower_arm.joint_names), len(y)))
+        twists[:6, own] = self._leader_arm.jacobian(q_leader)
+        twists[:3] -= cross_matrix(X_BF[:3, 3] - X_BL[:3, 3]) @ twists[3:6]
+        if not self._has_psi:
+            return self._ik(X_BF), twists
+        twists[-1, -1] = 1.0
+        return self._ik(X_BF, y[-1]), twists
 
-    def _leader_goal(self, goal: ArrayLike, y_start: np.ndarray) -> np.ndarray:
-        """The leader's joints at a goal that is those, or is a pose to reach from its posture at the start."""
-        multibody = multibody_of(self.leader)
-        if np.ndim(goal) != 2:
-            joints = finite_vector(goal, self._leader_joint_count, "the goal")
-            hint = joints_hint(multibody, joints)
+    def _checked_joints(self, given: ArrayLike, name: str) -> np.ndarray:
+        """Both arms' joints, from one row or from a row for each arm."""
+        if isinstance(given, tuple | list | np.ndarray) and len(given) == 2:
+            given = [*np.ravel(given[0]), *np.ravel(given[1])]
+        return finite_vector(given, len(self.scene.robot.joint_names), name)
+
+    def _checked_coordinates(self, y: ArrayLike) -> np.ndarray:
+        return finite_vector(y, len(self.lower), "the coordinates")
+
+    def _coordinates_near(self, joints: np.ndarray) -> np.ndarray:
+        """Those of both arms' joints, which need not be quite on the chart."""
+        q_leader, q_follower = np.split(joints, [self._leader_joint_count])
+        if not self._has_psi:
+            return q_leader.copy()
+        middle = 0.5 * (self.lower[-1] + self.upper[-1])
+        self_motion = self_motion_of(self._follower_arm)
+        is_wrapped = math.isclose(self.upper[-1] - self.lower[-1], math.tau)
+        psi = middle + self_motion.psi_error(q_follower, middle) if is_wrapped else self_motion.psi(q_follower)
+        return np.append(q_leader, psi)
+
+    def _coordinates_on_chart(self, joints: np.ndarray, where: str) -> np.ndarray:
+        y = self._coordinates_near(joints)
+        if np.abs(self._wrapped_toward(self.joints(y), joints) - joints).max() > _CHART_TOLERANCE:
+            raise InputError(f"{where} the hands are not as they were to each other, or the follower changed branch")
+        return y
+
+    def _exact_joints(self, y: np.ndarray, near: np.ndarray) -> np.ndarray | None:
+        """Both arms' joints, wrapped toward `near`. None out of the follower's reach."""
+        q_leader = y[: self._leader_joint_count]
+        X_BF = self._leader_arm.fk(q_leader[self._shared_count :]) @ self._X_LF
+        q_follower = self._exact_solver(X_BF, y[-1] if self._has_psi else 0.0)
+        return None if q_follower is None else self._wrapped_toward(np.concatenate([q_leader, q_follower]), near)
+
+    def _wrapped_toward(self, joints: np.ndarray, near: np.ndarray) -> np.ndarray:
+        return joints + turns_toward(joints, near, self._is_angle)
+
+    def _goal_candidates(self, goal: ArrayLike, y_start: np.ndarray) -> Iterator[np.ndarray]:
+        """The coordinates that meet a goal of any kind, the nearest to the start first. There is at least one."""
+        count = self._leader_joint_count
+        if np.ndim(goal) == 2:
+            postures = self._leader_postures(np.asarray(goal, dtype=float), y_start[:count])
+        else:
+            sizes = dict.fromkeys([count, len(y_start), len(self._first_joints)])
+            if np.size(goal) not in sizes:
+                raise InputError(f"the goal must be a pose, or {' or '.join(map(str, sizes))} numbers")
+            numbers = finite_vector(goal, np.size(goal), "the goal")
+            hint = joints_hint(multibody_of(self.leader), numbers[:count])
             if hint:
                 raise MoveError(Code.UNREACHABLE, f"the goal is outside the joint limits{hint}")
-            return joints
+            if len(numbers) > count:
+                yield numbers if len(numbers) == len(y_start) else self._coordinates_on_chart(numbers, "at the goal")
+                return
+            postures = iter([numbers])
 
-        solution = self.leader.ik(goal, y_start, _IK_TOLERANCE, restarts=0)
-        if not solution.converged:
-            advice = position_hint(multibody, np.asarray(goal, dtype=float)[:3, 3]) or "; give its joints"
+        if not self._has_psi:
+            yield from postures
+            return
+        angles = [y_start[-1], *np.arange(self.lower[-1], self.upper[-1], _PSI_STEP)]
+        angles.sort(key=lambda psi: abs(psi - y_start[-1]))
+        for q_leader in postures:
+            yield from (np.append(q_leader, psi) for psi in angles)
+
+    def _leader_postures(self, pose: np.ndarray, q_start: np.ndarray) -> Iterator[np.ndarray]:
+        """The leader's joints that reach a pose from its first posture; and then others, if it has spare joints."""
+        first = self.leader.ik(pose, q_start, _IK_TOLERANCE, restarts=0)
+        if first.converged:
+            yield first.q
+        others = []
+        if len(q_start) >= JOINT_COUNT:
+            offsets = np.random.default_rng(0).normal(0.0, _OTHER_SEED_SPREAD, (_OTHER_SEED_COUNT, len(q_start)))
+            solutions = (self.leader.ik(pose, q_start + offset, _IK_TOLERANCE, restarts=0) for offset in offsets)
+            others = [solution.q for solution in solutions if solution.converged]
+        if not first.converged and not others:
+            advice = position_hint(multibody_of(self.leader), pose[:3, 3]) or "; give its joints"
             raise MoveError(Code.UNREACHABLE, f"the leader cannot reach the goal from its posture{advice}")
-        return solution.q
+        yield from sorted(others, key=lambda q: math.dist(q, q_start))
+
+    def _first_free(self, chart: Chart, candidates: Iterator[np.ndarray], near: np.ndarray) -> np.ndarray:
+        """The first of these points that is clear and in the chart's domain; or else the first, for its refusal."""
+        first = next(candidates)
+        for y in itertools.chain([first], candidates):
+            joints = self._exact_joints(y, near)
+            if joints is not None and self.scene.is_free(joints) and (chart.domain(y).values >= 0.0).all():
+                return y
+        return first
 
     def _time(self, curve: Curve, move: MoveJ) -> Carry:
         """The motion along a curve at the move's speed, as rows at _RATE."""
@@ -192,30 +356,32 @@ class TwoArms(PoseChart):
 
     def _stretch_for_follower(self, trajectory: Trajectory) -> float:
         """The factor on time that keeps the follower's tool within its speed. The time law knows only the leader's."""
-        tool_positions = self.follower.fk_batch(trajectory.control_points[:, self._leader_joint_count :])[:, :3, 3]
+        rows = np.delete(trajectory.control_points, slice(self._shared_count, self._leader_joint_count), axis=1)
+        tool_positions = self.follower.fk_batch(rows)[:, :3, 3]
         peak_speed = np.linalg.norm(np.diff(tool_positions, axis=0), axis=1).max() / SPACING
         return max(_STRETCH_MARGIN * peak_speed / workcell_of(self.scene).limits.tcp_speed, 1.0)
 
     def _project_onto_chart(self, rows: np.ndarray) -> None:
         """Solve the follower's joints in each row anew, in place, since the spline only comes near to the chart."""
-        count = self._leader_joint_count
         for row in rows:
-            exact = self._exact_solver(self.pose(row[:count]))
+            exact = self._exact_joints(self._coordinates_near(row), row)
             if exact is not None:
-                row[count:] = _wrapped_toward(exact, row[count:])
+                row[:] = exact
 
 
-def _wrapped_toward(q: np.ndarray, near: np.ndarray) -> np.ndarray:
-    """Joints with the whole turns that bring them nearest to `near`."""
-    return q + math.tau * np.round((near - q) / math.tau)
+def _psi_bounds(follower: Robot, q: np.ndarray) -> tuple[float, float]:
+    """The limits of the joint that is psi; or else half a turn to each side of `q`, so that the seam is far from it."""
+    self_motion = self_motion_of(follower)
+    joint = self_motion.joint
+    if joint is not None and math.isfinite(follower.upper[joint] - follower.lower[joint]):
+        return follower.lower[joint], follower.upper[joint]
+    psi = self_motion.psi(q)
+    return psi - math.pi, psi + math.pi
 
 
-def _scene_of_both(multibody: Multibody, leader: Robot, follower: Robot, parameters: dict[str, Any]) -> Scene:
-    """Both arms as one robot, so that they collide as its links do. The follower's hand may touch what is held."""
-    multibody.tip = multibody.links[str(multibody_of(leader).tip_link)]
-    follower_hand = multibody.links[str(multibody_of(follower).tip_link)].body
-    allowed = {**parameters.get("allowed_contacts", {})}
-    for link, frame in multibody.links.items():
-        if frame.body == follower_hand:
-            allowed[link] = [*np.ravel(allowed.get(link, [])).tolist(), *parameters.get("held_objects", ())]
-    return Scene(Robot(multibody), **{**parameters, "allowed_contacts": allowed})
+def _check_stable(stability: Stability, joints: np.ndarray, name: str) -> None:
+    clearance = stability.clearance(joints)
+    if clearance < 0.0:
+        raise MoveError(
+            Code.UNREACHABLE, f"at {name}, the centre of mass is {-clearance:.3f} m too far out for the robot's support"
+        )
