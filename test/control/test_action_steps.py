@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from rig import START
 from support import H
 
 from ur5e_ik import Code, Controller, InputError, MoveError
@@ -153,3 +154,11 @@ def test_a_dry_run_foretells_the_durations_and_changes_nothing(rate):
     assert foretold.duration == pytest.approx(result.duration, rel=0.02)
     assert foretold.step_durations == pytest.approx(result.step_durations, abs=2.5 / rate)
     assert sum(result.step_durations) == pytest.approx(result.duration)
+
+
+def test_an_action_waits_until_a_lagging_robot_has_stopped_creeping(rig):
+    rig.tick(10)
+    rig.controller.submit([MoveJ(START + 0.2, speed=2, acceleration=5), SetOutput(0)])
+    while not rig.controller.outputs:
+        rig.tick()
+    assert abs(rig.q - START - 0.2).max() < 1e-4

@@ -26,6 +26,7 @@ from ur5e_ik.status import SHUTTING_DOWN, Condition, Outcome
 _OVERRULED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _MOVED_BY_OTHERS = Outcome(Code.ROBOT_FAULT, "something else moved the arm")
 _TOOL_CHANGED = Outcome(Code.PREEMPTED, "the tool was changed")
+_SETTLED_SHARE = 0.1  # of goal_tolerance
 _HAS_A_MOVE = Outcome(Code.PREEMPTED, "refused, since setpoints are ignored until the move ends")
 _BAD_INPUT_SECONDS = 2.0  # for which the status tells of an input that was dropped
 _NO_NOTICES = Notices()
@@ -147,9 +148,11 @@ class Arbiter:
         if self.contact.sense.sensor.is_expected:
             self._read_sensor(interval)
         self.speed_scale = wanted_scale if self.link.is_sending else 0.0
-        has_robot_caught_up = monitor is None or monitor.is_at(self.governors.real.q)
-        if self.tick != (self.speed_scale, has_robot_caught_up):
-            self.tick = Tick(self.speed_scale, has_robot_caught_up)
+        if monitor is not None:
+            q = self.governors.real.q
+            self.tick = Tick(self.speed_scale, monitor.is_at(q), monitor.is_at(q, _SETTLED_SHARE))
+        elif self.tick != (self.speed_scale, True, True):
+            self.tick = Tick(self.speed_scale, True)
 
     def choose_source(self) -> CommandSource:
         """The source that issues this tick's command, once all have taken in their background work."""

@@ -1,10 +1,11 @@
 """Foretells how long each step of a planned sequence takes, at full speed.
 
-A trajectory has only the motion. To that come the waits, the rest of a tick at each stop, and with a robot the gripper
-and the round trips to its driver, as they are on the simulator. An input is taken to have its value already, and the
-fingers and guarded moves to meet nothing.
+A trajectory has only the motion. To that come the waits, the rest of a tick at each stop, and with a robot its
+settling, the gripper and the round trips to its driver, as they are on the simulator. An input is taken to have its
+value already, and the fingers and guarded moves to meet nothing.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from ur5e_ik.tracking.compliance.contact_history import sensing_time
 _ROUNDING = 1e-6  # ticks
 _GRIP_OVERHEAD = 0.27  # s to reach the gripper, and to see its fingers stand still
 _DRIVER_ROUND_TRIP = 0.035  # s
+_SETTLING = 0.035  # s for the robot to come to where its commands have stopped
 _CELL_CHANGE = 0.045  # s for the node to prepare one beside its tick
 
 
@@ -46,6 +48,10 @@ def step_durations(
     if settings.has_robot() and circumstances.is_real_time:
         durations += _gripper_times(settings, moves, circumstances.gripper_width)
         durations += _driver_times(settings, moves)
+        durations[1:] += [
+            _SETTLING if isinstance(move, Action) and not isinstance(before, Action) else 0.0
+            for before, move in itertools.pairwise(moves)
+        ]
     return durations.tolist()
 
 

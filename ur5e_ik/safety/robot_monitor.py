@@ -158,9 +158,9 @@ class RobotMonitor:
         self._rest_joints = self.joints
         return held if held is not None and np.abs(held - self.joints).max() <= self._hold_tolerance else self.joints
 
-    def is_at(self, q: np.ndarray) -> bool:
-        """Whether it is within `goal_tolerance` of these joints."""
-        return self.joints is not None and largest_difference(self.joints, q) <= self._settings.goal_tolerance
+    def is_at(self, q: np.ndarray, share: float = 1.0) -> bool:
+        """Whether it is within this share of `goal_tolerance` of these joints."""
+        return self.joints is not None and largest_difference(self.joints, q) <= share * self._settings.goal_tolerance
 
     def was_moved(self) -> bool:
         """Whether the arm has left the place where it rested, although our command has not changed."""

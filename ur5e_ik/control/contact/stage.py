@@ -193,7 +193,7 @@ class ContactStage(CommandSource):
 
     def step(self, tick: Tick) -> Command:
         real = self._governors.real
-        self._tick = tick._replace(has_robot_caught_up=tick.has_robot_caught_up or self.compliance is not None)
+        self._tick = tick if self.compliance is None else Tick(tick.speed_scale, True)
         if self.is_releasing:
             self.source.skip()
             real.brake()

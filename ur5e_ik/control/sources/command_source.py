@@ -17,6 +17,7 @@ class Tick(NamedTuple):
 
     speed_scale: float  # from 0 to 1: the speed override, times the robot's slider
     has_robot_caught_up: bool  # whether the measured joints are at the last command; true if none are measured
+    has_robot_settled: bool = True  # whether they are ten times nearer than that asks for
 
 
 class Preview(NamedTuple):

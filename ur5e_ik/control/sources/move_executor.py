@@ -36,6 +36,8 @@ _MAX_REPLANS_IN_MOTION = 4  # after so many, the arm stops first
 _MAX_REPLANS = 8  # after so many, a goal that the keep-outs keep blocking fails
 # A slowed trajectory brakes over the same distance as at full speed, so below this rate stopping first is shorter.
 _MIN_RATE_FOR_SPLICING = 0.3
+# A robot that lags is still creeping when it comes within goal_tolerance, so an action waits up to this long for it.
+_CREEPING_SECONDS = 0.1
 _MAX_SETTLING_SECONDS = 2.0  # for a robot to reach the last command
 
 _ARRIVED = Outcome(Code.SUCCESS, "arrived")
@@ -351,7 +353,7 @@ class MoveExecutor(CommandSource):
                 self._go_on_after(goal)
         elif goal.is_acting():
             return
-        elif tick.has_robot_caught_up:
+        elif tick.has_robot_caught_up and (tick.has_robot_settled or self._settling_seconds >= _CREEPING_SECONDS):
             goal.act()
         elif tick.speed_scale > 0.0:
             self._settling_seconds += self._cell.limits.period
