@@ -10,7 +10,7 @@ from support import UR5E
 
 from ur5e_ik.scene.scene import workcell_of
 
-logging.getLogger("drake").setLevel(logging.WARNING)
+logging.getLogger("drake").setLevel(logging.ERROR)
 
 
 def collision_checker(scene, capsules, boxes):

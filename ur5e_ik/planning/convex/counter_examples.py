@@ -9,6 +9,10 @@ The core is a point or a line that must stay inside. Distances are measured in t
 is solved by the steps of Hasofer and Lind: the violated constraint's gradient says in which direction from the core the
 nearest such point would lie if that constraint were linear. The vector checker then searches along that ray, so every
 iterate is a true counter-example, however wrong the gradient is.
+
+Two faces could cut a counter-example off: the obstacle's tangent plane, and the plane that faces the core. They are the
+same at an optimum that no earlier face holds back. Elsewhere, the one that keeps more free samples is taken, which
+gives several times the volume.
 """
 
 from typing import NamedTuple
@@ -19,8 +23,9 @@ from ur5e_ik.planning.convex.free_space import FreeSpace
 
 STEP_BACK = 0.01  # of a face from its counter-example, in the coordinates' units
 _MAX_STEP_BACK = 0.5  # of the way from there to the core
-_MAX_FACES_AT_ONCE = 16
-_DESCENT_STEPS = 3
+_MIN_HEIGHT = 0.1  # of a tangent plane above the core, beside that of the other face
+_MAX_FACES_AT_ONCE = 32
+_DESCENT_STEPS = 2
 _BLENDS = np.array([1.0, 0.5, 0.2])  # of the gradient's direction with the present one
 _MIN_GAIN = 0.005  # of the distance; a point that gains less in a step has converged
 _RAY_POINTS = 8  # that are checked on a ray at once
@@ -46,14 +51,18 @@ class Core(NamedTuple):
         fractions = (points - self.start) @ self.whitening.T @ along / (along @ along + _TINY)
         return self.start + fractions.clip(0.0, 1.0)[:, None] * (self.end - self.start)
 
+    def heights(self, normals: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """How far it is behind each plane, which has a unit normal and goes through a point."""
+        return np.sum(normals * points, axis=1) - np.maximum(normals @ self.start, normals @ self.end)
+
     def distances(self, points: np.ndarray) -> np.ndarray:
         return np.linalg.norm((points - self.nearest(points)) @ self.whitening.T, axis=1)
 
 
 def cutting_faces(
-    space: FreeSpace, core: Core, A: np.ndarray, b: np.ndarray, blocked: np.ndarray
+    space: FreeSpace, core: Core, A: np.ndarray, b: np.ndarray, blocked: np.ndarray, free: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """New rows for A and b, from samples of that polytope that are not free. The core stays inside."""
+    """New rows for A and b, from the samples of that polytope that are blocked and free. The core stays inside."""
     samples = blocked[np.argsort(core.distances(blocked))[:_MAX_FACES_AT_ONCE]]
     points = _first_blocked(space, core.nearest(samples), samples, samples)
     is_moving = np.ones(len(points), bool)
@@ -64,11 +73,9 @@ def cutting_faces(
         if not is_moving.any():
             break
 
-    # Each face is tangent to the set of points that are as far from the core, so the core is on its inner side.
     points = points[np.argsort(core.distances(points))]
-    offsets = points - core.nearest(points)
-    normals = _unit(offsets @ core.whitening.T @ core.whitening)
-    step_backs = np.minimum(STEP_BACK, _MAX_STEP_BACK * np.sum(normals * offsets, axis=1))
+    normals = _best_normals(space, core, points, free)
+    step_backs = np.minimum(STEP_BACK, _MAX_STEP_BACK * core.heights(normals, points))
     levels = np.sum(normals * points, axis=1) - step_backs
     is_cut_off = points @ normals.T > levels
     chosen: list[int] = []
@@ -76,6 +83,18 @@ def cutting_faces(
         if not is_cut_off[index, chosen].any():
             chosen.append(index)
     return normals[chosen], levels[chosen]
+
+
+def _best_normals(space: FreeSpace, core: Core, points: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """For each counter-example, the outward unit normal of a face through it."""
+
+    def kept_by(normals: np.ndarray) -> np.ndarray:
+        return np.count_nonzero(free @ normals.T < np.sum(normals * points, axis=1), axis=0)
+
+    facing = _unit((points - core.nearest(points)) @ core.whitening.T @ core.whitening)
+    tangent = _unit(-space.ways_out(points))
+    keeps_core = core.heights(tangent, points) > _MIN_HEIGHT * core.heights(facing, points)
+    return np.where((keeps_core & (kept_by(tangent) >= kept_by(facing)))[:, None], tangent, facing)
 
 
 def _descended(space: FreeSpace, core: Core, A: np.ndarray, b: np.ndarray, points: np.ndarray) -> np.ndarray:

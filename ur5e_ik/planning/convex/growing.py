@@ -152,10 +152,9 @@ def grown(
         growth.cut_until(_PROMISING * guarantee.max_colliding, search_count)
         tests += 1
         count, most_blocked = guarantee.test(tests)
-        blocked = growth.sample(count, _TEST_SWEEPS)
-        if len(blocked) <= most_blocked:
+        if growth.sample(count, _TEST_SWEEPS) <= most_blocked:
             return Region(growth.A, growth.b, (start + end) / 2.0, *guarantee)
-        growth.cut(blocked)
+        growth.cut()
 
 
 class _Growth:
@@ -166,6 +165,7 @@ class _Growth:
         self.A = np.vstack([-identity, identity])
         self.b = np.r_[-bounds[0], bounds[1]]
         self.samples = rng.uniform(bounds[0], bounds[1], (_MIN_SEARCH_SAMPLES, space.dimension))
+        self._are_free = np.empty(0, bool)  # for each sample, after `sample`
         self._space = space
         self._core = core
         self._rng = rng
@@ -175,22 +175,24 @@ class _Growth:
         count = _MIN_SEARCH_SAMPLES
         while True:
             blocked = self.sample(count, _SEARCH_SWEEPS)
-            if len(blocked) <= fraction * count and count == max_count:
+            if blocked <= fraction * count and count == max_count:
                 return
-            if len(blocked):
-                self.cut(blocked)
-            if len(blocked) < 2 * _SEARCH_SAMPLES:
+            if blocked:
+                self.cut()
+            if blocked < 2 * _SEARCH_SAMPLES:
                 count = min(2 * count, max_count)
 
-    def sample(self, count: int, sweeps: int) -> np.ndarray:
-        """Draw new `samples`, and return those that are not free."""
+    def sample(self, count: int, sweeps: int) -> int:
+        """Draw new `samples`, and return how many are not free."""
         starts = np.resize(self.samples, (count, self._space.dimension))
         self.samples = mixed(starts, self.A, self.b, sweeps, self._rng)
-        return self.samples[~self._space.are_free(self.samples)]
+        self._are_free = self._space.are_free(self.samples)
+        return count - int(np.count_nonzero(self._are_free))
 
-    def cut(self, blocked: np.ndarray) -> None:
-        """Add faces, for these samples that are not free."""
-        normals, levels = cutting_faces(self._space, self._core, self.A, self.b, blocked)
+    def cut(self) -> None:
+        """Add faces for those of the samples just drawn that are not free."""
+        blocked = self.samples[~self._are_free]
+        normals, levels = cutting_faces(self._space, self._core, self.A, self.b, blocked, self.samples[self._are_free])
         self.A = np.vstack([self.A, normals])
         self.b = np.r_[self.b, levels]
         if len(self.b) > MAX_FACES:
