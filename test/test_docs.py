@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, blocks
+from support import IIWA, ROOT, blocks
 
 from ur5e_ik.settings import GROUPS, Settings
 from ur5e_ik.settings.declaration import declarations_of
@@ -69,7 +69,7 @@ def test_the_hand_tracker_on_the_teleoperation_page_runs(capsys):
 
 
 def test_the_library_page_runs():
-    names = {}
+    names = {"iiwa_urdf": IIWA}
     exec("\n".join(blocks(ROOT / "docs" / "library.md", "python")), names)
     assert names["elbow_down"].shape == (6,)
 
@@ -87,7 +87,7 @@ def test_the_tour_of_a_setpoint_names_real_functions():
 
 
 def test_the_planning_page_runs():
-    names = {}
+    names = {"iiwa_urdf": IIWA}
     exec("\n".join(blocks(ROOT / "docs" / "planning.md", "python")), names)
     assert names["trajectory"].duration > 0
 

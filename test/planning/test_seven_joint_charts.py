@@ -165,6 +165,7 @@ def test_two_arms_in_one_urdf_may_lead_in_either_order(arm):
     one = TwoArms.from_urdf(text, ["b/tool0", "a/tool0"], [H, H + 0.1])
     two = TwoArms([arm, arm], MOUNTS[::-1], [H, H + 0.1])
     assert one.scene.robot.joint_names == [f"{side}/{name}" for side in "ba" for name in arm.joint_names]
+    assert one.plan([H, H + 0.1], two.plan(H + 0.05).positions[-1]).positions[-1] == pytest.approx(np.r_[H, H + 0.1])
     assert one.plan(H + 0.05).positions == pytest.approx(two.plan(H + 0.05).positions, abs=1e-9)
     with pytest.raises(ModelError, match="'c/tool0' is not a link"):
         TwoArms.from_urdf(text, ["b/tool0", "c/tool0"], [H, H])

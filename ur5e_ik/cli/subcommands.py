@@ -246,7 +246,7 @@ def _add_offline_commands(commands: _Subcommands) -> None:
     )
     ik.add_argument("position", nargs=3, type=_number, help="x y z, m")
     ik.add_argument("--seed", nargs="+", type=_number, help="the joints to stay near; default: initial_joints")
-    ik.add_argument("--all", action="store_true", help="every branch of a UR arm, safe or not")
+    ik.add_argument("--all", action="store_true", help="every solution of a UR or 7-joint arm, safe or not")
     _add_degrees_and_frame_options(ik)
     _add_orientation_options(ik)
     _add_workcell_options(ik)

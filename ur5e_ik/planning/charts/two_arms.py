@@ -15,7 +15,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,7 +34,7 @@ from ur5e_ik.motion.time_parameterisation import time_path
 from ur5e_ik.motion.trajectory import SPACING, Trajectory
 from ur5e_ik.numerics.poses import cross_matrix, finite_vector, inverse
 from ur5e_ik.planning.charts.arm_solvers import solver_through
-from ur5e_ik.planning.charts.chart import Chart, PoseChart
+from ur5e_ik.planning.charts.chart import PoseChart
 from ur5e_ik.planning.charts.compiled_charts import TwoArmChart
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK, Linearised
 from ur5e_ik.planning.charts.path_optimisation import optimise_path
@@ -77,7 +77,7 @@ class TwoArms(PoseChart):
         reachability: How `domain` says that the follower can reach. By default "probing", or without a closed form
             "direct".
         regularisation: That of the follower's `DifferentiableIK`.
-        parameters: Those of `Scene`. Links are called `leader/<link>` and `follower/<link>`, and `held_objects` are in
+        parameters: Those of `Scene`. Links are called `leader/<link>` and `follower/<link>`, and what is held is in
             the leader's tip.
 
     Attributes:
@@ -216,6 +216,8 @@ class TwoArms(PoseChart):
             planning_time: How long the search may take, in s.
             seed: The same one finds the same path.
         """
+        if _is_nested(goal) and len(cast(Sequence, goal)) == 2:  # a row for each arm
+            goal = self._checked_joints(goal, "the goal")
         move = MoveJ(goal, speed=speed, acceleration=acceleration, planning_time=planning_time)
         check_move(move)
         if stability is not None and not isinstance(stability, Stability):
@@ -223,7 +225,7 @@ class TwoArms(PoseChart):
         chart = self if stability is None else stability.restrict(self)
         joints = self._first_joints if start is None else self._checked_joints(start, "the start")
         y_start = self._coordinates_on_chart(joints, "at the start")
-        y_goal = self._first_free(chart, self._goal_candidates(goal, y_start), joints)
+        y_goal = self._first_free(self._goal_candidates(goal, y_start), joints, stability)
         if stability is not None:
             _check_stable(stability, joints, "the start")
             _check_stable(stability, self.joints(y_goal), "the goal")
@@ -255,8 +257,8 @@ class TwoArms(PoseChart):
 
     def _checked_joints(self, given: ArrayLike, name: str) -> np.ndarray:
         """Both arms' joints, from one row or from a row for each arm."""
-        if isinstance(given, tuple | list | np.ndarray) and len(given) == 2:
-            given = [*np.ravel(given[0]), *np.ravel(given[1])]
+        if _is_nested(given):
+            given = [number for row in cast(Sequence, given) for number in np.ravel(row)]
         return finite_vector(given, len(self.scene.robot.joint_names), name)
 
     def _checked_coordinates(self, y: ArrayLike) -> np.ndarray:
@@ -330,12 +332,15 @@ class TwoArms(PoseChart):
             raise MoveError(Code.UNREACHABLE, f"the leader cannot reach the goal from its posture{advice}")
         yield from sorted(others, key=lambda q: math.dist(q, q_start))
 
-    def _first_free(self, chart: Chart, candidates: Iterator[np.ndarray], near: np.ndarray) -> np.ndarray:
-        """The first of these points that is clear and in the chart's domain; or else the first, for its refusal."""
+    def _first_free(
+        self, candidates: Iterator[np.ndarray], near: np.ndarray, stability: Stability | None
+    ) -> np.ndarray:
+        """The first of these points that is within reach, clear and stable; or else the first, for its refusal."""
         first = next(candidates)
         for y in itertools.chain([first], candidates):
             joints = self._exact_joints(y, near)
-            if joints is not None and self.scene.is_free(joints) and (chart.domain(y).values >= 0.0).all():
+            is_free = joints is not None and self.scene.is_free(joints)
+            if is_free and (stability is None or stability.clearance(self.joints(y)) >= 0.0):
                 return y
         return first
 
@@ -367,6 +372,13 @@ class TwoArms(PoseChart):
             exact = self._exact_joints(self._coordinates_near(row), row)
             if exact is not None:
                 row[:] = exact
+
+
+def _is_nested(given: Any) -> bool:
+    """Whether this has rows, which may differ in length."""
+    if isinstance(given, np.ndarray):
+        return given.ndim > 1
+    return isinstance(given, tuple | list) and any(isinstance(row, tuple | list | np.ndarray) for row in given)
 
 
 def _psi_bounds(follower: Robot, q: np.ndarray) -> tuple[float, float]:
