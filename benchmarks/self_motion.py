@@ -1,5 +1,6 @@
 """Seven joints: the closed form at an arm angle, and two iiwas that carry a box between shelves."""
 
+import itertools
 import time
 
 import numpy as np
@@ -10,7 +11,9 @@ from shelf_carry import ARM, CARRIES, POSTURES, grip_error, two_iiwas
 from support import IIWA, SEVEN
 
 from ur5e_ik import Robot
-from ur5e_ik.planning import MoveError, Stability
+from ur5e_ik.planning import MoveError, Roadmap, Stability, grow_region
+from ur5e_ik.planning.charts.differentiable_ik import REACHABILITY
+from ur5e_ik.planning.charts.regularisation import CONSTANTS
 
 POSTURE_COUNT = 100_000
 HELD_JOINT_POSTURE_COUNT = 300
@@ -103,7 +106,33 @@ def carries():
         return lambda start, goal, seed: arms.plan(goal, start, seed=seed, **options).positions
 
     arms.plan(POSTURES["low"], optimise=True)  # loads scipy
-    return [carry_row("RRT-Connect", planner()), carry_row("RRT-Connect, then optimised", planner(optimise=True))]
+    began = time.process_time()
+    shelves = [arms.coordinates(POSTURES[name]) for name in ("low", "middle", "high")]
+    roadmap = Roadmap.build(arms.scene, shelves, arms, near=POSTURES["front"])
+    built = f"{len(roadmap.regions)} regions, built in {time.process_time() - began:.1f} s"
+    gaps = [roadmap.plan(*pair, near=POSTURES["front"]).gap for pair in itertools.combinations(shelves, 2)]
+    return [
+        carry_row("RRT-Connect", planner()),
+        carry_row("RRT-Connect, then optimised", planner(optimise=True)),
+        carry_row(f"A roadmap of {built}; gap at most {100 * max(gaps):.0f} %", planner(roadmap=roadmap)),
+    ]
+
+
+def growing_rows():
+    """For each regularisation, and in it each reachability: the mean seconds and faces of a region."""
+    for regularisation in CONSTANTS:
+        cells = []
+        for reachability in REACHABILITY:
+            arms = two_iiwas(reachability=reachability, regularisation=regularisation)
+            began = time.process_time()
+            regions = [
+                grow_region(arms.scene, arms.coordinates(q), arms, iterations=1, near=q, seed=seed)
+                for q in POSTURES.values()
+                for seed in range(2)
+            ]
+            seconds = (time.process_time() - began) / len(regions)
+            cells.append(f"{seconds:.2f} / {np.mean([len(region.b) for region in regions]):.0f}")
+        yield regularisation, *cells
 
 
 def centre_of_mass_row():
@@ -140,4 +169,5 @@ if __name__ == "__main__":
         ["Method", "Solved", "Median, ms", "Slowest, ms", "Mean length, rad", "Worst grip error"],
         carries(),
     )
+    publish("growing", ["Gradient", *map(str.capitalize, REACHABILITY)], list(growing_rows()))
     publish("centre_of_mass", ["Worst error of the centre, m", "Of its gradient, m/rad"], [centre_of_mass_row()])

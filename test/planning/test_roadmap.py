@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from problems import GRIPPER, WALL, Capsules, length, resampled
 from scipy.optimize import minimize
+from shelf_carry import POSTURES, grip_error, two_iiwas
 from support import ROOT, SEVEN
 from test_regions import LEFT, RIGHT, SLIDER
 
@@ -256,3 +257,16 @@ def test_a_planner_takes_a_roadmap_into_its_process(roadmap, tmp_path):
 def test_the_example_runs(capsys):
     runpy.run_path(ROOT / "examples" / "13_roadmap.py")
     assert capsys.readouterr().out.count("rad, at most") == 3
+
+
+def test_two_iiwas_carry_by_a_roadmap_on_their_chart_and_search_beyond_it(roadmap):
+    arms = two_iiwas()
+    ends = [arms.coordinates(POSTURES[name]) for name in ("middle", "high")]
+    shelves = Roadmap.build(arms.scene, ends, arms, near=POSTURES["middle"], max_colliding=0.05)
+    carries = [arms.plan(ends[1], POSTURES["middle"], roadmap=shelves, seed=seed).positions for seed in (0, 1)]
+    assert np.array_equal(*carries) and arms.scene.is_free(carries[0]).all() and grip_error(carries[0]) < 1e-9
+    assert carries[0][-1] == pytest.approx(POSTURES["high"], abs=1e-6)
+    empty = Roadmap(arms.scene, [], arms)
+    assert arms.plan(POSTURES["low"], roadmap=empty).positions[-1] == pytest.approx(POSTURES["low"], abs=1e-6)
+    with pytest.raises(InputError, match="on this very chart"):
+        arms.plan(ends[1], roadmap=roadmap)

@@ -41,6 +41,7 @@ from ur5e_ik.planning.charts.path_optimisation import optimise_path
 from ur5e_ik.planning.charts.paths import find_path
 from ur5e_ik.planning.charts.stability import Stability
 from ur5e_ik.planning.charts.two_arm_models import TwoArmModel, find_two_arms, mount_two_arms, scene_of_both
+from ur5e_ik.planning.convex.roadmap import Roadmap
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import Curve
 from ur5e_ik.robot import Robot, has_branches, multibody_of, self_motion_of
@@ -198,6 +199,7 @@ class TwoArms(PoseChart):
         acceleration: float = 0.0,
         optimise: bool = False,
         stability: Stability | None = None,
+        roadmap: Roadmap | None = None,
         planning_time: float = PLANNING_TIME,
         seed: int = 0,
     ) -> Carry:
@@ -213,6 +215,7 @@ class TwoArms(PoseChart):
             acceleration: The most for any joint, in rad/s^2. 0 is a MoveJ's default.
             optimise: Shorten the path by `optimise_path`.
             stability: Of `scene.robot`, to hold all the way.
+            roadmap: One on this chart, which gives the path wherever it reaches. It knows nothing of `stability`.
             planning_time: How long the search may take, in s.
             seed: The same one finds the same path.
         """
@@ -222,6 +225,8 @@ class TwoArms(PoseChart):
         check_move(move)
         if stability is not None and not isinstance(stability, Stability):
             raise InputError(f"stability must be a Stability, not {stability!r:.60}")
+        if roadmap is not None and (stability is not None or getattr(roadmap, "chart", None) is not self):
+            raise InputError("roadmap must be a Roadmap on this very chart, and does not go with stability")
         chart = self if stability is None else stability.restrict(self)
         joints = self._first_joints if start is None else self._checked_joints(start, "the start")
         y_start = self._coordinates_on_chart(joints, "at the start")
@@ -229,7 +234,10 @@ class TwoArms(PoseChart):
         if stability is not None:
             _check_stable(stability, joints, "the start")
             _check_stable(stability, self.joints(y_goal), "the goal")
-        path = find_path(self.scene, chart, y_start, y_goal, near=joints, planning_time=planning_time, seed=seed)
+        if roadmap is not None and roadmap.joins(y_start, y_goal):
+            path = roadmap.plan(y_start, y_goal, near=joints, planning_time=planning_time).curve
+        else:
+            path = find_path(self.scene, chart, y_start, y_goal, near=joints, planning_time=planning_time, seed=seed)
         if optimise:
             path = optimise_path(self.scene, chart, path)
         return self._time(path, move)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
-from ur5e_ik.numerics.poses import finite_rows, non_negative
+from ur5e_ik.numerics.poses import finite_rows, finite_vector, non_negative
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.convex.conic import solver_library
 from ur5e_ik.planning.convex.fingerprint import fingerprint
@@ -138,6 +138,13 @@ class Roadmap:
         names = self.scene.robot.joint_names
         write_roadmap(path, SavedRoadmap(self._graph, names, fingerprint(workcell_of(self.scene)), self._seed_joints()))
 
+    def joins(self, start: ArrayLike, goal: ArrayLike) -> bool:
+        """Whether overlapping regions lead from one point to the other."""
+        dimension = len(self.scene.robot.lower if self.chart is None else self.chart.lower)
+        first = self._graph.holding(finite_vector(start, dimension, "the start"))
+        last = self._graph.holding(finite_vector(goal, dimension, "the goal"))
+        return not self._graph.connected_to(first).isdisjoint(last)
+
     def plan(
         self, start: ArrayLike, goal: ArrayLike, *, near: ArrayLike | None = None, planning_time: float = PLANNING_TIME
     ) -> Route:
@@ -148,11 +155,10 @@ class Roadmap:
         """
         space = FreeSpace(workcell_of(self.scene), self.chart, near)
         ends = {name: space.free_state(y, name) for name, y in (("the start", start), ("the goal", goal))}
-        holding = [self._graph.holding(state[: space.dimension]) for state in ends.values()]
-        for name, regions in zip(ends, holding, strict=True):
-            if not regions:
+        for name, state in ends.items():
+            if not self._graph.holding(state[: space.dimension]):
                 raise MoveError(Code.NO_PATH, f"{name} is in none of the roadmap's regions")
-        if self._graph.connected_to(holding[0]).isdisjoint(holding[1]):
+        if not self.joins(start, goal):
             raise MoveError(Code.NO_PATH, "no overlapping regions of the roadmap lead from the start to the goal")
         budget = WorkBudget(non_negative(planning_time, "planning_time") or PLANNING_TIME)
         route = find_route(self._graph, space, ends["the start"], [ends["the goal"]], budget)
