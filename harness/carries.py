@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from support import pose
 
 from ur5e_ik.planning import Grasps, Scene, TwoArms
+from ur5e_ik.scene.scene import workcell_of
 
 MOUNTS = [(0, 0.65, 0, 0, 0, 0), (0, -0.65, 0, 0, 0, 0)]
 BETWEEN = {
@@ -18,32 +19,52 @@ BOX = {"box": [0, 0, 0.08, 0.34, 0, 0.08, 0.06]}
 OPEN_GRIPPER = {"tool0": [[0, 0, 0, 0, 0, 0.04, 0.04], [-0.06, 0, 0.07, 0.06, 0, 0.07, 0.02]]}
 OPEN_GRIPPER["tool0"] += [[x, 0, 0.07, x, 0, 0.16, 0.008] for x in (-0.065, 0.065)]
 
+LEG_STEPS = 100
+LINE_STEPS = 60
+MAX_JUMP = 0.05  # rad in a step; more is a singularity
+ROOM = 0.004  # m that the random paths keep clear
+
 
 def tilt_of(poses):
     up = poses[:, :3, :3] @ (poses[0, :3, :3].T @ (0, 0, 1))
     return np.arccos(up[:, 2].clip(-1, 1))
 
 
+def _clearances(scene, rows, far):
+    """`scene.clearance` of each row, but at most `far`, which spares the exact distance to all that is further."""
+    return workcell_of(scene).query.part_distances(rows, far)[0].min(axis=1)
+
+
+def _follow(place, points, q):
+    """The joints at rows of coordinates, wound on from `q`, up to the first that is out of reach."""
+    rows = place(points)
+    rows = rows[: _count_leading(np.isfinite(rows).all(axis=1))]
+    return np.unwrap(np.vstack([q, rows]), axis=0)[1:]
+
+
+def _count_leading(truths):
+    return int(np.logical_and.accumulate(truths).sum())
+
+
 def _wander(scene, place, y, q, scale, rng, legs=60):
     """Straight legs in random directions, each until just before something stops it. Yields where each ends."""
     for _ in range(legs):
-        step = scale * rng.normal(size=len(y))
-        for _ in range(100):
-            following = place(y + step, q)
-            if following is None or abs(following - q).max() > 0.05 or scene.clearance(following) < 0.004:
-                break
-            if not scene.robot.is_safe(following):
-                break
-            y, q = y + step, following
+        points = y + np.outer(np.arange(1, LEG_STEPS + 1), scale * rng.normal(size=len(y)))
+        rows = _follow(place, points, q)
+        is_near = abs(np.diff(np.vstack([q, rows]), axis=0)).max(axis=1) <= MAX_JUMP
+        rows = rows[: _count_leading(is_near & scene.is_free(rows))]
+        if count := _count_leading(_clearances(scene, rows, ROOM) >= ROOM):
+            y, q = points[count - 1], rows[count - 1]
         yield y, q
 
 
 def _is_blocked(scene, place, start, goal):
     """Both the line in joint space and the line in the coordinates."""
     (y0, q), (y1, end) = start, goal
-    if all(scene.clearance(between) > 0 for between in np.linspace(q, end, 60)):
+    if _clearances(scene, np.linspace(q, end, LINE_STEPS), ROOM).min() > 0:
         return False
-    return any((q := place(y, q)) is None or scene.clearance(q) < 0 for y in np.linspace(y0, y1, 60))
+    rows = _follow(place, np.linspace(y0, y1, LINE_STEPS), q)
+    return len(rows) < LINE_STEPS or _clearances(scene, rows, ROOM).min() < 0
 
 
 def _ends(scene, place, first, scale, rng):
@@ -59,11 +80,11 @@ def upright_problems(scene, rng):
         q = free_joints(scene, rng, 0.005)
         level, branch = robot.fk(q), robot.branch_of(q)
 
-        def place(y, near, level=level, branch=branch):
-            c, s, X = np.cos(y[3]), np.sin(y[3]), level.copy()
-            X[:2, :3], X[:3, 3] = np.array([[c, -s], [s, c]]) @ level[:2, :3], y[:3]
-            found = robot.ik_all_batch([X])[0, robot.BRANCHES.index(branch)]
-            return found + 2 * np.pi * np.round((near - found) / (2 * np.pi)) if np.isfinite(found[0]) else None
+        def place(points, level=level, branch=branch):
+            X = np.tile(np.eye(4), (len(points), 1, 1))
+            X[:, :3, :3] = Rotation.from_rotvec(np.outer(points[:, 3], (0, 0, 1))).as_matrix() @ level[:3, :3]
+            X[:, :3, 3] = points[:, :3]
+            return robot.ik_all_batch(X)[:, robot.BRANCHES.index(branch)]
 
         if ends := _ends(scene, place, (np.r_[level[:3, 3], 0], q), np.array([3, 3, 3, 6]) * 1e-3, rng):
             yield ends
@@ -81,10 +102,8 @@ def two_arm_problems(arms, first, rng):
     grip = np.linalg.inv(arms.leader.fk(first[:6])) @ arms.follower.fk(first[6:])
     slot = arms.follower.BRANCHES.index(arms.follower.branch_of(first[6:]))
 
-    def place(y, near):
-        found = arms.follower.ik_all_batch([arms.leader.fk(y) @ grip])[0, slot]
-        found += 2 * np.pi * np.round((near[6:] - found) / (2 * np.pi))
-        return np.r_[y, found] if np.isfinite(found[0]) else None
+    def place(points):
+        return np.hstack([points, arms.follower.ik_all_batch(arms.leader.fk_batch(points) @ grip)[:, slot]])
 
     while True:
         ends = _ends(arms.scene, place, (first[:6], first), 0.005, rng)
