@@ -1,5 +1,6 @@
 """Upright carries, two arms on one box, and the mug experiment of Cohn et al."""
 
+import functools
 import itertools
 import time
 
@@ -12,14 +13,18 @@ from scipy.spatial.transform import Rotation
 from support import Bench
 
 from ur5e_ik import Robot
-from ur5e_ik.planning import MoveError, MoveJ, Scene, State, choose_grasp
+from ur5e_ik.planning import MoveError, MoveJ, Scene, State, Upright, choose_grasp, find_path, optimise_path
 from ur5e_ik.planning.charts.grasps import GraspSearch
+from ur5e_ik.planning.charts.nlp import SOLVERS
 from ur5e_ik.planning.charts.regularisation import CONSTANTS
 from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.scene import workcell_of
 
 ARM = Robot.ur5e()
 MAX_TILT, ITERATIONS = 0.05, 100
+GUESSES = 5
+PATHS = 15
+BOTH_SOLVERS = ("line_search", "trust_region")
 
 
 def timed(work, *arguments, **options):
@@ -60,6 +65,30 @@ def both_arms():
         name = f"Two arms, {len(runs)} problems" + ", optimised" * optimise
         rows.append([name, *summary([seconds for _, seconds in runs]), f"{mean:.2f}", f"grip {drift:.0e} m"])
     return rows
+
+
+def path_solvers():
+    arms, first = two_arms(ARM, keep_out_boxes=BETWEEN)
+    carries = [
+        (arms.scene, arms, find_path(arms.scene, arms, start[:6], goal[:6], near=start))
+        for start, goal in itertools.islice(two_arm_problems(arms, first, np.random.default_rng(0)), PATHS)
+    ]
+    scene, uprights = Scene(ARM, keep_out_boxes=SHELVES, link_capsules=GRIPPER), []
+    for start, goal in upright_problems(scene, np.random.default_rng(0)):
+        chart = Upright(ARM, start, MAX_TILT)
+        path, _ = timed(find_path, scene, chart, chart.coordinates(start), chart.coordinates(goal), near=start)
+        uprights += [(scene, chart, path)] if path else []
+        if len(uprights) == PATHS:
+            break
+
+    rows = []
+    for (name, problems), solver in itertools.product({"Two arms": carries, "Upright": uprights}.items(), BOTH_SOLVERS):
+        runs = [timed(optimise_path, *problem, solver=solver) for problem in problems]
+        lengths = np.array([length(path.joints) for path, _ in runs])
+        ratios = lengths / [length(path.joints) for _, _, path in problems]
+        milliseconds = 1e3 * np.mean([seconds for _, seconds in runs])
+        rows.append([name, solver, f"{(ratios < 1).sum()} of {PATHS}", f"{ratios.mean():.3f}", f"{milliseconds:.0f}"])
+    publish("path solvers", ["Chart", "Solver", "Shortened", "Mean length, of the given", "Mean, ms"], rows)
 
 
 def through_ik(**options):
@@ -111,12 +140,12 @@ def mug_problems(seed=0, count=100):
     rng = np.random.default_rng(seed)
     targets = list(itertools.islice(mug_targets(ARM, rng), count))
     return [
-        (*target, [(free_joints(target[0], rng) + np.pi) % (2 * np.pi) - np.pi for _ in range(10)])
+        (*target, [(free_joints(target[0], rng) + np.pi) % (2 * np.pi) - np.pi for _ in range(GUESSES)])
         for target in targets
     ]
 
 
-def experiment(problems, solve, guesses=10):
+def experiment(problems, solve, guesses=GUESSES):
     solved, times, costs = np.zeros((len(problems), guesses), bool), [], []
     for row, (scene, grasps, X, starts) in enumerate(problems):
         for column, guess in enumerate(starts[:guesses]):
@@ -127,7 +156,7 @@ def experiment(problems, solve, guesses=10):
     threes = [solved[:, list(three)].any(axis=1).mean() for three in itertools.combinations(range(guesses), 3)]
     return [
         f"{solved.mean():.1%}",
-        f"{np.mean(threes):.1%}",
+        f"{np.mean(threes):.1%}" if threes else "",
         f"{1e3 * np.median(times):.0f}",
         f"{np.median(costs):.1f}",
     ]
@@ -136,8 +165,8 @@ def experiment(problems, solve, guesses=10):
 def mugs():
     problems, header = mug_problems(), ["One guess", "Three guesses", "Median, ms", "Median cost"]
     rows = [["Joints as variables", *experiment(problems, in_joints())]]
-    for kind in ("direct", "boundary", "probing"):
-        rows.append([f"Through IK, {kind}", *experiment(problems, through_ik(reachability=kind))])
+    by_kind = {kind: experiment(problems, through_ik(reachability=kind)) for kind in ("direct", "boundary", "probing")}
+    rows += [[f"Through IK, {kind}", *figures] for kind, figures in by_kind.items()]
     runs = [(timed(choose_grasp, scene, grasps, np.zeros(6)), scene, X) for scene, grasps, X, _ in problems]
     held = np.mean([grasp is not None and holds_mug(scene, X, grasp.q) for (grasp, _), scene, X in runs])
     seconds, cost = np.median([(seconds, grasp.cost) for (grasp, seconds), _, _ in runs if grasp], axis=0)
@@ -147,22 +176,18 @@ def mugs():
         [*rows, ["`choose_grasp`, no guess", f"{held:.1%}", "", f"{1e3 * seconds:.0f}", f"{cost:.1f}"]],
     )
 
-    rows = [
-        [
-            name,
-            *(
-                " / ".join(experiment(problems, through_ik(reachability=kind, regularisation=name), 3)[::2])
-                for kind in ("direct", "boundary", "probing")
-            ),
-        ]
-        for name in CONSTANTS
-    ]
-    publish("regularisations", ["Regularisation", "Direct", "Boundary", "Probing"], rows)
-    rows = [
-        [solver, *experiment(problems, through_ik(solver=solver, reachability="probing"), 3)]
-        for solver in ("line_search", "trust_region")
-    ]
+    SOLVERS["trust_region, no restarts"] = functools.partial(SOLVERS["trust_region"], restarts=0)
+    rows = [["line_search", *by_kind["probing"]]]
+    for solver in ("trust_region", "trust_region, no restarts"):
+        rows.append([solver, *experiment(problems, through_ik(solver=solver, reachability="probing"))])
     publish("solvers", ["Solver", *header], rows)
+
+    columns = list(itertools.product(("direct", "boundary"), BOTH_SOLVERS))
+    rows = []
+    for name in CONSTANTS:
+        solves = [through_ik(reachability=kind, solver=solver, regularisation=name) for kind, solver in columns]
+        rows.append([name, *(" / ".join(experiment(problems, solve, 1)[::2]) for solve in solves)])
+    publish("regularisations", ["Regularisation", *(f"{kind.title()}, {solver}" for kind, solver in columns)], rows)
 
 
 if __name__ == "__main__":
@@ -171,4 +196,5 @@ if __name__ == "__main__":
         ["Work", "Solved", "Median, ms", "Slowest, ms", "Mean length, rad", "Worst at any tick"],
         upright() + both_arms(),
     )
+    path_solvers()
     mugs()

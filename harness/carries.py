@@ -81,8 +81,11 @@ def upright_problems(scene, rng):
         level, branch = robot.fk(q), robot.branch_of(q)
 
         def place(points, level=level, branch=branch):
-            X = np.tile(np.eye(4), (len(points), 1, 1))
-            X[:, :3, :3] = Rotation.from_rotvec(np.outer(points[:, 3], (0, 0, 1))).as_matrix() @ level[:3, :3]
+            cosines = np.cos(points[:, 3:])
+            sines = np.sin(points[:, 3:])
+            X = np.tile(level, (len(points), 1, 1))
+            X[:, 0] = cosines * level[0] - sines * level[1]
+            X[:, 1] = sines * level[0] + cosines * level[1]
             X[:, :3, 3] = points[:, :3]
             return robot.ik_all_batch(X)[:, robot.BRANCHES.index(branch)]
 

@@ -80,12 +80,13 @@ class Level(Chart):
         return self.MATRIX
 
 
+@pytest.mark.parametrize("solver", ["line_search", "trust_region"])
 @pytest.mark.parametrize("is_shipped", [True, False])
-def test_the_planner_and_the_optimiser_work_on_any_chart(arm, is_shipped):
+def test_the_planner_and_the_optimiser_work_on_any_chart(arm, is_shipped, solver):
     scene, chart = Scene(arm, **WORLD), Upright(arm, LEFT, 0.05) if is_shipped else Level()
     start, goal = (chart.coordinates(q) if is_shipped else q[:3] for q in (LEFT, RIGHT))
     found = find_path(scene, chart, start, goal)
-    best = optimise_path(scene, chart, found)
+    best = optimise_path(scene, chart, found, solver=solver)
     assert length(best.joints) < length(found.joints)
     for path in (found, best):
         assert path.joints[[0, -1]] == pytest.approx(np.array([LEFT, RIGHT]), abs=1e-6)

@@ -104,8 +104,8 @@ def test_the_optimiser_comes_back_from_out_of_reach_and_both_solvers_agree(arm):
     assert not len(arm.ik_all(grasps.pose(first)))
     grasp = search.descend(arm.branch_of(H), first, iterations=100)
     assert arm.fk(grasp.q) == pytest.approx(grasp.pose, abs=1e-6)
-    beside = 0.8 * grasp.parameters + 0.2 * np.array([0, np.pi / 2, 0, 0])
-    other = search.descend(arm.branch_of(H), beside, solver="trust_region", iterations=300)
+    other = search.descend(arm.branch_of(H), first, solver="trust_region", iterations=100)
+    assert arm.fk(other.q) == pytest.approx(other.pose, abs=1e-6)
     assert other.cost == pytest.approx(grasp.cost, rel=0.05)
 
 

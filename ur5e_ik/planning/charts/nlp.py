@@ -1,4 +1,4 @@
-"""Nonlinear programs, solved by scipy: minimise cost(x) within bounds, subject to margins(x) >= 0."""
+"""Nonlinear programs: minimise cost(x) within bounds, subject to margins(x) >= 0."""
 
 import warnings
 from collections.abc import Callable
@@ -7,22 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.errors import InputError, choices
-
-
-class _Method(NamedTuple):
-    """A method of `scipy.optimize.minimize`."""
-
-    name: str
-    options: dict[str, float]
-
-
-SOLVERS = {
-    "line_search": _Method("SLSQP", {}),
-    "trust_region": _Method(
-        "trust-constr",
-        {"initial_barrier_parameter": 1e-2, "initial_barrier_tolerance": 1e-2, "initial_constr_penalty": 10},
-    ),
-}
+from ur5e_ik.planning.charts.trust_region import solve_in_trust_region
 
 
 class Evaluation(NamedTuple):
@@ -32,6 +17,34 @@ class Evaluation(NamedTuple):
     gradient: np.ndarray  # of the cost
     margins: np.ndarray  # the point is feasible where all are at least 0
     jacobian: np.ndarray  # of the margins, with a row for each
+
+
+def _solve_by_line_search(
+    evaluate: Callable[[np.ndarray], Evaluation],
+    first: np.ndarray,
+    bounds: tuple[np.ndarray, np.ndarray],
+    iterations: int,
+    tolerance: float,
+) -> None:
+    """Run scipy's SLSQP."""
+    from scipy import optimize  # takes half a second, and the controller never needs it
+
+    constraint = {"type": "ineq", "fun": lambda x: evaluate(x).margins, "jac": lambda x: evaluate(x).jacobian}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about steps that leave the bounds or change nothing
+        optimize.minimize(
+            lambda x: evaluate(x).cost,
+            first,
+            jac=lambda x: evaluate(x).gradient,
+            method="SLSQP",
+            bounds=optimize.Bounds(*bounds),
+            constraints=[constraint],
+            tol=tolerance,
+            options={"maxiter": iterations},
+        )
+
+
+SOLVERS: dict[str, Callable[..., None]] = {"line_search": _solve_by_line_search, "trust_region": solve_in_trust_region}
 
 
 def minimise(
@@ -49,11 +62,8 @@ def minimise(
     With inexact gradients that is often not its last. A point is feasible if it is within the lower and upper `bounds`,
     no margin is below -`tolerance`, and `accepts` says so.
     """
-    from scipy import optimize  # takes half a second, and the controller never needs it
-
     if solver not in SOLVERS:
         raise InputError(f"the solver '{solver}' is unknown; {choices(str(solver), SOLVERS)}")
-    method = SOLVERS[solver]
     lower, upper = bounds
 
     def is_feasible(x: np.ndarray, evaluation: Evaluation) -> bool:
@@ -61,24 +71,12 @@ def minimise(
         return bool(is_within_bounds and evaluation.margins.min(initial=0.0) >= -tolerance and accepts(x))
 
     visits = _Visits(evaluate, is_feasible)
-    constraint = {"type": "ineq", "fun": lambda x: visits.at(x).margins, "jac": lambda x: visits.at(x).jacobian}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about steps that leave the bounds or change nothing
-        optimize.minimize(
-            lambda x: visits.at(x).cost,
-            first,
-            jac=lambda x: visits.at(x).gradient,
-            method=method.name,
-            bounds=optimize.Bounds(lower, upper),
-            constraints=[constraint],
-            tol=tolerance,
-            options={"maxiter": iterations, **method.options},
-        )
+    SOLVERS[solver](visits.at, first, bounds, iterations, tolerance)
     return visits.best
 
 
 class _Visits:
-    """Evaluates each point once, though scipy asks four things of it, and keeps the `best` that is feasible."""
+    """Evaluates each point once, though SLSQP asks four things of it, and keeps the `best` that is feasible."""
 
     def __init__(
         self, evaluate: Callable[[np.ndarray], Evaluation], is_feasible: Callable[[np.ndarray, Evaluation], bool]

@@ -64,7 +64,7 @@ _END_TOLERANCE = 1e-6  # rad
 def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "line_search") -> Curve:
     """The shortest smooth path near this one that is clear and in the chart's domain; this one, if none is shorter.
 
-    `path` is from `find_path`, on the same chart. `solver` is "line_search" (SLSQP) or "trust_region" (trust-constr).
+    `path` is from `find_path`, on the same chart. `solver` is "line_search" (SLSQP) or "trust_region" (Sl1QP).
     Raises MoveError if `path` is not clear in this scene.
     """
     if not isinstance(path, Curve) or np.shape(path.coordinates)[1:] != np.shape(chart.lower):
