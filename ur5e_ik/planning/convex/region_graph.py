@@ -33,6 +33,10 @@ class RegionGraph:
         """The regions that contain a point."""
         return [index for index, region in enumerate(self.regions) if region.contains(point)]
 
+    def membership(self, points: np.ndarray) -> np.ndarray:
+        """For each row of `points` and each region, whether the point is inside."""
+        return np.column_stack([region.contains(points) for region in self.regions])
+
     def connected_to(self, first: Iterable[int]) -> set[int]:
         """These regions, and all that can be reached from them."""
         reached = set(first)
