@@ -26,6 +26,15 @@ def scene():
     return Scene(Robot.ur5e(), keep_out_boxes=WALL, link_capsules=GRIPPER)
 
 
+def test_a_seed_that_touches_is_inside_its_region():
+    scene = Scene(Robot.from_urdf(SLIDER), keep_out_spheres={"post": [0, 0, 0, 0.1]})
+    free, blocked = np.array([[0.5, 0.0], [0.0, 0.0]])
+    for _ in range(50):
+        middle = (free + blocked) / 2
+        free, blocked = (middle, blocked) if scene.is_free(middle) else (free, middle)
+    assert grow_region(scene, free).contains([free, [0.9, 0]]).all()
+
+
 def test_hit_and_run_is_uniform_in_a_long_thin_simplex():
     sides = np.array([10, 1, 0.01, 0.1])
     A = np.vstack([-np.eye(4), 1 / sides])

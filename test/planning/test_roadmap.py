@@ -17,10 +17,20 @@ from ur5e_ik import Code, ConfigError, Controller, MoveError, Robot
 from ur5e_ik.cli.main import main
 from ur5e_ik.errors import InputError
 from ur5e_ik.planning import MoveJ, Planner, Region, Roadmap, Scene, State, Upright, plan_path
+from ur5e_ik.planning.convex import shortest_path
+from ur5e_ik.planning.convex.configured import joints_by_roadmap
+from ur5e_ik.scene.scene import workcell_of
 
 ARM = Robot.ur5e()
 BEHIND = np.radians([-130, -80, 90, -100, -90, 40])
 SQUARE = np.vstack([-np.eye(2), np.eye(2)])
+# The ball turns without limits, at a radius from 0.1 to 0.9 m.
+TURNTABLE = """<robot name="turntable"><link name="base_link"/>
+<link name="rail"><collision><origin xyz="0 0 5"/><geometry><sphere radius="0.1"/></geometry></collision></link>
+<link name="tool0"><collision><geometry><sphere radius="0.1"/></geometry></collision></link>
+<joint name="turn" type="continuous"><parent link="base_link"/><child link="rail"/><axis xyz="0 0 1"/></joint>
+<joint name="out" type="prismatic"><parent link="rail"/><child link="tool0"/><origin xyz="0.5 0 0"/><axis xyz="1 0 0"/>
+<limit lower="-0.4" upper="0.4" velocity="1" effort="1"/></joint></robot>"""
 
 
 def box(low, high):
@@ -86,6 +96,51 @@ def test_the_short_way_round_is_found_where_the_middles_of_overlaps_suggest_the_
     assert route.cost == pytest.approx(0.4 + 2 * np.hypot(0.05, 0.1), abs=1e-5)
     assert 0.5 <= route.lower_bound <= route.cost
     assert Roadmap(plane(), regions[:3]).plan([-0.25, 0], [0.25, 0]).gap < 1e-3
+
+
+def test_among_many_overlapping_regions_the_way_is_short_and_no_large_relaxation_is_solved(monkeypatch):
+    """Boxes all round a square hole, of which the shortest way touches two corners."""
+    rng = np.random.default_rng(0)
+    regions = []
+    for number in range(32):
+        low = rng.uniform(-1, -0.5, 2)
+        high = rng.uniform(0.5, 1, 2)
+        axis = number % 2
+        gap = 0.2 if number >= 28 else rng.uniform(0.3, 0.45)
+        low[axis], high[axis] = (gap, 1) if number % 4 < 2 else (-1, -gap)
+        regions.append(box(low, high))
+    roadmap = Roadmap(plane(), regions)
+    sizes = []
+    relax = shortest_path._Query._relax
+    monkeypatch.setattr(shortest_path._Query, "_relax", lambda q, edges: sizes.append(len(edges)) or relax(q, edges))
+    route = roadmap.plan([-0.6, 0.05], [0.6, 0.05])
+    assert route.lower_bound <= route.cost == pytest.approx(0.4 + 2 * np.hypot(0.4, 0.15), abs=1e-4)
+    assert max(sizes, default=0) <= 200
+
+
+def test_continuous_joints_go_the_short_way_round_however_often_they_have_turned(tmp_path):
+    robot = Robot.from_urdf(TURNTABLE)
+    world = {"keep_out_spheres": {"post": [-0.8, 0, 0, 0.1]}}
+    start, goal = np.array([[2.6, 0.3], [-2.6, 0.3]])
+    roadmap = Roadmap.build(Scene(robot, **world), [start, goal])
+    roadmap.save(tmp_path / "cell.json")
+    turn = np.array([2 * np.pi, 0])
+    route = roadmap.plan(start, goal)
+    assert route.joints[-1] == pytest.approx(goal + turn) and route.cost < 1.5
+    assert roadmap.plan(goal, start).joints[-1] == pytest.approx(start - turn)
+    assert roadmap.joins(start + 3 * turn, goal - turn)
+    assert roadmap.plan(start + 3 * turn, goal - turn).joints - 3 * turn == pytest.approx(route.joints, abs=1e-4)
+    cell = workcell_of(Scene(robot, **world, roadmap=str(tmp_path / "cell.json")))
+    rows = joints_by_roadmap(cell, start - 2 * turn, [goal - turn])
+    assert rows + 2 * turn == pytest.approx(route.joints, abs=1e-4)
+
+
+def test_a_robot_without_a_tip_has_a_fingerprint_too(tmp_path):
+    Roadmap(Scene(Robot.from_urdf(SLIDER, tip=None)), [box((-1, -1), (1, 1))]).save(tmp_path / "tree.json")
+    assert Roadmap.load(tmp_path / "tree.json", Scene(Robot.from_urdf(SLIDER, tip=None))).joins([0, 0], [1, 1])
+    mirrored = Robot.from_urdf(SLIDER.replace('"0 1 0"', '"0 -1 0"'), tip=None)
+    with pytest.raises(InputError, match="another scene"):
+        Roadmap.load(tmp_path / "tree.json", Scene(mirrored))
 
 
 def test_a_way_that_its_regions_are_wrong_about_is_repaired():
@@ -191,6 +246,8 @@ def test_a_damaged_file_is_refused_or_still_gives_a_clear_route(tmp_path):
         except (InputError, MoveError) as error:
             refusals.append(str(error))
     assert len(refusals) > 300
+    path.write_text(json.dumps(json.loads(text, parse_int=float)))  # as some JSON tools write it
+    assert Roadmap.load(path, scene).joins([-0.5, -0.5], [0.5, 0.9])
     assert "of version 2, and this release reads version 1" in refusals[3]
 
 
@@ -204,12 +261,21 @@ def test_what_is_refused(roadmap):
         with pytest.raises(MoveError, match=words) as refusal:
             apart.plan([-0.7, 0], goal)
         assert refusal.value.code == code
+    with pytest.raises(InputError, match="a list of Regions"):
+        Roadmap(roadmap.scene, roadmap.regions[0])
+    with pytest.raises(InputError, match="confidence is 95"):
+        Region(SQUARE, np.ones(4), [0, 0], 0.01, 95)
     with pytest.raises(InputError, match="a Region in 6 coordinates"):
         Roadmap(roadmap.scene, apart.regions)
     for arguments, words in [
         ({"pairs": [(0, 2)]}, "indices"),
         ({"max_regions": 0}, "max_regions"),
         ({"coverage": 60}, "coverage"),
+        ({"pairs": zip([0], [2], strict=True)}, "indices"),
+        ({"max_regions": np.array([1, 2])}, "max_regions"),
+        ({"progress": True}, "progress must be a function"),
+        ({"bounds": np.c_[LEFT - 3, LEFT + 3]}, "two rows of 6"),
+        ({"bounds": [[0] * 6, [1]]}, "differ in length"),
     ]:
         with pytest.raises(InputError, match=words):
             Roadmap.build(roadmap.scene, [LEFT, RIGHT], **arguments)
@@ -247,7 +313,30 @@ def test_the_command_builds_a_roadmap_that_a_controller_uses_where_it_reaches(
     assert "the roadmap was built for other obstacles" in caplog.text
 
 
+def test_the_command_leaves_out_a_move_that_only_another_tool_can_make(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "slider.urdf").write_text(SLIDER)
+    cell = {
+        "urdf": "slider.urdf",
+        "initial_joints": [-0.7, 0.5],
+        "keep_out_planes": {},
+        "keep_out_boxes": {"left": [0, 0.9, 0, 0.1, 1.4, 1], "right": [0, -0.9, 0, 0.1, 1.4, 1]},
+        "tools": {"wide": {"shape": [0, 0, 0, 0, 0, 0.01, 0.3]}, "thin": {"point": [0, 0, 0.01]}},
+        "tool": "wide",
+    }
+    (tmp_path / "cell.yaml").write_text(json.dumps(cell))
+    steps = [{"set_tool": "thin"}, {"move_j": {"joints": [0.7, 0.5], "plan_around": True, "planning_time": 0.05}}]
+    (tmp_path / "job.yaml").write_text(json.dumps({"version": 2, "steps": steps}))
+    assert main(["roadmap", "cell.json", "--config", "cell.yaml", "--program", "job.yaml"]) == 0
+    assert "is left out, since it has no way with the first tool" in capsys.readouterr().err
+    (tmp_path / "cell.yaml").write_text(json.dumps(cell | {"initial_joints": [0, 0.5]}))
+    assert main(["roadmap", "cell.json", "--config", "cell.yaml"]) == 1
+    assert "at initial_joints" in capsys.readouterr().err
+
+
 def test_a_planner_takes_a_roadmap_into_its_process(roadmap, tmp_path):
+    with pytest.raises(ConfigError, match=r"cell\.json: cannot be read"):
+        Planner(ARM, roadmap=str(tmp_path / "cell.json"))
     roadmap.save(tmp_path / "cell.json")
     with Planner(ARM, keep_out_boxes=WALL, link_capsules=GRIPPER, roadmap=str(tmp_path / "cell.json")) as planner:
         trajectory = planner.submit(State(LEFT), MoveJ(RIGHT, plan_around=True)).wait(timeout=60)

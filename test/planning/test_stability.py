@@ -59,7 +59,7 @@ def test_a_path_in_joint_space_stays_over_the_support():
         values = dict(zip(robot.joint_names, path.joints.T, strict=True))
         centres = centres_of_mass(Description.load(IIWA).xml(), values, [("tool0", 5, (0, 0, 0))])
         assert abs(centres[:, 0]).max() <= 0.07 + 1e-9
-    with pytest.raises(MoveError, match="goal is outside the chart's domain"):
+    with pytest.raises(MoveError, match=r"goal is outside the chart's domain.*centre of mass is 0\.\d+ m too far out"):
         find_path(scene, chart, start, (start + goal) / 2)
 
 

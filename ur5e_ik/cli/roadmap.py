@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from ur5e_ik.cli.options import cell_from
 from ur5e_ik.cli.output import Answer, format_table, warn
-from ur5e_ik.errors import InputError
+from ur5e_ik.errors import InputError, MoveError
 from ur5e_ik.motion.moves import MoveJ, State
 from ur5e_ik.motion.program import read_program
 from ur5e_ik.planning.convex.roadmap import Roadmap
@@ -31,6 +31,10 @@ def roadmap(options: Namespace) -> Answer:
     cell = cell_from(options)
     cell = cell.updated(dataclasses.replace(cell.settings, roadmap=""))  # an older one must not choose the paths
     points = [cell.initial_joints()]
+    violation = cell.keep_outs.violation(points[0])
+    if violation:
+        code, description = violation
+        raise MoveError(code, f"at initial_joints, where the roadmap begins, {description}")
     pairs = set()
     for program in options.program:
         for ends in _ends_of_searches(cell, program, options):
@@ -74,20 +78,35 @@ def _check_target(path: Path) -> None:
 def _ends_of_searches(cell: Workcell, program_file: Path, options: Namespace) -> list[np.ndarray]:
     """For each step of a program that has `plan_around`, the joints at its start and at its end, as two rows."""
     program = read_program(program_file, cell)
-    trajectory = plan(cell, State(cell.initial_joints()), program.moves)
+    trajectory = plan(cell, State(cell.initial_joints()), program.moves, repeatable=True)
     ends = [context[0] for context in trajectory.step_contexts] + [trajectory.position(trajectory.duration)]
     found = []
     for index, move in enumerate(program.moves):
         if not isinstance(move, MoveJ) or not move.plan_around or move.max_tilt:
             continue
         rows = np.array(ends[index : index + 2])
-        if cell.keep_outs.are_free(rows).all():
+        if _has_way(cell, rows, move):
             found.append(rows)
         else:
-            warn(options, [f"{program.origins[index]}: is left out, since it is not free in the cell as that starts"])
+            warn(
+                options,
+                [f"{program.origins[index]}: is left out, since it has no way with the first tool and obstacles"],
+            )
     if not found:
         warn(options, [f"{program_file}: has no move_j with plan_around, and only those use a roadmap"])
     return found
+
+
+def _has_way(cell: Workcell, ends: np.ndarray, move: MoveJ) -> bool:
+    """Whether two rows of joints are joined in the cell as it starts. The step itself may have had another tool."""
+    if not cell.keep_outs.are_free(ends).all():
+        return False
+    search = MoveJ(ends[1], plan_around=True, planning_time=move.planning_time)
+    try:
+        plan(cell, State(ends[0]), [search], repeatable=True)
+    except MoveError:
+        return False
+    return True
 
 
 def _index_of(q: np.ndarray, points: list[np.ndarray]) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ur5e_ik.motion.moves import Move, State
+from ur5e_ik.planning.convex.configured import checked_roadmap
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.plan_runner import PlanRequest
 from ur5e_ik.planning.planner_process import PlannerProcess
@@ -21,6 +22,7 @@ class Planner:
 
     def __init__(self, robot: Robot, **parameters: Any) -> None:
         self._cell = workcell_of(Scene(robot, **parameters))
+        checked_roadmap(self._cell)
         self._plan_runner = PlannerProcess()
 
     def submit(self, start: State | ArrayLike, *moves: Move) -> Job:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.errors import InputError
+from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.numerics.poses import finite_vector, non_negative, polyline_length
 from ur5e_ik.numerics.se3 import twist_between
 from ur5e_ik.planning.charts.arm_solvers import UrBranchSolver
@@ -58,6 +58,10 @@ class Chart(ABC):
         """Values that must be at least 0 for `y` to be in the chart, and their gradient. By default there are none."""
         return Constraint(np.zeros(0), np.zeros((0, len(y))))
 
+    def _why_outside(self, y: np.ndarray) -> str:
+        """The end of the message about coordinates that have no joints, if this chart can name a cause."""
+        return ""
+
     def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
         """By default it calls back into Python. A chart that has a kernel of its own overrides this."""
 
@@ -71,6 +75,12 @@ class Chart(ABC):
 def compile_chart(chart: Chart, joint_count: int) -> CompiledChart:
     """The chart as a search calls it, for a robot with so many joints."""
     return chart._to_compiled_chart(joint_count)
+
+
+def outside_error(chart: Chart, y: np.ndarray, name: str) -> MoveError:
+    """The refusal of coordinates that have no joints, which a user calls `name`."""
+    cause = chart._why_outside(y)
+    return MoveError(Code.UNREACHABLE, f"{name} is outside the chart's domain or the joint limits{cause}")
 
 
 def optimiser_bounds(lower: np.ndarray, upper: np.ndarray, periodic: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:

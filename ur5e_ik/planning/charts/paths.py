@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.motion.moves import PLANNING_TIME
 from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.planning.charts.chart import Chart, compile_chart
+from ur5e_ik.planning.charts.chart import Chart, compile_chart, outside_error
 from ur5e_ik.planning.sampling.path_finder import Curve, PathFinder, Query, check_ends, find_curve
 from ur5e_ik.robot import multibody_of
 from ur5e_ik.scene.scene import Scene, workcell_of
@@ -38,7 +37,7 @@ def find_path(
         joints = chart.joints(y) if reference is None else finite_vector(reference, joint_count, "near")
         state = finder.local_planner.state_at(y, joints)
         if state is None:
-            raise MoveError(Code.UNREACHABLE, f"{name} is outside the chart's domain or the joint limits")
+            raise outside_error(chart, y, name)
         return state
 
     start_state = state_at(start, "the start", near)

@@ -137,6 +137,12 @@ class _StablePart(Chart):
         stable = self._stability.constraint(self.joints(y))
         return Constraint(np.r_[values, stable.values], np.vstack([gradient, stable.gradient @ self.derivative(y)]))
 
+    def _why_outside(self, y: np.ndarray) -> str:
+        if (self._chart.domain(y)[0] < 0.0).any():
+            return self._chart._why_outside(y)
+        clearance = self._stability.clearance(self.joints(y))
+        return f": the centre of mass is {-clearance:.3g} m too far out" if clearance < 0.0 else ""
+
     def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
         return self._stability._compile(self._chart, joint_count)
 

@@ -18,15 +18,18 @@ from ur5e_ik.scene.workcell import Workcell
 _REPAIR_SECONDS = 0.1  # as `WorkBudget` counts them; after that, a search from scratch does better
 
 
-def roadmap_warnings(cell: Workcell) -> list[str]:
-    """Read the workcell's roadmap, if it has one. Raises ConfigError if that is of no use."""
-    if not cell.settings.roadmap:
-        return []
+def checked_roadmap(cell: Workcell) -> SavedRoadmap | None:
+    """The workcell's roadmap, if it has one. Raises ConfigError if that is of no use."""
     try:
-        saved = _read_for(cell)
+        return _read_for(cell) if cell.settings.roadmap else None
     except Error as error:
         raise cell.settings.error("roadmap", str(error)) from None
-    if saved.fingerprint == fingerprint(cell):
+
+
+def roadmap_warnings(cell: Workcell) -> list[str]:
+    """About the workcell's roadmap. Raises as `checked_roadmap` does."""
+    saved = checked_roadmap(cell)
+    if saved is None or saved.fingerprint == fingerprint(cell):
         return []
     return [
         "the roadmap was built for other obstacles or shapes, so its paths may be long or need repairs; "

@@ -29,7 +29,7 @@ _PARAMETERS = (
 def fingerprint(cell: Workcell) -> str:
     """Of the robot's joints and collision geometry, the obstacles in any order, and the rules between them."""
     description = cell.multibody.description
-    joints = {name: [joint.parent, joint.child, joint.origin] for name, joint in description.joints.items()}
+    joints = {name: [joint.parent, joint.child, joint.origin, joint.axis] for name, joint in description.joints.items()}
     shapes = {
         link.get("name"): [
             [part.tag, part.attrib] for collision in link.findall("collision") for part in collision.iter()
@@ -40,12 +40,8 @@ def fingerprint(cell: Workcell) -> str:
         f"{obstacle.kind} {obstacle.name}": [obstacle.values, _surface_of(obstacle)] for obstacle in cell.world
     }
     rules = {name: getattr(cell.settings, name) for name in _PARAMETERS}
-    limits = [
-        cell.robot.lower,
-        cell.robot.upper,
-        cell.robot.jacobian(cell.robot.neutral) if cell.multibody.tip else None,
-    ]
-    text = json.dumps(_rounded([joints, shapes, obstacles, rules, limits]), sort_keys=True)
+    kinematics = [cell.multibody.base_link, cell.multibody.tip_link, cell.robot.lower, cell.robot.upper]
+    text = json.dumps(_rounded([joints, shapes, obstacles, rules, kinematics]), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
 
 

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.lanes.lane_check import LaneCheck
-from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.errors import InputError, MoveError
+from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.planning.charts.chart import Chart, compile_chart
+from ur5e_ik.planning.charts.chart import Chart, compile_chart, outside_error
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
 from ur5e_ik.planning.sampling.path_finder import PathFinder
 from ur5e_ik.scene.workcell import Workcell
@@ -20,6 +21,9 @@ class FreeSpace:
     """A point is free if the chart reaches it, with joints that are within their limits and clear of the keep-outs.
 
     Without a chart, the coordinates are the joints. On one, joints get the whole turns that are nearest to `near`.
+
+    Attributes:
+        is_continuous: For each coordinate, whether it is a joint that turns without limits. On a chart none is.
     """
 
     def __init__(self, cell: Workcell, chart: Chart | None, near: ArrayLike | None = None) -> None:
@@ -31,6 +35,7 @@ class FreeSpace:
         self.lower = np.array(robot.lower if chart is None else chart.lower, float)
         self.upper = np.array(robot.upper if chart is None else chart.upper, float)
         self.dimension = len(self.lower)
+        self.is_continuous = unbounded_joints(cell.multibody) if chart is None else np.zeros(self.dimension, bool)
         self._joint_count = len(robot.joint_names)
         self._near = None if near is None else finite_vector(near, self._joint_count, "near")
         self._compiled = (
@@ -56,8 +61,8 @@ class FreeSpace:
             state = np.r_[y, y]
         else:
             state = self._local_planner.state_at(y, self.chart.joints(y) if self._near is None else self._near)
-        if state is None:
-            raise MoveError(Code.UNREACHABLE, f"{name} is outside the chart's domain or the joint limits")
+            if state is None:
+                raise outside_error(self.chart, y, name)
         violation = self.cell.keep_outs.violation(state[self.dimension :])
         if violation:
             code, description = violation

@@ -10,14 +10,15 @@ Collision-Free Convex Polytopes in Robot Configuration Space", 2024.
 """
 
 import math
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.motion.moves import MAX_SEED
-from ur5e_ik.numerics.poses import finite_rows, finite_vector, non_negative
+from ur5e_ik.numerics.poses import finite_rows, non_negative, shape_of
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.convex.counter_examples import Core, cutting_faces
 from ur5e_ik.planning.convex.free_space import FreeSpace
@@ -101,12 +102,18 @@ def grow_region(
         raise InputError(f"q must be one point, or the two ends of a line, not {len(ends)} rows")
     for end in ends:
         space.free_state(end, "q")
-    if not space.is_line_clear(ends[0], ends[-1]):
+    if len(ends) == 2 and not space.is_line_clear(*ends):
         raise MoveError(Code.KEEP_OUT, "the line between the two rows of q is not clear")
-    if iterations not in range(1, MAX_ITERATIONS + 1):
-        raise InputError(f"iterations must be a whole number from 1 to {MAX_ITERATIONS}, not {iterations!r:.60}")
+    iterations = checked_count(iterations, "iterations", MAX_ITERATIONS)
     rng = np.random.default_rng(int(non_negative(seed, "seed", MAX_SEED)))
-    return grown(space, ends[0], ends[-1], checked_bounds(space, bounds, ends), guarantee, int(iterations), rng)
+    return grown(space, ends[0], ends[-1], checked_bounds(space, bounds, ends), guarantee, iterations, rng)
+
+
+def checked_count(given: Any, name: str, maximum: int) -> int:
+    """A whole number from 1 to `maximum`. Raises InputError."""
+    if not isinstance(given, Real) or given not in range(1, maximum + 1):
+        raise InputError(f"{name} must be a whole number from 1 to {maximum}, not {given!r:.60}")
+    return int(float(given))
 
 
 def checked_bounds(space: FreeSpace, given: ArrayLike | None, inside: np.ndarray) -> np.ndarray:
@@ -116,7 +123,9 @@ def checked_bounds(space: FreeSpace, given: ArrayLike | None, inside: np.ndarray
         last_lower, last_upper = space.bounds_around(inside[-1])
         bounds = np.array([np.minimum(lower, last_lower), np.maximum(upper, last_upper)])
     else:
-        rows = finite_vector(np.ravel(given), 2 * space.dimension, "the two rows of bounds").reshape(2, -1)
+        if shape_of(given) != (2, space.dimension):
+            raise InputError(f"bounds must be two rows of {space.dimension} numbers: the lower, and then the upper")
+        rows = finite_rows(given, space.dimension, "bounds")
         is_periodic = (lower != space.lower) | (upper != space.upper)
         bounds = np.where(is_periodic, rows, rows.clip(lower, upper))
     if not (bounds[1] - bounds[0] > _MIN_WIDTH).all():

@@ -1,5 +1,6 @@
 """`Region`: a convex polytope of coordinates."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import finite_rows, finite_vector
+from ur5e_ik.numerics.poses import finite_rows, finite_vector, non_negative, shape_of
 
 MAX_FACES = 2000
 _TOLERANCE = 1e-9  # in the coordinates' units
@@ -32,7 +33,7 @@ class Region:
     confidence: float = 0.0
 
     def __post_init__(self) -> None:
-        seed = finite_vector(self.seed, np.size(self.seed), "a region's seed")
+        seed = finite_vector(self.seed, math.prod(shape_of(self.seed)), "a region's seed")
         normals = np.atleast_2d(finite_rows(self.A, len(seed), "a region's A"))
         offsets = finite_vector(self.b, len(normals), "a region's b")
         lengths = np.linalg.norm(normals, axis=1)
@@ -42,6 +43,8 @@ class Region:
         for name, values in (("A", normals / lengths[:, None]), ("b", offsets / lengths), ("seed", seed.copy())):
             values.flags.writeable = False
             object.__setattr__(self, name, values)
+        for name in ("max_colliding", "confidence"):
+            object.__setattr__(self, name, non_negative(getattr(self, name), name, 1.0))
         if not self.contains(seed):
             raise InputError("a region's seed must be inside it")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ur5e_ik.ik.angle_wrap import turns_toward
 from ur5e_ik.planning.convex.conic import Cone, ConicProgram
 from ur5e_ik.planning.convex.region import Region
 
@@ -36,6 +37,16 @@ class RegionGraph:
     def membership(self, points: np.ndarray) -> np.ndarray:
         """For each row of `points` and each region, whether the point is inside."""
         return np.column_stack([region.contains(points) for region in self.regions])
+
+    def turns_into_regions(self, point: np.ndarray, is_continuous: np.ndarray) -> list[np.ndarray]:
+        """Each shift by whole turns of the continuous joints that puts a point into some region, the smallest first."""
+        toward_seeds = {tuple(turns_toward(point, region.seed, is_continuous)) for region in self.regions}
+        shifts = sorted({(0.0,) * len(point), *toward_seeds}, key=lambda shift: (np.linalg.norm(shift), shift))
+        return [shift for shift in np.array(shifts) if self.holding(point + shift)]
+
+    def joins(self, start: np.ndarray, goal: np.ndarray) -> bool:
+        """Whether overlapping regions lead from one point to the other."""
+        return not self.connected_to(self.holding(start)).isdisjoint(self.holding(goal))
 
     def connected_to(self, first: Iterable[int]) -> set[int]:
         """These regions, and all that can be reached from them."""

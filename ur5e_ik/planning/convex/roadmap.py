@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +15,14 @@ from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.convex.conic import solver_library
 from ur5e_ik.planning.convex.fingerprint import fingerprint
 from ur5e_ik.planning.convex.free_space import FreeSpace
-from ur5e_ik.planning.convex.growing import Guarantee, checked_bounds
+from ur5e_ik.planning.convex.growing import Guarantee, checked_bounds, checked_count
 from ur5e_ik.planning.convex.region import Region
 from ur5e_ik.planning.convex.region_graph import RegionGraph
 from ur5e_ik.planning.convex.roadmap_file import MAX_REGIONS, SavedRoadmap, read_roadmap, write_roadmap
 from ur5e_ik.planning.convex.routes import Route, find_route
 from ur5e_ik.planning.convex.seeding import Progress, Seeder
 from ur5e_ik.planning.sampling.budget import WorkBudget
+from ur5e_ik.planning.sampling.path_finder import joint_space_state
 from ur5e_ik.scene.scene import Scene, workcell_of
 
 DEFAULT_MAX_REGIONS = 60
@@ -45,6 +46,8 @@ class Roadmap:
         self.coverage: float | None = None
         self._graph = RegionGraph()
         dimension = FreeSpace(workcell_of(scene), chart).dimension
+        if not isinstance(regions, Iterable):
+            raise InputError(f"regions must be a list of Regions, not {regions!r:.80}")
         listed = list(itertools.islice(regions, MAX_REGIONS + 1))
         if len(listed) > MAX_REGIONS:
             raise InputError(f"a roadmap has at most {MAX_REGIONS} regions")
@@ -60,7 +63,7 @@ class Roadmap:
         points: ArrayLike,
         chart: Chart | None = None,
         *,
-        pairs: Sequence[tuple[int, int]] | None = None,
+        pairs: Iterable[tuple[int, int]] | None = None,
         coverage: float = 0.0,
         max_regions: int = DEFAULT_MAX_REGIONS,
         max_colliding: float = 0.01,
@@ -90,8 +93,9 @@ class Roadmap:
         rows = np.atleast_2d(finite_rows(points, space.dimension, "the points"))
         if not len(rows):
             raise InputError("give at least one point, at which the roadmap begins")
-        if max_regions not in range(1, MAX_REGIONS + 1):
-            raise InputError(f"max_regions must be a whole number from 1 to {MAX_REGIONS}, not {max_regions!r:.60}")
+        max_regions = checked_count(max_regions, "max_regions", MAX_REGIONS)
+        if progress is not None and not callable(progress):
+            raise InputError(f"progress must be a function of a fraction and some words, not {progress!r:.60}")
         wanted = non_negative(coverage, "coverage", 1.0)
         states = [space.free_state(y, f"point {index}") for index, y in enumerate(rows)]
         joined = [(states[first], states[second]) for first, second in _checked_pairs(pairs, len(rows))]
@@ -140,10 +144,10 @@ class Roadmap:
 
     def joins(self, start: ArrayLike, goal: ArrayLike) -> bool:
         """Whether overlapping regions lead from one point to the other."""
-        dimension = len(self.scene.robot.lower if self.chart is None else self.chart.lower)
-        first = self._graph.holding(finite_vector(start, dimension, "the start"))
-        last = self._graph.holding(finite_vector(goal, dimension, "the goal"))
-        return not self._graph.connected_to(first).isdisjoint(last)
+        space = FreeSpace(workcell_of(self.scene), self.chart)
+        first = finite_vector(start, space.dimension, "the start")
+        last = finite_vector(goal, space.dimension, "the goal")
+        return self._goal_in_reach(space, first, last) is not None
 
     def plan(
         self, start: ArrayLike, goal: ArrayLike, *, near: ArrayLike | None = None, planning_time: float = PLANNING_TIME
@@ -154,17 +158,34 @@ class Roadmap:
         `planning_time`, which is counted in samples, so the same query always gives the same route. Raises MoveError.
         """
         space = FreeSpace(workcell_of(self.scene), self.chart, near)
-        ends = {name: space.free_state(y, name) for name, y in (("the start", start), ("the goal", goal))}
-        for name, state in ends.items():
-            if not self._graph.holding(state[: space.dimension]):
+        start_state = space.free_state(start, "the start")
+        goal_state = space.free_state(goal, "the goal")
+        first = start_state[: space.dimension]
+        last = goal_state[: space.dimension]
+        for name, point in (("the start", first), ("the goal", last)):
+            if not self._graph.turns_into_regions(point, space.is_continuous):
                 raise MoveError(Code.NO_PATH, f"{name} is in none of the roadmap's regions")
-        if not self.joins(start, goal):
+        reached = self._goal_in_reach(space, first, last)
+        if reached is None:
             raise MoveError(Code.NO_PATH, "no overlapping regions of the roadmap lead from the start to the goal")
+        if self.chart is None:
+            goal_state = joint_space_state(reached)
         budget = WorkBudget(non_negative(planning_time, "planning_time") or PLANNING_TIME)
-        route = find_route(self._graph, space, ends["the start"], [ends["the goal"]], budget)
+        route = find_route(self._graph, space, start_state, [goal_state], budget)
         if route is None:
             raise MoveError(Code.NO_PATH, "the way through the regions is blocked, and no repair was found in time")
         return route
+
+    def _goal_in_reach(self, space: FreeSpace, start: np.ndarray, goal: np.ndarray) -> np.ndarray | None:
+        """The nearest copy of the goal, by whole turns of continuous joints, that the regions lead to; or None."""
+        graph = self._graph
+        reached = [
+            goal + (goal_turns - start_turns)
+            for start_turns in graph.turns_into_regions(start, space.is_continuous)
+            for goal_turns in graph.turns_into_regions(goal, space.is_continuous)
+            if graph.joins(start + start_turns, goal + goal_turns)
+        ]
+        return min(reached, key=lambda point: math.dist(point, start), default=None)
 
     def _seed_joints(self) -> list[list[float]] | None:
         if self.chart is None:
@@ -181,13 +202,13 @@ class Roadmap:
         return bool((abs(np.sin(differences / 2.0)) < _SAME_JOINTS).all())
 
 
-def _checked_pairs(pairs: Sequence[tuple[int, int]] | None, count: int) -> list[tuple[int, int]]:
+def _checked_pairs(pairs: Iterable[tuple[int, int]] | None, count: int) -> list[tuple[int, int]]:
     if pairs is None:
         indices = range(count)
         return list(
             itertools.combinations(indices, 2) if count <= _MAX_POINTS_ALL_JOINED else itertools.pairwise(indices)
         )
-    rows = np.atleast_2d(finite_rows(pairs, 2, "pairs")) if len(pairs) else np.empty((0, 2))
+    rows = np.atleast_2d(finite_rows(list(pairs) if isinstance(pairs, Iterable) else pairs, 2, "pairs"))
     if not np.isin(rows, np.arange(count)).all():
         raise InputError(f"pairs must be indices of the points, from 0 to {count - 1}")
     return [(first, second) for first, second in rows.astype(int).tolist()]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.files import PathLike, read_text
-from ur5e_ik.numerics.poses import finite_vector, non_negative
+from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.planning.convex.region import Region
 from ur5e_ik.planning.convex.region_graph import RegionGraph
 
@@ -48,7 +48,7 @@ def write_roadmap(path: PathLike, saved: SavedRoadmap) -> None:
         "regions": regions,
     }
     target = Path(os.path.expanduser(path)).resolve()
-    unfinished = target.with_name(f".{target.name}.{os.getpid()}")
+    unfinished = target.parent / f".{target.name}.{os.getpid()}"
     try:
         unfinished.write_text(json.dumps(content) + "\n", encoding="utf-8")
         unfinished.replace(target)
@@ -86,11 +86,10 @@ def _roadmap_in(content: Any) -> SavedRoadmap:
     names = [str(name) for name in content["joint_names"]]
     graph = RegionGraph()
     for entry in content["regions"]:
-        guarantee = (non_negative(entry[name], name, 1.0) for name in ("max_colliding", "confidence"))
-        region = Region(entry["A"], entry["b"], entry["seed"], *guarantee)
+        region = Region(entry["A"], entry["b"], entry["seed"], entry["max_colliding"], entry["confidence"])
         if graph.regions and len(region.seed) != len(graph.regions[0].seed):
             raise InputError("its regions differ in their number of coordinates")
-        graph.add(region, {other: _overlap(graph, region, other, point) for other, point in entry["overlaps"]})
+        graph.add(region, dict(_overlap(graph, region, other, point) for other, point in entry["overlaps"]))
     seed_joints = content["seed_joints"]
     if seed_joints is not None:
         pairs = zip(seed_joints, graph.regions, strict=True)
@@ -100,10 +99,12 @@ def _roadmap_in(content: Any) -> SavedRoadmap:
     return SavedRoadmap(graph, names, str(content["fingerprint"]), seed_joints)
 
 
-def _overlap(graph: RegionGraph, region: Region, other: Any, given: Any) -> np.ndarray:
+def _overlap(graph: RegionGraph, region: Region, other: Any, given: Any) -> tuple[int, np.ndarray]:
+    """The number of an earlier region, which a JSON tool may have made a float, and a point in both."""
     point = finite_vector(given, len(region.seed), "the point of an overlap")
-    if other not in range(len(graph.regions)) or not (region.contains(point) and graph.regions[other].contains(point)):
+    is_earlier = other in range(len(graph.regions))
+    if not (is_earlier and region.contains(point) and graph.regions[int(other)].contains(point)):
         raise InputError(
             f"region {len(graph.regions)} does not overlap region {other!r:.20} where it says that it does"
         )
-    return point
+    return int(other), point

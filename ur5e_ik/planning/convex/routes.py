@@ -24,7 +24,7 @@ class Route(NamedTuple):
         joints: A row for each of those.
         regions: The numbers of the regions that it goes by.
         cost: The length of the way through those, before its corners were rounded or it was repaired.
-        lower_bound: No way through the roadmap's regions is shorter.
+        lower_bound: No way through the roadmap's regions is shorter, to within the solver's 0.01 %.
         is_repaired: Whether that way met something that its regions had left in, and had to be moved.
     """
 
@@ -51,13 +51,18 @@ def find_route(
 ) -> Route | None:
     """From a free state to any of several. None if the regions do not join them, or a repair uses up the `budget`."""
     dimension = space.dimension
-    goals = [goal for goal in goals if graph.holding(goal[:dimension])]
-    found = shortest_way(graph, start[:dimension], [goal[:dimension] for goal in goals]) if goals else None
-    if found is None:
+    goal_points = np.array(goals)[:, :dimension]
+    # A continuous joint may be whole turns away from the regions. The way is found among them, and shifted back.
+    for turns in graph.turns_into_regions(start[:dimension], space.is_continuous):
+        held = np.flatnonzero(graph.membership(goal_points + turns).any(axis=1))
+        found = shortest_way(graph, start[:dimension] + turns, list(goal_points[held] + turns)) if len(held) else None
+        if found is not None:
+            break
+    else:
         return None
     way, lower_bound = found
-    path = _turning_points(way.corners)
-    goal = goals[way.goal]
+    path = _turning_points(way.corners) - turns
+    goal = goals[held[way.goal]]
     finder = space.path_finder(0)
     curve = finder.smooth(start, path[1:-1], goal)
     is_repaired = curve is None

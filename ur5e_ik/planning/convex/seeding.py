@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways
 from ur5e_ik.motion.moves import MAX_SEED
-from ur5e_ik.numerics.poses import polyline_length
+from ur5e_ik.numerics.poses import format_vector, polyline_length
 from ur5e_ik.planning.convex.free_space import FreeSpace
 from ur5e_ik.planning.convex.growing import ITERATIONS, Guarantee, grown
 from ur5e_ik.planning.convex.region_graph import RegionGraph
 from ur5e_ik.planning.sampling.budget import WorkBudget, rounds
+from ur5e_ik.planning.sampling.path_finder import joint_space_state
 
 _SEARCHES = 8  # between two points, of which the shortest path is taken
 _SEARCH_SECONDS = 1.0  # for each, as `WorkBudget` counts them
@@ -42,11 +44,11 @@ class Seeder:
         dimension = self._space.dimension
         for number, (start, goal) in enumerate(pairs):
             self._progress(number / len(pairs), f"joining points, with {len(self.graph.regions)} regions")
-            corners = self._short_path(start, goal)
+            paths = (self._short_path(start, end) for end in self._ways_round(start, goal))
+            corners = next((path for path in paths if path is not None), None)
             if corners is None:
-                raise MoveError(
-                    Code.NO_PATH, f"no way was found for the pair of points number {number}, counted from 0"
-                )
+                ends = " to ".join(format_vector(state[:dimension]) for state in (start, goal))
+                raise MoveError(Code.NO_PATH, f"no way was found from {ends}")
             for first, last in itertools.pairwise(corners[:, :dimension]):
                 if self.graph.covers(first, last):
                     continue
@@ -80,6 +82,15 @@ class Seeder:
             [np.minimum.reduce([self._bounds[0], start, end]), np.maximum.reduce([self._bounds[1], start, end])]
         )
         self.graph.add(grown(self._space, start, end, bounds, self._guarantee, ITERATIONS, self._rng))
+
+    def _ways_round(self, start: np.ndarray, goal: np.ndarray) -> list[np.ndarray]:
+        """The goal's state with continuous joints turned the short way round, and then with each the long way."""
+        is_continuous = self._space.is_continuous
+        if not is_continuous.any():
+            return [goal]
+        first = start[: self._space.dimension]
+        nearest = shortest_ways(goal[: self._space.dimension], first, is_continuous)[0]
+        return [joint_space_state(q) for q in (nearest, *long_ways(nearest, first, is_continuous))]
 
     def _short_path(self, start: np.ndarray, goal: np.ndarray) -> np.ndarray | None:
         """Rows of states with clear lines between them."""

@@ -104,6 +104,8 @@ class _Query:
         is_small = len(edges) <= _MAX_EDGES
         if is_small:
             yield from self._by_relaxation(edges)
+        if self._is_good_enough():
+            return
         yield from self._by_waypoints()
         if not is_small:
             edges = self._useful_edges(self._best.length)  # a shorter way rules out more of them
