@@ -21,7 +21,7 @@ from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.scene import scene_of
 from ur5e_ik.scene.workcell import Workcell
 
-_COVERAGE = 0.6  # of the free space, without a program
+_COVERAGE = 0.9  # of the free space, without a program
 _SAME_JOINTS = 1e-6  # rad
 
 

@@ -259,7 +259,7 @@ def _add_offline_commands(commands: _Subcommands) -> None:
     roadmap = _add_offline_command(commands, "roadmap", "roadmap:roadmap", "build a cell's roadmap, for plan_around")
     roadmap.add_argument("file", type=Path, help="to write, such as roadmap.json")
     roadmap.add_argument("--program", type=Path, action="append", default=[], help="cover its moves; may be repeated")
-    roadmap.add_argument("--coverage", type=_number, help="of the free space, 0 to 1; default 0.6, or 0 with a program")
+    roadmap.add_argument("--coverage", type=_number, help="of the free space, 0 to 1; default 0.9, or 0 with a program")
     roadmap.add_argument("--regions", type=int, default=_MAX_REGIONS, help=f"at most so many; default {_MAX_REGIONS}")
     roadmap.add_argument("--seed", type=int, default=0, help="the same one gives the same roadmap")
     _add_workcell_options(roadmap)
