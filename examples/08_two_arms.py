@@ -1,54 +1,67 @@
-"""Two arms carry a box over a hurdle. It starts its own controllers; give --view to watch in a browser."""
+"""Two arms carry a box over a hurdle, under one controller, and pause on the way. Give --view to watch in a browser."""
 
 import contextlib
 import subprocess
 import sys
-import time
+import tempfile
+from pathlib import Path
 
 import numpy as np
+import yaml
 
 import ur5e_ik
 from ur5e_ik.planning import TwoArms
 
-MOUNTS = {"left": [0, 0.65, 0, 0, 0, 0], "right": [0, -0.65, 0, 0, 0, 0]}
+MOUNTS = [[0, 0.65, 0, 0, 0, 0], [0, -0.65, 0, 0, 0, 0]]
 START = [[-1.17, -1.14, 1.83, -2.26, -1.57, -1.17], [0.71, -1.14, 1.83, -2.26, -1.57, 0.71]]
-HURDLE, BOX = [0, 0, 0.17, 0.04, 0.7, 0.34], [0, 0, 0.08, 0.34, 0, 0.08, 0.06]
 
 ur5e = ur5e_ik.Robot.ur5e()
-world = {"keep_out_planes": {"floor": [0, 0, -1, 0]}, "keep_out_boxes": {"hurdle": HURDLE}}
 arms = TwoArms(
-    [ur5e, ur5e], list(MOUNTS.values()), START, held_objects={"box": BOX}, whole_body_planes=["floor"], **world
+    [ur5e, ur5e],
+    MOUNTS,
+    START,
+    held_objects={"box": [0, 0, 0.08, 0.34, 0, 0.08, 0.06]},
+    keep_out_boxes={"hurdle": [0, 0, 0.17, 0.04, 0.7, 0.34]},
+    keep_out_planes={"floor": [0, 0, -1, 0]},
+    whole_body_planes=["floor"],
 )
 goal = arms.leader.fk(START[0])
 goal[0, 3] -= 0.7
-times, positions, velocities = arms.plan(goal, optimise=True)
+carry = arms.plan(goal, optimise=True)
 
-with contextlib.ExitStack() as stack:
 
-    def start(*words):
-        process = stack.enter_context(subprocess.Popen([sys.executable, "-m", "ur5e_ik", *words], cwd="/"))
-        stack.callback(process.terminate)
+def grip(robot):
+    """Where the follower's hand is in the leader's."""
+    poses = robot.hand_poses
+    return (np.linalg.inv(poses["leader"]) @ poses["follower"])[:3, 3]
 
-    for (name, mount), joints in zip(MOUNTS.items(), START, strict=True):
-        start(
-            "controller",
-            "--ros-args",
-            "-r",
-            f"__ns:=/{name}",
-            "-p",
-            f"mount:={mount}",
-            "-p",
-            f"initial_joints:={joints}",
-        )
-    left, right = (stack.enter_context(ur5e_ik.connect(name, timeout=30)) for name in MOUNTS)
-    left.configure({**world, "held_objects.box": BOX})
-    right.configure(world)
-    if "--view" in sys.argv:
-        start("view", *MOUNTS)
+
+def play(robot):
+    first_grip = grip(robot)
+    handle = robot.move_carry(carry, wait=False)
+    robot.sleep(0.4 * carry.times[-1])
+    robot.pause()
+    robot.sleep(1.0)
+    print(f"paused, with the grip {1000 * np.linalg.norm(grip(robot) - first_grip):.1f} mm off")
+    robot.resume()
+    handle.wait()
+    print(f"ended {abs(robot.joints - carry.positions[-1]).max():.6f} rad from the goal")
+
+
+def play_in_the_viewer():
+    """The same with the node, which takes the same parameters from a file."""
+    with contextlib.ExitStack() as stack:
+        config = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "two_arms.yaml"
+        config.write_text(yaml.safe_dump(arms.controller_parameters()))
+        for words in (["controller", "--config", config], ["view"]):
+            process = stack.enter_context(subprocess.Popen([sys.executable, "-m", "ur5e_ik", *words], cwd="/"))
+            stack.callback(process.terminate)
+        robot = stack.enter_context(ur5e_ik.connect(timeout=30))
         input("Open the viewer, then press Enter.\n")
+        play(robot)
 
-    stamp = left.now() + 0.5
-    left.follow_joints(times, positions[:, :6], velocities[:, :6], start=stamp)
-    right.follow_joints(times, positions[:, 6:], velocities[:, 6:], start=stamp)
-    time.sleep(times[-1] + 1.0)
-    print(f"ended {abs(np.r_[left.joints, right.joints] - positions[-1]).max():.6f} rad from the goal")
+
+if "--view" in sys.argv:
+    play_in_the_viewer()
+else:
+    play(ur5e_ik.Controller(**arms.controller_parameters()))

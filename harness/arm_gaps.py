@@ -23,6 +23,7 @@ EXACT_WITHIN = 0.002  # m; a greater gap is only a lower bound
 ALWAYS_TOUCHING = 0.85  # of random postures, which exempts a pair of links
 MODEL = ("urdf", "robot_description", "kinematics_file", "base_link", "tip_link", "joint_prefix")
 MODEL += ("mount", "tcp_offset", "xacro_args")
+HANDS = ("hands", "hand_offsets")
 
 
 class Capsule(NamedTuple):
@@ -44,37 +45,53 @@ class Gap(NamedTuple):
 
 
 class Arm:
-    """The chain of one configuration. Body 0 is the world, and body k is what joint k moves."""
+    """The chain of one configuration, or one for each hand. Body 0 is the world, and body k is what joint k moves.
+
+    `tools` has the body and the pose in it of each tool point, by its link's name. The main one is first.
+    """
 
     def __init__(self, settings):
         self.description = load_description(settings)
         self._oracle = Oracle(self.description.xml())
         self._mount = xyz_rpy(settings.mount)
-        prefixed = settings.joint_prefix + settings.tip_link
-        self._tip = prefixed if prefixed in self.description.links else settings.tip_link
-        self.joints = [joint for joint in self._oracle.chain(self._tip) if joint.get("type") != "fixed"]
+        self._tips = _tips(settings, self.description)
+        chains = [self._oracle.chain(tip) for tip, _ in self._tips.values()]
+        self.joints = [joint for joint in dict.fromkeys(itertools.chain(*chains)) if joint.get("type") != "fixed"]
         self.links = [joint.find("child").get("link") for joint in self.joints]
         self.lower = self._limits("lower", -math.inf)
         self.upper = self._limits("upper", math.inf)
         self.speed = self._limits("velocity", math.inf)
-        self.tool = self.attachment(self._tip)[1] @ xyz_rpy(settings.tcp_offset)
+        self.tools = {}
+        for name, (tip, offset) in self._tips.items():
+            body, flange = self.attachment(tip)
+            self.tools[name] = (body, flange @ xyz_rpy(offset))
+        self.parents = [0, *(self.attachment(joint.find("parent").get("link"))[0] for joint in self.joints)]
+        # For each body, the index of the one chain that it is on, or None.
+        owners = [[index for index, chain in enumerate(chains) if joint in chain] for joint in self.joints]
+        self.owners = [None, *(each[0] if len(each) == 1 else None for each in owners)]
         self.shipped_capsules = _link_capsules(self.description)
 
     def frames(self, rows):
         """Of each body in the world: bodies x rows x 4 x 4."""
         values = {joint.get("name"): column for joint, column in zip(self.joints, np.transpose(rows), strict=True)}
-        frames = self._oracle.frames(values, self._tip)
+        frames = {}
+        for tip, _ in self._tips.values():
+            frames |= self._oracle.frames(values, tip)
         world = np.broadcast_to(np.eye(4), (len(rows), 4, 4))
         return np.array([world, *(self._mount @ frames[link] for link in self.links)])
 
+    def tool_points(self, frames):
+        """tools x rows x 3."""
+        return np.array([(frames[body] @ offset)[:, :3, 3] for body, offset in self.tools.values()])
+
     def points(self, frames):
-        """The tool point and then each joint's centre: points x rows x 3."""
-        return np.array([(frames[-1] @ self.tool)[:, :3, 3], *frames[1:, :, :3, 3]])
+        """Each tool point and then each joint's centre: points x rows x 3."""
+        return np.array([*self.tool_points(frames), *frames[1:, :, :3, 3]])
 
     def attachment(self, link):
         """The body that carries a link, and the link's pose in it. Joints outside the chain stay at zero."""
-        if link == "tcp" and link not in self.description.links:
-            return len(self.joints), self.tool
+        if link.partition("/")[0] == "tcp" and link not in self.description.links:
+            return self.tools.get(link, self.tools["tcp"])
         body = 0
         offset = self._mount
         for joint in self._oracle.chain(link):
@@ -84,12 +101,15 @@ class Arm:
                 offset = np.eye(4)
         return body, offset
 
-    def next_joint(self, body):
-        """Where the joint after this body's is, or else the tool point, in the body's frame."""
-        if body == len(self.joints):
-            return self.tool[:3, 3]
-        joint = self.joints[body]
-        return (self.attachment(joint.find("parent").get("link"))[1] @ self._oracle.origin(joint))[:3, 3]
+    def ends_of(self, body):
+        """Where the joints after this body's are, and any tool point on it, in the body's frame."""
+        joints = [joint for joint, parent in zip(self.joints, self.parents[1:], strict=True) if parent == body]
+        poses = [self.attachment(joint.find("parent").get("link"))[1] @ self._oracle.origin(joint) for joint in joints]
+        poses += [offset for carrier, offset in self.tools.values() if carrier == body]
+        return [pose[:3, 3] for pose in poses]
+
+    def carries_tool(self, body):
+        return any(carrier == body for carrier, _ in self.tools.values())
 
     def _limits(self, key, unlimited):
         limits = []
@@ -100,15 +120,30 @@ class Arm:
         return np.array(limits)
 
 
+def _tips(settings, description):
+    """The URDF's link and the offset from that, by the name of each tool point's frame."""
+    if not settings.hands:
+        prefixed = settings.joint_prefix + settings.tip_link
+        return {"tcp": (prefixed if prefixed in description.links else settings.tip_link, settings.tcp_offset)}
+    hands = sorted(
+        settings.hands.items(), key=lambda hand: (hand[1] != settings.tip_link, description.links.index(hand[1]))
+    )
+    offsets = {name: (*offset, 0, 0, 0)[:6] for name, offset in settings.hand_offsets.items()}
+    (main, tip), *others = hands
+    tips = {"tcp": (tip, settings.tcp_offset if any(settings.tcp_offset) else offsets.get(main, (0,) * 6))}
+    return tips | {f"tcp/{name}": (link, offsets.get(name, (0,) * 6)) for name, link in others}
+
+
 def arm_of(settings):
     values = {name: getattr(settings, name) for name in MODEL}
+    values |= {name: tuple(getattr(settings, name).items()) for name in HANDS}
     values["tcp_offset"] = settings.tools.get(f"{settings.tool}.point", settings.tcp_offset)
     return _cached_arm(tuple(values.items()))
 
 
 @functools.cache
 def _cached_arm(values):
-    return Arm(Settings(**dict(values)))
+    return Arm(Settings(**{name: dict(value) if name in HANDS else value for name, value in values}))
 
 
 class World:
@@ -132,7 +167,7 @@ class World:
         for name, plane in self._settings.keep_out_planes.items():
             *normal, offset = np.divide(plane, -np.linalg.norm(plane[:3]))
             margin = self._settings.keep_out_margins.get(name, 0.0)
-            owners = ["the tool", *(joint.get("name") for joint in self.arm.joints)]
+            owners = ["the tool", *list(self.arm.tools)[1:], *(joint.get("name") for joint in self.arm.joints)]
             for owner, point in zip(owners, self.arm.points(frames), strict=True):
                 if not self._may_touch(owner, name):
                     yield Gap(f"{owner} and {name}", point @ normal + offset - margin, 0.0)
@@ -164,8 +199,15 @@ class World:
                     for ends, radius in zip(group.ends, group.radii, strict=True):
                         yield self._gap(label, ends, radius, name, values, margin)
         for one, other in self._self_pairs:
-            for values, radius in groups[one].gaps_to(groups[other], EXACT_WITHIN):
-                yield Gap(f"{one[0]} and {other[0]}", values, radius, True)
+            margin = self._margin_between(one, other)
+            for values, radius in groups[one].gaps_to(groups[other], margin + EXACT_WITHIN):
+                yield Gap(f"{one[0]} and {other[0]}", values - margin, radius + margin, True)
+
+    def _margin_between(self, one, other):
+        """Of two keys of `_groups`. Only different arms have one."""
+        owners = {self.arm.owners[body] for _, body in (one, other)}
+        is_workpiece = any(name in self._settings.workpieces for name, _ in (one, other))
+        return self._settings.arm_margin if len(owners) == 2 and None not in owners and not is_workpiece else 0.0
 
     def _gap(self, label, ends, radius, obstacle, values, margin):
         thickness = radius + margin
@@ -202,7 +244,7 @@ class World:
         pairs = [
             (one, other)
             for one, other in itertools.combinations(links, 2)
-            if abs(one[1] - other[1]) > 1 and frozenset((one[0], other[0])) not in apart
+            if not self._are_adjacent(one[1], other[1]) and frozenset((one[0], other[0])) not in apart
         ]
         pairs += [(one, other) for one in held for other in links if one[1] != other[1]]
         pairs = [(one, other) for one, other in pairs if not self._may_touch(one[0], other[0])]
@@ -218,6 +260,9 @@ class World:
 
         return [pair for pair in pairs if not is_always_touching(*pair)]
 
+    def _are_adjacent(self, body, other):
+        return body == other or self.arm.parents[body] == other or self.arm.parents[other] == body
+
     def _capsules(self, shapes, attachment):
         capsules = []
         for name, values in shapes.items():
@@ -231,12 +276,13 @@ class World:
         rods = []
         for body, link in enumerate(self.arm.links, start=1):
             names = {capsule.name for capsule in self._links if capsule.body == body}
-            ends = np.array([np.zeros(3), self.arm.next_joint(body)])
-            if not names:
-                rods.append(Capsule(link, body, ends, ROD_RADIUS))
-            elif link == self.arm.links[-1] and len(names - {"tcp"}) == len(names) == 1:
-                length = np.linalg.norm(ends[1])
-                if length > ROD_RADIUS:
+            is_bare_flange = self.arm.carries_tool(body) and len(names) == 1 and names.isdisjoint(self.arm.tools)
+            for end in self.arm.ends_of(body):
+                ends = np.array([np.zeros(3), end])
+                length = np.linalg.norm(end)
+                if not names:
+                    rods.append(Capsule(link, body, ends, ROD_RADIUS))
+                elif is_bare_flange and length > ROD_RADIUS:
                     shortened = ends * (1.0 - ROD_RADIUS / length)  # so that the tool point can touch a workpiece
                     rods.append(Capsule("tcp", body, shortened if self._settings.workpieces else ends, ROD_RADIUS))
         return rods
@@ -253,7 +299,7 @@ class World:
         settings = self._settings
         if obstacle in settings.keep_out_margins:
             return settings.keep_out_margins[obstacle]
-        if obstacle in settings.workpieces and body == len(self.arm.joints):
+        if obstacle in settings.workpieces and self.arm.carries_tool(body):
             return -TOUCHING_DEPTH
         return 0.0 if part in settings.workpieces else settings.keep_out_margin
 

@@ -90,7 +90,7 @@ def _least_gap(world, rows, tree):
         least = min(least, tree.query(samples, distance_upper_bound=radius + 0.02)[0].min() - radius)
 
     half_size = np.array(CARTON[3:]) / 2
-    boxes = world.arm.frames(rows)[-1] @ world.arm.tool @ xyz_rpy((*CARTON[:3], 0, 0, 0))
+    boxes = world.arm.frames(rows)[-1] @ world.arm.tools["tcp"][1] @ xyz_rpy((*CARTON[:3], 0, 0, 0))
     for box, near in zip(boxes, tree.query_ball_point(boxes[:, :3, 3], np.linalg.norm(half_size) + 0.02), strict=True):
         if near:
             beyond = np.abs((tree.data[near] - box[:3, 3]) @ box[:3, :3]) - half_size

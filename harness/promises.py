@@ -73,8 +73,8 @@ def _check_limits(first, settings, commands, measured):
     travel = np.zeros(len(commands))
     for begin, end in _spans(settings, lambda s: (s.tool, s.tools)):  # each with its own tool point
         with_tool = arm_of(settings[begin])
-        tool = with_tool.points(with_tool.frames(commands[max(begin - 1, 0) : end]))[0]
-        travel[max(begin, 1) : end] = np.linalg.norm(np.diff(tool, axis=0), axis=1)
+        tools = with_tool.tool_points(with_tool.frames(commands[max(begin - 1, 0) : end]))
+        travel[max(begin, 1) : end] = np.linalg.norm(np.diff(tools, axis=1), axis=2).max(axis=0)
     _require(travel <= limit(lambda s: s.max_tcp_speed / rate)[0][:, 0] + 1e-12, first, "the tool is too fast")
 
     is_last = np.r_[(steps[1:] == 0).all(axis=1), True]

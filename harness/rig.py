@@ -29,11 +29,11 @@ REPORT_DELAY = 0.0002  # s
 class Rig(Bench):
     """`hardware` has each command that the robot took, and `measured` its joints in every cycle."""
 
-    def __init__(self, kind, **values):
+    def __init__(self, kind, start=START, **values):
         self.kind, self.name = kind, CONTROLLERS[kind]
         self.now = 0.0
         super().__init__(output=OUTPUTS[self.name], **values)
-        self.driver = Driver(KinematicBody(START))
+        self.driver = Driver(KinematicBody(start))
         self.driver.choose(self.name)
         self.driver.time = ROBOT_CLOCK_AHEAD
         self.hardware, self.measured, self.sent = [], [], []

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import deque
+from functools import partial
 
 import numpy as np
 from hands import noisy
@@ -68,6 +69,9 @@ class Never(Gripper, Gripping):
 
 
 class Storm:
+    arms = ARMS
+    hand = ""  # that the next setpoint is for
+
     def __init__(self, arm, seed, **parameters):
         self.rng = rng = np.random.default_rng(seed)
         self.spare_rng = np.random.default_rng([seed, 1])  # for what becomes of spare joints
@@ -75,7 +79,7 @@ class Storm:
             "output": "position_controller" if seed % 3 == 0 else "joint_states",
             "rate": float(rng.choice([50, 50, 50, 20, 125])),
         }
-        self.calm = Settings().updated({**ARMS[arm], **options, **parameters}, "the storm")
+        self.calm = Settings().updated({**self.arms[arm], **options, **parameters}, "the storm")
         self.planner, self.home = LatePlanner(rng), np.array(self.calm.initial_joints)
         self.controller = Controller.from_workcell(Workcell.from_settings(self.calm), self.planner, Never())
         self.robot, self.history, self.goals = self.controller.robot, [], []
@@ -187,19 +191,17 @@ class Storm:
         twist, times = rng.normal(0, rng.choice([0.1, 0.6, 5]), 6), self.spoilt(np.cumsum(rng.uniform(0.01, 0.5, 4)))
         joints, velocities = self.joints(), rng.normal(0, rng.choice([0.1, 2]), len(self.home))
         every, length = rng.choice([1, 1, 2, 5]), rng.integers(1, 80)
+        set_pose, set_twist = partial(arm.set_pose, hand=self.hand), partial(arm.set_twist, hand=self.hand)
         self.stream = [
-            (arm.set_pose(pose) for _ in range(1)),
-            (arm.set_pose(pose[:3, 3]) for _ in range(1)),
-            (
-                k % every or arm.set_pose(shifted(pose, twist[:3] * k / 50), age=rng.uniform(0, 0.02))
-                for k in range(length)
-            ),
-            (k % every or arm.set_twist(self.spoilt(twist)) for k in range(length)),
+            (set_pose(pose) for _ in range(1)),
+            (set_pose(pose[:3, 3]) for _ in range(1)),
+            (k % every or set_pose(shifted(pose, twist[:3] * k / 50), age=rng.uniform(0, 0.02)) for k in range(length)),
+            (k % every or set_twist(self.spoilt(twist)) for k in range(length)),
             (k % 10 or arm.follow_poses(times, [self.pose() for _ in times], gripper=0.02) for k in range(length)),
             (self.follow_joints(times, [self.joints() for _ in times], rng.normal(0, 0.2)) for _ in range(1)),
             (k % every or arm.set_joints(self.spoilt(joints + velocities * k / 50)) for k in range(length)),
             (k % every or arm.set_joint_velocities(self.spoilt(velocities)) for k in range(length)),
-            (k % every or arm.set_pose(noisy(shifted(pose, twist[:3] * k / 50), rng)) for k in range(length)),
+            (k % every or set_pose(noisy(shifted(pose, twist[:3] * k / 50), rng)) for k in range(length)),
         ][rng.integers(9)]
 
     def follow_joints(self, times, rows, delay):

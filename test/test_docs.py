@@ -79,6 +79,11 @@ def test_the_controller_page_runs(capsys):
     assert "is held back by the keep-out box 'crate'" in capsys.readouterr().out
 
 
+def test_the_two_arms_page_runs(capsys):
+    exec("\n".join(blocks(ROOT / "docs" / "two-arms.md", "python")), {})
+    assert "is held back by leader/" in capsys.readouterr().out
+
+
 def test_the_tour_of_a_setpoint_names_real_functions():
     tour = re.findall(r"^\d\. `(\S+\.py)`, `(\w+)`", (ROOT / "docs" / "contributing.md").read_text(), re.M)
     assert len(tour) == 7

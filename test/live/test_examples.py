@@ -75,6 +75,6 @@ def test_the_pick_in_the_readme_the_example_and_the_program_then_the_wall(peer, 
     assert (code, "the keep-out box 'wall'" in output, output.count("arrived")) == (0, True, 2)
 
 
-def test_two_arms(peer):
-    code, output = peer.finish(peer.spawn(sys.executable, EXAMPLES["08"]))
-    assert (code, "ended 0.000000 rad" in output) == (0, True), output
+def test_two_arms(tmp_path):
+    run = subprocess.run([sys.executable, EXAMPLES["08"]], cwd=tmp_path, capture_output=True, check=True, text=True)
+    assert run.stdout == "paused, with the grip 0.0 mm off\nended 0.000000 rad from the goal\n"

@@ -16,7 +16,7 @@ from ur5e_ik.cli.output import (
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.self_motion import JOINT_COUNT
 from ur5e_ik.motion.goal_poses import goal_pose
-from ur5e_ik.motion.move_j import safe_goal
+from ur5e_ik.motion.hand_moves import safe_goal_of_hand
 from ur5e_ik.motion.moves import MoveJ
 from ur5e_ik.numerics.poses import finite_vector, inverse
 from ur5e_ik.scene.workcell import Workcell
@@ -46,7 +46,7 @@ def ik(options: Namespace) -> Answer:
             if move.free_orientation or move.free_spin:
                 raise InputError("--all needs a whole pose: with a free orientation or spin, the solutions are endless")
             return _all_solutions(cell, goal_pose(cell, move, move.target, seed), seed, options)
-        joints = shown_angles(safe_goal(cell, move, seed), options)
+        joints = shown_angles(safe_goal_of_hand(cell, move, seed), options)
         return Answer({"joints": joints, "joint_names": cell.robot.joint_names}, format_numbers(joints))
 
 

@@ -321,6 +321,7 @@ def _add_orientation_options(parser: ArgumentParser) -> None:
 def _add_move_options(parser: ArgumentParser, *, has_duration: bool = True) -> None:
     _add_degrees_and_frame_options(parser)
     _add_orientation_options(parser)
+    parser.add_argument("--hand", default="", help="of a robot with several, the one that goes to the pose")
     parser.add_argument("--speed", type=_number)
     parser.add_argument("--acceleration", type=_number)
     if has_duration:

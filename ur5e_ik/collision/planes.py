@@ -47,9 +47,10 @@ def unit_planes(planes: Planes) -> dict[str, np.ndarray]:
 
 
 def guarded_points(multibody: Multibody) -> list[CollisionBody]:
-    """What planes keep out: the origin of each moving joint, and the tool point."""
+    """What planes keep out: the origin of each moving joint, and each tool point."""
     frames = dict(multibody.joint_frames)
     if multibody.tip_link is not None:
+        frames.update({f"the tool of '{hand}'": tip for hand, tip in multibody.other_tips.items()})
         frames["the tool"] = multibody.tip
     return [point_body(name, frame) for name, frame in frames.items()]
 

@@ -110,8 +110,10 @@ class ActiveWorkcell:
         if cell.keep_outs.arm.fingers.are_followed:
             cell = cell.with_opening(self._opening)
         if cell.keep_outs is not self.cell.keep_outs:
+            may_evade = all(source.may_leave_path() for source in self._sources)
             for governor in self._governors.each():
-                evade(governor, self.limits, cell.keep_outs)
+                if may_evade:
+                    evade(governor, self.limits, cell.keep_outs)
                 governor.set_collision_model(cell.keep_outs.collision_model)
         self.cell = cell
         for source in self._sources:

@@ -9,8 +9,6 @@ from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.gripper import GripperArbiter
 from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
 from ur5e_ik.errors import Code
-from ur5e_ik.safety.command import Command
-from ur5e_ik.safety.governor import Governor
 from ur5e_ik.status import CANCELED, Activity, Outcome, Reason
 from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses
@@ -18,7 +16,6 @@ from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 _ARRIVED = Outcome(Code.SUCCESS, "arrived")
 _STOPPED_SHORT = Outcome(Code.ROBOT_FAULT, "the robot stopped short of goal_tolerance; is its controller active?")
 _MAX_SETTLING_SECONDS = 2.0  # for a robot to reach the last command
-_MAX_RESTING_SPEED = 0.01  # rad/s; above it, the status is not worth making
 _CODES_OF_REASONS = {
     Reason.JOINT_LIMIT: Code.JOINT_LIMIT,
     Reason.KEEP_OUT: Code.KEEP_OUT,
@@ -51,19 +48,16 @@ class Chunk:
 class Chunks:
     """Watches the chunks that the follower plays. Several are open only while later ones wait for their start."""
 
-    def __init__(
-        self, follower: SetpointFollower, arbiter: Arbiter, gripper: GripperArbiter, governor: Governor
-    ) -> None:
+    def __init__(self, follower: SetpointFollower, arbiter: Arbiter, gripper: GripperArbiter) -> None:
         self._follower = follower
         self._arbiter = arbiter
         self._gripper = gripper
-        self._governor = governor
         self._open: list[Chunk] = []
 
-    def start(self, path: TimedPoses | JointPath, widths: np.ndarray | None, delay: float) -> Chunk:
+    def start(self, path: TimedPoses | JointPath, widths: np.ndarray | None, delay: float, hand: str) -> Chunk:
         """Follow a path, and checked `widths` in m, whose times count from `delay` s after now.
 
-        One that is refused has ended already. Raises InputError.
+        Poses are for that `hand`. One that is refused has ended already. Raises InputError.
         """
         refusal = self._arbiter.setpoint_refusal()
         if refusal is not None:
@@ -71,7 +65,7 @@ class Chunks:
             return Chunk(path, 0.0, 0.0, refusal)
         self.end_dropped()
         if isinstance(path, TimedPoses):
-            self._follower.follow_poses(path, delay)
+            self._follower.for_hand(hand).follow_poses(path, delay)
         else:
             self._follower.follow_joints(path, delay)
         self.end_dropped()
@@ -138,9 +132,9 @@ class Chunks:
     def _ending(self, chunk: Chunk) -> Outcome | None:
         """Of a chunk whose time is over. None while the arm or the fingers are still on their way."""
         arbiter = self._arbiter
-        if np.abs(self._governor.velocity).max() > _MAX_RESTING_SPEED or arbiter.speed_scale == 0.0:
+        status = self._follower.status_once_slow(chunk.path) if arbiter.speed_scale > 0.0 else None
+        if status is None:
             return None
-        status = self._follower.snapshot().status(Command(self._governor))
         if status.state == Activity.BLOCKED:
             return Outcome(_CODES_OF_REASONS.get(status.reason, Code.UNREACHABLE), status.message)
         if status.state != Activity.IDLE:

@@ -29,6 +29,7 @@ from ur5e_ik.control.outputs.pacer import Pacer
 from ur5e_ik.control.posture_history import PostureHistory
 from ur5e_ik.control.reported_gripper import ReportedGripper
 from ur5e_ik.control.robot_link import monitor_for
+from ur5e_ik.control.sources.hands_follower import HandsFollower
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
@@ -40,7 +41,7 @@ from ur5e_ik.episodes.samples import Response
 from ur5e_ik.errors import Code, Error, InputError, MoveError
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.actions import checked_level, checked_pin
-from ur5e_ik.motion.move_j import safe_goal
+from ur5e_ik.motion.hand_moves import frame_for, safe_goal_of_hand
 from ur5e_ik.motion.moves import Grip, Move, MoveJ, is_guarded, width_of_command
 from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose, to_whole_poses
 from ur5e_ik.motion.steps import decode
@@ -54,6 +55,7 @@ from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.attachments import Attachments
+from ur5e_ik.scene.hands import checked_hand
 from ur5e_ik.scene.obstacles import Cloud, Obstacle
 from ur5e_ik.scene.point_cloud import CLOUD_KEY, checked_points, make_cloud
 from ur5e_ik.scene.workcell import Workcell
@@ -196,6 +198,14 @@ class Controller(ArmVerbs):
         return self._governor.tool_pose if measured is None else self.robot.fk(measured)
 
     @property
+    def hand_names(self) -> list[str]:
+        return list(self.workcell.hands)
+
+    @property
+    def hand_poses(self) -> dict[str, np.ndarray]:
+        return self.workcell.hand_poses(self.joints)
+
+    @property
     def gripper_stroke(self) -> float:
         return self._gripper_arbiter.stroke
 
@@ -243,24 +253,29 @@ class Controller(ArmVerbs):
         rotvec: ArrayLike | None = None,
         frame: str | np.ndarray = "",
         stamp: float = 0.0,
+        hand: str = "",
         age: float = 0.0,
     ) -> None:
         """As `StreamVerbs.set_pose`. `age` is how many seconds ago it arrived, for a stream that is read late."""
         matrix, is_position = to_pose(oriented(pose, rpy, rotvec))
+        if hand != "":
+            checked_hand(hand, self.workcell.hands)
         if not _is_world(frame):
-            matrix = self._pose_of(frame) @ matrix
+            matrix = self._pose_of(frame, hand) @ matrix
         seconds = non_negative(age, "age") + self._time_to_tick
         if self._accepts_setpoint():
-            self._follower.set_pose(matrix, is_position, seconds, checked_stamp(stamp))
+            taken_at = checked_stamp(stamp)
+            self._follower.for_hand(hand).set_pose(matrix, is_position, seconds, taken_at)
 
-    def set_twist(self, twist: ArrayLike, *, frame: str | np.ndarray = "", age: float = 0.0) -> None:
+    def set_twist(self, twist: ArrayLike, *, frame: str | np.ndarray = "", hand: str = "", age: float = 0.0) -> None:
         """As `StreamVerbs.set_twist`. `age` is how many seconds ago it arrived."""
         values = finite_vector(twist, 6, "the twist")
+        checked_hand(hand, self.workcell.hands)
         if not _is_world(frame):
-            values = (values.reshape(2, 3) @ self._pose_of(frame)[:3, :3].T).ravel()
+            values = (values.reshape(2, 3) @ self._pose_of(frame, hand)[:3, :3].T).ravel()
         seconds = non_negative(age, "age") + self._time_to_tick
         if self._accepts_setpoint():
-            self._follower.set_twist(values, seconds)
+            self._follower.for_hand(hand).set_twist(values, seconds)
 
     def set_joints(self, joints: JointValues, *, stamp: float = 0.0, age: float = 0.0) -> None:
         """As `StreamVerbs.set_joints`. `age` is how many seconds ago they arrived."""
@@ -308,8 +323,11 @@ class Controller(ArmVerbs):
         widths = checked_widths(gripper, len(path.times), self.gripper_stroke)
         return self.follow(path, begin - self.now() - self._time_to_tick, widths)
 
-    def clear_setpoint(self) -> None:
-        self._follower.stop(_CLEARED)
+    def clear_setpoint(self, *, hand: str = "") -> None:
+        if checked_hand(hand, self.workcell.hands):
+            self._follower.stop_hand(hand, _CLEARED)
+        else:
+            self._follower.stop(_CLEARED)
 
     def stop(self) -> None:
         self._arbiter.stop(STOPPED_ON_REQUEST)
@@ -337,6 +355,8 @@ class Controller(ArmVerbs):
         force: ArrayLike | None = None,
         frame: str = "",
     ) -> None:
+        if self.workcell.hands:
+            raise MoveError(Code.INVALID_GOAL, "a robot with several hands cannot be compliant")
         self._force_inputs.set_compliance(stiffness, damping, force, frame)
 
     def clear_compliance(self) -> None:
@@ -369,7 +389,7 @@ class Controller(ArmVerbs):
         )
         start = self._governor.q if seed is None else finite_vector(seed, len(self.joint_names), "the seed")
         with with_step_context([move], 0):
-            return safe_goal(self.workcell, move, start, self._rest.joints if seed is None else None)
+            return safe_goal_of_hand(self.workcell, move, start, self._rest.joints if seed is None else None)
 
     def set_cloud(self, points: ArrayLike | None, *, frame: str | np.ndarray = "", stamp: float = 0.0) -> None:
         rows = checked_points(points)
@@ -461,7 +481,7 @@ class Controller(ArmVerbs):
             is_real_time = not isinstance(self._devices, IdealDevices)
             goal = self._executor.start_dry_run(moves, Circumstances(self._gripper_arbiter.width, is_real_time))
         else:
-            if any(map(is_guarded, moves)):
+            if any(map(is_guarded, moves)) and not self.workcell.hands:  # with those, the planner refuses it
                 self._force_inputs.check_sensor()
             self._contact.before_goal()
             goal = self._executor.start(moves)
@@ -483,9 +503,11 @@ class Controller(ArmVerbs):
         self._chunks.release_gripper()
         return GripHandle(self._step_until, goal, self._gripper_arbiter)
 
-    def follow(self, path: TimedPoses | JointPath, delay: float = 0.0, widths: np.ndarray | None = None) -> ChunkHandle:
+    def follow(
+        self, path: TimedPoses | JointPath, delay: float = 0.0, widths: np.ndarray | None = None, hand: str = ""
+    ) -> ChunkHandle:
         """Follow a path that another thread made ready, from `delay` s after now, with any checked `widths`."""
-        return ChunkHandle(self._step_until, self._chunks.start(path, widths, delay), self._chunks)
+        return ChunkHandle(self._step_until, self._chunks.start(path, widths, delay, hand), self._chunks)
 
     def report_wrench(self, reading: np.ndarray | None, why_none: str) -> None:
         """Before a tick: a sensor's new reading, with its bias, in the frame of `tip_link`; or in words why none is."""
@@ -560,7 +582,7 @@ class Controller(ArmVerbs):
         self._governors = Governors(governor)
         self._rest = RestPosture(governor.q)
         self._executor = MoveExecutor(cell, governor, self._plan_runner, self._rest)
-        self._follower = SetpointFollower(cell, governor, self._rest)
+        self._follower = (HandsFollower if cell.hands else SetpointFollower)(cell, governor, self._rest)
         other_sources = [self._follower]
         self._contact = ContactStage(cell, self._governors, self._executor, other_sources, self._plan_runner)
         self._arbiter = Arbiter(cell, self._governors, self._executor, other_sources, self._contact)
@@ -569,7 +591,7 @@ class Controller(ArmVerbs):
             self._gripper, self._executor, cell.settings, self._arbiter.report_bad_input
         )
         self._action_runner = ActionRunner(self._devices, self._executor, self._arbiter, self._configure_quietly)
-        self._chunks = Chunks(self._follower, self._arbiter, self._gripper_arbiter, governor)
+        self._chunks = Chunks(self._follower, self._arbiter, self._gripper_arbiter)
         self._postures = PostureHistory(self._period, 0.0, q)
         self._ticks = 0
         self._time_to_tick = 0.0
@@ -644,10 +666,12 @@ class Controller(ArmVerbs):
         self._arbiter.note_ignored_setpoint()
         return False
 
-    def _pose_of(self, frame: object) -> np.ndarray:
-        """Of a frame in `world`, with the arm as last commanded."""
+    def _pose_of(self, frame: object, hand: str = "") -> np.ndarray:
+        """Of a frame in `world`, with the arm as last commanded, for a setpoint of that `hand`."""
         checked = _checked_frame(frame)
-        return self.workcell.frame_pose(checked, self._governor.q) if isinstance(checked, str) else checked
+        if not isinstance(checked, str):
+            return checked
+        return self.workcell.frame_pose(frame_for(hand, checked), self._governor.q)
 
     def _start_move(self, step: StepFields, dry_run: bool) -> GoalHandle:
         return self._start_sequence([step], dry_run)

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
@@ -14,6 +15,7 @@ from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import InputError, choices
 from ur5e_ik.model.multibody import Attachment
 from ur5e_ik.numerics.poses import inverse
+from ur5e_ik.robot import multibody_of
 from ur5e_ik.scene.attachments import OBJECT_PREFIX, AttachedBody, Attachments
 from ur5e_ik.scene.object_shapes import Ball
 from ur5e_ik.scene.obstacles import Obstacle
@@ -45,6 +47,9 @@ class SceneObjects:
         cell = controller.workcell
         self._links = link_frames(cell.multibody)
         centre, radius = cell.multibody.reach
+        for hand in cell.other_hands():
+            other_centre, other_radius = multibody_of(hand.robot).reach
+            radius = max(radius, math.dist(centre, other_centre) + other_radius)
         self._reach = Ball(centre, min(radius, _MAX_REACH) + _MAX_TOOL_REACH)
         self._obstacles: dict[SceneObject, list[Obstacle]] = {}  # of each object that stands still
 

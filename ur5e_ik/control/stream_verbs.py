@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.teleop import Teleop
+from ur5e_ik.scene.hands import checked_hand
 
 # A value for each joint in the order of `joint_names`, or for some joints by their names.
 JointValues = ArrayLike | Mapping[str, float]
@@ -36,6 +37,8 @@ class StreamVerbs(ABC):
 
     The newest setpoint wins, of whichever kind. A `stamp` is when a setpoint was measured, in s on any clock. It takes
     the jitter out of a stream, and 0 is none.
+
+    A robot with several arms has a setpoint for each `hand`. An empty name is the main hand.
     """
 
     @property
@@ -57,6 +60,16 @@ class StreamVerbs(ABC):
     @abstractmethod
     def tool_pose(self) -> np.ndarray:
         """The tool's 4x4 pose in `world`."""
+
+    @property
+    @abstractmethod
+    def hand_names(self) -> list[str]:
+        """Those of the parameter `hands`, the main one first. A robot of one arm has none."""
+
+    @property
+    @abstractmethod
+    def hand_poses(self) -> dict[str, np.ndarray]:
+        """The 4x4 pose in `world` of each hand's tool point, by its name."""
 
     @property
     @abstractmethod
@@ -84,11 +97,12 @@ class StreamVerbs(ABC):
         rotvec: ArrayLike | None = None,
         frame: str = "",
         stamp: float = 0.0,
+        hand: str = "",
     ) -> None:
         """Have the tool follow this setpoint. A position without `rpy` or `rotvec` leaves the orientation free."""
 
     @abstractmethod
-    def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
+    def set_twist(self, twist: ArrayLike, *, frame: str = "", hand: str = "") -> None:
         """Move the tool at this velocity: linear, then angular. Repeat it within `twist_timeout`, or the arm brakes."""
 
     @abstractmethod
@@ -132,8 +146,8 @@ class StreamVerbs(ABC):
         """
 
     @abstractmethod
-    def clear_setpoint(self) -> None:
-        """Drop the setpoint, so that the arm brakes and stays. Moves and the gripper carry on."""
+    def clear_setpoint(self, *, hand: str = "") -> None:
+        """Drop every setpoint, or one `hand`'s, so that the arm brakes and stays. Moves and the gripper carry on."""
 
     @abstractmethod
     def stop(self) -> None:
@@ -147,6 +161,9 @@ class StreamVerbs(ABC):
         axes: ArrayLike | None = None,
         max_hand_speed: float = 2.5,
         max_lag: float = 0.15,
+        hand: str = "",
     ) -> Teleop:
         """An input with a clutch, for the poses of a hand tracker. `Teleop` describes the arguments."""
-        return Teleop(self, scale, rotation_scale, axes, max_hand_speed, max_lag)
+        names = self.hand_names
+        name = checked_hand(hand, names) or next(iter(names), "")
+        return Teleop(self, scale, rotation_scale, axes, max_hand_speed, max_lag, name)

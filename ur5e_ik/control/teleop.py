@@ -51,6 +51,7 @@ class Teleop:
         axes: ArrayLike | None,
         max_hand_speed: float,
         max_lag: float,
+        hand: str = "",
     ) -> None:
         """Make one with `arm.teleop()`.
 
@@ -58,12 +59,14 @@ class Teleop:
         axes: the 3x3 rotation of the tracker's frame in `world`, by default none.
         max_hand_speed: in m/s. A hand that seems faster has jumped.
         max_lag: the setpoint stays this near to the tool, in m, so that an arm that was held back does not race.
+        hand: the one that it moves, of a robot with several.
         """
         self.scale = scale
         self.rotation_scale = rotation_scale
         self.is_held = False
         self.message = _RELEASED
         self._arm = arm
+        self._robots_hand = hand
         self._axes = _checked_axes(axes)
         self._max_hand_speed = non_negative(max_hand_speed, "max_hand_speed", math.inf)
         self._max_lag = non_negative(max_lag, "max_lag", math.inf)
@@ -105,23 +108,24 @@ class Teleop:
             return
 
         now = self._arm.now()
+        tool_pose = self._arm.hand_poses[self._robots_hand] if self._robots_hand else observation.tool_pose
         interval = now - self._updated_at
         motion = twist_between(self._hand, hand)
         if self._setpoint is None or interval > _MAX_SILENCE:
             self.message = _ENGAGED if self._setpoint is None else _TOO_SLOW
-            self._setpoint = observation.tool_pose
+            self._setpoint = tool_pose
         elif self._is_jump(motion, interval):
             distance, angle = np.linalg.norm(motion.reshape(2, 3), axis=1)
             self._hold(f"the tracker jumped by {distance:.2f} m and {angle:.2f} rad")
             return
         else:
             scaled = motion.reshape(2, 3) @ self._axes.T * self._checked_scales()
-            self._setpoint = self._within_max_lag(displaced(self._setpoint, scaled.ravel()), observation.tool_pose)
+            self._setpoint = self._within_max_lag(displaced(self._setpoint, scaled.ravel()), tool_pose)
             self.message = _ENGAGED
         self._hand = hand
         self._updated_at = now
         self._stop_count = observation.stop_count
-        self._arm.set_pose(self._setpoint, stamp=stamp)
+        self._arm.set_pose(self._setpoint, stamp=stamp, hand=self._robots_hand)
 
     def release(self) -> None:
         """Let go of the clutch. The arm brakes, and stays."""
@@ -138,7 +142,7 @@ class Teleop:
     def _brake(self) -> None:
         if self._setpoint is not None:
             self._setpoint = None
-            self._arm.clear_setpoint()
+            self._arm.clear_setpoint(hand=self._robots_hand)
 
     def _hold(self, cause: str) -> None:
         self._brake()

@@ -21,13 +21,15 @@ from ur5e_ik.episodes.recorder import Feed, Recorder, start_series
 from ur5e_ik.errors import Error, InputError, WaitTimeoutError, choices
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
-from ur5e_ik.motion.moves import Move, MoveC, MoveJ, MoveL, MovePath, State
+from ur5e_ik.motion.moves import Move, MoveC, MoveCarry, MoveJ, MoveL, MovePath, State
 from ur5e_ik.motion.path_files import read_path
 from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose
 from ur5e_ik.motion.steps import encode
 from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.tracking.timed_inputs import checked_times
 
 DEFAULT_TIMEOUT = 1000.0  # s; enough for the longest move, and its planning
+_TIME_ROUNDING = 1e-6  # s
 
 _Self = TypeVar("_Self", bound="ArmVerbs")
 
@@ -58,6 +60,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
     keep_orientation: ignore the pose's orientation, and keep the tool's. A position alone does so too.
     free_orientation: only the position counts, and the tool may turn as it must.
     free_spin: the tool may turn about its own z axis.
+    hand: of a robot with several, the one that goes to the pose while the others stay. Empty is the main one.
     dry_run: check the move, and do not make it.
     wait: if true, return the result, which has `error_code`, `message` and `duration`, or raise MoveError. If false,
         return a handle at once.
@@ -83,6 +86,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         max_tilt: float = 0.0,
         planning_time: float = 0.0,
         seed: int = 0,
+        hand: str = "",
         dry_run: bool = False,
         wait: bool = True,
         timeout: float | None = None,
@@ -126,6 +130,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
             max_tilt=max_tilt,
             planning_time=planning_time,
             seed=seed,
+            hand=hand,
         )
         step = encode(move, len(self.joint_names))
         if is_bare:
@@ -148,6 +153,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         keep_orientation: bool = False,
         free_orientation: bool = False,
         free_spin: bool = False,
+        hand: str = "",
         dry_run: bool = False,
         wait: bool = True,
         timeout: float | None = None,
@@ -173,6 +179,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
             keep_orientation=keep_orientation,
             free_orientation=free_orientation,
             free_spin=free_spin,
+            hand=hand,
         )
         return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
 
@@ -193,6 +200,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         keep_orientation: bool = False,
         free_orientation: bool = False,
         free_spin: bool = False,
+        hand: str = "",
         dry_run: bool = False,
         wait: bool = True,
         timeout: float | None = None,
@@ -218,6 +226,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
             keep_orientation=keep_orientation,
             free_orientation=free_orientation,
             free_spin=free_spin,
+            hand=hand,
         )
         return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
 
@@ -234,6 +243,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         keep_orientation: bool = False,
         free_orientation: bool = False,
         free_spin: bool = False,
+        hand: str = "",
         dry_run: bool = False,
         wait: bool = True,
         timeout: float | None = None,
@@ -256,7 +266,16 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
             keep_orientation=keep_orientation,
             free_orientation=free_orientation,
             free_spin=free_spin,
+            hand=hand,
         )
+        return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
+
+    def move_carry(self, carry: Any, *, dry_run: bool = False, wait: bool = True, timeout: float | None = None) -> Any:
+        """Play what `TwoArms.plan` gave, from where the arms are. However it ends, the hands keep their grip.
+
+        carry: anything with `times`, at even steps in s, and with a row of `positions` for each.
+        """
+        move = MoveCarry(getattr(carry, "positions", ()), duration=_duration_of(carry))
         return self._run(lambda: start_move(self, move, dry_run=dry_run), wait, timeout, dry_run)
 
     def move_sequence(
@@ -319,6 +338,8 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         start: whether the first episode begins at once. Each `reset` of a `Controller` then saves one, and begins one.
         """
         _refuse_unknown(unknown, self.record)
+        if action == "pose" and self.hand_names:
+            raise InputError("action='pose' holds one tool's pose, and this robot has several hands; record joints")
         with contextlib.ExitStack() as on_failure:
             feed = self._episode_feed()
             on_failure.callback(feed.close)
@@ -411,6 +432,16 @@ def start_move(arm: ArmVerbs, move: Move, *, dry_run: bool = False) -> Any:
 def resolve_timeout(timeout: float | None) -> float:
     """A user's time-out in s, checked, or the default for None."""
     return DEFAULT_TIMEOUT if timeout is None else non_negative(timeout, "timeout", math.inf)
+
+
+def _duration_of(carry: Any) -> float:
+    """In s. Raises InputError unless it has rows at even steps of time."""
+    if not (hasattr(carry, "times") and hasattr(carry, "positions")):
+        raise InputError(f"a carry has times and positions, as TwoArms.plan gives them, unlike {carry!r:.60}")
+    times = checked_times(carry.times, carry.positions)
+    if np.abs(times - np.linspace(times[0], times[-1], len(times))).max() > _TIME_ROUNDING:
+        raise InputError("a carry's times must be evenly spaced")
+    return float(times[-1] - times[0])
 
 
 def _refuse_unknown(keywords: Mapping[str, object], verb: Callable[..., Any]) -> None:

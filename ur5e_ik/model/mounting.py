@@ -36,6 +36,18 @@ def with_link_moved(description: Description, link: str, xyz_rpy: Sequence[float
     return moved
 
 
+def hand_frame(hand: str) -> str:
+    """The link that the controller adds for the tool point of a hand."""
+    return f"{TCP}/{hand}"
+
+
+def added_hands(description: Description) -> dict[str, str]:
+    """The `hand_frame` of each hand that was added to a description, by its name. The one at `tcp` is first."""
+    joints = [joint for joint in description.joints.values() if joint.name.startswith(f"ur5e_ik/{hand_frame('')}")]
+    joints.sort(key=lambda joint: joint.parent != TCP)
+    return {joint.child.removeprefix(hand_frame("")): joint.child for joint in joints}
+
+
 def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collection[str]]]) -> Description:
     """One description of several arms in `world`, in which each link and joint is called `<arm>/<name>`.
 
@@ -48,9 +60,7 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
     warnings = []
     for name, (description, mount, moving_joints) in arms.items():
         arm = _with_others_fixed(description, moving_joints)
-        for mesh in arm.findall("link/collision/geometry/mesh"):
-            with contextlib.suppress(ModelError):  # each arm's paths start at its own file
-                mesh.set("filename", str(find_mesh(mesh.get("filename", ""), description.folder)))
+        _make_mesh_paths_absolute(arm, description.folder)  # each arm's start at its own file
         for element in [*arm.findall("link"), *arm.findall("joint")]:
             _add_prefix(element, f"{name}/")
             robot.append(element)
@@ -64,6 +74,19 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
 def with_moving_joints(description: Description, moving_joints: Collection[str]) -> Description:
     """The description in which only these joints move, and those that mimic them. The others are fixed at zero."""
     return description.rewritten(_with_others_fixed(description, moving_joints))
+
+
+def portable_xml(description: Description) -> str:
+    """The URDF as text that finds its collision meshes from any working directory."""
+    robot = copy.deepcopy(description.element)
+    _make_mesh_paths_absolute(robot, description.folder)
+    return description.rewritten(robot).xml()
+
+
+def _make_mesh_paths_absolute(robot: Element, folder: str | None) -> None:
+    for mesh in robot.findall("link/collision/geometry/mesh"):
+        with contextlib.suppress(ModelError):
+            mesh.set("filename", str(find_mesh(mesh.get("filename", ""), folder)))
 
 
 def _with_others_fixed(description: Description, moving_joints: Collection[str]) -> Element:

@@ -4,8 +4,10 @@ Links that are fixed to each other become one body. A planar or floating joint b
 elementary joint each. Each body's frame is turned so that its joint's axis is z.
 """
 
+import copy
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -59,6 +61,9 @@ class Multibody:
     That is the chain from the link `base` to the link `tip`, and every link that those joints move. `base=None` is the
     description's root, and `tip=None` takes all that hangs from the base. Raises ModelError if there is no such chain.
 
+    A robot with several arms has `hands`: the link at the end of each, by the hand's name. The first is fixed to the
+    tip, and the chains to the others follow its own in q.
+
     Attributes, with one entry for each coordinate of a configuration q:
         names: The joint's name, with a suffix such as `/x` where a joint has several coordinates.
         lower, upper: The position limits, in rad or m. They may be infinite.
@@ -73,12 +78,16 @@ class Multibody:
         joint_frames: The frame of each moving joint, mimic joints included, by its name.
         links: The frame of each link, by its name.
         tip: The tip's frame, or the base's if there is no tip.
+        other_tips: The frame of each hand but the first, by its name.
     """
 
-    def __init__(self, description: Description, base: str | None, tip: str | None) -> None:
+    def __init__(
+        self, description: Description, base: str | None, tip: str | None, hands: Mapping[str, str] | None = None
+    ) -> None:
         self.description = description
         self.base_link = description.root if base is None else base
         self.tip_link = tip
+        self.hands = dict(hands or {})
         description.require_link(self.base_link, "base")
 
         self.names: list[str] = []
@@ -96,12 +105,14 @@ class Multibody:
 
         anchor, X_anchor_base = self._anchor()
         self.links = {anchor: Attachment(0, inverse(X_anchor_base))}
-        for joint in self._moving_joints(anchor):
-            self._add_coordinates(description.joints[self._leader(joint).joint])
+        for end in (tip, *self.hands.values()):
+            for joint in self._moving_joints(anchor, end):
+                self._add_coordinates(description.joints[self._leader(joint).joint])
         for joint in description.joints.values():
             if joint.parent in self.links and self._is_determined(joint):
                 self._attach_child(joint)
         self.tip = self.links[self.base_link if tip is None else tip]
+        self.other_tips = {name: self.links[link] for name, link in list(self.hands.items())[1:]}
         self.neutral = np.clip(self.neutral, self.lower, self.upper).tolist()
 
     def attachment(self, link: str) -> Attachment:
@@ -130,6 +141,56 @@ class Multibody:
             radius += math.hypot(*body.origin[:3, 3])
             body = self.bodies[body.parent]
 
+    def with_tip(self, link: str, moving: Sequence[int], q: np.ndarray) -> "Multibody":
+        """The same bodies with another tip, and with only the coordinates that are `moving`. The rest are held at `q`.
+
+        A body that is held has a multiplier of 0, and its joint's value as its offset. No joint may be spherical.
+        """
+        index_of = {coordinate: index for index, coordinate in enumerate(moving)}
+
+        def kept(values: list) -> list:
+            return [values[coordinate] for coordinate in moving]
+
+        def renumbered(body: Body) -> Body:
+            if body.coordinate in index_of:
+                return replace(body, coordinate=index_of[body.coordinate], dof=index_of[body.coordinate])
+            value = body.multiplier * float(q[body.coordinate]) + body.offset
+            return replace(body, coordinate=0, dof=0, multiplier=0.0, offset=value)
+
+        part = copy.copy(self)
+        vars(part).pop("reach", None)
+        part.tip_link = link
+        part.tip = self.links[link]
+        part.hands = {}
+        part.other_tips = {}
+        part.names = kept(self.names)
+        part.lower = kept(self.lower)
+        part.upper = kept(self.upper)
+        part.speed = kept(self.speed)
+        part.neutral = kept(self.neutral)
+        part.periodic = kept(self.periodic)
+        part.bodies = [self.bodies[0], *map(renumbered, self.bodies[1:])]
+        part.coordinate_of_dof = list(range(len(moving)))
+        part.dofs_of = {name: range(index, index + 1) for index, name in enumerate(part.names)}
+        part.joint_frames = {
+            name: frame for name, frame in self.joint_frames.items() if self.bodies[frame.body].coordinate in index_of
+        }
+        return part
+
+    def coordinates_above(self, frame: Attachment) -> set[int]:
+        """Those that move a frame."""
+        coordinates = set()
+        body = frame.body
+        while body > 0:
+            coordinates.add(self.bodies[body].coordinate)
+            body = self.bodies[body].parent
+        return coordinates
+
+    def own_coordinates(self, hand: str) -> list[int]:
+        """Those that move this hand and no other: its arm's, without a torso's."""
+        above = {name: self.coordinates_above(self.links[link]) for name, link in self.hands.items()}
+        return sorted(above.pop(hand).difference(*above.values()))
+
     def _anchor(self) -> tuple[str, np.ndarray]:
         """The highest link that the base is fixed to, and the base's pose in it.
 
@@ -144,14 +205,14 @@ class Multibody:
             joint = self.description.joint_above.get(link)
         return link, X_link_base
 
-    def _moving_joints(self, anchor: str) -> list[Joint]:
-        """The joints that are not fixed from the anchor down to the tip, or to every leaf if there is no tip."""
+    def _moving_joints(self, anchor: str, tip: str | None) -> list[Joint]:
+        """The joints that are not fixed from the anchor down to a tip, or to every leaf if there is no tip."""
         description = self.description
-        if self.tip_link is None:
+        if tip is None:
             candidates = list(description.joints.values())
         else:
-            description.require_link(self.tip_link, "tip")
-            candidates = description.joints_down_to(self.tip_link)
+            description.require_link(tip, "tip")
+            candidates = description.joints_down_to(tip)
 
         joints = []
         links_below = {anchor}
@@ -159,8 +220,8 @@ class Multibody:
             if joint.parent in links_below:
                 links_below.add(joint.child)
                 joints.append(joint)
-        if self.tip_link is not None and self.tip_link not in links_below:
-            raise ModelError(f"{description.label}: the tip '{self.tip_link}' is not below the base '{self.base_link}'")
+        if tip is not None and tip not in links_below:
+            raise ModelError(f"{description.label}: the tip '{tip}' is not below the base '{self.base_link}'")
         return [joint for joint in joints if joint.type != "fixed"]
 
     def _leader(self, joint: Joint) -> Mimic:

@@ -25,7 +25,7 @@ def with_soft_limits(hard: Multibody) -> Multibody:
                 _narrow(element, joint)
             except ModelError as error:
                 raise _soft_limit_error(description, joint.name, str(error)) from None
-    soft = Multibody(description.rewritten(robot), hard.base_link, hard.tip_link)
+    soft = Multibody(description.rewritten(robot), hard.base_link, hard.tip_link, hard.hands)
 
     # A Multibody disregards a mimic joint whose range misses its leader's, which would widen the leader's limits.
     for index, name in enumerate(soft.names):

@@ -55,7 +55,7 @@ def _blends(before: Segment, after: Segment) -> bool:
     """Whether the arm goes from one segment into the next without stopping."""
     if not before.move.blend_radius or max_tilt_of(before.move) or max_tilt_of(after.move):
         return False
-    if before.path is None or after.path is None:
+    if before.path is None or after.path is None or before.move.hand != after.move.hand:
         return False
     first_path = after.earlier_parts[0].path if after.earlier_parts else after.path
     return first_path is not None and corner_blends.can_blend(before.path, first_path)

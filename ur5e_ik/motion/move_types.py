@@ -7,14 +7,26 @@ import numpy as np
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.joints_or_pose import is_joints
 from ur5e_ik.motion.move_c import build_arc_segment
+from ur5e_ik.motion.move_carry import build_carry_segment
 from ur5e_ik.motion.move_j import build_joint_segment
 from ur5e_ik.motion.move_l import build_line_segment
 from ur5e_ik.motion.move_path import build_path_segment
-from ur5e_ik.motion.moves import MAX_PATH_POSES, MAX_SEED, Move, MoveC, MoveJ, MoveL, MovePath, State
+from ur5e_ik.motion.moves import (
+    MAX_CARRY_ROWS,
+    MAX_PATH_POSES,
+    MAX_SEED,
+    Move,
+    MoveC,
+    MoveCarry,
+    MoveJ,
+    MoveL,
+    MovePath,
+    State,
+)
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.step_fields import StepFields, to_pose, to_poses
 from ur5e_ik.motion.step_type import StepType
-from ur5e_ik.numerics.poses import MAX_VALUE, finite_vector, shape_of
+from ur5e_ik.numerics.poses import MAX_VALUE, finite_rows, finite_vector, shape_of
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
 
@@ -26,6 +38,7 @@ _FILE_FIELDS_OF_A_MOVE = {
     "rotvec": value_types.numbers(3),
     "rpy": value_types.numbers(3),
     "frame": value_types.NAME,
+    "hand": value_types.NAME,
     "free_orientation": value_types.SWITCH,
     "free_spin": value_types.SWITCH,
     "speed": _NON_NEGATIVE,
@@ -173,6 +186,33 @@ class MovePathType(StepType):
         return "file" if isinstance(value, str) else "positions"
 
 
+class MoveCarryType(StepType):
+    """In a message or a file, its rows are one after the other in `joints`."""
+
+    name = "move_carry"
+    step_class = MoveCarry
+    file_fields: ClassVar = {"joints": value_types.JOINTS, "duration": _NON_NEGATIVE}
+    required = ("joints", "duration")
+
+    def check(self, step: MoveCarry) -> None:
+        if step.speed or step.acceleration or step.blend_radius or step.hand:
+            raise InputError("a carry has a duration, and no speed, acceleration, blend_radius or hand")
+
+    def encode(self, step: MoveCarry, joint_count: int) -> StepFields:
+        rows = np.atleast_2d(finite_rows(step.positions, joint_count, "the carry's positions"))
+        if not 0 < len(rows) <= MAX_CARRY_ROWS:
+            raise InputError(f"the carry has {len(rows)} rows, and from 1 to {MAX_CARRY_ROWS} are accepted")
+        return StepFields(self.name, joints=rows.flatten(), duration=float(step.duration))
+
+    def decode(self, fields: StepFields) -> MoveCarry:
+        if fields.joints is None:
+            raise InputError("the goal is empty: give rows of joints")
+        return MoveCarry(fields.joints, duration=fields.duration, name=fields.name)
+
+    def build(self, cell: Workcell, step: MoveCarry, start: SegmentStart) -> Segment:
+        return build_carry_segment(cell, step, start)
+
+
 def check_pose_count(count: int) -> None:
     """Refuse a path of too few or too many poses."""
     if not _MIN_PATH_POSES <= count <= MAX_PATH_POSES:
@@ -186,6 +226,7 @@ def _encode_timing(name: str, move: Move) -> StepFields:
         acceleration=float(move.acceleration),
         duration=float(move.duration),
         blend_radius=float(move.blend_radius),
+        hand=move.hand,
     )
 
 
@@ -215,6 +256,7 @@ def _common_options(fields: StepFields) -> dict[str, Any]:
         "free_orientation": fields.free_orientation,
         "free_spin": fields.free_spin,
         "name": fields.name,
+        "hand": fields.hand,
     }
 
 

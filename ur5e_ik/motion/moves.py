@@ -19,6 +19,7 @@ PLANNING_TIME = 5.0  # s
 GRIP_FORCE = 40.0  # N
 
 MAX_STEPS = 1000  # in one sequence
+MAX_CARRY_ROWS = 10_000
 MAX_PATH_POSES = 10_000  # in one goal
 MAX_PATH_TOLERANCE = 0.1  # m
 MAX_SEED = 2**32 - 1
@@ -51,6 +52,7 @@ class Move:
 
     Attributes:
         name: What errors call the step, besides its number.
+        hand: Of a robot with several, the one that a move to a pose is for, while the others stay. Empty is the main.
     """
 
     _: KW_ONLY
@@ -63,6 +65,7 @@ class Move:
     free_orientation: bool = False
     free_spin: bool = False
     name: str = ""
+    hand: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,6 +208,20 @@ class MovePath(Move):
 
 
 @dataclass(frozen=True, eq=False)
+class MoveCarry(Move):
+    """A motion of several arms whose hands keep their pose to each other, as `TwoArms.plan` gives it.
+
+    It starts from rest where the arms are. Whatever stops it, they brake along its path, and so keep their grip.
+
+    Attributes:
+        positions: Rows of all the robot's joints, in rad, at even steps of time, from rest to rest.
+        duration: From the first row to the last, in s. It takes longer where the limits need it.
+    """
+
+    positions: ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
 class Action(Move):
     """A step at which the arm stands still, while the controller does something else. actions.py has more of them.
 
@@ -270,6 +287,11 @@ def pose_of(move: Move) -> ArrayLike | None:
 def is_to_joints(move: Move) -> bool:
     """Whether the move says where each joint is to go."""
     return isinstance(move, MoveJ) and pose_of(move) is None
+
+
+def is_of_one_hand(move: Move) -> bool:
+    """Whether the move says where a tool is to go, and so leaves any other hand where it is."""
+    return isinstance(move, MovePath) or pose_of(move) is not None
 
 
 def max_tilt_of(move: Move) -> float:

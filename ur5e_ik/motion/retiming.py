@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.path import chord_lengths, running_sum
-from ur5e_ik.motion.time_parameterisation import limit_ratios
+from ur5e_ik.motion.path import running_sum
+from ur5e_ik.motion.time_parameterisation import limit_ratios, tool_steps
 from ur5e_ik.motion.topp_ra import topp_ra
 from ur5e_ik.motion.trajectory import SPACING, check_duration, from_rest_to_rest, knot_positions
 from ur5e_ik.motion.waypoints import WaypointCurve, Waypoints
@@ -191,10 +191,9 @@ def _slowdown_of(first: _Fit, last: _Fit) -> Slowdown | None:
 
     limits = first.cell.limits
     steps = np.diff(first.points, axis=0)
-    tool_steps = chord_lengths(first.cell.query.tool_positions(first.points))
     ratios = (
         (abs(steps) / limits.speed).max() / SPACING,
-        tool_steps.max() / limits.tcp_speed / SPACING,
+        tool_steps(first.cell, first.points).max() / limits.tcp_speed / SPACING,
         (abs(np.diff(steps, axis=0)) / limits.acceleration).max() / SPACING**2,
         (abs(np.diff(steps, 2, axis=0)) / limits.jerk).max() / SPACING**3,
     )

@@ -57,6 +57,7 @@ class StepFields:
     box: tuple[float, ...] = ()
     mass: float = 0.0
     until_force: float = 0.0
+    hand: str = ""
 
 
 def to_pose(given: Any) -> tuple[np.ndarray, bool]:

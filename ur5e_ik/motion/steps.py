@@ -43,6 +43,7 @@ STEP_TYPES: dict[str, StepType] = {
         move_types.MoveLType(),
         move_types.MoveCType(),
         move_types.MovePathType(),
+        move_types.MoveCarryType(),
         action_types.GripType(),
         action_types.WaitType(),
         action_types.SetOutputType(),
@@ -78,6 +79,8 @@ def check_move(step: Move) -> None:
         type_of(step).check(step)
     if not isinstance(step.name, str) or len(step.name) > MAX_NAME_LENGTH:
         raise InputError(f"name is {step.name!r:.60}; it must be text of up to {MAX_NAME_LENGTH} characters")
+    if not isinstance(step.hand, str):
+        raise InputError(f"a hand is given by its name, not as {step.hand!r:.60}")
     for name, value in vars(step).items():
         if name in _MAX_VALUES:
             non_negative(value, name, _MAX_VALUES[name])

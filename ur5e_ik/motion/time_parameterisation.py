@@ -57,6 +57,8 @@ _SLOWDOWN_MARGIN = 1.004  # a place is slowed by this much more than its limit r
 _STRETCH_MARGIN = 1.0005  # and the whole by this much more
 _TOOL_SPEED_TOLERANCE = 1.01  # a move's own speed is held to 1 %
 
+_DIFFERENCE_STEP = 1e-6  # of s, for a derivative by finite differences
+
 # These only keep divisions finite.
 _TINY_TRAVEL = 1e-30  # rad
 _TINY_DERIVATIVE = 1e-12
@@ -85,7 +87,7 @@ class Peaks(NamedTuple):
         def peak(order: int) -> np.ndarray:
             return abs(np.diff(points, order, axis=0)).max(axis=0) / SPACING**order
 
-        return cls(peak(1), peak(2), peak(3), float(_tool_steps(cell, points).max()) / SPACING)
+        return cls(peak(1), peak(2), peak(3), float(tool_steps(cell, points).max()) / SPACING)
 
     def with_those_of(self, other: "Peaks") -> "Peaks":
         """Enough for a trajectory that is made of parts of both."""
@@ -126,7 +128,7 @@ def limit_ratios(cell: Workcell, points: np.ndarray, tool_speed: float | np.ndar
 
     `tool_speed` is a further limit in m/s, for all steps or for each.
     """
-    by_tool_speed = _tool_steps(cell, points) / np.minimum(tool_speed, cell.limits.tcp_speed)
+    by_tool_speed = tool_steps(cell, points) / np.minimum(tool_speed, cell.limits.tcp_speed)
     needed = np.maximum(step_times(points, cell.limits), by_tool_speed)  # s
     return needed / (SPACING * math.sqrt(HEADROOM))
 
@@ -140,9 +142,19 @@ def steady_speed_limits(limits: Limits, derivatives: PathDerivatives) -> np.ndar
     return np.array([by_speed, by_acceleration, by_jerk])
 
 
-def _tool_steps(cell: Workcell, points: np.ndarray) -> np.ndarray:
-    """How far the tool goes from each control point to the next, in m."""
-    return chord_lengths(cell.query.tool_positions(points))
+def tool_steps(cell: Workcell, points: np.ndarray) -> np.ndarray:
+    """How far the tool goes from each control point to the next, in m; or of several hands' tools, the fastest."""
+    steps = chord_lengths(cell.query.tool_positions(points))
+    for hand in cell.other_hands():
+        steps = np.maximum(steps, chord_lengths(hand.robot.fk_batch(points)[:, :3, 3]))
+    return steps
+
+
+def _travel_of_other_hands(cell: Workcell, joints: np.ndarray, tangents: np.ndarray) -> np.ndarray:
+    """At each row of `joints`, how far the fastest of those hands goes for each unit of s, in m."""
+    ahead = joints + _DIFFERENCE_STEP * tangents
+    shifts = [(hand.robot.fk_batch(ahead) - hand.robot.fk_batch(joints))[:, :3, 3] for hand in cell.other_hands()]
+    return np.linalg.norm(shifts, axis=2).max(axis=0) / _DIFFERENCE_STEP
 
 
 def _step_count(natural_duration: float, wanted_duration: float) -> int:
@@ -218,7 +230,12 @@ class _CurveTiming:
         by_joint_speed = max_joint_speed / (abs(self._tangents) + _TINY_DERIVATIVE)
         cubed_by_jerk = _JERK_FRACTION * limits.jerk / (abs(derivatives.third) + _TINY_DERIVATIVE)
         by_joints = np.minimum(_row_minima(by_joint_speed), np.cbrt(_row_minima(cubed_by_jerk)))
-        by_tool = np.minimum(self._tool_speed / progress, _SPEED_FRACTION * limits.tcp_speed / travel)
+        fastest_travel = (
+            np.maximum(travel, _travel_of_other_hands(cell, path.at(self._grid), self._tangents))
+            if cell.hands
+            else travel
+        )
+        by_tool = np.minimum(self._tool_speed / progress, _SPEED_FRACTION * limits.tcp_speed / fastest_travel)
         self._max_squared_speeds = np.minimum(by_joints, by_tool) ** 2
         self._is_process = any(segment.pose_indices is not None for segment in segments)
         if self._is_process:

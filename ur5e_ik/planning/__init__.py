@@ -2,7 +2,7 @@
 
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
 from ur5e_ik.motion.actions import Attach, Detach, Remove, SetOutput, SetTool, Wait, WaitInput
-from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL, MovePath, State
+from ur5e_ik.motion.moves import Grip, MoveC, MoveCarry, MoveJ, MoveL, MovePath, State
 from ur5e_ik.motion.program import load_program
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.planning.charts.chart import Chart, Upright
@@ -31,6 +31,7 @@ __all__ = [
     "Grip",
     "Job",
     "MoveC",
+    "MoveCarry",
     "MoveError",
     "MoveJ",
     "MoveL",

@@ -23,6 +23,7 @@ from ur5e_ik.motion import transitions
 from ur5e_ik.motion.actions import CellChange, SetTool
 from ur5e_ik.motion.blended_groups import blended_groups, time_group
 from ur5e_ik.motion.goal_poses import goal_pose
+from ur5e_ik.motion.hand_moves import HandMove
 from ur5e_ik.motion.moves import (
     JOINT_ACCELERATION,
     MAX_PATH_POSES,
@@ -31,6 +32,7 @@ from ur5e_ik.motion.moves import (
     Action,
     Move,
     MoveC,
+    MoveCarry,
     MoveJ,
     MovePath,
     State,
@@ -158,7 +160,7 @@ class _Pipeline:
             return self.from_rest(first[0], moves)
         if max_tilt_of(moves[0]):
             reason = "a move with max_tilt must start from rest"
-        elif isinstance(moves[0], InnerMove) and moves[0].starts_from_rest:
+        elif isinstance(moves[0], MoveCarry) or (isinstance(moves[0], InnerMove) and moves[0].starts_from_rest):
             reason = "it must start from rest"
         else:
             timed = self._take_over(first, moves)
@@ -242,20 +244,29 @@ class _Pipeline:
         self.cells = []
         for index, move in enumerate(moves):
             self.step_contexts.append((start.origin, start.rest))
-            self.cells.append(cell)
             with with_step_context(moves, index):
-                if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
-                    segment = segment_around_obstacles(cell, move, start, repeatable=self._repeatable)
+                own = HandMove.of(cell, move, start)
+                if own is None:
+                    segment = self._build_segment(cell, move, start)
+                    self.cells.append(cell)
                 else:
-                    segment = build_segment(cell, move, start)
+                    segment = own.widened(self._build_segment(own.cell, own.move, own.start))
+                    self.cells.append(cell.led_by(own.hand))
                 if isinstance(move, CellChange):
                     cell = move.applied_to(cell, segment.end)
             segments.append(segment)
-            self.yielded_angle = max(self.yielded_angle, _yielded_angle_of(cell, segment, start))
             follows_move = start.follows_move or not isinstance(move, Action)
             rest = cell.rest_or(segment.end) if is_to_joints(move) else start.rest
             start = SegmentStart(segment.end, segment.end, rest, follows_move, self._repeatable)
         return segments
+
+    def _build_segment(self, cell: Workcell, move: Move, start: SegmentStart) -> Segment:
+        if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
+            segment = segment_around_obstacles(cell, move, start, repeatable=self._repeatable)
+        else:
+            segment = build_segment(cell, move, start)
+        self.yielded_angle = max(self.yielded_angle, _yielded_angle_of(cell, segment, start))
+        return segment
 
 
 def _yielded_angle_of(cell: Workcell, segment: Segment, start: SegmentStart) -> float:

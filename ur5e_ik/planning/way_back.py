@@ -27,7 +27,7 @@ class WayBack(InnerMove):
 
     def build(self, cell: Workcell, start: SegmentStart) -> Segment:
         is_far = np.abs(self.joints - start.joints).max() > _SHORT_TRAVEL
-        line = self._along_line(cell, start) if is_far else None
+        line = self._along_line(cell, start) if is_far and not cell.hands else None
         if line is not None:
             return line
         move = MoveJ(State(self.joints), speed=_JOINT_SPEED, plan_around=True)

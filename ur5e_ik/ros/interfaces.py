@@ -21,6 +21,8 @@ SETPOINT_TYPES = {
     "setpoint_trajectory": Path,
     "joint_trajectory": JointTrajectory,
 }
+# Those that each hand of a robot with several has too, as `<hand>/<topic>`.
+HAND_SETPOINT_TOPICS = ("setpoint_pose", "setpoint_position", "setpoint_twist", "setpoint_trajectory")
 GRIPPER_SETPOINT_TOPIC = "setpoint_gripper"  # a Float64
 CLOUD_TOPIC = "obstacle_cloud"  # a PointCloud2
 CHUNK_TOPIC = "setpoint_chunk"

@@ -8,7 +8,7 @@ Time is counted in ticks: dq_k = q_k - q_(k-1) is a step, and ddq_k = dq_k - dq_
 candidate is the next command q_1 and a stop q_2 ... q_N. It is verified if, for every k from 1 to N,
 
     |dq_k| <= max_dq,   |ddq_k| <= max_ddq         for each joint
-    |p(q_k) - p(q_(k-1))| <= max_tool_step         for the tool's position p
+    |p(q_k) - p(q_(k-1))| <= max_tool_step         for the position p of each tool point
     d(q_k) >= 0                                    for the signed distance d of each joint limit, plane and other pair
     no shape tunnels from q_(k-1) to q_k           (collision/step_check.py)
     n . (p(q_k) - p(q_0)) >= 0                     while the force on the tool, along n, is beyond `max_tool_force`
@@ -56,6 +56,7 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, clear, copy, dot, lerp, max_abs
 from cython.cimports.ur5e_ik.numerics.se3 import distance
 from cython.cimports.ur5e_ik.safety.jerk import ramp_step
+from cython.cimports.ur5e_ik.safety.tool_points import ToolPoints
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.constraint import Constraint
@@ -90,6 +91,17 @@ STOPS_OF_ROOM = 4
 SPARE_ROWS = 64
 MAX_ROWS = 20_000
 COASTING_FADE = 0.5  # the least fraction of the acceleration that is kept from one tick to the next
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _tool_travel(start: DistanceQuery, end: DistanceQuery, other_tools: ToolPoints | None) -> cython.double:
+    """How far the tool goes from one configuration to another, in m; or of several hands' tools, the fastest."""
+    travel = distance(start.tip, end.tip)
+    if other_tools is None:
+        return travel
+    return max(travel, other_tools.longest_travel(start.placed_shapes.frames, end.placed_shapes.frames))
 
 
 class Governor(Workspace):
@@ -332,12 +344,17 @@ class Governor(Workspace):
         """Make `q` the last command."""
         tool_before = cython.declare(cython.double[12])
         copy(self.current.tip, tool_before, 12)
+        other_tools: ToolPoints = self.limits.other_tools
+        travel = 0.0
+        if other_tools is not None:
+            self.query.set_configuration(q)
+            travel = _tool_travel(self.current, self.query, other_tools)
         for i in range(self.nq):
             dq = q[i] - self.current.q[i]
             self.ddq[i] = dq - self.dq[i]
             self.dq[i] = dq
         self.current.move_to(q)
-        self.tool_step = distance(tool_before, self.current.tip)
+        self.tool_step = max(distance(tool_before, self.current.tip), travel)
 
     # Verifying a candidate
 
@@ -352,6 +369,7 @@ class Governor(Workspace):
         if length < 1 or not self._within_joint_rates(length):
             return False
 
+        other_tools: ToolPoints = self.limits.other_tools
         bounds = self.violation_bounds
         bounds.start(self.current.near)
         before = self.current
@@ -365,7 +383,7 @@ class Governor(Workspace):
                 continue
             if self._has_violation():
                 return False
-            if not distance(before.tip, self.query.tip) <= self.max_tool_step:
+            if not _tool_travel(before, self.query, other_tools) <= self.max_tool_step:
                 return False
             if not self._pressing(self.query.tip) <= MAX_PRESSING:
                 return False
@@ -410,7 +428,8 @@ class Governor(Workspace):
     # Making a candidate from a step
 
     def fraction_within_speed_limits(self, dq: cython.p_double) -> cython.double:
-        """The fraction of the step `dq`, at most 1, that the joints' and the tool's speed limits allow."""
+        """The fraction of the step `dq`, at most 1, that the joints' and the tools' speed limits allow."""
+        other_tools: ToolPoints = self.limits.other_tools
         scale = 1.0
         for i in range(self.nq):
             if fabs(dq[i]) * scale > INSIDE * self.max_dq[i]:
@@ -419,7 +438,7 @@ class Governor(Workspace):
             for i in range(self.nq):
                 self.trial_q[i] = self.current.q[i] + scale * dq[i]
             self.query.set_configuration(self.trial_q)
-            travel = distance(self.current.tip, self.query.tip)
+            travel = _tool_travel(self.current, self.query, other_tools)
             if travel <= self.max_tool_step:
                 break
             scale *= INSIDE_TOOL_LIMIT * self.max_tool_step / travel

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur5e_ik.model.multibody import Multibody
+from ur5e_ik.safety.tool_points import ToolPoints
 from ur5e_ik.settings import Settings
 
 
@@ -17,6 +18,7 @@ class Limits:
     acceleration: np.ndarray  # rad/s^2
     jerk: np.ndarray  # rad/s^3
     tcp_speed: float  # m/s
+    other_tools: ToolPoints | None = None  # of the hands besides the main one, for which `tcp_speed` holds too
 
     @classmethod
     def from_settings(cls, settings: Settings, multibody: Multibody) -> "Limits":
@@ -31,7 +33,12 @@ class Limits:
             acceleration=_per_joint(settings, "max_joint_acceleration", count),
             jerk=_per_joint(settings, "max_joint_jerk", count),
             tcp_speed=settings.max_tcp_speed,
+            other_tools=ToolPoints(list(multibody.other_tips.values())) if multibody.other_tips else None,
         )
+
+    def of_joints(self, joints: np.ndarray) -> "Limits":
+        """For the arm of one hand, which has the joints of these indices."""
+        return Limits(self.period, self.speed[joints], self.acceleration[joints], self.jerk[joints], self.tcp_speed)
 
 
 def _per_joint(settings: Settings, name: str, count: int) -> np.ndarray:

@@ -44,7 +44,8 @@ class ArmShapes:
     Attributes:
         solids: The links that have a shape, and then the held objects.
         held: The latter alone.
-        tool_body: The index of the kinematic body that carries the tool.
+        tool_bodies: The indices of the kinematic bodies that carry a tool.
+        hand_of_body: For each kinematic body that belongs to the arm of one of several hands, that hand's name.
         fallback_capsules: Thin stand-ins for a moving link, or a tool, that has no shape.
         points: The joint centres and the tool point, which planes keep out.
         parts: All of those, in that order.
@@ -103,10 +104,14 @@ class ArmShapes:
             capsule_body(body.name, body.label, frames[body.link], body.capsules, body.boxes) for body in attached
         ]
         self.held = held_objects
-        self.tool_body = multibody.tip.body
+        self.tool_bodies = {tip.body for tip in _tips(multibody)}
+        self.hand_of_body = _hand_of_each_body(multibody)
         self.solids = links + held_objects
-        self.fallback_capsules = self._link_fallbacks(links) + self._tool_fallback(links)
-        self.points = _without_duplicate_of_tool(guarded_points(multibody))
+        self.fallback_capsules = self._link_fallbacks(links)
+        self.fallback_capsules += self._tool_fallback(links, multibody.tip_link, "the tool")
+        for hand in multibody.other_tips:
+            self.fallback_capsules += self._tool_fallback(links, multibody.hands[hand], f"the tool of '{hand}'")
+        self.points = _without_duplicates_of_tools(guarded_points(multibody), len(_tips(multibody)))
         self.parts = self.solids + self.fallback_capsules + self.points
         self.unguarded = self._unguarded(own_frames)
         self.loose = {link: shape.proud for link, shape in shapes.items() if shape.proud > TOLERANCE}
@@ -160,7 +165,8 @@ class ArmShapes:
         ends_on = defaultdict(list)  # by kinematic body, in its frame
         for body in multibody.bodies:
             ends_on[body.parent].append(body.origin[:3, 3])
-        ends_on[multibody.tip.body].append(multibody.tip.offset[:3, 3])
+        for tip in _tips(multibody):
+            ends_on[tip.body].append(tip.offset[:3, 3])
 
         shaped = {link.body for link in links}
         origin = np.zeros(3)
@@ -173,12 +179,13 @@ class ArmShapes:
                 fallbacks.append(capsule_body(link, link, Attachment(centre.body, np.eye(4)), capsules))
         return fallbacks
 
-    def _tool_fallback(self, links: list[CollisionBody]) -> list[CollisionBody]:
+    def _tool_fallback(self, links: list[CollisionBody], tip_link: str | None, label: str) -> list[CollisionBody]:
         """If only the last link has a shape, and the tool has none, a capsule from the last joint to the tool point."""
-        tip = self._multibody.tip
-        tip_link = self._multibody.tip_link
+        if tip_link is None:
+            return []
+        tip = self._multibody.links[tip_link]
         on_last_body = [link for link in links if link.body == tip.body]
-        if tip_link is None or len(on_last_body) != 1 or on_last_body[0].name == tip_link:
+        if len(on_last_body) != 1 or on_last_body[0].name == tip_link:
             return []
         last_joint = np.linalg.solve(tip.offset, (0.0, 0.0, 0.0, 1.0))[:3]  # in the tool's frame
         if np.linalg.norm(last_joint) <= _FALLBACK_RADIUS:
@@ -186,7 +193,7 @@ class ArmShapes:
         end = np.zeros(3)
         if self._settings.workpieces:  # its surface must end at the tool point, for that to touch one
             end = _FALLBACK_RADIUS * last_joint / np.linalg.norm(last_joint)
-        return [capsule_body(tip_link, "the tool", tip, (*last_joint, *end, _FALLBACK_RADIUS))]
+        return [capsule_body(tip_link, label, tip, (*last_joint, *end, _FALLBACK_RADIUS))]
 
     def _self_pairs(self, kinematics: Kinematics, link_count: int) -> list[tuple[int, int]]:
         """The pairs of `solids` that could collide, without those that never can, or that nearly always do."""
@@ -280,8 +287,18 @@ def _disabled_pairs(multibody: Multibody, settings: Settings) -> DisabledPairs:
         raise settings.error("srdf", str(error)) from None
 
 
-def _without_duplicate_of_tool(points: list[CollisionBody]) -> list[CollisionBody]:
-    """A bare tool point, the last of `points`, is the last joint's centre too, and is better called the tool."""
-    *others, tool = points
-    distinct = [point for point in others if point.body != tool.body or point.sphere != tool.sphere]
-    return [*distinct, tool]
+def _tips(multibody: Multibody) -> list[Attachment]:
+    return [multibody.tip, *multibody.other_tips.values()]
+
+
+def _hand_of_each_body(multibody: Multibody) -> dict[int, str]:
+    hand_of_joint = {joint: hand for hand in multibody.hands for joint in multibody.own_coordinates(hand)}
+    moving = enumerate(multibody.bodies[1:], start=1)
+    return {index: hand_of_joint[body.coordinate] for index, body in moving if body.coordinate in hand_of_joint}
+
+
+def _without_duplicates_of_tools(points: list[CollisionBody], tool_count: int) -> list[CollisionBody]:
+    """A bare tool point, of the last of `points`, is the last joint's centre too, and is better called the tool."""
+    tools = points[-tool_count:]
+    places = [(tool.body, tool.sphere) for tool in tools]
+    return [*(point for point in points[:-tool_count] if (point.body, point.sphere) not in places), *tools]

@@ -2,7 +2,8 @@
 
 - The arm's shapes are checked against every obstacle but a plane, and against the `whole_body_planes`.
 - Its joint centres and its tool point are checked against every plane.
-- Its bodies are checked against each other as `ArmShapes.self_pairs` says, with no margin.
+- Its bodies are checked against each other as `ArmShapes.self_pairs` says, with no margin but `arm_margin`
+  between two arms.
 - What is fixed to the base is checked against no obstacle, and `allowed_contacts` are left out.
 - Furniture is checked as any obstacle is, but for its `resting_contacts`.
 - A held workpiece may touch the obstacles, and the tool a standing one, unless `keep_out_margins` names the obstacle.
@@ -44,7 +45,7 @@ def collision_pairs(
     self_pairs = np.array(sorted(arm.self_pairs), int).reshape(-1, 2)
     with_planes = _plane_pairs(arm, planes, settings)
     indices = np.concatenate([self_pairs, with_planes.indices])
-    margins = np.concatenate([np.zeros(len(self_pairs)), with_planes.margins])
+    margins = np.concatenate([_self_margins(arm, self_pairs, settings), with_planes.margins])
     is_checked = ~_is_allowed_contact(indices, arm.parts + planes, settings)
 
     shapes = arm.parts[: len(arm.parts) - len(arm.points)]
@@ -97,12 +98,22 @@ def obstacle_table(
     return ObstacleTable(solids, extra_margins, np.vstack([is_exempt, *own_rows]))
 
 
+def _self_margins(arm: ArmShapes, pairs: np.ndarray, settings: Settings) -> np.ndarray:
+    """For each of N x 2 indices into the arm's bodies, in m. A workpiece may be touched by every arm."""
+    if not arm.hand_of_body:
+        return np.zeros(len(pairs))
+    hands = np.array([arm.hand_of_body.get(part.body, "") for part in arm.parts])
+    hands[_are_held_workpieces(arm, settings)] = ""
+    one, other = hands[pairs].T
+    return np.where((one != other) & (one != "") & (other != ""), settings.arm_margin, 0.0)
+
+
 def _touching_parts(
     arm: ArmShapes, solids: list[CollisionBody], settings: Settings
 ) -> Iterator[tuple[int, np.ndarray]]:
     """The index of each solid that some of the arm's parts may touch, with a switch for each part."""
     is_held_workpiece = _are_held_workpieces(arm, settings)
-    is_of_the_tool = np.array([part.body == arm.tool_body for part in arm.parts])
+    is_of_the_tool = np.array([part.body in arm.tool_bodies for part in arm.parts])
     for row, solid in enumerate(solids):
         may_touch = is_of_the_tool if solid.name in settings.workpieces else is_held_workpiece
         if may_touch.any() and solid.name not in settings.keep_out_margins:

@@ -172,16 +172,57 @@ class KeepOuts:
         twin._bodies = twin.arm.parts + planes
         return twin
 
+    def of_part(self, part: Multibody, before: "KeepOuts | None" = None) -> "KeepOuts":
+        """For the robot as `Multibody.with_tip` has made it, without the pairs that none of its joints moves.
+
+        `before` are earlier ones of the same part, of which these keep-outs `has_pairs_of`. Its arm is taken over.
+        """
+        table = self.collision_model.table
+        twin = copy.copy(self)
+        vars(twin).pop("query", None)
+        twin._multibody = part
+        if before is not None:
+            twin._kinematics = before._kinematics
+            twin._pairs = before._pairs
+            twin._margins = before._margins
+            twin.collision_model = before.collision_model.with_table(table)
+            return twin
+
+        is_moved = [False]
+        for body in part.bodies[1:]:
+            is_moved.append(body.multiplier != 0.0 or is_moved[body.parent])
+        moves = np.array([*(is_moved[body.body] for body in self._bodies), False])  # the last stands for the table
+        is_kept = moves[self._pairs].any(axis=1)
+        planes = self._bodies[len(self.arm.parts) :]
+        twin._kinematics = Kinematics(part)
+        twin._pairs = self._pairs[is_kept]
+        twin._margins = self._margins[is_kept]
+        twin.collision_model = CollisionModel(
+            twin._kinematics, self.arm.parts, planes, twin._pairs, twin._margins, table
+        )
+        return twin
+
+    def has_pairs_of(self, other: "KeepOuts") -> bool:
+        """Whether nothing but solid obstacles has changed since the `other`, or since those that it is a part of."""
+        return self._bodies is other._bodies
+
     # What a constraint is
 
     def code(self, constraint: Constraint) -> Code:
         """The result code of a move that the constraint stops."""
         return Code.JOINT_LIMIT if isinstance(constraint, JointLimit) else Code.KEEP_OUT
 
-    def parties(self, constraint: Constraint) -> tuple[str, str]:
-        """In words: the part of the arm, and what it must keep clear of."""
+    def parties(self, constraint: Constraint, hand: str = "") -> tuple[str, str]:
+        """In words: the part of the arm, and what it must keep clear of.
+
+        Of two arms, the part is on that of the `hand`, or else on the one that has the robot's tip.
+        """
         if isinstance(constraint, Contact):
             body, other = self._bodies_of(constraint)
+            hand_of = self.arm.hand_of_body.get
+            own = hand or hand_of(self._multibody.tip.body)
+            if own is not None and hand_of(body.body) != own == hand_of(other.body):
+                return other.label, body.label
             return body.label, other.label
         name = self._multibody.names[constraint.joint]
         if constraint.is_upper:
@@ -208,7 +249,7 @@ class KeepOuts:
         return self.lane_check().free_rows(joints)
 
     def touches_itself(self, q: np.ndarray) -> bool:
-        """Whether two of the arm's own bodies overlap."""
+        """Whether two of the arm's own bodies overlap, or two arms are within their margin."""
         for constraint in self.query.violations(q):
             if isinstance(constraint, Contact):
                 _, other = self._bodies_of(constraint)

@@ -3,12 +3,13 @@
 import re
 
 from ur5e_ik.errors import ConfigError, ModelError
-from ur5e_ik.model.mounting import TCP, WORLD, with_fixed_link, with_link_moved
+from ur5e_ik.model.mounting import TCP, WORLD, added_hands, with_fixed_link, with_link_moved
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.soft_limits import with_soft_limits
 from ur5e_ik.model.ur_calibration import calibrated
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.robot import UR5E_URDF
+from ur5e_ik.scene.hand_parameters import check_arms, with_hand_frames, with_main_hand
 from ur5e_ik.scene.tools import tool_point
 from ur5e_ik.settings import Settings
 
@@ -29,7 +30,7 @@ def load_description(settings: Settings) -> Description:
     if settings.robot_description and settings.urdf not in ("", "topic"):
         raise settings.error("urdf", "robot_description is set too, and only one of them may be")
     description = read_urdf(settings)
-    settings = with_prefixed_links(settings, description)
+    settings = with_resolved_links(settings, description)
     description.require_link(settings.base_link, "base_link")
     description.require_link(settings.tip_link, "tip_link")
     if settings.kinematics_file:
@@ -37,7 +38,12 @@ def load_description(settings: Settings) -> Description:
     return description
 
 
-def with_prefixed_links(settings: Settings, description: Description) -> Settings:
+def with_resolved_links(settings: Settings, description: Description) -> Settings:
+    """With `base_link` and `tip_link` as `joint_prefix` and `hands` make them."""
+    return with_main_hand(_with_prefixed_links(settings, description), description)
+
+
+def _with_prefixed_links(settings: Settings, description: Description) -> Settings:
     """With `joint_prefix` before `base_link` and `tip_link`, where the description has links of those names."""
     changes = {}
     for parameter in ("base_link", "tip_link"):
@@ -48,7 +54,10 @@ def with_prefixed_links(settings: Settings, description: Description) -> Setting
 
 
 def mounted_multibody(description: Description, settings: Settings) -> Multibody:
-    """The chain from `world` to `tcp`. Those links are added as the parameters place them, unless the URDF has them."""
+    """The chain from `world` to `tcp`, and those to any other hands.
+
+    Those links are added as the parameters place them, unless the URDF has them.
+    """
     label = description.label
     has_world = WORLD in description.links
     has_tcp = TCP in description.links
@@ -62,7 +71,7 @@ def mounted_multibody(description: Description, settings: Settings) -> Multibody
         description = with_fixed_link(description, settings.tip_link, TCP, tool_point(settings))
     elif any(tool_point(settings)):
         raise _own_tcp_error(description, settings)
-    return _chain_of(description, settings)
+    return _chain_of(with_hand_frames(description, settings), settings)
 
 
 def with_tool_point(description: Description, settings: Settings) -> Multibody:
@@ -78,7 +87,8 @@ def _own_tcp_error(description: Description, settings: Settings) -> ConfigError:
 
 
 def _chain_of(description: Description, settings: Settings) -> Multibody:
-    multibody = Multibody(description, WORLD, TCP)
+    multibody = Multibody(description, WORLD, TCP, added_hands(description))
+    check_arms(multibody, settings)
     if multibody.attachment(settings.base_link).body != 0:
         raise settings.error("base_link", "joints move it, and it must be fixed: name a link above them")
     return with_soft_limits(multibody) if settings.soft_joint_limits else multibody

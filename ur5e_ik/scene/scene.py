@@ -15,7 +15,7 @@ from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import KEEP_OUTS, LIMITS, Settings
 
 _MAX_JOINT_STEP = 1.0  # rad in a tick: so large that the speed limits alone count
-_DEFAULTS = Settings(keep_out_planes={}, max_joint_step=_MAX_JOINT_STEP)
+_DEFAULTS = Settings(keep_out_planes={}, max_joint_step=_MAX_JOINT_STEP, arm_margin=0.0)
 
 
 class Scene:

@@ -1,6 +1,7 @@
-"""The workcell: one arm in its world, with its limits and keep-outs."""
+"""The workcell: one robot in its world, with its limits and keep-outs."""
 
 import copy
+import dataclasses
 from functools import cached_property
 
 import numpy as np
@@ -18,8 +19,9 @@ from ur5e_ik.robot import Robot, is_ur_arm, multibody_of
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.fingers import Opening
 from ur5e_ik.scene.furniture import Furniture
+from ur5e_ik.scene.hands import Hand, checked_hand, hands_of
 from ur5e_ik.scene.keep_outs import KeepOuts
-from ur5e_ik.scene.robot_description import load_description, mounted_multibody, with_prefixed_links, with_tool_point
+from ur5e_ik.scene.robot_description import load_description, mounted_multibody, with_resolved_links, with_tool_point
 from ur5e_ik.scene.tools import check_tool_name, tool_point
 from ur5e_ik.scene.world import World
 from ur5e_ik.settings import HOME, KEEP_OUT_RULES, LIMITS, TOOLS, Settings
@@ -32,6 +34,8 @@ class Workcell:
     """A robot in its world, with its limits and keep-outs. Poses are in the robot's base, the controller's `world`.
 
     It never changes. What is as it was in the workcell `before` is shared with that, and so is the same object.
+
+    `hands` are those of a robot with several arms, the main one first.
     """
 
     def __init__(
@@ -54,6 +58,10 @@ class Workcell:
         self.has_unbounded_joints: bool = (
             bool(unbounded_joints(self.multibody).any()) if before is None else before.has_unbounded_joints
         )
+        is_same_robot = before is not None and before.robot is robot
+        self.hands: dict[str, Hand] = before.hands if before and is_same_robot else hands_of(self.multibody)
+        if self.hands and settings.max_tool_force:
+            raise settings.error("max_tool_force", "a robot with several hands can have no force limit")
         count = len(robot.joint_names)
         self.orientation_yields = count < _JOINTS_FOR_A_POSE  # to the position, where the arm cannot have both
         if len(settings.rest_joints) not in (0, count):
@@ -65,7 +73,7 @@ class Workcell:
         else:
             self.limits = Limits.from_settings(settings, self.multibody)
 
-        if before is not None and before.robot is not robot:  # its tool point has moved
+        if not is_same_robot:  # its tool point has moved
             before = None
         if before is not None and self.world is before.world and not settings.differs(before.settings, KEEP_OUT_RULES):
             self.keep_outs: KeepOuts = before.keep_outs
@@ -84,7 +92,7 @@ class Workcell:
     def from_settings(cls, settings: Settings) -> "Workcell":
         """The controller's workcell: the robot, the limits and the obstacles that the parameters give."""
         description = load_description(settings)
-        settings = with_prefixed_links(settings, description)
+        settings = with_resolved_links(settings, description)
         _check_tool(settings)
         cell = cls(Robot(mounted_multibody(description, settings)), settings)
         cell._check_frames()
@@ -122,6 +130,51 @@ class Workcell:
         twin = copy.copy(self)
         twin.keep_outs = self.keep_outs.with_own_scratch()
         return twin
+
+    def hand(self, name: str) -> Hand:
+        """The hand of this name, or for an empty one the main hand. Raises InputError. There must be `hands`."""
+        return self.hands[checked_hand(name, self.hands) or next(iter(self.hands))]
+
+    def of_one_arm(self, hand: Hand, q: np.ndarray, before: "Workcell | None" = None) -> "Workcell":
+        """The workcell as one hand's arm has it: a robot of that hand's joints, among the others, which stand at `q`.
+
+        The others stand as they do in `before` instead, if that is given and only solid obstacles have changed since.
+        """
+        held = self.multibody.with_tip(hand.link, hand.joints.tolist(), q)
+        is_same_arm = before is not None and self.keep_outs.has_pairs_of(before.keep_outs)
+        robot = before.robot if before and is_same_arm else hand.chain or Robot(held)
+        cell = self._with_robot(robot)
+        cell.has_unbounded_joints = bool(unbounded_joints(cell.multibody).any())
+        cell.orientation_yields = len(hand.joints) < _JOINTS_FOR_A_POSE
+        cell.limits = self.limits.of_joints(hand.joints)
+        if self.rest_joints is not None:
+            cell.rest_joints = self.rest_joints[hand.joints]
+            cell.settings = dataclasses.replace(self.settings, rest_joints=tuple(cell.rest_joints.tolist()))
+        cell.keep_outs = self.keep_outs.of_part(held, before.keep_outs if before and is_same_arm else None)
+        return cell
+
+    def led_by(self, hand: Hand) -> "Workcell":
+        """The workcell with that hand's tool point as the robot's tip, for timing a move of that hand alone."""
+        cell = self._with_robot(hand.robot)
+        cell.keep_outs = self.keep_outs.of_part(cell.multibody)
+        return cell
+
+    def _with_robot(self, robot: Robot) -> "Workcell":
+        """A copy, in which the caller replaces all else that depends on the robot."""
+        cell = copy.copy(self)
+        vars(cell).pop("is_ur", None)
+        cell.robot = robot
+        cell.multibody = multibody_of(robot)
+        cell.hands = {}
+        return cell
+
+    def other_hands(self) -> list[Hand]:
+        """All but the main one."""
+        return list(self.hands.values())[1:]
+
+    def hand_poses(self, q: np.ndarray) -> dict[str, np.ndarray]:
+        """The 4x4 pose of each hand's tool point in the base, by its name."""
+        return {name: hand.robot.fk(q) for name, hand in self.hands.items()}
 
     @cached_property
     def is_ur(self) -> bool:
@@ -167,7 +220,11 @@ class Workcell:
         """Where an arm starts if no robot says: by the parameter, or else at a UR's home, or else at neutral."""
         count = len(self.robot.joint_names)
         if not self.settings.initial_joints:
-            return np.array(HOME if self.is_ur and self.robot.is_safe(HOME) else self.robot.neutral)
+            q = _home_of(self.robot)
+            for hand in self.hands.values():
+                if hand.chain is not None:
+                    q[hand.joints] = _home_of(hand.chain)
+            return q
         if len(self.settings.initial_joints) != count:
             raise self.settings.error("initial_joints", f"it must have a number for each of the {count} joints")
         return np.array(self.settings.initial_joints)
@@ -205,6 +262,10 @@ class Workcell:
         if self.is_ur:
             return self.robot.ik_nearest(pose, seed, keep_out=self.query if safe else ())
         return nearest_numerical(self.robot, pose, seed, unbounded_joints(self.multibody), self.query if safe else None)
+
+
+def _home_of(robot: Robot) -> np.ndarray:
+    return np.array(HOME if is_ur_arm(robot) and robot.is_safe(HOME) else robot.neutral)
 
 
 def _check_tool(settings: Settings) -> None:

@@ -94,6 +94,18 @@ class ModelParameters:
         value_types.POSE,
         "The tool point, which is the frame `tcp`, has this pose in the frame of `tip_link`, in m and rad.",
     )
+    hands: dict[str, str] = family(
+        {},
+        value_types.NAME,
+        "The robot has several arms, and that of the hand of this name ends at this link of the URDF. The main hand, "
+        "which has `tcp`, is the one at `tip_link`, or else the URDF's first.",
+    )
+    hand_offsets: dict[str, Numbers] = family(
+        {},
+        value_types.FRAME,
+        "The tool point of the hand of this name, which is the frame `tcp/<name>`, has this pose in the frame of that "
+        "hand's link, in m and rad.",
+    )
     initial_joints: Numbers = parameter(
         (),
         value_types.JOINTS,
@@ -180,7 +192,7 @@ class LimitParameters:
     max_tcp_speed: float = parameter(
         1.0,
         value_types.number(1e-3, 1000, units.METRES_PER_SECOND),
-        "The tool point moves no faster than this, in m/s.",
+        "The tool point, or that of each hand, moves no faster than this, in m/s.",
         live=True,
     )
 
@@ -287,6 +299,12 @@ class CollisionParameters:
         True,
         value_types.SWITCH,
         "If this is true, the arm's links are kept clear of each other.",
+        live=True,
+    )
+    arm_margin: float = parameter(
+        0.005,
+        value_types.number(0, 10, units.METRES),
+        "The arms of different `hands`, with what they hold, stay this far from each other, in m.",
         live=True,
     )
     srdf: str = parameter(

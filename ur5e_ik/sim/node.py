@@ -245,6 +245,8 @@ def run(
 
 
 def _physical_robot(node: Node, cell: Workcell, peg: bool) -> SimulatedRobot:
+    if cell.hands:
+        raise cell.settings.error("hands", "the scenes in MuJoCo have one arm; leave out --physics and --peg")
     # Imported only now, since MuJoCo is optional. The first says so if it is missing.
     from ur5e_ik.sim.physics import PhysicalBody
 

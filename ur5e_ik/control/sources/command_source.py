@@ -95,6 +95,10 @@ class CommandSource(ABC):
         """Whether it has slowed to the limits of the workcell in use, so that the governor may enforce them."""
         return True
 
+    def may_leave_path(self) -> bool:
+        """Whether the arm may take an evasive stop, if something appears in its own."""
+        return True
+
     def preview(self, seconds: float) -> Preview | None:
         """Up to `seconds` of the commands that it expects to issue next. With None, a robot that hears none stops."""
         return None

@@ -152,7 +152,8 @@ class Detour:
         move, *later = self._goal.moves[self.step :]
         if self._is_upright():
             # The new plan's tilt counts from its own start, so it may use only what is left.
-            left = max_tilt_of(move) - tilts(cell.robot, np.array([origin, start.position]))[-1]
+            robot = cell.hand(move.hand).robot if cell.hands else cell.robot
+            left = max_tilt_of(move) - tilts(robot, np.array([origin, start.position]))[-1]
             assert isinstance(move, MoveJ)
             move = dataclasses.replace(move, max_tilt=max(float(left), _MIN_TILT))
         self._job = self._plan_runner.submit(cell, PlanRequest(start, [move, *later], origin, rest))

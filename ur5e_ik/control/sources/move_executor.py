@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.control.sources.carry_resumption import time_to_resume_carry
 from ur5e_ik.control.sources.command_source import CommandSource, Preview, Tick
 from ur5e_ik.control.sources.detour import Detour, may_go_around
 from ur5e_ik.control.sources.dry_runs import DryRuns
@@ -17,7 +18,7 @@ from ur5e_ik.control.sources.suspension import Suspension
 from ur5e_ik.control.sources.trajectory_player import TrajectoryPlayer, starts_at
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.actions import Wait, WaitInput
-from ur5e_ik.motion.moves import Move, State, is_to_joints
+from ur5e_ik.motion.moves import Move, MoveCarry, State, is_to_joints
 from ur5e_ik.motion.time_parameterisation import Peaks
 from ur5e_ik.planning.cycle_time import Circumstances
 from ur5e_ik.planning.pipeline import NeedsRestError
@@ -154,6 +155,8 @@ class MoveExecutor(CommandSource):
         way_back = self._way_back()
         if way_back is None:
             assert goal.trajectory is not None
+            if _is_carrying(goal):
+                goal.elapsed = time_to_resume_carry(self._cell, goal, self._governor)
             way_back = self.start([WayBack(goal.trajectory.position(goal.elapsed))])
             way_back.leads_back_to = goal
         return goal, way_back
@@ -268,6 +271,10 @@ class MoveExecutor(CommandSource):
 
     def is_within_limits(self) -> bool:
         return self._player is None or self._player.rate <= self.max_playback_rate
+
+    def may_leave_path(self) -> bool:
+        """Not in a carry: off their path, the arms would tear what they hold apart, or crush it."""
+        return self.running is None or not _is_carrying(self.running)
 
     def preview(self, seconds: float) -> Preview | None:
         return None if self._player is None else self._player.preview(self._target_rate(), seconds)
@@ -582,3 +589,7 @@ class MoveExecutor(CommandSource):
         goal.run()
         if self._is_outdated(goal):
             self._scan = self._scan_of(goal)
+
+
+def _is_carrying(goal: MoveGoal) -> bool:
+    return isinstance(goal.moves[goal.step()], MoveCarry)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ur5e_ik.control.sources.limiting_factors import slowed_by
+from ur5e_ik.control.sources.limiting_factors import greatest_errors, slowed_by
 from ur5e_ik.motion.actions import SetOutput, Wait, WaitInput
 from ur5e_ik.motion.moves import Grip, Move, is_guarded
 from ur5e_ik.motion.trajectory import Trajectory
@@ -33,8 +33,11 @@ class RunningSnapshot(NamedTuple):
     has_detoured: bool
 
     def status(self, command: Command) -> Status:
-        target = self.cell.robot.fk(self.trajectory.position(self.trajectory.duration))
-        distance, angle = pose_distance(command.tool_pose, target)
+        end = self.trajectory.position(self.trajectory.duration)
+        if self.cell.hands:
+            distance, angle = greatest_errors(self.cell, command.joints, end)
+        else:
+            distance, angle = pose_distance(command.tool_pose, self.cell.robot.fk(end))
         if self.pending_outcome is not None:
             message = f"braking on the path: {self.pending_outcome.message}"
             return Status(Activity.STOPPING, Reason.NONE, message, distance, angle)

@@ -37,9 +37,10 @@ _MAX_TWIST_SPEED = 10.0  # m/s, whatever max_tcp_speed allows
 # How long a robot carries a stream's motion on when our commands are late, before it brakes.
 _COASTING_SECONDS = 0.06
 _ROUNDING = 1e-9  # ticks
+_MAX_RESTING_SPEED = 0.01  # rad/s; above it, the status is not worth making
 
 
-class _Task(Enum):
+class Task(Enum):
     """What a stream's goals are."""
 
     POSE = auto()
@@ -73,7 +74,7 @@ class SetpointFollower(CommandSource):
         self._now = 0.0  # s; the time of the tick to come
         self._lateness = 0.0  # s by which that tick is late
         self._stream: Stream | None = None
-        self._task = _Task.POSE
+        self._task = Task.POSE
         self._goal: Goal | None = None  # of the last step
         self._goals: GoalPair | None = None  # that the stream gave on the last step
         self._has_timed_out = False
@@ -82,9 +83,13 @@ class SetpointFollower(CommandSource):
         self._joint_space = JointSpace(governor, unbounded_joints(cell.multibody))
         self.use(cell)
 
+    def for_hand(self, hand: str) -> "SetpointFollower":
+        """The follower to give a hand's poses and twists to, now. An empty name is the main hand, or the only one."""
+        return self
+
     def set_pose(self, pose: np.ndarray, position_only: bool, age: float, stamp: float) -> None:
         """Follow a 4x4 pose."""
-        task = _Task.POSITION if position_only else _Task.POSE
+        task = Task.POSITION if position_only else Task.POSE
         if not self._continue_stream(task, pose, age, stamp):
             space = PoseSpace(self._governor, self._cell.robot, position_only)
             self._switch_to(SetpointStream(space, self._period, pose, self._arrival_time(age), stamp), task)
@@ -92,11 +97,11 @@ class SetpointFollower(CommandSource):
     def set_joints(self, joints: np.ndarray, age: float, stamp: float) -> None:
         """Follow a posture. A joint that is NaN keeps its last setpoint, or else stays where it is."""
         stream = self._stream
-        last = stream.target if isinstance(stream, SetpointStream) and self._task is _Task.JOINTS else self._governor.q
+        last = stream.target if isinstance(stream, SetpointStream) and self._task is Task.JOINTS else self._governor.q
         posture = self._joint_space.nearest(np.where(np.isnan(joints), last, joints), last)
-        if not self._continue_stream(_Task.JOINTS, posture, age, stamp):
+        if not self._continue_stream(Task.JOINTS, posture, age, stamp):
             stream = SetpointStream(self._joint_space, self._period, posture, self._arrival_time(age), stamp)
-            self._switch_to(stream, _Task.JOINTS)
+            self._switch_to(stream, Task.JOINTS)
             self._steering = PostureTracker(self._governor)
 
     def set_joint_velocities(self, velocities: np.ndarray, age: float) -> None:
@@ -105,7 +110,7 @@ class SetpointFollower(CommandSource):
         if not isinstance(stream, JogStream):
             stream = JogStream(self._governor, self._cell.limits)
         stream.add(velocities, self._arrival_time(age))
-        self._switch_to(stream, _Task.JOINTS)
+        self._switch_to(stream, Task.JOINTS)
 
     def set_twist(self, twist: np.ndarray, age: float) -> None:
         """Follow a twist of the tool point. One that is beyond what the arm could ever do is shortened."""
@@ -117,7 +122,7 @@ class SetpointFollower(CommandSource):
         max_length = min(limits.tcp_speed, _MAX_TWIST_SPEED) + TURN_RADIUS * limits.speed.max()
         fraction = max_length / max(twist_length(twist), max_length)
         stream.add(twist * fraction, self._arrival_time(age))
-        self._switch_to(stream, _Task.POSE)
+        self._switch_to(stream, Task.POSE)
 
     def follow_poses(self, chunk: TimedPoses, delay: float) -> None:
         """Fade a chunk of timed poses in over any earlier ones. Raises InputError."""
@@ -126,18 +131,24 @@ class SetpointFollower(CommandSource):
         if not isinstance(stream, TimedPoseStream):
             stream = TimedPoseStream(self._governor.tool_pose, self._period)
         stream.add(chunk, delay + self._period, self._cell.limits.tcp_speed)
-        self._switch_to(stream, _Task.POSE)
+        self._switch_to(stream, Task.POSE)
 
     def follow_joints(self, path: JointPath, delay: float) -> None:
         """Follow timed joints. Until they start, an earlier joint trajectory carries on. Raises InputError."""
         _check_delay(delay)
         earlier = self._stream if isinstance(self._stream, JointStream) else None
-        self._switch_to(JointStream(path, delay + self._period, earlier, self._cell), _Task.JOINTS)
+        self._switch_to(JointStream(path, delay + self._period, earlier, self._cell), Task.JOINTS)
 
     def playback_of(self, path: TimedPoses | JointPath) -> Playback | None:
         """How far it has played a path. None once that is dropped."""
         stream = self._stream
         return stream.playback_of(path) if isinstance(stream, TimedPoseStream | JointStream) else None
+
+    def status_once_slow(self, path: TimedPoses | JointPath) -> Status | None:
+        """That of the arm which plays a path, unless it is still on its way."""
+        if np.abs(self._governor.velocity).max() > _MAX_RESTING_SPEED:
+            return None
+        return self.snapshot().status(Command(self._governor))
 
     def set_lateness(self, seconds: float) -> None:
         """The tick to come is this late, so a setpoint is that much younger than its age says."""
@@ -161,7 +172,7 @@ class SetpointFollower(CommandSource):
             self._governor.brake()
         else:
             self._is_steering = True
-            steer = self._steer_joints if self._task is _Task.JOINTS else self._steer_tool
+            steer = self._steer_joints if self._task is Task.JOINTS else self._steer_tool
             steer(stream, goals, tick.speed_scale)
         return Command(self._governor)
 
@@ -186,15 +197,15 @@ class SetpointFollower(CommandSource):
         if stream is None:
             return None
         if isinstance(stream, SetpointStream):
-            return self._cell.robot.fk(stream.target) if self._task is _Task.JOINTS else stream.target
+            return self._cell.robot.fk(stream.target) if self._task is Task.JOINTS else stream.target
         return self._cell.robot.fk(stream.joints) if isinstance(stream, JointStream | JogStream) else stream.pose
 
     def asked(self) -> Asked:
         stream = self._stream
         if isinstance(stream, SetpointStream):
-            if self._task is _Task.JOINTS:
+            if self._task is Task.JOINTS:
                 return Asked(RequestKind.JOINTS, joints=stream.target)
-            return Asked(RequestKind.POSITION if self._task is _Task.POSITION else RequestKind.POSE, pose=stream.target)
+            return Asked(RequestKind.POSITION if self._task is Task.POSITION else RequestKind.POSE, pose=stream.target)
         if isinstance(stream, TwistStream):
             return Asked(RequestKind.TWIST, pose=stream.pose, twist=stream.wanted)
         if isinstance(stream, JogStream):
@@ -208,6 +219,10 @@ class SetpointFollower(CommandSource):
     def stop(self, outcome: Outcome) -> None:
         self.clear()
         self.ending = outcome
+
+    def stop_hand(self, hand: str, outcome: Outcome) -> None:
+        """As `stop`, for one of several hands."""
+        self.stop(outcome)
 
     def use(self, cell: Workcell) -> None:
         if cell.robot is not self._cell.robot:  # the tool point has moved
@@ -224,37 +239,46 @@ class SetpointFollower(CommandSource):
 
     def preview(self, seconds: float) -> Preview | None:
         """A guess that the present motion goes on for a moment. None unless the arm is freely following a setpoint."""
+        return self._coast() if self.is_following_freely() else None
+
+    def is_following_freely(self) -> bool:
+        """Whether the last step moved the arm toward a setpoint, and no constraint altered it."""
         governor = self._governor
         is_free = governor.active_constraint is None and not governor.is_at_rest()
-        if self._stream is None or not self._is_steering or not is_free:
-            return None
-        count = math.ceil(_COASTING_SECONDS / self._period - _ROUNDING)
-        rows = governor.preview_coasting(count)
-        if rows is None:
-            return None
-        self._previewed = rows
-        return Preview(rows[:count], rows[count:])
+        return self._stream is not None and self._is_steering and is_free
 
     def catch_up(self, speed_scale: float) -> None:
         self._governor.issue_previewed(self._previewed)
         self._previewed = self._previewed[1:]
+        self.pass_previewed(speed_scale)
+
+    def pass_previewed(self, speed_scale: float) -> None:
+        """A previewed command has been issued in place of a step, so the stream moves on by a tick."""
         self._advance(speed_scale)
 
     def skip(self) -> None:
         self._now += self._period
 
+    def _coast(self) -> Preview | None:
+        count = math.ceil(_COASTING_SECONDS / self._period - _ROUNDING)
+        rows = self._governor.preview_coasting(count)
+        if rows is None:
+            return None
+        self._previewed = rows
+        return Preview(rows[:count], rows[count:])
+
     def _arrival_time(self, age: float) -> float:
         return self._now + self._lateness - age
 
-    def _continue_stream(self, task: _Task, setpoint: np.ndarray, age: float, stamp: float) -> bool:
+    def _continue_stream(self, task: Task, setpoint: np.ndarray, age: float, stamp: float) -> bool:
         """Add a setpoint to the present stream, if that is of such setpoints."""
         if not (isinstance(self._stream, SetpointStream) and self._task is task):
             return False
         self._stream.add(setpoint, self._arrival_time(age), stamp)
         return True
 
-    def _switch_to(self, stream: Stream, task: _Task) -> None:
-        if self._stream is None or (self._task is _Task.JOINTS and task is not _Task.JOINTS):
+    def _switch_to(self, stream: Stream, task: Task) -> None:
+        if self._stream is None or (self._task is Task.JOINTS and task is not Task.JOINTS):
             self._tracker.restart()
         self.ending = REPLACED
         self._stream = stream
@@ -300,7 +324,7 @@ class SetpointFollower(CommandSource):
             dq = classic_step(self._cell.robot, self._governor.q, pose[:3, 3], self._cell.settings)
             self._governor.take_step(speed_scale * dq)
         else:
-            position_only = self._task is _Task.POSITION
+            position_only = self._task is Task.POSITION
             self._goal = Goal(goal, position_only, None, approach_speed)
             rest = self._rest.for_setpoints(self._cell, position_only)
             is_smooth = isinstance(stream, TwistStream)
@@ -311,13 +335,13 @@ class SetpointFollower(CommandSource):
         previous_goal, goal = goals
         robot = self._cell.robot
         if isinstance(stream, SetpointStream):
-            self._goal = Goal(robot.fk(goal), False, stream.target, math.inf)
+            self._goal = Goal(robot.fk(goal), False, stream.target, math.inf, goal)
             assert isinstance(self._steering, PostureTracker)
             self._steering.follow(previous_goal, goal, speed_scale)
         else:
             assert isinstance(stream, JointStream | JogStream)
             max_speed = stream.max_speed if isinstance(stream, JointStream) else math.inf
-            self._goal = Goal(robot.fk(goal), False, stream.joints, max_speed)
+            self._goal = Goal(robot.fk(goal), False, stream.joints, max_speed, goal)
             if isinstance(stream, JointStream) and stream.slides():
                 if not isinstance(self._steering, PostureTracker):
                     self._steering = PostureTracker(self._governor)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.collision.constraint import Constraint
-from ur5e_ik.control.sources.limiting_factors import held_by, slowed_by, yielded_by
+from ur5e_ik.control.sources.limiting_factors import greatest_errors, held_by, slowed_by, yielded_by
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
 from ur5e_ik.numerics.poses import format_vector, pose_distance
 from ur5e_ik.safety.command import Command
@@ -44,6 +44,7 @@ class Goal(NamedTuple):
     position_only: bool
     final_joints: np.ndarray | None  # of a joint trajectory; None for any other setpoint
     approach_speed: float  # rad/s or m/s at which a far trajectory is approached; otherwise infinite
+    joints: np.ndarray | None = None  # that `pose` is at, of a setpoint in joints
 
 
 class FollowerSnapshot(NamedTuple):
@@ -61,6 +62,8 @@ class FollowerSnapshot(NamedTuple):
         distance, angle = pose_distance(command.tool_pose, self.goal.pose)
         if self.goal.position_only:
             angle = 0.0
+        if self.cell.hands and self.goal.joints is not None:
+            distance, angle = greatest_errors(self.cell, command.joints, self.goal.joints)
         if self.cell.orientation_yields and self.goal.final_joints is None and angle > REACHED_ANGLE:
             state, condition = self._yielding_activity(command, distance, angle)
         else:

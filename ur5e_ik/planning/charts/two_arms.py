@@ -46,6 +46,7 @@ from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import Curve
 from ur5e_ik.robot import Robot, has_branches, multibody_of, self_motion_of
 from ur5e_ik.scene.scene import workcell_of
+from ur5e_ik.scene.scene_parameters import controller_parameters
 
 _RATE = 50.0  # Hz, of a carry's rows
 _CHART_TOLERANCE = 1e-4  # rad that the follower may be off the chart
@@ -241,6 +242,11 @@ class TwoArms(PoseChart):
         if optimise:
             path = optimise_path(self.scene, chart, path)
         return self._time(path, move)
+
+    def controller_parameters(self) -> dict[str, Any]:
+        """Those of one controller for the hands `leader` and `follower`, in this scene and at the first joints."""
+        tips = {"leader": multibody_of(self.leader).tip_link, "follower": multibody_of(self.follower).tip_link}
+        return controller_parameters(self.scene, {name: str(tip) for name, tip in tips.items()}, self._first_joints)
 
     def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
         if joint_count != len(self._first_joints):

@@ -42,18 +42,26 @@ from ur5e_ik.ros.client.goal_handle import MoveHandle, send
 from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.client.sample_feed import SampleFeed
 from ur5e_ik.ros.convert import to_point, to_stamped, to_time
-from ur5e_ik.ros.interfaces import DEEP_QUEUES, GRIPPER_SETPOINT_TOPIC, MOVE_ACTIONS, SETPOINT_TYPES
+from ur5e_ik.ros.interfaces import (
+    DEEP_QUEUES,
+    GRIPPER_SETPOINT_TOPIC,
+    HAND_SETPOINT_TOPICS,
+    MOVE_ACTIONS,
+    SETPOINT_TYPES,
+)
 from ur5e_ik.ros.io_interfaces import set_io_request
 from ur5e_ik.ros.observations import to_observation
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
+from ur5e_ik.scene.hands import checked_hand
 from ur5e_ik.scene.point_cloud import checked_points
 from ur5e_ik.settings import TOOLS, Settings
 from ur5e_ik.srv import ReadInput, SetCloud, SetCompliance, SetIO, SolveIK
 from ur5e_ik.tracking.compliance.admittance import Compliance
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_stamp, checked_timed_joints, checked_times
 
+_TOPICS = {kind: topic for topic, kind in SETPOINT_TYPES.items()} | {Float64: GRIPPER_SETPOINT_TOPIC}
 _NO_REASON = "it gave no reason"
 _DELIVERY_SECONDS = 0.02  # by which an answer may overtake an older message on a topic
 
@@ -70,8 +78,7 @@ class Client(ArmVerbs):
         own_node = self._connection.node
         action_types = {**MOVE_ACTIONS, "gripper": Gripper}
         self._actions = {name: ActionClient(own_node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
-        topics = {**SETPOINT_TYPES, GRIPPER_SETPOINT_TOPIC: Float64}
-        self._publishers = {kind: advertise(own_node, kind, topic) for topic, kind in topics.items()}
+        self._publishers = {topic: advertise(own_node, kind, topic) for kind, topic in _TOPICS.items()}
         self._chunks = ChunkChannel(self._remote)
         self._handles: list[MoveHandle] = []
         self._last_goal_ended_at = -math.inf  # on the monotonic clock
@@ -108,6 +115,15 @@ class Client(ArmVerbs):
         return self._remote.tool_pose(self._end_of_last_goal())
 
     @property
+    def hand_names(self) -> list[str]:
+        return list(self._remote.hand_names())
+
+    @property
+    def hand_poses(self) -> dict[str, np.ndarray]:
+        since = self._end_of_last_goal()
+        return {hand: self._remote.hand_pose(hand, since) for hand in self._remote.hand_names()}
+
+    @property
     def gripper_stroke(self) -> float:
         return self._remote.gripper_stroke()
 
@@ -138,20 +154,21 @@ class Client(ArmVerbs):
         rotvec: ArrayLike | None = None,
         frame: str = "",
         stamp: float = 0.0,
+        hand: str = "",
     ) -> None:
         matrix, is_position = to_pose(oriented(pose, rpy, rotvec))
         message = PointStamped(point=to_point(matrix[:3, 3])) if is_position else to_stamped(matrix)
         # TF would be asked for a frame as it was at the stamp, so a pose in one gets none unless the caller says so.
         if stamp != 0.0 or frame == "":
             message.header.stamp = _stamp_message(stamp)
-        self._publish(message, frame)
+        self._publish(message, frame, hand)
 
-    def set_twist(self, twist: ArrayLike, *, frame: str = "") -> None:
+    def set_twist(self, twist: ArrayLike, *, frame: str = "", hand: str = "") -> None:
         x, y, z, wx, wy, wz = finite_vector(twist, 6, "the twist").tolist()
         message = TwistStamped()
         message.twist.linear = Vector3(x=x, y=y, z=z)
         message.twist.angular = Vector3(x=wx, y=wy, z=wz)
-        self._publish(message, frame)
+        self._publish(message, frame, hand)
 
     def set_joints(self, joints: JointValues, *, stamp: float = 0.0) -> None:
         values = joint_vector(joints, self.joint_names, "the joints", missing=math.nan)
@@ -195,8 +212,8 @@ class Client(ArmVerbs):
         message.header.stamp = to_time(non_negative(start, "start", MAX_STAMP))
         return self._chunks.send(message)
 
-    def clear_setpoint(self) -> None:
-        self._publish(Path(), "")
+    def clear_setpoint(self, *, hand: str = "") -> None:
+        self._publish(Path(), "", hand)
 
     def stop(self) -> None:
         answer = self._connection.call(Trigger, "stop", Trigger.Request())
@@ -324,6 +341,8 @@ class Client(ArmVerbs):
         self.close()
 
     def _start_move(self, step: StepFields, dry_run: bool) -> MoveHandle:
+        if step.hand or step.type not in MOVE_ACTIONS:  # only a sequence's step can say so
+            return self._start_sequence([step], dry_run)
         goal = fill_message(MOVE_ACTIONS[step.type].Goal(dry_run=dry_run), step)
         return self._start_goal(step.type, goal)
 
@@ -375,14 +394,25 @@ class Client(ArmVerbs):
     def _widths(self, given: ArrayLike | None, count: int) -> np.ndarray | None:
         return None if given is None else checked_widths(given, count, self.gripper_stroke)
 
-    def _publish(self, message: Any, frame: str) -> None:
+    def _publish(self, message: Any, frame: str, hand: str = "") -> None:
         message.header.frame_id = frame_name(frame)
-        self._send(message)
+        self._send(message, hand)
 
-    def _send(self, message: Any) -> None:
-        publisher = self._publishers[type(message)]
+    def _send(self, message: Any, hand: str = "") -> None:
+        topic = _TOPICS[type(message)]
+        if hand != "":
+            topic = f"{checked_hand(hand, self._remote.hand_names())}/{topic}"
+        if topic not in self._publishers:  # a hand's, which are known only once the controller has answered
+            self._advertise_for(hand)
+        publisher = self._publishers[topic]
         self._connection.until(publisher.get_subscription_count)
         publisher.publish(message)
+
+    def _advertise_for(self, hand: str) -> None:
+        """All of its topics at once, so that the first message on another need not wait to be discovered."""
+        for topic in HAND_SETPOINT_TOPICS:
+            name = f"{hand}/{topic}"
+            self._publishers[name] = advertise(self._connection.node, SETPOINT_TYPES[topic], name)
 
 
 def remote_of(client: Client) -> RemoteController:

@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from ur5e_ik.errors import NoControllerError, WaitTimeoutError
-from ur5e_ik.model.mounting import TCP, WORLD
+from ur5e_ik.model.mounting import TCP, WORLD, added_hands, hand_frame
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.msg import Observation, Status
@@ -48,6 +48,8 @@ class RemoteController:
         self._joint_states: Latest | None = None
         self._observations: Latest | None = None
         self._gripper_stroke: float | None = None
+        self._hands: tuple[String, list[str]] | None = None  # a model, and the names that it has
+        self._latest_hands: dict[str, Latest] = {}
         self._node: RemoteNode | None = None
         self._run_of_node: str | None = None  # of the controller that `_node` and `_joint_states` are for
 
@@ -71,7 +73,22 @@ class RemoteController:
 
     def robot(self) -> Robot:
         """The controller's robot. It gives no warnings: the controller has, with the file's own line numbers."""
-        return Robot(Multibody(Description.load(self.model().data), WORLD, TCP))
+        description = Description.load(self.model().data)
+        return Robot(Multibody(description, WORLD, TCP, added_hands(description)))
+
+    def hand_names(self) -> list[str]:
+        """Of a robot with several arms, the main one first."""
+        model = self.model()
+        if self._hands is None or self._hands[0] is not model:
+            may_have_any = hand_frame("") in model.data  # a large URDF is slow to read
+            self._hands = (model, list(added_hands(Description.load(model.data))) if may_have_any else [])
+        return self._hands[1]
+
+    def hand_pose(self, hand: str, since: float) -> np.ndarray:
+        """As `tool_pose`, of one of those hands."""
+        if hand not in self._latest_hands:
+            self._latest_hands[hand] = Latest(self.connection, PoseStamped, f"{hand}/tcp_pose", QoSProfile(depth=1))
+        return to_matrix(self._fresh(self._latest_hands[hand], since).pose)
 
     def node(self) -> RemoteNode:
         """The controller's node, found anew after a restart: its name, clock and topics may have changed."""

@@ -18,7 +18,6 @@ from ur5e_ik.errors import Code
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.planning.plan_runner import PlanRunner
 from ur5e_ik.ros.convert import seconds_on, stamp_on, to_seconds
-from ur5e_ik.ros.interfaces import SETPOINT_TYPES
 from ur5e_ik.ros.node.cell_services import CellServices
 from ur5e_ik.ros.node.clouds import Clouds
 from ur5e_ik.ros.node.diagnostics import Diagnostics
@@ -93,6 +92,7 @@ class ControllerNode:
         self._diagnostics = Diagnostics(node, cell)
         self._gripper_action = GripperAction(node, controller)
         self._pose_publisher = advertise(node, PoseStamped, "tcp_pose")
+        self._hand_publishers = {hand: advertise(node, PoseStamped, f"{hand}/tcp_pose") for hand in cell.hands}
         self._pose_writer = PoseWriter(PoseStamped(header=Header(frame_id=WORLD)))
         self._wrench = WrenchTopic(node, controller)
         self._status = StatusTopic(node, controller, with_notice)
@@ -153,7 +153,7 @@ class ControllerNode:
                 self._scene.read()
             now = time.monotonic()
             if now >= self._qos_matching_due:
-                self._qos_matching_due = now + _HOUSEKEEPING_PERIOD / len(SETPOINT_TYPES)
+                self._qos_matching_due = now + _HOUSEKEEPING_PERIOD / self._setpoints.topic_count
                 self._setpoints.match_publisher_qos()
             elif now >= self._heartbeat_due:
                 self._heartbeat_due = now + _HOUSEKEEPING_PERIOD
@@ -220,6 +220,9 @@ class ControllerNode:
     def _report(self, stamp: Time) -> None:
         tool = self.controller.tool_pose
         self._pose_publisher.publish(self._pose_writer.write(stamp, tool))
+        if self._hand_publishers:
+            for hand, pose in self.controller.hand_poses.items():
+                self._hand_publishers[hand].publish(self._pose_writer.write(stamp, pose))
         self._wrench.publish(stamp)
         self._observations.publish(stamp)
         self._samples.publish(stamp)

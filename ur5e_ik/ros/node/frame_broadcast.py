@@ -35,7 +35,10 @@ class FrameBroadcast:
 def _frames_to_broadcast(node: Node, cell: Workcell) -> list[tuple[str, str, np.ndarray]]:
     """Parent, child and pose of the frames that the controller adds, by their names on TF."""
     tcp = cell.tcp_on_the_wire()
-    frames = [(parent, tcp if child == TCP else child, pose) for parent, child, pose in cell.added_frames()]
+    renamed = {TCP: tcp}
+    frames = [
+        (renamed.get(parent, parent), renamed.get(child, child), pose) for parent, child, pose in cell.added_frames()
+    ]
     # A namespace has one controller, so of the arms that share a tree, at most one is in the tree's own namespace.
     # That one keeps the bare name too, for programs that look it up.
     owns_the_tree = node.resolve_topic_name("/tf_static") == f"{node.get_namespace().rstrip('/')}/tf_static"

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped, TwistStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node
@@ -18,9 +19,10 @@ from trajectory_msgs.msg import JointTrajectory
 from ur5e_ik.control.controller import Controller
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.model.mounting import WORLD
+from ur5e_ik.motion.hand_moves import frame_for
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_seconds, xyz
-from ur5e_ik.ros.interfaces import SETPOINT_TYPES
+from ur5e_ik.ros.interfaces import HAND_SETPOINT_TOPICS, SETPOINT_TYPES
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
 from ur5e_ik.ros.node.chunk_topics import ChunkTopics
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
@@ -69,7 +71,7 @@ class _AwaitingFrame(NamedTuple):
 class Setpoints:
     """Passes setpoints on to the controller. A long one is read beside the tick, and takes effect a tick later.
 
-    `count` is how many it has passed on.
+    `count` is how many it has passed on, and `topic_count` how many topics take turns to `match_publisher_qos`.
     """
 
     def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
@@ -78,7 +80,7 @@ class Setpoints:
         self._node = node
         self._controller = controller
         self._frames = frames
-        readers = {
+        readers: dict[type, Callable[..., _Delivery]] = {
             PoseStamped: self._read_pose,
             PointStamped: self._read_position,
             TwistStamped: self._read_twist,
@@ -87,6 +89,10 @@ class Setpoints:
             JointTrajectory: self._read_joint_trajectory,
         }
         self._readers = {PolledSubscription(node, kind, topic): readers[kind] for topic, kind in SETPOINT_TYPES.items()}
+        for hand, topic in itertools.product(controller.hand_names, HAND_SETPOINT_TOPICS):
+            kind = SETPOINT_TYPES[topic]
+            self._readers[PolledSubscription(node, kind, f"{hand}/{topic}")] = partial(readers[kind], hand=hand)
+        self.topic_count = len(self._readers)
         self._qos_turns = itertools.cycle(list(self._readers))
         self._readers[self.chunks.subscription] = lambda arrival: self.chunks.read(arrival.data)
         self._awaiting_frame: _AwaitingFrame | None = None
@@ -186,25 +192,25 @@ class Setpoints:
         self._controller.report_bad_input(message)
         self._node.get_logger().warning(message, throttle_duration_sec=_LOG_SECONDS)
 
-    def _read_pose(self, arrival: _Arrival) -> _Delivery:
+    def _read_pose(self, arrival: _Arrival, hand: str = "") -> _Delivery:
         reader = arrival.subscription.reader(arrival.data)
         stamp = _usable_stamp(reader.time())
         is_in_world = reader.string() in ("", WORLD)
-        frame = "" if is_in_world else self._frames.pose(deserialize_message(arrival.data, PoseStamped).header)
+        frame = "" if is_in_world else self._frame_pose(deserialize_message(arrival.data, PoseStamped).header, hand)
         pose = reader.doubles(_POSE_SIZE)
-        return lambda age: self._controller.set_pose(pose, frame=frame, stamp=stamp, age=age)
+        return lambda age: self._controller.set_pose(pose, frame=frame, stamp=stamp, hand=hand, age=age)
 
-    def _read_position(self, arrival: _Arrival) -> _Delivery:
+    def _read_position(self, arrival: _Arrival, hand: str = "") -> _Delivery:
         message = deserialize_message(arrival.data, PointStamped)
-        frame = self._frames.pose(message.header)
+        frame = self._frame_pose(message.header, hand)
         position = frame[:3, :3] @ finite_vector(xyz(message.point), 3, "the position") + frame[:3, 3]
-        return lambda age: self._controller.set_pose(position, stamp=_stamp_of(message.header), age=age)
+        return lambda age: self._controller.set_pose(position, stamp=_stamp_of(message.header), hand=hand, age=age)
 
-    def _read_twist(self, arrival: _Arrival) -> _Delivery:
+    def _read_twist(self, arrival: _Arrival, hand: str = "") -> _Delivery:
         message = deserialize_message(arrival.data, TwistStamped)
-        frame = self._frames.pose(message.header)
+        frame = self._frame_pose(message.header, hand)
         twist = [*xyz(message.twist.linear), *xyz(message.twist.angular)]
-        return lambda age: self._controller.set_twist(twist, frame=frame, age=age)
+        return lambda age: self._controller.set_twist(twist, frame=frame, hand=hand, age=age)
 
     def _read_joints(self, arrival: _Arrival) -> _Delivery:
         """Positions, or else velocities."""
@@ -232,10 +238,10 @@ class Setpoints:
             )
         return own_values or by_name
 
-    def _read_path(self, arrival: _Arrival) -> _Delivery:
-        path = read_path(arrival.data, self._frames.pose)
+    def _read_path(self, arrival: _Arrival, hand: str = "") -> _Delivery:
+        path = read_path(arrival.data, partial(self._frame_pose, hand=hand))
         if path is None:
-            return self._drop_setpoint
+            return partial(self._drop_setpoint, hand=hand)
         now = self._now()
         # Stamps that are nearer to zero than to the clock count from the path's own stamp, or from its arrival.
         are_stamps_relative = path.stamps[0] < 0.5 * now
@@ -243,7 +249,7 @@ class Setpoints:
         if are_stamps_relative:
             origin = path.stamp if path.stamp else now - arrival.age()
         chunk = TimedPoses(path.stamps + (origin - now), path.poses)
-        return lambda _: self._controller.follow(chunk, now - self._now())
+        return lambda _: self._controller.follow(chunk, now - self._now(), hand=hand)
 
     def _read_joint_trajectory(self, arrival: _Arrival) -> _Delivery:
         stamp, points = read_joint_trajectory(arrival.data, self._controller.joint_names)
@@ -253,9 +259,13 @@ class Setpoints:
         # A stamp of zero starts it on arrival.
         return lambda age: self._controller.follow(path, stamp - self._now() if stamp else -age)
 
-    def _drop_setpoint(self, _age: float) -> None:
+    def _drop_setpoint(self, _age: float, hand: str = "") -> None:
         """What an empty path or trajectory asks for."""
-        self._controller.clear_setpoint()
+        self._controller.clear_setpoint(hand=hand)
+
+    def _frame_pose(self, header: Header, hand: str) -> np.ndarray:
+        header.frame_id = frame_for(hand, header.frame_id.lstrip("/"))
+        return self._frames.pose(header)
 
     def _now(self) -> float:
         return seconds_on(self._node.get_clock())

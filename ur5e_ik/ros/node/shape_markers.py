@@ -68,7 +68,8 @@ class ShapeMarkers:
         is_first = self._keep_outs is None
         self._keep_outs = cell.keep_outs
         arm = cell.keep_outs.arm
-        carried = [body for body in arm.solids if body.name == TCP or body in arm.held]
+        tools = {TCP, *cell.multibody.hands.values()}
+        carried = [body for body in arm.solids if body.name in tools or body in arm.held]
         fixed = [
             shape.body for shape in (*cell.world, *cell.keep_outs.furniture) if not isinstance(shape, Mesh | Cloud)
         ]

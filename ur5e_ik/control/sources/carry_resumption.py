@@ -1,0 +1,38 @@
+"""Where an interrupted carry goes on from. The way back to a path is a line in joint space, which keeps no grip."""
+
+import numpy as np
+
+from ur5e_ik.control.sources.move_goal import MoveGoal
+from ur5e_ik.control.sources.trajectory_player import nearest_time
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.motion.move_carry import MAX_SLIP, grip_slips
+from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.safety.governor import Governor
+from ur5e_ik.scene.workcell import Workcell
+
+_SAME_JOINTS = 1e-9  # rad
+_ON_THE_PATH = 0.005  # rad
+_HOLDING = 0.005  # m of slip, within which the hands are taken to hold their load still
+_WAY_BACK_SAMPLES = 20
+
+
+def time_to_resume_carry(cell: Workcell, goal: MoveGoal, governor: Governor) -> float:
+    """The time in s on the goal's trajectory to go on from. Raises MoveError if the way there would loosen the grip.
+
+    The governor's own stop takes the arms further along the path than the goal has counted.
+    """
+    assert goal.trajectory is not None
+    q = governor.q
+    counted = goal.trajectory.position(goal.elapsed)
+    if np.abs(counted - q).max() <= _SAME_JOINTS:
+        return goal.elapsed
+    stage = goal.stage()
+    time = stage.begin + nearest_time(Trajectory(stage.points), q, max(goal.elapsed - stage.begin, 0.0))
+    if np.abs(goal.trajectory.position(time) - q).max() <= _ON_THE_PATH:
+        return time
+
+    slips = grip_slips(cell, np.linspace(counted, q, _WAY_BACK_SAMPLES))
+    if slips[-1] < _HOLDING and slips.max() > slips[-1] + MAX_SLIP:
+        message = f"the way back to the carry's path would loosen the grip by {1000 * slips.max():.3g} mm"
+        raise MoveError(Code.INVALID_GOAL, f"{message}; plan a new carry from here")
+    return goal.elapsed
