@@ -5,6 +5,7 @@ import hands
 import numpy as np
 import pytest
 from promises import check_promises
+from rig import Rig
 from support import FIVE, H, angle, distance, shifted
 from two_arm_cell import hand_poses, on_a_torso, two_arms
 from two_arm_storm import TwoArmStorm
@@ -105,10 +106,9 @@ def test_a_hand_without_a_setpoint_stays_and_holds_the_other_back(bench):
 def test_hands_that_head_for_each_other_stop_at_the_margin_and_come_apart(bench):
     b = bench(**two_arms(), arm_margin=0.02)
     start = b.controller.hand_poses
-    middle = shifted(start["left"], (0, -0.3, 0))
-    for hand in start:
-        b.controller.set_pose(middle, hand=hand)
-    b.settle()
+    b.controller.set_pose(shifted(start["left"], (0, -0.3, 0)), hand="left")
+    b.controller.set_pose(shifted(start["left"], (0.02, -0.3, -0.02)), hand="right")
+    b.settle(most=200)
     assert b.status().message.count("is held back by") == 2
     for hand, pose in start.items():
         b.controller.set_pose(pose, hand=hand)
@@ -160,6 +160,42 @@ def test_twists_joints_and_clutches_are_each_hands_own(bench):
     b.tick(25)
     assert b.q[5] == pytest.approx(0.2)
     assert distance(poses(b)["right"][-1], shifted(start["right"], (0, 0, -0.05))) < 1e-3
+
+
+def test_a_robot_carries_both_hands_through_a_late_tick_as_it_does_one():
+    def played(rig, names):
+        rig.tick(10)
+        start = {hand: rig.controller.hand_poses.get(hand, rig.controller.tool_pose) for hand in names}
+        for tick in range(35):
+            if tick == 25:
+                rig.stall_until_due(0.0313)
+            for hand, pose in start.items():
+                rig.controller.set_pose(hands.on_line(pose, 0.1)(rig.now), hand=hand)
+            rig.tick()
+        return rig.since(0)
+
+    one = played(Rig("stream", start=H), [""])
+    both = played(Rig("stream", start=BOTH, **two_arms()), ["left", "right"])
+    assert np.ptp(one[:, 0]) > 0.1
+    assert abs(both - np.tile(one, 2)).max() < 1e-9
+
+
+def test_only_the_arm_that_an_obstacle_appears_before_stops_hard(bench):
+    b = bench(**two_arms())
+    for hand, pose in b.controller.hand_poses.items():
+        b.controller.set_pose(shifted(pose, (0, 0, -0.3)), hand=hand)
+    b.tick(15)
+    governor = b.controller._governor
+    before = governor.stop_rows()
+    height = b.robot.fk(before[-1], "tcp/right")[2, 3] + 0.002
+    b.set(**{"keep_out_boxes.slab": [0.5, -0.2, height - 0.055, 0.2, 0.2, 0.1]})
+    b.tick()
+    assert b.q[LEFT] == pytest.approx(before[0, LEFT], abs=1e-3)
+    assert abs(np.diff(b.commands, 3, axis=0)[:, LEFT]).max() * 50**3 <= 100.0
+    assert abs(np.diff(b.commands, 3, axis=0)[:, RIGHT]).max() * 50**3 > 100.0
+    b.settle()
+    assert b.controller.workcell.keep_outs.violation(b.q) is None
+    assert b.status().message.startswith("left: at the setpoint; right: stopped")
 
 
 def test_a_chunk_of_joints_is_blocked_if_the_other_arm_is(bench):

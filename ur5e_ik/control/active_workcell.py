@@ -113,7 +113,7 @@ class ActiveWorkcell:
             may_evade = all(source.may_leave_path() for source in self._sources)
             for governor in self._governors.each():
                 if may_evade:
-                    evade(governor, self.limits, cell.keep_outs)
+                    evade(governor, self.limits, cell.keep_outs, [hand.joints for hand in cell.hands.values()])
                 governor.set_collision_model(cell.keep_outs.collision_model)
         self.cell = cell
         for source in self._sources:
