@@ -76,7 +76,7 @@ class CMakeBuild(build_ext):
         libraries.extend(str(library) for library in staged.glob("lib/lib*.so"))
 
 
-EXTRAS = {extra: requirements(extra) for extra in ("sim", "view", "episodes", "gym", "meshes", "roadmap")}
+EXTRAS = {extra: requirements(extra) for extra in ("sim", "view", "episodes", "gym", "meshes", "roadmap", "hopper")}
 
 setup(
     version=MANIFEST.findtext("version"),

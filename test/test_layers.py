@@ -25,6 +25,7 @@ LAYERS += [
     "ros",
     "sim",
     "envs",
+    "hopper",
     "viewer",
     "cli",
     "__main__",

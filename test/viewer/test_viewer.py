@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -121,3 +122,13 @@ def test_it_runs_without_a_controller_and_refuses_other_pages(peer):
     connect(url.replace("http", "ws"), origin=url, proxy=None).close()
     viewer.send_signal(signal.SIGINT)
     assert peer.finish(viewer)[0] == 0
+
+
+def test_the_hopper_chases_its_handle(peer, page):
+    pytest.importorskip("casadi", reason="the hopper extra is not installed")
+    page.goto(address(peer, peer.spawn(sys.executable, "-m", "ur5e_ik", "demo", "hopper", "--terrain", "flat")))
+    at_target = page.get_by_text(re.compile(r"^0\.[01] m from the target"))
+    at_target.wait_for()
+    drag_the_handle(page, peer, "hopper")
+    page.get_by_text(re.compile(r"^0\.[2-9] m from the target")).wait_for()
+    at_target.wait_for()

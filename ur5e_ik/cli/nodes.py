@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from ur5e_ik.cli.options import model_from
 from ur5e_ik.cli.output import Answer
-from ur5e_ik.errors import Error, InputError
+from ur5e_ik.errors import Error, InputError, need_ros
 
 _NO_VISER = "the viewer needs viser: install the view extra, with pip install '.[view]' in a clone"
 
@@ -51,8 +51,13 @@ def sim(options: Namespace) -> None:
     run(options.config, options.physics, options.ros_arguments, model_from(options), options.peg)
 
 
-def demo(options: Namespace) -> Answer:
-    """Run a demo in physics. The text of its answer is JSON too."""
+def demo(options: Namespace) -> Answer | None:
+    """Run a demo. The text of its answer is JSON too."""
+    if options.name == "hopper":
+        return _hopper_demo(options)
+    if options.terrain is not None:
+        raise InputError("--terrain goes with the demo hopper")
+    need_ros()
     from ur5e_ik.sim.avoid import run_avoid
     from ur5e_ik.sim.pick import run_pick
 
@@ -63,6 +68,24 @@ def demo(options: Namespace) -> Answer:
     else:
         result = run_avoid(options.output, options.record)
     return Answer(result, json.dumps(result), ok=result["outcome"] == "success")
+
+
+def _hopper_demo(options: Namespace) -> Answer | None:
+    """Into a file with --record, and otherwise in the browser. It needs no ROS."""
+    if any((*options.can, *options.miss)):
+        raise InputError("--can and --miss go with the demo pick")
+    terrain = options.terrain or "steps"
+    if options.record is not None:
+        from ur5e_ik.viewer.hopper_demo.recording import record
+
+        result = record(terrain, options.record)
+        return Answer(result, json.dumps(result), ok=result["outcome"] == "success")
+    if importlib.util.find_spec("viser") is None:
+        raise Error(_NO_VISER)
+    from ur5e_ik.viewer.hopper_demo.page import show
+
+    show(terrain, options.port)
+    return None
 
 
 @contextlib.contextmanager

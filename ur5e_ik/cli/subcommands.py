@@ -64,8 +64,14 @@ def _add_node_commands(commands: _Subcommands) -> None:
     sim.add_argument("--peg", action="store_true", help="in MuJoCo, with a peg on the flange and a hole for it")
     _add_urdf_options(sim)
 
-    demo = _add_command(commands, "demo", "nodes:demo", "run a demo in physics, and print the result as JSON")
-    demo.add_argument("name", choices=["pick", "avoid"], help="pick a can; go around what a depth camera sees")
+    demo = _add_command(commands, "demo", "nodes:demo", "run a demo, and print the result as JSON", needs_ros=False)
+    demo.add_argument(
+        "name",
+        choices=["pick", "avoid", "hopper"],
+        help="pick a can; go around what a depth camera sees; a hopping robot that chases a handle in the browser",
+    )
+    demo.add_argument("--terrain", choices=["flat", "steps", "slope", "gap"], help="the hopper's; default steps")
+    demo.add_argument("--port", type=int, default=_DEFAULT_VIEWER_PORT, help="of the hopper's page")
     demo.add_argument("--can", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="move the can, m")
     demo.add_argument("--miss", nargs=2, type=_number, default=(0, 0), metavar=("X", "Y"), help="aim beside it, m")
     outputs = ["stream_controller", "trajectory_controller", "position_controller"]

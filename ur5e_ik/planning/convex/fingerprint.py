@@ -20,6 +20,7 @@ _PARAMETERS = (
     "keep_out_margins",
     "whole_body_planes",
     "self_collision",
+    "arm_margin",
     "workpieces",
     "tool",
     "tools",
