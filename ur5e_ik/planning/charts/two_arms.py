@@ -12,6 +12,7 @@ See Cohn et al., "Planning along Differentiable Charts of Constraint Manifolds w
 """
 
 import itertools
+import contextlib
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -235,9 +236,11 @@ class TwoArms(PoseChart):
         if stability is not None:
             _check_stable(stability, joints, "the start")
             _check_stable(stability, self.joints(y_goal), "the goal")
-        if roadmap is not None and roadmap.joins(y_start, y_goal):
-            path = roadmap.plan(y_start, y_goal, near=joints, planning_time=planning_time).curve
-        else:
+        path = None
+        if roadmap is not None:
+            with contextlib.suppress(MoveError):  # where it does not reach, the search says what is wrong
+                path = roadmap.plan(y_start, y_goal, near=joints, planning_time=planning_time).curve
+        if path is None:
             path = find_path(self.scene, chart, y_start, y_goal, near=joints, planning_time=planning_time, seed=seed)
         if optimise:
             path = optimise_path(self.scene, chart, path)

@@ -23,6 +23,7 @@ _SHOWN = 1.8  # m to each side of the origin
 # Takes a point of the world to the picture's right and up: a view from the front, a little to the side and above.
 _PROJECTION = np.array([[0.97, 0.26, 0.0], [-0.11, 0.41, 0.91]])
 _RISER_SHADE = 0.75
+_SHADE_PER_METRE = 0.6  # of height, by which the ground gets lighter
 
 
 def record(terrain: str, path: Path) -> dict[str, Any]:
@@ -62,7 +63,7 @@ class _Painter:
         xs = np.unique(profile[:, 0].clip(-_SHOWN, _SHOWN))
         for (x0, z0), (x1, z1) in itertools.pairwise(np.c_[xs, np.interp(xs, *profile.T)]):
             corners = np.array([(x0, -_SHOWN, z0), (x1, -_SHOWN, z1), (x1, _SHOWN, z1), (x0, _SHOWN, z0)])
-            shade = _RISER_SHADE if abs(z1 - z0) > x1 - x0 else 1.0
+            shade = _RISER_SHADE if abs(z1 - z0) > x1 - x0 else 1.0 + _SHADE_PER_METRE * (z0 + z1) / 2.0
             axes.fill(*_projected(corners), color=shade * _colour(world.GROUND_COLOUR), linewidth=0.5)
         (self._shadow,) = axes.plot([], [], "o", color="black", alpha=0.15, markersize=9)
         (self._target,) = axes.plot([], [], "o", color=_colour(world.TARGET_COLOUR), markersize=8)
