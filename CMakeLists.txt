@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(ur5e_ik C CXX)
 
 option(UR5E_IK_ROS "Build the ROS interfaces; OFF leaves the kinematics library" ON)
+option(UR5E_IK_C_INTERFACE "Build the C interface for game engines" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -94,6 +95,10 @@ foreach(declaration IN LISTS declarations)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${module} LIBRARY_OUTPUT_DIRECTORY "compiled/${folder}")
   install(TARGETS ${target} DESTINATION "${package_dir}/${folder}")
 endforeach()
+
+if(UR5E_IK_C_INTERFACE)
+  add_subdirectory(c_interface)
+endif()
 
 if(UR5E_IK_ROS)
   # `ros2 run ur5e_ik controller` is `ur5e_ik controller`, and likewise for every command.

@@ -66,7 +66,7 @@ clean:
 	$(fill_environment)
 
 # The package goes in by pip, beside its peers. `make benchmark ONLY=ik` runs one.
-ONLY ?= ik motion paths streams joints obstacles clouds link_shapes planning charts self_motion regions two_arms node episodes stalls cell contact hopper pick envs
+ONLY ?= ik motion paths streams joints obstacles clouds link_shapes planning charts self_motion regions two_arms node episodes stalls cell contact hopper c_interface pick envs
 benchmark: .venv-peers/installed
 	.venv-peers/bin/pip install --quiet .
 	cd benchmarks && for name in $(ONLY); do OPENBLAS_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/harness" ../.venv-peers/bin/python $$name.py || exit; done

@@ -26,6 +26,7 @@ LAYERS += [
     "sim",
     "envs",
     "hopper",
+    "c_interface",
     "viewer",
     "cli",
     "__main__",
@@ -70,6 +71,12 @@ def test_each_folder_imports_only_from_those_before_it():
             elif package == "ur5e_ik" and (str(path), name) not in EXCEPTIONS:
                 layer = rest.partition(".")[0]
                 assert LAYERS.index("ros" if layer in GENERATED else layer) <= own, f"{path} imports {name}"
+
+
+def test_nothing_imports_the_python_side_of_the_c_interface():
+    for path, names in modules():
+        if layer_of(path) != "c_interface":
+            assert not [name for name in names if name.startswith("ur5e_ik.c_interface")], path
 
 
 def test_the_node_and_the_client_do_not_import_each_other():

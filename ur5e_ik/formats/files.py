@@ -208,15 +208,19 @@ def read_yaml(path: PathLike, error: type[Error]) -> Any:
 
     Raises `error` if the file cannot be read, is too large or is not valid.
     """
-    text = read_text(path, error, MAX_YAML)
+    return parse_yaml(read_text(path, error, MAX_YAML), path, error)
+
+
+def parse_yaml(text: str, source: PathLike, error: type[Error]) -> Any:
+    """As `read_yaml`, of a text. `source` says in messages where it came from."""
     try:
         _check_size(text)
         return meaning_of(yaml.load(text, _Loader))
     except yaml.MarkedYAMLError as cause:
         line = f"line {cause.problem_mark.line + 1}: " if cause.problem_mark else ""
-        raise error(f"{path}: {line}not valid YAML: {cause.problem}{_no_break_space_hint(text)}") from None
+        raise error(f"{source}: {line}not valid YAML: {cause.problem}{_no_break_space_hint(text)}") from None
     except (yaml.YAMLError, ValueError, TypeError, KeyError, AttributeError, OverflowError) as cause:
-        raise error(f"{path}: not valid YAML: {' '.join(str(cause).split())}") from None
+        raise error(f"{source}: not valid YAML: {' '.join(str(cause).split())}") from None
 
 
 def _no_break_space_hint(text: str) -> str:
