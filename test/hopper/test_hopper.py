@@ -6,13 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from support import ROOT, blocks
 
 pytest.importorskip("casadi", reason="the hopper extra is not installed")
 
-from hopper_checks import TERRAINS, check_constraints, integration_error, random_goal
+from hopper_checks import TERRAINS, check_constraints, ground, integration_error, random_goal
 
-from ur5e_ik import Code, MoveError
+from ur5e_ik import Code, Error, MoveError
 from ur5e_ik.cli.main import main
 from ur5e_ik.errors import InputError
 from ur5e_ik.hopper import BodyState, Chase, HeightMap, Hopper
@@ -45,6 +46,47 @@ def test_hops_meet_their_ends_and_every_constraint_and_their_forces_reproduce_th
         assert body_of(hop.sample(np.inf)) == pytest.approx(np.array(goal), abs=1e-9)
         check_constraints(hopper, TERRAINS[name], hop)
         assert integration_error(hopper, hop) < 0.01
+
+
+def test_a_swinging_foot_clears_fences_that_are_4_mm_thin():
+    heights = np.zeros((2000, 2))
+    heights[50::170] = 0.15
+    fences = -2 + 0.002 * np.arange(50, 2000, 170)
+    hopper = Hopper(HeightMap(heights, 0.002, (-2, 0)))
+    for x in (-1.05, 0.65, 1.0, 1.3):
+        hop = hopper.plan(START, [x, 0, 0.5], 2.0)
+        foot = hop.at(np.arange(0, 2, 2e-5))[0][:, 6:9]
+        is_crossing = np.diff(np.searchsorted(fences, foot[:, 0])) != 0
+        assert foot[1:][is_crossing, 2].min() > 0.15 - 2e-4
+
+
+def test_the_limits_of_reach_and_tilt_hold_between_the_solvers_points():
+    hopper = Hopper(
+        mass=0.54, inertia=(0.005, 0.005, 0.004), leg_length=0.15, reach=(0.075, 0.075, 0.054), max_force=27
+    )
+    values = hopper.plan([0, 0, 0.15], [0.55, 0, 0.15], 2.0).at(np.arange(0, 2, 1e-4))[0]
+    offsets = Rotation.from_euler("xyz", values[:, 3:6]).apply(values[:, 6:9] - values[:, :3], inverse=True)
+    assert (abs(offsets + np.array([0, 0, 0.15])) <= np.add(hopper.reach, 2e-5)).all()
+
+    overshooting = BodyState(START, angles=[0.99, 0, 0], angular_velocity=[2, 0, 0])
+    with pytest.raises(MoveError, match="the goal was not met"):
+        Hopper(reach=(0.5, 0.5, 0.4)).plan(overshooting, GOAL, 2.0, max_iterations=30)
+
+
+def test_on_rough_ground_it_stands_only_where_that_is_not_too_steep():
+    heights = 0.004 * np.random.default_rng(0).standard_normal((200, 200))
+    heights[95:105, 95:105] = 0
+    terrain = HeightMap(heights, 0.02, (-2, -2))
+    hops = [Hopper(terrain).plan([0.01, 0.01, 0.5], [0.8, y, 0.5], 2.0) for y in (0, 0.1)]
+    feet = np.array([hop.sample(t).foot for hop in hops for t in hop.times[:-1][hop.contacts]])
+    slopes = [(ground(terrain, feet + 1e-7 * axis) - ground(terrain, feet)) / 1e-7 for axis in np.eye(3)[:2]]
+    assert terrain.slope_at(feet) == pytest.approx(np.transpose(slopes), abs=1e-6)
+    assert np.hypot(*slopes).max() <= 0.75 * 0.7
+
+
+def test_the_forces_reproduce_the_hop_of_a_body_with_little_inertia():
+    hopper = Hopper(inertia=(0.05, 0.05, 0.05))
+    assert integration_error(hopper, hopper.plan(START, [1, 0.5, 0.5], 2.0)) < 0.01
 
 
 def test_the_check_of_the_forces_can_fail():
@@ -119,6 +161,8 @@ def test_bad_input_names_its_cause():
         ({"phases": [1, 0.2, 1]}, "add up to 2.2 s"),
         ({"via": [GOAL] * 3}, "3 way points need a stance each"),
         ({"via": [[1, 2]]}, "via must be"),
+        ({"phases": [[1, 2], [1]]}, "a list of seconds"),
+        ({"max_iterations": np.array([1, 2])}, "max_iterations"),
         ({"guess": 1}, "must be a Hop"),
         ({"max_iterations": 0}, "max_iterations"),
     ]:
@@ -128,6 +172,9 @@ def test_bad_input_names_its_cause():
         (lambda: HeightMap([0, 1], 0.1), "rows"),
         (lambda: HeightMap([[np.nan]], 0.1), "finite"),
         (lambda: HeightMap([[0]], 0), "spacing"),
+        (lambda: TERRAINS["hills"].height_at([1]), "a finite x and y"),
+        (lambda: TERRAINS["hills"].height_at([np.nan, 0]), "a finite x and y"),
+        (lambda: Hopper(HeightMap([[-0.6], [0.6]], 2, (-1, 0))).plan(START, GOAL, 2.0), "too steep"),
         (lambda: Hopper(mass=0), "above 0"),
         (lambda: Hopper(mass=200), "above the weight"),
         (lambda: Hopper([[0]]), "must be a HeightMap"),
@@ -150,6 +197,19 @@ def test_a_chase_reaches_a_target_that_moves_with_no_jump_and_no_stall():
     assert_continuous(samples, 0.005)
     assert chase.stalled == 0 and min(sample.position[0] for sample in samples) < -0.5
     assert samples[-1].position[:2] == pytest.approx([1.2, -0.5], abs=0.15)
+
+
+def test_a_chase_keeps_its_speed_near_the_target_ends_at_rest_and_tells_of_misuse():
+    moving = Hopper().plan(START, GOAL, 2.0).sample(0.1)
+    with Chase(Hopper(), moving) as chase:
+        assert chase.step(3.0, GOAL).velocity == pytest.approx([0, 0, 0])
+    with Chase(Hopper(), START, speed=0, waits=True) as chase:
+        positions = [chase.step(0.26, [0.29, 0]).position for _ in range(12)]
+        assert positions[-1][:2] == pytest.approx([0, 0], abs=0.05)
+        with pytest.raises(InputError, match="the target must be"):
+            chase.step(0.1, [[1, 2], [1]])
+    with pytest.raises(Error, match="closed"):
+        chase.step(0.1, GOAL)
 
 
 def test_a_late_piece_lets_the_old_one_play_on_to_rest_and_the_chase_goes_on_from_there(monkeypatch):

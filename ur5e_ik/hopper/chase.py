@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ur5e_ik.errors import InputError, MoveError
+from ur5e_ik.errors import Error, InputError, MoveError
 from ur5e_ik.hopper.hop import BodyState, Hop, HopperState
 from ur5e_ik.hopper.hopper import Hopper
 from ur5e_ik.hopper.timeline import FLIGHT_SECONDS, STANCE_SECONDS
@@ -48,7 +48,7 @@ class Chase:
     """
 
     def __init__(
-        self, hopper: Hopper, start: BodyState | ArrayLike, *, speed: float = 0.9, waits: bool = False
+        self, hopper: Hopper, start: BodyState | HopperState | ArrayLike, *, speed: float = 0.9, waits: bool = False
     ) -> None:
         if not isinstance(hopper, Hopper):
             raise InputError(f"hopper must be a Hopper, not {hopper!r:.60}")
@@ -58,8 +58,10 @@ class Chase:
         self._hopper = hopper
         self._speed = non_negative(speed, "speed", _MAX_SPEED)
         self._waits = waits
-        position = start.position if isinstance(start, BodyState) else start
-        in_place = BodyState(position, angles=start.angles) if isinstance(start, BodyState) else start
+        self._is_closed = False
+        in_place = (
+            BodyState(start.position, angles=start.angles) if isinstance(start, BodyState | HopperState) else start
+        )
         self._playing = _Piece(hopper.plan(start, in_place, _DURATION, phases=_PHASES), 0.0)
         self._planner = ThreadPoolExecutor(1, "hopper")
         self._next: Future[tuple[Hop | None, str | None]] | None = None
@@ -67,7 +69,9 @@ class Chase:
 
     def step(self, seconds: float, target: ArrayLike) -> HopperState:
         """Let so many seconds pass, and return the state then. `target` is x and y, or a point whose z is ignored."""
-        xy = finite_vector(target, 3 if np.size(target) == 3 else 2, "the target")[:2]
+        if self._is_closed:
+            raise Error("the chase has been closed")
+        xy = _checked_target(target)
         before = self.time
         self.time += non_negative(seconds, "seconds")
         if self._next is not None and self.time >= self._handover and (self._waits or self._next.done()):
@@ -83,6 +87,7 @@ class Chase:
 
     def close(self) -> None:
         """End the thread."""
+        self._is_closed = True
         self._planner.shutdown(cancel_futures=True)
 
     def __enter__(self) -> "Chase":
@@ -108,7 +113,9 @@ class Chase:
         yaw = start.angles[2]
         if distance > _MIN_TURNING_DISTANCE:
             yaw += np.clip(math.remainder(math.atan2(way[1], way[0]) - yaw, math.tau), -_MAX_TURN, _MAX_TURN)
-            way *= min(self._speed * _FLIGHTS * _PERIOD / distance, 1.0)
+        furthest = self._speed * _FLIGHTS * _PERIOD
+        if distance > furthest:
+            way *= furthest / distance
         problem = None
         for share in _SHARES:
             xy = start.position[:2] + share * way
@@ -127,3 +134,12 @@ class Chase:
             except (MoveError, InputError) as error:
                 problem = problem or str(error)
         return None, problem
+
+
+def _checked_target(target: ArrayLike) -> np.ndarray:
+    """Its x and y."""
+    try:
+        is_point = np.size(target) == 3
+    except ValueError:  # it is ragged, which the next check tells
+        is_point = False
+    return finite_vector(target, 3 if is_point else 2, "the target")[:2]

@@ -58,6 +58,11 @@ def choose_footholds(terrain: HeightMap, wanted: np.ndarray, friction: float, la
     return footholds
 
 
+def is_too_steep(terrain: HeightMap, points: np.ndarray, friction: float) -> np.ndarray:
+    """Whether the ground may not be stood on, right under a point or under each row of them."""
+    return np.linalg.norm(terrain.slope_at(points), axis=-1) > _MAX_SLOPE_SHARE * friction
+
+
 def room_for_foot(terrain: HeightMap, foothold: np.ndarray, tolerance: float) -> Patch:
     """The patch about a foothold, without its rim."""
     patch = terrain.patch_at(foothold, tolerance)
@@ -70,4 +75,5 @@ def _firm_ground_near(terrain: HeightMap, point: np.ndarray, friction: float) ->
     places = point[:2] + _OFFSETS
     heights = terrain.height_at(places)
     slopes = abs(terrain.height_at(places[:, None] + _PROBES) - heights[:, None]) / np.linalg.norm(_PROBES, axis=1)
-    return np.c_[places, heights][slopes.max(axis=1) <= _MAX_SLOPE_SHARE * friction]
+    is_firm = (slopes.max(axis=1) <= _MAX_SLOPE_SHARE * friction) & ~is_too_steep(terrain, places, friction)
+    return np.c_[places, heights][is_firm]

@@ -1,12 +1,15 @@
 """`Hopper`: plans the motion of a one-legged hopping robot."""
 
 import math
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.hopper.footholds import is_too_steep
 from ur5e_ik.hopper.hop import ANGLES, FOOT, FORCE, POSITION, BodyState, Hop, HopperState
+from ur5e_ik.hopper.inspection import spin_error
 from ur5e_ik.hopper.model import MAX_TILT, Model
 from ur5e_ik.hopper.posing import BODY, TILTS, Posing
 from ur5e_ik.hopper.program import KNOT_SIZE, hop_through, solve
@@ -18,6 +21,8 @@ MAX_ITERATIONS = 10_000
 
 _FOOT_TOLERANCE = 0.01  # m; a first foot that is this near to the ground is put on it
 _MAX_ROUNDS = 8  # of solving, and of refining the problem where the result shows that it was not exact
+_MAX_SPIN_ERROR = 0.01  # rad/s in a segment; the forces then reproduce a hop of 2 s within about 1 cm
+_MAX_HALVINGS = 2  # of the segments, for a body that turns too quickly for its splines
 _ROUNDING = 1e-5  # m
 
 
@@ -79,7 +84,7 @@ class Hopper:
             max_iterations: Of each run of the solver. On rough ground it runs a few times.
         """
         timeline = Timeline.of(duration, phases)
-        if max_iterations not in range(1, MAX_ITERATIONS + 1):
+        if not isinstance(max_iterations, Real) or max_iterations not in range(1, MAX_ITERATIONS + 1):
             raise InputError(
                 f"max_iterations must be a whole number from 1 to {MAX_ITERATIONS}, not {max_iterations!r:.60}"
             )
@@ -93,14 +98,26 @@ class Hopper:
         for name, point in [("the goal", last[POSITION]), *((f"via[{k}]", row) for k, row in enumerate(way_points))]:
             self._check_height(name, point)
 
-        posing = Posing(self._model, self.terrain, timeline, first, way_points, last)
-        if guess is not None:
-            if not isinstance(guess, Hop):
-                raise InputError(f"guess must be a Hop, not {guess!r:.60}")
-            posing.warm_start(guess, non_negative(guess_from, "guess_from"))
+        if not isinstance(guess, Hop | None):
+            raise InputError(f"guess must be a Hop, not {guess!r:.60}")
+        begin = non_negative(guess_from, "guess_from")
+
         iterations = 0
+        for _ in range(_MAX_HALVINGS + 1):
+            posing = Posing(self._model, self.terrain, timeline, first, way_points, last)
+            if guess is not None:
+                posing.warm_start(guess, begin)
+            hop = self._solve(posing, timeline, int(max_iterations), iterations)
+            if spin_error(self._model, hop) <= _MAX_SPIN_ERROR:
+                return hop
+            iterations = hop.iterations
+            timeline = timeline.halved()
+        raise _not_met("the body's dynamics", iterations)
+
+    def _solve(self, posing: Posing, timeline: Timeline, max_iterations: int, iterations: int) -> Hop:
+        """Solve and refine until the hop keeps its constraints throughout. `iterations` have been spent already."""
         for _ in range(_MAX_ROUNDS):
-            solution = solve(self._model, timeline.counts, posing.problem, int(max_iterations))
+            solution = solve(self._model, timeline.counts, posing.problem, max_iterations)
             iterations += solution.iterations
             if solution.failure is not None:
                 raise _not_met(solution.failure, iterations)
@@ -124,6 +141,11 @@ class Hopper:
         if foot is not None and abs(knot[FOOT][2] - given[2]) > _FOOT_TOLERANCE:
             raise InputError(
                 f"the foot must begin on the ground, which is at z = {knot[FOOT][2]:g} there, not {given[2]:g}"
+            )
+        if is_too_steep(self.terrain, knot[FOOT], self.friction):
+            raise InputError(
+                f"at the start the foot, at {format_vector(knot[FOOT])}, is on ground that is too steep to stand on "
+                f"with a friction of {self.friction:g}"
             )
         offset = self._model.foot_offsets(knot[POSITION], knot[ANGLES], knot[FOOT])
         if (abs(offset) > np.add(self.reach, _ROUNDING)).any():

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from ur5e_ik.hopper.first_guess import first_guess, wanted_course
-from ur5e_ik.hopper.footholds import EXACTLY, ROUGHLY, choose_footholds, room_for_foot
+from ur5e_ik.hopper.footholds import EXACTLY, ROUGHLY, choose_footholds, is_too_steep, room_for_foot
 from ur5e_ik.hopper.hop import ANGLES, CHANNELS, FOOT, FORCE, POSITION, Hop
+from ur5e_ik.hopper.inspection import even_times, force_excess, peaks, swing_depths
 from ur5e_ik.hopper.model import MAX_TILT, Model
 from ur5e_ik.hopper.program import FOOT_RATES, POINTS_IN_SEGMENT, Problem, hop_through, knots_of
-from ur5e_ik.hopper.terrain import HeightMap
+from ur5e_ik.hopper.terrain import HeightMap, Patch
 from ur5e_ik.hopper.timeline import Timeline
 
 # Places among a knot's variables.
@@ -20,6 +21,8 @@ _FOOT_Z = FOOT.stop - 1
 _FOOT_CLIMB = FOOT_RATES.stop - 1
 
 _REACH_MARGIN = 0.02  # of the box, for what lies between the points at which it is kept
+_TILT_MARGIN = 0.05  # rad, likewise
+_FORCE_TOLERANCE = 1e-5  # of the weight
 _SWING_CLEARANCE = 0.02  # m
 _CHECKS_PER_POINT = 8
 _CHECKS_IN_SEGMENT = _CHECKS_PER_POINT * POINTS_IN_SEGMENT
@@ -73,35 +76,75 @@ class Posing:
         """Go on from a solution, and pose anew what its hop gets wrong. Returns that in words; or None, if nothing."""
         self.problem.guess[:] = knots
         feet = knots[[stance[0] for stance in self._stances], FOOT]
-        if not all(map(self._is_exact_at, range(len(feet)), feet)):
+        is_any_steep = is_too_steep(self._terrain, feet[1:], self._model.friction).any()
+        if is_any_steep or not all(map(self._is_exact_at, range(len(feet)), feet)):
             feet[:, 2] = self._terrain.height_at(feet)
             self._stand_near(
                 choose_footholds(self._terrain, feet, self._model.friction, np.array(self._model.reach)), EXACTLY
             )
             return "the foot on the ground"
 
-        times = _check_times(hop)
-        values = hop.at(times.ravel())[0]
-        offsets = self._model.foot_offsets(values[:, POSITION], values[:, ANGLES], values[:, FOOT])
-        reaches = abs(offsets).reshape(*times.shape, 3)
-        excess = reaches.max(axis=1, keepdims=True) - self._model.reach
-        at_points = reaches[:, _CHECKS_PER_POINT - 1 :: _CHECKS_PER_POINT].max(axis=1, keepdims=True)
+        times = even_times(hop, _CHECKS_IN_SEGMENT)
+        values = hop.at(times.ravel())[0].reshape(*times.shape, CHANNELS)
+        was_broken = {
+            "the swinging foot above the ground": self._lift_swings(knots, hop),
+            "the leg's reach": self._tighten_reach(values),
+            "the limit of roll and pitch": self._tighten_tilts(knots, values),
+            "the friction cone": self._correct_slopes(knots, feet),
+        }
+        return next((name for name, is_broken in was_broken.items() if is_broken), None)
+
+    # Each of these poses one constraint anew where the solution breaks it, and returns whether it did.
+
+    def _lift_swings(self, knots: np.ndarray, hop: Hop) -> bool:
+        depths = swing_depths(hop, self._terrain)
+        is_too_low = depths > 2.0 * EXACTLY
+        self._raise_floors(knots, np.where(is_too_low, depths + _SWING_CLEARANCE, -math.inf))
+        return bool(is_too_low.any())
+
+    def _tighten_reach(self, values: np.ndarray) -> bool:
+        rows = values.reshape(-1, CHANNELS)
+        offsets = self._model.foot_offsets(rows[:, POSITION], rows[:, ANGLES], rows[:, FOOT]).reshape(
+            len(values), -1, 3
+        )
+        excess = (peaks(offsets) - self._model.reach)[:, None]
+        at_points = abs(offsets[:, _CHECKS_PER_POINT::_CHECKS_PER_POINT]).max(axis=1, keepdims=True)
         tighter = at_points - excess - _REACH_MARGIN * self.problem.reach
         np.minimum(self.problem.reach, tighter.clip(0.0), out=self.problem.reach, where=excess > EXACTLY)
+        return bool(excess.max() > EXACTLY)
 
-        depths = (self._terrain.height_at(values[:, FOOT]) - values[:, _FOOT_Z]).reshape(times.shape).max(axis=1)
-        is_too_low = ~hop.contacts & (depths > 2.0 * EXACTLY)
-        if is_too_low.any():
-            self._raise_floors(knots, np.where(is_too_low, depths + _SWING_CLEARANCE, -math.inf))
-            return "the swinging foot above the ground"
-        return "the leg's reach" if excess.max() > EXACTLY else None
+    def _tighten_tilts(self, knots: np.ndarray, values: np.ndarray) -> bool:
+        excess = peaks(values[..., TILTS]) - MAX_TILT
+        beside_knots = np.maximum(np.vstack([excess[:1], excess]), np.vstack([excess, excess[-1:]]))
+        lower = self.problem.lower[:, TILTS]
+        upper = self.problem.upper[:, TILTS]
+        is_tightened = (beside_knots > EXACTLY) & (lower < upper)
+        most = (abs(knots[:, TILTS]) - beside_knots - _TILT_MARGIN).clip(0.0)[is_tightened]
+        lower[is_tightened] = -most
+        upper[is_tightened] = most
+        return bool(excess.max() > EXACTLY)
+
+    def _correct_slopes(self, knots: np.ndarray, feet: np.ndarray) -> bool:
+        """On a fine map, a patch can have the right heights and the wrong slope. One of a single cell has not."""
+        is_any_wrong = False
+        for stance, slope in enumerate(self._terrain.slope_at(feet)):
+            excess = force_excess(self._model, knots[self._stances[stance], FORCE], slope)
+            if excess > _FORCE_TOLERANCE * self._model.weight:
+                self._stand_on(stance, room_for_foot(self._terrain, feet[stance], 0.0))
+                is_any_wrong = True
+        return is_any_wrong
 
     def _stand_near(self, footholds: np.ndarray, tolerance: float) -> None:
-        """Keep each foot but the first, which is given, to the patch about its foothold."""
+        """Keep each foot to the patch about its foothold."""
         self.problem.patches[:] = [room_for_foot(self._terrain, foothold, tolerance) for foothold in footholds]
-        for knots, patch in list(zip(self._stances, self.problem.patches, strict=True))[1:]:
-            self.problem.lower[knots, _FOOT_XY] = patch.lower
-            self.problem.upper[knots, _FOOT_XY] = patch.upper
+        for stance, patch in enumerate(self.problem.patches):
+            self._stand_on(stance, patch)
+
+    def _stand_on(self, stance: int, patch: Patch) -> None:
+        self.problem.patches[stance] = patch
+        if stance > 0:  # the first foot is given
+            self.problem.lower[self._stances[stance], _FOOT_XY] = patch.lower
+            self.problem.upper[self._stances[stance], _FOOT_XY] = patch.upper
 
     def _is_exact_at(self, stance: int, foot: np.ndarray) -> bool:
         """Whether a stance's patch has the ground's own height and slope under the foot."""
@@ -109,7 +152,7 @@ class Posing:
 
     def _floors(self, guess: Hop) -> np.ndarray:
         """The least heights of a swinging foot's control points: above the ground that the guess passes near each."""
-        ground = self._terrain.height_at(guess.at(_check_times(guess).ravel())[0][:, FOOT])
+        ground = self._terrain.height_at(guess.at(even_times(guess, _CHECKS_IN_SEGMENT)[:, 1:].ravel())[0][:, FOOT])
         before = ground.reshape(-1, _CHECKS_PER_POINT).max(axis=1)
         after = np.r_[before[1:], before[-1]]
         floors = np.maximum(before, after).reshape(-1, POINTS_IN_SEGMENT) + _SWING_CLEARANCE
@@ -126,9 +169,3 @@ class Posing:
         control_points = np.c_[heights[:-1] + thirds * climbs[:-1], heights[1:] - thirds * climbs[1:], heights[1:]]
         floors = self.problem.floors
         np.maximum(floors, control_points + rises[:, None], out=floors, where=np.isfinite(floors))
-
-
-def _check_times(hop: Hop) -> np.ndarray:
-    """A row of close times for each segment, up to its end."""
-    fractions = np.arange(1, _CHECKS_IN_SEGMENT + 1) / _CHECKS_IN_SEGMENT
-    return hop.times[:-1, None] + np.outer(np.diff(hop.times), fractions)

@@ -50,10 +50,27 @@ class HeightMap:
 
     def height_at(self, points: ArrayLike) -> Any:
         """The height under a point, or under each of an array of them. Only their x and y count."""
-        places = (np.asarray(points, float)[..., :2] - self.origin) / self.spacing
-        cells = np.floor(places).astype(int)
-        u, v = np.moveaxis(places - cells, -1, 0)
-        return _bilinear(self._polynomials(cells), u, v)
+        return _bilinear(*self._surfaces_under(points))
+
+    def slope_at(self, points: ArrayLike) -> np.ndarray:
+        """The rise along x and along y, in m per m, under a point or under each of an array of them."""
+        c, u, v = self._surfaces_under(points)
+        return np.stack([c[1] + c[3] * v, c[2] + c[3] * u], axis=-1) / self.spacing
+
+    def grid_crossings(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where lines between N x 3 points cross the grid: the index of each crossing's line, and its point."""
+        indices = []
+        points = []
+        for axis, size in enumerate(self.heights.shape):
+            first, last = ((rows[:, axis] - self.origin[axis]) / self.spacing for rows in (starts, ends))
+            low, high = np.sort(np.floor([first, last]).clip(-1, size - 1).astype(int), axis=0)
+            counts = high - low
+            lines = np.repeat(np.arange(len(starts)), counts)
+            nodes = high[lines] - (np.arange(len(lines)) - (np.cumsum(counts) - counts)[lines])
+            fractions = (nodes - first[lines]) / (last - first)[lines]
+            indices.append(lines)
+            points.append(starts[lines] + fractions[:, None] * (ends - starts)[lines])
+        return np.concatenate(indices), np.vstack(points)
 
     def patch_at(self, point: np.ndarray, tolerance: float) -> Patch:
         """The cell that a point is in, and as many around it as have the same surface, within `tolerance` m."""
@@ -92,6 +109,19 @@ class HeightMap:
         corners = cell + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
         u, v = (self.origin + self.spacing * corners - patch.origin).T
         return bool(abs(self._nodes(*corners.T) - _bilinear(patch.c, u, v)).max() < tolerance)
+
+    def _surfaces_under(self, points: ArrayLike) -> tuple[np.ndarray, Any, Any]:
+        """For each point, the coefficients of its cell, and how far across that it is along x and along y."""
+        try:
+            xy = np.asarray(points, float)[..., :2]
+        except (TypeError, ValueError, OverflowError, IndexError):
+            xy = np.empty(0)
+        if xy.shape[-1] != 2 or not np.isfinite(xy).all():
+            raise InputError(f"a point on the ground needs a finite x and y, not {points!r:.60}")
+        places = ((xy - self.origin) / self.spacing).clip(-1, self.heights.shape)  # nothing changes further out
+        cells = np.floor(places).astype(int)
+        u, v = np.moveaxis(places - cells, -1, 0)
+        return self._polynomials(cells), u, v
 
     def _polynomials(self, cells: np.ndarray) -> np.ndarray:
         """The four coefficients of each cell's surface, over fractions of the cell."""

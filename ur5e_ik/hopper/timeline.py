@@ -34,7 +34,7 @@ class Timeline(NamedTuple):
         total = non_negative(duration, "the duration", MAX_DURATION)
         if total < _MIN_DURATION:
             raise InputError(f"the duration is {total:g}; it must be from {_MIN_DURATION:g} to {MAX_DURATION:g} s")
-        seconds = _default_phases(total) if phases is None else finite_vector(phases, np.size(phases), "phases")
+        seconds = _default_phases(total) if phases is None else _checked_phases(phases)
         if len(seconds) % 2 == 0 or len(seconds) > MAX_PHASES or seconds.min() < MIN_PHASE:
             raise InputError(
                 f"phases must be the seconds of a stance, then of a flight, and so on to a last stance: "
@@ -55,6 +55,10 @@ class Timeline(NamedTuple):
         """For each segment."""
         return np.repeat(np.arange(len(self.counts)) % 2 == 0, self.counts)
 
+    def halved(self) -> "Timeline":
+        """The same phases, in segments of half the length."""
+        return self._replace(counts=tuple(2 * count for count in self.counts))
+
     def stance_knots(self) -> list[range]:
         """For each stance, the indices of its knots, with both of its ends."""
         return stance_knots(self.counts)
@@ -70,6 +74,14 @@ class Timeline(NamedTuple):
 def stance_knots(counts: tuple[int, ...]) -> list[range]:
     ends = np.cumsum(counts).tolist()
     return [range(end - count, end + 1) for end, count in zip(ends[::2], counts[::2], strict=True)]
+
+
+def _checked_phases(phases: ArrayLike) -> np.ndarray:
+    try:
+        seconds = np.asarray(phases, float)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"phases must be a list of seconds, not {phases!r:.60}") from None
+    return finite_vector(seconds, seconds.size, "phases")
 
 
 def _default_phases(duration: float) -> np.ndarray:
