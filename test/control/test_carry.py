@@ -6,7 +6,9 @@ from rig import Rig
 from two_arm_cell import EVENTS, carry_over_a_hurdle, grip_errors, interrupted_carry
 
 from ur5e_ik import Code, Controller, InputError, MoveError
+from ur5e_ik.motion.segments import SegmentStart
 from ur5e_ik.planning import MoveCarry
+from ur5e_ik.planning.way_back import WayBack
 
 MAX_SLIP = 5e-4  # m
 MAX_TURN = 1e-3  # rad
@@ -91,3 +93,26 @@ def test_a_carry_does_not_go_back_to_its_path_in_a_way_that_loosens_the_grip(cel
     robot.sleep(2.0)
     with pytest.raises(MoveError, match="loosen the grip"):
         robot.resume()
+
+
+def test_a_newer_goal_lets_a_carry_come_to_rest_on_its_path_unless_it_is_refused(bench, cell):
+    parameters, carry = cell
+    b = bench(**parameters)
+    goal = b.controller.move_carry(carry, wait=False)
+    b.tick(round(0.4 * len(carry.times)))
+    from_here = MoveCarry(np.array([b.q]), duration=1.0)
+    assert (b.move(from_here).code, goal.outcome) == (Code.INVALID_GOAL, None)
+
+    newer = b.controller.move_l([0, 0, -0.02], frame="tcp", hand="follower", wait=False)
+    assert b.finish(goal).code == Code.PREEMPTED
+    assert abs(b.q - b.commands[-2]).max() < 1e-4
+    assert grip_errors(b.settings, b.robot.joint_names, b.commands)[0] < MAX_SLIP
+    assert b.finish(newer).code == Code.SUCCESS
+
+
+def test_arms_that_hold_their_load_do_not_search_for_a_way_back(cell):
+    parameters, carry = cell
+    robot = Controller(**parameters)
+    start = SegmentStart(joints=carry.positions[0], origin=carry.positions[0], rest=carry.positions[0])
+    with pytest.raises(MoveError, match="hurdle"):
+        WayBack(carry.positions[-1], keeps_grip=True).build(robot.workcell, start)

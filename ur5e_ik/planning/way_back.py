@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ur5e_ik.errors import MoveError
+from ur5e_ik.motion.move_j import build_joint_segment
 from ur5e_ik.motion.move_l import build_line_segment
 from ur5e_ik.motion.moves import MoveJ, MoveL, State
 from ur5e_ik.motion.path import Path
@@ -21,11 +22,17 @@ _SAME_POSTURE = 1e-6  # rad
 
 @dataclass(frozen=True, eq=False)
 class WayBack(InnerMove):
-    """A slow move to these very `joints`: along the tool's line if that leads there, or else around any obstacles."""
+    """A slow move to these very `joints`: along the tool's line if that leads there, or else around any obstacles.
+
+    One that `keeps_grip` is for arms that hold something together. It takes the joints' line, or is refused.
+    """
 
     joints: np.ndarray
+    keeps_grip: bool = False
 
     def build(self, cell: Workcell, start: SegmentStart) -> Segment:
+        if self.keeps_grip:
+            return build_joint_segment(cell, MoveJ(State(self.joints), speed=_JOINT_SPEED), start)
         is_far = np.abs(self.joints - start.joints).max() > _SHORT_TRAVEL
         line = self._along_line(cell, start) if is_far and not cell.hands else None
         if line is not None:

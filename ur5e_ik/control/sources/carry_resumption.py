@@ -32,7 +32,12 @@ def time_to_resume_carry(cell: Workcell, goal: MoveGoal, governor: Governor) -> 
         return time
 
     slips = grip_slips(cell, np.linspace(counted, q, _WAY_BACK_SAMPLES))
-    if slips[-1] < _HOLDING and slips.max() > slips[-1] + MAX_SLIP:
+    if is_holding(cell, counted, q) and slips.max() > slips[-1] + MAX_SLIP:
         message = f"the way back to the carry's path would loosen the grip by {1000 * slips.max():.3g} mm"
         raise MoveError(Code.INVALID_GOAL, f"{message}; plan a new carry from here")
     return goal.elapsed
+
+
+def is_holding(cell: Workcell, on_path: np.ndarray, q: np.ndarray) -> bool:
+    """Whether the hands still have the grip at the joints `q` that they have at some joints of the carry."""
+    return bool(grip_slips(cell, np.array([on_path, q]))[-1] < _HOLDING)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.sources.carry_resumption import time_to_resume_carry
+from ur5e_ik.control.sources.carry_resumption import is_holding, time_to_resume_carry
 from ur5e_ik.control.sources.command_source import CommandSource, Preview, Tick
 from ur5e_ik.control.sources.detour import Detour, may_go_around
 from ur5e_ik.control.sources.dry_runs import DryRuns
@@ -20,6 +20,7 @@ from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.actions import Wait, WaitInput
 from ur5e_ik.motion.moves import Move, MoveCarry, State, is_to_joints
 from ur5e_ik.motion.time_parameterisation import Peaks
+from ur5e_ik.motion.trajectory import SPACING
 from ur5e_ik.planning.cycle_time import Circumstances
 from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
@@ -155,9 +156,12 @@ class MoveExecutor(CommandSource):
         way_back = self._way_back()
         if way_back is None:
             assert goal.trajectory is not None
-            if _is_carrying(goal):
+            is_carry = isinstance(goal.moves[goal.step()], MoveCarry)
+            if is_carry:
                 goal.elapsed = time_to_resume_carry(self._cell, goal, self._governor)
-            way_back = self.start([WayBack(goal.trajectory.position(goal.elapsed))])
+            joints = goal.trajectory.position(goal.elapsed)
+            keeps_grip = is_carry and is_holding(self._cell, joints, self._governor.q)
+            way_back = self.start([WayBack(joints, keeps_grip)])
             way_back.leads_back_to = goal
         return goal, way_back
 
@@ -274,7 +278,7 @@ class MoveExecutor(CommandSource):
 
     def may_leave_path(self) -> bool:
         """Not in a carry: off their path, the arms would tear what they hold apart, or crush it."""
-        return self.running is None or not _is_carrying(self.running)
+        return not self._keeps_grip_within(0.0)
 
     def preview(self, seconds: float) -> Preview | None:
         return None if self._player is None else self._player.preview(self._target_rate(), seconds)
@@ -319,6 +323,14 @@ class MoveExecutor(CommandSource):
             or self._is_cut_short()
             or (self._detour is not None and self._detour.must_halt)
         )
+
+    def _keeps_grip_within(self, seconds: float) -> bool:
+        """Whether the running goal has the arms hold something together: now, or within so many of its seconds."""
+        goal = self.running
+        if goal is None or goal.trajectory is None:
+            return False
+        last = min(goal.trajectory.step_at(goal.elapsed + seconds), goal.stage_end)
+        return any(map(_keeps_grip, goal.moves[goal.step() : last + 1]))
 
     def _is_cut_short(self) -> bool:
         return self.running is not None and self.running.is_cut_short
@@ -522,18 +534,22 @@ class MoveExecutor(CommandSource):
             return
         is_too_fast = (abs(self._governor.velocity) > self._cell.limits.speed).any()
         is_over_limits = self.max_playback_rate < 1.0 or is_too_fast
+        lead = _FIRST_LEAD * 2**goal.replans
         # No plan can start beyond the limits. One from rest at least shows whether the goal is worth stopping for.
         if self._is_standing() or (is_over_limits and not goal.needs_rest):
             knot = None
             start = State(self._governor.q)
         elif goal.needs_rest or self._is_halting():
             return
+        elif self._keeps_grip_within(lead + SPACING):  # nor may one branch off a carry
+            knot = None
+            start = State(np.vstack([self._governor.q, self._governor.stop_rows()])[-1])
         else:
             if self._player is None:
                 self._player = TrajectoryPlayer.braking(self._cell, self._governor)
             if self._player is None:
                 return
-            knot, start = self._player.branch_point(_FIRST_LEAD * 2**goal.replans)
+            knot, start = self._player.branch_point(lead)
         job = self._plan_runner.submit(self._cell, PlanRequest(start, goal.moves, goal.origin, self._rest.joints))
         goal.plan(job, self._cell, knot)
 
@@ -576,7 +592,7 @@ class MoveExecutor(CommandSource):
         if self._is_standing() and starts_at(stage, self._governor.q):
             self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._speed_scale)
         elif knot is None or player is None or self._is_braking or not player.leads_to(knot, stage):
-            self._plan_again(goal)
+            self._plan_again(goal, from_rest=self._keeps_grip_within(0.0))
             return
         elif player.rate < _MIN_RATE_FOR_SPLICING:
             self._plan_again(goal, from_rest=True)
@@ -591,5 +607,5 @@ class MoveExecutor(CommandSource):
             self._scan = self._scan_of(goal)
 
 
-def _is_carrying(goal: MoveGoal) -> bool:
-    return isinstance(goal.moves[goal.step()], MoveCarry)
+def _keeps_grip(move: Move) -> bool:
+    return isinstance(move, MoveCarry) or (isinstance(move, WayBack) and move.keeps_grip)

@@ -11,8 +11,8 @@ leader's. They move both hands alike, so the follower is solved in the frame B o
 See Cohn et al., "Planning along Differentiable Charts of Constraint Manifolds with General-Purpose IK Solvers".
 """
 
-import itertools
 import contextlib
+import itertools
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
