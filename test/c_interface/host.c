@@ -179,6 +179,11 @@ static void hops(void)
     usleep(10000);
   }
   CHECK(wait_for_hop(s) && end_session(s));
+
+  /* One solver serves all sessions. */
+  const pid_t solver = newest_child();
+  const int other = started(&PLAIN);
+  CHECK(wait_for_hop(other) && end_session(other) && newest_child() == solver);
 }
 
 /* Each solves for a goal of its own, and must get that one. Between those it ends sessions in mid-solve. */

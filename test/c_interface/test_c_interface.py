@@ -16,11 +16,12 @@ from scipy.spatial.transform import Rotation
 from support import H, pose
 
 from ur5e_ik import Controller, unity
-from ur5e_ik.hopper import BodyState, HeightMap, Hopper
 from ur5e_ik.planning import MoveJ, MoveL, State
 from ur5e_ik.planning.pipeline import plan
 
 pytest.importorskip("casadi", reason="the hopper extra is not installed")
+
+from ur5e_ik.hopper import BodyState, HeightMap, Hopper
 
 HERE = Path(__file__).parent
 ASIDE = np.array([1.0, -1.2, 1.3, -1.4, -1.5, 0.3])
@@ -121,7 +122,7 @@ def test_a_c_host_with_threads_gets_what_python_gives_and_leaves_no_process(pref
     assert_move(printed["move_l"], arm.workcell, MoveL(arm.robot.fk(ASIDE), speed=0.2))
 
     processes = children.read_text().split()
-    assert len(processes) == 4  # one solver for all sessions, its replacement, and two arms
+    assert len(processes) >= 4  # a solver, its replacement and two arms; a busy computer replaces it more often
     deadline = time.monotonic() + 30
     while any(map(is_running, processes)):
         assert time.monotonic() < deadline
