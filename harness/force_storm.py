@@ -29,9 +29,9 @@ class ForceStorm(CellStorm):
     def tick(self, count=1):
         controller = self.controller
         for _ in range(count):
-            before = controller._governor.tool_pose[:3, 3]
+            before = controller.commanded_joints
             stop = controller._governor.stop_rows()
-            reading = self._reading(before)
+            reading = self._reading(controller._governor.tool_pose[:3, 3])
             if reading is not None:
                 controller._force_inputs.report_at_tool(reading, None)
             super().tick()
@@ -48,7 +48,9 @@ class ForceStorm(CellStorm):
         recent = history.wrenches[: max(round(0.06 * self.calm.rate), 1), :3]
         force = recent.mean(axis=0)
         if np.linalg.norm(recent[0]) > limit and force @ recent[0] > 0:
-            depth = (before - controller._governor.tool_pose[:3, 3]) @ force / np.linalg.norm(force)
+            # Both with the present tool, since changing that moves its point and not the arm.
+            start, end = controller.robot.fk_batch([before, controller.commanded_joints])[:, :3, 3]
+            depth = (start - end) @ force / np.linalg.norm(force)
             is_braking = len(stop) and np.array_equal(controller.commanded_joints, stop[0])
             assert depth < PRESSING or is_braking, f"tick {len(self.history)}: pressed on by {depth} m"
 
