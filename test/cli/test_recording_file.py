@@ -9,7 +9,7 @@ import pytest
 
 from ur5e_ik import InputError
 from ur5e_ik.cli import recording_file
-from ur5e_ik.cli.plots import draw
+from ur5e_ik.cli.plots import draw, draw_flat
 from ur5e_ik.cli.recording_file import as_text_cell, read_recording
 
 HEADER = "time,x,y,z,Elbow/velocity,position_error,orientation_error,state\n"
@@ -108,3 +108,12 @@ def test_names_stay_text_in_the_header_and_the_legend(path):
     picture = io.StringIO()
     figure.savefig(picture, format="svg")
     assert "\x1b" not in picture.getvalue()
+
+
+def test_the_flat_view_is_to_scale_and_bold_only_where_the_tool_is_lowest():
+    path = {"x": [0, 0, 1, 1, 2, 2], "y": [0, 0, 1, 1, 0, 3], "z": [0.4, 0.3, 0.301, 0.32, 0.32, 0.3]}
+    [axes] = draw_flat({name: np.array(values, float) for name, values in path.items()}).axes
+    whole, bold = axes.lines
+    assert axes.get_aspect() == 1
+    np.testing.assert_array_equal(whole.get_ydata(), path["y"])
+    np.testing.assert_array_equal(bold.get_ydata(), [np.nan, 0, 1, np.nan, np.nan, 3])

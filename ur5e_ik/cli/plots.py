@@ -27,12 +27,16 @@ _MAX_LABEL_LENGTH = 60  # characters
 _MIN_HALF_WIDTH = 0.01  # m, of the view of the path
 _TO_MILLI = 1e3
 
+_PEN_DOWN_HEIGHT = 0.002  # m above the path's lowest point, up to which the flat view draws it in bold
+_PEN_WIDTH = 4  # points
+
 
 def plot(options: Namespace) -> Answer:
     """Draw a recording into a picture file."""
     columns = read_recording(options.file)
     output = _output_path(options.file, options.output)
-    save_figure(draw(columns), output)
+    figure = draw_flat(columns) if options.flat else draw(columns)
+    save_figure(figure, output)
     return Answer({"file": str(output), "rows": len(columns["time"])}, f"wrote {output}")
 
 
@@ -59,6 +63,26 @@ def draw(columns: dict[str, np.ndarray]) -> Figure:
             figure.add_subplot(rows, 2, 5, title="Force on the tool, N"), columns["time"], wrench, "force_"
         )
         _draw_components(figure.add_subplot(rows, 2, 6, title="Torque, N m"), columns["time"], wrench, "torque_")
+    return figure
+
+
+def draw_flat(columns: dict[str, np.ndarray]) -> Figure:
+    """The tool's path from above, to scale. Its lowest parts are bold, as a pen would leave them on paper."""
+    rows = _decimate([columns["x"], columns["y"], columns["z"]], _BINS_OF_PATH)
+    x = columns["x"][rows]
+    y = columns["y"][rows]
+    z = columns["z"][rows]
+    lowest = z.min()
+    is_down = z <= lowest + _PEN_DOWN_HEIGHT
+
+    figure = Figure(figsize=(_PANEL_WIDTH, _PANEL_HEIGHT), layout="constrained")
+    axes = figure.add_subplot(title="Tool path, from above", xlabel="x, m", ylabel="y, m")
+    axes.plot(x, y, color="tab:gray", linewidth=1, linestyle=":", label="higher")
+    pen_y = np.where(is_down, y, np.nan)  # a NaN breaks the line
+    axes.plot(x, pen_y, linewidth=_PEN_WIDTH, solid_capstyle="round", label=f"at z = {lowest:.3f} m")
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.grid(alpha=_GRID_OPACITY)
+    figure.legend(loc="outside lower center", ncols=2, fontsize="small")
     return figure
 
 

@@ -241,6 +241,7 @@ def _add_offline_commands(commands: _Subcommands) -> None:
     plot = _add_offline_command(commands, "plot", "plots:plot", "draw a recording")
     plot.add_argument("file", type=Path)
     plot.add_argument("--output", type=Path, help="a .png, .svg or .pdf; default: the recording's name as a .png")
+    plot.add_argument("--flat", action="store_true", help="only the path, from above, and bold where it is lowest")
 
     fk = _add_offline_command(commands, "fk", "kinematics:fk", "the tool's pose for some joints")
     fk.add_argument("joints", nargs="+", type=_number)
