@@ -27,7 +27,7 @@ $(@D)/bin/pip install --quiet uv && $(@D)/bin/uv pip install --quiet --python $(
 touch $@
 endef
 
-.PHONY: build run test lint benchmark endure clean
+.PHONY: build run test lint docs benchmark endure clean
 
 build: $(WHEELS)
 	@$(ROS) && MAKEFLAGS=-j$$(nproc) colcon --log-base "$(OUT)/log" build --symlink-install --paths . \
@@ -55,6 +55,10 @@ lint: .venv-lint/installed
 	.venv-lint/bin/ruff check .
 	.venv-lint/bin/ruff format --check .
 	.venv-lint/bin/mypy
+
+# It reads the sources, so nothing need be compiled. A broken link or anchor fails it.
+docs: .venv-docs/installed
+	PATH="$(CURDIR)/.venv-docs/bin:$$PATH" mkdocs build --strict
 
 clean:
 	rm -rf build .venv .venv-*

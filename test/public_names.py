@@ -34,7 +34,16 @@ import ur5e_ik
 from ur5e_ik import planning, unity
 
 OUTPUTS = ("joint_states", "position_controller", "trajectory_controller")
-MANUAL = ("library.md", "planning.md", "client.md", "learning.md", "episodes.md", "teleoperation.md", "joints.md")
+MANUAL = (
+    "library.md",
+    "planning.md",
+    "client.md",
+    "learning.md",
+    "episodes.md",
+    "teleoperation.md",
+    "joints.md",
+    "constrained-planning.md",
+)
 # Users are handed these, and never construct them.
 HANDED_OUT = ("Solution", "Job", "Trajectory")
 MESSAGE_PARTS = {"msg": [""], "srv": ["Request", "Response"], "action": ["Goal", "Result", "Feedback"]}

@@ -1,16 +1,23 @@
-"""Run with UPDATE_DOCS=1 to rewrite the parameter reference."""
+"""Holds the manual to the product. Run with UPDATE_DOCS=1 to rewrite the parameter reference."""
 
+import contextlib
+import functools
 import inspect
+import itertools
 import os
 import re
-import subprocess
-import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
-from support import IIWA, ROOT, blocks
+from snippets import Reader, snippets_of
+from support import ROOT, off_segment
 
+from ur5e_ik import Code, Controller, MoveError
+from ur5e_ik.cli.recording_file import read_recording
 from ur5e_ik.settings import GROUPS, Settings
 from ur5e_ik.settings.declaration import declarations_of
+from ur5e_ik.status import Activity, Reason
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -61,29 +68,6 @@ def test_the_parameter_reference_matches_the_declarations():
     assert table in page.read_text()
 
 
-def test_the_hand_tracker_on_the_teleoperation_page_runs(capsys):
-    names = {}
-    exec(blocks(ROOT / "docs" / "teleoperation.md", "python")[0], names)
-    assert "released" in capsys.readouterr().out
-    assert names["arm"].tool_pose[1, 3] > 0.17
-
-
-def test_the_library_page_runs():
-    names = {"iiwa_urdf": IIWA}
-    exec("\n".join(blocks(ROOT / "docs" / "library.md", "python")), names)
-    assert names["elbow_down"].shape == (6,)
-
-
-def test_the_controller_page_runs(capsys):
-    exec("\n".join(blocks(ROOT / "docs" / "controller.md", "python")), {})
-    assert "is held back by the keep-out box 'crate'" in capsys.readouterr().out
-
-
-def test_the_two_arms_page_runs(capsys):
-    exec("\n".join(blocks(ROOT / "docs" / "two-arms.md", "python")), {})
-    assert "is held back by leader/" in capsys.readouterr().out
-
-
 def test_the_tour_of_a_setpoint_names_real_functions():
     tour = re.findall(r"^\d\. `(\S+\.py)`, `(\w+)`", (ROOT / "docs" / "contributing.md").read_text(), re.M)
     assert len(tour) == 7
@@ -91,28 +75,119 @@ def test_the_tour_of_a_setpoint_names_real_functions():
         assert f"def {function}(" in (ROOT / "ur5e_ik" / path).read_text()
 
 
-def test_the_planning_page_runs():
-    names = {"iiwa_urdf": IIWA}
-    exec("\n".join(blocks(ROOT / "docs" / "planning.md", "python")), names)
-    assert names["trajectory"].duration > 0
+def test_every_reason_and_code_can_be_looked_up():
+    rows = re.findall(r"^\|(.*?)\|", (ROOT / "docs" / "troubleshooting.md").read_text(), re.M)
+    explained = set(re.findall(r"`(\w+)`", " ".join(rows)))
+    assert {reason.value for reason in Reason} | {code.name for code in Code} <= explained
+    for code in Code:
+        assert f" {code.value} `{code.name}` " in rows
 
 
-def test_the_roadmaps_page_runs(tmp_path, monkeypatch):
-    pytest.importorskip("clarabel")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(blocks(ROOT / "docs" / "roadmaps.md", "python")[0], names)
-    assert names["route"].joints[-1] == pytest.approx(names["right"])
+def test_every_state_is_explained_and_drawn():
+    for state in Activity:
+        assert f"| `{state}` |" in (ROOT / "docs" / "concepts.md").read_text()
+        assert f">{state}<" in (ROOT / "docs" / "images" / "states.svg").read_text()
 
 
-def test_the_program_and_the_configuration_shown_are_sound(tmp_path):
-    for page in ("programs", "configuration", "tools-and-frames"):
-        (tmp_path / "shown.yaml").write_text(blocks(ROOT / "docs" / f"{page}.md", "yaml")[0])
-        command = [sys.executable, "-m", "ur5e_ik", "check", "shown.yaml"]
-        assert subprocess.run(command, cwd=tmp_path).returncode == 0
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
 
 
 def test_links_lead_somewhere():
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.fixture(scope="module")
+def shared_peer(tmp_path_factory):
+    """A function that gives the peer of one default controller, which starts when a page first needs it."""
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def started():
+            from peer import Peer
+
+            return stack.enter_context(contextlib.closing(Peer(tmp_path_factory.mktemp("shared")))).start()
+
+        yield started
+
+
+def marked(page):
+    snippets = [snippet for snippet in snippets_of(page) if not snippet.needs]
+    marks = []
+    if any(snippet.is_live for snippet in snippets):
+        marks.append(pytest.mark.ros)
+    if any(words[0] == "sim" for snippet in snippets for words in snippet.subcommands):
+        marks.append(pytest.mark.alone)
+    return pytest.param(page, marks=marks, id=page.stem)
+
+
+def the_initials_can_be_read(names):
+    """The pen has kept to the strokes of the tutorial's two letters, and has been at both ends of each line."""
+    columns = read_recording(Path("initials.csv"))
+    path = np.column_stack([columns["x"], columns["y"], columns["z"]])
+    trace = path[path[:, 2] < path[0, 2] - 0.018, :2] - path[0, :2]
+    strokes = [[(0, 8), (0, 0), (6, 0), (6, 8)], [(9, 0), (9, 8), (15, 8), (15, 4), (9, 4)], [(12, 4), (15, 0)]]  # cm
+    lines = [line for stroke in strokes for line in itertools.pairwise(0.01 * np.array(stroke))]
+    # A busy computer makes the sender stall now and then, and the tool then overshoots for a moment.
+    assert np.median(np.min([off_segment(trace, *line) for line in lines], axis=0)) < 0.001
+    for end in itertools.chain(*lines):
+        assert np.linalg.norm(trace - end, axis=1).min() < 0.01
+    return Path("initials.png").exists()
+
+
+def the_position_is_out_of_reach_while_pointing_down(names):
+    with pytest.raises(MoveError, match="out of reach"):
+        Controller().solve_ik(names["arm"].tool_pose[:3, 3])
+    return True
+
+
+# What must hold after a page, beyond the output that it shows. `names` has its variables.
+AFTERWARDS = {
+    "tutorial.md": the_initials_can_be_read,
+    "contact.md": lambda names: abs(names["touch"].contact[2, 3] - 0.48) < 0.0003 and abs(names["force"] - 10) < 3,
+    "episodes.md": lambda names: (
+        names["arm"].joints == pytest.approx(names["episode"]["commanded.joints"][-1], abs=1e-3)
+    ),
+    "geometry.md": lambda names: names["arm"].joints[0] == pytest.approx(-1.8),
+    "joints.md": the_position_is_out_of_reach_while_pointing_down,
+    "library.md": lambda names: names["elbow_down"].shape == (6,),
+    "planning.md": lambda names: names["trajectory"].duration > 0,
+    "roadmaps.md": lambda names: names["route"].joints[-1] == pytest.approx(names["right"]),
+    "teleoperation.md": lambda names: names["arm"].tool_pose[1, 3] > 0.17,
+}
+EXTRAS = {"geometry.md": "trimesh", "roadmaps.md": "clarabel", "episodes.md": "pyarrow", "learning.md": "gymnasium"}
+# Its C and C# need compilers, so test/hopper and test/c_interface run this page.
+RUN_ELSEWHERE = ("game-engines.md",)
+
+
+@pytest.mark.parametrize(
+    "page", [marked(page) for page in PAGES if page.name not in RUN_ELSEWHERE and snippets_of(page)]
+)
+def test_the_page_runs_and_prints_what_it_shows(page, request, shared_peer, tmp_path, monkeypatch):
+    if request.node.get_closest_marker("ros"):
+        request.getfixturevalue("ros")
+    if page.name in EXTRAS:
+        pytest.importorskip(EXTRAS[page.name])
+    with contextlib.closing(Reader(tmp_path, monkeypatch, shared_peer)) as reader:
+        differences = reader.follow(page)
+        assert not differences, "\n".join(differences)
+        if page.name in AFTERWARDS:
+            assert AFTERWARDS[page.name](reader.names)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```python\nprint(1)\n```\n\n```text\n2\n```\n",
+        "```sh\nur5e_ik fk 0\n```\n",
+        "```sh\nros2 topic list\n```\n",
+        "```sh\n# Needs luck.\nros2 topic list\n```\n",
+        "```yaml\nmax_tcp_sped: 1\n```\n",
+    ],
+)
+def test_a_wrong_snippet_is_noticed(text, tmp_path, monkeypatch):
+    (tmp_path / "page.md").write_text(text)
+    with pytest.raises(AssertionError):
+        assert not Reader(tmp_path, monkeypatch, shared_peer=None).follow(tmp_path / "page.md")

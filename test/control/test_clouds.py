@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from cloud_scenes import balls_of, gaps_to_the_arm, on_a_box, on_the_arm
 from scipy.spatial import KDTree
-from support import ROOT, H, blocks, pose
+from support import H, pose
 
 from ur5e_ik import Controller, InputError, MoveError
 from ur5e_ik.planning import Code, MoveJ
@@ -114,13 +114,6 @@ def test_a_cloud_can_be_given_a_margin_and_contacts_before_it_comes(post):
     arm = Controller(allowed_contacts={"cloud": ["tool0"]}, link_capsules={"tool0": [0, 0, 0, 0, 0, 0.2, 0.02]})
     arm.set_cloud([arm.tool_pose[:3, 3] - (0, 0, 0.27)])
     assert arm.move_l([0, 0, -0.1], relative=True).message == "arrived"
-
-
-def test_the_example_on_the_geometry_page_runs():
-    [example] = [block for block in blocks(ROOT / "docs" / "geometry.md", "python") if "set_cloud" in block]
-    names = {}
-    exec(example, names)
-    assert names["arm"].joints[0] == pytest.approx(-1.8)
 
 
 def test_a_late_cloud_from_the_wrist_is_placed_and_cleaned_by_the_posture_at_its_stamp(rng, post):

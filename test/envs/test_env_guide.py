@@ -1,31 +1,13 @@
-"""The learning guide's code, and its example."""
+"""The learning guide's example."""
 
-import functools
 import re
 import runpy
 import sys
 
 import pytest
-from support import ROOT, blocks
+from support import ROOT
 
-import ur5e_ik
-
-gymnasium = pytest.importorskip("gymnasium", reason="the gym extra is not installed")
-
-OFFLINE, LIVE = blocks(ROOT / "docs" / "learning.md", "python")
-
-
-def test_the_first_lines(capsys):
-    exec(OFFLINE, {})
-    assert "is held back by the keep-out plane 'wall'" in capsys.readouterr().out
-
-
-def test_the_lines_for_the_live_arm(peer, monkeypatch):
-    peer.run("controller")
-    monkeypatch.setattr(ur5e_ik, "connect", functools.partial(ur5e_ik.connect, peer.namespace, timeout=20))
-    names = {"gymnasium": gymnasium, "ur5e_ik": ur5e_ik}
-    exec(LIVE, names)
-    assert names["info"]["is_success"]
+pytest.importorskip("gymnasium", reason="the gym extra is not installed")
 
 
 def test_a_policy_is_learned_from_recorded_demonstrations(monkeypatch, capsys):

@@ -12,7 +12,7 @@ pytest.importorskip("pyarrow", reason="the episodes extra is not installed")
 
 from episode_checks import check_dataset, number_in, numbered_image, record_jogs, tick_of
 from scipy.spatial.transform import Rotation
-from support import ROOT, SEVEN, H, blocks, pose, shifted
+from support import ROOT, SEVEN, H, pose, shifted
 
 from ur5e_ik import Controller, Error, InputError
 from ur5e_ik.episodes import Dataset, DatasetError, RequestKind, layout
@@ -377,10 +377,6 @@ arm.record("demos")
     assert not list(tmp_path.iterdir())
 
 
-def test_the_page_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(blocks(ROOT / "docs" / "episodes.md", "python")), names)
-    assert names["arm"].joints == pytest.approx(names["episode"]["commanded.joints"][-1], abs=1e-3)
+def test_the_page_names_every_column():
     page = (ROOT / "docs" / "episodes.md").read_text()
     assert [name for name in layout.arm_features(["joint"], "joints") if f"`{name}`" not in page] == []

@@ -1,10 +1,8 @@
-import re
-import shlex
 import subprocess
 import sys
 
 import pytest
-from support import ROOT, H, blocks, distance, pose, shifted
+from support import ROOT, H, distance, pose, shifted
 
 import ur5e_ik
 
@@ -45,25 +43,15 @@ def test_one_script_ends_alike_offline_and_live(peer):
     assert live_joints == pytest.approx(offline_joints, abs=1e-6)
 
 
-def test_moves_and_streams_and_the_manuals_commands(peer, tmp_path):
-    (tmp_path / "page.py").write_text(blocks(ROOT / "docs" / "client.md", "python")[0])
-    assert peer.finish(peer.start().script("page.py"))[0] == 0
+def test_moves_and_streams(peer):
+    peer.start()
     assert "refused with UNREACHABLE" in peer.finish(peer.script(EXAMPLES["02"]))[1]
     assert peer.finish(peer.script(EXAMPLES["03"]))[0] == 0
-    pages = ROOT / "README.md", ROOT / "docs" / "commands.md"
-    lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
-    commands = [shlex.split(line, comments=True)[1:] for line in lines if re.match("ur5e_ik (move|st|fk|ik)", line)]
-    assert len(commands) > 6
-    for words in commands:
-        code, output = peer.command(*words, *("--timeout", "20") * (words[0] not in ("fk", "ik")))
-        assert code == 0, (words, output)
 
 
-def test_the_pick_in_the_readme_the_example_and_the_program_then_the_wall(peer, tmp_path):
-    (tmp_path / "readme.py").write_text(blocks(ROOT / "README.md", "python")[0])
+def test_the_pick_as_a_script_and_as_a_program_then_the_wall(peer):
     peer.start("--config", "lab")
     for start in (
-        lambda: peer.script("readme.py"),
         lambda: peer.script(EXAMPLES["04"]),
         lambda: peer.run("run", EXAMPLES["05"]),
     ):

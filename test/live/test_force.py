@@ -8,7 +8,6 @@ import sys
 import numpy as np
 import pytest
 import yaml
-from support import ROOT, blocks
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
@@ -97,15 +96,9 @@ def test_the_payload_is_found_and_saved(peer, command, tmp_path):
 
 
 @pytest.mark.alone
-def test_the_manuals_script_and_a_guarded_move_and_guiding_by_the_command_line(peer, command, tmp_path):
+def test_a_guarded_move_and_guiding_by_the_command_line(peer, command):
     start(peer, {"table": [0.48, 10e3]})
-    (tmp_path / "page.py").write_text(blocks(ROOT / "docs" / "contact.md", "python")[0])
-    code, output = peer.finish(peer.script("page.py"))
-    assert code == 0, output
-    height, force = (float(line.split()[-1]) for line in output.splitlines()[-2:])
-    assert (height, force) == (pytest.approx(0.48, abs=0.0003), pytest.approx(10, abs=3))
-
-    assert command("movel 0 0 0.003 --relative")["ok"]
+    assert command("zero")["ok"]
     found = command("movel 0 0 -0.02 --relative --speed 0.01 --until-force 10")
     assert found["contact"]["position"][2] == pytest.approx(0.48, abs=0.0003)
     assert command("movel 0 0 0.01 --relative --until-force 10")["contact"] is None

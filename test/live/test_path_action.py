@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from process_paths import off_polyline
-from support import ROOT, blocks, shifted
+from support import shifted
 
 import ur5e_ik
 from ur5e_ik import MoveError
@@ -26,8 +26,3 @@ def test_a_path_from_the_client_and_from_a_file(peer, tmp_path):
         assert arm.tool_pose[:3, 3] == pytest.approx(points[0], abs=1e-6)
     published = np.array([[getattr(message.pose.position, axis) for axis in "xyz"] for message in peer.poses])
     assert off_polyline(published, points).max() < 2e-4
-
-
-def test_the_manuals_example_holds_its_speed(capsys):
-    exec(blocks(ROOT / "docs" / "process-paths.md", "python")[0], {})
-    assert capsys.readouterr().out == "arrived\n"

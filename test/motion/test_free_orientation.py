@@ -5,7 +5,7 @@ import json
 import arms
 import numpy as np
 import pytest
-from support import ROOT, H, angle, blocks, distance, off_segment, pose, shifted
+from support import H, angle, distance, off_segment, pose, shifted
 
 import ur5e_ik
 from ur5e_ik import Code, ConfigError, Controller, InputError, MoveError
@@ -108,10 +108,3 @@ def test_through_the_node(peer):
         arm.move_sequence([MoveJ(HIGH, free_orientation=True, **fast)])
         assert arm.tool_pose[:3, 3] == pytest.approx(HIGH, abs=1e-4)
         assert arm.joints[-1] == pytest.approx(0, abs=1e-3)
-
-
-def test_the_page_runs():
-    names = {}
-    exec("\n".join(blocks(ROOT / "docs" / "joints.md", "python")), names)
-    with pytest.raises(MoveError, match="out of reach"):
-        Controller().solve_ik(names["arm"].tool_pose[:3, 3])
