@@ -83,6 +83,13 @@ def test_every_reason_and_code_can_be_looked_up():
         assert f" {code.value} `{code.name}` " in rows
 
 
+def test_the_messages_that_troubleshooting_quotes_are_in_the_source():
+    source = "".join(path.read_text() for path in (ROOT / "ur5e_ik").rglob("*.py"))
+    quoted = re.findall(r'"(.*?)"', (ROOT / "docs" / "troubleshooting.md").read_text())
+    assert len(quoted) > 20
+    assert [words for words in quoted if words not in source] == []
+
+
 def test_every_state_is_explained_and_drawn():
     for state in Activity:
         assert f"| `{state}` |" in (ROOT / "docs" / "concepts.md").read_text()
