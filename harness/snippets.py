@@ -173,6 +173,8 @@ class Reader:
         match words:
             case ["ur5e_ik", "controller" | "sim", *_]:
                 pass  # they have been started
+            case ["ur5e_ik", "view", *options]:  # it serves until Ctrl-C, and test/viewer has the browser for it
+                parse(["view", *options])
             case ["ur5e_ik", "record", file, *options]:
                 self._recorders[file] = self._peer.run("record", self._folder / file, *options)
                 self._peer.until(lambda: (self._folder / file).exists() and (self._folder / file).stat().st_size)
