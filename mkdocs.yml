@@ -52,6 +52,7 @@ nav:
   - tutorial.md
   - concepts.md
   - Guides:
+      - rviz.md
       - own-robot.md
       - real-robot.md
       - teleoperation.md

@@ -3,6 +3,7 @@
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
+from ur5e_ik.model.visual_links import with_one_material_per_link
 from ur5e_ik.ros.launching import common_arguments, configuration, controller_and_rviz, is_on, node
 from ur5e_ik.scene.robot_description import load_description
 
@@ -16,7 +17,7 @@ def start(context: LaunchContext) -> list[Action]:
     overrides = {name: value for name, value in model.items() if value}
     settings = configuration(context).updated(overrides, "launch")
     if is_on(context, "robot_state_publisher") and settings.urdf != "topic":
-        description = {"robot_description": load_description(settings).xml()}
+        description = {"robot_description": with_one_material_per_link(load_description(settings)).xml()}
         nodes.append(node(context, "robot_state_publisher", "robot_state_publisher", description))
     return nodes
 

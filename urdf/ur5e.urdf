@@ -1,9 +1,9 @@
 <?xml version="1.0"?>
 <!-- A UR5e from its published dimensions, with the joint and frame names of Universal Robots' own description. -->
 <robot name="ur5e">
-  <material name="grey"><color rgba="0.45 0.47 0.5 1"/></material>
-  <material name="metal"><color rgba="0.82 0.83 0.85 1"/></material>
-  <material name="blue"><color rgba="0.49 0.68 0.83 1"/></material>
+  <material name="grey"><color rgba="0.58 0.6 0.63 1"/></material>
+  <material name="metal"><color rgba="0.95 0.96 0.98 1"/></material>
+  <material name="blue"><color rgba="0.5 0.78 1 1"/></material>
   <material name="dark"><color rgba="0.15 0.15 0.16 1"/></material>
 
   <link name="base_link"/>

@@ -187,9 +187,15 @@ def test_solve_ik_answers_without_moving(peer, arm):
 def test_the_rviz_configuration_matches_the_live_node(peer):
     view = yaml.safe_load((ROOT / "rviz" / "ur5e_ik.rviz").read_text())["Visualization Manager"]
     peer.start()
-    assert peer.move(MoveL.Goal(pose=stamped(FAR), dry_run=True)).error_code == SUCCESS
     peer.publish("setpoint_pose", stamped((0.4, 0, 0.4)))
     arrive(peer, (0.4, 0, 0.4))
+    assert peer.move(MoveL.Goal(pose=stamped(FAR), dry_run=True)).error_code == SUCCESS
+    expected = {
+        "marker": {"tool"},
+        "setpoint": {"goal"},
+        "markers": {"path", "trail", "keep_out/floor"},
+        "annotations": {"status", "goal_axes", "tool_point"},
+    }
     drawn = {}
     for display in (display for display in view["Displays"] if display["Class"].endswith(("/Marker", "/MarkerArray"))):
         topic, is_array = display["Topic"], display["Class"].endswith("Array")
@@ -199,12 +205,19 @@ def test_the_rviz_configuration_matches_the_live_node(peer):
         )
         assert publisher.qos_profile.reliability == ReliabilityPolicy[topic["Reliability Policy"].upper()]
         received = peer.listen(MarkerArray if is_array else Marker, topic["Value"], LATCHED)
-        peer.until(lambda received=received: received)
-        drawn |= {marker.ns: marker for marker in (received[-1].markers if is_array else received[-1:])}
+
+        def added(received=received, is_array=is_array):
+            markers = [marker for message in received for marker in (message.markers if is_array else [message])]
+            return {marker.ns: marker for marker in markers if marker.action == Marker.ADD}
+
+        peer.until(lambda added=added, topic=topic: set(added()) == expected[topic["Value"]])
+        drawn |= added()
     (clicks,) = (tool["Topic"]["Value"] for tool in view["Tools"] if tool["Class"].endswith("PublishPoint"))
     (listener,) = peer.node.get_subscriptions_info_by_topic(f"{peer.namespace}/{clicks}")
     assert listener.topic_type == "geometry_msgs/msg/PointStamped"
-    assert set(drawn) == {"tool", "goal", "path", "trail", "keep_out/floor"}
+    assert set(drawn) == set().union(*expected.values())
+    assert drawn.pop("tool_point").header.frame_id == "tcp"
+    assert min(drawn["tool"].scale.x, drawn["goal"].scale.x) > 0.08  # wider than the wrist, which would hide them
     assert {marker.header.frame_id for marker in drawn.values()} == {view["Global Options"]["Fixed Frame"]}
     assert 0 < drawn["keep_out/floor"].color.a < 1
     assert drawn["path"].points[-1].y == pytest.approx(FAR[1])

@@ -4,13 +4,15 @@ import importlib.util
 import shutil
 
 import pytest
+import yaml
 from support import ROOT, H, distance, pose
+from two_arm_cell import two_arms
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from ament_index_python.packages import get_packages_with_prefixes
-from geometry_msgs.msg import TransformStamped
-from peer import LATCHED, stamped
+from geometry_msgs.msg import PoseStamped, TransformStamped
+from peer import LATCHED, matrix, stamped
 from ur5e_ik.action import MoveL
 
 needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="the ros2 command is not installed")
@@ -43,6 +45,7 @@ def test_the_launch_file_gives_each_node_what_it_needs():
     nodes = launch_nodes("ur5e_ik.launch.py", config="lab")
     assert nodes["controller"][1] == {"config": "lab"}
     assert '<joint name="elbow_joint"' in nodes["robot_state_publisher"][1]["robot_description"]
+    assert '<link name="forearm_link_visual_1"' in nodes["robot_state_publisher"][1]["robot_description"]
     assert nodes["rviz2"][0][1].endswith("ur5e_ik.rviz")
     assert set(launch_nodes("ur5e_ik.launch.py", rviz="false", robot_state_publisher="False")) == {"controller"}
 
@@ -142,6 +145,33 @@ def test_the_interactive_marker_rides_on_the_tool_and_sends_setpoints(peer):
     dragged.event_type = dragged.POSE_UPDATE
     peer.publish("handle/feedback", dragged)
     peer.until(lambda: distance(peer.tool, pose((0.4, 0, 0.4))) < 1e-4)
+
+
+def test_each_hand_has_an_interactive_marker_and_a_frame_on_tf(peer, tmp_path):
+    pytest.importorskip("interactive_markers", reason="interactive_markers is not installed")
+    from tf2_msgs.msg import TFMessage
+    from visualization_msgs.msg import InteractiveMarkerFeedback
+    from visualization_msgs.srv import GetInteractiveMarkers
+
+    def markers():
+        reply = peer.call(GetInteractiveMarkers, "handle/get_interactive_markers", GetInteractiveMarkers.Request())
+        return {marker.name: marker for marker in reply.markers}
+
+    (tmp_path / "two.yaml").write_text(yaml.safe_dump(two_arms()))
+    left = peer.start("--config", "two.yaml").tool
+    peer.run("handle")
+    broadcast = peer.listen(TFMessage, "tf_static", LATCHED)
+    right = peer.listen(PoseStamped, "right/tcp_pose")
+    peer.until(lambda: set(markers()) == {"tool", "right/tool"} and broadcast and right)
+    assert {frame.child_frame_id for frame in broadcast[0].transforms} >= {"tcp", "tcp/left", "tcp/right"}
+
+    marker = markers()["right/tool"]
+    dragged = InteractiveMarkerFeedback(header=marker.header, marker_name=marker.name, pose=marker.pose)
+    dragged.event_type = dragged.POSE_UPDATE
+    dragged.pose.position.z -= 0.05
+    peer.publish("handle/feedback", dragged)
+    peer.until(lambda: distance(matrix(right[-1].pose), matrix(dragged.pose)) < 1e-4)
+    assert peer.tool == pytest.approx(left)
 
 
 @needs_ros2

@@ -61,6 +61,9 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
     for name, (description, mount, moving_joints) in arms.items():
         arm = _with_others_fixed(description, moving_joints)
         _make_mesh_paths_absolute(arm, description.folder)  # each arm's start at its own file
+        for material in arm.findall(".//material[@name]"):  # the arms may mean different colours by one name
+            material.set("name", f"{name}/{material.attrib['name']}" if material.attrib["name"] else "")
+        robot.extend(arm.findall("material"))
         for element in [*arm.findall("link"), *arm.findall("joint")]:
             _add_prefix(element, f"{name}/")
             robot.append(element)

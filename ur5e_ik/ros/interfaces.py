@@ -23,6 +23,7 @@ SETPOINT_TYPES = {
 }
 # Those that each hand of a robot with several has too, as `<hand>/<topic>`.
 HAND_SETPOINT_TOPICS = ("setpoint_pose", "setpoint_position", "setpoint_twist", "setpoint_trajectory")
+ABOVE_SETPOINT_TOPIC = "setpoint_above"  # a PointStamped
 GRIPPER_SETPOINT_TOPIC = "setpoint_gripper"  # a Float64
 CLOUD_TOPIC = "obstacle_cloud"  # a PointCloud2
 CHUNK_TOPIC = "setpoint_chunk"

@@ -19,6 +19,7 @@ from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.model.srdf import DisabledPairs, read_srdf
+from ur5e_ik.model.visual_links import is_visual_link
 from ur5e_ik.scene.attachments import AttachedBody
 from ur5e_ik.scene.fingers import Fingers, Opening
 from ur5e_ik.scene.obstacles import TOUCHING_DEPTH
@@ -155,9 +156,12 @@ class ArmShapes:
                 reasons[link] = unread[link]
             elif link in rods:
                 reasons[link] = _ROD
-            elif link not in self._links and frame.body > 0 and self._geometry.is_drawn(link):
+            elif link not in self._links and frame.body > 0 and self._has_own_visuals(link):
                 reasons[link] = _ONLY_DRAWN
         return reasons
+
+    def _has_own_visuals(self, link: str) -> bool:
+        return self._geometry.is_drawn(link) and not is_visual_link(self._multibody.description, link)
 
     def _link_fallbacks(self, links: list[CollisionBody]) -> list[CollisionBody]:
         """For each moving link with no shape, capsules from its joint to the next joints, and to the tool point."""

@@ -18,6 +18,7 @@ from ur5e_ik.errors import Code
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.planning.plan_runner import PlanRunner
 from ur5e_ik.ros.convert import seconds_on, stamp_on, to_seconds
+from ur5e_ik.ros.node.annotation_markers import Annotations
 from ur5e_ik.ros.node.cell_services import CellServices
 from ur5e_ik.ros.node.clouds import Clouds
 from ur5e_ik.ros.node.diagnostics import Diagnostics
@@ -101,6 +102,7 @@ class ControllerNode:
         self._model = ModelTopic(node, cell)
         self._frames = Frames(node, controller, self.lock)
         self._markers = Markers(node, controller)
+        self._annotations = Annotations(node, controller)
         self._setpoints = Setpoints(node, controller, self._frames)
         self._gripper_setpoints = GripperSetpoints(node, controller)
         self._servo = Servo(node, controller, self._frames) if cell.settings.servo else None
@@ -192,6 +194,7 @@ class ControllerNode:
             self._scene.close()
         self._setpoints.close()
         self._markers.close()
+        self._annotations.close()
         if self.robot is not None:
             self.robot.close()
 
@@ -223,6 +226,7 @@ class ControllerNode:
         if self._hand_publishers:
             for hand, pose in self.controller.hand_poses.items():
                 self._hand_publishers[hand].publish(self._pose_writer.write(stamp, pose))
+                self._markers.extend_trail(pose, hand)
         self._wrench.publish(stamp)
         self._observations.publish(stamp)
         self._samples.publish(stamp)
@@ -232,6 +236,7 @@ class ControllerNode:
         self._actions.report(with_feedback=self._is_turn(_FEEDBACK_TURN))
         if self._is_turn(_STATUS_TURN):
             status = self._status.publish_if_changed()
+            self._annotations.publish(status)
             if self._servo is not None:
                 self._servo.publish_status(status)
         if self._is_turn(_TOOL_MARKER_TURN):

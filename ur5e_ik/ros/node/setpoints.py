@@ -22,12 +22,13 @@ from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.motion.hand_moves import frame_for
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_seconds, xyz
-from ur5e_ik.ros.interfaces import HAND_SETPOINT_TOPICS, SETPOINT_TYPES
+from ur5e_ik.ros.interfaces import ABOVE_SETPOINT_TOPIC, HAND_SETPOINT_TOPICS, SETPOINT_TYPES
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
 from ur5e_ik.ros.node.chunk_topics import ChunkTopics
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.slow_requests import SideThread
 from ur5e_ik.ros.polling import PolledSubscription, Taken
+from ur5e_ik.scene.hover import pose_above
 from ur5e_ik.status import REPLACED, STOPPED_ON_REQUEST
 from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP
@@ -89,6 +90,7 @@ class Setpoints:
             JointTrajectory: self._read_joint_trajectory,
         }
         self._readers = {PolledSubscription(node, kind, topic): readers[kind] for topic, kind in SETPOINT_TYPES.items()}
+        self._readers[PolledSubscription(node, PointStamped, ABOVE_SETPOINT_TOPIC)] = self._read_point_below
         for hand, topic in itertools.product(controller.hand_names, HAND_SETPOINT_TOPICS):
             kind = SETPOINT_TYPES[topic]
             self._readers[PolledSubscription(node, kind, f"{hand}/{topic}")] = partial(readers[kind], hand=hand)
@@ -202,9 +204,20 @@ class Setpoints:
 
     def _read_position(self, arrival: _Arrival, hand: str = "") -> _Delivery:
         message = deserialize_message(arrival.data, PointStamped)
-        frame = self._frame_pose(message.header, hand)
-        position = frame[:3, :3] @ finite_vector(xyz(message.point), 3, "the position") + frame[:3, 3]
+        position = self._in_world(message, hand)
         return lambda age: self._controller.set_pose(position, stamp=_stamp_of(message.header), hand=hand, age=age)
+
+    def _read_point_below(self, arrival: _Arrival) -> _Delivery:
+        """A point above which the tool is to stop."""
+        point = self._in_world(deserialize_message(arrival.data, PointStamped), hand="")
+        controller = self._controller
+        return lambda age: controller.set_pose(
+            pose_above(controller.workcell, controller.commanded_joints, point), age=age
+        )
+
+    def _in_world(self, message: PointStamped, hand: str) -> np.ndarray:
+        frame = self._frame_pose(message.header, hand)
+        return frame[:3, :3] @ finite_vector(xyz(message.point), 3, "the position") + frame[:3, 3]
 
     def _read_twist(self, arrival: _Arrival, hand: str = "") -> _Delivery:
         message = deserialize_message(arrival.data, TwistStamped)

@@ -32,7 +32,10 @@ class Colour(NamedTuple):
 
 
 KEEP_OUT_COLOUR = Colour(0.9, 0.2, 0.2, 0.3)
-_BLUE = Colour(0.2, 0.4, 0.9, 0.4)
+_PLANE_COLOUR = KEEP_OUT_COLOUR._replace(alpha=0.08)  # faint, since a floor fills half the view
+TOOL_COLOUR = Colour(0.1, 0.7, 0.2, 1.0)
+GOAL_COLOUR = Colour(1.0, 0.55, 0.0, 1.0)
+CARRIED_COLOUR = Colour(0.2, 0.4, 0.9, 0.4)
 
 
 def new_marker(name: str, marker_type: int, size: Iterable[float], colour: Colour, number: int = 0) -> Marker:
@@ -43,6 +46,11 @@ def new_marker(name: str, marker_type: int, size: Iterable[float], colour: Colou
     marker.scale = Vector3(x=x, y=y, z=z)
     marker.color = ColorRGBA(r=colour.red, g=colour.green, b=colour.blue, a=colour.alpha)
     return marker
+
+
+def erasure(name: str, number: int = 0) -> Marker:
+    """What deletes the marker of this namespace and id."""
+    return Marker(ns=name, id=number, action=Marker.DELETE)
 
 
 class ShapeMarkers:
@@ -86,14 +94,16 @@ class ShapeMarkers:
             return is_first
         shown = {(marker.ns, marker.id) for marker in self.markers()}
         gone = [marker for marker in earlier if (marker.ns, marker.id) not in shown]
-        self.erasures = [Marker(ns=marker.ns, id=marker.id, action=Marker.DELETE) for marker in gone]
+        self.erasures = [erasure(marker.ns, marker.id) for marker in gone]
         return True
 
 
 def _markers_of(cell: Workcell, body: CollisionBody, first_number: int) -> list[Marker]:
     is_carried = bool(body.body)
     name = f"tool/{body.name}" if is_carried else f"keep_out/{body.name}"
-    colour = _BLUE if is_carried else KEEP_OUT_COLOUR
+    colour = CARRIED_COLOUR if is_carried else KEEP_OUT_COLOUR
+    if body.is_half_space:
+        colour = _PLANE_COLOUR
     base_position = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[:3, 3]
 
     markers = []

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from geometry_msgs.msg import Point
-from rclpy.publisher import Publisher
 from rclpy.serialization import serialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ur5e_ik.collision.shapes import CollisionBody, surfaces_of
 from ur5e_ik.ros.convert import fill_pose
-from ur5e_ik.ros.node.shape_markers import KEEP_OUT_COLOUR, MAX_REPEATED_ERASURES, new_marker
+from ur5e_ik.ros.node.repeated_markers import RepeatedMarkers
+from ur5e_ik.ros.node.shape_markers import KEEP_OUT_COLOUR, MAX_REPEATED_ERASURES, erasure, new_marker
 
 MAX_DRAWN_TRIANGLES = 8000  # of all meshes together
 MAX_DRAWN_POINTS = 4000  # of all clouds together
@@ -32,7 +32,7 @@ _PLACEHOLDER_BYTES = struct.pack("<I3d", 1, *_PLACEHOLDER)  # in CDR: the count,
 class SurfaceMarkers:
     """Publishes the markers of some obstacles that are surfaces, all in each message, and only when they change."""
 
-    def __init__(self, publisher: Publisher, namespace: str) -> None:
+    def __init__(self, publisher: RepeatedMarkers, namespace: str) -> None:
         """A marker's own namespace is the obstacle's name under `namespace`."""
         self._publisher = publisher
         self._namespace = namespace
@@ -59,7 +59,7 @@ class SurfaceMarkers:
         present = set(keys)
         gone = [key for key in self._shown if key not in present]
         self._shown = [*gone[-MAX_REPEATED_ERASURES:], *keys]
-        erasures = [Marker(ns=name, id=number, action=Marker.DELETE) for name, number in gone]
+        erasures = [erasure(name, number) for name, number in gone]
         data = serialised([*erasures, *markers], points)
         self._publisher.publish(data)
         self._next_time = time.monotonic() + len(data) / _BYTES_PER_SECOND
