@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ur5e_ik.errors import ConfigError, InputError, choices
-from ur5e_ik.formats.files import PathLike, read_yaml
+from ur5e_ik.formats.files import MAX_YAML, PathLike, parse_yaml, read_text
 from ur5e_ik.motion.moves import MAX_PATH_POSES, MAX_STEPS, Move, MovePath
 from ur5e_ik.motion.points import POINT_FIELDS, Point, grid_points, point_named, read_point, read_points, shifted
 from ur5e_ik.motion.program_format import STEP_TYPES_OF_VERSION_1, STEPS, read_top_level, require_version_2
@@ -61,7 +61,12 @@ def load_program(path: PathLike) -> list[Move]:
 
 def read_program(path: PathLike, cell: Workcell | None = None) -> Program:
     """The steps of a program file, with warnings: about that arm too, if there is a `cell`. Raises ConfigError."""
-    content = read_yaml(path, ConfigError)
+    return parse_program(read_text(path, ConfigError, MAX_YAML), path, cell)
+
+
+def parse_program(text: str, path: PathLike, cell: Workcell | None = None) -> Program:
+    """As `read_program`, of the text that a file at `path` has or would have."""
+    content = parse_yaml(text, path, ConfigError)
     with with_place(str(path)):
         top_level = read_top_level(content)
         if not 0 < len(top_level.get("steps", ())) <= MAX_STEPS:

@@ -18,10 +18,11 @@ from numpy.typing import ArrayLike
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.action import ActionClient
 from rclpy.node import Node
-from rclpy.parameter import Parameter
+from rclpy.parameter import Parameter, parameter_value_to_python
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import Marker
 
 from ur5e_ik.action import Gripper, MoveSequence
 from ur5e_ik.control.cell_verbs import SAVED_PARAMETERS
@@ -39,7 +40,9 @@ from ur5e_ik.ros.chunk_messages import joint_chunk, pose_chunk
 from ur5e_ik.ros.client.chunk_handle import ChunkChannel, ChunkHandle
 from ur5e_ik.ros.client.connection import FLUSH_TIME, POLL_PERIOD, Connection
 from ur5e_ik.ros.client.goal_handle import MoveHandle, send
-from ur5e_ik.ros.client.remote_controller import RemoteController
+from ur5e_ik.ros.client.marker_feed import MarkerFeed
+from ur5e_ik.ros.client.remote_controller import STALE_SECONDS, RemoteController
+from ur5e_ik.ros.client.remote_workcell import RemoteWorkcell
 from ur5e_ik.ros.client.sample_feed import SampleFeed
 from ur5e_ik.ros.convert import to_point, to_stamped, to_time
 from ur5e_ik.ros.interfaces import (
@@ -56,6 +59,7 @@ from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
 from ur5e_ik.scene.hands import checked_hand
 from ur5e_ik.scene.point_cloud import checked_points
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import TOOLS, Settings
 from ur5e_ik.srv import ReadInput, SetCloud, SetCompliance, SetIO, SolveIK
 from ur5e_ik.tracking.compliance.admittance import Compliance
@@ -80,6 +84,9 @@ class Client(ArmVerbs):
         self._actions = {name: ActionClient(own_node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
         self._publishers = {topic: advertise(own_node, kind, topic) for kind, topic in _TOPICS.items()}
         self._chunks = ChunkChannel(self._remote)
+        self._connection.service(Trigger, "stop")  # made now, so that a first stop need not wait to be discovered
+        self._markers = MarkerFeed(self._remote)
+        self._workcell: RemoteWorkcell | None = None
         self._handles: list[MoveHandle] = []
         self._last_goal_ended_at = -math.inf  # on the monotonic clock
         self._state_changed_at = -math.inf  # likewise; what came before is of the old tool point, or the old zero
@@ -97,6 +104,31 @@ class Client(ArmVerbs):
             self.close()
             raise
         return self
+
+    @property
+    def namespace(self) -> str:
+        """The controller's ROS namespace, in full."""
+        return self._connection.node.get_namespace()
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether the controller has reported within the last 1.5 s. It never waits."""
+        return self._remote.latest_status.peek(STALE_SECONDS) is not None
+
+    @property
+    def workcell(self) -> Workcell:
+        """A copy of the controller's robot, limits and obstacles, with its parameters as `settings`.
+
+        It is the same object until a parameter changes. It lacks clouds and MoveIt's objects, which no parameter has.
+        """
+        if self._workcell is None:
+            self._workcell = RemoteWorkcell(self._remote)
+        return self._workcell.get()
+
+    @property
+    def markers(self) -> list[Marker]:
+        """What the controller has drawn on the topic `markers`, such as obstacles and the planned path."""
+        return self._markers.get()
 
     @property
     def joint_names(self) -> list[str]:
@@ -315,6 +347,8 @@ class Client(ArmVerbs):
         answer = self._connection.call(SetParametersAtomically, service, request).result
         if not answer.successful:
             raise ConfigError(answer.reason or f"the controller refused the parameters: {_NO_REASON}")
+        if self._workcell is not None:
+            self._workcell.note({each.name: parameter_value_to_python(each.value) for each in request.parameters})
         if any(parameter.name.partition(".")[0] in TOOLS for parameter in request.parameters):
             self._state_changed_at = time.monotonic() + _DELIVERY_SECONDS
         if answer.reason:
