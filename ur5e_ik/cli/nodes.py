@@ -3,29 +3,37 @@
 import contextlib
 import importlib.util
 import json
+import os
 import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 
 from ur5e_ik.cli.options import model_from
 from ur5e_ik.cli.output import Answer
 from ur5e_ik.errors import Error, InputError, need_ros
 
 _NO_VISER = "the viewer needs viser: install the view extra, with pip install '.[view]' in a clone"
+# As `python -m ur5e_ik`, but without the working folder on the path, where a checkout would hide the built package.
+_RUN_COMMAND = (
+    "import sys; sys.path = list(filter(None, sys.path)); from ur5e_ik.cli.main import main; sys.exit(main())"
+)
 
 
 def controller(options: Namespace) -> None:
     """Run the controller, with the options as ROS parameters."""
     from ur5e_ik.ros.node.main import run
 
+    if not options.view and (options.port, options.folder) != (None, None):
+        raise InputError("--port and --folder go with --view")
     parameters = {"config": options.config, "servo": options.servo, **model_from(options)}
     arguments = list(options.ros_arguments)
     for name, value in parameters.items():
         if value:
             as_yaml = json.dumps(value, ensure_ascii=False)  # in quotes, so that ROS takes any path for text
             arguments += ["--ros-args", "-p", f"{name}:={as_yaml}"]
-    run(arguments, _viewer_beside if options.view else contextlib.nullcontext)
+    run(arguments, partial(_viewer_beside, options) if options.view else contextlib.nullcontext)
 
 
 def view(options: Namespace) -> None:
@@ -34,7 +42,7 @@ def view(options: Namespace) -> None:
         raise Error(_NO_VISER)
     from ur5e_ik.viewer.app import run
 
-    run(options.namespaces or [""], options.host, options.port)
+    run(options.namespaces or [""], options.host, options.port, options.folder, options.parent)
 
 
 def handle(options: Namespace) -> None:
@@ -89,10 +97,11 @@ def _hopper_demo(options: Namespace) -> Answer | None:
 
 
 @contextlib.contextmanager
-def _viewer_beside(namespace: str) -> Iterator[None]:
-    """Keep a viewer of the controller in `namespace` running, in a process of its own."""
-    # From /, since a checkout as the working folder would hide the built package.
-    viewer = subprocess.Popen([sys.executable, "-m", "ur5e_ik", "view", namespace], cwd="/", stdin=subprocess.DEVNULL)
+def _viewer_beside(options: Namespace, namespace: str) -> Iterator[None]:
+    """Keep a viewer of the controller in `namespace` running, in a process of its own that ends when this one does."""
+    command = [sys.executable, "-c", _RUN_COMMAND, "view", namespace, f"--parent={os.getpid()}"]
+    command += [f"--{name}={value}" for name in ("port", "folder") if (value := getattr(options, name)) is not None]
+    viewer = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     try:
         yield
     finally:

@@ -15,9 +15,17 @@ _Subcommands: TypeAlias = "argparse._SubParsersAction[Any]"
 _DEFAULT_TIMEOUT = 1.6  # s
 _TELEOP_TIMEOUT = 5.0  # s
 _DEFAULT_VIEWER_PORT = 8080
+_MAX_PORT = 65535
 _MAX_REGIONS = 60
 _JOG_SPEED = 0.1  # m/s
 _JOG_TURN_SPEED = 0.4  # rad/s
+
+
+def _port(word: str) -> int:
+    """The argparse type of a TCP port."""
+    if not (word.isascii() and word.isdigit() and int(word) <= _MAX_PORT):
+        raise argparse.ArgumentTypeError(f"'{word}' is not a port from 0 to {_MAX_PORT}")
+    return int(word)
 
 
 def _number(word: str) -> float:
@@ -47,14 +55,18 @@ def _add_node_commands(commands: _Subcommands) -> None:
     """Add the commands that run a node."""
     controller = _add_command(commands, "controller", "nodes:controller", "run the controller")
     controller.add_argument("--config", help="a configuration file, or a shipped one: default, lab, classic")
-    controller.add_argument("--view", action="store_true", help="start the viewer too")
+    controller.add_argument("--view", action="store_true", help="serve the pendant's page too")
+    controller.add_argument("--port", type=_port, help=f"of that page; default {_DEFAULT_VIEWER_PORT}")
+    controller.add_argument("--folder", help="where that page keeps programs, cells and meshes; default this one")
     controller.add_argument("--servo", action="store_true", help="have MoveIt Servo's topics and services too")
     _add_urdf_options(controller)
 
-    view = _add_command(commands, "view", "nodes:view", "show the arm in a browser, with a handle to drag")
+    view = _add_command(commands, "view", "nodes:view", "serve the pendant: move the arm and teach it in a browser")
     view.add_argument("namespaces", nargs="*", help="of the controllers to show")
     view.add_argument("--host", default="127.0.0.1", help="whoever can reach this address can move the arm")
-    view.add_argument("--port", type=int, default=_DEFAULT_VIEWER_PORT, help="if it is taken, the next free one")
+    view.add_argument("--port", type=_port, default=_DEFAULT_VIEWER_PORT, help="if it is taken, the next free one")
+    view.add_argument("--folder", default=".", help="where it keeps programs, cells and meshes; default this one")
+    view.add_argument("--parent", type=int, help=argparse.SUPPRESS)  # the process id of the controller that started it
 
     _add_command(commands, "handle", "nodes:handle", "serve the interactive marker for RViz")
 

@@ -1,28 +1,60 @@
-"""`ur5e_ik view`: a page that shows the arms, and moves them when asked."""
+"""`ur5e_ik view`: serves the pendant's page, for one controller or several."""
 
 import contextlib
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+from ur5e_ik.planning.planner_process import PlannerProcess
 from ur5e_ik.ros.client.client import Client
 from ur5e_ik.ros.stop_signals import stop_event
-from ur5e_ik.viewer.panel import Panel
+from ur5e_ik.viewer.page.arm_panel import ArmPanel
+from ur5e_ik.viewer.page.page import Page
+from ur5e_ik.viewer.pendant.folder import MAX_UPLOAD, Folder
+from ur5e_ik.viewer.pendant.pendant import Pendant
 from ur5e_ik.viewer.server import serving
 
-_UPDATE_PERIOD = 1 / 30  # s
-_CONTROLLER_TIMEOUT = 1.0  # s; the page stands still while a controller is waited for
-_GRID_SIDE = 4.0  # m
-_GRID_CELL_SIDE = 0.25  # m
+_ARM_PERIOD = 1 / 30  # s between two updates of an arm, which must be well within the controller's twist_timeout
+_PAGE_PERIOD = 0.1  # s
+_CONTROLLER_TIMEOUT = 3.0  # s
+_CLOSED = "The pendant was closed. Start it again with: ur5e_ik view"
+_ENDED_WITH_CONTROLLER = "The controller is gone, and the pendant has ended with it."
 
 
-def run(namespaces: list[str], host: str, port: int) -> None:
-    """Serve the page, with a panel for the controller in each namespace, until the process is told to stop."""
-    interrupted = stop_event()
+def run(namespaces: list[str], host: str, port: int, folder: str = ".", parent: int | None = None) -> None:
+    """Serve the page until the process is told to stop, or its `parent`, by its process id, has ended.
+
+    Programs, cells and meshes are kept in `folder`.
+    """
+    ending = stop_event()
+    files = Folder(folder)
     with contextlib.ExitStack() as stack:
-        clients = [stack.enter_context(Client(namespace, None, _CONTROLLER_TIMEOUT)) for namespace in namespaces]
-        server = stack.enter_context(serving(host, port))
-        server.gui.configure_theme(show_logo=False, show_share_button=False)  # sharing would open the arm to all
-        server.scene.add_grid("/grid", _GRID_SIDE, _GRID_SIDE, cell_size=_GRID_CELL_SIDE)
-        panels = [Panel(server, client, aims_camera=client is clients[0]) for client in clients]
+        # Previews are planned in a process of their own, so that no search can hold up Stop.
+        planner = stack.enter_context(contextlib.closing(PlannerProcess(for_dry_runs=True)))
+        pendants = {}
+        for namespace in dict.fromkeys(namespaces):
+            client = stack.enter_context(Client(namespace, None, _CONTROLLER_TIMEOUT))
+            pendants[namespace] = Pendant(client, files, planner, client.namespace)
+        # One byte too many gets through, for the pendant to say that the file is too large.
+        server = stack.enter_context(serving(host, port, max_upload=MAX_UPLOAD + 1))
+        page = Page(server, pendants)
         print(f"The viewer is at http://{host}:{server.get_port()}", flush=True)
-        while not interrupted.wait(_UPDATE_PERIOD):
-            for panel in panels:
-                panel.update()
+        with ThreadPoolExecutor(len(pendants)) as threads:
+            loops = [threads.submit(_keep_updating, panel, ending) for panel in page.panels]
+            try:
+                while not ending.wait(_PAGE_PERIOD) and parent in (None, os.getppid()):
+                    page.update()
+            finally:
+                ending.set()
+                page.say_farewell(_CLOSED if parent is None else _ENDED_WITH_CONTROLLER)
+        for loop in loops:
+            loop.result()
+
+
+def _keep_updating(panel: ArmPanel, ending: threading.Event) -> None:
+    try:
+        while not ending.wait(_ARM_PERIOD):
+            panel.update()
+    finally:
+        ending.set()
+        panel.pendant.close()

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import viser
 from websockets.asyncio import server as websocket_server
 
@@ -13,14 +14,18 @@ from ur5e_ik.errors import Error
 
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _LOOPBACK_HOSTS_IN_URLS = ("127.0.0.1", "localhost", "[::1]")
+_UPLOAD_START = "FileTransferStartUpload"
 
 
 @contextlib.contextmanager
-def serving(host: str, port: int) -> Iterator[viser.ViserServer]:
-    """A running viser server, on `port` or the next free one. On a loopback address, only its own page may connect."""
+def serving(host: str, port: int, max_upload: int = 0) -> Iterator[viser.ViserServer]:
+    """A running viser server, on `port` or the next free one. On a loopback address, only its own page may connect.
+
+    It ignores an upload of over `max_upload` bytes.
+    """
     try:
         _check_can_listen(host)
-        with _foreign_origins_refused(host), _stdout_hidden():
+        with _connections_guarded(host, max_upload), _stdout_hidden():
             server = viser.ViserServer(host, port, "ur5e_ik", verbose=False)
     except OSError as error:
         raise Error(f"cannot listen on {host}: {error.strerror}") from None
@@ -38,25 +43,41 @@ def _check_can_listen(host: str) -> None:
 
 
 @contextlib.contextmanager
-def _foreign_origins_refused(host: str) -> Iterator[None]:
-    """Make a WebSocket server that starts on a loopback address within this block check each client's origin.
+def _connections_guarded(host: str, max_upload: int) -> Iterator[None]:
+    """Make a WebSocket server that starts within this block limit uploads, and on a loopback address check origins.
 
-    Any web page may open a socket to this machine. viser does not ask whose it is, and has no option for that, so the
-    function with which it starts its server is wrapped.
+    Any web page may open a socket to this machine. viser does not ask whose it is, and it holds an upload of any size
+    in memory. It has no option for either, so the function with which it starts its server is wrapped.
     """
+
+    class Connection(websocket_server.ServerConnection):
+        async def recv(self, *arguments: Any, **options: Any) -> Any:
+            message = await super().recv(*arguments, **options)
+            while _size_of_upload(message) > max_upload:  # viser ignores the parts of an upload that never began
+                message = await super().recv(*arguments, **options)
+            return message
+
     serve = websocket_server.serve
 
     def serve_own_page(handler: Any, address: str, port: int, **options: Any) -> Any:
         origins = None
         if host in _LOOPBACK_HOSTS:
             origins = [f"http://{name}:{port}" for name in _LOOPBACK_HOSTS_IN_URLS]
-        return serve(handler, address, port, origins=origins, **options)
+        return serve(handler, address, port, origins=origins, create_connection=Connection, **options)
 
     websocket_server.serve = serve_own_page
     try:
         yield
     finally:
         websocket_server.serve = serve
+
+
+def _size_of_upload(message: bytes) -> int:
+    """In bytes, if this message of viser's begins an upload, and otherwise 0."""
+    if _UPLOAD_START.encode() not in message:
+        return 0
+    fields = msgspec.msgpack.decode(message)
+    return int(fields["size_bytes"]) if fields["type"] == _UPLOAD_START else 0
 
 
 def _stdout_hidden() -> contextlib.AbstractContextManager:
