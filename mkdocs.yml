@@ -52,6 +52,7 @@ nav:
   - tutorial.md
   - concepts.md
   - Guides:
+      - pendant.md
       - rviz.md
       - own-robot.md
       - real-robot.md

@@ -17,8 +17,8 @@ from ur5e_ik.viewer.scene_view import SceneView
 
 PATH = "path"
 TRAIL = "trail"
+# By a marker's kind, which is the first part of its namespace. The rest of that names a hand or an object.
 _LINE_COLOURS = {PATH: colours.PATH, TRAIL: colours.TRAIL}
-# By the first part of a marker's namespace. The rest of that is the object's name.
 _OBJECT_COLOURS = {
     "keep_out": colours.OBSTACLE,
     "keep_out_mesh": colours.OBSTACLE,
@@ -44,11 +44,11 @@ class MarkerView:
         self._drawn: dict[tuple[str, int], _Drawn] = {}  # by namespace and id
 
     def show(self, markers: Iterable[Marker], drawn_elsewhere: Container[str], lines: Container[str]) -> None:
-        """Draw these in place of the last: the `lines` of these namespaces, and objects that are not drawn already."""
+        """Draw these in place of the last: the `lines` of these kinds, and objects that are not drawn already."""
         wanted = {}
         for marker in markers:
             kind, _, name = marker.ns.partition("/")
-            if marker.ns in lines or (kind in _OBJECT_COLOURS and name and name not in drawn_elsewhere):
+            if kind in lines or (kind in _OBJECT_COLOURS and name and name not in drawn_elsewhere):
                 wanted[marker.ns, marker.id] = marker
         for key in [key for key, drawn in self._drawn.items() if wanted.get(key) is not drawn.marker]:
             self._drawn.pop(key).node.remove()
@@ -69,10 +69,11 @@ class MarkerView:
         frame = marker.header.frame_id
         parent = view.frame_of(frame) if frame in view.robot.link_names else view.root
         points = np.array([xyz(point) for point in marker.points])
-        if marker.ns in _LINE_COLOURS:
+        kind, _, _ = marker.ns.partition("/")
+        if kind in _LINE_COLOURS:
             if len(points) < 2:
                 return None
-            return _Drawn(marker, draw_line(self._scene, parent, points, _LINE_COLOURS[marker.ns]), None)
+            return _Drawn(marker, draw_line(self._scene, parent, points, _LINE_COLOURS[kind]), None)
         shape: Solid | Surface
         if marker.type in _SHAPE_OF_MARKER_TYPE:
             shape = Solid(_SHAPE_OF_MARKER_TYPE[marker.type], xyz(marker.scale), to_matrix(marker.pose))
@@ -80,5 +81,5 @@ class MarkerView:
             shape = Surface(points.reshape(-1, _CORNERS_OF_MARKER_TYPE[marker.type], 3), to_matrix(marker.pose))
         else:
             return None
-        drawn = DrawnShape(self._scene, parent, shape, _OBJECT_COLOURS[marker.ns.partition("/")[0]])
+        drawn = DrawnShape(self._scene, parent, shape, _OBJECT_COLOURS[kind])
         return _Drawn(marker, drawn.node, drawn)
