@@ -21,6 +21,7 @@ if(UR5E_IK_ROS)
   file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" action/*.action msg/*.msg srv/*.srv)
   rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
   include(cmake/mend_wheel_includes.cmake)
+  include(cmake/unite_generated_sources.cmake)
 endif()
 
 # After the generator, so that our __init__.py replaces its empty one.

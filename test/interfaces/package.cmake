@@ -17,5 +17,6 @@ list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" action/*.action msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${dependencies})
 include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/mend_wheel_includes.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/unite_generated_sources.cmake")
 
 ament_package()
