@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
+import yaml
 from support import H
+from two_arm_cell import two_arms
 
 import ur5e_ik
 from ur5e_ik.planning import Attach, SetTool
@@ -30,3 +32,20 @@ def test_the_clients_workcell_follows_whoever_changes_the_cell(peer):
         peer.until(lambda: "keep_out/ball" not in {marker.ns for marker in arm.markers})
         peer.process.terminate()
         peer.until(lambda: not arm.is_connected)
+
+
+def test_it_is_that_of_a_restarted_controller_with_two_hands(peer, tmp_path):
+    parameters = two_arms() | {"hand_offsets": {"left": [0, 0, 0.1]}}
+    (tmp_path / "two.yaml").write_text(yaml.safe_dump(parameters))
+    peer.start(depth=1)
+    with ur5e_ik.connect(peer.namespace, timeout=30) as arm:
+        assert arm.workcell.hands == {}
+        peer.process.terminate()
+        peer.finish(peer.process)
+        peer.start(config=tmp_path / "two.yaml", depth=1)
+        peer.until(lambda: arm.hand_names)
+        arm.configure({"keep_out_spheres.ball": [1.0, 1.0, 1.0, 0.1]})
+        assert list(arm.workcell.hands) == ["left", "right"]
+        poses = arm.workcell.hand_poses(arm.joints)
+        for name, pose in arm.hand_poses.items():
+            assert poses[name] == pytest.approx(pose)

@@ -7,6 +7,7 @@ import pytest
 import trimesh
 from pendant_rig import PendantRig
 from support import ROOT, H, distance
+from two_arm_cell import two_arms
 
 from ur5e_ik import Controller
 from ur5e_ik.numerics.poses import from_xyz_rpy
@@ -114,6 +115,33 @@ def test_a_saved_cell_loads_as_it_was_and_replaces_no_file_unasked(tmp_path):
     pendant.consent()
     check_loads()
     assert (tmp_path / "cell.yaml").read_text().startswith("# mine")
+
+
+def test_a_saved_cell_of_two_hands_loads(tmp_path):
+    pendant = PendantRig(tmp_path, **two_arms(), hand_offsets={"left": [0, 0, 0.1]})
+    pendant.do(pendant.setup.save, "two")
+    loaded = Controller(tmp_path / "two.yaml")
+    for hand, pose in pendant.arm.hand_poses.items():
+        assert loaded.hand_poses[hand] == pytest.approx(pose, abs=1e-7)
+
+
+def test_deleting_the_chosen_frame_asks_first_and_falls_back_to_world(tmp_path):
+    pendant = PendantRig(tmp_path, frames={"tray": [0.3, 0, 0.1]})
+    pendant.session.frame = "tray"
+    pendant.do(pendant.setup.delete_frame)
+    assert "tray" in settings(pendant).frames
+    pendant.consent()
+    assert (settings(pendant).frames, pendant.session.frame) == ({}, "world")
+
+
+def test_a_program_can_be_emptied_again(pendant):
+    editor = pendant.editor
+    for _ in range(2):
+        pendant.do(editor.teach)
+        add_step(pendant, step_forms.MOVE_L)
+        assert len(editor.parsed().moves) == 1
+        assert [pendant.do(action) for action in (editor.delete_step, editor.delete_point)] == [None, None]
+        assert "no steps" in pendant.do(pendant.player.play)
 
 
 @pytest.mark.parametrize("name", ["../up", "/absolute", "a/b", ".hidden", "~", "", "a\0b"])

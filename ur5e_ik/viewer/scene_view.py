@@ -13,6 +13,7 @@ from ur5e_ik.viewer.drawing import DrawnShape, new_name, set_node_pose
 from ur5e_ik.viewer.visuals import Visual, robot_visuals
 
 _MIN_REDRAWN_MOTION = 1e-4  # rad or m, of the joint that has moved most
+_MIN_VISIBLE_DIFFERENCE = 1e-3  # of any number in a link's pose
 
 
 class SceneView:
@@ -38,6 +39,12 @@ class SceneView:
             self._shown_joints = q
             for link, frame in self._link_frames.items():
                 set_node_pose(frame, self.robot.fk(q, link))
+
+    def hide_links_at(self, q: np.ndarray) -> None:
+        """Hide the links that are where they would be at these joints: a ghost would only tint the arm there."""
+        for link, frame in self._link_frames.items():
+            difference = self.robot.fk(q, link) - self.robot.fk(self._shown_joints, link)
+            frame.visible = bool(np.abs(difference).max() > _MIN_VISIBLE_DIFFERENCE)
 
     def show_additions(self, visuals: Iterable[Visual]) -> None:
         """Draw these besides the robot's own, in place of the last."""

@@ -21,7 +21,7 @@ from ur5e_ik.robot import Robot
 from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.client.remote_node import RemoteNode
 from ur5e_ik.ros.polling import PolledSubscription
-from ur5e_ik.scene.robot_description import with_resolved_links, with_tool_point
+from ur5e_ik.scene.robot_description import with_tool_point
 from ur5e_ik.scene.tools import tool_point
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.scene.world import World
@@ -77,7 +77,6 @@ class RemoteWorkcell:
         return Settings().updated(_ours(node.parameters_under(list(PARAMETERS))), _SOURCE)
 
     def _changed_cell(self, cell: Workcell, settings: Settings) -> Workcell:
-        settings = with_resolved_links(settings, cell.multibody.description)
         if settings == cell.settings:
             return cell
         try:
@@ -92,7 +91,6 @@ class RemoteWorkcell:
             description.folder = os.path.dirname(os.path.abspath(settings.urdf))  # where its meshes are looked for
         if not os.path.isfile(settings.srdf):
             settings = dataclasses.replace(settings, srdf="")
-        settings = with_resolved_links(settings, description)
         if any(tool_point(settings)):  # the model of a new tool may still be on its way
             multibody = with_tool_point(description, settings)
         else:

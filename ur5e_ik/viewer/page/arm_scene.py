@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import viser
+from visualization_msgs.msg import Marker
 
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Activity
@@ -42,14 +43,21 @@ class ArmScene:
         ghost_joints = pendant.ghost_joints()
         if ghost_joints is not None:
             self._ghost.show_joints(ghost_joints)
+            self._ghost.hide_links_at(pendant.session.seen.joints)
         self._ghost.root.visible = ghost_joints is not None
         lines = [TRAIL] if self.shows_trail else []
         if pendant.headline.state in _ON_A_PATH:
             lines.append(PATH)
-        self._markers.show(pendant.session.arm.markers if pendant.is_live else (), self._drawn_names, lines)
+        self._markers.show(self._controllers_markers(), self._drawn_names, lines)
         self._annotations.update()
         self._handles.update(edits_obstacles=edits_obstacles)
         self._light(edits_obstacles)
+
+    def _controllers_markers(self) -> list[Marker]:
+        try:
+            return self._pendant.session.arm.markers if self._pendant.is_live else []
+        except TimeoutError:  # it has just gone, which the next update reports
+            return []
 
     def _show_cell(self, cell: Workcell) -> None:
         drawn = self._drawn_cell

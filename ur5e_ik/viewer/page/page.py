@@ -29,6 +29,7 @@ _FAREWELL_SECONDS = 0.3  # for the last words to reach the browser
 # The view that the page opens with, along the axes of `world`, in multiples of the arms' extent from their middle.
 _CAMERA_DIRECTION = np.array([2.3, -1.6, 1.2])
 _CAMERA_AIM = np.array([0.5, 0.5, 0.25])  # within the box about their joints; low, where the work is
+_MIN_ASPECT = 0.6
 _MIN_EXTENT = 0.3  # m
 _CAMERA_FIELD_OF_VIEW = 0.8  # rad
 
@@ -65,6 +66,7 @@ class Page:
             for pendant, head in zip(self._pendants, heads, strict=True)
         ]
         self._choose_arm(0)
+        server.on_client_connect(self._reset_view_of)
         server.on_client_disconnect(self._on_leave)
 
     def update(self) -> None:
@@ -123,7 +125,7 @@ class Page:
     async def _on_leave(self, client: viser.ClientHandle) -> None:
         is_last = not self._server.get_clients().keys() - {client.client_id}
         for pendant in self._pendants:
-            pendant.jog.halt()
+            pendant.jog.release()
             pendant.submit(partial(pendant.leave, is_last=is_last), quietly=True)
 
     def _add_ground(self) -> None:
@@ -150,7 +152,6 @@ class Page:
         arms = [panel.joint_centres for panel in self.panels if panel.joint_centres is not None]
         if len(arms) == self._arms_in_view:
             return
-        self._arms_in_view = len(arms)
         points = np.concatenate(arms)
         low = points.min(axis=0)
         high = points.max(axis=0)
@@ -159,12 +160,20 @@ class Page:
         camera.look_at = middle
         camera.position = middle + max(float(np.linalg.norm(high - low)), _MIN_EXTENT) * _CAMERA_DIRECTION
         camera.fov = _CAMERA_FIELD_OF_VIEW
+        self._arms_in_view = len(arms)
         self._reset_view()
 
     def _reset_view(self) -> None:
-        initial = self._server.initial_camera
         for client in self._server.get_clients().values():
-            client.camera.position = initial.position
+            self._reset_view_of(client)
+
+    def _reset_view_of(self, client: viser.ClientHandle) -> None:
+        """From further away on a screen that is higher than it is wide."""
+        if self._arms_in_view:
+            initial = self._server.initial_camera
+            narrowness = min(max(client.camera.aspect, _MIN_ASPECT), 1.0)
+            client.camera.fov = _CAMERA_FIELD_OF_VIEW
+            client.camera.position = initial.look_at + (initial.position - initial.look_at) / narrowness
             client.camera.look_at = initial.look_at
 
 

@@ -1,5 +1,6 @@
 """Choosing and describing tools, teaching frames, and saving the cell."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from ur5e_ik.viewer.pendant.target import Target
 
 # What the tool point is put on, in turn, to teach a frame.
 FRAME_POINTS = ("the origin", "a point along x", "a point towards y")
+_FILE_PARAMETERS = ("urdf", "kinematics_file", "srdf", "roadmap", "keep_out_meshes")
 
 
 class CellSetup:
@@ -93,7 +95,7 @@ class CellSetup:
 
     def _define_frame(self, name: str, points: list[np.ndarray]) -> None:
         self._session.arm.define_frame(name, *points)
-        self._session.cell = self._session.arm.workcell
+        self._session.look()
         self._session.frame = name
         self.frame_points = []
         self._session.tell(f"The frame '{name}' is taught. Jogging and new points now use it.")
@@ -123,4 +125,8 @@ def _lasting_values(settings: Settings) -> dict[str, Any]:
     del values["speed_override"]
     if settings.has_robot() or settings.urdf == "topic":
         del values["robot_description"]
+    for name, value in values.items():
+        is_path = name.partition(".")[0] in _FILE_PARAMETERS
+        if is_path and os.path.isfile(value):  # in the saved file, a relative one would count from that
+            values[name] = os.path.abspath(value)
     return values

@@ -116,6 +116,7 @@ class Jog:
         if session.is_watching(self._stepping):
             session.tell("The last step has not ended yet.", Tone.NEUTRAL)
             return
+        session.require_standing_still()  # a step would take over from a program
         self._target.interrupt()
         step = STEPS[self.step]
         change = self._along(direction, step.distance if self._is_linear(direction) else step.angle)

@@ -21,6 +21,7 @@ from ur5e_ik.viewer.pendant.preview import Preview
 from ur5e_ik.viewer.pendant.program_editor import ProgramEditor
 from ur5e_ik.viewer.pendant.program_player import ProgramPlayer
 from ur5e_ik.viewer.pendant.session import Session, Tone
+from ur5e_ik.viewer.pendant.solutions import Solution
 from ur5e_ik.viewer.pendant.target import Target
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Headline(NamedTuple):
 
 
 _NOT_YET = Headline(NO_CONTROLLER, Reason.NONE, "Start one with: ur5e_ik controller")
-GONE = Headline(NO_CONTROLLER, Reason.NONE, "The controller is gone. The picture shows where the arm last was.")
+_GONE = Headline(NO_CONTROLLER, Reason.NONE, "The controller is gone. The picture shows where the arm last was.")
 
 
 class _Request(NamedTuple):
@@ -131,7 +132,6 @@ class Pendant:
 
     def leave(self, *, is_last: bool) -> None:
         """A page has gone away. Whoever opens the next finds a robot's moving off again."""
-        self.jog.halt()
         self.target.release()
         if is_last and self.has_arm and self.session.cell.settings.has_robot():
             self.target.interrupt()
@@ -168,25 +168,28 @@ class Pendant:
     # What the page shows
 
     def ghost_joints(self) -> np.ndarray | None:
-        """Where to draw the ghost, if anywhere. An arm that keeps up with the handle needs none."""
+        """Where to draw the ghost, if anywhere."""
         playing = self.preview.ghost_joints()
-        if playing is not None or not self._shows_target():
-            return playing
-        return None if self.target.solution is None else self.target.solution.joints
+        shown = self._shown_solution()
+        return playing if playing is not None or shown is None else shown.joints
 
     def blame(self) -> tuple[set[str], set[str]]:
         """The names of what holds the arm back, and of what the ghost or a refused move would hit."""
         cell = self.session.cell
         notice = self.session.notice
-        solution = self.target.solution
+        shown = self._shown_solution()
         holding = self.headline.message if self.headline.reason in _HOLDING_REASONS else ""
-        foreseen = solution.violation if solution is not None and self._shows_target() else ""
+        foreseen = "" if shown is None else shown.violation
         if notice is not None and notice.tone == Tone.REFUSAL:
             foreseen += f" {notice.text}"
         return blamed_in(holding, cell), blamed_in(foreseen, cell)
 
-    def _shows_target(self) -> bool:
-        return not self.target.follows or self.headline.state != Activity.TRACKING
+    def _shown_solution(self) -> Solution | None:
+        """An arm that follows the handle needs a ghost only to show where a MoveJ would get it."""
+        solution = self.target.solution
+        if solution is None or not self.target.follows:
+            return solution
+        return None if solution.violation or self.headline.state == Activity.TRACKING else solution
 
     # The update
 
@@ -233,7 +236,7 @@ class Pendant:
     def _lose_controller(self) -> None:
         if self.headline.state == NO_CONTROLLER:
             return
-        self.headline = GONE
+        self.headline = _GONE
         self._is_new_controller = True
         self.session.may_move = False
         self.session.notice = None

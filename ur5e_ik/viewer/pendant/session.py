@@ -81,12 +81,9 @@ class Session:
     def look(self) -> None:
         """Read the arm's state, and take the results of goals that have ended."""
         ended = [goal for goal in self._goals if goal.handle.done()]
-        self.cell = self.arm.workcell
-        self.seen = self.arm.observe()
-        if self.hand not in self.cell.hands:
-            self.hand = ""
-        if self.frame not in self.cell.settings.frames and self.frame not in self.cell.multibody.links:
-            self.frame = WORLD
+        cell = self.arm.workcell
+        self.seen = self.arm.observe()  # it may time out, and the two must be of the same robot
+        self._take(cell)
         for goal in ended:
             self._goals.remove(goal)
             self._report(goal)
@@ -135,7 +132,14 @@ class Session:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(_POLL_PERIOD)
-        self.cell = self.arm.workcell
+        self._take(self.arm.workcell)
+
+    def _take(self, cell: Workcell) -> None:
+        self.cell = cell
+        if self.hand not in cell.hands:
+            self.hand = ""
+        if self.frame not in cell.settings.frames and self.frame not in cell.multibody.links:
+            self.frame = WORLD
 
     # Goals
 
