@@ -25,13 +25,15 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 ROUGH = "?fixedDpr=0.4"  # the scene at a low resolution
-# A frame of the scene takes software up to seconds, so it is drawn only for a picture. Picking needs no frames.
+# A frame of the scene takes software up to seconds, so one is drawn only for a picture. Picking needs no frames.
 DRAW_ON_REQUEST = """
 for (const name of ["clear", "blitFramebuffer", "drawArrays", "drawElements",
                     "drawArraysInstanced", "drawElementsInstanced"]) {
   const draw = WebGL2RenderingContext.prototype[name];
   WebGL2RenderingContext.prototype[name] = function (...values) {
-    if (window.isDrawing) draw.apply(this, values);
+    if (!window.wantsFrame) return;
+    draw.apply(this, values);
+    setTimeout(() => { window.wantsFrame = false; });
   };
 }"""
 
@@ -63,7 +65,8 @@ def address(peer, process):
 def picture(page, name):
     from PIL import Image
 
-    page.evaluate("window.isDrawing = true")
+    page.evaluate("window.wantsFrame = true")
+    page.wait_for_function("!window.wantsFrame", polling=50)
     taken = page.screenshot()
     if folder := os.environ.get("SCREENSHOTS"):
         Path(folder, f"{name}.png").write_bytes(taken)
@@ -79,7 +82,6 @@ def drag_the_handle(page, peer, name):
         return len(rows) > 20 and (rows, columns)
 
     rows, columns = peer.until(red, 60)
-    page.evaluate("window.isDrawing = false")
     middle = np.argmin(np.hypot(rows - np.median(rows), columns - np.median(columns)))
     page.mouse.move(x := int(columns[middle]), y := int(rows[middle]))
     page.mouse.down()
@@ -122,6 +124,8 @@ def test_a_cell_is_set_up_and_a_job_is_taught_on_the_simulator(peer, page, tmp_p
     place = button(page, "Stop (Esc)").bounding_box()
     assert page.title() == "ur5e_ik pendant"
 
+    # It hides the tool from the camera, and must not keep the pointer from the handle.
+    assert peer.set("keep_out_boxes.screen", [0.85, -0.1, 0.55, 0.02, 0.7, 0.7]).successful
     drag_the_handle(page, peer, "start")
     said(page, "remark", "Within reach")
     press(page, "MoveL")
@@ -238,6 +242,37 @@ def test_it_runs_without_a_controller_and_refuses_other_pages(peer):
     connect(url.replace("http", "ws"), origin=url, proxy=None).close()
     viewer.send_signal(signal.SIGINT)
     assert peer.finish(viewer)[0] == 0
+
+
+def test_the_server_takes_no_upload_over_its_limit(peer):
+    import msgspec
+    import viser
+    from websockets.sync.client import connect
+
+    from ur5e_ik.viewer.server import serving
+
+    with serving("127.0.0.1", 8397, max_upload=10) as server:
+        uploads = {size: server.gui.add_upload_button("Upload") for size in (11, 10)}
+        host = f"127.0.0.1:{server.get_port()}"
+        protocol = f"viser-v{viser.__version__}"
+        with connect(f"ws://{host}", origin=f"http://{host}", subprotocols=[protocol], proxy=None) as page:
+            for size, upload in uploads.items():
+                names = {"source_component_uuid": upload._impl.uuid, "transfer_uuid": str(size)}
+                start = {"filename": "a.stl", "mime_type": "", "part_count": 1, "size_bytes": size}
+                part = {"part_index": 0, "content": bytes(size)}
+                page.send(msgspec.msgpack.encode({"type": "FileTransferStartUpload", **names, **start}))
+                page.send(msgspec.msgpack.encode({"type": "FileTransferPart", **names, **part}))
+            peer.until(lambda: uploads[10].value.content)
+        assert uploads[11].value.content == b""
+
+
+def test_options_of_the_page_are_checked(ros, tmp_path, capsys):
+    from ur5e_ik.cli.main import main
+
+    assert main(["controller", "--port", "8398"]) == 1
+    assert "go with --view" in capsys.readouterr().err
+    assert main(["view", "--folder", str(tmp_path / "missing")]) == 1
+    assert "is not a folder" in capsys.readouterr().err
 
 
 def test_the_hopper_chases_its_handle(peer, page):

@@ -26,8 +26,8 @@ def run(namespaces: list[str], host: str, port: int, folder: str = ".", parent: 
 
     Programs, cells and meshes are kept in `folder`.
     """
-    ending = stop_event()
     files = Folder(folder)
+    ending = stop_event()
     with contextlib.ExitStack() as stack:
         # Previews are planned in a process of their own, so that no search can hold up Stop.
         planner = stack.enter_context(contextlib.closing(PlannerProcess(for_dry_runs=True)))

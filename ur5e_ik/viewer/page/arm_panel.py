@@ -124,6 +124,4 @@ class ArmPanel:
         self._next_refresh = 0.0
 
     def _on_obstacle_click(self, title: str) -> None:
-        """A click selects only under Cell, so that one beside the tool's handle changes nothing."""
-        if self.tab == "Cell":
-            self.pendant.submit(partial(self.pendant.obstacles.select, title))
+        self.pendant.submit(partial(self.pendant.obstacles.select, title))

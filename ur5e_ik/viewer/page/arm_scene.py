@@ -51,7 +51,10 @@ class ArmScene:
         self._markers.show(self._controllers_markers(), self._drawn_names, lines)
         self._annotations.update()
         self._handles.update(edits_obstacles=edits_obstacles)
-        self._light(edits_obstacles)
+        selected = pendant.obstacles.selected if edits_obstacles else None
+        selected_title = "" if selected is None else selected.title
+        self._obstacles.offer_clicks(edits_obstacles, selected_title)
+        self._light(selected_title)
 
     def _controllers_markers(self) -> list[Marker]:
         try:
@@ -81,7 +84,7 @@ class ArmScene:
         self._ghost = SceneView(self._scene, cell.robot, is_ghost=True)
         self._markers = MarkerView(self._scene, self._arm)
 
-    def _light(self, edits_obstacles: bool) -> None:
+    def _light(self, selected_title: str) -> None:
         holding, foreseen = self._pendant.blame()
 
         def of_arm(name: str) -> Colour | None:
@@ -93,8 +96,7 @@ class ArmScene:
         def of_obstacle(name: str) -> Colour | None:
             return of_arm(name) or of_ghost(name)
 
-        selected = self._pendant.obstacles.selected if edits_obstacles else None
         self._arm.light(of_arm)
         self._ghost.light(of_ghost)
         self._markers.light(of_obstacle)
-        self._obstacles.light(of_obstacle, "" if selected is None else selected.title)
+        self._obstacles.light(of_obstacle, selected_title)

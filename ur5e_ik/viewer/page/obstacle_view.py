@@ -1,6 +1,7 @@
 """The obstacles of a workcell's parameters in the 3D scene."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,7 @@ class ObstacleView:
         self._scene = scene
         self._on_click = on_click
         self._root = scene.add_frame(new_name(), show_axes=False)
+        self._clickable: set[Any] = set()  # of the drawn shapes
         self._drawn: dict[tuple[Obstacle, Colour], list[DrawnShape | _DrawnPlane]] = {}
 
     def show(self, cell: Workcell, *, see_through: bool) -> None:
@@ -64,6 +66,7 @@ class ObstacleView:
         for key in self._drawn.keys() - wanted:
             for shape in self._drawn.pop(key):
                 shape.node.remove()
+                self._clickable.discard(shape)
         for obstacle, colour in wanted - self._drawn.keys():
             self._drawn[obstacle, colour] = self._draw(obstacle, colour, cell)
 
@@ -74,17 +77,28 @@ class ObstacleView:
             for shape in shapes:
                 shape.light(colour)
 
+    def offer_clicks(self, is_offered: bool, selected_title: str) -> None:
+        """A shape that takes clicks keeps them from any handle in it or behind it. So the selected one takes none."""
+        clickable = {
+            shape: title_of(obstacle)
+            for (obstacle, _), shapes in self._drawn.items()
+            for shape in shapes
+            if is_offered and isinstance(shape, DrawnShape) and title_of(obstacle) != selected_title
+        }
+        for shape in self._clickable - clickable.keys():
+            shape.node.remove_click_callback()
+        for shape in clickable.keys() - self._clickable:
+            shape.node.on_click(partial(self._click, clickable[shape]))
+        self._clickable = set(clickable)
+
     def _draw(self, obstacle: Obstacle, colour: Colour, cell: Workcell) -> list[DrawnShape | _DrawnPlane]:
         if isinstance(obstacle, Plane):
             pose = placed(obstacle, cell).pose
             pose[:3, 3] += _PLANE_LIFT * pose[:3, 2]
             return [_DrawnPlane(self._scene, self._root, pose)]
 
-        async def click(_: Any) -> None:
-            self._on_click(title_of(obstacle))
-
         parts: list[Solid | Surface] = [*solids_of(obstacle.body), *surfaces_of(obstacle.body)]
-        shapes = [DrawnShape(self._scene, self._root, part, colour) for part in parts]
-        for shape in shapes:
-            shape.node.on_click(click)
-        return [*shapes]
+        return [DrawnShape(self._scene, self._root, part, colour) for part in parts]
+
+    async def _click(self, title: str, _: Any) -> None:
+        self._on_click(title)
