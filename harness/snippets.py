@@ -66,12 +66,14 @@ class Snippet(NamedTuple):
         return [words[1:] for words in self.commands if words[0] == "ur5e_ik"]
 
     @property
-    def is_live(self):
+    def nodes(self):
+        return [words for words in self.subcommands if words[0] in _NODES]
+
+    @property
+    def is_client(self):
         """Whether it talks to a node."""
-        if self.needs:
-            return False
         connects = re.search(r"^[^#\n]*\b(connect\(|rclpy)", self.code, re.M) is not None
-        return connects or any(parse(words).needs_ros for words in self.subcommands)
+        return connects or any(parse(words).needs_ros for words in self.subcommands if words[0] not in _NODES)
 
 
 def snippets_of(page):
@@ -140,10 +142,14 @@ class Reader:
 
     def _find_nodes(self, snippet):
         """Start the nodes that the block names. A page that names none, or the default one, shares that."""
-        nodes = [words for words in snippet.subcommands if words[0] in _NODES]
+        nodes = snippet.nodes
         if nodes and nodes != [["controller"]]:
             self._start(nodes)
-        elif nodes or (snippet.is_live and self._peer is None):
+            return
+        if nodes:
+            self._shared_peer()
+            self._peer = None
+        if snippet.is_client and self._peer is None:
             self._use(self._shared_peer())
             with ur5e_ik.connect(timeout=PATIENCE) as arm:
                 arm.move_j(joints=H, speed=3, acceleration=5)

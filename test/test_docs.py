@@ -123,9 +123,9 @@ def shared_peer(tmp_path_factory):
 def marked(page):
     snippets = [snippet for snippet in snippets_of(page) if not snippet.needs]
     marks = []
-    if any(snippet.is_live for snippet in snippets):
+    if any(snippet.nodes or snippet.is_client for snippet in snippets):
         marks.append(pytest.mark.ros)
-    if any(words[0] == "sim" for snippet in snippets for words in snippet.subcommands):
+    if any(words[0] == "sim" for snippet in snippets for words in snippet.nodes):
         marks.append(pytest.mark.alone)
     return pytest.param(page, marks=marks, id=page.stem)
 

@@ -5,6 +5,7 @@ import pytest
 from support import ROOT, H, distance, pose, shifted
 
 import ur5e_ik
+from ur5e_ik.planning import load_program
 
 EXAMPLES = {path.name[:2]: path for path in (ROOT / "examples").glob("[0-9]*")}
 LIFTED = pose((0.244, -0.794, 0.881))
@@ -49,16 +50,22 @@ def test_moves_and_streams(peer):
     assert peer.finish(peer.script(EXAMPLES["03"]))[0] == 0
 
 
-def test_the_pick_as_a_script_and_as_a_program_then_the_wall(peer):
+def test_the_pick_as_a_program():
+    arm = ur5e_ik.Controller("lab")
+    motion = arm.move_sequence(load_program(EXAMPLES["05"]), wait=False)
+    heights = []
+    while not motion.done():
+        heights.append(arm.step().tool_pose[2, 3])
+    assert motion.wait().message == "arrived"
+    assert distance(arm.tool_pose, LIFTED) < 1e-6
+    assert min(heights) == pytest.approx(0.661, abs=1e-6)
+
+
+def test_the_pick_as_a_script_then_the_wall(peer):
     peer.start("--config", "lab")
-    for start in (
-        lambda: peer.script(EXAMPLES["04"]),
-        lambda: peer.run("run", EXAMPLES["05"]),
-    ):
-        since = len(peer.poses)
-        assert peer.finish(start())[0] == 0
-        assert distance(peer.tool, LIFTED) < 1e-6
-        assert min(message.pose.position.z for message in peer.poses[since:]) == pytest.approx(0.661, abs=1e-6)
+    assert peer.finish(peer.script(EXAMPLES["04"]))[0] == 0
+    assert distance(peer.tool, LIFTED) < 1e-6
+    assert min(message.pose.position.z for message in peer.poses) == pytest.approx(0.661, abs=1e-6)
     code, output = peer.finish(peer.script(EXAMPLES["06"]))
     assert (code, "the keep-out box 'wall'" in output, output.count("arrived")) == (0, True, 2)
 
