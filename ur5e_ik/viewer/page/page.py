@@ -78,7 +78,12 @@ class Page:
         self._show_cards(cards)
         # Each new one restarts a CSS animation, which covers the status if it is ever left to run out.
         self._heartbeat.content = f'<div class="pendant-heartbeat" data-second="{int(time.monotonic())}"></div>'
-        self._aim_camera()
+        arms = [panel.joint_centres for panel in self.panels if panel.joint_centres is not None]
+        if len(arms) != self._arms_in_view:
+            self._aim_camera(np.concatenate(arms))
+            self._arms_in_view = len(arms)
+            self._reset_view()
+            self._label_arms()
 
     def say_farewell(self, message: str) -> None:
         """The page keeps this in place of the status, once the server has ended."""
@@ -147,12 +152,13 @@ class Page:
         scene.add_light_ambient("/ambient", intensity=_AMBIENT_LIGHT)
         scene.add_light_directional("/fill", intensity=_FILL_LIGHT, position=tuple(_CAMERA_DIRECTION))
 
-    def _aim_camera(self) -> None:
-        """At all the arms, as each becomes known."""
-        arms = [panel.joint_centres for panel in self.panels if panel.joint_centres is not None]
-        if len(arms) == self._arms_in_view:
-            return
-        points = np.concatenate(arms)
+    def _label_arms(self) -> None:
+        for index, (name, panel) in enumerate(zip(self._names, self.panels, strict=True)):
+            if name and panel.joint_centres is not None:
+                self._server.scene.add_label(f"/arm_{index}", name, position=panel.joint_centres[0], anchor="top-right")
+
+    def _aim_camera(self, points: np.ndarray) -> None:
+        """Have a new page open with these N x 3 points in view."""
         low = points.min(axis=0)
         high = points.max(axis=0)
         camera = self._server.initial_camera
@@ -160,8 +166,6 @@ class Page:
         camera.look_at = middle
         camera.position = middle + max(float(np.linalg.norm(high - low)), _MIN_EXTENT) * _CAMERA_DIRECTION
         camera.fov = _CAMERA_FIELD_OF_VIEW
-        self._arms_in_view = len(arms)
-        self._reset_view()
 
     def _reset_view(self) -> None:
         for client in self._server.get_clients().values():
