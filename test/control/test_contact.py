@@ -318,6 +318,15 @@ def test_a_stop_ends_pressing_and_a_compliant_goal_is_resumed_only_compliant(con
     assert rig.positions[-1][1] - rig.start[1] == pytest.approx(0.03, abs=0.002)
 
 
+def test_the_sensors_noise_does_not_hasten_the_search_for_a_surface():
+    rig = tasks.ready_rig()
+    rig.arm.set_compliance(force=tasks.DOWNWARD)
+    rig.run(0.5)
+    height = rig.positions[-1][2]
+    rig.run(1.0)
+    assert height - rig.positions[-1][2] == pytest.approx(0.01, rel=0.02)  # contact_speed
+
+
 def test_a_target_force_gives_up_where_there_is_no_surface():
     arm = Controller(contact_speed=0.05)
     arm.set_compliance(force=tasks.DOWNWARD)

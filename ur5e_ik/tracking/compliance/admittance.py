@@ -127,7 +127,8 @@ def _beyond_noise(wrench: np.ndarray, compliance: Compliance, deadband: float) -
 def _at_contact_speed(yielding: np.ndarray, compliance: Compliance, felt: np.ndarray, speed: float) -> np.ndarray:
     """A target force alone moves the tool slowly, since an impact grows with the speed. A push may add to it."""
     direction = np.sign(compliance.force)
-    most = np.array([speed] * 3 + [speed / TURN_RADIUS] * 3) + np.maximum(direction * felt, 0.0) / compliance.damping
+    push = np.maximum(direction * felt - NOISE, 0.0)  # or the sensor's noise would hasten the tool
+    most = np.array([speed] * 3 + [speed / TURN_RADIUS] * 3) + push / compliance.damping
     return np.where(direction * yielding > most, direction * most, yielding)
 
 
