@@ -11,7 +11,8 @@ import yaml
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-from geometry_msgs.msg import WrenchStamped
+from geometry_msgs.msg import PoseStamped, WrenchStamped
+from std_msgs.msg import Header
 
 import ur5e_ik
 from ur5e_ik import Code, MoveError
@@ -76,6 +77,11 @@ def test_a_frame_that_is_unknown_or_no_sensor_stops_an_arm_with_a_force_limit(pe
     peer.start(sensor_pose_topic="elsewhere", **parameters)
     peer.until(lambda: "'tool0_controller' is unknown, since nothing has come on" in peer.status.message)
     assert (peer.status.state, peer.status.reason) == ("blocked", "force_sensor")
+    peer.publish("elsewhere", PoseStamped(header=Header(frame_id="base")))
+    peer.until(lambda: "its position is all zeros" in peer.status.message)
+    assert peer.set("sensor_fault", "absurd", "ur5e_sim").successful
+    peer.until(lambda: "has given an absurd value" in peer.status.message)
+    assert peer.set("sensor_fault", "none", "ur5e_sim").successful
     assert peer.set("sensor_pose", [0.0] * 6).successful
     peer.until(lambda: peer.status.state == "idle")
     assert peer.set("sensor_fault", "silent", "ur5e_sim").successful

@@ -1,7 +1,7 @@
 """Reads the robot's force sensor, and gives the controller its wrench in the flange's frame.
 
 W is `world`, F the flange, and S the frame that the sensor's messages are in. On a UR that is the pendant's TCP, which
-is in no URDF. The driver reports its pose, from which the pose X_FS follows.
+is in no URDF. The driver reports its pose in a frame B, from which the pose X_FS follows.
 """
 
 import numpy as np
@@ -20,6 +20,7 @@ from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
 _MAX_TCP_DISTANCE = 1.5  # m from the flange; a pose that is further off is of another robot, or of a wrong model
+_PENDANT_BASE = "base"  # the frame of the UR driver's poses, after the joints' prefix
 _NO_SENSOR = "there is no force sensor, since wrench_topic is empty"
 
 
@@ -51,6 +52,8 @@ class WrenchInput:
 
     def _at_flange(self, controller: Controller, frame: str, wrench_S: np.ndarray) -> np.ndarray:
         """Raises InputError if the frame is unknown."""
+        if not np.isfinite(wrench_S).all():
+            return wrench_S  # as from mock hardware; it is absurd in any frame, so sensor_pose would not help
         cell = controller.workcell
         settings = cell.settings
         q = controller.joints
@@ -95,7 +98,10 @@ class _PendantTcp:
 
 def _in_flange(cell: Workcell, q: np.ndarray, message: PoseStamped) -> np.ndarray:
     frame = message.header.frame_id.lstrip("/")
-    X_WS = cell.frame_pose(_link_called(cell, frame) or frame, q) @ to_matrix(message.pose)
+    X_BS = to_matrix(message.pose)
+    if frame.removeprefix(cell.settings.joint_prefix) == _PENDANT_BASE and not X_BS[:3, 3].any():
+        raise InputError("its position is all zeros, as if it had never been measured")
+    X_WS = cell.frame_pose(_link_called(cell, frame) or frame, q) @ X_BS
     X_FS = inverse(cell.frame_pose(cell.settings.tip_link, q)) @ X_WS
     distance = np.linalg.norm(X_FS[:3, 3])
     if distance > _MAX_TCP_DISTANCE:
