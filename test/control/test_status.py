@@ -111,3 +111,34 @@ def test_a_setpoint_in_another_unit_is_called_so(bench):
     b.controller.follow_joints([1.0], [np.degrees(H)])
     b.tick(5)
     assert "look like degrees" in b.status().message
+
+
+SETPOINTS = {
+    "twist": lambda b: b.controller.set_twist([0, 0, 0.05, 0, 0, 0]),
+    "joint velocities": lambda b: b.controller.set_joint_velocities(0.1 * PAN),
+    "pose": lambda b: b.controller.set_pose(shifted(b.tool, (0, 0, 0.05))),
+    "joints": lambda b: b.controller.set_joints(H + 0.1 * PAN),
+    "timed poses": lambda b: b.controller.follow_poses([1.0], [shifted(b.tool, (0, 0, 0.05))]),
+    "timed joints": lambda b: b.controller.follow_joints([1.0], [H + 0.1 * PAN]),
+}
+
+
+@pytest.mark.parametrize("was_at_a_setpoint", [False, True])
+@pytest.mark.parametrize("kind", SETPOINTS)
+def test_an_override_of_zero_is_said_to_hold_any_setpoint(bench, kind, was_at_a_setpoint):
+    b = bench()
+    if was_at_a_setpoint:
+        b.controller.set_pose(b.tool)
+    b.tick(3)
+    b.set(speed_override=0)
+    b.tick(3)
+    assert b.status().state == Activity.IDLE
+    for _ in range(5):
+        SETPOINTS[kind](b)
+        b.tick(1)
+        assert b.status()[:3] == (Activity.PAUSED, Reason.SPEED_OVERRIDE, "the speed override is 0")
+    b.set(speed_override=100)
+    for _ in range(5):
+        SETPOINTS[kind](b)
+        b.tick(1)
+    assert b.status().state == Activity.TRACKING

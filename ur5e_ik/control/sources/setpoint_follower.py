@@ -56,6 +56,13 @@ class _HoldingSnapshot(NamedTuple):
         return Status(state, Reason.TIMEOUT, "the setpoints broke off in mid-motion, so the arm braked past the last")
 
 
+class _UnstartedSnapshot(NamedTuple):
+    """A follower that a speed scale of 0 keeps from stepping toward its newest setpoint. The controller says why."""
+
+    def status(self, command: Command) -> Status:
+        return Status(Activity.TRACKING, Reason.NONE, "following the setpoint")
+
+
 class SetpointFollower(CommandSource):
     """Follows whichever kind of setpoint came last. A stream turns them into a goal, and the tracker steps toward it.
 
@@ -79,6 +86,8 @@ class SetpointFollower(CommandSource):
         self._goals: GoalPair | None = None  # that the stream gave on the last step
         self._has_timed_out = False
         self._is_steering = False  # whether the last step followed a goal, and did not just brake
+        self._is_scaled_to_zero = False  # on the last step
+        self._has_new_setpoint = False  # that no step has followed yet
         self._previewed = np.empty(0)
         self._joint_space = JointSpace(governor, unbounded_joints(cell.multibody))
         self.use(cell)
@@ -167,11 +176,13 @@ class SetpointFollower(CommandSource):
         stream = self._stream
         goals = self._advance(tick.speed_scale)
         self._goals = goals
-        if stream is None or goals is None or tick.speed_scale == 0.0:
+        self._is_scaled_to_zero = tick.speed_scale == 0.0
+        if stream is None or goals is None or self._is_scaled_to_zero:
             self._is_steering = False
             self._governor.brake()
         else:
             self._is_steering = True
+            self._has_new_setpoint = False
             steer = self._steer_joints if self._task is Task.JOINTS else self._steer_tool
             steer(stream, goals, tick.speed_scale)
         return Command(self._governor)
@@ -180,6 +191,8 @@ class SetpointFollower(CommandSource):
         stream = self._stream
         if isinstance(stream, SetpointStream) and stream.is_holding:
             return _HoldingSnapshot()
+        if stream is not None and self._has_new_setpoint and self._is_scaled_to_zero:
+            return _UnstartedSnapshot()
         if self._goal is None:
             return IdleSnapshot(self._has_timed_out, isinstance(stream, JointStream))
         return FollowerSnapshot(
@@ -275,6 +288,7 @@ class SetpointFollower(CommandSource):
         if not (isinstance(self._stream, SetpointStream) and self._task is task):
             return False
         self._stream.add(setpoint, self._arrival_time(age), stamp)
+        self._has_new_setpoint = True
         return True
 
     def _switch_to(self, stream: Stream, task: Task) -> None:
@@ -284,6 +298,7 @@ class SetpointFollower(CommandSource):
         self._stream = stream
         self._task = task
         self._goals = None
+        self._has_new_setpoint = True
         self._has_timed_out = False
         self._steering = self._tracker
 
