@@ -256,3 +256,32 @@ def test_messages_blame_links_joints_and_quoted_names(pendant):
     assert blamed_in("elbow_joint is held back by its upper limit of 3.142", cell) == {"forearm_link"}
     blamed = blamed_in("wrist_1_link is held back by the keep-out box 'Bob's base_link'; the tool's speed", cell)
     assert {name for name in blamed if "/" not in name} == {"wrist_1_link", "Bob's base_link"}
+
+
+def test_speed_does_not_set_off_a_held_arm_while_moving_is_off(pendant):
+    pendant.do(pendant.target.set_following, False)
+    goal = pendant.drag_by([0, 0, 0.02])
+    pendant.do(pendant.set_speed_override, 0)
+    pendant.do(pendant.target.move, linear=True)
+    pendant.run(0.2)
+    pendant.session.may_move = False  # as after a reload, with a robot
+    assert "Moving is off" in pendant.do(pendant.set_speed_override, 100)
+    pendant.run(0.2)
+    assert pendant.arm.joints == pytest.approx(H, abs=1e-12)
+    pendant.do(pendant.allow_moving, True)
+    pendant.do(pendant.set_speed_override, 100)
+    pendant.settle()
+    assert distance(pendant.arm.tool_pose, goal) < 1e-6
+
+
+def test_turning_moving_off_does_not_wait_for_the_update(pendant):
+    pendant.arm.move_j(joints=H + 0.5, wait=False)
+    pendant.run(0.2)
+    pendant.submit(pendant.target.move_home)
+    pendant.forbid_moving()
+    pendant.arm.sleep(2.0)
+    stopped = pendant.arm.joints
+    assert 0.0 < stopped[0] - H[0] < 0.3
+    pendant.run(0.4)
+    assert not pendant.session.may_move
+    assert pendant.arm.joints == pytest.approx(stopped, abs=1e-12)

@@ -1,5 +1,6 @@
 """Setting up a cell and teaching a program with the pendant, without a page."""
 
+import shlex
 import shutil
 
 import numpy as np
@@ -256,3 +257,32 @@ def test_other_forms_of_program_can_be_added_to(pendant, tmp_path, text):
     pendant.do(pendant.editor.save, "old")
     assert load_program(tmp_path / "old.yaml")[1].target == pytest.approx(pendant.arm.tool_pose, abs=1e-5)
     assert (tmp_path / "shared.yaml").read_text() == shared
+
+
+def test_the_command_for_a_saved_file_can_be_pasted_into_a_shell(pendant, tmp_path):
+    pendant.do(pendant.editor.teach)
+    pendant.do(pendant.editor.add_step)
+    for save, name in ((pendant.editor.save, "my job.yaml"), (pendant.setup.save, "my cell.yaml")):
+        assert shlex.split(pendant.do(save, name))[-1] == str(tmp_path / name)
+
+
+def test_a_broken_link_is_not_written_unasked(pendant, tmp_path):
+    link = tmp_path / "link.yaml"
+    link.symlink_to(tmp_path / "elsewhere.yaml")
+    for save in (pendant.editor.save, pendant.setup.save):
+        pendant.do(save, "link")
+        pendant.consent(False)
+        assert (link.is_symlink(), link.exists()) == (True, False)
+
+
+def test_the_status_numbers_steps_as_the_list_does(pendant):
+    pendant.do(pendant.editor.teach)
+    pendant.do(pendant.editor.add_step)
+    go(pendant, [0, 0.1, 0])
+    pendant.do(pendant.editor.teach)
+    pendant.do(pendant.editor.add_step)
+    pendant.do(pendant.player.play)
+    pendant.run(0.1)
+    pendant.do(pendant.player.pause)
+    pendant.settle()
+    assert "paused at step 1," in pendant.player.status_in_own_steps(pendant.headline.message)

@@ -90,7 +90,15 @@ class ArmPanel:
         session = pendant.session
         override = gui.add_slider("Speed, %", 0, 100, 1, 100, marks=(), hint="The speed override, for every motion")
         widgets.bind(override, lambda: round(session.cell.settings.speed_override), pendant.set_speed_override)
-        widgets.bind(gui.add_checkbox("Allow moving", False), lambda: session.may_move, pendant.allow_moving)
+        allowed = gui.add_checkbox("Allow moving", False)
+        widgets.bind(allowed, lambda: session.may_move, pendant.allow_moving)
+
+        # A bound value waits for its turn, and is passed over if another follows it. A stop must do neither.
+        async def stop_if_unticked(event: viser.GuiEvent) -> None:
+            if event.client is not None and not allowed.value:
+                pendant.forbid_moving()
+
+        allowed.on_update(stop_if_unticked)
         with widgets.shown_if(lambda: session.cell.hands):
             widgets.choice("Hand", self._hand_options, lambda: session.hand, pendant.choose_hand)
         mark(gui, "tabs")

@@ -14,7 +14,8 @@ def status_card(name: str, headline: Headline, pendant: Pendant | None = None, *
     """As HTML. `name` tells the arm from others, and may be empty."""
     title = f"<em>{escaped(name)}</em>" if name else ""
     state = f'<b class="pendant-{_look_of(headline)}">{escaped(headline.state)}</b>'
-    parts = [f'<div class="pendant-status" role="status">{title}{state}<span>{escaped(headline.message)}</span></div>']
+    message = headline.message if pendant is None else pendant.player.status_in_own_steps(headline.message)
+    parts = [f'<div class="pendant-status" role="status">{title}{state}<span>{escaped(message)}</span></div>']
     if pendant is not None:
         notice = pendant.session.notice
         if notice is not None:

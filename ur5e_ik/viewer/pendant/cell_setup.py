@@ -1,6 +1,7 @@
 """Choosing and describing tools, teaching frames, and saving the cell."""
 
 import os
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -105,7 +106,7 @@ class CellSetup:
     def save(self, name: str) -> None:
         """Write a configuration that gives the cell as it is now."""
         file = self._folder.yaml_file(name)
-        if file.exists():
+        if os.path.lexists(file):  # a broken link too, which may lead out of the folder
             self._session.ask(f"{file.name} exists already.", "Overwrite it", partial(self._write, file))
         else:
             self._write(file)
@@ -116,7 +117,7 @@ class CellSetup:
         removed = {name: False for name in before.flat() if "." in name}
         node = f"{self._namespace.rstrip('/')}/{NODE_NAME}"
         save_parameters(file, removed | _lasting_values(self._session.cell.settings), node)
-        self._session.tell(f"Saved. Start with it by: ur5e_ik controller --config {file}")
+        self._session.tell(f"Saved. Start with it by: ur5e_ik controller --config {shlex.quote(str(file))}")
 
 
 def _lasting_values(settings: Settings) -> dict[str, Any]:

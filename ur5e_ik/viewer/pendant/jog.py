@@ -137,7 +137,7 @@ class Jog:
 
     def _require_can_jog(self) -> None:
         self._session.require_moving_allowed()
-        if self._session.cell.settings.speed_override == 0.0:  # the controller would say nothing of it
+        if self._session.cell.settings.speed_override == 0.0:  # or the arm would set off as Speed is raised
             raise Error("The speed override is 0. Raise Speed, under Stop.")
 
     def _send(self, direction: Direction, speed: float) -> None:

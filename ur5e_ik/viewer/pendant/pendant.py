@@ -54,7 +54,7 @@ def _run_on_new_thread(work: Callable[[], None]) -> None:
 
 
 class Pendant:
-    """Any thread may call `submit` and `stop`. One thread calls `update` over and over, and uses everything else.
+    """Any thread may call `submit`, `stop` and `forbid_moving`. One calls `update` over and over, and uses the rest.
 
     Attributes:
         has_arm: Whether the session's `cell` and `seen` exist, however old they are.
@@ -130,6 +130,11 @@ class Pendant:
         if not is_allowed:
             self.stop()
 
+    def forbid_moving(self) -> None:
+        """Stop at once, whatever `update` is busy with, and have it turn moving off."""
+        self.stop()
+        self.submit(lambda: self.allow_moving(False))
+
     def leave(self, *, is_last: bool) -> None:
         """A page has gone away. Whoever opens the next finds a robot's moving off again."""
         self.target.release()
@@ -143,6 +148,10 @@ class Pendant:
         self.session.hand = name
 
     def set_speed_override(self, percent: float) -> None:
+        """Raising it sets off an arm that it holds, so that needs moving to be allowed."""
+        is_held = self.headline.state == Activity.PAUSED and self.session.cell.settings.speed_override == 0.0
+        if is_held and percent > 0.0:
+            self.session.require_moving_allowed()
         self.session.configure({"speed_override": float(percent)})
 
     def grip(self, width: str | float) -> None:

@@ -1,6 +1,8 @@
 """Teaching points, ordering steps, and the program's file."""
 
 import contextlib
+import os
+import shlex
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -184,7 +186,7 @@ class ProgramEditor:
     def save(self, name: str) -> None:
         """It asks before it replaces anything but the program's own file, as that was opened or last saved."""
         file = self._folder.yaml_file(name)
-        if not file.exists():
+        if not os.path.lexists(file):
             self._write(file)
         elif file != self.file:
             self._session.ask(f"{file.name} exists already.", "Overwrite it", partial(self._write, file))
@@ -199,7 +201,8 @@ class ProgramEditor:
         self.file = file
         self._saved_text = self.program.text
         self._keep_draft()
-        self._session.tell(f"Saved. Run it by: ur5e_ik run {file}" if self.program.steps else f"Saved {file}")
+        command = f"ur5e_ik run {shlex.quote(str(file))}"
+        self._session.tell(f"Saved. Run it by: {command}" if self.program.steps else f"Saved {file}")
 
     def _unless_work_is_lost(self, action: Callable[[], None]) -> None:
         if self.is_saved():

@@ -52,6 +52,10 @@ class ProgramPlayer:
             return message
         return _STEP_IN_MESSAGE.sub(lambda found: f"step {text.step_at_line(int(found[1])) + 1}{found[2]}", message)
 
+    def status_in_own_steps(self, message: str) -> str:
+        """As `with_step_numbers`, for a status, which at other times may be of someone else's program."""
+        return self.with_step_numbers(message) if self.is_running() else message
+
     def check(self) -> None:
         """Have the controller plan it all from where the arm stands, and the ghost play it."""
         self._session.require_standing_still()
