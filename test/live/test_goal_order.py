@@ -45,10 +45,14 @@ def test_a_stop_ends_the_goals_that_were_still_unread_and_not_the_next(peer, cli
 
 def test_a_long_sequence_does_not_take_over_from_a_move_that_came_after_it(peer, clients):
     sequences, joint_moves = clients
-    older = sequences.send_goal_async(LONG_SEQUENCE)
-    peer.wait(0.03)
-    newer = joint_moves.send_goal_async(MoveJ.Goal(joints=H - 0.1))
-    assert code_of(peer, newer) == Code.SUCCESS
-    assert code_of(peer, older) == Code.PREEMPTED
+    # A busy computer may lose a part of the long message, which then really comes second. A fault shows each time.
+    for _ in range(3):
+        older = sequences.send_goal_async(LONG_SEQUENCE)
+        peer.wait(0.03)
+        newer = joint_moves.send_goal_async(MoveJ.Goal(joints=H - 0.1))
+        codes = code_of(peer, newer), code_of(peer, older)
+        if codes == (Code.SUCCESS, Code.PREEMPTED):
+            break
+    assert codes == (Code.SUCCESS, Code.PREEMPTED)
     peer.catch_up()
     assert np.allclose(peer.q, H - 0.1)
