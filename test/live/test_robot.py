@@ -104,6 +104,7 @@ def test_faults_fail_the_goal_and_control_resumes(robot):
     assert "program is stopped" in robot.resolve(handle.ending).result.message
     robot.until(lambda: diagnostics[-1].status[0].level == DiagnosticStatus.ERROR)
     assert robot.set("jog", (H + 0.5).tolist(), "ur5e_sim").successful
+    robot.until(lambda: abs(wrist(robot) - 0.5) < 1e-6)  # unlike a real one, this jog can end before it is reported
     robot.set("program_running", True, "ur5e_sim")
     ready(robot)
     robot.wait(0.3)
