@@ -65,6 +65,14 @@ class Rig(Bench):
         while self.now < end:
             self.tick()
 
+    def run_cycles(self, count):
+        """So many of the robot's cycles and our ticks together, as each is due."""
+        for _ in range(count):
+            if self.driver.time - ROBOT_CLOCK_AHEAD + PERIOD > self._due:
+                self.tick()
+            else:
+                self._cycle(is_awake=True)
+
     def under_way(self, move=FAST, seconds=0.8):
         """Start a move, and return its goal once it is at full speed."""
         self.tick(10)

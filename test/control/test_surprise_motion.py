@@ -307,3 +307,19 @@ def test_a_trajectory_that_waits_for_its_stamp_is_replaced_by_a_later_one(bench)
     arm.controller.follow_joints(np.array([1.0]), [H - 0.5], start=arm.controller.now() + 2.0)
     arm.tick(90)
     assert np.array_equal(arm.q, H)
+
+
+@pytest.mark.parametrize("jog_at", range(10))
+def test_a_stopped_robot_is_not_held_at_joints_that_it_has_just_been_reported_to_have_left(jog_at):
+    """Play comes 12 ms after the jog, and so at each phase of the tick in turn."""
+    rig = Rig("trajectory")
+    rig.under_way()
+    rig.driver.set_program(False)
+    rig.run(0.1)
+    rig.run_cycles(jog_at)
+    rig.driver.jog(H + 0.5)
+    rig.run_cycles(6)
+    rig.driver.set_program(True)
+    rig.run(0.4)
+    assert rig.driver.guard_trips == 0
+    assert rig.q == pytest.approx(H + 0.5)

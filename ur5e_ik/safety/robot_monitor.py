@@ -142,6 +142,10 @@ class RobotMonitor:
         """Whether no joint has moved for a moment."""
         return self._recent.is_full() and self._recent.spread() < _STILL_RANGE
 
+    def is_in_doubt(self) -> bool:
+        """Whether the last state was a jump away from `joints`, which the next may confirm."""
+        return self._unconfirmed_jump is not None
+
     def has_settled(self) -> bool:
         """Whether it has been still, with nothing amiss for that long."""
         return self._states_since_break >= self._still_ticks and self.is_still()

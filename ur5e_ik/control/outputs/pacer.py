@@ -109,7 +109,9 @@ class Pacer:
         self._output.interrupt(is_paused)
         self._arbiter.choose_source().step(self._arbiter.tick)
         monitor = self._arbiter.link.monitor
-        if is_paused and monitor is not None and monitor.joints is not None and monitor.is_still():
+        if not is_paused or monitor is None or monitor.joints is None:
+            return
+        if monitor.is_still() and not monitor.is_in_doubt():
             self._output.hold(monitor.joints)
 
     def _begin(self, scaling: float) -> None:
