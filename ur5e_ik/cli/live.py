@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import sys
 from argparse import Namespace
 from typing import Any
 
@@ -116,12 +115,9 @@ def with_explicit_joints(move: Move) -> Move:
 def wait_with_progress_bar(arm: Client, handle: MoveHandle, options: Namespace, *, show_step: bool) -> Answer:
     """Wait for a goal's result. The bar is shown only on a terminal, and not with --json."""
     # Imported here, so that `stop` does not wait for it.
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+    from ur5e_ik.cli.progress import progress_bar
 
-    columns = (BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
-    console = Console(stderr=True, quiet=options.json or not sys.stderr.isatty())
-    with Progress(*columns, console=console, transient=True) as bar:
+    with progress_bar(options) as bar:
         task = bar.add_task("checking", total=1.0)
         while True:
             try:

@@ -2,16 +2,14 @@
 
 import dataclasses
 import os
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from ur5e_ik.cli.options import cell_from
 from ur5e_ik.cli.output import Answer, format_table, warn
+from ur5e_ik.cli.progress import progress_bar
 from ur5e_ik.errors import InputError, MoveError
 from ur5e_ik.motion.moves import MoveJ, State
 from ur5e_ik.motion.program import read_program
@@ -42,9 +40,7 @@ def roadmap(options: Namespace) -> Answer:
             pairs.add((first, second))
     default_coverage = 0.0 if options.program else _COVERAGE
 
-    columns = (BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
-    console = Console(stderr=True, quiet=options.json or not sys.stderr.isatty())
-    with Progress(*columns, console=console, transient=True) as bar:
+    with progress_bar(options) as bar:
         task = bar.add_task("starting", total=1.0)
         built = Roadmap.build(
             scene_of(cell),

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.lanes.lane_check import LaneCheck
 from ur5e_ik.errors import InputError, MoveError
-from ur5e_ik.ik.angle_wrap import unbounded_joints
+from ur5e_ik.ik.angle_wrap import turns_toward, unbounded_joints
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.planning.charts.chart import Chart, compile_chart, outside_error
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
@@ -130,7 +130,8 @@ class FreeSpace:
             return gradient[values.argmin()]
         robot = self.cell.robot
         q = chart.joints(y)
-        q = q + math.tau * np.array(self.cell.multibody.periodic) * np.round((self._near - q) / math.tau)
+        assert self._near is not None, "free_state comes first"
+        q = q + turns_toward(q, self._near, np.array(self.cell.multibody.periodic))
         margins = np.r_[q - robot.lower, robot.upper - q]
         if margins.min() >= 0.0:
             return np.zeros_like(y)
