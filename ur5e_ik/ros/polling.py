@@ -59,11 +59,21 @@ class PolledSubscription:
 
     def take(self, *, since_sent: bool = False) -> Taken | None:
         """The oldest message in the queue, if any. Its age counts from its arrival, unless `since_sent`."""
-        return self._take(since_sent, raw=False)
+        # Not rclpy's own decoding in `take_message`, which turns a KeyboardInterrupt into a RuntimeError.
+        taken = self.take_raw(since_sent=since_sent)
+        return None if taken is None else Taken(self.decode(taken.message), taken.age)
 
     def take_raw(self, *, since_sent: bool = False) -> Taken | None:
         """Like `take`, but as bytes for `decode`. Making Python objects is most of what a take costs."""
-        return self._take(since_sent, raw=True)
+        with self._handle:
+            data_and_info = self._handle.take_message(self._type, True)
+        if data_and_info is None:
+            return None
+        data, info = data_and_info
+        nanoseconds = info["source_timestamp" if since_sent else "received_timestamp"]
+        if not nanoseconds:
+            return Taken(data, 0.0)
+        return Taken(data, max(time.time() - 1e-9 * nanoseconds, 0.0))
 
     def take_all_raw(self, max_count: int | None = None) -> list[Taken]:
         """The messages in the queue as bytes, oldest first: up to `max_count`, or by default the queue's depth."""
@@ -71,7 +81,7 @@ class PolledSubscription:
             max_count = self._subscription.qos_profile.depth
         messages = []
         for _ in range(max_count):
-            taken = self._take(since_sent=False, raw=True)
+            taken = self.take_raw()
             if taken is None:
                 break
             messages.append(taken)
@@ -87,7 +97,14 @@ class PolledSubscription:
         return info["source_timestamp"], data
 
     def decode(self, data: bytes) -> Any:
-        return deserialize_message(data, self._type)
+        """The message in these bytes."""
+        try:
+            return deserialize_message(data, self._type)
+        except TypeError as error:
+            # rclpy wraps what a signal handler raises meanwhile, and a move is canceled only on the exception itself.
+            if isinstance(error.__cause__, KeyboardInterrupt | SystemExit):
+                raise error.__cause__ from None
+            raise
 
     def reader(self, data: bytes) -> CdrReader:
         """For a message's fields, at far less cost than `decode`. rclpy first converts one in another encoding."""
@@ -110,17 +127,6 @@ class PolledSubscription:
         if wanted != self._subscription.qos_profile.reliability:
             self._node.destroy_subscription(self._subscription)
             self._subscribe(QoSProfile(depth=1, reliability=wanted))
-
-    def _take(self, since_sent: bool, raw: bool) -> Taken | None:
-        with self._handle:
-            message_and_info = self._handle.take_message(self._type, raw)
-        if message_and_info is None:
-            return None
-        message, info = message_and_info
-        nanoseconds = info["source_timestamp" if since_sent else "received_timestamp"]
-        if not nanoseconds:
-            return Taken(message, 0.0)
-        return Taken(message, max(time.time() - 1e-9 * nanoseconds, 0.0))
 
     def _subscribe(self, qos: QoSProfile) -> None:
         self._subscription = self._node.create_subscription(
