@@ -1,9 +1,10 @@
-"""The exception family and the result codes."""
+"""The exception family, the result codes, and the messages that many errors share."""
 
 import difflib
 import importlib.util
 from collections.abc import Iterable
 from enum import IntEnum
+from typing import Any
 
 _MAX_NAMES_LISTED = 40
 _MAX_COMPARED_LENGTH = 200  # characters of an unknown name; comparing takes quadratic time
@@ -77,6 +78,19 @@ def need_ros() -> None:
             "this needs ROS 2 Jazzy, which has wheels only for Linux x86-64 with Python 3.10 to 3.13; "
             "the library works without it"
         )
+
+
+def missing_extra(library: str, extra: str) -> str:
+    """The message for a library that is not installed, and that comes with this extra."""
+    return f"this needs {library}: install the {extra} extra, with pip install '.[{extra}]' in a clone"
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """Import a module that comes with an extra. Raises an Error that says what to install."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise Error(missing_extra(module.partition(".")[0], extra)) from None
 
 
 def choices(wrong: str, valid: Iterable[str]) -> str:

@@ -12,9 +12,9 @@ from functools import partial
 
 from ur5e_ik.cli.options import model_from
 from ur5e_ik.cli.output import Answer
-from ur5e_ik.errors import Error, InputError, need_ros
+from ur5e_ik.errors import Error, InputError, missing_extra, need_ros
 
-_NO_VISER = "the viewer needs viser: install the view extra, with pip install '.[view]' in a clone"
+_NO_VISER = missing_extra("viser", "view")
 # As `python -m ur5e_ik`, but without the working folder on the path, where a checkout would hide the built package.
 _RUN_COMMAND = (
     "import sys; sys.path = list(filter(None, sys.path)); from ur5e_ik.cli.main import main; sys.exit(main())"

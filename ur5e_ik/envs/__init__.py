@@ -7,12 +7,12 @@
 - `experts` has a scripted policy for each task.
 """
 
+from ur5e_ik.errors import Error, missing_extra
+
 try:
     import gymnasium  # noqa: F401
 except ImportError:
-    from ur5e_ik.errors import Error
-
-    raise Error("this needs Gymnasium: install the gym extra, with pip install '.[gym]' in a clone") from None
+    raise Error(missing_extra("gymnasium", "gym")) from None
 
 from ur5e_ik.envs.experts import PickExpert, ReachExpert
 from ur5e_ik.envs.live import LiveArm

@@ -15,9 +15,8 @@ from typing import Any
 from ur5e_ik.episodes import layout
 from ur5e_ik.episodes.dataset_writer import DatasetWriter
 from ur5e_ik.episodes.episode_buffer import EpisodeBuffer, Source
-from ur5e_ik.episodes.extra import library
 from ur5e_ik.episodes.layout import DatasetError
-from ur5e_ik.errors import Error, InputError, choices
+from ur5e_ik.errors import Error, InputError, choices, import_extra
 from ur5e_ik.formats.files import PathLike
 
 MAX_TASK_LENGTH = 10_000  # characters
@@ -309,7 +308,7 @@ def _checked_columns(columns: Any, joint_names: list[str]) -> dict[str, Source]:
 def _camera_sources(cameras: Any, feed: Feed) -> dict[str, Source]:
     sources = _checked_names(cameras, "cameras")
     if sources:
-        library("av")
+        import_extra("av", "episodes")
     for name, source in sources.items():
         if isinstance(source, str):
             sources[name] = feed.topic_source(source)

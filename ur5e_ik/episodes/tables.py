@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ur5e_ik.episodes.extra import library
 from ur5e_ik.episodes.layout import DatasetError, cause_of
+from ur5e_ik.errors import import_extra
 
 # LeRobot reads the tasks with pandas, and expects their texts to be the index.
 _TASKS_FOR_PANDAS = {
@@ -24,12 +24,12 @@ _UNNAMED_INDEX = "__index_level_0__"  # where older LeRobots left the tasks' tex
 
 def load() -> None:
     """Load pyarrow now, so that its absence shows before anything is recorded."""
-    library("pyarrow.parquet")
+    import_extra("pyarrow.parquet", "episodes")
 
 
 def write_frames(path: Path, columns: Mapping[str, np.ndarray]) -> None:
     """A table of columns that have a number or a vector for each frame."""
-    arrow = library("pyarrow")
+    arrow = import_extra("pyarrow", "episodes")
     arrays = {}
     for name, values in columns.items():
         flat = arrow.array(values.ravel())
@@ -39,11 +39,11 @@ def write_frames(path: Path, columns: Mapping[str, np.ndarray]) -> None:
 
 def write_row(path: Path, row: Mapping[str, Any]) -> None:
     """A table of one row, of numbers, texts and nested lists."""
-    _write(path, library("pyarrow").Table.from_pylist([row]))
+    _write(path, import_extra("pyarrow", "episodes").Table.from_pylist([row]))
 
 
 def write_tasks(path: Path, tasks: Sequence[str]) -> None:
-    table = library("pyarrow").table({"task_index": range(len(tasks)), "task": tasks})
+    table = import_extra("pyarrow", "episodes").table({"task_index": range(len(tasks)), "task": tasks})
     _write(path, table.replace_schema_metadata({"pandas": json.dumps(_TASKS_FOR_PANDAS)}))
 
 
@@ -84,15 +84,17 @@ def _to_array(column: Any) -> np.ndarray:
 
 def _write(path: Path, table: Any) -> None:
     """Through Python's own file, whose errors name their cause plainly."""
-    content = library("pyarrow").BufferOutputStream()
-    library("pyarrow.parquet").write_table(table, content)
+    content = import_extra("pyarrow", "episodes").BufferOutputStream()
+    import_extra("pyarrow.parquet", "episodes").write_table(table, content)
     path.write_bytes(content.getvalue())
 
 
 def _read(path: Path, **options: Any) -> Any:
-    arrow = library("pyarrow")
+    arrow = import_extra("pyarrow", "episodes")
     try:
         with path.open("rb") as file:
-            return library("pyarrow.parquet").read_table(file, use_threads=False, pre_buffer=False, **options)
+            return import_extra("pyarrow.parquet", "episodes").read_table(
+                file, use_threads=False, pre_buffer=False, **options
+            )
     except (OSError, arrow.ArrowException) as error:
         raise DatasetError(f"{path}: cannot be read: {cause_of(error).splitlines()[0]:.200}") from None

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ur5e_ik.episodes import statistics
-from ur5e_ik.episodes.extra import library
 from ur5e_ik.episodes.layout import DatasetError, Feature, cause_of
-from ur5e_ik.errors import InputError
+from ur5e_ik.errors import InputError, import_extra
 
 MIN_SIDE = 16  # pixels; the encoders' smallest block
 MAX_SIDE = 8192  # pixels
@@ -116,7 +115,7 @@ class VideoWriter:
         self._camera = camera
         self._has_clipped = False
         self.failure: str | None = None
-        self._av = library("av")
+        self._av = import_extra("av", "episodes")
         self._path = path
         self._info = feature["info"]
         self._encoding = _DEPTH if self._info["is_depth_map"] else _COLOUR
@@ -202,7 +201,7 @@ class VideoWriter:
 
 def read_video(path: Path, feature: Feature, start: float, count: int, fps: float) -> Iterator[np.ndarray]:
     """`count` images from `start` s into the file: RGB bytes, or float32 depths in m. Raises DatasetError."""
-    av = library("av")
+    av = import_extra("av", "episodes")
     info = feature.get("info") or {}
     earliest = start - 0.5 / fps
     remaining = count

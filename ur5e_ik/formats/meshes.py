@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ur5e_ik.errors import Error, ModelError
+from ur5e_ik.errors import Error, ModelError, missing_extra
 from ur5e_ik.formats.files import MEBIBYTE, PathLike
 
 MAX_MESH_FILE = 128 * MEBIBYTE
@@ -76,9 +76,7 @@ def parse_triangles(content: bytes, path: PathLike, error: type[Error] = ModelEr
     except Error:
         raise
     except ImportError as cause:
-        raise error(
-            f"{label}: reading it needs {cause.name}: install the meshes extra, with pip install '.[meshes]' in a clone"
-        ) from None
+        raise error(f"{label}: {missing_extra(str(cause.name), 'meshes')}") from None
     except Exception as cause:  # the parsers raise all kinds on a damaged file
         complaint = " ".join(str(cause).split())[:_MAX_SHOWN]
         raise error(f"{label}: is not valid {kind.upper()}: {complaint}") from None

@@ -3,12 +3,12 @@
 import contextlib
 import io
 import os
-import shutil
 from collections.abc import Callable, Iterator, MutableMapping
 from pathlib import Path
 from typing import Any
 
 from ur5e_ik.errors import ConfigError
+from ur5e_ik.formats.atomic_write import write_atomically
 from ur5e_ik.formats.files import MAX_YAML, PathLike, read_text
 
 _DECIMALS = 9  # a nanometre
@@ -42,7 +42,7 @@ def edited_yaml(path: PathLike, new_text: str, check: Callable[[Path], object]) 
 
     output = io.StringIO()
     yaml.dump(content, output)
-    _replace(target, output.getvalue(), newline, check)
+    write_atomically(target, output.getvalue().replace("\n", newline).encode(), ConfigError, check)
 
 
 def on_one_line(value: Any) -> Any:
@@ -60,20 +60,3 @@ def on_one_line(value: Any) -> Any:
         return value
     collection.fa.set_flow_style()
     return collection
-
-
-def _replace(target: Path, text: str, newline: str, check: Callable[[Path], object]) -> None:
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8", newline=newline)
-        check(draft)
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-    except OSError as error:
-        raise ConfigError(f"{target}: cannot be written: {error.strerror}") from None
-    except ConfigError as error:
-        raise ConfigError(str(error).replace(str(draft), str(target))) from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ur5e_ik.errors import Error
+from ur5e_ik.errors import Error, missing_extra
 from ur5e_ik.hopper.hop import ANGLES, CHANNELS, FOOT, FORCE, POSITION, Hop
 from ur5e_ik.hopper.model import Model, in_body
 from ur5e_ik.hopper.terrain import Patch
@@ -32,7 +32,7 @@ from ur5e_ik.numerics.wrenches import GRAVITY
 try:
     import casadi
 except ImportError:
-    raise Error("the hopper needs CasADi: install the hopper extra, with pip install '.[hopper]' in a clone") from None
+    raise Error(missing_extra("casadi", "hopper")) from None
 
 # A knot's variables are the values of the twelve channels, and then the rates of all but the force.
 KNOT_SIZE = 21

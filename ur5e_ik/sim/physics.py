@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ur5e_ik.collision.shapes import solids_of
-from ur5e_ik.errors import Error, ModelError
+from ur5e_ik.errors import Error, ModelError, missing_extra
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.numerics.se3 import to_quaternion
@@ -21,7 +21,7 @@ from ur5e_ik.sim.fingers import STROKE
 try:
     import mujoco
 except ImportError:
-    raise Error("physics needs MuJoCo: install the sim extra, with pip install '.[sim]' in a clone") from None
+    raise Error(missing_extra("mujoco", "sim")) from None
 
 _IMPORT_OPTIONS = '<mujoco><compiler discardvisual="false" fusestatic="false" balanceinertia="true"/></mujoco>'
 _UPRIGHT = (1.0, 0.0, 0.0, 0.0)  # as MuJoCo's quaternion, wxyz

@@ -8,10 +8,12 @@ import contextlib
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from ur5e_ik.errors import Error
+from ur5e_ik.formats.atomic_write import write_atomically
 
 VERSION = 1  # of the format, and of the fitting: raise it when the same input would give another result
 _MAX_ENTRY = 2**20  # bytes
@@ -35,11 +37,7 @@ def cached(key: str, work_out: Callable[[], Any]) -> Any:
 
     result = work_out()
     entry = {"version": VERSION, "checksum": digest(key, json.dumps(result)), "result": result}
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, Error):
         folder.mkdir(parents=True, exist_ok=True)
-        # Renamed when it is whole, since another process may be starting too.
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            draft = Path(scratch) / path.name
-            draft.write_text(json.dumps(entry))
-            draft.replace(path)
+        write_atomically(path, json.dumps(entry).encode(), Error)  # since another process may be starting too
     return result

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ur5e_ik.errors import Error
+from ur5e_ik.errors import import_extra
 
 # A matrix, and the indices of the variables that it multiplies. A constraint is on the sum of such terms.
 Term = tuple[np.ndarray, np.ndarray]
@@ -27,13 +27,7 @@ class Solution(NamedTuple):
 
 def solver_library() -> Any:
     """Clarabel. Raises an Error that says what to install."""
-    try:
-        import clarabel
-    except ImportError:
-        raise Error(
-            "roadmaps need Clarabel: install the roadmap extra, with pip install '.[roadmap]' in a clone"
-        ) from None
-    return clarabel
+    return import_extra("clarabel", "roadmap")
 
 
 class ConicProgram:

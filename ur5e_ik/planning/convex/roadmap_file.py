@@ -1,13 +1,13 @@
 """A roadmap's file, which is JSON. docs/roadmaps.md describes it."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ur5e_ik.errors import InputError
+from ur5e_ik.formats.atomic_write import write_atomically
 from ur5e_ik.formats.files import PathLike, read_text
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.planning.convex.region import Region
@@ -47,16 +47,7 @@ def write_roadmap(path: PathLike, saved: SavedRoadmap) -> None:
         "seed_joints": saved.seed_joints,
         "regions": regions,
     }
-    target = Path(os.path.expanduser(path)).resolve()
-    unfinished = target.parent / f".{target.name}.{os.getpid()}"
-    try:
-        unfinished.write_text(json.dumps(content) + "\n", encoding="utf-8")
-        unfinished.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
-    finally:
-        if unfinished.is_file():
-            unfinished.unlink()
+    write_atomically(Path(path).expanduser().resolve(), (json.dumps(content) + "\n").encode(), InputError)
 
 
 def read_roadmap(path: PathLike) -> SavedRoadmap:

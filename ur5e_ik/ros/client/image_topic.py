@@ -11,8 +11,7 @@ from rclpy.exceptions import InvalidTopicNameException, NameValidationException
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from ur5e_ik.episodes.extra import library
-from ur5e_ik.errors import InputError, NoControllerError, WaitTimeoutError, choices
+from ur5e_ik.errors import InputError, NoControllerError, WaitTimeoutError, choices, import_extra
 from ur5e_ik.ros.client.connection import Connection
 from ur5e_ik.ros.polling import PolledSubscription, lossy
 
@@ -134,7 +133,7 @@ def _unpadded(message: Image) -> np.ndarray:
 
 def _converted(pixels: np.ndarray, pixel_format: str) -> np.ndarray:
     """To RGB, from a format that FFmpeg knows."""
-    av = library("av")
+    av = import_extra("av", "episodes")
     height, width, _ = pixels.shape
     try:
         frame = av.VideoFrame(width, height, pixel_format)
@@ -149,7 +148,7 @@ def _converted(pixels: np.ndarray, pixel_format: str) -> np.ndarray:
 
 def _decompressed(data: bytes, described_format: str) -> np.ndarray:
     """From JPEG or PNG. A PNG of 16-bit grey is depth, which image_transport puts after a header of its own."""
-    av = library("av")
+    av = import_extra("av", "episodes")
     is_depth = described_format.startswith("16UC1")
     if described_format.startswith("32FC1"):
         raise InputError("compressed depths in 32FC1 cannot be recorded; use the raw topic")

@@ -2,11 +2,11 @@
 
 import contextlib
 import hashlib
-import os
 import re
 from pathlib import Path
 
 from ur5e_ik.errors import ConfigError, InputError
+from ur5e_ik.formats.atomic_write import write_atomically
 from ur5e_ik.formats.files import MAX_YAML, MEBIBYTE, read_text
 from ur5e_ik.formats.meshes import MESH_SUFFIXES
 
@@ -44,7 +44,9 @@ class Folder:
         if not file.exists():
             if sum(each.stat().st_size for each in file.parent.glob("*")) + len(content) > _MAX_MESH_FOLDER:
                 raise InputError(f"{file.parent} is full: delete the meshes that you no longer need.")
-            write_whole(file, content)
+            with contextlib.suppress(OSError):  # writing then says what is wrong
+                file.parent.mkdir()
+            write_atomically(file, content, ConfigError)
         return file
 
 
@@ -56,19 +58,6 @@ def checked_mesh_suffix(file_name: str, content: bytes) -> str:
     if len(content) > MAX_UPLOAD:
         raise InputError(f"The file is larger than {MAX_UPLOAD // MEBIBYTE} MiB, the most that can be uploaded.")
     return suffix
-
-
-def write_whole(file: Path, content: bytes) -> None:
-    """Replace the file in one step, so that a failure leaves it as it was. Raises ConfigError."""
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        file.parent.mkdir(exist_ok=True)
-        draft.write_bytes(content)
-        os.replace(draft, file)
-    except OSError as error:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-        raise ConfigError(f"{file}: cannot be written: {error.strerror}") from None
 
 
 def _is_program(file: Path) -> bool:

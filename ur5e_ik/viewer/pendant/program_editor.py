@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from ur5e_ik.errors import ConfigError, Error
+from ur5e_ik.formats.atomic_write import write_atomically
 from ur5e_ik.formats.files import MAX_YAML, read_text
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.motion.points import Point
 from ur5e_ik.motion.program import Program, parse_program
 from ur5e_ik.motion.written_steps import ORIENTATIONS
 from ur5e_ik.numerics.poses import from_position_orientation, inverse, to_xyz_rpy
-from ur5e_ik.viewer.pendant.folder import Folder, write_whole
+from ur5e_ik.viewer.pendant.folder import Folder
 from ur5e_ik.viewer.pendant.names import checked_name
 from ur5e_ik.viewer.pendant.program_text import EMPTY, ProgramText
 from ur5e_ik.viewer.pendant.session import Session, Tone
@@ -197,7 +198,7 @@ class ProgramEditor:
             self._write(file)
 
     def _write(self, file: Path) -> None:
-        write_whole(file, self.program.text.encode())
+        write_atomically(file, self.program.text.encode(), ConfigError)
         self.file = file
         self._saved_text = self.program.text
         self._keep_draft()
@@ -238,6 +239,6 @@ class ProgramEditor:
             if self.is_saved():
                 self._draft_file.unlink(missing_ok=True)
             else:
-                write_whole(self._draft_file, self.program.text.encode())
+                write_atomically(self._draft_file, self.program.text.encode(), ConfigError)
         except (ConfigError, OSError):
             self._session.tell(f"{self._folder.path} cannot be written, so nothing can be saved.", Tone.REFUSAL)
