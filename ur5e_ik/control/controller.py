@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,6 +70,8 @@ _NO_REPORT = RobotState()
 _RESET = Outcome(Code.STOPPED, "the controller was reset")
 _CLEARED = Outcome(Code.CANCELED, "the setpoint was cleared")
 _ROUNDING = 1e-9  # ticks
+
+_Self = TypeVar("_Self", bound="Controller")
 
 
 class Controller(ArmVerbs):
@@ -412,13 +414,13 @@ class Controller(ArmVerbs):
 
     @classmethod
     def from_workcell(
-        cls,
+        cls: type[_Self],
         cell: Workcell,
         plan_runner: PlanRunner,
         gripper: Gripper,
         output: Output | None = None,
         devices: Devices | None = None,
-    ) -> "Controller":
+    ) -> _Self:
         """With the host's own planner, gripper and devices. With an `output` it drives a robot, by `step_driver`."""
         controller = cls.__new__(cls)
         controller._set_up(cell, plan_runner, gripper, output, devices or IdealDevices())
