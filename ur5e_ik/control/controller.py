@@ -35,7 +35,8 @@ from ur5e_ik.control.sources.rest_posture import RestPosture
 from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
 from ur5e_ik.control.step_result import StepResult
 from ur5e_ik.control.stream_verbs import JointValues
-from ur5e_ik.control.tick_feed import EpisodesInProgress, TickFeed, whole_request
+from ur5e_ik.control.tick_feed import EpisodesInProgress, TickFeed
+from ur5e_ik.control.tick_samples import whole_request
 from ur5e_ik.control.verbs import ArmVerbs
 from ur5e_ik.episodes.samples import Response
 from ur5e_ik.errors import Code, Error, InputError, MoveError
