@@ -1,1 +1,1 @@
-"""The governor that every command passes through, its limits, and the watch over a real robot."""
+"""The governor that every command passes through, its step filter and limits, and the watch over a real robot."""

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports.ur5e_ik.collision.constraint import constraint_to_python
-from cython.cimports.ur5e_ik.numerics.buffers import data, finish_pose, new_matrix, new_vector, vector_from
+from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, data, finish_pose, new_matrix, new_vector, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import copy
 from cython.cimports.ur5e_ik.safety.governor import Governor
 
@@ -32,7 +32,7 @@ class Command:
         copy(governor.current.q, self.q, n)
         copy(governor.dq, self.dq, n)
         copy(governor.ddq, self.ddq, n)
-        copy(governor.current.tip, self.tip, 12)
+        copy(governor.current.tip, self.tip, POSE_SIZE)
         self.tool_step = governor.tool_step
         self.is_at_rest = governor.is_at_rest()
         self.active = governor.active
@@ -59,7 +59,7 @@ class Command:
     def tool_pose(self) -> np.ndarray:
         """4x4, in `world`."""
         pose = new_matrix(4, 4)
-        copy(self.tip, data(pose), 12)
+        copy(self.tip, data(pose), POSE_SIZE)
         finish_pose(data(pose))
         return pose
 

@@ -20,9 +20,9 @@ Then q_1 is issued, and q_2 ... q_N become the backup trajectory, also called th
 backup's next row is issued instead. So by induction every command has been verified, and a safe one always exists.
 The one exception is `retime`: when a robot slows the backup down, its new rows lie on the lines between verified ones.
 
-For a wanted step, `filter_step` tries in turn: the step clamped to the limits; the nearest one whose stop clears the
-constraints, by a small QP; one part of the way toward braking, by bisection; and the backup. Each of these, and its
-stop, is made within the jerk limit. `verify` does not ask for that, so that an emergency stop may be harder.
+The governor only judges candidates. Two things make them: `step_filter.py` from a wanted step, and
+`motion/playback.py` from a move. They keep the jerk limit too. `verify` does not ask for that, so that an emergency
+stop may be harder.
 
 E. Garone, S. Di Cairano and I. Kolmanovsky, "Reference and command governors for systems with constraints: A survey on
 theory and applications", Automatica, 2017.
@@ -43,8 +43,8 @@ from cython.cimports.ur5e_ik.collision.constraint import (
 from cython.cimports.ur5e_ik.collision.distance_query import DistanceQuery
 from cython.cimports.ur5e_ik.collision.step_check import StepCheck
 from cython.cimports.ur5e_ik.collision.violation_bounds import Shortfall, ViolationBounds
-from cython.cimports.ur5e_ik.numerics.active_set_qp import ActiveSetQp
 from cython.cimports.ur5e_ik.numerics.buffers import (
+    POSE_SIZE,
     Workspace,
     as_rows,
     as_vector,
@@ -53,62 +53,33 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
     new_matrix,
     vector_from,
 )
-from cython.cimports.ur5e_ik.numerics.linalg import all_finite, clear, copy, dot, lerp, max_abs
-from cython.cimports.ur5e_ik.numerics.se3 import distance
-from cython.cimports.ur5e_ik.safety.jerk import ramp_step
-from cython.cimports.ur5e_ik.safety.tool_points import ToolPoints
+from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, euclidean_distance, lerp, max_abs
+from cython.cimports.ur5e_ik.numerics.se3 import distance, transform_point
+from cython.cimports.ur5e_ik.safety.governor import NO_JERK_LIMIT
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.safety.limits import Limits
 
-TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
 # Steps are made to this fraction of a limit, so that rounding cannot take them outside.
 INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
 # The tool's travel is not linear in the step, so it takes a few rounds to scale it, each to this fraction of the limit.
 TOOL_SCALING_ROUNDS = cython.declare(cython.int, 4)
 INSIDE_TOOL_LIMIT = cython.declare(cython.double, 0.999)
 
-# A jerk limit is a fraction of the acceleration limit, for one tick. With this one, any reversal is within it.
-NO_JERK_LIMIT = cython.declare(cython.double, 4.0)
-# The fractions of the jerk limit with which an acceleration is planned to ramp down: in a stop, and at a wanted speed.
-STOP_RAMP = cython.declare(cython.double, 0.98)
-SPEED_RAMP = cython.declare(cython.double, 0.8)
-
 MAX_PRESSING = cython.declare(cython.double, 1e-6)  # m toward too high a force that count as rounding
-
-MAX_PROJECTIONS = cython.declare(cython.int, 5)  # in one tick; each adds one constraint to the QP
-PROJECTION_DAMPING = cython.declare(cython.double, 1e-3)  # the weight of the joints' change, beside the tool's
-# A projection aims to gain this many times the violation's depth, and a little more, since it is only linear.
-OVERSHOOT_FACTOR = cython.declare(cython.double, 1.05)
-OVERSHOOT = cython.declare(cython.double, 1e-7)  # m or rad
-BISECTIONS = cython.declare(cython.int, 6)
-# For one tick, as `PlacedShapes.work` counts it. Beyond it no further repair is tried, and the arm brakes.
-MAX_WORK = cython.declare(cython.longlong, 40_000)
 
 # A candidate has room for this many of the longest straight stops, and some more rows.
 STOPS_OF_ROOM = 4
 SPARE_ROWS = 64
 MAX_ROWS = 20_000
-COASTING_FADE = 0.5  # the least fraction of the acceleration that is kept from one tick to the next
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _tool_travel(start: DistanceQuery, end: DistanceQuery, other_tools: ToolPoints | None) -> cython.double:
-    """How far the tool goes from one configuration to another, in m; or of several hands' tools, the fastest."""
-    travel = distance(start.tip, end.tip)
-    if other_tools is None:
-        return travel
-    return max(travel, other_tools.longest_travel(start.placed_shapes.frames, end.placed_shapes.frames))
 
 
 class Governor(Workspace):
     """Holds the last command and its backup trajectory, and issues the next command. It starts at rest at `q`.
 
-    Joints are in rad or m, and "rows" are N x nq commands, a tick apart. A command source either asks for a step
-    (`take_step`, `filter_step`), or writes its own command and stop into `candidate` and calls `submit`.
+    Joints are in rad or m, and "rows" are N x nq commands, a tick apart. In each tick, a command source either
+    writes a command and its stop into `candidate` and calls `submit`, or calls `brake`.
     """
 
     capacity: cython.int
@@ -132,18 +103,11 @@ class Governor(Workspace):
         self.current = DistanceQuery(collision_model)
         self.dq = self.reserve(n)
         self.ddq = self.reserve(n)
-        self.clamped_dq = self.reserve(n)
-        self.trial_dq = self.reserve(n)
-        self.braking_dq = self.reserve(n)
-        self.stop_dq = self.reserve(n)
-        self.stop_ddq = self.reserve(n)
-        self.change = self.reserve(n)
-        self.correction = self.reserve(n)
-        self.gradient = self.reserve(n)
         self.trial_q = self.reserve(n)
-        self.jacobian = self.reserve(6 * n)
         self.force_direction = self.reserve(3)
-        self.qp = ActiveSetQp(n, 2 * n + 1 + MAX_PROJECTIONS)
+        self.other_tool_count = len(limits.other_tools)
+        self.other_tool_bodies = self.keep_integers([tool.body for tool in limits.other_tools])
+        self.other_tool_points = self.keep([tool.offset[:3, 3] for tool in limits.other_tools])
         self.set_limits(limits)
         self.set_collision_model(collision_model)
         self.reset(q)
@@ -182,13 +146,9 @@ class Governor(Workspace):
         for i in range(self.nq):
             self.max_dq[i] = limits.speed[i] * limits.period
             self.max_ddq[i] = limits.acceleration[i] * limits.period**2
+        self.max_jerk = min(limits.period / limits.ramp_time, NO_JERK_LIMIT)
 
-        ramp_time = np.max(limits.acceleration / limits.jerk)  # s from no acceleration to the limit
-        self.max_jerk = min(limits.period / ramp_time, NO_JERK_LIMIT)
-
-        max_speed_time = np.max(limits.speed / limits.acceleration)
-        longest_stop = max_speed_time + min(ramp_time, (max_speed_time * ramp_time) ** 0.5)  # s
-        needed = int(min(SPARE_ROWS + STOPS_OF_ROOM * longest_stop / limits.period, MAX_ROWS))
+        needed = int(min(SPARE_ROWS + STOPS_OF_ROOM * limits.stopping_time / limits.period, MAX_ROWS))
         if needed > self.capacity:
             # Doubled, since memory is freed only with the governor.
             self._reserve_rows(min(2 * needed, MAX_ROWS))
@@ -260,7 +220,7 @@ class Governor(Workspace):
     def tool_pose(self) -> np.ndarray:
         """At the last command, as a 4x4 matrix in the base."""
         pose = new_matrix(4, 4)
-        copy(self.current.tip, data(pose), 12)
+        copy(self.current.tip, data(pose), POSE_SIZE)
         finish_pose(data(pose))
         return pose
 
@@ -280,35 +240,16 @@ class Governor(Workspace):
     # Issuing commands
 
     def take_step(self, wanted: ArrayLike) -> None:
-        """`filter_step`, for a loop that takes no account of jerk, and so without that limit. The arm may slide."""
-        wanted_dq = as_vector(wanted, self.nq, "the step")
-        steady_ddq = np.zeros(self.nq)
-        max_jerk = self.max_jerk
-        self.max_jerk = NO_JERK_LIMIT
-        self.filter_step(data(wanted_dq), data(steady_ddq), True)
-        self.max_jerk = max_jerk
+        """`StepFilter.take_step`, for a caller that has no filter."""
+        from ur5e_ik.safety.step_filter import StepFilter
 
-    def filter_step(
-        self, wanted_dq: cython.p_double, planned_ddq: cython.p_double, may_slide: cython.bint
-    ) -> cython.void:
-        """Issue the command nearest to the wanted step from which a stop, about straight in joint space, is verified.
+        StepFilter(self).take_step(wanted)
 
-        `planned_ddq` is the part of the acceleration whose ending the caller has seen to. The rest is eased, so that
-        the wanted step is not passed. Unless it `may_slide`, a constraint only slows the arm, never turns it.
-        """
-        self.active = no_constraint()
-        if not all_finite(wanted_dq, self.nq):
-            self.brake()
-            return
-        self.work_limit = self._work() + MAX_WORK
-        self._clamp_to_limits(wanted_dq, planned_ddq)
-        if self.submit(self._append_braking(0, self.clamped_dq)):
-            return
-        if may_slide and self._project_onto_constraints():
-            return
-        if self._bisect_toward_braking():
-            return
-        self.brake()
+    def preview_coasting(self, count: cython.int) -> np.ndarray | None:
+        """`StepFilter.preview_coasting`, likewise."""
+        from ur5e_ik.safety.step_filter import StepFilter
+
+        return StepFilter(self).preview_coasting(count)
 
     def submit(self, length: cython.int) -> cython.bint:
         """Verify the first `length` rows of `candidate`, and accept them if they pass."""
@@ -342,13 +283,12 @@ class Governor(Workspace):
 
     def _issue(self, q: cython.p_double) -> cython.void:
         """Make `q` the last command."""
-        tool_before = cython.declare(cython.double[12])
-        copy(self.current.tip, tool_before, 12)
-        other_tools: ToolPoints = self.limits.other_tools
+        tool_before = cython.declare(cython.double[POSE_SIZE])
+        copy(self.current.tip, tool_before, POSE_SIZE)
         travel = 0.0
-        if other_tools is not None:
+        if self.other_tool_count > 0:
             self.query.set_configuration(q)
-            travel = _tool_travel(self.current, self.query, other_tools)
+            travel = self._tool_travel(self.current, self.query)
         for i in range(self.nq):
             dq = q[i] - self.current.q[i]
             self.ddq[i] = dq - self.dq[i]
@@ -369,7 +309,6 @@ class Governor(Workspace):
         if length < 1 or not self._within_joint_rates(length):
             return False
 
-        other_tools: ToolPoints = self.limits.other_tools
         bounds = self.violation_bounds
         bounds.start(self.current.near)
         before = self.current
@@ -381,9 +320,9 @@ class Governor(Workspace):
                 self.violation = bounds.deepest
                 self.violation_row = row
                 continue
-            if self._has_violation():
+            if self.has_violation():
                 return False
-            if not _tool_travel(before, self.query, other_tools) <= self.max_tool_step:
+            if not self._tool_travel(before, self.query) <= self.max_tool_step:
                 return False
             if not self._pressing(self.query.tip) <= MAX_PRESSING:
                 return False
@@ -393,7 +332,7 @@ class Governor(Workspace):
                 self.violation_row = row
                 return False
             before = self.query
-        return not self._has_violation()
+        return not self.has_violation()
 
     def _within_joint_rates(self, length: cython.int) -> cython.bint:
         """Whether the candidate keeps each joint's speed and acceleration limits, and can rest after its last row."""
@@ -411,6 +350,18 @@ class Governor(Workspace):
                 return False
         return True
 
+    def _tool_travel(self, start: DistanceQuery, end: DistanceQuery) -> cython.double:
+        """How far the tool goes from one configuration to another, in m; or of several hands' tools, the fastest."""
+        start_point = cython.declare(cython.double[3])
+        end_point = cython.declare(cython.double[3])
+        travel = distance(start.tip, end.tip)
+        for tool in range(self.other_tool_count):
+            frame = POSE_SIZE * self.other_tool_bodies[tool]
+            transform_point(start.placed_shapes.frames + frame, self.other_tool_points + 3 * tool, 1, start_point)
+            transform_point(end.placed_shapes.frames + frame, self.other_tool_points + 3 * tool, 1, end_point)
+            travel = max(travel, euclidean_distance(start_point, end_point, 3))
+        return travel
+
     def _pressing(self, tip: cython.p_double) -> cython.double:
         """How far a pose of the tool is from the present one against `force_direction`, in m."""
         axis: cython.int
@@ -419,17 +370,18 @@ class Governor(Workspace):
             depth += self.force_direction[axis] * (self.current.tip[4 * axis + 3] - tip[4 * axis + 3])
         return depth
 
-    def _has_violation(self) -> cython.bint:
+    def has_violation(self) -> cython.bint:
+        """Whether the last candidate failed on a constraint, and not on a speed, an acceleration or a force."""
         return self.violation.constraint.type != ConstraintType.NO_CONSTRAINT
 
-    def _work(self) -> cython.longlong:
-        return self.query.placed_shapes.work + self.previous_query.placed_shapes.work + self.step_check.work()
+    # For those who make candidates
 
-    # Making a candidate from a step
+    def work(self) -> cython.longlong:
+        """All that it has computed so far, as `PlacedShapes.work` counts it."""
+        return self.query.placed_shapes.work + self.previous_query.placed_shapes.work + self.step_check.work()
 
     def fraction_within_speed_limits(self, dq: cython.p_double) -> cython.double:
         """The fraction of the step `dq`, at most 1, that the joints' and the tools' speed limits allow."""
-        other_tools: ToolPoints = self.limits.other_tools
         scale = 1.0
         for i in range(self.nq):
             if fabs(dq[i]) * scale > INSIDE * self.max_dq[i]:
@@ -438,7 +390,7 @@ class Governor(Workspace):
             for i in range(self.nq):
                 self.trial_q[i] = self.current.q[i] + scale * dq[i]
             self.query.set_configuration(self.trial_q)
-            travel = _tool_travel(self.current, self.query, other_tools)
+            travel = self._tool_travel(self.current, self.query)
             if travel <= self.max_tool_step:
                 break
             scale *= INSIDE_TOOL_LIMIT * self.max_tool_step / travel
@@ -451,180 +403,13 @@ class Governor(Workspace):
             size = max(size, fabs(values[i]) / self.max_ddq[i])
         return size
 
-    def _clamp_to_limits(self, wanted_dq: cython.p_double, planned_ddq: cython.p_double) -> cython.void:
-        """Fill `clamped_dq`. All joints are scaled together: for the speed limits, the acceleration, and the jerk."""
-        n = self.nq
-        ddq = self.trial_dq
-        dq_scale = self.fraction_within_speed_limits(wanted_dq)
-        planned_scale = 1.0 if dq_scale == 1.0 else 0.0  # the caller has not planned for a speed limit
-        for i in range(n):
-            self.change[i] = dq_scale * wanted_dq[i] - self.dq[i] - planned_scale * planned_ddq[i]
-        unplanned = self.relative_size(self.change) + TINY
-        easing = 1.0
-        if self.max_jerk < NO_JERK_LIMIT:
-            easing = ramp_step(unplanned, SPEED_RAMP * self.max_jerk) / unplanned
-        for i in range(n):
-            ddq[i] = planned_scale * planned_ddq[i] + easing * self.change[i]
-
-        ddq_scale = min(INSIDE / (self.relative_size(ddq) + TINY), 1.0)
-        for i in range(n):
-            self.change[i] = ddq_scale * ddq[i] - self.ddq[i]
-        jerk_scale = min(INSIDE * self.max_jerk / (self.relative_size(self.change) + TINY), 1.0)
-        is_as_wanted: cython.bint = easing == 1.0 and ddq_scale == 1.0 and jerk_scale == 1.0
-        for i in range(n):
-            if is_as_wanted:  # to the bit, so that a step of zero is a standstill
-                self.clamped_dq[i] = dq_scale * wanted_dq[i]
-            else:
-                self.clamped_dq[i] = self.dq[i] + self.ddq[i] + jerk_scale * self.change[i]
-
-    def _append_braking(self, first: cython.int, dq: cython.p_double) -> cython.int:
-        """From the candidate's row `first` on, write the step `dq` and the hardest stop after it.
-
-        The acceleration turns against the velocity as fast as the jerk limit lets it, and ramps down at the end.
-        Returns the candidate's length, or 0 if it does not fit.
-        """
-        row: cython.int
-        n = self.nq
-        start = self._row_before(self.candidate, first)
-        for i in range(n):
-            previous_dq = start[i] - self._row_before(self.candidate, first - 1)[i] if first > 0 else self.dq[i]
-            self.stop_dq[i] = dq[i]
-            self.stop_ddq[i] = dq[i] - previous_dq
-
-        for row in range(first, self.capacity):
-            before = self._row_before(self.candidate, row)
-            for i in range(n):
-                self.candidate[n * row + i] = before[i] + self.stop_dq[i]
-
-            speed = self.relative_size(self.stop_dq) + TINY
-            braking_fraction = min(INSIDE, ramp_step(speed, STOP_RAMP * self.max_jerk)) / speed
-            for i in range(n):
-                self.change[i] = -braking_fraction * self.stop_dq[i] - self.stop_ddq[i]
-            jerk_scale = min(INSIDE * self.max_jerk / (self.relative_size(self.change) + TINY), 1.0)
-            if braking_fraction == 1.0 and jerk_scale == 1.0:
-                return row + 1
-            for i in range(n):
-                self.stop_ddq[i] += jerk_scale * self.change[i]
-                self.stop_dq[i] += self.stop_ddq[i]
-        return 0
-
-    def _row_before(self, rows: cython.p_double, row: cython.int) -> cython.p_double:
+    def row_before(self, rows: cython.p_double, row: cython.int) -> cython.p_double:
         """Of rows that follow the last command, the one before `row`."""
         if row > 0:
             return rows + self.nq * (row - 1)
         return self.current.q
 
-    # Repairing a candidate that has failed
-
-    def _project_onto_constraints(self) -> cython.bint:
-        """Issue the step nearest to `clamped_dq` whose stop clears the constraints, if one is found.
-
-        The correction x minimises |J x|^2 + damping |x|^2, where J is the tool's Jacobian, within the joints'
-        limits. Each time that the result fails, the violated constraint is linearised and added.
-        """
-        if not self._has_violation():
-            return False
-        self._start_projection()
-        for _ in range(MAX_PROJECTIONS):
-            if self._work() > self.work_limit:
-                return False
-            self._add_violated_constraint()
-            clear(self.correction, self.nq)
-            if not self.qp.solve(self.correction):
-                return False
-            for i in range(self.nq):
-                self.trial_dq[i] = self.clamped_dq[i] + self.correction[i]
-            length = self._append_braking(0, self.trial_dq)
-            if self.verify(length):
-                self.accept(length)
-                return True
-            if not self._has_violation():
-                return False
-        return False
-
-    def _start_projection(self) -> cython.void:
-        """Set up the QP, with a lower and an upper bound on each joint's step."""
-        self.current.jacobian(self.jacobian)
-        self.qp.reset(self.jacobian, 6, PROJECTION_DAMPING)
-        for i in range(self.nq):
-            max_dq = INSIDE * self.max_dq[i]
-            max_ddq = INSIDE * self.max_ddq[i]
-            lowest = max(-max_dq, self.dq[i] + max(-max_ddq, self.ddq[i] - self.max_jerk * max_ddq))
-            highest = min(max_dq, self.dq[i] + min(max_ddq, self.ddq[i] + self.max_jerk * max_ddq))
-            clear(self.gradient, self.nq)
-            self.gradient[i] = 1.0
-            self.qp.add(self.gradient, lowest - self.clamped_dq[i])
-            self.gradient[i] = -1.0
-            self.qp.add(self.gradient, self.clamped_dq[i] - highest)
-        if self.max_jerk < NO_JERK_LIMIT:
-            self._keep_braking()
-        clear(self.correction, self.nq)
-
-    def _keep_braking(self) -> cython.void:
-        """While the arm is asked to brake or ease off, a correction must not speed it up, or it would pass its goal."""
-        n = self.nq
-        speed = max_abs(self.dq, n) + TINY
-        braking = 0.0
-        easing = 0.0
-        for i in range(n):
-            self.gradient[i] = -self.dq[i] / speed
-            braking += self.gradient[i] * (self.clamped_dq[i] - self.dq[i])
-            easing += self.gradient[i] * (self.clamped_dq[i] - self.dq[i] - self.ddq[i])
-        if braking > 0.0 or easing > 0.0:
-            self.qp.add(self.gradient, 0.0)
-
-    def _add_violated_constraint(self) -> cython.void:
-        """Require of the QP's next correction that it gains the depth of `violation`, beyond the last one."""
-        n = self.nq
-        violating_q = self.candidate + n * self.violation_row
-        self.query.set_configuration(violating_q)
-        self.query.gradient(self.violation.constraint, self.gradient)
-
-        # The violating row lies some steps ahead, so it moves that many times further than the step does. That is no
-        # help if the arm is in violation already, since the very first row must then keep the bound.
-        steps_ahead = 1.0
-        if self.violation.lower_bound == 0.0:
-            to_violation = 0.0
-            to_first_row = TINY
-            for i in range(n):
-                to_violation += fabs(violating_q[i] - self.current.q[i])
-                to_first_row += fabs(self.candidate[i] - self.current.q[i])
-            steps_ahead = max(to_violation / to_first_row, 1.0)
-        gain = (OVERSHOOT_FACTOR * self.violation.depth + OVERSHOOT) / steps_ahead
-        self.qp.add(self.gradient, dot(self.gradient, self.correction, n) + gain)
-
-    def _bisect_toward_braking(self) -> cython.bint:
-        """Issue the verified step that is nearest to `clamped_dq` on the line from the backup's next, if any is."""
-        n = self.nq
-        clear(self.braking_dq, n)
-        if self.backup_next < self.backup_length:
-            for i in range(n):
-                self.braking_dq[i] = self.backup[n * self.backup_next + i] - self.current.q[i]
-
-        good = 0.0
-        bad = 1.0
-        for _ in range(BISECTIONS):
-            fraction = 0.5 * (good + bad)
-            if self._work() <= self.work_limit and self.verify(self._write_partial_braking(fraction)):
-                good = fraction
-            else:
-                bad = fraction
-        if good == 0.0:
-            return False
-
-        length = self._write_partial_braking(good)
-        if not self.verify(length):
-            return False
-        self.accept(length)
-        return True
-
-    def _write_partial_braking(self, fraction: cython.double) -> cython.int:
-        """Write the candidate of the step that is `fraction` of the way from `braking_dq` to `clamped_dq`."""
-        for i in range(self.nq):
-            self.trial_dq[i] = self.braking_dq[i] + fraction * (self.clamped_dq[i] - self.braking_dq[i])
-        return self._append_braking(0, self.trial_dq)
-
-    # Other backups, and previews for a robot that plays commands ahead
+    # Changing the backup, when the world changes or the robot has played ahead
 
     def replace_stop(self, rows: ArrayLike) -> bool:
         """Take these commands as the backup, if they are verified. Returns whether they were."""
@@ -637,37 +422,6 @@ class Governor(Workspace):
             return False
         self._keep_as_backup(length)
         return True
-
-    def preview_coasting(self, count: cython.int) -> np.ndarray | None:
-        """Rows that carry the present motion on for `count` ticks, and then stop. They are verified, and not issued.
-
-        The acceleration fades, and no joint turns back. If that fails, the velocity is kept as it is instead. Returns
-        None if that fails too.
-        """
-        for fade in (max(COASTING_FADE, 1.0 - self.max_jerk), 0.0):
-            length = self._write_coasting(count, fade)
-            if length == 0:
-                return None
-            if self.verify(length):
-                return vector_from(self.candidate, self.nq * length).reshape(length, self.nq)
-        return None
-
-    def _write_coasting(self, count: cython.int, fade: cython.double) -> cython.int:
-        """Write the candidate for `preview_coasting`. Returns its length, or 0 if it does not fit."""
-        row: cython.int
-        n = self.nq
-        weight = 1.0 if fade > 0.0 else 0.0
-        if not 0 < count <= self.capacity:
-            return 0
-        copy(self.dq, self.trial_dq, n)
-        for row in range(count):
-            before = self._row_before(self.candidate, row)
-            for i in range(n):
-                dq = self.trial_dq[i] + INSIDE * weight * self.ddq[i]
-                self.trial_dq[i] = dq if dq * self.dq[i] > 0.0 else 0.0
-                self.candidate[n * row + i] = before[i] + self.trial_dq[i]
-            weight *= fade
-        return self._append_braking(count - 1, self.trial_dq)
 
     def issue_previewed(self, rows: ArrayLike) -> None:
         """Issue the first of these verified rows, which the robot has played. The others become the backup."""
@@ -694,7 +448,7 @@ class Governor(Workspace):
         while played < count and length < self.capacity:
             # The old backup's own braking takes up to `rate` of the acceleration limit. The rest lowers the rate.
             row: cython.int = cython.cast(cython.int, played)
-            start = self._row_before(rows, row)
+            start = self.row_before(rows, row)
             braking_ticks = 1.0
             for i in range(n):
                 braking_ticks = max(braking_ticks, fabs(rows[n * row + i] - start[i]) / self.max_ddq[i])
@@ -704,6 +458,6 @@ class Governor(Workspace):
 
             played = min(played + rate, count)
             row = min(cython.cast(cython.int, played), count - 1)
-            lerp(self._row_before(rows, row), rows + n * row, played - row, self.candidate + n * length, n)
+            lerp(self.row_before(rows, row), rows + n * row, played - row, self.candidate + n * length, n)
             length += 1
         self._keep_as_backup(length)

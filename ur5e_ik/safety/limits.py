@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.safety.tool_points import ToolPoints
+from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.settings import Settings
 
 
@@ -18,7 +17,7 @@ class Limits:
     acceleration: np.ndarray  # rad/s^2
     jerk: np.ndarray  # rad/s^3
     tcp_speed: float  # m/s
-    other_tools: ToolPoints | None = None  # of the hands besides the main one, for which `tcp_speed` holds too
+    other_tools: tuple[Attachment, ...] = ()  # of the hands besides the main one, for which `tcp_speed` holds too
 
     @classmethod
     def from_settings(cls, settings: Settings, multibody: Multibody) -> "Limits":
@@ -33,8 +32,19 @@ class Limits:
             acceleration=_per_joint(settings, "max_joint_acceleration", count),
             jerk=_per_joint(settings, "max_joint_jerk", count),
             tcp_speed=settings.max_tcp_speed,
-            other_tools=ToolPoints(list(multibody.other_tips.values())) if multibody.other_tips else None,
+            other_tools=tuple(multibody.other_tips.values()),
         )
+
+    @property
+    def ramp_time(self) -> float:
+        """The seconds in which the slowest joint gets from no acceleration to its limit."""
+        return float(np.max(self.acceleration / self.jerk))
+
+    @property
+    def stopping_time(self) -> float:
+        """About the most seconds that a straight stop from full speed takes."""
+        braking_time = float(np.max(self.speed / self.acceleration))
+        return braking_time + min(self.ramp_time, (braking_time * self.ramp_time) ** 0.5)
 
     def of_joints(self, joints: np.ndarray) -> "Limits":
         """For the arm of one hand, which has the joints of these indices."""

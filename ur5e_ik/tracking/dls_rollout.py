@@ -37,7 +37,7 @@ from cython.cimports.ur5e_ik.collision.tangent_planes import (
     tangent_gradient,
 )
 from cython.cimports.ur5e_ik.numerics.active_set_qp import ActiveSetQp
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace
+from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, euclidean_distance, max_abs, transposed_times
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.tracking.dls_rollout import ConstraintIdPointer, StepOutcome
@@ -92,7 +92,7 @@ class DlsRollout(Workspace):
         self.is_in_joints = is_in_joints
         self.collision_model = collision_model
         self.nq = n
-        self.goal = self.reserve(max(n, 12))
+        self.goal = self.reserve(max(n, POSE_SIZE))
         self.task_rows = rows
         self.orientation_weight = 1.0
         self.rest_pull = RestPull(collision_model.kinematics)
@@ -179,6 +179,8 @@ class DlsRollout(Workspace):
         """All that it has computed so far, as `PlacedShapes.work` counts it."""
         return self.current.placed_shapes.work + self.trial.placed_shapes.work
 
+    # Finding a step, and judging it
+
     def _try_step(self) -> StepOutcome:
         """Find `step` and `correction` at the present damping, leave `trial` at their end, and judge them."""
         twist = self.predicted_motion
@@ -202,15 +204,6 @@ class DlsRollout(Workspace):
             return StepOutcome.GOOD_STEP
         return StepOutcome.POOR_STEP
 
-    def _restart_qp(self) -> cython.void:
-        """Begin with the contacts that held the last step back, each of which would take a trial step to find again."""
-        self.qp.reset(self.jacobian, self.task_rows, self.damping)
-        for k in range(self.last_row_count):
-            constraint = self.working_set[k]
-            is_whole: cython.bint = constraint.type == ConstraintType.CONTACT and self.tangents[k].frame == NO_TANGENT
-            if is_whole and self.multipliers[k] > 0.0 and self._can_add(constraint):
-                self._add_row(constraint)
-
     def _solve_step(self, error: cython.p_double, out: cython.p_double) -> cython.void:
         """Fill `out` (nq) with the whole DLS step that closes `error`, and put `trial` at most `max_step` along it.
 
@@ -225,38 +218,6 @@ class DlsRollout(Workspace):
             self._move(self.trial, self.trial_q, self.trial_error)
             if not (self._shorten_for_thin_bodies(scale * max_abs(out, self.nq)) or self._add_nearest_constraint()):
                 return
-
-    def _shorten_for_thin_bodies(self, step_size: cython.double) -> cython.bint:
-        """Lower `max_step` if a body could pass through a thin wall unseen on its way to `trial`. Returns whether."""
-        if self.collision_model.table.count == 0 or step_size <= MIN_STEP or self.max_step <= MIN_STEP:
-            return False
-        ratio = 0.0
-        for body in range(self.collision_model.arm_body_count):
-            start = self.current.placed_shapes.sphere_centres + 3 * body
-            travel = euclidean_distance(start, self.trial.placed_shapes.sphere_centres + 3 * body, 3)
-            ratio = max(ratio, travel / self.thicknesses[body])
-        if not ratio > 1.0:
-            return False
-        self.longest_step = max(THIN_STEP_MARGIN * step_size / ratio, MIN_STEP)
-        self.max_step = self.longest_step
-        return True
-
-    def _find_thicknesses(self) -> cython.void:
-        model = self.collision_model
-        for body in range(model.arm_body_count):
-            self.thicknesses[body] = INFINITY
-        for index in range(model.pair_count):
-            pair = model.pairs + index
-            if pair.other.is_table:
-                thickness = 0.0
-                for primitive in range(pair.body.first, pair.body.end):
-                    entry = model.primitives + primitive
-                    thickness = max(thickness, entry.radius)
-                    if entry.box != cython.NULL:
-                        thickness = max(
-                            thickness, min(entry.box.half_size[0], entry.box.half_size[1], entry.box.half_size[2])
-                        )
-                self.thicknesses[pair.body.index] = thickness + pair.margin
 
     def _solve_qp(self, error: cython.p_double, restore_padding: cython.bint, out: cython.p_double) -> cython.bint:
         """Where the arm is within a constraint's padding, the step must `restore_padding`, or else go no deeper."""
@@ -275,104 +236,6 @@ class DlsRollout(Workspace):
             out[i] += pull * self.rest_pull.direction[i]
         return self.qp.solve(out)
 
-    def _add_nearest_constraint(self) -> cython.bint:
-        """Add to the working set the constraint that `trial` has run into most deeply. False if none is added."""
-        feature: cython.int
-        nearest = no_constraint()
-        least = TOUCHING
-        shapes = self.trial.placed_shapes
-        for k in range(self.trial.near.count):
-            constraint = self.trial.near.values[k].constraint
-            clearance = self.trial.near.values[k].distance
-            if not clearance < least:  # nor is either end of the capsule, then
-                continue
-            if self._can_add(constraint):
-                nearest = constraint
-                least = clearance
-            elif constraint.type == ConstraintType.CONTACT:
-                for feature in range(Feature.AXIS_START, Feature.AXIS_END + 1):
-                    constraint.contact.feature = cython.cast(Feature, feature)
-                    clearance = shapes.contact_bound(cython.address(constraint.contact), least) + ENDPOINT_BIAS
-                    if clearance < least and self._can_add(constraint):
-                        nearest = constraint
-                        least = clearance
-        if nearest.type == ConstraintType.NO_CONSTRAINT:
-            return self._add_second_wall()
-        self.current.gradient(nearest, self.gradient)
-        return self._add_row(nearest) >= 0
-
-    def _add_second_wall(self) -> cython.bint:
-        """Add the plane of a wall that `trial` has run into, of a concave obstacle that is in the working set."""
-        tangent = cython.declare(TangentPlane)
-        shapes = self.trial.placed_shapes
-        for k in range(self.trial.near.count):
-            value = self.trial.near.values + k
-            contact = cython.address(value.constraint.contact)
-            if (
-                value.constraint.type != ConstraintType.CONTACT
-                or value.distance >= TOUCHING
-                or shapes.is_convex(contact)
-            ):
-                continue
-            find_tangent(shapes, contact, cython.address(tangent))
-            tangent_gradient(self.current.placed_shapes, cython.address(tangent), self.gradient)
-            if max_abs(self.gradient, self.nq) > MIN_GRADIENT and self._is_new_wall(
-                value.constraint, cython.address(tangent)
-            ):
-                row = self._add_row(value.constraint)
-                if row >= 0:
-                    self.tangents[row] = tangent
-                return row >= 0
-        return False
-
-    def _is_new_wall(self, constraint: ConstraintId, tangent: TangentPlanePointer) -> cython.bint:
-        known = cython.declare(TangentPlane)
-        for k in range(self.qp.count):
-            if is_same(self.working_set[k], constraint):
-                known = self.tangents[k]
-                if known.frame == NO_TANGENT:
-                    find_tangent(self.current.placed_shapes, cython.address(constraint.contact), cython.address(known))
-                if is_same_wall(cython.address(known), tangent):
-                    return False
-        return True
-
-    def _add_row(self, constraint: ConstraintId) -> cython.int:
-        """Add a constraint to the QP, with `gradient`. Returns its row, or -1 if there is no room."""
-        row = self.qp.add(self.gradient, 0.0)
-        if row >= 0:
-            self.working_set[row] = constraint
-            self.tangents[row].frame = NO_TANGENT
-        return row
-
-    def _row_distance(self, query: DistanceQuery, row: cython.int) -> cython.double:
-        if self.tangents[row].frame == NO_TANGENT:
-            return query.distance(self.working_set[row])
-        return tangent_distance(query.placed_shapes, self.tangents + row)
-
-    def _row_gradient(self, query: DistanceQuery, row: cython.int) -> cython.void:
-        """Fill `gradient`."""
-        if self.tangents[row].frame == NO_TANGENT:
-            query.gradient(self.working_set[row], self.gradient)
-        else:
-            tangent_gradient(query.placed_shapes, self.tangents + row, self.gradient)
-
-    def _can_add(self, constraint: ConstraintId) -> cython.bint:
-        """Whether a constraint is new, and the joints can change it. If so, its gradient is left in `gradient`."""
-        for k in range(self.qp.count):
-            if is_same(self.working_set[k], constraint):
-                return False
-        self.current.gradient(constraint, self.gradient)
-        return max_abs(self.gradient, self.nq) > MIN_GRADIENT
-
-    def _find_active_constraint(self) -> cython.void:
-        """Set `active`. The elbow's bound is no limit of the robot's, so it does not count."""
-        self.active = no_constraint()
-        strongest = 0.0
-        for k in range(self.qp.count):
-            if self.multipliers[k] > strongest and not is_same(self.working_set[k], self.elbow_limit):
-                self.active = self.working_set[k]
-                strongest = self.multipliers[k]
-
     def _predicted_descent(self, twist: cython.p_double) -> cython.double:
         """Of the linearised Lagrangian over `step`. It also sets the QP's bounds for `_add_correction`."""
         descent = dot(self.error, twist, self.task_rows) - 0.5 * dot(twist, twist, self.task_rows)
@@ -381,9 +244,8 @@ class DlsRollout(Workspace):
             gain = dot(self.gradient, self.step, self.nq)
             descent += self.multipliers[k] * gain
             # The correction must give back what the step lost of its predicted distance, up to the padding.
-            self.qp.bounds[k] = min(PADDING, self._row_distance(self.current, k) + gain) - self._row_distance(
-                self.trial, k
-            )
+            predicted_distance = self._row_distance(self.current, k) + gain
+            self.qp.bounds[k] = min(PADDING, predicted_distance) - self._row_distance(self.trial, k)
         return descent
 
     def _add_correction(self, twist: cython.p_double) -> cython.void:
@@ -428,6 +290,150 @@ class DlsRollout(Workspace):
         length = sqrt(dot(self.step, self.step, n))
         next_length = sqrt(dot(self.next_step, self.next_step, n))
         return dot(self.next_step, self.step, n) < -MAX_REVERSAL * length * max(length, next_length)
+
+    # Keeping a step too short to pass through a wall
+
+    def _shorten_for_thin_bodies(self, step_size: cython.double) -> cython.bint:
+        """Lower `max_step` if a body could pass through a thin wall unseen on its way to `trial`. Returns whether."""
+        if self.collision_model.table.count == 0 or step_size <= MIN_STEP or self.max_step <= MIN_STEP:
+            return False
+        ratio = 0.0
+        for body in range(self.collision_model.arm_body_count):
+            start = self.current.placed_shapes.sphere_centres + 3 * body
+            travel = euclidean_distance(start, self.trial.placed_shapes.sphere_centres + 3 * body, 3)
+            ratio = max(ratio, travel / self.thicknesses[body])
+        if not ratio > 1.0:
+            return False
+        self.longest_step = max(THIN_STEP_MARGIN * step_size / ratio, MIN_STEP)
+        self.max_step = self.longest_step
+        return True
+
+    def _find_thicknesses(self) -> cython.void:
+        """Fill `thicknesses`. That of a body that is checked against no obstacle is infinite."""
+        model = self.collision_model
+        for body in range(model.arm_body_count):
+            self.thicknesses[body] = INFINITY
+        for index in range(model.pair_count):
+            pair = model.pairs + index
+            if pair.other.is_table:
+                thickness = 0.0
+                for primitive in range(pair.body.first, pair.body.end):
+                    entry = model.primitives + primitive
+                    thickness = max(thickness, entry.radius)
+                    if entry.box != cython.NULL:
+                        half_size: cython.p_double = entry.box.half_size
+                        thickness = max(thickness, min(half_size[0], half_size[1], half_size[2]))
+                self.thicknesses[pair.body.index] = thickness + pair.margin
+
+    # The working set: the constraints that are rows of the QP
+
+    def _restart_qp(self) -> cython.void:
+        """Begin with the contacts that held the last step back, each of which would take a trial step to find again."""
+        self.qp.reset(self.jacobian, self.task_rows, self.damping)
+        for k in range(self.last_row_count):
+            constraint = self.working_set[k]
+            is_whole: cython.bint = constraint.type == ConstraintType.CONTACT and self.tangents[k].frame == NO_TANGENT
+            if is_whole and self.multipliers[k] > 0.0 and self._can_add(constraint):
+                self._add_row(constraint)
+
+    def _add_nearest_constraint(self) -> cython.bint:
+        """Add to the working set the constraint that `trial` has run into most deeply. False if none is added."""
+        feature: cython.int
+        nearest = no_constraint()
+        least = TOUCHING
+        shapes = self.trial.placed_shapes
+        for k in range(self.trial.near.count):
+            constraint = self.trial.near.values[k].constraint
+            clearance = self.trial.near.values[k].distance
+            if not clearance < least:  # nor is either end of the capsule, then
+                continue
+            if self._can_add(constraint):
+                nearest = constraint
+                least = clearance
+            elif constraint.type == ConstraintType.CONTACT:
+                for feature in range(Feature.AXIS_START, Feature.AXIS_END + 1):
+                    constraint.contact.feature = cython.cast(Feature, feature)
+                    clearance = shapes.contact_bound(cython.address(constraint.contact), least) + ENDPOINT_BIAS
+                    if clearance < least and self._can_add(constraint):
+                        nearest = constraint
+                        least = clearance
+        if nearest.type == ConstraintType.NO_CONSTRAINT:
+            return self._add_second_wall()
+        self.current.gradient(nearest, self.gradient)
+        return self._add_row(nearest) >= 0
+
+    def _add_second_wall(self) -> cython.bint:
+        """Add the plane of a wall that `trial` has run into, of a concave obstacle that is in the working set."""
+        tangent = cython.declare(TangentPlane)
+        shapes = self.trial.placed_shapes
+        for k in range(self.trial.near.count):
+            value = self.trial.near.values + k
+            contact = cython.address(value.constraint.contact)
+            if value.constraint.type != ConstraintType.CONTACT or value.distance >= TOUCHING:
+                continue
+            if shapes.is_convex(contact):
+                continue
+            find_tangent(shapes, contact, cython.address(tangent))
+            tangent_gradient(self.current.placed_shapes, cython.address(tangent), self.gradient)
+            can_move_away: cython.bint = max_abs(self.gradient, self.nq) > MIN_GRADIENT
+            if can_move_away and self._is_new_wall(value.constraint, cython.address(tangent)):
+                row = self._add_row(value.constraint)
+                if row >= 0:
+                    self.tangents[row] = tangent
+                return row >= 0
+        return False
+
+    def _is_new_wall(self, constraint: ConstraintId, tangent: TangentPlanePointer) -> cython.bint:
+        """Whether no row of the QP stands for this wall of the constraint's obstacle yet."""
+        known = cython.declare(TangentPlane)
+        for k in range(self.qp.count):
+            if is_same(self.working_set[k], constraint):
+                known = self.tangents[k]
+                if known.frame == NO_TANGENT:
+                    find_tangent(self.current.placed_shapes, cython.address(constraint.contact), cython.address(known))
+                if is_same_wall(cython.address(known), tangent):
+                    return False
+        return True
+
+    def _add_row(self, constraint: ConstraintId) -> cython.int:
+        """Add a constraint to the QP, with `gradient`. Returns its row, or -1 if there is no room."""
+        row = self.qp.add(self.gradient, 0.0)
+        if row >= 0:
+            self.working_set[row] = constraint
+            self.tangents[row].frame = NO_TANGENT
+        return row
+
+    def _row_distance(self, query: DistanceQuery, row: cython.int) -> cython.double:
+        """The signed distance of a row's constraint, or of the tangent plane that stands in for it."""
+        if self.tangents[row].frame == NO_TANGENT:
+            return query.distance(self.working_set[row])
+        return tangent_distance(query.placed_shapes, self.tangents + row)
+
+    def _row_gradient(self, query: DistanceQuery, row: cython.int) -> cython.void:
+        """Fill `gradient` with that of `_row_distance`."""
+        if self.tangents[row].frame == NO_TANGENT:
+            query.gradient(self.working_set[row], self.gradient)
+        else:
+            tangent_gradient(query.placed_shapes, self.tangents + row, self.gradient)
+
+    def _can_add(self, constraint: ConstraintId) -> cython.bint:
+        """Whether a constraint is new, and the joints can change it. If so, its gradient is left in `gradient`."""
+        for k in range(self.qp.count):
+            if is_same(self.working_set[k], constraint):
+                return False
+        self.current.gradient(constraint, self.gradient)
+        return max_abs(self.gradient, self.nq) > MIN_GRADIENT
+
+    def _find_active_constraint(self) -> cython.void:
+        """Set `active`. The elbow's bound is no limit of the robot's, so it does not count."""
+        self.active = no_constraint()
+        strongest = 0.0
+        for k in range(self.qp.count):
+            if self.multipliers[k] > strongest and not is_same(self.working_set[k], self.elbow_limit):
+                self.active = self.working_set[k]
+                strongest = self.multipliers[k]
+
+    # The task: the error to the goal, and its Jacobian
 
     def _linearise(self) -> cython.void:
         """Fill `jacobian` at `current`, and aim the self-motion."""

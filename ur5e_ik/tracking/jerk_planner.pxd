@@ -13,7 +13,7 @@ cdef class JerkPlanner(Workspace):
 
     # Scratch for one tick:
     cdef double* goal_ddq  # nq; the change of the feed-forward, or zero after a jump
-    cdef double* planned_ddq  # nq; for the governor
+    cdef double* planned_ddq  # nq; for the step filter
     cdef double* direction  # nq; of the path, with a length of 1, or zero if there is none
     cdef double* vector  # nq
 

@@ -5,7 +5,7 @@ and relative to the goal, the arm has a speed v and an acceleration a. The next 
 jerk limit of a from which a jerk-limited stop still ends in time. It is found by bisection.
 
 The goal's own acceleration, and that of a bend, last for as long as they are needed. Whatever else the step asks for is
-across the path, and the governor eases that.
+across the path, and the step filter eases that.
 """
 
 import cython
@@ -13,12 +13,10 @@ from cython.cimports.libc.math import copysign, fabs
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.safety.governor import Governor
-from cython.cimports.ur5e_ik.safety.jerk import ramp_step
+from cython.cimports.ur5e_ik.safety.step_filter import ramp_step
 
 TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
-INSIDE = cython.declare(
-    cython.double, 0.999
-)  # the most of a limit that a step uses, so that the governor need not clamp it
+INSIDE = cython.declare(cython.double, 0.999)  # the most of a limit that a step uses, so that it need not be clamped
 PLANNED_JERK = cython.declare(cython.double, 0.8)  # the fraction of the limit that later ticks are counted on to use
 BISECTIONS = cython.declare(cython.int, 10)
 ROUNDING = cython.declare(cython.double, 1e-9)

@@ -21,7 +21,7 @@ from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, data, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, max_abs
 from cython.cimports.ur5e_ik.safety.governor import Governor
-from cython.cimports.ur5e_ik.safety.jerk import ramp_step
+from cython.cimports.ur5e_ik.safety.step_filter import ramp_step
 from cython.cimports.ur5e_ik.tracking.look_ahead import LookAheadPath
 
 TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
@@ -39,7 +39,7 @@ PLANNED_JERK = cython.declare(cython.double, 0.8)
 class LinearServo(Workspace):
     """In each tick, call `takes_over`, and if it does, one of the methods that make a step.
 
-    Those fill `dq` and `planned_ddq` (nq) for `Governor.filter_step`.
+    Those fill `dq` and `planned_ddq` (nq) for `StepFilter.filter_step`.
     """
 
     def __init__(self, governor: Governor) -> None:

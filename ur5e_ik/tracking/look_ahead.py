@@ -38,7 +38,7 @@ BRAKING = cython.declare(cython.double, 0.85)  # b
 BENDING = cython.declare(cython.double, 0.55)  # c
 BEND_SHARE = cython.declare(cython.double, 1.5)  # 2 would have a bend always load the joint that brakes hardest
 UNKNOWN_BENDING = cython.declare(cython.double, 0.1)  # set aside on the first segment, if the bend after it is unknown
-INSIDE = cython.declare(cython.double, 0.999)  # the most that a step uses, so that the governor need not clamp it
+INSIDE = cython.declare(cython.double, 0.999)  # the most that a step uses, so that it need not be clamped
 
 # A second segment that is shorter than this fraction of the first says little about the bend between them.
 MIN_SECOND_SEGMENT = cython.declare(cython.double, 0.1)
@@ -155,7 +155,7 @@ class LookAheadPath(Workspace):
         """Fill `out` (nq) with `feed_forward` (nq), plus the step to the furthest point that is safe and reachable.
 
         Safe is what the backward pass allows, and reachable what the acceleration limit does. Asking for more would
-        have the governor clamp the step, which cuts the bend. But an arm that is moving some other way can reach no
+        have the step filter clamp it, which cuts the bend. But an arm that is moving some other way can reach no
         point on the path, and heads for the furthest safe one.
         """
         n = self.nq

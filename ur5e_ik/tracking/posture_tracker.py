@@ -9,6 +9,7 @@ from cython.cimports.ur5e_ik.collision.constraint import constraint_from_python,
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_vector, data, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.safety.governor import Governor
+from cython.cimports.ur5e_ik.safety.step_filter import StepFilter
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
 from cython.cimports.ur5e_ik.tracking.jerk_planner import JerkPlanner
 from cython.cimports.ur5e_ik.tracking.linear_servo import LinearServo
@@ -38,6 +39,7 @@ class PostureTracker(Workspace):
         self.rollout = DlsRollout(governor.collision_model, True)
         self.path = LookAheadPath(governor)
         self.servo = LinearServo(governor)
+        self.step_filter = StepFilter(governor)
         self.next_goal = self.reserve(n)
         self.feed_forward = self.reserve(n)
         self.wanted_dq = self.reserve(n)
@@ -90,7 +92,7 @@ class PostureTracker(Workspace):
         else:
             self.path.choose_step(self.jerk_planner, self.feed_forward, self.wanted_dq)
         self.jerk_planner.finish(self.wanted_dq)
-        self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, True)
+        self.step_filter.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, True)
 
     def _clamp_goal(self, joints: cython.p_double, out: cython.p_double) -> cython.void:
         kinematics = self.governor.collision_model.kinematics

@@ -3,6 +3,7 @@ cimport cython
 from ur5e_ik.collision.constraint cimport ConstraintId
 from ur5e_ik.numerics.buffers cimport Workspace
 from ur5e_ik.safety.governor cimport Governor
+from ur5e_ik.safety.step_filter cimport StepFilter
 from ur5e_ik.tracking.dls_rollout cimport DlsRollout
 from ur5e_ik.tracking.jerk_planner cimport JerkPlanner
 from ur5e_ik.tracking.linear_servo cimport LinearServo
@@ -22,6 +23,7 @@ cdef class Tracker(Workspace):
     # The state, which is all that one tick hands to the next:
     cdef DlsRollout rollout  # only its collision model
     cdef JerkPlanner jerk_planner  # only its last feed-forward
+    cdef LinearServo servo
     cdef double elbow_side  # 1 or -1: the sign of the elbow's angle from straight
     cdef readonly bint settled
     cdef ConstraintId active
@@ -32,15 +34,15 @@ cdef class Tracker(Workspace):
     cdef int escape_ticks  # how long it may still take; 0 if there is none
 
     # Scratch for one tick:
-    cdef LinearServo servo
     cdef LookAheadPath path
+    cdef StepFilter step_filter
     cdef double scale  # the fraction of the speed limits to use
     cdef long long work_limit  # the value of `rollout.work()` at which searches give up
     cdef double* next_goal  # 12
     cdef double* feed_forward  # nq
     cdef double* unscaled_feed_forward  # nq
     cdef double* position_feed_forward  # nq
-    cdef double* wanted_dq  # nq; for the governor
+    cdef double* wanted_dq  # nq; for the step filter
 
     cdef void _choose_step(self, bint is_goal_moving) noexcept
     cdef void _step_toward(self, double* q, double max_step) noexcept

@@ -1,4 +1,4 @@
-"""The tracker: follows a moving goal, by asking the governor for one step in each tick.
+"""The tracker: follows a moving goal, by asking for one step in each tick.
 
 The goal was at X a tick ago, and is at X' now. With dls(X) the step of damped least squares from the last command
 toward X, the tracker asks for
@@ -14,7 +14,7 @@ At a high rate, and while the goal moves, `linear_servo.py` chooses that step in
 Two rules deal with singularities. The elbow never quite straightens, so that it cannot flip. And where the path ends
 short of the goal, on what may be a saddle point of the error, each joint is nudged in search of an escape.
 
-Nothing here is trusted for safety: the governor verifies every step.
+Nothing here is trusted for safety: `safety/step_filter.py` gives each step a stop, and the governor verifies both.
 
 T. Sugihara, "Solvability-Unconcerned Inverse Kinematics by the Levenberg-Marquardt Method", IEEE Transactions on
 Robotics 27(5), 2011.
@@ -31,10 +31,11 @@ from cython.cimports.ur5e_ik.collision.constraint import (
     limit_constraint,
     no_constraint,
 )
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, as_vector, data, vector_from
+from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace, as_pose, as_vector, data, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot, lerp, max_abs
 from cython.cimports.ur5e_ik.numerics.se3 import distance, pose_error
 from cython.cimports.ur5e_ik.safety.governor import Governor
+from cython.cimports.ur5e_ik.safety.step_filter import StepFilter
 from cython.cimports.ur5e_ik.tracking.dls_rollout import DlsRollout
 from cython.cimports.ur5e_ik.tracking.jerk_planner import JerkPlanner
 from cython.cimports.ur5e_ik.tracking.linear_servo import LinearServo
@@ -53,6 +54,7 @@ TURN_WEIGHT = cython.declare(cython.double, TURN_RADIUS**2)  # m^2; adds a squar
 # forward.
 MAX_LEVERAGE = cython.declare(cython.double, 2.5)
 
+JOINTS_FOR_A_POSE = cython.declare(cython.int, 6)  # any more are spare
 HALVING_SHORTFALL = cython.declare(cython.double, 0.05)  # m or rad; a path that ends so short feeds half forward
 
 # In m/rad, of an orientation that yields. Half a turn of error then costs the position less than 0.1 mm.
@@ -121,26 +123,27 @@ class Tracker(Workspace):
         self.rollout = DlsRollout(governor.collision_model)
         self.elbow_side = 1.0
         self.active = no_constraint()
-        self.escape_goal = self.reserve(12)
+        self.escape_goal = self.reserve(POSE_SIZE)
         self.escape_q = self.reserve(n)
         self.jerk_planner = JerkPlanner(governor)
         self.path = LookAheadPath(governor)
         self.servo = LinearServo(governor)
-        self.next_goal = self.reserve(12)
+        self.step_filter = StepFilter(governor)
+        self.next_goal = self.reserve(POSE_SIZE)
         self.feed_forward = self.reserve(n)
         self.unscaled_feed_forward = self.reserve(n)
         self.position_feed_forward = self.reserve(n)
         self.wanted_dq = self.reserve(n)
 
     def __reduce__(self) -> tuple:
-        centre = vector_from(self.centre, 12)
+        centre = vector_from(self.centre, POSE_SIZE)
         state = {
             "rollout": self.rollout,
             "elbow_side": self.elbow_side,
             "servo": self.servo,
             "settled": self.settled,
             "active_constraint": self.active_constraint,
-            "escape_goal": vector_from(self.escape_goal, 12),
+            "escape_goal": vector_from(self.escape_goal, POSE_SIZE),
             "escapes_left": self.escapes_left,
             "next_nudge": self.next_nudge,
             "escape_q": vector_from(self.escape_q, self.nq),
@@ -156,7 +159,7 @@ class Tracker(Workspace):
         self.servo = state["servo"]
         self.settled = state["settled"]
         self.active = constraint_from_python(state["active_constraint"])
-        copy(data(state["escape_goal"]), self.escape_goal, 12)
+        copy(data(state["escape_goal"]), self.escape_goal, POSE_SIZE)
         self.escapes_left = state["escapes_left"]
         self.next_nudge = state["next_nudge"]
         copy(data(state["escape_q"]), self.escape_q, self.nq)
@@ -220,7 +223,7 @@ class Tracker(Workspace):
 
         self._choose_step(goal is not next_goal)
         self.jerk_planner.finish(self.wanted_dq)
-        self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, True)
+        self.step_filter.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, True)
 
     def follow_joints(
         self,
@@ -253,9 +256,11 @@ class Tracker(Workspace):
             for i in range(self.nq):
                 self.wanted_dq[i] /= speed_ratio
 
-        self.governor.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, False)
+        self.step_filter.filter_step(self.wanted_dq, self.jerk_planner.planned_ddq, False)
         self.active = self.governor.active
         self.settled = max_abs(self.governor.dq, self.nq) < SETTLED_STEP
+
+    # Choosing the step
 
     def _choose_step(self, is_goal_moving: cython.bint) -> cython.void:
         """Fill `wanted_dq`: along the look-ahead path, or along an escape."""
@@ -294,7 +299,7 @@ class Tracker(Workspace):
     def _clamp_goal(self, pose: cython.p_double, out: cython.p_double) -> cython.void:
         """Copy a goal, drawn in so that one that is far out of reach pulls no harder than one just outside it."""
         axis: cython.int
-        copy(pose, out, 12)
+        copy(pose, out, POSE_SIZE)
         goal_distance = distance(pose, self.centre)
         if goal_distance > self.max_goal_distance:
             for axis in range(3):
@@ -317,12 +322,14 @@ class Tracker(Workspace):
         min_bend = MIN_YIELDING_BEND if self.orientation_yields else MIN_ELBOW_BEND
         self.rollout.elbow_bound = straight + self.elbow_side * min(min_bend, self.elbow_side * bend)
 
+    # The feed-forward
+
     def _reach_fraction(self) -> cython.double:
         """How much to feed forward, given how far from the goal the look-ahead path has just ended.
 
         An arm with spare joints may have no elbow to bound. It would bend to and fro after a goal that is out of reach.
         """
-        if self.elbow >= 0 or self.nq <= 6 or self.active.type != ConstraintType.NO_CONSTRAINT:
+        if self.elbow >= 0 or self.nq <= JOINTS_FOR_A_POSE or self.active.type != ConstraintType.NO_CONSTRAINT:
             return 1.0
         return 1.0 / (1.0 + 2.0 * self.rollout.cost / (HALVING_SHORTFALL * HALVING_SHORTFALL))
 
@@ -392,7 +399,7 @@ class Tracker(Workspace):
         twist = cython.declare(cython.double[6])
         pose_error(self.escape_goal, self.rollout.goal, twist)
         if not max_abs(twist, self.rollout.task_rows) < SAME_GOAL:
-            copy(self.rollout.goal, self.escape_goal, 12)
+            copy(self.rollout.goal, self.escape_goal, POSE_SIZE)
             self.escapes_left = MAX_ESCAPES
             self.next_nudge = 0
             self.escape_ticks = 0
@@ -453,9 +460,8 @@ class Tracker(Workspace):
         bounds = self.governor.violation_bounds
         bounds.start(self.governor.current.near)
         for sample in range(1, ESCAPE_SAMPLES):
-            lerp(
-                self.governor.current.q, q, sample / cython.cast(cython.double, ESCAPE_SAMPLES), self.escape_q, self.nq
-            )
+            fraction = sample / cython.cast(cython.double, ESCAPE_SAMPLES)
+            lerp(self.governor.current.q, q, fraction, self.escape_q, self.nq)
             query.move_to(self.escape_q)
             if not bounds.passes(query.near):
                 return False

@@ -35,9 +35,8 @@ class TwistStream:
         self.wanted = twist
         self._tick = limits.period
         lever = lever_arm(cell)
-        self._turn_radius = min(
-            _JOINTS_PER_TURN * lever, TURN_RADIUS
-        )  # m; a turn loads the joints as its arc there would
+        # In m. A turn loads the joints as its arc at this radius would.
+        self._turn_radius = min(_JOINTS_PER_TURN * lever, TURN_RADIUS)
         self._max_change = lever * limits.acceleration.min() * limits.period  # m/s in a tick
         self._orientation_yields = cell.orientation_yields
         self._jerk_filter = JerkFilter(twist, limits)

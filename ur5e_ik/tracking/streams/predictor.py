@@ -48,9 +48,8 @@ class Predictor:
         self._previous = (self._velocity_time, self.velocity, self.speed)
         self.velocity = (position - start_position) / max(time - start_time, MIN_INTERVAL)
         self.speed = self._space.length(self.velocity)
-        self._mean_speed += (
-            (self.speed - self._mean_speed) * interval / (interval + noisiness * _SPEED_AVERAGING + _TINY)
-        )
+        averaging_time = interval + noisiness * _SPEED_AVERAGING + _TINY
+        self._mean_speed += (self.speed - self._mean_speed) * interval / averaging_time
         self.sure_speed = max(self._mean_speed, self.speed - noisiness * _SPEED_NOISE)
         self.count += 1
         self._velocity_time = 0.5 * (time + start_time)

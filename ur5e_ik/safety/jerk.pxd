@@ -1,1 +1,0 @@
-cdef double ramp_step(double total, double decrement) noexcept nogil
