@@ -8,7 +8,7 @@ from problems import GRIPPER, WALL, Capsules, length, resampled
 from support import SEVEN, UR5E, H, assert_derivative, pose, shifted
 
 from ur5e_ik import ConfigError, InputError
-from ur5e_ik.planning import Chart, Code, MoveError, MoveJ, MoveL, Scene, Upright, find_path, optimise_path
+from ur5e_ik.planning import Chart, Code, MoveError, MoveJ, MoveL, Scene, TwoArms, Upright, find_path, optimise_path
 
 LEFT, RIGHT = H + np.array([0.5, 0, 0, 0, 0, 0]), H - np.array([1.1, 0, 0, 0, 0, 0])
 WORLD = {"keep_out_boxes": WALL, "link_capsules": GRIPPER}
@@ -27,6 +27,38 @@ def test_the_upright_charts_coordinates_and_derivative(arm):
         assert chart.coordinates(chart.joints(y)) == pytest.approx(y, abs=1e-9)
         assert tilt_of(arm.fk_batch([H + 0.2, chart.joints(y)]))[1] == pytest.approx(np.hypot(*y[4:]))
         assert_derivative(chart, y)
+
+
+@pytest.mark.parametrize("degrees", [[45, -45, 90, -90, 180, -135], [0, -90, 90, 0, 0, 90]])
+def test_a_path_starts_at_the_charts_own_joints_at_a_wrist_singularity(arm, degrees):
+    q = np.radians(degrees)
+    turned = q + np.array([0.1, 0, 0, 0, 0, 0])
+    chart = Upright(arm, q, 0.05)
+    y = chart.coordinates(q)
+    assert find_path(Scene(arm), chart, y, y, near=q).joints[0] == pytest.approx(q, abs=1e-6)
+    assert np.cos(chart.joints(chart.coordinates(turned)) - turned) == pytest.approx(np.ones(6))
+    with pytest.raises(InputError, match="near to a singularity"):
+        chart.coordinates(q + np.array([0, 0, 0, 0, 0, 0.3]))
+
+
+def test_a_follower_may_start_at_its_wrist_singularity(arm):
+    follower = np.radians([0, -90, 90, 0, 0, 90])
+    arms = TwoArms([arm, arm], [np.zeros(6), [0, 2, 0, 0, 0, 0]], [H, follower])
+    assert arms.joints(arms.coordinates(np.r_[H, follower]))[6:] == pytest.approx(follower, abs=1e-6)
+
+
+def test_the_ends_of_a_path_get_whole_turns_that_are_within_the_limits(arm):
+    start, goal = (np.r_[pan, H[1:]] for pan in (6.0, 0.3))  # the nearest turn of the goal is beyond 2 pi
+    chart = Upright(arm, start, 0.05)
+    path = find_path(Scene(arm), chart, chart.coordinates(start), chart.coordinates(goal), near=start + 3)
+    assert path.joints[[0, -1]] == pytest.approx(np.array([start, goal]), abs=1e-6)
+
+
+def test_an_end_that_tilts_too_far_is_told_so(arm):
+    chart = Upright(arm, H, 0.05)
+    tipped = H + np.array([0, 0, 0, 0.2, 0, 0])
+    with pytest.raises(MoveError, match=r"the goal .* tilts the tool by 0.2 rad, and max_tilt is 0.05"):
+        find_path(Scene(arm), chart, chart.coordinates(H), chart.coordinates(tipped))
 
 
 @pytest.mark.parametrize("most", [0.002, 0.1])

@@ -1,11 +1,17 @@
+import contextlib
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from support import H, pose, shifted
 
-from ur5e_ik import InputError
-from ur5e_ik.planning import Code, MoveError, MoveJ, MoveL, Planner, State, WaitTimeoutError
+from ur5e_ik import InputError, planning
+from ur5e_ik.planning import Code, MoveError, MoveJ, MoveL, Planner, Scene, State, WaitTimeoutError
+from ur5e_ik.planning.plan_runner import PlanRequest
+from ur5e_ik.planning.planner_process import PlannerProcess
+from ur5e_ik.scene.scene import workcell_of
 
 LONG = [MoveJ(H + 0.2 * (k % 2)) for k in range(1000)]
 
@@ -109,3 +115,43 @@ def test_a_job_can_be_waited_for_without_end(arm):
         with pytest.raises(InputError, match="NaN"):
             job.wait(float("nan"))
         assert job.wait(float("inf")) is job.wait(1e300)
+
+
+def test_a_process_that_cannot_be_started_fails_the_job_and_is_tried_again(arm, monkeypatch):
+    cell = workcell_of(Scene(arm))
+    request = PlanRequest(State(H), [MoveJ(H + 0.1)])
+    with contextlib.closing(PlannerProcess(for_dry_runs=True)) as runner:
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "executable", "/no/such/python")
+            with pytest.raises(MoveError, match=r"cannot be started: .*No such file"):
+                runner.submit(cell, request).wait(30)
+        assert runner.submit(cell, request).wait(30).duration > 0
+    with pytest.raises(MoveError, match="is closed"):
+        runner.submit_dry_run(cell, request).wait(0)
+
+
+def test_plain_moves_and_searches_load_no_charts_no_roadmaps_and_no_scipy():
+    script = """
+import sys
+import ur5e_ik.planning.worker
+from ur5e_ik import Robot
+from ur5e_ik.planning import MoveJ, MoveL, Planner, Scene, State
+from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.planning.roadmap_checks import roadmap_warnings
+from ur5e_ik.scene.scene import workcell_of
+
+arm = Robot.ur5e()
+cell = workcell_of(Scene(arm, keep_out_boxes={"wall": [0.6, 0, 0.3, 0.7, 0.02, 0.6]}))
+left, right, further = ([pan, -1.57, 1.57, -1.57, -1.57, 0] for pan in (0.5, -1, -1.1))
+roadmap_warnings(cell)
+plan(cell, State(left), [MoveJ(right, plan_around=True), MoveL(arm.fk(further))])
+unwanted = ("scipy", "ur5e_ik.planning.charts", "ur5e_ik.planning.convex")
+print([name for name in sys.modules if name.startswith(unwanted)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_every_exported_name_is_there():
+    assert set(planning.__all__) <= set(dir(planning))
+    assert [getattr(planning, name).__name__ for name in planning.__all__] == planning.__all__
+    assert not hasattr(planning, "Planer")

@@ -18,7 +18,7 @@ from ur5e_ik.cli.main import main
 from ur5e_ik.errors import InputError
 from ur5e_ik.planning import MoveJ, Planner, Region, Roadmap, Scene, State, Upright, plan_path
 from ur5e_ik.planning.convex import shortest_path
-from ur5e_ik.planning.convex.configured import joints_by_roadmap
+from ur5e_ik.planning.convex.workcell_roadmap import joints_by_roadmap
 from ur5e_ik.scene.scene import workcell_of
 
 ARM = Robot.ur5e()

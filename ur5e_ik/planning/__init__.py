@@ -1,25 +1,30 @@
 """Planning without ROS: moves in the background, paths in joint space and on charts, and grasps."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
 from ur5e_ik.motion.actions import Attach, Detach, Remove, SetOutput, SetTool, Wait, WaitInput
 from ur5e_ik.motion.moves import Grip, MoveC, MoveCarry, MoveJ, MoveL, MovePath, State
-from ur5e_ik.motion.program import load_program
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.planning.charts.chart import Chart, Upright
-from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
-from ur5e_ik.planning.charts.grasps import Grasps, choose_grasp
-from ur5e_ik.planning.charts.path_optimisation import optimise_path
-from ur5e_ik.planning.charts.paths import find_path
-from ur5e_ik.planning.charts.stability import Stability
-from ur5e_ik.planning.charts.two_arms import TwoArms
-from ur5e_ik.planning.convex.growing import grow_region
-from ur5e_ik.planning.convex.region import Region
-from ur5e_ik.planning.convex.roadmap import Roadmap
-from ur5e_ik.planning.convex.routes import Route
 from ur5e_ik.planning.jobs import Job
-from ur5e_ik.planning.joint_paths import plan_path
-from ur5e_ik.planning.planner import Planner
-from ur5e_ik.scene.scene import Scene
+
+if TYPE_CHECKING:
+    from ur5e_ik.motion.program import load_program
+    from ur5e_ik.planning.charts.chart import Chart
+    from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
+    from ur5e_ik.planning.charts.grasps import Grasps, choose_grasp
+    from ur5e_ik.planning.charts.path_optimisation import optimise_path
+    from ur5e_ik.planning.charts.paths import find_path
+    from ur5e_ik.planning.charts.stability import Stability
+    from ur5e_ik.planning.charts.two_arms import TwoArms
+    from ur5e_ik.planning.charts.upright import Upright
+    from ur5e_ik.planning.convex.growing import grow_region
+    from ur5e_ik.planning.convex.region import Region
+    from ur5e_ik.planning.convex.roadmap import Roadmap
+    from ur5e_ik.planning.joint_paths import plan_path
+    from ur5e_ik.planning.planner import Planner
+    from ur5e_ik.scene.scene import Scene
 
 __all__ = [
     "Attach",
@@ -40,7 +45,6 @@ __all__ = [
     "Region",
     "Remove",
     "Roadmap",
-    "Route",
     "Scene",
     "SetOutput",
     "SetTool",
@@ -59,3 +63,35 @@ __all__ = [
     "optimise_path",
     "plan_path",
 ]
+
+# Loaded on first use, so that a controller which makes plain moves does not pay for charts and roadmaps.
+_MODULES_OF_LAZY_NAMES = {
+    "Chart": "ur5e_ik.planning.charts.chart",
+    "DifferentiableIK": "ur5e_ik.planning.charts.differentiable_ik",
+    "Grasps": "ur5e_ik.planning.charts.grasps",
+    "Planner": "ur5e_ik.planning.planner",
+    "Region": "ur5e_ik.planning.convex.region",
+    "Roadmap": "ur5e_ik.planning.convex.roadmap",
+    "Scene": "ur5e_ik.scene.scene",
+    "Stability": "ur5e_ik.planning.charts.stability",
+    "TwoArms": "ur5e_ik.planning.charts.two_arms",
+    "Upright": "ur5e_ik.planning.charts.upright",
+    "choose_grasp": "ur5e_ik.planning.charts.grasps",
+    "find_path": "ur5e_ik.planning.charts.paths",
+    "grow_region": "ur5e_ik.planning.convex.growing",
+    "load_program": "ur5e_ik.motion.program",
+    "optimise_path": "ur5e_ik.planning.charts.path_optimisation",
+    "plan_path": "ur5e_ik.planning.joint_paths",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES_OF_LAZY_NAMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    value = getattr(importlib.import_module(_MODULES_OF_LAZY_NAMES[name]), name)
+    globals()[name] = value  # so that `planning.plan_path` costs nothing in a loop
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES_OF_LAZY_NAMES})

@@ -19,7 +19,7 @@ class _SharedTree(NamedTuple):
     key: ObstacleKey
 
 
-class CellChange(NamedTuple):
+class CellDifference(NamedTuple):
     """What makes one workcell of another. It holds parts, since pickling a whole one would hold the GIL for longer."""
 
     model: tuple[Robot, Furniture] | None  # None if it is the same; otherwise the change counts from an empty world
@@ -30,7 +30,7 @@ class CellChange(NamedTuple):
     opening: Opening | None
 
     @classmethod
-    def between(cls, before: Workcell | None, cell: Workcell) -> "CellChange":
+    def between(cls, before: Workcell | None, cell: Workcell) -> "CellDifference":
         """From `before`, which the other side has, to `cell`."""
         world = cell.world
         opening = cell.keep_outs.arm.opening
@@ -65,6 +65,9 @@ class CellChange(NamedTuple):
                 added.append(obstacle)
         world = before.world.changed(added, self.removed).with_attachments(self.attachments)
         return Workcell(before.robot, self.settings, world, before).with_opening(self.opening)
+
+
+CellChange = CellDifference
 
 
 def _with_tree(obstacle: Any, tree: object) -> Obstacle:

@@ -44,10 +44,10 @@ from ur5e_ik.motion.moves import (
 from ur5e_ik.motion.pose_solutions import orientation_error
 from ur5e_ik.motion.segments import InnerMove, Segment, SegmentStart
 from ur5e_ik.motion.steps import build_segment, check_move
+from ur5e_ik.motion.tilt import tilts
 from ur5e_ik.motion.time_parameterisation import Peaks, TimedSteps
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, check_duration, control_points, duration_of, knot_positions
 from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.planning.charts.chart import tilts
 from ur5e_ik.planning.plan_around import segment_around_obstacles
 from ur5e_ik.planning.step_context import about_steps, with_step_context
 from ur5e_ik.scene.workcell import Workcell
@@ -262,7 +262,7 @@ class _Pipeline:
 
     def _build_segment(self, cell: Workcell, move: Move, start: SegmentStart) -> Segment:
         if isinstance(move, MoveJ) and (move.plan_around or move.max_tilt):
-            segment = segment_around_obstacles(cell, move, start, repeatable=self._repeatable)
+            segment = segment_around_obstacles(cell, move, start)
         else:
             segment = build_segment(cell, move, start)
         self.yielded_angle = max(self.yielded_angle, _yielded_angle_of(cell, segment, start))

@@ -12,16 +12,13 @@ import numpy as np
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
-from ur5e_ik.ik.goals import AxisGoal, frame_goals
 from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.move_j import joint_goal, joint_segment
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ, is_to_joints
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.segments import Segment, SegmentStart
+from ur5e_ik.motion.tilt import tilts
 from ur5e_ik.motion.tool_task import ToolTask, task_of
-from ur5e_ik.planning.charts.chart import Upright, compile_chart, tilts
-from ur5e_ik.planning.charts.compiled_charts import ConeChart
-from ur5e_ik.planning.convex.configured import joints_by_roadmap
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import (
     PathFinder,
@@ -56,20 +53,20 @@ _IK_SEED_SPREAD = 1.5  # rad
 _IK_TOLERANCE = 1e-9  # m and rad
 
 
-def segment_around_obstacles(cell: Workcell, move: MoveJ, start: SegmentStart, *, repeatable: bool) -> Segment:
-    """The segment of a MoveJ with `plan_around` or `max_tilt`. If `repeatable`, its search reads no clock."""
+def segment_around_obstacles(cell: Workcell, move: MoveJ, start: SegmentStart) -> Segment:
+    """The segment of a MoveJ with `plan_around` or `max_tilt`. Raises MoveError if no way is found."""
     nearest = joint_goal(cell, move, start)
     if np.abs(nearest - start.joints).max() <= MIN_TRAVEL:
         return joint_segment(move, nearest, None)
 
     roomy = _with_room_around_clouds(cell, start.joints, nearest)
     if roomy is None:
-        return _segment_to(cell, move, start, nearest, repeatable)
+        return _segment_to(cell, move, start, nearest)
     seconds = move.planning_time or PLANNING_TIME
     half_as_long = dataclasses.replace(move, planning_time=0.5 * seconds)
     for world in (roomy, cell):
         try:
-            return dataclasses.replace(_segment_to(world, half_as_long, start, nearest, repeatable), move=move)
+            return dataclasses.replace(_segment_to(world, half_as_long, start, nearest), move=move)
         except MoveError as error:
             if error.code != Code.NO_PATH:
                 raise
@@ -89,7 +86,7 @@ def _with_room_around_clouds(cell: Workcell, start: np.ndarray, goal: np.ndarray
     return None
 
 
-def _segment_to(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray, repeatable: bool) -> Segment:
+def _segment_to(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray) -> Segment:
     """Along the line to `nearest` if that serves, and otherwise by the roadmap or by a search."""
     tilt_limit = math.inf
     is_line_upright = True
@@ -103,12 +100,14 @@ def _segment_to(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.nd
             return joint_segment(move, nearest, line)
 
     if cell.settings.roadmap and not move.max_tilt and cell.keep_outs.are_free(np.array([start.joints, nearest])).all():
+        from ur5e_ik.planning.convex.workcell_roadmap import joints_by_roadmap  # few controllers have one
+
         by_roadmap = joints_by_roadmap(cell, start.joints, _goals(cell, move, start, nearest))
         if by_roadmap is not None:
             return joint_segment(move, by_roadmap[-1], Path(by_roadmap))
 
     queries = _queries(cell, move, start, nearest, tilt_limit)
-    joints = find_curve(queries, move.planning_time, repeatable=repeatable).joints
+    joints = find_curve(queries, move.planning_time, repeatable=start.repeatable).joints
     return joint_segment(move, joints[-1], Path(joints))
 
 
@@ -133,10 +132,12 @@ def _queries(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarr
 
     queries = []
     if move.max_tilt:
+        from ur5e_ik.planning.charts.tilt_searches import cone_chart, upright_query  # few controllers need charts
+
         # One branch's chart is quick however small the tilt. Joint space reaches the other branches, and any arm.
-        if lead is None and cell.is_ur and robot.branch_of(goals[0]) == robot.branch_of(start.joints):
-            queries.append(_upright_query(cell, start.joints, goals, tilt_limit, move.seed))
-        chart = _cone_chart(cell, start.joints, tilt_limit)
+        if lead is None and cell.is_ur and (upright := upright_query(cell, start.joints, goals, tilt_limit, move.seed)):
+            queries.append(upright)
+        chart = cone_chart(cell, start.joints, tilt_limit)
     else:
         chart = CompiledChart(robot.lower, robot.upper)
     # The long ways round are a search of their own, so that no joint spins where the short way can be found.
@@ -145,24 +146,6 @@ def _queries(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarr
             finder = PathFinder(cell.keep_outs, chart, move.seed, lead)
             queries.append(Query(finder, joint_space_state(search_start), [joint_space_state(q) for q in group]))
     return queries
-
-
-def _upright_query(cell: Workcell, start: np.ndarray, goals: list[np.ndarray], tilt_limit: float, seed: int) -> Query:
-    """The search on the `Upright` chart of the start's branch, to the goals that are on it."""
-    robot = cell.robot
-    chart = Upright(robot, start, tilt_limit)
-    finder = PathFinder(cell.keep_outs, compile_chart(chart, len(start)), seed)
-    branch = robot.branch_of(start)
-    goal_states = [np.r_[chart.coordinates(q), q] for q in goals if robot.branch_of(q) == branch]
-    return Query(finder, np.r_[chart.coordinates(start), start], goal_states)
-
-
-def _cone_chart(cell: Workcell, start: np.ndarray, tilt_limit: float) -> CompiledChart:
-    """Joint space, where the axis of the tool that is vertical at `start` stays within `tilt_limit` of that."""
-    robot = cell.robot
-    vertical_in_tool = robot.fk(start)[2, :3]
-    upright = AxisGoal(str(cell.multibody.tip_link), (0, 0, 1), vertical_in_tool)
-    return ConeChart(robot.lower, robot.upper, robot, frame_goals(cell.multibody, [upright])[0], tilt_limit)
 
 
 def _back_out(cell: Workcell, start: np.ndarray) -> np.ndarray:

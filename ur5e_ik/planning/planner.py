@@ -6,10 +6,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ur5e_ik.motion.moves import Move, State
-from ur5e_ik.planning.convex.configured import checked_roadmap
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.plan_runner import PlanRequest
 from ur5e_ik.planning.planner_process import PlannerProcess
+from ur5e_ik.planning.roadmap_checks import checked_roadmap
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.scene import Scene, workcell_of
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.planning.cell_transfer import CellChange
+from ur5e_ik.planning.cell_transfer import CellDifference
 from ur5e_ik.planning.channel import Channel
 from ur5e_ik.planning.jobs import Job, finish
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
@@ -69,17 +69,18 @@ class PlannerProcess(PlanRunner):
 
     def submit_dry_run(self, cell: Workcell, request: PlanRequest) -> Job:
         """In a second process."""
-        if self._dry_runs is None:
-            self._dry_runs = PlannerProcess(for_dry_runs=True)
-        return self._dry_runs.submit(cell, request)
+        with self._lock:
+            if self._dry_runs is None and not self._is_closed:
+                self._dry_runs = PlannerProcess(for_dry_runs=True)
+        return (self._dry_runs or self).submit(cell, request)
 
     def close(self) -> None:
         """Cancel all jobs and end the process."""
-        if self._dry_runs is not None:
-            self._dry_runs.close()
         with self._lock:
             self._is_closed = True
             self._waiting.put(None)
+        if self._dry_runs is not None:
+            self._dry_runs.close()
         self._thread.join()
 
     def _run(self) -> None:
@@ -102,11 +103,13 @@ class PlannerProcess(PlanRunner):
         try:
             if not self._has_worker or self._process.poll() is not None:
                 self._replace_worker()
-            change = None if cell is self._cell_sent else CellChange.between(self._cell_sent, cell)
+            change = None if cell is self._cell_sent else CellDifference.between(self._cell_sent, cell)
             self._channel.send((change, request))
             self._cell_sent = cell
             return self._await_answer(job)
-        except (EOFError, OSError):
+        except (EOFError, OSError) as error:
+            if not self._has_worker:
+                return MoveError(Code.PLANNER_FAILED, f"the planning process cannot be started: {error}")
             self._stop_worker()
             exit_code = self._process.returncode
             return MoveError(Code.PLANNER_FAILED, f"the planning process died ({exit_code}); send the goal again")
@@ -132,12 +135,9 @@ class PlannerProcess(PlanRunner):
 
     def _start_worker(self) -> None:
         ours, theirs = socket.socketpair()
-        self._channel = Channel(ours)
-        self._cell_sent = None
-        self._is_worker_ready = False
         niceness = _DRY_RUN_NICENESS if self._for_dry_runs else _NICENESS
-        with theirs:
-            # In a session of its own, out of Ctrl-C's reach. It ends when the pipe closes.
+        try:
+            # In a session of its own, out of Ctrl-C's reach. It ends when the socket closes.
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _START_WORKER, str(theirs.fileno()), str(niceness), *sys.path],
                 stdin=subprocess.DEVNULL,
@@ -145,6 +145,14 @@ class PlannerProcess(PlanRunner):
                 start_new_session=True,
                 env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
             )
+        except OSError:
+            ours.close()
+            raise
+        finally:
+            theirs.close()
+        self._channel = Channel(ours)
+        self._cell_sent = None
+        self._is_worker_ready = False
         self._has_worker = True
 
     def _stop_worker(self) -> None:

@@ -38,7 +38,7 @@ class WayBack(InnerMove):
         if line is not None:
             return line
         move = MoveJ(State(self.joints), speed=_JOINT_SPEED, plan_around=True)
-        return segment_around_obstacles(cell, move, start, repeatable=start.repeatable)
+        return segment_around_obstacles(cell, move, start)
 
     def _along_line(self, cell: Workcell, start: SegmentStart) -> Segment | None:
         try:

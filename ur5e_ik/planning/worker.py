@@ -11,7 +11,7 @@ from ur5e_ik.scene.workcell import Workcell
 
 
 def serve(descriptor: int, niceness: int) -> None:
-    """Answer requests until the other end closes. Each comes with any `CellChange` since the last."""
+    """Answer requests until the other end closes. Each comes with any `CellDifference` since the last."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(niceness)
     channel = Channel(socket.socket(fileno=descriptor))

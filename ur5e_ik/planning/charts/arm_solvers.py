@@ -16,7 +16,7 @@ from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, data, n
 from cython.cimports.ur5e_ik.numerics.linalg import copy
 
 from ur5e_ik.ik.self_motion import JOINT_COUNT
-from ur5e_ik.ik.ur_geometry import Branch, branch_index
+from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, branch_index
 from ur5e_ik.robot import Robot, has_branches, self_motion_of, ur_geometry_of
 
 TOLERANCE = cython.declare(cython.double, 1e-11)  # m and rad, of a pose that counts as reached
@@ -38,6 +38,11 @@ class ArmSolver(Workspace):
         q = new_vector(self.nq)
         return q if self.solve(data(target), psi, data(q)) else None
 
+    @property
+    def branch(self) -> Branch | None:
+        """That of its closed form, if it is one."""
+        return None
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self.arguments
 
@@ -47,13 +52,17 @@ class ArmSolver(Workspace):
 
 
 class UrBranchSolver(ArmSolver):
-    """A UR arm's closed form on one branch."""
+    """A UR arm's closed form on one branch. `seed` has the angles that are free at a singularity."""
 
-    def __init__(self, robot: RobotBase, branch: Branch, clips: cython.bint) -> None:
+    def __init__(self, robot: RobotBase, branch: Branch, seed: np.ndarray, clips: cython.bint) -> None:
         self.closed_form = UrClosedForm(ur_geometry_of(robot), clips)
-        ArmSolver.__init__(self, np.zeros(6), (robot, branch, clips))
+        ArmSolver.__init__(self, seed, (robot, branch, seed, clips))
         self.solver = robot.new_tip_solver()
         self.branch_index = branch_index(branch)
+
+    @property
+    def branch(self) -> Branch:
+        return BRANCHES[self.branch_index]
 
     def solve(self, pose: cython.p_double, psi: cython.double, q: cython.p_double) -> cython.bint:
         all_branches = cython.declare(cython.double[48])  # 8 x 6
@@ -64,13 +73,17 @@ class UrBranchSolver(ArmSolver):
 
 
 class SrsBranchSolver(ArmSolver):
-    """The closed form of an arm with a spherical shoulder and wrist, on one branch."""
+    """Likewise, for an arm with a spherical shoulder and wrist."""
 
-    def __init__(self, robot: RobotBase, branch: Branch, clips: cython.bint) -> None:
+    def __init__(self, robot: RobotBase, branch: Branch, seed: np.ndarray, clips: cython.bint) -> None:
         geometry = self_motion_of(robot).srs_geometry()
         self.closed_form = SrsClosedForm(robot.kinematics, geometry, INFINITY if clips else TOLERANCE)
-        ArmSolver.__init__(self, np.zeros(JOINT_COUNT), (robot, branch, clips))
+        ArmSolver.__init__(self, seed, (robot, branch, seed, clips))
         self.branch_index = branch_index(branch)
+
+    @property
+    def branch(self) -> Branch:
+        return BRANCHES[self.branch_index]
 
     def solve(self, pose: cython.p_double, psi: cython.double, q: cython.p_double) -> cython.bint:
         all_branches = cython.declare(cython.double[56])  # 8 x 7
@@ -105,15 +118,15 @@ class SeededSolver(ArmSolver):
         return converged or (self.clips and isfinite(self.solver.residual))
 
 
-def branch_solver(robot: Robot, branch: Branch, clips: bool) -> ArmSolver:
+def branch_solver(robot: Robot, branch: Branch, seed: np.ndarray, clips: bool) -> ArmSolver:
     """The robot's closed form on one branch. Raises ModelError if it has none."""
     if len(robot.joint_names) == JOINT_COUNT:
-        return SrsBranchSolver(robot, branch, clips)
-    return UrBranchSolver(robot, branch, clips)
+        return SrsBranchSolver(robot, branch, seed, clips)
+    return UrBranchSolver(robot, branch, seed, clips)
 
 
 def solver_through(robot: Robot, q: np.ndarray, clips: bool) -> ArmSolver:
     """The solver that has the joints `q` among its answers: a closed form if there is one, or else a descent."""
     if has_branches(robot):
-        return branch_solver(robot, robot.branch_of(q), clips)
+        return branch_solver(robot, robot.branch_of(q), q, clips)
     return SeededSolver(robot, q, clips)

@@ -12,25 +12,23 @@ Its domain is where that pose can be reached. differentiable_ik.py gives J^-1, a
 See Cohn et al., "Planning along Differentiable Charts of Constraint Manifolds with General-Purpose IK Solvers".
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ur5e_ik.errors import Code, InputError, MoveError
-from ur5e_ik.numerics.poses import finite_vector, non_negative, polyline_length
+from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.ik.angle_wrap import wrapped_within
+from ur5e_ik.motion.tilt import tilts  # noqa: F401
+from ur5e_ik.numerics.poses import vector
 from ur5e_ik.numerics.se3 import twist_between
-from ur5e_ik.planning.charts.arm_solvers import UrBranchSolver
-from ur5e_ik.planning.charts.compiled_charts import SPIN, TILT_X, CallbackChart, UprightChart
+from ur5e_ik.planning.charts.compiled_charts import CallbackChart
 from ur5e_ik.planning.charts.differentiable_ik import Constraint, DifferentiableIK, Linearised, check_reachability
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
-from ur5e_ik.robot import Robot, ur_geometry_of
+from ur5e_ik.robot import Robot, multibody_of
 
 _DIFFERENCE_STEP = 1e-6  # in the coordinates' units
-_TINY_SINE = 1e-300  # keeps a division finite
 
 
 class Chart(ABC):
@@ -81,6 +79,14 @@ def outside_error(chart: Chart, y: np.ndarray, name: str) -> MoveError:
     """The refusal of coordinates that have no joints, which a user calls `name`."""
     cause = chart._why_outside(y)
     return MoveError(Code.UNREACHABLE, f"{name} is outside the chart's domain or the joint limits{cause}")
+
+
+def joints_within_limits(robot: Robot, chart: Chart, y: np.ndarray, near: np.ndarray | None) -> np.ndarray:
+    """The joints at `y`, with the whole turns within the limits that are nearest to `near`, if there are any."""
+    q = vector(chart.joints(y), len(robot.joint_names), "the chart's joints")
+    is_angle = np.array(multibody_of(robot).periodic)
+    within = wrapped_within(q[None], q if near is None else near, robot.lower, robot.upper, is_angle)
+    return within[0] if len(within) else q
 
 
 def optimiser_bounds(lower: np.ndarray, upper: np.ndarray, periodic: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -143,82 +149,3 @@ class PoseChart(Chart):
         neighbours = y + _DIFFERENCE_STEP * np.eye(len(y))
         twists = [twist_between(pose, self.pose(neighbour)) for neighbour in neighbours]
         return np.reshape(twists, (-1, 6)).T / _DIFFERENCE_STEP
-
-
-class Upright(PoseChart):
-    """The chart of a UR arm whose tool stays within `max_tilt` rad of how it stands to the vertical at the joints `q`.
-
-    The six coordinates are the tool's x, y and z in m; its spin about the vertical from where it is at `q`; and its
-    tilt, as a rotation vector's x and y. Angles are in rad. The arm stays on the branch of `q`.
-    """
-
-    periodic = (SPIN,)
-
-    def __init__(self, robot: Robot, q: ArrayLike, max_tilt: float) -> None:
-        if non_negative(max_tilt, "max_tilt", math.pi) == 0.0:
-            raise InputError("max_tilt must be above 0")
-        joints = finite_vector(q, len(robot.joint_names), "q")
-        ur_geometry_of(robot)  # refuses any other arm
-        self._robot = robot
-        self._branch = robot.branch_of(joints)
-        self._level_pose = robot.fk(joints)
-        super().__init__(DifferentiableIK(robot, self._branch))
-
-        centres = robot.joint_centres(joints)
-        reach = polyline_length(centres)
-        self.lower = np.r_[centres[0] - reach, -math.pi, -max_tilt, -max_tilt]
-        self.upper = np.r_[centres[0] + reach, math.pi, max_tilt, max_tilt]
-        self._kernel = self._make_kernel()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_kernel"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._kernel = self._make_kernel()
-
-    def pose(self, y: np.ndarray) -> np.ndarray:
-        """The tool's 4x4 pose at these coordinates."""
-        return self._kernel.pose(y)
-
-    def coordinates(self, q: ArrayLike) -> np.ndarray:
-        """The coordinates of these joints. Raises InputError if they are on another branch."""
-        branch = self._robot.branch_of(q)
-        if branch != self._branch:
-            raise InputError(f"the joints are on {branch}, and the chart is on {self._branch}")
-        pose = self._robot.fk(q)
-        R_level = self._level_pose[:3, :3]
-
-        # The tilt is the least rotation from the vertical to where the tool's level "up" now points.
-        up_x, up_y, up_z = pose[:3, :3] @ R_level[2]
-        sine = math.hypot(up_x, up_y)
-        tilt = np.array([-up_y, up_x]) * math.atan2(sine, up_z) / (sine + _TINY_SINE)
-
-        # What is left without it is a turn about the vertical.
-        R_tilted = self.pose(np.r_[np.zeros(4), tilt])[:3, :3]
-        R_spin = R_level @ R_tilted.T @ pose[:3, :3] @ R_level.T
-        return np.r_[pose[:3, 3], math.atan2(R_spin[1, 0], R_spin[0, 0]), tilt]
-
-    def domain(self, y: np.ndarray) -> Constraint:
-        """The pose can be reached, and its tilt is within the limit."""
-        reachable = super().domain(y)
-        tilt_x, tilt_y = y[TILT_X:]
-        max_tilt = self.upper[TILT_X]
-        tilt_margin = 1.0 - (tilt_x**2 + tilt_y**2) / max_tilt**2
-        tilt_gradient = np.r_[np.zeros(4), -2.0 * tilt_x / max_tilt**2, -2.0 * tilt_y / max_tilt**2]
-        return Constraint(np.r_[reachable.values, tilt_margin], np.vstack([reachable.gradient, tilt_gradient]))
-
-    def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
-        return self._kernel
-
-    def _make_kernel(self) -> UprightChart:
-        solver = UrBranchSolver(self._robot, self._branch, clips=False)
-        return UprightChart(self.lower, self.upper, self._level_pose, solver)
-
-
-def tilts(robot: Robot, rows: np.ndarray) -> np.ndarray:
-    """For each row of joints, the tool's angle in rad from how it stands to the vertical at the first row."""
-    rotations = robot.fk_batch(rows)[:, :3, :3]
-    vertical_in_tool = rotations[0, 2]
-    up = rotations @ vertical_in_tool
-    return np.arctan2(np.hypot(up[:, 0], up[:, 1]), up[:, 2])

@@ -1,6 +1,6 @@
 """The kernels of the charts: their maps from coordinates to joints, which a search calls for every row that it checks.
 
-chart.py, two_arms.py and stability.py give the equations. A pose is 12 doubles here, the top three rows of its matrix.
+upright.py, two_arms.py and stability.py say what they are. A pose is 12 doubles here, the top three rows of its matrix.
 """
 
 from collections.abc import Callable, Sequence

@@ -30,7 +30,7 @@ from ur5e_ik.ik.srs_geometry import srs_reach_probes
 from ur5e_ik.ik.ur_geometry import Branch, reach_probes
 from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.numerics.se3 import twist_between
-from ur5e_ik.planning.charts.arm_solvers import branch_solver
+from ur5e_ik.planning.charts.arm_solvers import ArmSolver, branch_solver
 from ur5e_ik.planning.charts.regularisation import CONSTANTS, check_regularisation, jacobian_slopes, regularised_inverse
 from ur5e_ik.robot import Robot, self_motion_of, ur_geometry_of
 
@@ -75,8 +75,8 @@ class DifferentiableIK:
     ) -> None:
         check_regularisation(regularisation)
         self._robot = robot
-        self._branch = None if callable(ik) else ik
-        self._ik = ik if callable(ik) else branch_solver(robot, ik, clips=True)
+        self._ik = ik if callable(ik) else branch_solver(robot, ik, np.zeros(len(robot.joint_names)), clips=True)
+        self._branch = self._ik.branch if isinstance(self._ik, ArmSolver) else None
         self._regularisation = regularisation
         self._constant = CONSTANTS[regularisation] if constant is None else non_negative(constant, "constant")
 

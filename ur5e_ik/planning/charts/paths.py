@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.motion.moves import PLANNING_TIME
 from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.planning.charts.chart import Chart, compile_chart, outside_error
+from ur5e_ik.planning.charts.chart import Chart, compile_chart, joints_within_limits, outside_error
 from ur5e_ik.planning.sampling.path_finder import Curve, PathFinder, Query, check_ends, find_curve
 from ur5e_ik.robot import multibody_of
 from ur5e_ik.scene.scene import Scene, workcell_of
@@ -24,23 +24,22 @@ def find_path(
 ) -> Curve:
     """A clear, smooth path between two points of the chart, as rows of `coordinates` and of `joints`.
 
-    The start's joints get the whole turns that bring them nearest to the joints `near`, and the goal's those nearest
-    to the start's. A joint without limits goes the long way round if no path is found the short way. The same `seed`
-    finds the same path. Raises MoveError if none is found within `planning_time` s.
+    The start's joints get the whole turns within their limits that bring them nearest to the joints `near`, and the
+    goal's those nearest to the start's. A joint without limits goes the long way round if no path is found the short
+    way. The same `seed` finds the same path. Raises MoveError if none is found within `planning_time` s.
     """
     joint_count = len(scene.robot.joint_names)
     keep_outs = workcell_of(scene).keep_outs
     finder = PathFinder(keep_outs, compile_chart(chart, joint_count), seed)
 
-    def state_at(given: ArrayLike, name: str, reference: ArrayLike | None) -> np.ndarray:
+    def state_at(given: ArrayLike, name: str, reference: np.ndarray | None) -> np.ndarray:
         y = finite_vector(given, len(chart.lower), name)
-        joints = chart.joints(y) if reference is None else finite_vector(reference, joint_count, "near")
-        state = finder.local_planner.state_at(y, joints)
+        state = finder.local_planner.state_at(y, joints_within_limits(scene.robot, chart, y, reference))
         if state is None:
             raise outside_error(chart, y, name)
         return state
 
-    start_state = state_at(start, "the start", near)
+    start_state = state_at(start, "the start", None if near is None else finite_vector(near, joint_count, "near"))
     start_joints = start_state[-joint_count:]
     goal_state = state_at(goal, "the goal", start_joints)
     check_ends(keep_outs, start_joints, goal_state[-joint_count:])

@@ -16,7 +16,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,12 +42,14 @@ from ur5e_ik.planning.charts.path_optimisation import optimise_path
 from ur5e_ik.planning.charts.paths import find_path
 from ur5e_ik.planning.charts.stability import Stability
 from ur5e_ik.planning.charts.two_arm_models import TwoArmModel, find_two_arms, mount_two_arms, scene_of_both
-from ur5e_ik.planning.convex.roadmap import Roadmap
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
 from ur5e_ik.planning.sampling.path_finder import Curve
-from ur5e_ik.robot import Robot, has_branches, multibody_of, self_motion_of
+from ur5e_ik.robot import Robot, multibody_of, self_motion_of
 from ur5e_ik.scene.scene import workcell_of
 from ur5e_ik.scene.scene_parameters import controller_parameters
+
+if TYPE_CHECKING:
+    from ur5e_ik.planning.convex.roadmap import Roadmap
 
 _RATE = 50.0  # Hz, of a carry's rows
 _CHART_TOLERANCE = 1e-4  # rad that the follower may be off the chart
@@ -164,16 +166,13 @@ class TwoArms(PoseChart):
             self.upper = np.append(self.upper, psi_upper)
 
         self._exact_solver = solver_through(self._follower_arm, q_follower, clips=False)
-        if has_branches(self._follower_arm):
-            ik = self._follower_arm.branch_of(q_follower)
-            default_reachability = "probing"
-        elif reachability == "probing":
+        has_closed_form = self._exact_solver.branch is not None
+        if reachability is None:
+            reachability = "probing" if has_closed_form else "direct"
+        elif reachability == "probing" and not has_closed_form:
             raise InputError("probing looks inside a closed form, and the follower has none; use direct or boundary")
-        else:
-            ik = solver_through(self._follower_arm, q_follower, clips=True)
-            default_reachability = "direct"
-        kind = default_reachability if reachability is None else reachability
-        PoseChart.__init__(self, DifferentiableIK(self._follower_arm, ik, regularisation), kind)
+        clipping_solver = solver_through(self._follower_arm, q_follower, clips=True)
+        PoseChart.__init__(self, DifferentiableIK(self._follower_arm, clipping_solver, regularisation), reachability)
 
     def pose(self, y: np.ndarray) -> np.ndarray:
         """The 4x4 pose of the follower's tip in the world, at the coordinates `y`."""
@@ -201,7 +200,7 @@ class TwoArms(PoseChart):
         acceleration: float = 0.0,
         optimise: bool = False,
         stability: Stability | None = None,
-        roadmap: Roadmap | None = None,
+        roadmap: "Roadmap | None" = None,
         planning_time: float = PLANNING_TIME,
         seed: int = 0,
     ) -> Carry:

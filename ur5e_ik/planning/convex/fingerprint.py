@@ -1,4 +1,4 @@
-"""A short text that tells whether two scenes have the same free space."""
+"""Tells whether a saved roadmap was made for a workcell: by its joints' names, and by a hash of its free space."""
 
 import hashlib
 import json
@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ur5e_ik.errors import InputError
+from ur5e_ik.formats.files import PathLike
 from ur5e_ik.scene.obstacles import Cloud, Mesh
 from ur5e_ik.scene.workcell import Workcell
 
@@ -25,6 +27,12 @@ _PARAMETERS = (
     "tool",
     "tools",
 )
+
+
+def check_joint_names(path: PathLike, saved_names: list[str], cell: Workcell) -> None:
+    """Raises InputError if the roadmap at `path`, which has these joints, is for another robot."""
+    if saved_names != cell.robot.joint_names:
+        raise InputError(f"{path}: is for a robot with the joints {', '.join(saved_names):.300}")
 
 
 def fingerprint(cell: Workcell) -> str:

@@ -9,7 +9,7 @@ from ur5e_ik.collision.lanes.lane_check import LaneCheck
 from ur5e_ik.errors import InputError, MoveError
 from ur5e_ik.ik.angle_wrap import turns_toward, unbounded_joints
 from ur5e_ik.numerics.poses import finite_vector
-from ur5e_ik.planning.charts.chart import Chart, compile_chart, outside_error
+from ur5e_ik.planning.charts.chart import Chart, compile_chart, joints_within_limits, outside_error
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
 from ur5e_ik.planning.sampling.path_finder import PathFinder
 from ur5e_ik.scene.workcell import Workcell
@@ -60,7 +60,8 @@ class FreeSpace:
         if self.chart is None:
             state = np.r_[y, y]
         else:
-            state = self._local_planner.state_at(y, self.chart.joints(y) if self._near is None else self._near)
+            near = joints_within_limits(self.cell.robot, self.chart, y, None) if self._near is None else self._near
+            state = self._local_planner.state_at(y, near)
             if state is None:
                 raise outside_error(self.chart, y, name)
         violation = self.cell.keep_outs.violation(state[self.dimension :])

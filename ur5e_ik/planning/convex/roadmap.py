@@ -13,7 +13,7 @@ from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
 from ur5e_ik.numerics.poses import finite_rows, finite_vector, non_negative
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.convex.conic import solver_library
-from ur5e_ik.planning.convex.fingerprint import fingerprint
+from ur5e_ik.planning.convex.fingerprint import check_joint_names, fingerprint
 from ur5e_ik.planning.convex.free_space import FreeSpace
 from ur5e_ik.planning.convex.growing import Guarantee, checked_bounds, checked_count
 from ur5e_ik.planning.convex.region import Region
@@ -123,8 +123,7 @@ class Roadmap:
         roadmap = cls(scene, [], chart)
         saved = read_roadmap(path)
         roadmap._graph = saved.graph
-        if saved.joint_names != scene.robot.joint_names:
-            raise InputError(f"{path}: is for a robot with the joints {', '.join(saved.joint_names):.300}")
+        check_joint_names(path, saved.joint_names, workcell_of(scene))
         if not roadmap._is_on_chart(saved.seed_joints):
             raise InputError(f"{path}: is for {'joint space' if saved.seed_joints is None else 'another chart'}")
         if not any_scene and saved.fingerprint != fingerprint(workcell_of(scene)):
