@@ -13,6 +13,7 @@ from support import H, distance, shifted
 
 from ur5e_ik import Code, ConfigError, Controller, Error, InputError, MoveError
 from ur5e_ik.planning import MoveJ, MoveL
+from ur5e_ik.safety.step_filter import StepFilter
 
 FREE = [0] * 6
 
@@ -231,7 +232,7 @@ def test_a_push_beyond_the_limit_moves_no_arm_and_the_governor_itself_refuses_to
     step = np.linalg.solve(rig.arm.robot.jacobian(governor.q), [0, 0, 1e-4, 0, 0, 0])
     heights = [governor.tool_pose[2, 3]]
     for direction in (-1, -1, 1):
-        governor.take_step(direction * step)
+        StepFilter(governor).take_step(direction * step)
         heights.append(governor.tool_pose[2, 3])
     assert np.diff(heights) == pytest.approx([0, 0, 1e-4], abs=2e-5)
 

@@ -3,6 +3,7 @@
 import copy
 
 from ur5e_ik.safety.governor import Governor
+from ur5e_ik.safety.step_filter import StepFilter
 
 
 class Governors:
@@ -14,7 +15,7 @@ class Governors:
 
     def __init__(self, governor: Governor) -> None:
         self.reference = governor
-        self.real = governor
+        self._issue_through(governor)
 
     @property
     def are_apart(self) -> bool:
@@ -26,8 +27,12 @@ class Governors:
     def part(self) -> None:
         """Go on from the same state, with the same verified stop."""
         if not self.are_apart:
-            self.real = copy.copy(self.reference)
+            self._issue_through(copy.copy(self.reference))
 
     def join(self) -> None:
         """They must be in the same state."""
-        self.real = self.reference
+        self._issue_through(self.reference)
+
+    def _issue_through(self, governor: Governor) -> None:
+        self.real = governor
+        self.real_filter = StepFilter(governor)

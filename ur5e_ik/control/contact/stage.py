@@ -240,7 +240,7 @@ class ContactStage(CommandSource):
         if self.is_releasing or real.is_at_rest() or real.active_constraint is not None:
             return None
         count = math.ceil(_COASTING_SECONDS / self._cell.limits.period)
-        rows = real.preview_coasting(count)
+        rows = self._governors.real_filter.preview_coasting(count)
         if rows is None:
             return None
         self._previewed = rows

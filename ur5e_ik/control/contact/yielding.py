@@ -63,7 +63,7 @@ class Yielding:
             fraction = speed_scale * period * min(1.0 / CATCH_UP_SECONDS, _MAX_POSTURE_SPEED / max(distance, _NEAR))
             seed = q + (reference.q - before.joints) + fraction * self._self_motion(cell, q, to_reference)
             wanted = joints_near(cell.robot, seed, displaced(pose, velocity, period))
-        real.take_step(wanted - q)
+        self._governors.real_filter.take_step(wanted - q)
         self._last_velocity = twist_between(pose, real.tool_pose) / period
         self._last_of_reference = reference_velocity
 

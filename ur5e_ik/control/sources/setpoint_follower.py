@@ -15,6 +15,7 @@ from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
+from ur5e_ik.safety.step_filter import StepFilter
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import REPLACED, Activity, Outcome, Reason, Status
 from ur5e_ik.tracking.classic import classic_step
@@ -74,6 +75,7 @@ class SetpointFollower(CommandSource):
         super().__init__(cell, governor)
         self._rest = rest
         self.ending = REPLACED  # why the last setpoint that it has dropped was dropped
+        self._step_filter = StepFilter(governor)
         self._tracker = make_tracker(cell, governor)
         self._steering: Tracker | PostureTracker = self._tracker  # the one that follows the present stream
         self._period = cell.limits.period
@@ -274,7 +276,7 @@ class SetpointFollower(CommandSource):
 
     def _coast(self) -> Preview | None:
         count = math.ceil(_COASTING_SECONDS / self._period - _ROUNDING)
-        rows = self._governor.preview_coasting(count)
+        rows = self._step_filter.preview_coasting(count)
         if rows is None:
             return None
         self._previewed = rows
@@ -337,7 +339,7 @@ class SetpointFollower(CommandSource):
             pose = stream.target if isinstance(stream, SetpointStream) else goal
             self._goal = Goal(pose, True, None, approach_speed)
             dq = classic_step(self._cell.robot, self._governor.q, pose[:3, 3], self._cell.settings)
-            self._governor.take_step(speed_scale * dq)
+            self._step_filter.take_step(speed_scale * dq)
         else:
             position_only = self._task is Task.POSITION
             self._goal = Goal(goal, position_only, None, approach_speed)
