@@ -10,6 +10,7 @@ from surfaces import bin_triangles, sheet
 
 from ur5e_ik import Code, Controller, MoveError
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.planning import Scene
 from ur5e_ik.scene.obstacles import Box, Cloud, Mesh
 from ur5e_ik.scene.scene import workcell_of
@@ -82,7 +83,7 @@ def test_a_shape_that_pierces_a_new_mesh_may_come_out_but_not_go_through(bench):
 
 
 def test_a_start_inside_one_obstacle_excuses_no_other():
-    arm = Controller(**PROBE)
+    arm = HostedController(**PROBE)
     tip = arm.tool_pose @ [0, 0, 0.25, 1]
     arm.change_world([Box("near", (*tip[:2], tip[2] - 0.05, 0.05, 0.05, 0.1))])
     arm.change_world([Box("far", (tip[0], tip[1] - 0.2, tip[2] - 0.07, 0.05, 0.05, 0.1))])
@@ -106,7 +107,7 @@ def test_moved_obstacles_are_found_as_by_a_new_workcell_and_by_a_copy():
 
 
 def test_parameters_that_were_prepared_meanwhile_lose_no_obstacle():
-    arm = Controller()
+    arm = HostedController()
     settings = arm.workcell.settings.updated({"keep_out_spheres.ball": [0.5, -0.5, 0.5, 0.1]}, "the test")
     prepared = arm.prepare(settings)
     arm.change_world([Box("crate", (-0.5, 0.5, 0.2, 0.1, 0.1, 0.1))])

@@ -9,6 +9,7 @@ from support import H, pose
 
 from ur5e_ik import ConfigError, Controller, MoveError
 from ur5e_ik.cli.main import main
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.planning import Scene
 from ur5e_ik.planning.cell_transfer import CellChange
 from ur5e_ik.scene.obstacles import Mesh
@@ -81,7 +82,7 @@ def test_a_mesh_is_built_once_and_moves_without_its_file(tray):
 
 
 def test_a_prepared_mesh_is_not_read_again_when_the_world_has_changed_meanwhile(tray):
-    arm = Controller(keep_out_spheres={"ball": [1, 1, 1, 0.1]})
+    arm = HostedController(keep_out_spheres={"ball": [1, 1, 1, 0.1]})
     values = {"keep_out_meshes.tray": tray, "mesh_poses.tray": placed(0.1)}
     settings = arm.workcell.settings.updated(values, "the test")
     prepared = arm.prepare(settings)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from support import H
 
-from ur5e_ik import Controller, InputError
+from ur5e_ik import InputError
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.scene_objects import SceneObjects
 from ur5e_ik.numerics.poses import from_xyz_rpy as at
 from ur5e_ik.planning.cell_transfer import CellChange
@@ -27,7 +28,7 @@ def request(operation, name, *shapes, pose=ORIGIN, poses=None, frame="", **conte
 
 class Cell:
     def __init__(self, **parameters):
-        self.arm = Controller(**parameters)
+        self.arm = HostedController(**parameters)
         self.objects = SceneObjects(self.arm)
 
     def world(self, *arguments, **options):

@@ -256,12 +256,15 @@ class ArmShapes:
 
     def _touching_fractions(self, kinematics: Kinematics, pairs: list[tuple[int, int]]) -> np.ndarray:
         """For each pair of `solids`, the fraction of random postures in which they overlap."""
-        multibody = self._multibody
         query = DistanceQuery(CollisionModel(kinematics, self.solids, [], pairs, np.zeros(len(pairs))))
-        low = np.maximum(multibody.lower, np.subtract(multibody.neutral, np.pi))
-        high = np.minimum(multibody.upper, np.add(multibody.neutral, np.pi))
-        postures = np.random.default_rng(0).uniform(low, high, (_POSTURES, len(low)))
-        return np.mean([query.pair_distances(q) < 0.0 for q in postures], axis=0)
+        return np.mean([query.pair_distances(q) < 0.0 for q in sample_postures(self._multibody)], axis=0)
+
+
+def sample_postures(multibody: Multibody) -> np.ndarray:
+    """Rows of random joints, within the limits and half a turn of neutral. They are the same each time."""
+    low = np.maximum(multibody.lower, np.subtract(multibody.neutral, np.pi))
+    high = np.minimum(multibody.upper, np.add(multibody.neutral, np.pi))
+    return np.random.default_rng(0).uniform(low, high, (_POSTURES, len(low)))
 
 
 def _held_box(name: str, box: Sequence[float], settings: Settings) -> np.ndarray:
@@ -284,9 +287,8 @@ def _disabled_pairs(multibody: Multibody, settings: Settings) -> DisabledPairs:
     """Those of the parameter `srdf`."""
     if not settings.srdf:
         return DisabledPairs()
-    arguments = dict(assignment.split(":=", 1) for assignment in settings.xacro_args)
     try:
-        return read_srdf(settings.srdf, multibody.description, arguments, settings.joint_prefix)
+        return read_srdf(settings.srdf, multibody.description, settings.xacro_arguments(), settings.joint_prefix)
     except ModelError as error:
         raise settings.error("srdf", str(error)) from None
 

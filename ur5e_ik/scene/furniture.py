@@ -17,7 +17,8 @@ from ur5e_ik.model.urdf import Description, number, numbers, origin_of
 from ur5e_ik.model.urdf_spelling import SHAPES
 from ur5e_ik.numerics.poses import to_xyz_rpy
 from ur5e_ik.scene.mesh_trees import tree_of_file
-from ur5e_ik.scene.obstacles import Box, Capsule, Cylinder, Mesh, Obstacle, Sphere
+from ur5e_ik.scene.obstacles import Box, Capsule, Cylinder, Mesh, Obstacle, Sphere, box_values
+from ur5e_ik.scene.tools import moved_capsules
 from ur5e_ik.settings import Settings
 
 
@@ -81,12 +82,8 @@ class Furniture:
             self._shapes.setdefault(link, []).append(obstacle)
 
     def _capsules(self, link: str, capsules: Sequence[float]) -> list[Obstacle]:
-        pose = self.frames[link]
-        obstacles: list[Obstacle] = []
-        for index, row in enumerate(np.reshape(capsules, (-1, CAPSULE_ROW_SIZE))):
-            ends = row[:6].reshape(2, 3) @ pose[:3, :3].T + pose[:3, 3]
-            obstacles.append(Capsule(values=(*ends.ravel().tolist(), float(row[6])), **_naming(link, index)))
-        return obstacles
+        rows = np.reshape(moved_capsules(self.frames[link], capsules), (-1, CAPSULE_ROW_SIZE))
+        return [Capsule(values=tuple(row), **_naming(link, index)) for index, row in enumerate(rows.tolist())]
 
 
 def _naming(link: str, index: int) -> dict[str, Any]:
@@ -102,7 +99,7 @@ def _primitive(shape: Element, pose: np.ndarray) -> tuple[type[Obstacle], tuple[
         raise ModelError(f"a collision <{shape.tag}> has a negative size")
     xyz_rpy = to_xyz_rpy(pose)
     if shape.tag == "box":
-        return Box, (*xyz_rpy[:3], *size, *xyz_rpy[3:])
+        return Box, box_values(pose, size)
     if shape.tag == "sphere":
         return Sphere, (*xyz_rpy[:3], radius)
     if shape.tag == "cylinder":

@@ -20,19 +20,18 @@ from ur5e_ik.collision.lanes.lane_model import ArmTables, LaneModel
 from ur5e_ik.collision.obstacle_table import ObstacleTable
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.collision.step_check import StepCheck, TickViolations
-from ur5e_ik.errors import Code, choices
+from ur5e_ik.errors import Code
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.arm_shapes import ArmShapes
-from ur5e_ik.scene.attachments import OBJECT_PREFIX
 from ur5e_ik.scene.collision_pairs import collision_pairs, obstacle_table
 from ur5e_ik.scene.fingers import Opening
 from ur5e_ik.scene.furniture import Furniture
-from ur5e_ik.scene.obstacles import CLOUD_NAME, Obstacle
+from ur5e_ik.scene.obstacles import Obstacle
 from ur5e_ik.scene.resting_contacts import RestingContact, resting_contacts
 from ur5e_ik.scene.world import World
-from ur5e_ik.settings import HELD, KEEP_OUT_RULES, OBSTACLES, Settings
+from ur5e_ik.settings import KEEP_OUT_RULES, Settings
 
 # m. Between two samples a motion may cut this far into a margin, since the chords of a curve along it do.
 _CHORD_TOLERANCE = 1e-4
@@ -315,38 +314,6 @@ class KeepOuts:
             self._step_check = StepCheck(self.collision_model)
         self._step_check.set_limits(limits)
         return self._step_check.tick_violations(joints)
-
-    # Checks of the parameters
-
-    def check_names(self, old: Settings) -> None:
-        """Refuse a name that is taken twice, and any that was set since `old` and refers to nothing.
-
-        A name must exist when it is set. It may outlive its obstacle, so that removing one is never refused.
-        """
-        settings = self._settings
-        known = set(self.arm.link_names)
-        for family in (*HELD, *OBSTACLES):
-            for name in getattr(settings, family):
-                if name in known and family != "keep_out_planes":
-                    raise settings.error(f"{family}.{name}", "a link, a held object or another obstacle has that name")
-                known.add(name)
-
-        for name in set(settings.whole_body_planes) - set(old.whole_body_planes):
-            self._require_name("whole_body_planes", name, settings.keep_out_planes)
-        obstacle_names = {obstacle.name for obstacle in self.obstacles}
-        for name in settings.keep_out_margins.keys() - old.keep_out_margins.keys():
-            self._require_name(f"keep_out_margins.{name}", name, obstacle_names)
-        for name in settings.workpieces.keys() - old.workpieces.keys():
-            self._require_name(f"workpieces.{name}", name, known - set(self.arm.link_names))
-        for name, others in settings.allowed_contacts.items():
-            if others != old.allowed_contacts.get(name):
-                for each in (name, *others):
-                    self._require_name(f"allowed_contacts.{name}", each, known)
-
-    def _require_name(self, parameter: str, name: str, valid: Collection[str]) -> None:
-        may_yet_come = name == CLOUD_NAME or name.startswith(OBJECT_PREFIX)
-        if name not in valid and not may_yet_come:
-            raise self._settings.error(parameter, f"'{name}' is unknown; {choices(name, sorted(valid))}")
 
 
 def _with_contacts(settings: Settings, contacts: Collection[tuple[str, str]]) -> Settings:

@@ -6,7 +6,6 @@ Each is about its own origin, with any axis along z, and all lengths are in m.
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ur5e_ik.collision.link_capsules import MIN_RADIUS
+from ur5e_ik.collision.link_shape import box_about, pose_of_box
 from ur5e_ik.collision.primitives.cylinder import frustum_triangles
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
 from ur5e_ik.errors import InputError
@@ -62,10 +62,10 @@ class Box(Shape):
         self.size = tuple(non_negative(side, "a side of a box") for side in (x, y, z))
 
     def obstacle(self, pose: np.ndarray, reach: Ball, **naming: Any) -> obstacles.Obstacle:
-        return obstacles.Box(values=_box_row(pose, self.size), **naming)
+        return obstacles.Box(values=obstacles.box_values(pose, self.size), **naming)
 
     def enclosure(self, pose: np.ndarray) -> Enclosure:
-        return Enclosure(boxes=(_box_row(pose, self.size),))
+        return Enclosure(boxes=(obstacles.box_values(pose, self.size),))
 
 
 class Sphere(Shape):
@@ -100,7 +100,7 @@ class Cylinder(Shape):
                 break
         size = (2.0 * self.radius, 2.0 * half_width, self.height)
         turns = [from_xyz_rpy(0.0, 0.0, 0.0, yaw=math.pi * index / count) for index in range(count)]
-        return Enclosure(boxes=tuple(_box_row(pose @ turn, size) for turn in turns))
+        return Enclosure(boxes=tuple(obstacles.box_values(pose @ turn, size) for turn in turns))
 
 
 class Cone(Cylinder):
@@ -128,22 +128,18 @@ class Mesh(Shape):
         return obstacles.Mesh(values=to_xyz_rpy(pose), tree=self._tree, **naming)
 
     def enclosure(self, pose: np.ndarray) -> Enclosure:
-        box_pose, size = self._least_box
-        return Enclosure(boxes=(_box_row(pose @ box_pose, size),))
+        box = self._least_box
+        return Enclosure(boxes=(obstacles.box_values(pose @ pose_of_box(box), box[3:6]),))
 
     @cached_property
-    def _least_box(self) -> tuple[np.ndarray, list[float]]:
-        """The pose and size of the smaller box about it: along its own axes, or along its principal ones."""
+    def _least_box(self) -> np.ndarray:
+        """The row of the smaller box about it: along its own axes, or along its principal ones."""
         points = self.vertices[np.unique(self.faces)]
         offsets = points - points.mean(axis=0)
         _, principal_axes = np.linalg.eigh(offsets.T @ offsets)
         principal_axes[:, 2] = np.cross(principal_axes[:, 0], principal_axes[:, 1])  # right-handed
         axes = min(np.eye(3), principal_axes, key=lambda axes: np.prod(np.ptp(points @ axes, axis=0) + MIN_RADIUS))
-        along = points @ axes
-        pose = np.eye(4)
-        pose[:3, :3] = axes
-        pose[:3, 3] = axes @ (along.min(axis=0) + along.max(axis=0)) / 2.0
-        return pose, np.ptp(along, axis=0).tolist()
+        return box_about(points, axes)
 
 
 class Prism(Mesh):
@@ -178,7 +174,9 @@ class Plane(Shape):
         normal = pose[:3, :3] @ own_normal
         sheet = with_z_along(normal)
         sheet[:3, 3] = reach.centre - (normal @ (reach.centre - pose[:3, 3]) + offset) * normal
-        return obstacles.Box(values=_box_row(sheet, (2.0 * reach.radius, 2.0 * reach.radius, 0.0)), **naming)
+        return obstacles.Box(
+            values=obstacles.box_values(sheet, (2.0 * reach.radius, 2.0 * reach.radius, 0.0)), **naming
+        )
 
     def enclosure(self, pose: np.ndarray) -> Enclosure:
         raise InputError("a plane has no bounds, so it cannot be attached to a link that moves")
@@ -191,11 +189,6 @@ def check_mesh_size(vertex_count: int, triangle_count: int) -> None:
             f"a mesh has {triangle_count} triangles and {vertex_count} vertices; "
             f"it must have 1 to {MAX_TRIANGLES} triangles, and at most {3 * MAX_TRIANGLES} vertices"
         )
-
-
-def _box_row(pose: np.ndarray, size: Sequence[float]) -> tuple[float, ...]:
-    xyz_rpy = to_xyz_rpy(pose)
-    return (*xyz_rpy[:3], *size, *xyz_rpy[3:])
 
 
 def _trapezoids(edges: list[tuple[list[float], list[float]]]) -> list[list[tuple[float, float]]]:

@@ -10,7 +10,9 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ur5e_ik.collision.link_shape import box_row
 from ur5e_ik.collision.primitives.box import BoxPrimitive
 from ur5e_ik.collision.primitives.capsule import CapsulePrimitive
 from ur5e_ik.collision.primitives.cylinder import CylinderPrimitive
@@ -150,6 +152,11 @@ class Cloud(Obstacle):
 
     def _make_primitive(self) -> Primitive:
         return MeshPrimitive(self.tree, np.eye(4), *self.values)
+
+
+def box_values(pose: np.ndarray, size: ArrayLike) -> tuple[float, ...]:
+    """The numbers of a `Box` with three side lengths, about a 4x4 pose."""
+    return tuple(box_row(pose, size).tolist())
 
 
 # Those that one list of numbers describes. `mesh_parameters.py` makes the meshes.

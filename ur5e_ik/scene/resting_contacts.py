@@ -14,10 +14,9 @@ from ur5e_ik.collision.distance_query import DistanceQuery
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.scene.arm_shapes import ArmShapes
+from ur5e_ik.scene.arm_shapes import ArmShapes, sample_postures
 from ur5e_ik.settings import Settings
 
-_POSTURES = 100
 _NEARLY_ALWAYS = 0.95  # of the postures
 _SCREENING_POSTURES = 5  # a pair that is apart in most of these is not looked at further
 _FIT_TOLERANCE = 0.015  # m; a link's shape may stand this far proud of it, and so graze what the link clears
@@ -38,9 +37,7 @@ def resting_contacts(
     """Found from random postures, which are the same each time."""
     if not furniture:
         return []
-    low = np.maximum(multibody.lower, np.subtract(multibody.neutral, np.pi))
-    high = np.minimum(multibody.upper, np.add(multibody.neutral, np.pi))
-    postures = np.random.default_rng(0).uniform(low, high, (_POSTURES, len(low)))
+    postures = sample_postures(multibody)
     margins = np.array([settings.keep_out_margins.get(shape.name, settings.keep_out_margin) for shape in furniture])
 
     def gaps_of(pairs: np.ndarray, count: int) -> np.ndarray:
@@ -54,7 +51,7 @@ def resting_contacts(
     pairs = pairs[np.median(gaps_of(pairs, _SCREENING_POSTURES), axis=0) < margins[pairs[:, 1]] + _FIT_TOLERANCE]
 
     contacts = []
-    for (part, shape), gaps in zip(pairs.tolist(), gaps_of(pairs, _POSTURES).T, strict=True):
+    for (part, shape), gaps in zip(pairs.tolist(), gaps_of(pairs, len(postures)).T, strict=True):
         least = gaps.min()
         usual = np.quantile(gaps, _NEARLY_ALWAYS)
         if least < margins[shape] + _ROUNDING and usual < margins[shape] + _FIT_TOLERANCE:

@@ -16,9 +16,8 @@ from ur5e_ik.settings import Settings
 
 def read_urdf(settings: Settings) -> Description:
     """The robot as its URDF alone gives it, or its xacro file with `xacro_args`."""
-    arguments = dict(assignment.split(":=", 1) for assignment in settings.xacro_args)
     try:
-        return Description.load(settings.robot_description or settings.urdf or UR5E_URDF, arguments)
+        return Description.load(settings.robot_description or settings.urdf or UR5E_URDF, settings.xacro_arguments())
     except ModelError as error:
         if "xacro failed" not in str(error):
             raise

@@ -10,6 +10,7 @@ from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.numerics.poses import finite_rows, finite_vector
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.bare_workcells import bare_workcell
+from ur5e_ik.scene.name_checks import check_names
 from ur5e_ik.scene.plausibility.meshes import furniture_warnings, mesh_size_cause
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import KEEP_OUTS, LIMITS, Settings
@@ -40,7 +41,7 @@ class Scene:
         settings = _DEFAULTS.updated(parameters, "the scene")
         self.robot = robot
         self._cell = Workcell(robot, settings, before=bare_workcell(robot, settings))
-        self._cell.keep_outs.check_names(_DEFAULTS)
+        check_names(self._cell.keep_outs, settings, _DEFAULTS)
         self._cell.keep_outs.lane_check()  # builds the tables
         for name in settings.keep_out_meshes:
             cause = mesh_size_cause(self._cell, name)
@@ -61,9 +62,9 @@ class Scene:
         _, message = violation
         return message
 
-    def is_free(self, joints: ArrayLike) -> Any:
-        """For each row of `joints` (N x n), whether `violation` would find nothing: N booleans. Or one, for one row."""
-        rows = finite_rows(joints, len(self.robot.joint_names), "joints")
+    def is_free(self, q: ArrayLike) -> Any:
+        """For each row of `q` (N x n), whether `violation` would find nothing: N booleans. Or one, for one row."""
+        rows = finite_rows(q, len(self.robot.joint_names), "joints")
         are_free = self._cell.keep_outs.are_free(np.atleast_2d(rows))
         return are_free if rows.ndim == 2 else bool(are_free[0])
 

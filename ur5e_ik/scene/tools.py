@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ur5e_ik.collision.link_shape import LinkShape
 from ur5e_ik.collision.shapes import CAPSULE_ROW_SIZE
 from ur5e_ik.errors import InputError, choices
 from ur5e_ik.model.mounting import TCP
@@ -83,10 +84,7 @@ def payload_of(settings: Settings) -> Payload | None:
 
 def moved_capsules(X_AB: np.ndarray, capsules: Sequence[float]) -> tuple[float, ...]:
     """The numbers of capsules in the frame A, from those in B."""
-    rows = np.array(capsules, float).reshape(-1, CAPSULE_ROW_SIZE)
-    ends = rows[:, :6].reshape(-1, 3) @ X_AB[:3, :3].T + X_AB[:3, 3]
-    rows[:, :6] = ends.reshape(-1, 6)
-    return tuple(rows.ravel().tolist())
+    return tuple(LinkShape.of(capsules).moved(X_AB).capsules.ravel().tolist())
 
 
 def _held_centre(settings: Settings, name: str) -> np.ndarray | None:

@@ -21,6 +21,7 @@ from ur5e_ik.scene.fingers import Opening
 from ur5e_ik.scene.furniture import Furniture
 from ur5e_ik.scene.hands import Hand, checked_hand, hands_of
 from ur5e_ik.scene.keep_outs import KeepOuts
+from ur5e_ik.scene.name_checks import check_names
 from ur5e_ik.scene.robot_description import load_description, mounted_multibody, with_resolved_links, with_tool_point
 from ur5e_ik.scene.tools import check_tool_name, tool_point
 from ur5e_ik.scene.world import World
@@ -96,7 +97,7 @@ class Workcell:
         _check_tool(settings)
         cell = cls(Robot(mounted_multibody(description, settings)), settings)
         cell._check_frames()
-        cell.keep_outs.check_names(Settings())
+        check_names(cell.keep_outs, settings, Settings())
         return cell
 
     def updated(self, settings: Settings) -> "Workcell":
@@ -110,7 +111,7 @@ class Workcell:
         if settings.frames is not self.settings.frames:
             cell._check_frames()
         if cell.world.replaced_since(self.world) is None or settings.differs(self.settings, KEEP_OUT_RULES):
-            cell.keep_outs.check_names(self.settings)
+            check_names(cell.keep_outs, settings, self.settings)
         return cell
 
     def with_world(self, world: World) -> "Workcell":

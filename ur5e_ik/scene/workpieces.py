@@ -15,7 +15,8 @@ import numpy as np
 from ur5e_ik.collision.link_capsules import MIN_RADIUS
 from ur5e_ik.collision.shapes import CAPSULE_ROW_SIZE
 from ur5e_ik.errors import InputError, choices
-from ur5e_ik.numerics.poses import from_xyz_rpy, inverse, to_xyz_rpy
+from ur5e_ik.numerics.poses import from_xyz_rpy, inverse
+from ur5e_ik.scene.obstacles import box_values
 from ur5e_ik.scene.tools import moved_capsules
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import HELD, OBSTACLES, Settings
@@ -101,8 +102,7 @@ def _with_copies(name: str, names: Iterable[str]) -> list[str]:
 
 def _moved_box(X_AB: np.ndarray, box: Sequence[float]) -> tuple[float, ...]:
     """The centre, size, roll, pitch and yaw of a box in the frame A, from those in B."""
-    pose = to_xyz_rpy(X_AB @ from_xyz_rpy(*box[:3], *box[6:]))
-    return (*pose[:3], *box[3:6], *pose[3:])
+    return box_values(X_AB @ from_xyz_rpy(*box[:3], *box[6:]), box[3:6])
 
 
 def _standing_capsule(name: str, capsule: tuple[float, ...]) -> dict[str, Any]:

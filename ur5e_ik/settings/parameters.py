@@ -601,7 +601,7 @@ class GripperParameters:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServoParameters:
+class MoveItParameters:
     """MoveIt's interfaces."""
 
     scene_services: bool = parameter(
@@ -660,7 +660,7 @@ GROUPS = (
     ForceParameters,
     DriverParameters,
     GripperParameters,
-    ServoParameters,
+    MoveItParameters,
 )
 PARAMETERS: dict[str, Declaration] = {
     name: declaration for group in GROUPS for name, declaration in declarations_of(group).items()

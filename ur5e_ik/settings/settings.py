@@ -37,7 +37,7 @@ class Settings(
     parameters.ForceParameters,
     parameters.DriverParameters,
     parameters.GripperParameters,
-    parameters.ServoParameters,
+    parameters.MoveItParameters,
 ):
     """A value for every parameter, each an attribute, and a record of where the values came from.
 
@@ -111,6 +111,10 @@ class Settings(
         if name in self.remarks:
             message += f" ({self.remarks[name]})"
         return ConfigError(message)
+
+    def xacro_arguments(self) -> dict[str, str]:
+        """The values of `xacro_args` by their names."""
+        return dict(assignment.split(":=", 1) for assignment in self.xacro_args)
 
     def has_robot(self) -> bool:
         """Whether commands go to a robot, real or simulated, that reports its own joints."""

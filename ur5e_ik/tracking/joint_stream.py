@@ -143,7 +143,7 @@ class JointStream:
         path = self._path
         times = path.times
         positions = path.positions
-        slopes = path.slopes
+        slopes = path.slopes.copy()  # the first two may be replaced
         now = max(before, 0.0)
         upcoming = int(np.searchsorted(times, now, side="right"))
         present = max(upcoming - 1, 0)
