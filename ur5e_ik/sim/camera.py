@@ -6,7 +6,6 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from ur5e_ik.errors import InputError
 from ur5e_ik.sim.can_cell import OVERVIEW, View
 from ur5e_ik.sim.physics import COLLISION_GROUP, VISUAL_GROUP, PhysicalBody
 
@@ -66,26 +65,17 @@ def record(body: PhysicalBody, positions: list[np.ndarray], interval: float, pat
 
     `positions` holds MuJoCo's `qpos` for each frame, and `interval` is the seconds between frames.
     """
-    from PIL import Image
+    from ur5e_ik.formats.pictures import save_frames  # only now, since a camera alone needs no Pillow
 
     camera = overview_of(body, view)
     data = mujoco.MjData(body.model)
 
-    def render(qpos: np.ndarray) -> Image.Image:
+    def draw(qpos: np.ndarray) -> np.ndarray:
         data.qpos[:] = qpos
         mujoco.mj_forward(body.model, data)
-        return Image.fromarray(camera.image(data))
+        return camera.image(data)
 
-    if path.suffix.lower() == ".gif":
-        first, *rest = map(render, positions)
-        options = {"save_all": True, "append_images": rest, "duration": 1000 * interval, "loop": 0}
-    else:
-        first = render(positions[-1])
-        options = {}
-    try:
-        first.save(path, **options)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: cannot be written: {error}") from None
+    save_frames(path, positions, draw, interval)
 
 
 def _pixel_rays(view: View, size: tuple[int, int]) -> np.ndarray:
