@@ -1,5 +1,8 @@
 """Goals and stops take effect in the order in which they were sent, however long each takes to read."""
 
+import signal
+import threading
+
 import numpy as np
 import pytest
 
@@ -8,7 +11,7 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 from support import H
-from ur5e_ik.action import MoveJ, MoveSequence
+from ur5e_ik.action import Gripper, MoveJ, MoveSequence
 from ur5e_ik.msg import MoveStep
 
 from ur5e_ik import Code
@@ -41,6 +44,18 @@ def test_a_stop_ends_the_goals_that_were_still_unread_and_not_the_next(peer, cli
         peer.call(Trigger, "stop", Trigger.Request())
         assert {code_of(peer, each) for each in sent} <= {Code.STOPPED, Code.PREEMPTED}
     assert peer.move(MoveJ.Goal(joints=H + 0.01)).error_code == Code.SUCCESS
+
+    grips = ActionClient(peer.node, Gripper, "gripper")
+    peer.until(grips.server_is_ready)
+    assert code_of(peer, grips.send_goal_async(Gripper.Goal(width=0.02))) == Code.SUCCESS
+    peer.process.send_signal(signal.SIGSTOP)  # so that it finds the grips and the stop waiting together
+    sent = [grips.send_goal_async(Gripper.Goal(width=0.01)) for _ in range(10)]
+    waking = threading.Timer(0.1, peer.process.send_signal, [signal.SIGCONT])
+    waking.start()
+    peer.call(Trigger, "stop", Trigger.Request())
+    assert code_of(peer, sent[-1]) == Code.STOPPED
+    assert code_of(peer, grips.send_goal_async(Gripper.Goal(width=0.02))) == Code.SUCCESS
+    grips.destroy()
 
 
 def test_a_long_sequence_does_not_take_over_from_a_move_that_came_after_it(peer, clients):

@@ -195,7 +195,8 @@ def test_for_an_inactive_controller_the_status_gives_the_command_that_activates_
     peer.start(output=output, activate_controller="false", depth=1)
     command = f"ros2 control switch_controllers --deactivate {active} --activate {wanted}"
     peer.until(lambda: peer.status.message.endswith(command))
-    assert command in peer.move(FAR).message
+    if output == "stream_controller":  # only once, since so new a robot is waited for
+        assert command in peer.move(FAR).message
     peer.set("active_controller", wanted, "ur5e_sim")
     ready(peer)
     assert peer.move(MoveJ.Goal(joints=(H + 0.1).tolist())).error_code == 0
@@ -209,10 +210,23 @@ def test_a_joint_whose_state_comes_slowly_in_a_message_of_its_own_is_merged_or_n
     slow, *others = arm.joint_names
     peer.node.create_timer(0.002, lambda: states.publish(JointState(name=others, position=H[1:].tolist())))
     peer.until(lambda: peer.statuses and f"waiting for {slow} on" in peer.status.message)
+
+    # Until the robot is first ready, a goal waits for it, but not for long, and not beyond a stop.
+    stay = MoveJ.Goal(joints=H.tolist())
+    early = peer.send(stay)
+    peer.call(Trigger, "stop", Trigger.Request())
+    assert peer.resolve(early.ending).result.error_code == MoveJ.Result.STOPPED
+    assert f"waiting for {slow} on" in peer.move(stay).message
+    early = peer.send(MoveSequence.Goal(steps=[MoveStep(type="move_j", joints=H.tolist())]))
     timer = peer.node.create_timer(0.1, lambda: states.publish(JointState(name=[slow], position=[H[0]])))
+    assert peer.resolve(early.ending).result.message == "arrived"
+
     ready(peer)
     timer.cancel()
     peer.until(lambda: f"no state of {slow} has come" in peer.status.message)
+    late = peer.send(stay)
+    timer.reset()
+    assert peer.resolve(late.ending).result.error_code == MoveJ.Result.ROBOT_FAULT
 
 
 def test_foreign_and_late_states_and_a_missing_listener(peer, arm):

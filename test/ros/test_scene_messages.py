@@ -12,7 +12,8 @@ from geometry_msgs.msg import Point, Point32, Polygon, Pose, Quaternion
 from moveit_msgs import msg as types
 from shape_msgs.msg import Mesh, MeshTriangle, Plane, SolidPrimitive
 
-from ur5e_ik import Controller, InputError
+from ur5e_ik import InputError
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.scene_objects import SceneObjects
 from ur5e_ik.ros.scene_messages import read_collision_object, read_scene, write_scene
 
@@ -32,7 +33,7 @@ def test_dimensions_are_read_in_moveits_order_and_missing_poses_are_the_identity
     unset = Pose(orientation=Quaternion(w=0.0))
     primitives = [BOX, solid(SolidPrimitive.SPHERE, 0.1), solid(SolidPrimitive.CYLINDER, 0.5, 0.1)]
     message = types.CollisionObject(id="a", primitives=primitives, primitive_poses=[unset])
-    arm = Controller()
+    arm = HostedController()
     SceneObjects(arm).apply(read_collision_object(message))
     assert [(shape.kind, shape.values) for shape in arm.workcell.world.solids] == [
         ("box", (0, 0, 0, 0.1, 0.2, 0.3, 0, 0, 0)),
@@ -55,7 +56,7 @@ def test_a_scene_comes_back_as_it_was_sent():
     matrix.entry_names = ["shelf", "tool0"]
     matrix.entry_values = [types.AllowedCollisionEntry(enabled=row) for row in ([False, True], [True, False])]
 
-    objects = SceneObjects(Controller())
+    objects = SceneObjects(HostedController())
     objects.apply(read_scene(scene))
     answer = types.PlanningScene()
     write_scene(objects.scene, types.PlanningSceneComponents(), answer, types)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.envs.backend import Backend, CanScene
 from ur5e_ik.sim import can_cell, physics  # before the camera, since it says what to install if MuJoCo is missing
@@ -35,10 +35,10 @@ class PhysicsBackend(Backend, CanScene):
     As with `LiveArm`, the environment's steps begin half-way between two ticks. `period` is the seconds of a step.
     """
 
-    arm: Controller
+    arm: HostedController
 
     def __init__(
-        self, controller: Controller, period: float, cameras: tuple[str, ...], image_size: tuple[int, int]
+        self, controller: HostedController, period: float, cameras: tuple[str, ...], image_size: tuple[int, int]
     ) -> None:
         self.arm = controller
         self._period = period

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.envs.arm_env import ActionOptions, ArmEnv, Verdict
 from ur5e_ik.envs.backend import CanScene
@@ -56,7 +56,7 @@ class PickEnv(ArmEnv):
         self.cameras = _checked_cameras(cameras)
         self.image_size = can_cell.checked_image_size(image_size)
         options = ActionOptions.taken_from(keywords)
-        controller = Controller(config, **keywords)
+        controller = HostedController(config, **keywords)
         period = options.period(controller, _ACTION_RATE)
         self.metadata = {**self.metadata, "render_fps": 1.0 / period}
 
@@ -156,7 +156,7 @@ class PickEnv(ArmEnv):
         return self.controller.workcell.nearest_solution(pose, self._home_joints)
 
 
-def _grasp_at_origin(controller: Controller) -> np.ndarray:
+def _grasp_at_origin(controller: HostedController) -> np.ndarray:
     """The tool's pose for a can at the origin of `world`. The tool point need not be the flange's."""
     flange = controller.robot.fk(controller.joints, controller.workcell.settings.tip_link)
     flange_to_tool = inverse(flange) @ controller.tool_pose

@@ -1,6 +1,5 @@
 """Chunks of timed poses or joints, to and from their message."""
 
-from array import array
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from ur5e_ik.control.gripper_widths import checked_widths
 from ur5e_ik.errors import InputError
 from ur5e_ik.msg import Chunk
 from ur5e_ik.numerics.se3 import poses_in_frames, to_quaternion
+from ur5e_ik.ros.convert import to_doubles
 from ur5e_ik.ros.long_messages import check_pose_rows
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.tracking.joint_stream import JointPath
@@ -28,13 +28,13 @@ class ReadChunk(NamedTuple):
 def pose_chunk(times: np.ndarray, poses: np.ndarray, widths: np.ndarray | None) -> Chunk:
     """A message without header or id, for N checked times, N x 4 x 4 poses and perhaps N widths."""
     rows = np.hstack([poses[:, :3, 3], [to_quaternion(pose) for pose in poses]])
-    return Chunk(times=_flat(times), poses=_flat(rows), gripper_widths=_flat(widths))
+    return Chunk(times=to_doubles(times), poses=to_doubles(rows), gripper_widths=to_doubles(widths))
 
 
 def joint_chunk(points: TimedJoints, widths: np.ndarray | None) -> Chunk:
     """A message without header or id, for checked points and perhaps a width for each."""
-    times, positions, velocities = map(_flat, points)
-    return Chunk(times=times, positions=positions, velocities=velocities, gripper_widths=_flat(widths))
+    times, positions, velocities = map(to_doubles, points)
+    return Chunk(times=times, positions=positions, velocities=velocities, gripper_widths=to_doubles(widths))
 
 
 def read_chunk(message: Chunk, frame: np.ndarray, cell: Workcell) -> ReadChunk:
@@ -55,11 +55,6 @@ def read_chunk(message: Chunk, frame: np.ndarray, cell: Workcell) -> ReadChunk:
         path = JointPath(cell, np.array(message.times), positions, velocities, message.slide)
     given_widths = np.array(message.gripper_widths) if message.gripper_widths else None
     return ReadChunk(path, checked_widths(given_widths, count, cell.settings.gripper_stroke))
-
-
-def _flat(values: np.ndarray | None) -> array:
-    """A message takes this type whole, and checks any other number by number."""
-    return array("d", b"" if values is None else np.asarray(values, dtype=float).tobytes())
 
 
 def _rows(values: Any, count: int, width: int, field: str) -> np.ndarray:

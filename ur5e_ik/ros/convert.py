@@ -1,5 +1,6 @@
 """Conversions between ROS messages and arrays. Poses are 4 x 4, and times are in s."""
 
+from array import array
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,11 @@ def to_time(time: float, kind: type = Time) -> Any:
     """A message of the type `kind`, Time or Duration, for these seconds."""
     sec, nanosec = divmod(round(1e9 * time), 10**9)
     return kind(sec=sec, nanosec=nanosec)
+
+
+def to_doubles(values: np.ndarray | None) -> array:
+    """The numbers in a row, and none for None. A message takes this type whole, and checks any other one by one."""
+    return array("d", b"" if values is None else np.asarray(values, dtype=float).tobytes())
 
 
 def joints_in(state: JointState, names: list[str], field: str = "position") -> list[float] | None:

@@ -19,6 +19,16 @@ def lossy(depth: int) -> QoSProfile:
     return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
+def reliability_for(node: Node, topic: str) -> ReliabilityPolicy:
+    """For a subscription to the topic of this full name: reliable, unless a publisher is best effort.
+
+    Reliable delivery saves a message that is large or is sent only once, but shuts out a best-effort publisher.
+    """
+    publishers = node.get_publishers_info_by_topic(topic)
+    is_lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
+    return ReliabilityPolicy.BEST_EFFORT if is_lossy else ReliabilityPolicy.RELIABLE
+
+
 def optional_interface(module: str, name: str) -> Any:
     """A message, service or action type from a package that need not be installed, or None."""
     try:
@@ -117,13 +127,8 @@ class PolledSubscription:
         return self._subscription.get_publisher_count() > 0
 
     def match_publisher_qos(self) -> None:
-        """Be reliable unless a publisher is best effort. A change subscribes anew, with a depth of one.
-
-        Reliable delivery saves a message that is sent only once, but shuts out a best-effort publisher.
-        """
-        publishers = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
-        is_lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
-        wanted = ReliabilityPolicy.BEST_EFFORT if is_lossy else ReliabilityPolicy.RELIABLE
+        """Take the reliability that suits the publishers. A change subscribes anew, with a depth of one."""
+        wanted = reliability_for(self._node, self._subscription.topic_name)
         if wanted != self._subscription.qos_profile.reliability:
             self._node.destroy_subscription(self._subscription)
             self._subscribe(QoSProfile(depth=1, reliability=wanted))

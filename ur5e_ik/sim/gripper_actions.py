@@ -12,10 +12,10 @@ from ur5e_ik.action import Gripper
 from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE
 from ur5e_ik.errors import Code
 from ur5e_ik.model.finger_linkage import Linkage
+from ur5e_ik.ros.goal_endings import conclude, finish
 from ur5e_ik.ros.interfaces import SERVER_OPTIONS
-from ur5e_ik.ros.node.move_actions import conclude, finish
 from ur5e_ik.sim.fingers import Fingers
-from ur5e_ik.status import Outcome
+from ur5e_ik.status import CANCELED, Outcome
 
 # As Robotiq configures its controller.
 _STALL_SECONDS = 0.05  # without a velocity, after which a goal ends as stalled
@@ -48,7 +48,7 @@ class FingerAction(ABC):
             return
         if self._handle.is_cancel_requested:
             self._fingers.grip(width, self._fingers.force)
-            self._end(Outcome(Code.CANCELED, "canceled"))
+            self._end(CANCELED)
         elif self._is_over():
             self._end(Outcome(Code.SUCCESS, "stopped"))
 

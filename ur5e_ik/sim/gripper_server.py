@@ -11,6 +11,7 @@ from std_msgs.msg import Float64
 from ur5e_ik.action import Gripper
 from ur5e_ik.errors import ConfigError, choices
 from ur5e_ik.model.finger_linkage import linkage_of
+from ur5e_ik.ros.convert import stamp_on
 from ur5e_ik.ros.node.gripper_link import ACTION_TYPES, action_type, width_topic
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.settings import Settings
@@ -55,7 +56,7 @@ class GripperServer:
             self._widths.publish(Float64(data=max(float(width), 0.0)))
         if self._states is not None:
             resolution = self._linkage.closed_position / _POSITION_STEPS
-            self._state.header.stamp = self._clock.now().to_msg()
+            self._state.header.stamp = stamp_on(self._clock)
             self._state.position = [resolution * round(self._linkage.position(width) / resolution)]
             self._states.publish(self._state)
 

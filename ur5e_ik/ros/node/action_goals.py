@@ -6,11 +6,11 @@ from typing import Any
 from rclpy.node import Node
 
 from ur5e_ik.action import MoveSequence
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import MoveHandle
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.moves import Move
-from ur5e_ik.ros.convert import to_stamped
+from ur5e_ik.ros.convert import stamp_on, to_stamped
 from ur5e_ik.ros.interfaces import MOVE_ACTIONS
 from ur5e_ik.ros.node.frames import Frames
 from ur5e_ik.ros.node.requests import to_move, to_moves
@@ -56,7 +56,7 @@ class ActionGoal(ABC):
 class MoveActionGoal(ActionGoal):
     """A goal of one of our own actions, which `MOVE_ACTIONS` names."""
 
-    def __init__(self, name: str, node: Node, controller: Controller, frames: Frames, request: Any) -> None:
+    def __init__(self, name: str, node: Node, controller: HostedController, frames: Frames, request: Any) -> None:
         super().__init__(name, request.dry_run)
         self._action = MOVE_ACTIONS[name]
         self._clock = node.get_clock()
@@ -84,7 +84,7 @@ class MoveActionGoal(ActionGoal):
             time_remaining=move.time_remaining,
             tcp_pose=to_stamped(self._controller.tool_pose),
         )
-        feedback.tcp_pose.header.stamp = self._clock.now().to_msg()
+        feedback.tcp_pose.header.stamp = stamp_on(self._clock)
         if self._action is MoveSequence:
             feedback.step = move.step
         return feedback

@@ -10,14 +10,14 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.formats.printable import printable
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.numerics.poses import from_xyz_rpy, inverse
 from ur5e_ik.ros.convert import fill_pose, to_point
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.repeated_markers import RepeatedMarkers
-from ur5e_ik.ros.node.shape_markers import CARRIED_COLOUR, MAX_REPEATED_ERASURES, Colour, erasure, new_marker
+from ur5e_ik.ros.node.shape_markers import CARRIED_COLOUR, Colour, Erasures, erasure, new_marker
 from ur5e_ik.ros.node.slow_requests import SideThread
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.scene.workcell import Workcell
@@ -65,7 +65,7 @@ class Annotations:
     One publisher sends what changes all the time, and another what changes only with the tool and the frames.
     """
 
-    def __init__(self, node: Node, controller: Controller) -> None:
+    def __init__(self, node: Node, controller: HostedController) -> None:
         self._controller = controller
         self._thread = SideThread("annotations")
         self._live_publisher = advertise(node, MarkerArray, _TOPIC, LATCHED)
@@ -73,7 +73,7 @@ class Annotations:
         # Only the side thread changes these.
         self._frame_publisher = RepeatedMarkers(node, _TOPIC)
         self._drawn_cell: Workcell | None = None
-        self._shown: list[tuple[str, int]] = []  # the namespace and id of each marker, and of recent erasures
+        self._erasures = Erasures()
 
     def close(self) -> None:
         self._thread.close()
@@ -90,11 +90,7 @@ class Annotations:
         if not _look_alike(cell, self._drawn_cell):
             self._drawn_cell = cell
             markers = [*tool_markers(cell), *frame_markers(cell)]
-            keys = [(marker.ns, marker.id) for marker in markers]
-            present = set(keys)
-            gone = [key for key in self._shown if key not in present]
-            self._shown = [*gone[-MAX_REPEATED_ERASURES:], *keys]
-            self._frame_publisher.publish(MarkerArray(markers=[*(erasure(*key) for key in gone), *markers]))
+            self._frame_publisher.publish(MarkerArray(markers=[*self._erasures.before(markers), *markers]))
         self._frame_publisher.repeat_if_due()
 
 

@@ -8,12 +8,12 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.devices import Devices
 from ur5e_ik.control.goal_handles import ResumedHandle
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code, Error, InputError
 from ur5e_ik.motion.actions import checked_level, checked_pin
-from ur5e_ik.ros.node.move_actions import awaitable
+from ur5e_ik.ros.node.slow_requests import awaitable
 from ur5e_ik.srv import ReadInput, SetIO
 
 _INPUT_SECONDS = 1.2  # for the driver's first report of its inputs
@@ -23,7 +23,7 @@ _WAY_BACK_SECONDS = 1.0  # after which `resume` answers, although the way back i
 class CellServices:
     """Some answer only after more ticks, so call `report` after each. `resumed` is the goal that was last resumed."""
 
-    def __init__(self, node: Node, controller: Controller, devices: Devices) -> None:
+    def __init__(self, node: Node, controller: HostedController, devices: Devices) -> None:
         self.resumed: ResumedHandle | None = None
         self._node = node
         self._controller = controller

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import GoalHandle
-from ur5e_ik.errors import Code, Error, MoveError
+from ur5e_ik.control.hosted import HostedController
+from ur5e_ik.errors import Code, Error
 from ur5e_ik.msg import Chunk, ChunkState
 from ur5e_ik.ros.chunk_messages import read_chunk
 from ur5e_ik.ros.convert import seconds_on, to_seconds
 from ur5e_ik.ros.interfaces import CHUNK_QOS, CHUNK_STATE_QOS, CHUNK_STATE_TOPIC, CHUNK_TOPIC
 from ur5e_ik.ros.node.frames import Frames
+from ur5e_ik.ros.node.requests import code_of
 from ur5e_ik.ros.polling import PolledSubscription, Taken, advertise
 from ur5e_ik.status import CANCELED, REPLACED, Outcome
 
@@ -24,7 +25,7 @@ class ChunkTopics:
     They are no action, since an action server slows with every result that it keeps, and a policy sends many a second.
     """
 
-    def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
+    def __init__(self, node: Node, controller: HostedController, frames: Frames) -> None:
         self.subscription = PolledSubscription(node, Chunk, CHUNK_TOPIC, CHUNK_QOS)
         self._publisher = advertise(node, ChunkState, CHUNK_STATE_TOPIC, CHUNK_STATE_QOS)
         self._clock = node.get_clock()
@@ -65,7 +66,7 @@ class ChunkTopics:
         chunk_id = self.subscription.decode(data).id
         if chunk_id in self._unstarted:
             self._end_older_than(chunk_id)
-            self._end(chunk_id, Outcome(error.code if isinstance(error, MoveError) else Code.INVALID_GOAL, str(error)))
+            self._end(chunk_id, Outcome(code_of(error), str(error)))
 
     def end_unstarted(self, outcome: Outcome) -> None:
         """Those that have not been passed on never will be."""

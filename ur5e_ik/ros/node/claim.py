@@ -20,6 +20,7 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
 from ur5e_ik.msg import Status
+from ur5e_ik.ros.convert import stamp_on
 from ur5e_ik.ros.interfaces import LATCHED, STANDBY
 from ur5e_ik.ros.node.name_locks import NameLocks
 from ur5e_ik.ros.polling import PolledSubscription, advertise
@@ -132,7 +133,7 @@ class Claim:
             message = f"another controller, {holder}, has the same names; this second controller commands nothing"
             self._warn_once(f"{message} until that one ends. Give each arm a namespace of its own")
             status = Status(state=Status.BLOCKED, reason=STANDBY, message=message)
-            status.header.stamp = self._node.get_clock().now().to_msg()
+            status.header.stamp = stamp_on(self._node.get_clock())
             publisher.publish(status)
             self._listen(_ANNOUNCE_SECONDS)
         self._node.destroy_publisher(publisher)

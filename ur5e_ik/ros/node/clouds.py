@@ -10,20 +10,19 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.posture_history import PostureHistory
 from ur5e_ik.errors import Code, Error, InputError, MoveError
 from ur5e_ik.ros.cloud_messages import points_of
 from ur5e_ik.ros.convert import seconds_on, to_seconds
 from ur5e_ik.ros.interfaces import CLOUD_TOPIC
-from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames
+from ur5e_ik.ros.node.bad_input import BadInput
+from ur5e_ik.ros.node.frames import Frames
 from ur5e_ik.ros.node.requests import code_of
 from ur5e_ik.ros.node.slow_requests import SlowGroup
+from ur5e_ik.ros.polling import reliability_for
 from ur5e_ik.scene.point_cloud import checked_points, make_cloud
 from ur5e_ik.srv import SetCloud
-
-_LOG_SECONDS = 2.0  # between two warnings
-_POLL_SECONDS = 0.02  # between two looks for a frame that TF is about to bring
 
 
 class Clouds:
@@ -32,13 +31,13 @@ class Clouds:
     Of the messages that come meanwhile, only the newest is kept.
     """
 
-    def __init__(self, node: Node, controller: Controller, frames: Frames, lock: threading.RLock) -> None:
+    def __init__(self, node: Node, controller: HostedController, frames: Frames, lock: threading.RLock) -> None:
         self._node = node
         self._controller = controller
         self._frames = frames
         self._lock = lock
         self._history: PostureHistory | None = None  # until the joints are known
-        self._is_closed = threading.Event()
+        self._bad_input = BadInput(node, controller)
         self._group = SlowGroup(node, "clouds")
         self._subscribe(ReliabilityPolicy.RELIABLE)
         node.create_service(SetCloud, "set_cloud", self._on_request, callback_group=self._group)
@@ -50,16 +49,13 @@ class Clouds:
         self._history.add(time, self._controller.joints)
 
     def match_publisher_qos(self) -> None:
-        """Be reliable, which loses fewer large messages, unless a publisher is best effort."""
-        publishers = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
-        is_lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in publishers)
-        wanted = ReliabilityPolicy.BEST_EFFORT if is_lossy else ReliabilityPolicy.RELIABLE
+        """Take the reliability that suits the publishers, between two clouds."""
+        wanted = reliability_for(self._node, self._subscription.topic_name)
         if wanted != self._subscription.qos_profile.reliability and not self._group.thread.is_busy():
             self._node.destroy_subscription(self._subscription)
             self._subscribe(wanted)
 
     def close(self) -> None:
-        self._is_closed.set()
         self._group.thread.close()
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
@@ -77,10 +73,8 @@ class Clouds:
             # One that has not even fields is no camera's, whatever its stamp.
             self._put_in_force(points_of(message), message.header if message.fields else Header())
         except Error as error:
-            warning = f"dropped a message on {CLOUD_TOPIC}: {error}"
-            self._node.get_logger().warning(warning, throttle_duration_sec=_LOG_SECONDS)
             with self._lock:
-                self._controller.report_bad_input(warning)
+                self._bad_input.report_dropped(CLOUD_TOPIC, error)
 
     def _on_request(self, request: SetCloud.Request, response: SetCloud.Response) -> SetCloud.Response:
         try:
@@ -97,7 +91,8 @@ class Clouds:
         """Raises Error, and then the last cloud stays."""
         stamp = to_seconds(header.stamp)
         postures = self._postures_at(stamp)
-        cloud = make_cloud(self._controller.workcell, points, self._await_frame(header, postures[0]), postures)
+        sensor_pose = self._frames.awaiting(lambda: self._frames.sensor_pose(header, postures[0]))
+        cloud = make_cloud(self._controller.workcell, points, sensor_pose, postures)
         with self._lock:
             self._controller.use_cloud(cloud, seconds_on(self._node.get_clock()) - stamp if stamp else None)
 
@@ -107,12 +102,3 @@ class Clouds:
                 message = "the robot has not reported its joints, so its own points cannot be told from the others"
                 raise MoveError(Code.ROBOT_FAULT, message)
             return self._history.postures_at(stamp)
-
-    def _await_frame(self, header: Header, q: np.ndarray) -> np.ndarray:
-        """The 4x4 pose in `world` of the cloud's frame, with the arm at `q`. It waits for one that TF may yet bring."""
-        while True:
-            try:
-                return self._frames.sensor_pose(header, q)
-            except FrameAwaitedError:
-                if self._is_closed.wait(_POLL_SECONDS):
-                    raise

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
@@ -12,8 +13,8 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import MoveHandle
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.planning.plan_runner import PlanRunner
@@ -31,23 +32,26 @@ from ur5e_ik.ros.node.imaginary_arm import ImaginaryArm
 from ur5e_ik.ros.node.markers import Markers
 from ur5e_ik.ros.node.model_topic import ModelTopic
 from ur5e_ik.ros.node.move_actions import MoveActions
-from ur5e_ik.ros.node.moveit_scene import MoveItScene, has_scene_messages
 from ur5e_ik.ros.node.node_devices import NodeDevices
 from ur5e_ik.ros.node.observation_topic import ObservationTopic
 from ur5e_ik.ros.node.parameters import serve_parameters
-from ur5e_ik.ros.node.robot_connection import RobotConnection
 from ur5e_ik.ros.node.sample_topic import SampleTopic
-from ur5e_ik.ros.node.servo import Servo
 from ur5e_ik.ros.node.setpoints import Setpoints
 from ur5e_ik.ros.node.slow_requests import SlowGroup
 from ur5e_ik.ros.node.solve_ik import SolveIkService
 from ur5e_ik.ros.node.status_topic import StatusTopic
+from ur5e_ik.ros.node.stop_drain import StopDrain
 from ur5e_ik.ros.node.wrench_topic import WrenchTopic
-from ur5e_ik.ros.polling import advertise
+from ur5e_ik.ros.polling import advertise, optional_interface
 from ur5e_ik.ros.tick_messages import PoseWriter
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
-from ur5e_ik.status import STOPPED_ON_REQUEST
+from ur5e_ik.status import SHUTTING_DOWN, STOPPED_ON_REQUEST
+
+if TYPE_CHECKING:  # These are loaded only by a node that has them.
+    from ur5e_ik.ros.node.moveit_scene import MoveItScene
+    from ur5e_ik.ros.node.robot_connection import RobotConnection
+    from ur5e_ik.ros.node.servo import Servo
 
 _REPORT_RATE = 10.0  # Hz, of the status, the goals' feedback and the markers
 _HOUSEKEEPING_PERIOD = 0.5  # s
@@ -82,16 +86,17 @@ class ControllerNode:
             service.callback_group = self._parameter_group
             self._parameter_group.add_entity(service)
 
-        self.robot = RobotConnection(node, cell, lock_step) if cell.settings.has_robot() else None
+        self.robot = _robot_if_any(node, cell, lock_step)
         self._imaginary_arm = ImaginaryArm(node, cell) if self.robot is None else None
         output = None if self.robot is None else self.robot.output
         gripper = GripperDriver(node, cell.settings)
         self._devices = NodeDevices(node, cell.settings, self._parameter_group.thread)
-        controller = Controller.from_workcell(cell, plan_runner, gripper, output, self._devices)
+        controller = HostedController.from_workcell(cell, plan_runner, gripper, output, self._devices)
         self.controller = controller
 
         self._diagnostics = Diagnostics(node, cell)
-        self._gripper_action = GripperAction(node, controller)
+        self._drain = StopDrain(node)
+        self._gripper_action = GripperAction(node, controller, self._drain)
         self._pose_publisher = advertise(node, PoseStamped, "tcp_pose")
         self._hand_publishers = {hand: advertise(node, PoseStamped, f"{hand}/tcp_pose") for hand in cell.hands}
         self._pose_writer = PoseWriter(PoseStamped(header=Header(frame_id=WORLD)))
@@ -105,17 +110,17 @@ class ControllerNode:
         self._annotations = Annotations(node, controller)
         self._setpoints = Setpoints(node, controller, self._frames)
         self._gripper_setpoints = GripperSetpoints(node, controller)
-        self._servo = Servo(node, controller, self._frames) if cell.settings.servo else None
+        self._servo = _servo_if_on(node, controller, self._frames)
         self._force_services = ForceServices(node, controller)
         self._services = CellServices(node, controller, self._devices)
         self._actions = MoveActions(
-            node, controller, self._frames, self.lock, self._on_goal_ended, lambda: self._services.resumed
+            node, controller, self._frames, self.lock, self._drain, self._on_goal_ended, lambda: self._services.resumed
         )
         # Reentrant, so that a stop acts at once while an earlier one waits to be answered.
         node.create_service(Trigger, "stop", self._stop, callback_group=ReentrantCallbackGroup())
         self._solve_ik = SolveIkService(node, controller, self._frames)
         self._clouds = Clouds(node, controller, self._frames, self.lock)
-        self._scene = MoveItScene(node, controller, self._frames, self.lock) if has_scene_messages() else None
+        self._scene = _scene_if_installed(node, controller, self._frames, self.lock)
         serve_parameters(node, cell.settings, self._reconfigure)
 
         self._ticked_at = math.inf  # s, on the node's clock
@@ -145,7 +150,7 @@ class ControllerNode:
     def after_serving(self, has_served_all: bool) -> None:
         """Call it each time that the executor has had its turn."""
         with self.lock:
-            self._actions.check_drained(has_served_all)
+            self._actions.after_serving(has_served_all)
 
     def housekeeping(self) -> None:
         """Do what is due by the wall clock, whether or not there are ticks."""
@@ -175,7 +180,7 @@ class ControllerNode:
         """Brake, and take nothing new. Keep ticking until `is_finished`."""
         with self.lock:
             self.controller.shut_down()
-            self._actions.shut_down()
+            self._actions.stop(SHUTTING_DOWN)
             self._gripper_action.report()
 
     def is_finished(self) -> bool:
@@ -186,6 +191,7 @@ class ControllerNode:
 
     def close(self) -> None:
         """End the side threads."""
+        self._frames.close()  # first, since the others may be waiting for a frame
         self._parameter_group.thread.close()
         self._actions.close()
         self._solve_ik.close()
@@ -269,7 +275,34 @@ class ControllerNode:
         self.controller.stop()
         self._gripper_action.report()
         self._setpoints.chunks.report(with_progress=False)
-        await self._actions.stop(STOPPED_ON_REQUEST)
+        self._actions.stop(STOPPED_ON_REQUEST)
+        await self._drain.begin(STOPPED_ON_REQUEST)
         response.success = True
         response.message = "braking; every goal and setpoint is dropped"
         return response
+
+
+def _robot_if_any(node: Node, cell: Workcell, lock_step: bool) -> "RobotConnection | None":
+    if not cell.settings.has_robot():
+        return None
+    from ur5e_ik.ros.node.robot_connection import RobotConnection
+
+    return RobotConnection(node, cell, lock_step)
+
+
+def _servo_if_on(node: Node, controller: HostedController, frames: Frames) -> "Servo | None":
+    if not controller.workcell.settings.servo:
+        return None
+    from ur5e_ik.ros.node.servo import Servo
+
+    return Servo(node, controller, frames)
+
+
+def _scene_if_installed(
+    node: Node, controller: HostedController, frames: Frames, lock: threading.RLock
+) -> "MoveItScene | None":
+    if optional_interface("moveit_msgs.srv", "ApplyPlanningScene") is None:
+        return None
+    from ur5e_ik.ros.node.moveit_scene import MoveItScene
+
+    return MoveItScene(node, controller, frames, lock)

@@ -4,6 +4,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ur5e_ik.control.health import Health
+from ur5e_ik.ros.convert import stamp_on
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Activity, Reason, Status
@@ -34,7 +35,7 @@ class Diagnostics:
             values=[KeyValue(key=key, value=value) for key, value in values.items()],
         )
         message = DiagnosticArray(status=[entry])
-        message.header.stamp = self._node.get_clock().now().to_msg()
+        message.header.stamp = stamp_on(self._node.get_clock())
         self._publisher.publish(message)
 
 

@@ -3,7 +3,7 @@
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Error
 from ur5e_ik.ros.node.requests import code_of
 from ur5e_ik.srv import SetCompliance
@@ -12,7 +12,7 @@ from ur5e_ik.srv import SetCompliance
 class ForceServices:
     """Each answers at once."""
 
-    def __init__(self, node: Node, controller: Controller) -> None:
+    def __init__(self, node: Node, controller: HostedController) -> None:
         self._controller = controller
         node.create_service(SetCompliance, "set_compliance", self._set_compliance)
         node.create_service(Trigger, "clear_compliance", self._clear_compliance)

@@ -9,6 +9,7 @@ from tf2_msgs.msg import TFMessage
 from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.numerics.poses import from_xyz_rpy
 from ur5e_ik.numerics.se3 import to_quaternion
+from ur5e_ik.ros.convert import stamp_on
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.scene.workcell import Workcell
@@ -48,7 +49,7 @@ def _frames_to_broadcast(node: Node, cell: Workcell) -> list[tuple[str, str, np.
 
 
 def _to_transform(node: Node, parent: str, child: str, pose: np.ndarray) -> TransformStamped:
-    message = TransformStamped(header=Header(stamp=node.get_clock().now().to_msg(), frame_id=parent))
+    message = TransformStamped(header=Header(stamp=stamp_on(node.get_clock()), frame_id=parent))
     message.child_frame_id = child
     translation = message.transform.translation
     rotation = message.transform.rotation

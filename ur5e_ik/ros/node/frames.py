@@ -3,13 +3,14 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code, MoveError, choices
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.scene.workcell import Workcell
@@ -24,6 +25,9 @@ except ImportError:
 
 # Long enough for a publisher of 1 Hz, with some delay.
 _STALE_SECONDS = 2.0
+_POLL_SECONDS = 0.02  # between two looks for a frame that TF is about to bring
+
+_Found = TypeVar("_Found")
 
 
 class FrameAwaitedError(MoveError):
@@ -47,12 +51,13 @@ class Frames:
     `name_or_pose` takes the node's `lock` itself, so a slow request's thread may use it.
     """
 
-    def __init__(self, node: Node, controller: Controller, lock: threading.RLock) -> None:
+    def __init__(self, node: Node, controller: HostedController, lock: threading.RLock) -> None:
         self._lock = lock
         self._controller = controller
         self._tf: TfListener | None = None
         self._waiting: list[tuple[str, Callable[[], object]]] = []
         self._noted = _Noted()
+        self._is_closed = threading.Event()
         self._own_names: set[str] = set()  # of the parameters' frames, now or earlier: TF never forgets a static one
         if tf2_ros is None:
             return
@@ -84,6 +89,19 @@ class Frames:
     def wait_for(self, frame: str, resume: Callable[[], object]) -> None:
         """Have `read` call `resume` once the frame has come, or has had its time."""
         self._waiting.append((frame, resume))
+
+    def awaiting(self, look_up: Callable[[], _Found]) -> _Found:
+        """Repeat a look-up for as long as its frame is awaited. It blocks, so it is only for a side thread."""
+        while True:
+            try:
+                return look_up()
+            except FrameAwaitedError:
+                if self._is_closed.wait(_POLL_SECONDS):
+                    raise
+
+    def close(self) -> None:
+        """Have `awaiting` give up."""
+        self._is_closed.set()
 
     @contextlib.contextmanager
     def noting_stale(self) -> Iterator[dict[str, str]]:

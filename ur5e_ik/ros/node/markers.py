@@ -8,7 +8,7 @@ from geometry_msgs.msg import Point
 from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.line_markers import LineMarkers, Trail, is_at_an_end
@@ -35,7 +35,7 @@ class Markers:
     many, the path and the trail come from a second publisher on that topic. Meshes and clouds each have their own too.
     """
 
-    def __init__(self, node: Node, controller: Controller) -> None:
+    def __init__(self, node: Node, controller: HostedController) -> None:
         self._controller = controller
         self._tool_publisher = advertise(node, Marker, "marker", LATCHED)
         self._goal_publisher = advertise(node, Marker, "setpoint", LATCHED)

@@ -14,20 +14,22 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ur5e_ik.action import MovePath, MoveSequence
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import MoveHandle
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code, Error, InputError
 from ur5e_ik.motion.moves import Move
+from ur5e_ik.ros.goal_endings import finish
 from ur5e_ik.ros.interfaces import MOVE_ACTIONS, SERVER_OPTIONS
 from ur5e_ik.ros.node.action_goals import ActionGoal, MoveActionGoal
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.requests import code_of
-from ur5e_ik.ros.node.slow_requests import SlowGroup, wake_executor
+from ur5e_ik.ros.node.robot_start import RobotStart
+from ur5e_ik.ros.node.slow_requests import SlowGroup, awaitable
+from ur5e_ik.ros.node.stop_drain import StopDrain
 from ur5e_ik.ros.node.trajectory_action import TRAJECTORY_ACTION, TrajectoryAction, trajectory_action_type
 from ur5e_ik.status import CANCELED, SHUTTING_DOWN, Outcome
 
 _LOG_SECONDS = 0.5  # between two warnings of a kind
-_MAX_DRAIN_SECONDS = 0.5  # for which goals that keep coming can hold up the answer to a stop
 _LONG_ACTIONS = (MoveSequence, MovePath)  # whose goals may take long to read
 _OVERTAKEN = Outcome(Code.PREEMPTED, "a newer goal came before it could start")
 
@@ -43,42 +45,8 @@ class _Active:
     ended: Future  # of its Outcome
 
     def is_pending(self) -> bool:
-        """Whether it is still being read, or waits for a frame."""
+        """Whether it is still being read, or waits for a frame or for the robot."""
         return self.goal.move is None and not self.ended.done()
-
-
-@dataclass
-class _Drain:
-    """The time after a stop in which goals that were sent before it may still be unread. They end with `outcome`."""
-
-    outcome: Outcome
-    deadline: float  # on the monotonic clock
-    done: Future
-    is_quiet: bool = False  # nothing has come or been read since the last look
-
-
-def awaitable(node: Node) -> Future:
-    """A future for a callback to await, which goes on as soon as that is done."""
-    future = Future()
-    future.add_done_callback(lambda _: wake_executor(node))
-    return future
-
-
-def finish(handle: ServerGoalHandle, code: Code) -> None:
-    """Put the goal in the final state that goes with this code."""
-    if code == Code.SUCCESS:
-        handle.succeed()
-    elif code == Code.CANCELED and handle.is_cancel_requested:
-        handle.canceled()
-    else:
-        handle.abort()
-
-
-def conclude(handle: ServerGoalHandle, action: Any, outcome: Outcome) -> Any:
-    """Put the goal in its final state, and make its result."""
-    code, message = outcome
-    finish(handle, code)
-    return action.Result(error_code=int(code), message=message)
 
 
 class MoveActions:
@@ -87,16 +55,18 @@ class MoveActions:
     def __init__(
         self,
         node: Node,
-        controller: Controller,
+        controller: HostedController,
         frames: Frames,
         lock: threading.RLock,
+        drain: StopDrain,
         on_ended: Callable[[MoveHandle, bool], None],
         last_resumed: Callable[[], MoveHandle | None],
     ) -> None:
         """`on_ended` is told of each goal that the controller ends, and whether it was a dry run."""
         self._lock = lock
         self._sequences = SlowGroup(node, "sequences")
-        self._drain: _Drain | None = None
+        self._drain = drain
+        self._robot_start = RobotStart(controller)
         self._newest_start = -math.inf  # the arrival time of the last real goal that the controller was given
         self._node = node
         self._controller = controller
@@ -104,7 +74,6 @@ class MoveActions:
         self._on_ended = on_ended
         self._last_resumed = last_resumed
         self._active: dict[bytes, _Active] = {}
-        self._is_shutting_down = False
         # Our own actions accept every goal, because a rejected one could not say why.
         self._servers = [
             self._serve(action, name, partial(MoveActionGoal, name, node, controller, frames), action in _LONG_ACTIONS)
@@ -121,39 +90,18 @@ class MoveActions:
         """Whether every goal has been answered."""
         return not self._active
 
-    def stop(self, outcome: Outcome) -> Future:
-        """End the goals that the controller's own stop cannot reach: unread ones, and those that wait for a frame.
-
-        The future is done once the last of them has been read, and new goals run again.
-        """
+    def stop(self, outcome: Outcome) -> None:
+        """End the goals that the controller's own stop cannot reach: those that it has not been given yet."""
         for active in self._active.values():
             if active.is_pending():
                 active.ended.set_result(outcome)
             else:
                 active.goal.give_up(outcome)
-        if self._drain is None:
-            self._drain = _Drain(outcome, time.monotonic() + _MAX_DRAIN_SECONDS, awaitable(self._node))
-        self._drain.is_quiet = False
-        return self._drain.done
 
-    def check_drained(self, has_served_all: bool) -> None:
+    def after_serving(self, has_served_all: bool) -> None:
         """Call it each time that the executor has had its turn."""
-        drain = self._drain
-        if drain is None:
-            return
-        if self._sequences.thread.is_busy():
-            drain.is_quiet = False
-            drain.deadline = time.monotonic() + _MAX_DRAIN_SECONDS
-        elif (drain.is_quiet and has_served_all) or time.monotonic() > drain.deadline:
-            self._drain = None
-            drain.done.set_result(None)
-        else:
-            drain.is_quiet = True
-
-    def shut_down(self) -> None:
-        """Let no goal wait for a frame from now on, since that would keep the process from ending."""
-        self._is_shutting_down = True
-        self.stop(SHUTTING_DOWN)
+        self._drain.check(has_served_all, is_reading=self._sequences.thread.is_busy())
+        self._robot_start.check()
 
     def close(self) -> None:
         self._sequences.thread.close()
@@ -201,9 +149,9 @@ class MoveActions:
         active = _Active(make_goal(handle.request), handle, is_long, arrival_time, awaitable(self._node))
         with self._lock:
             self._active[bytes(handle.goal_id.uuid)] = active
-            if self._drain is not None:
-                self._drain.is_quiet = False
-                active.ended.set_result(self._drain.outcome)
+            stopped = self._drain.note_goal()
+            if stopped is not None:
+                active.ended.set_result(stopped)
         self._start(active)
         with self._lock:
             handle.execute()
@@ -211,7 +159,7 @@ class MoveActions:
             self._report_ended(list(self._active.values()))
 
     def _start(self, active: _Active) -> None:
-        """Give the goal to the controller, or refuse it, or try again when its frame has come."""
+        """Give the goal to the controller, or refuse it, or try again when its frame or the robot has come."""
         try:
             if active.goal.follows_resumed():
                 self._follow_resumed(active.goal)
@@ -247,14 +195,17 @@ class MoveActions:
     def _refuse_or_wait(self, active: _Active, error: Error) -> None:
         if active.ended.done():
             return
-        if not isinstance(error, FrameAwaitedError):
-            active.ended.set_result(Outcome(code_of(error), str(error)))
-        elif self._is_shutting_down:
+        start_again: Callable[[], object] = partial(self._start, active)
+        if active.is_long:
+            start_again = partial(self._sequences.thread.submit, start_again)
+        if self._controller.health.is_shutting_down:  # a goal that waited would keep the process from ending
             active.ended.set_result(SHUTTING_DOWN)
-        elif active.is_long:
-            self._frames.wait_for(error.frame, partial(self._sequences.thread.submit, partial(self._start, active)))
+        elif isinstance(error, FrameAwaitedError):
+            self._frames.wait_for(error.frame, start_again)
+        elif code_of(error) == Code.ROBOT_FAULT and self._robot_start.is_awaited(active.arrival_time):
+            self._robot_start.wait(active.arrival_time, start_again)
         else:
-            self._frames.wait_for(error.frame, partial(self._start, active))
+            active.ended.set_result(Outcome(code_of(error), str(error)))
 
     def _preempt_older_than(self, newer: _Active) -> None:
         """End the pending goals that came before this one. Otherwise they would start later, and take over from it."""
@@ -271,7 +222,7 @@ class MoveActions:
                 active.goal.move.cancel()
                 active.goal.give_up(CANCELED)
             elif active is not None and active.is_pending():
-                active.ended.set_result(Outcome(Code.CANCELED, "canceled"))
+                active.ended.set_result(CANCELED)
         return CancelResponse.ACCEPT
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:

@@ -13,20 +13,20 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.scene_objects import SceneObjects
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.formats.files import MEBIBYTE
 from ur5e_ik.ros import scene_messages
-from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames
+from ur5e_ik.ros.node.frames import Frames
 from ur5e_ik.ros.node.slow_requests import SlowGroup
-from ur5e_ik.ros.polling import PolledSubscription, optional_interface
+from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.scene.planning_scene import Operation, SceneRequest
 from ur5e_ik.scene.plausibility import summarised
 
 MAX_MESSAGE_SIZE = 8 * MEBIBYTE  # on a topic; rclpy holds the GIL while it takes one
 _QOS = QoSProfile(depth=5000)  # deep, since a script sends its whole scene in a burst, and each message counts
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.02  # between two looks for an object that is late
 _OVERTAKING_SECONDS = 0.5  # for which the attaching of an unknown object waits for it
 _SMALL_MESSAGE_SIZE = 16_384  # bytes; one without a mesh is smaller
 _MAX_JOINED = 500  # messages in one change
@@ -52,18 +52,13 @@ def _is_small_object(arrival: _Arrival) -> bool:
     return arrival.topic == "collision_object" and len(arrival.data) <= _SMALL_MESSAGE_SIZE
 
 
-def has_scene_messages() -> bool:
-    """Whether moveit_msgs is installed."""
-    return optional_interface("moveit_msgs.srv", "ApplyPlanningScene") is not None
-
-
 class MoveItScene:
     """Carries out scene messages on a thread beside the tick, in the order in which they were sent.
 
     That order holds across the topics, since a script may add an object on one and at once attach it on another.
     """
 
-    def __init__(self, node: Node, controller: Controller, frames: Frames, lock: threading.RLock) -> None:
+    def __init__(self, node: Node, controller: HostedController, frames: Frames, lock: threading.RLock) -> None:
         self._controller = controller
         self._frames = frames
         self._lock = lock
@@ -198,10 +193,9 @@ class MoveItScene:
 
     def _pose_of_frame(self, frame: str) -> np.ndarray:
         """In `world`, now. It waits for a frame that TF is about to bring."""
-        while True:
-            try:
-                with self._lock:
-                    return self._frames.pose(Header(frame_id=frame))
-            except FrameAwaitedError:
-                if self._is_closed.wait(_POLL_SECONDS):
-                    raise
+
+        def look_up() -> np.ndarray:
+            with self._lock:
+                return self._frames.pose(Header(frame_id=frame))
+
+        return self._frames.awaiting(look_up)

@@ -9,8 +9,8 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.devices import DONE, Configure, Devices, Request
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code
 from ur5e_ik.ros.io_interfaces import io_states_type, set_io_request, set_io_type
 from ur5e_ik.ros.node.driver_calls import DriverCalls
@@ -68,7 +68,7 @@ class NodeDevices(Devices):
         self._changes.append((result, request))
         return request
 
-    def tick(self, controller: Controller) -> None:
+    def tick(self, controller: HostedController) -> None:
         if self._outputs is not None:
             self._outputs.tick()
         # Taken before the payload's tick, which must have seen the workcell that they made.

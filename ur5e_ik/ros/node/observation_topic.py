@@ -6,7 +6,7 @@ from builtin_interfaces.msg import Time
 from rclpy.node import Node
 
 from ur5e_ik import msg
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.ros.node.width_sensor import WidthSensor
 from ur5e_ik.ros.observations import fill_observation
@@ -17,7 +17,7 @@ class ObservationTopic:
     """Publishes the controller's observation on every tick, but only while somebody listens."""
 
     def __init__(
-        self, node: Node, controller: Controller, sensor: WidthSensor, with_notice: Callable[[str], str]
+        self, node: Node, controller: HostedController, sensor: WidthSensor, with_notice: Callable[[str], str]
     ) -> None:
         """`with_notice` may add to each status's message."""
         self._controller = controller

@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from array import array
 
 import numpy as np
 from rclpy.node import Node
@@ -18,7 +17,7 @@ from ur5e_ik.control.outputs.trajectory_monitor import TrajectoryState
 from ur5e_ik.control.outputs.trajectory_output import TrajectoryOutput
 from ur5e_ik.control.outputs.trajectory_window import TrajectoryWindow
 from ur5e_ik.msg import CommandWindow, StreamState
-from ur5e_ik.ros.convert import seconds_on, to_time
+from ur5e_ik.ros.convert import seconds_on, to_doubles, to_time
 from ur5e_ik.ros.node.driver_inputs import DriverInputs
 from ur5e_ik.ros.node.slow_requests import share_the_gil
 from ur5e_ik.ros.polling import PolledSubscription, advertise, lossy, optional_interface
@@ -174,7 +173,7 @@ class PositionTopics(OutputTopics):
             self._due += CYCLE
             q = self.output.cycle()
             if q is not None:
-                self._message.data = _to_doubles(q)
+                self._message.data = to_doubles(q)
                 self.publisher.publish(self._message)
 
     def close(self) -> None:
@@ -205,8 +204,3 @@ OUTPUT_TOPICS = {
     "trajectory_controller": TrajectoryTopics,
     "position_controller": PositionTopics,
 }
-
-
-def _to_doubles(values: np.ndarray) -> array:
-    """Float64 values as an `array`, the one type that a message takes without checking each element."""
-    return array("d", values.tobytes())

@@ -1,7 +1,9 @@
 """Settings as ROS parameters: reading them at start-up, and serving changes while the node runs."""
 
+import dataclasses
+import itertools
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -17,6 +19,8 @@ from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import PARAMETERS, Settings, is_ros_own, load_parameters
 from ur5e_ik.settings.settings import declaration_of
 from ur5e_ik.settings.value_types import is_false
+
+MAX_REMOVALS_KEPT = 1000  # members that were added and removed while running, and are still listed as `false`
 
 
 class NodeWithReasons(Node):
@@ -122,6 +126,7 @@ class _ParameterServer:
         self._apply = apply
         self._names_at_start = names_at_start
         self._doubt_log = _DoubtLog(node)
+        self._removals: dict[str, None] = {}  # the names of those that were not there at the start, oldest first
 
     def keep_deleted_members(self, parameters: list[Parameter]) -> list[Parameter]:
         """Turn the deletion of a member that the configuration has into `false`, so that a dump records it."""
@@ -148,9 +153,32 @@ class _ParameterServer:
         changed = [name for name in values if settings.value_of(name) != self._settings.value_of(name)]
         self._doubt_log.report(changed, doubts, settings)
         self._settings = settings
+        self._note_removals(values)
         if isinstance(self._node, NodeWithReasons):
             self._node.reason_on_success = "; ".join(summarised(doubts))
         return SetParametersResult(successful=True)
+
+    def _note_removals(self, names: Collection[str]) -> None:
+        """These have been set. Old removals are forgotten, or a tracker that names each obstacle anew fills memory."""
+        for name in names:
+            self._removals.pop(name, None)
+        if len(self._removals) > MAX_REMOVALS_KEPT:
+            self._forget(set(itertools.islice(self._removals, len(self._removals) - MAX_REMOVALS_KEPT // 2)))
+        for name in names:
+            if "." in name and name not in self._names_at_start and self._settings.value_of(name) is False:
+                self._removals[name] = None
+
+    def _forget(self, names: set[str]) -> None:
+        for name in names:
+            del self._removals[name]
+            if self._node.has_parameter(name):
+                self._node.undeclare_parameter(name)
+        self._doubt_log.forget(names)
+        self._settings = dataclasses.replace(
+            self._settings,
+            sources={name: source for name, source in self._settings.sources.items() if name not in names},
+            remarks={name: remark for name, remark in self._settings.remarks.items() if name not in names},
+        )
 
 
 class _DoubtLog:
@@ -174,6 +202,10 @@ class _DoubtLog:
                 new_doubts.append(doubt)
             self._causes[doubt.name] = doubt.cause
         log_warnings(self._node, summarised(new_doubts))
+
+    def forget(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._causes.pop(name, None)
 
 
 def _with_parts(parameter: Parameter) -> list[Parameter]:

@@ -2,8 +2,8 @@
 
 from rclpy.node import Node
 
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.health import Health
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.outputs.output import Slider
 from ur5e_ik.ros.convert import seconds_on
 from ur5e_ik.ros.node.controller_manager import ControllerManager
@@ -27,7 +27,7 @@ class RobotConnection:
         self.output = self._topics.output
         self.output_thread = None if lock_step else self._topics.start()
 
-    def tick(self, controller: Controller, interval: float) -> float:
+    def tick(self, controller: HostedController, interval: float) -> float:
         """`interval` is the seconds since the last tick. Returns when the next is due, in s on the node's clock."""
         report = self._inputs.read()
         self.slider = self._inputs.read_slider()

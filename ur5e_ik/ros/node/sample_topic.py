@@ -3,8 +3,8 @@
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
 
-from ur5e_ik.control.controller import Controller
-from ur5e_ik.control.tick_feed import measurement_of
+from ur5e_ik.control.hosted import HostedController
+from ur5e_ik.control.tick_samples import measurement_of
 from ur5e_ik.msg import Sample
 from ur5e_ik.ros.node.width_sensor import WidthSensor
 from ur5e_ik.ros.polling import advertise
@@ -16,7 +16,7 @@ _DEPTH = 100  # messages that are kept, to send again to a recorder that has mis
 class SampleTopic:
     """Publishes each tick, but only while somebody listens. Unlike an observation it has no status, which is slow."""
 
-    def __init__(self, node: Node, controller: Controller, sensor: WidthSensor) -> None:
+    def __init__(self, node: Node, controller: HostedController, sensor: WidthSensor) -> None:
         self._controller = controller
         self._sensor = sensor
         self._publisher = advertise(node, Sample, SAMPLE_TOPIC, _DEPTH)

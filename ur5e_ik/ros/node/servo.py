@@ -12,17 +12,16 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.node import Node
 from std_srvs.srv import SetBool, Trigger
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_matrix, to_seconds, xyz
+from ur5e_ik.ros.node.bad_input import BadInput
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames
 from ur5e_ik.ros.node.servo_poses import SpeedLimitedGoal
 from ur5e_ik.ros.polling import PolledSubscription, Taken, advertise, optional_interface
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import Activity, Reason, Status
-
-_LOG_SECONDS = 2.0  # between two warnings
 
 
 class _CommandType(IntEnum):
@@ -50,10 +49,11 @@ class Servo:
     Until a command type is chosen, every type is obeyed: nodes that were written for Humble never choose one.
     """
 
-    def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
+    def __init__(self, node: Node, controller: HostedController, frames: Frames) -> None:
         self._node = node
         self._controller = controller
         self._frames = frames
+        self._bad_input = BadInput(node, controller)
         self._is_paused = False
         self._chosen_type: _CommandType | None = None
         self._has_the_arm = False  # whether its setpoint is one of Servo's
@@ -152,9 +152,7 @@ class Servo:
         except FrameAwaitedError:
             return  # the next command may find it
         except Error as error:
-            message = f"dropped a message on {self._subscriptions[kind].topic}: {error}"
-            self._controller.report_bad_input(message)
-            self._node.get_logger().warning(message, throttle_duration_sec=_LOG_SECONDS)
+            self._bad_input.report_dropped(self._subscriptions[kind].topic, error)
             return
         self._has_the_arm = True
 

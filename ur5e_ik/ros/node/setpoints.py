@@ -16,7 +16,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.motion.hand_moves import frame_for
@@ -24,6 +24,7 @@ from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_seconds, xyz
 from ur5e_ik.ros.interfaces import ABOVE_SETPOINT_TOPIC, HAND_SETPOINT_TOPICS, SETPOINT_TYPES
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path
+from ur5e_ik.ros.node.bad_input import BadInput
 from ur5e_ik.ros.node.chunk_topics import ChunkTopics
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.slow_requests import SideThread
@@ -34,7 +35,6 @@ from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
-_LOG_SECONDS = 2.0  # between two warnings of a kind
 _MAX_BYTES_IN_TICK = 50_000  # about 500 points
 _POSE_SIZE = 7  # numbers: x y z, and a quaternion
 
@@ -75,12 +75,13 @@ class Setpoints:
     `count` is how many it has passed on, and `topic_count` how many topics take turns to `match_publisher_qos`.
     """
 
-    def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
+    def __init__(self, node: Node, controller: HostedController, frames: Frames) -> None:
         self.count = 0
         self.chunks = ChunkTopics(node, controller, frames)
         self._node = node
         self._controller = controller
         self._frames = frames
+        self._bad_input = BadInput(node, controller)
         readers: dict[type, Callable[..., _Delivery]] = {
             PoseStamped: self._read_pose,
             PointStamped: self._read_position,
@@ -153,7 +154,12 @@ class Setpoints:
 
     def _forget_waiting(self) -> None:
         self._awaiting_frame = None
-        self._long_readings.clear()
+        self._drop_long_readings()
+
+    def _drop_long_readings(self) -> None:
+        """Those that have not begun are canceled, or they would pile up before the thread."""
+        while self._long_readings:
+            self._long_readings.pop().cancel()
 
     def _read(self, arrival: _Arrival) -> _Reading:
         """Decode and check a message. It changes nothing, so any thread may call it."""
@@ -181,18 +187,14 @@ class Setpoints:
         self.count += 1
         self._awaiting_frame = None
         if overtakes:
-            self._long_readings.clear()
+            self._drop_long_readings()
         if warnings:
-            self._report_bad_input(with_warnings(f"took a message on {topic}", warnings))
+            self._bad_input.report(with_warnings(f"took a message on {topic}", warnings))
 
     def _drop(self, arrival: _Arrival, error: Error) -> None:
-        self._report_bad_input(f"dropped a message on {arrival.subscription.topic}: {error}")
+        self._bad_input.report_dropped(arrival.subscription.topic, error)
         if arrival.subscription is self.chunks.subscription:
             self.chunks.refuse(arrival.data, error)
-
-    def _report_bad_input(self, message: str) -> None:
-        self._controller.report_bad_input(message)
-        self._node.get_logger().warning(message, throttle_duration_sec=_LOG_SECONDS)
 
     def _read_pose(self, arrival: _Arrival, hand: str = "") -> _Delivery:
         reader = arrival.subscription.reader(arrival.data)

@@ -19,7 +19,7 @@ from ur5e_ik.scene.obstacles import Cloud, Mesh
 from ur5e_ik.scene.workcell import Workcell
 
 _MIN_SIZE = 0.002  # m; anything thinner could not be seen
-MAX_REPEATED_ERASURES = 100
+_MAX_REPEATED_ERASURES = 100
 
 
 class Colour(NamedTuple):
@@ -53,11 +53,30 @@ def erasure(name: str, number: int = 0) -> Marker:
     return Marker(ns=name, id=number, action=Marker.DELETE)
 
 
+class Erasures:
+    """Finds what to delete when one set of markers takes the place of the last.
+
+    The newest erasures are repeated with each change, since a slow subscriber may skip a message.
+    """
+
+    def __init__(self) -> None:
+        self._keys: list[tuple[str, int]] = []  # the namespace and id of recent erasures, and then of what is shown
+
+    def before(self, markers: Iterable[Marker]) -> list[Marker]:
+        """The erasures to send with these markers."""
+        keys = [(marker.ns, marker.id) for marker in markers]
+        present = set(keys)
+        gone = [key for key in self._keys if key not in present]
+        self._keys = [*gone[-_MAX_REPEATED_ERASURES:], *keys]
+        return [erasure(*key) for key in gone]
+
+
 class ShapeMarkers:
     """The markers of one workcell's shapes, but for meshes and clouds. `erasures` delete those that have gone."""
 
     def __init__(self) -> None:
         self.erasures: list[Marker] = []
+        self._erasures = Erasures()
         self._keep_outs: KeepOuts | None = None
         self._markers_by_body: dict[tuple[CollisionBody, int], list[Marker]] = {}  # and by their first number
 
@@ -70,8 +89,6 @@ class ShapeMarkers:
 
     def redraw(self, cell: Workcell) -> bool:
         """Show this workcell's shapes, and say whether any has changed. The others keep their markers."""
-        # Erasures are repeated for a while, since a slow subscriber may skip a message.
-        earlier = [*self.erasures[-MAX_REPEATED_ERASURES:], *self.markers()]
         drawn = self._markers_by_body
         is_first = self._keep_outs is None
         self._keep_outs = cell.keep_outs
@@ -92,9 +109,7 @@ class ShapeMarkers:
             counts[body.name] += 0 if body.is_half_space else len(markers)
         if drawn.keys() == self._markers_by_body.keys():
             return is_first
-        shown = {(marker.ns, marker.id) for marker in self.markers()}
-        gone = [marker for marker in earlier if (marker.ns, marker.id) not in shown]
-        self.erasures = [erasure(marker.ns, marker.id) for marker in gone]
+        self.erasures = self._erasures.before(self.markers())
         return True
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
+from rclpy.task import Future as RosFuture
 
 _GIL_SWITCH_INTERVAL = 0.0005  # s; by default, a thread that wakes may wait 5 ms for its turn
 
@@ -81,3 +82,10 @@ def wake_executor(node: Node) -> None:
     """Have the node's executor, if it has one, look again at what it may run."""
     if node.executor is not None:
         node.executor.wake()
+
+
+def awaitable(node: Node) -> RosFuture:
+    """A future for a callback to await, which goes on as soon as that is done."""
+    future = RosFuture()
+    future.add_done_callback(lambda _: wake_executor(node))
+    return future

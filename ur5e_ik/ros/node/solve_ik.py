@@ -1,34 +1,27 @@
 """The service `solve_ik`. A search that finds nothing takes milliseconds, so it runs beside the tick."""
 
-import threading
-
 import numpy as np
 from rclpy.node import Node
-from std_msgs.msg import Header
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Error
 from ur5e_ik.ros.convert import to_matrix
-from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
+from ur5e_ik.ros.node.frames import Frames, with_warnings
 from ur5e_ik.ros.node.requests import code_of
 from ur5e_ik.ros.node.slow_requests import SlowGroup
 from ur5e_ik.srv import SolveIK
-
-_FRAME_POLL_SECONDS = 0.02
 
 
 class SolveIkService:
     """Answers with the joints that a MoveJ to a pose would end at."""
 
-    def __init__(self, node: Node, controller: Controller, frames: Frames) -> None:
+    def __init__(self, node: Node, controller: HostedController, frames: Frames) -> None:
         self._controller = controller
         self._frames = frames
-        self._is_closed = threading.Event()
         self._group = SlowGroup(node, "solve_ik")
         node.create_service(SolveIK, "solve_ik", self._answer, callback_group=self._group)
 
     def close(self) -> None:
-        self._is_closed.set()
         self._group.thread.close()
 
     def _answer(self, request: SolveIK.Request, response: SolveIK.Response) -> SolveIK.Response:
@@ -45,7 +38,7 @@ class SolveIkService:
 
     def _solve(self, request: SolveIK.Request) -> np.ndarray:
         pose = to_matrix(request.pose.pose, position_only=request.keep_orientation or request.free_orientation)
-        frame = self._await_frame(request.pose.header)
+        frame = self._frames.awaiting(lambda: self._frames.name_or_pose(request.pose.header))
         # It takes no lock: of what a tick changes, it reads only two postures, each of them whole.
         return self._controller.solve_ik(
             pose[:3, 3] if request.keep_orientation else pose,
@@ -59,12 +52,3 @@ class SolveIkService:
         if self._controller.workcell.orientation_yields and not request.free_orientation:
             return f"solved; with {len(self._controller.joint_names)} joints the orientation yields where it must"
         return "solved"
-
-    def _await_frame(self, header: Header) -> str | np.ndarray:
-        """Wait for a frame that TF is about to bring."""
-        while True:
-            try:
-                return self._frames.name_or_pose(header)
-            except FrameAwaitedError:
-                if self._is_closed.wait(_FRAME_POLL_SECONDS):
-                    raise

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from ur5e_ik import msg
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
+from ur5e_ik.ros.convert import stamp_on
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.observations import fill_status
 from ur5e_ik.ros.polling import advertise
@@ -17,7 +18,7 @@ from ur5e_ik.status import Status
 class StatusTopic:
     """Publishes the controller's status when it changes, and again as a heartbeat."""
 
-    def __init__(self, node: Node, controller: Controller, with_notice: Callable[[str], str]) -> None:
+    def __init__(self, node: Node, controller: HostedController, with_notice: Callable[[str], str]) -> None:
         """`with_notice` may add to each message."""
         self._controller = controller
         self._with_notice = with_notice
@@ -46,5 +47,5 @@ class StatusTopic:
         self._last = status
         message = msg.Status()
         fill_status(message, status._replace(message=self._with_notice(status.message)))
-        message.header.stamp = self._clock.now().to_msg()
+        message.header.stamp = stamp_on(self._clock)
         self._publisher.publish(message)

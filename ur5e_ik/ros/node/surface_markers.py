@@ -13,7 +13,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ur5e_ik.collision.shapes import CollisionBody, surfaces_of
 from ur5e_ik.ros.convert import fill_pose
 from ur5e_ik.ros.node.repeated_markers import RepeatedMarkers
-from ur5e_ik.ros.node.shape_markers import KEEP_OUT_COLOUR, MAX_REPEATED_ERASURES, erasure, new_marker
+from ur5e_ik.ros.node.shape_markers import KEEP_OUT_COLOUR, Erasures, new_marker
 
 MAX_DRAWN_TRIANGLES = 8000  # of all meshes together
 MAX_DRAWN_POINTS = 4000  # of all clouds together
@@ -38,7 +38,7 @@ class SurfaceMarkers:
         self._namespace = namespace
         self._bodies: Sequence[CollisionBody] = []
         self._published: Sequence[CollisionBody] = []
-        self._shown: list[tuple[str, int]] = []  # the namespace and id of each marker, and of recent erasures
+        self._erasures = Erasures()
         # What is drawn for an array of elements, by its id and the most to draw. Holding it keeps the id its own.
         self._thinned: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
         self._next_time = 0.0  # s, on the monotonic clock
@@ -55,12 +55,7 @@ class SurfaceMarkers:
         """It takes long, so call it beside the tick."""
         self._published = self._bodies
         markers, points = self._markers()
-        keys = [(marker.ns, marker.id) for marker in markers]
-        present = set(keys)
-        gone = [key for key in self._shown if key not in present]
-        self._shown = [*gone[-MAX_REPEATED_ERASURES:], *keys]
-        erasures = [erasure(name, number) for name, number in gone]
-        data = serialised([*erasures, *markers], points)
+        data = serialised([*self._erasures.before(markers), *markers], points)
         self._publisher.publish(data)
         self._next_time = time.monotonic() + len(data) / _BYTES_PER_SECOND
 

@@ -9,14 +9,15 @@ from rclpy.action import GoalResponse
 from rclpy.node import Node
 from trajectory_msgs.msg import JointTrajectoryPoint
 
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import MoveHandle
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.tolerance_watch import Tolerances, ToleranceWatch, Violation, worst_excess
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.motion.follow_trajectory import FollowTrajectory
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.ros.convert import seconds_on, stamp_on, to_time
 from ur5e_ik.ros.node.action_goals import ActionGoal
+from ur5e_ik.ros.node.bad_input import BadInput
 from ur5e_ik.ros.polling import optional_interface
 from ur5e_ik.ros.trajectory_goals import read_tolerances, read_waypoints
 from ur5e_ik.status import Outcome
@@ -36,20 +37,19 @@ class TrajectoryAction:
     Its methods run on the thread of long requests, one after the other for each goal.
     """
 
-    def __init__(self, node: Node, controller: Controller, lock: threading.RLock) -> None:
+    def __init__(self, node: Node, controller: HostedController, lock: threading.RLock) -> None:
         self._node = node
         self._controller = controller
         self._lock = lock
+        self._bad_input = BadInput(node, controller, _LOG_SECONDS)
         self._admitted: TrajectoryGoal | None = None
 
     def admit(self, request: Any) -> GoalResponse:
         try:
             self._admitted = TrajectoryGoal(self._node, self._controller, self._lock, request)
         except InputError as error:
-            message = f"rejected a {TRAJECTORY_ACTION} goal: {error}"
-            self._node.get_logger().warning(message, throttle_duration_sec=_LOG_SECONDS)
             with self._lock:
-                self._controller.report_bad_input(message)
+                self._bad_input.report(f"rejected a {TRAJECTORY_ACTION} goal: {error}")
             return GoalResponse.REJECT
         finally:
             _discard(request.trajectory.points)
@@ -64,7 +64,7 @@ class TrajectoryAction:
 class TrajectoryGoal(ActionGoal):
     """One trajectory, with its tolerances."""
 
-    def __init__(self, node: Node, controller: Controller, lock: threading.RLock, request: Any) -> None:
+    def __init__(self, node: Node, controller: HostedController, lock: threading.RLock, request: Any) -> None:
         """Raises InputError if it is malformed."""
         super().__init__(TRAJECTORY_ACTION)
         self._action = trajectory_action_type()

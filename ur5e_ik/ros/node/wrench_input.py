@@ -8,7 +8,7 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.node import Node
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.numerics.poses import from_xyz_rpy, inverse
 from ur5e_ik.numerics.wrenches import moved_wrench, weight
@@ -37,7 +37,7 @@ class WrenchInput:
         self._why_none = self._silence
         self._pendant_tcp = _PendantTcp(node, settings.sensor_pose_topic)
 
-    def report_to(self, controller: Controller) -> None:
+    def report_to(self, controller: HostedController) -> None:
         """Call it before each tick."""
         reading = None
         taken = None if self._wrenches is None else self._wrenches.take_raw()
@@ -50,7 +50,7 @@ class WrenchInput:
                 self._why_none = f"the wrench's frame '{frame:.80}' is unknown, since {error}; set sensor_pose"
         controller.report_wrench(reading, self._why_none)
 
-    def _at_flange(self, controller: Controller, frame: str, wrench_S: np.ndarray) -> np.ndarray:
+    def _at_flange(self, controller: HostedController, frame: str, wrench_S: np.ndarray) -> np.ndarray:
         """Raises InputError if the frame is unknown."""
         if not np.isfinite(wrench_S).all():
             return wrench_S  # as from mock hardware; it is absurd in any frame, so sensor_pose would not help

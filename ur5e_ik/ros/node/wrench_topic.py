@@ -4,7 +4,7 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
 
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.numerics.wrenches import rotated
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.tick_messages import WrenchWriter
@@ -16,7 +16,7 @@ class WrenchTopic:
     It is in the tool point's own frame, since a message's torque is about the origin of the frame that it names.
     """
 
-    def __init__(self, node: Node, controller: Controller) -> None:
+    def __init__(self, node: Node, controller: HostedController) -> None:
         self._controller = controller
         self._publisher = advertise(node, WrenchStamped, "tcp_wrench")
         self._writer = WrenchWriter(controller.workcell.tcp_on_the_wire())
