@@ -20,9 +20,8 @@ Then q_1 is issued, and q_2 ... q_N become the backup trajectory, also called th
 backup's next row is issued instead. So by induction every command has been verified, and a safe one always exists.
 The one exception is `retime`: when a robot slows the backup down, its new rows lie on the lines between verified ones.
 
-The governor only judges candidates. Two things make them: `step_filter.py` from a wanted step, and
-`motion/playback.py` from a move. They keep the jerk limit too. `verify` does not ask for that, so that an emergency
-stop may be harder.
+The governor only judges candidates. `step_filter.py` makes them from a wanted step, and `motion/playback.py` from a
+move. Both keep the jerk limit too. `verify` does not ask for that, so that an emergency stop may be harder.
 
 E. Garone, S. Di Cairano and I. Kolmanovsky, "Reference and command governors for systems with constraints: A survey on
 theory and applications", Automatica, 2017.
@@ -238,18 +237,6 @@ class Governor(Workspace):
         return max_abs(self.dq, self.nq) == 0.0 and self.backup_next >= self.backup_length
 
     # Issuing commands
-
-    def take_step(self, wanted: ArrayLike) -> None:
-        """`StepFilter.take_step`, for a caller that has no filter."""
-        from ur5e_ik.safety.step_filter import StepFilter
-
-        StepFilter(self).take_step(wanted)
-
-    def preview_coasting(self, count: cython.int) -> np.ndarray | None:
-        """`StepFilter.preview_coasting`, likewise."""
-        from ur5e_ik.safety.step_filter import StepFilter
-
-        return StepFilter(self).preview_coasting(count)
 
     def submit(self, length: cython.int) -> cython.bint:
         """Verify the first `length` rows of `candidate`, and accept them if they pass."""
