@@ -61,7 +61,7 @@ def chase_row(name):
             chase.step(now - shown_at, targets[int(chase.time / 1.5)])
             calls.append(time.perf_counter() - now)
             shown_at = now
-    return name, f"{chase.stalled:.2f}", f"{1e3 * np.median(calls):.2f}", f"{1e3 * np.percentile(calls, 99):.2f}"
+    return name, f"{chase.stalled_time:.2f}", f"{1e3 * np.median(calls):.2f}", f"{1e3 * np.percentile(calls, 99):.2f}"
 
 
 if __name__ == "__main__":

@@ -192,10 +192,10 @@ def test_threads_get_the_same_hop():
 
 
 def test_a_chase_reaches_a_target_that_moves_with_no_jump_and_no_stall():
-    with Chase(Hopper(TERRAINS["steps"]), START, waits=True) as chase:
+    with Chase(Hopper(TERRAINS["steps"]), START, wait=True) as chase:
         samples = [chase.step(0.005, target) for target in [[-2, 1]] * 400 + [[1.2, -0.5, 7]] * 1700]
     assert_continuous(samples, 0.005)
-    assert chase.stalled == 0 and min(sample.position[0] for sample in samples) < -0.5
+    assert chase.stalled_time == 0 and min(sample.position[0] for sample in samples) < -0.5
     assert samples[-1].position[:2] == pytest.approx([1.2, -0.5], abs=0.15)
 
 
@@ -203,7 +203,7 @@ def test_a_chase_keeps_its_speed_near_the_target_ends_at_rest_and_tells_of_misus
     moving = Hopper().plan(START, GOAL, 2.0).sample(0.1)
     with Chase(Hopper(), moving) as chase:
         assert chase.step(3.0, GOAL).velocity == pytest.approx([0, 0, 0])
-    with Chase(Hopper(), START, speed=0, waits=True) as chase:
+    with Chase(Hopper(), START, speed=0, wait=True) as chase:
         positions = [chase.step(0.26, [0.29, 0]).position for _ in range(12)]
         assert positions[-1][:2] == pytest.approx([0, 0], abs=0.05)
         with pytest.raises(InputError, match="the target must be"):
@@ -221,7 +221,7 @@ def test_a_late_piece_lets_the_old_one_play_on_to_rest_and_the_chase_goes_on_fro
             hopper, "plan", lambda *arguments, **keywords: is_free.wait() and plan(*arguments, **keywords)
         )
         samples = [chase.step(0.005, [1, 0]) for _ in range(500)]
-        assert chase.stalled == pytest.approx(2.5 - 2.23) and samples[-1].velocity == pytest.approx([0, 0, 0])
+        assert chase.stalled_time == pytest.approx(2.5 - 2.23) and samples[-1].velocity == pytest.approx([0, 0, 0])
         is_free.set()
         while samples[-1].position[0] < 0.5:
             threading.Event().wait(0.001)

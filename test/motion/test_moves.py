@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation, Slerp
 from support import SEVEN, H, angle, distance, off_segment, pose, shifted
 
-from ur5e_ik.planning import Code, MoveC, MoveJ, MoveL
+from ur5e_ik.planning import Attach, Code, Grip, MoveC, MoveCarry, MoveJ, MoveL, MovePath, Wait
 from ur5e_ik.status import Activity
 
 HOME = pose((0.4919, 0.1333, 0.4879))
@@ -228,3 +228,18 @@ def test_a_dry_run_checks_without_moving(bench):
     assert b.move(MoveL(pose((2, 0, 0.5))), dry_run=True)[0] == Code.UNREACHABLE
     assert np.ptp(b.commands, axis=0).max() == 0
     assert b.status().state == Activity.IDLE
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Attach("box", hand="left"),
+        lambda: Grip(0.0, hand="left"),
+        lambda: Wait(1.0, speed=0.1),
+        lambda: MoveCarry([H], duration=1.0, speed=0.1),
+        lambda: MovePath(np.zeros((2, 3)), duration=1.0),
+    ],
+)
+def test_a_step_refuses_the_keywords_that_it_would_ignore(make):
+    with pytest.raises(TypeError, match="unexpected keyword"):
+        make()

@@ -58,6 +58,9 @@ def test_outside_its_duration_a_trajectory_holds_its_ends(planner):
     assert (trajectory.sample(-1).position == H).all()
     assert (trajectory.sample(np.inf).position == H + 0.1).all()
     assert not trajectory.sample(99).velocity.any()
+    for method in (trajectory.sample, trajectory.position):
+        with pytest.raises(InputError, match="NaN"):
+            method(np.nan)
 
 
 def test_a_job_can_time_out_and_be_canceled(planner):

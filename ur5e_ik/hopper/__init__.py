@@ -5,8 +5,8 @@ program of program.py. `Chase` plans piece after piece while they are played. do
 """
 
 from ur5e_ik.hopper.chase import Chase
-from ur5e_ik.hopper.hop import BodyState, Hop, HopperState
+from ur5e_ik.hopper.hop import BodyState, HopperState
 from ur5e_ik.hopper.hopper import Hopper
 from ur5e_ik.hopper.terrain import HeightMap
 
-__all__ = ["BodyState", "Chase", "HeightMap", "Hop", "Hopper", "HopperState"]
+__all__ = ["BodyState", "Chase", "HeightMap", "Hopper", "HopperState"]

@@ -39,25 +39,25 @@ class Chase:
         hopper: With its terrain.
         start: The body's state or position.
         speed: The most at which it heads for the target, in m/s.
-        waits: If true, `step` waits for a piece that is due, so the motion does not depend on the computer's speed.
+        wait: If true, `step` waits for a piece that is due, so the motion does not depend on the computer's speed.
 
     Attributes:
         time: The seconds that have been played.
-        stalled: Of those, how many it has stood for want of a piece.
+        stalled_time: Of those, how many it has stood for want of a piece.
         problem: Why the last piece does not lead straight on toward the target, or None.
     """
 
     def __init__(
-        self, hopper: Hopper, start: BodyState | HopperState | ArrayLike, *, speed: float = 0.9, waits: bool = False
+        self, hopper: Hopper, start: BodyState | HopperState | ArrayLike, *, speed: float = 0.9, wait: bool = False
     ) -> None:
         if not isinstance(hopper, Hopper):
             raise InputError(f"hopper must be a Hopper, not {hopper!r:.60}")
         self.time = 0.0
-        self.stalled = 0.0
+        self.stalled_time = 0.0
         self.problem: str | None = None
         self._hopper = hopper
         self._speed = non_negative(speed, "speed", _MAX_SPEED)
-        self._waits = waits
+        self._waits = wait
         self._is_closed = False
         in_place = (
             BodyState(start.position, angles=start.angles) if isinstance(start, BodyState | HopperState) else start
@@ -77,7 +77,7 @@ class Chase:
         if self._next is not None and self.time >= self._handover and (self._waits or self._next.done()):
             self._take_next_piece(self._next, before)
         hop, begins = self._playing
-        self.stalled += max(self.time - max(begins + hop.duration, before), 0.0)
+        self.stalled_time += max(self.time - max(begins + hop.duration, before), 0.0)
         if self._next is None:
             hops_played = math.floor((self.time - begins) / _PERIOD) + 1
             cut = hops_played * _PERIOD if hops_played <= _FLIGHTS else hop.duration

@@ -13,6 +13,7 @@ from ur5e_ik.numerics.wrenches import GRAVITY
 
 _SWING_HEIGHT = 0.2  # of the leg's length
 _SPEEDING_UP = 0.6  # s in which the hopper comes up to its pace, and likewise to rest
+_PACE_SAMPLES = 10  # for each stance, over which the pace is integrated
 
 
 def wanted_course(
@@ -31,7 +32,7 @@ def wanted_course(
     ramp = min(_SPEEDING_UP, duration / 2.0)
     first_speed, last_speed = (math.hypot(*knot[CHANNELS:][POSITION]) for knot in (start, goal))
     pace = max((distances[-1] - ramp * (first_speed + last_speed) / 2.0) / (duration - ramp), 0.0)
-    fine_times = np.linspace(0.0, duration, 10 * len(times))
+    fine_times = np.linspace(0.0, duration, _PACE_SAMPLES * len(times))
     speeds = np.interp(fine_times, [0.0, ramp, duration - ramp, duration], [first_speed, pace, pace, last_speed])
     travelled = np.r_[0.0, np.cumsum(speeds[1:] + speeds[:-1])]
     along = np.interp(times, fine_times, travelled) * distances[-1] / max(travelled[-1], np.finfo(float).tiny)

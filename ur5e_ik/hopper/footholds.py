@@ -8,7 +8,7 @@ second is exact.
 import numpy as np
 
 from ur5e_ik.errors import Code, MoveError
-from ur5e_ik.hopper.terrain import HeightMap, Patch
+from ur5e_ik.hopper.terrain import HeightMap, Patch, patch_at
 
 # m by which the ground may differ from a patch
 ROUGHLY = 0.04
@@ -65,7 +65,7 @@ def is_too_steep(terrain: HeightMap, points: np.ndarray, friction: float) -> np.
 
 def room_for_foot(terrain: HeightMap, foothold: np.ndarray, tolerance: float) -> Patch:
     """The patch about a foothold, without its rim."""
-    patch = terrain.patch_at(foothold, tolerance)
+    patch = patch_at(terrain, foothold, tolerance)
     margin = np.minimum(_PATCH_MARGIN * (patch.upper - patch.lower), _EDGE_ROOM)
     return patch._replace(lower=patch.lower + margin, upper=patch.upper - margin)
 

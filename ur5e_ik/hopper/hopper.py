@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.hopper.footholds import is_too_steep
+from ur5e_ik.hopper.formulation import BODY, TILTS, Formulation
 from ur5e_ik.hopper.hop import ANGLES, FOOT, FORCE, POSITION, BodyState, Hop, HopperState
 from ur5e_ik.hopper.inspection import spin_error
 from ur5e_ik.hopper.model import MAX_TILT, Model
-from ur5e_ik.hopper.posing import BODY, TILTS, Posing
 from ur5e_ik.hopper.program import KNOT_SIZE, hop_through, solve
 from ur5e_ik.hopper.terrain import FLAT, HeightMap
 from ur5e_ik.hopper.timeline import Timeline
@@ -104,25 +104,25 @@ class Hopper:
 
         iterations = 0
         for _ in range(_MAX_HALVINGS + 1):
-            posing = Posing(self._model, self.terrain, timeline, first, way_points, last)
+            formulation = Formulation(self._model, self.terrain, timeline, first, way_points, last)
             if guess is not None:
-                posing.warm_start(guess, begin)
-            hop = self._solve(posing, timeline, int(max_iterations), iterations)
+                formulation.warm_start(guess, begin)
+            hop = self._solve(formulation, timeline, int(max_iterations), iterations)
             if spin_error(self._model, hop) <= _MAX_SPIN_ERROR:
                 return hop
             iterations = hop.iterations
             timeline = timeline.halved()
         raise _not_met("the body's dynamics", iterations)
 
-    def _solve(self, posing: Posing, timeline: Timeline, max_iterations: int, iterations: int) -> Hop:
+    def _solve(self, formulation: Formulation, timeline: Timeline, max_iterations: int, iterations: int) -> Hop:
         """Solve and refine until the hop keeps its constraints throughout. `iterations` have been spent already."""
         for _ in range(_MAX_ROUNDS):
-            solution = solve(self._model, timeline.counts, posing.problem, max_iterations)
+            solution = solve(self._model, timeline.counts, formulation.problem, max_iterations)
             iterations += solution.iterations
             if solution.failure is not None:
                 raise _not_met(solution.failure, iterations)
             hop = hop_through(solution.knots, timeline.times, timeline.contacts)
-            failure = posing.refine(solution.knots, hop)
+            failure = formulation.refine(solution.knots, hop)
             if failure is None:
                 return hop._replace(iterations=iterations)
         raise _not_met(failure, iterations)

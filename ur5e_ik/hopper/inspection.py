@@ -3,8 +3,8 @@
 import numpy as np
 
 from ur5e_ik.hopper.hop import ANGLES, FOOT, FORCE, POSITION, Hop
-from ur5e_ik.hopper.model import Model, in_body
-from ur5e_ik.hopper.terrain import HeightMap
+from ur5e_ik.hopper.model import Model, body_rates, in_body
+from ur5e_ik.hopper.terrain import HeightMap, grid_crossings
 
 _CHORDS_IN_SEGMENT = 96  # of a swinging foot's path; they stray from it by some hundredths of a mm
 _GAUSS_POINTS, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(3)  # from -1 to 1; exact for the torque's polynomial
@@ -36,7 +36,7 @@ def swing_depths(hop: Hop, terrain: HeightMap) -> np.ndarray:
     feet = hop.at(times.ravel())[0][:, FOOT].reshape(*times.shape, 3)
     starts = feet[:, :-1].reshape(-1, 3)
     ends = feet[:, 1:].reshape(-1, 3)
-    crossing_chords, crossings = terrain.grid_crossings(starts, ends)
+    crossing_chords, crossings = grid_crossings(terrain, starts, ends)
     chords = np.r_[np.arange(len(ends)), crossing_chords]
     points = np.vstack([ends, crossings])
     depths = np.zeros(len(hop.contacts))
@@ -55,13 +55,7 @@ def force_excess(model: Model, forces: np.ndarray, slope: np.ndarray) -> float:
 def spin_error(model: Model, hop: Hop) -> float:
     """The most by which a segment changes the body's angular velocity other than its torque would, in rad/s."""
     values, rates = hop.at(hop.times)
-    roll, pitch, _ = values[:, ANGLES].T
-    roll_rate, pitch_rate, yaw_rate = rates[:, ANGLES].T
-    spins = np.c_[
-        roll_rate - np.sin(pitch) * yaw_rate,
-        np.cos(roll) * pitch_rate + np.sin(roll) * np.cos(pitch) * yaw_rate,
-        np.cos(roll) * np.cos(pitch) * yaw_rate - np.sin(roll) * pitch_rate,
-    ]
+    spins = np.column_stack(body_rates(values[:, ANGLES].T, rates[:, ANGLES].T))
     R_BW = np.stack([np.column_stack(in_body(axis, values[:, ANGLES].T)) for axis in np.eye(3)], axis=-1)
     momenta = np.einsum("kbw,kb->kw", R_BW, spins * model.inertia)
 

@@ -73,3 +73,14 @@ def in_body(vector: Iterable[Any], angles: Iterable[Any], library: Any = np) -> 
     z, x = turned_back(z, x, pitch)
     y, z = turned_back(y, z, roll)
     return x, y, z
+
+
+def body_rates(angles: Iterable[Any], rates: Iterable[Any], library: Any = np) -> tuple[Any, Any, Any]:
+    """The angular velocity along the body's own axes, from its roll, pitch and yaw and their rates."""
+    roll, pitch, _ = angles
+    roll_rate, pitch_rate, yaw_rate = rates
+    return (
+        roll_rate - library.sin(pitch) * yaw_rate,
+        library.cos(roll) * pitch_rate + library.sin(roll) * library.cos(pitch) * yaw_rate,
+        library.cos(roll) * library.cos(pitch) * yaw_rate - library.sin(roll) * pitch_rate,
+    )

@@ -24,7 +24,7 @@ import numpy as np
 
 from ur5e_ik.errors import Error, missing_extra
 from ur5e_ik.hopper.hop import ANGLES, CHANNELS, FOOT, FORCE, POSITION, Hop
-from ur5e_ik.hopper.model import Model, in_body
+from ur5e_ik.hopper.model import Model, body_rates, in_body
 from ur5e_ik.hopper.terrain import Patch
 from ur5e_ik.hopper.timeline import stance_knots
 from ur5e_ik.numerics.wrenches import GRAVITY
@@ -42,6 +42,7 @@ POINTS_IN_SEGMENT = 3  # at which the box is kept, and likewise the control poin
 _GAUSS_POINTS = (0.5 - math.sqrt(3.0) / 6.0, 0.5 + math.sqrt(3.0) / 6.0)
 _CONE_FACES = 8
 _TOLERANCE = 1e-7  # of the constraints, which are in m, and in multiples of the weight
+_MAX_VIOLATION = 10.0 * _TOLERANCE  # of a solution that is accepted
 # With no cost, a step is the least change that meets the linearised constraints. These are a change's typical sizes.
 _TYPICAL_CHANGES = np.repeat([0.1, 0.2, 0.2, 2.0, 1.0, 2.0, 2.0], 3)
 _UNMET = 1e20  # a tolerance that everything meets, since only the constraints count
@@ -152,7 +153,7 @@ class _Program:
         values = result["g"].full().ravel()
         violations = np.nan_to_num(np.maximum(lower - values, values - upper), nan=np.inf)
         names = np.repeat(list(self._sizes), list(self._sizes.values()))
-        failure = None if violations.max() <= 10.0 * _TOLERANCE else str(names[violations.argmax()])
+        failure = None if violations.max() <= _MAX_VIOLATION else str(names[violations.argmax()])
         knots = result["x"].full().ravel()[self._indices] * self._scales
         return Solution(knots, self._solver.stats().get("iter_count", 0), failure)
 
@@ -261,12 +262,7 @@ def _stance_function(model: Model) -> Any:
 def _euler_torque(model: Model, angles: Any, rates: Any, accelerations: Any) -> Any:
     """I w' + w x I w, in the body's frame, from the Euler angles and their two derivatives."""
     state = casadi.SX.sym("state", 6)
-    roll, pitch, _, roll_rate, pitch_rate, yaw_rate = casadi.vertsplit(state)
-    w = casadi.vertcat(
-        roll_rate - casadi.sin(pitch) * yaw_rate,
-        casadi.cos(roll) * pitch_rate + casadi.sin(roll) * casadi.cos(pitch) * yaw_rate,
-        casadi.cos(roll) * casadi.cos(pitch) * yaw_rate - casadi.sin(roll) * pitch_rate,
-    )
+    w = casadi.vertcat(*body_rates(casadi.vertsplit(state[:3]), casadi.vertsplit(state[3:]), casadi))
     inertia = casadi.DM(model.inertia)
     torque = inertia * casadi.jtimes(w, state, casadi.vertcat(state[3:], accelerations)) + casadi.cross(w, inertia * w)
     return casadi.substitute(torque, state, casadi.vertcat(angles, rates))

@@ -57,59 +57,6 @@ class HeightMap:
         c, u, v = self._surfaces_under(points)
         return np.stack([c[1] + c[3] * v, c[2] + c[3] * u], axis=-1) / self.spacing
 
-    def grid_crossings(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where lines between N x 3 points cross the grid: the index of each crossing's line, and its point."""
-        indices = []
-        points = []
-        for axis, size in enumerate(self.heights.shape):
-            first, last = ((rows[:, axis] - self.origin[axis]) / self.spacing for rows in (starts, ends))
-            low, high = np.sort(np.floor([first, last]).clip(-1, size - 1).astype(int), axis=0)
-            counts = high - low
-            lines = np.repeat(np.arange(len(starts)), counts)
-            nodes = high[lines] - (np.arange(len(lines)) - (np.cumsum(counts) - counts)[lines])
-            fractions = (nodes - first[lines]) / (last - first)[lines]
-            indices.append(lines)
-            points.append(starts[lines] + fractions[:, None] * (ends - starts)[lines])
-        return np.concatenate(indices), np.vstack(points)
-
-    def patch_at(self, point: np.ndarray, tolerance: float) -> Patch:
-        """The cell that a point is in, and as many around it as have the same surface, within `tolerance` m."""
-        cell = np.floor((point[:2] - self.origin) / self.spacing).astype(int)
-        c = self._polynomials(cell)
-        reach = int(_PATCH_REACH / self.spacing) + 1
-        offsets = np.arange(-reach, reach + 2)
-        u = offsets[:, None]
-        v = offsets[None, :]
-        is_same = abs(self._nodes(cell[0] + u, cell[1] + v) - _bilinear(c, u, v)) < tolerance
-
-        # The rectangle of nodes grows on each side in turn. These are its first and last indices into `is_same`.
-        low = np.array([reach, reach])
-        high = low + 1
-        if is_same.all():
-            low[:] = 0
-            high[:] = len(offsets) - 1
-        has_grown = True
-        while has_grown:
-            has_grown = False
-            for axis, lines in enumerate((is_same, is_same.T)):
-                across = slice(low[1 - axis], high[1 - axis] + 1)
-                if low[axis] > 0 and lines[low[axis] - 1, across].all():
-                    low[axis] -= 1
-                    has_grown = True
-                if high[axis] < len(offsets) - 1 and lines[high[axis] + 1, across].all():
-                    high[axis] += 1
-                    has_grown = True
-        origin = self.origin + self.spacing * cell
-        in_metres = c / self.spacing ** np.array([0, 1, 1, 2])
-        return Patch(origin, in_metres, origin + self.spacing * offsets[low], origin + self.spacing * offsets[high])
-
-    def agrees_with(self, patch: Patch, point: np.ndarray, tolerance: float) -> bool:
-        """Whether the whole cell that a point is in has the patch's surface, within `tolerance` m."""
-        cell = np.floor((point[:2] - self.origin) / self.spacing).astype(int)
-        corners = cell + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
-        u, v = (self.origin + self.spacing * corners - patch.origin).T
-        return bool(abs(self._nodes(*corners.T) - _bilinear(patch.c, u, v)).max() < tolerance)
-
     def _surfaces_under(self, points: ArrayLike) -> tuple[np.ndarray, Any, Any]:
         """For each point, the coefficients of its cell, and how far across that it is along x and along y."""
         try:
@@ -134,6 +81,65 @@ class HeightMap:
     def _nodes(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         rows, columns = self.heights.shape
         return self.heights[np.clip(i, 0, rows - 1), np.clip(j, 0, columns - 1)]
+
+
+# What only the solver needs. These are no methods, since those of a `HeightMap` are public.
+
+
+def grid_crossings(terrain: HeightMap, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where lines between N x 3 points cross the grid: the index of each crossing's line, and its point."""
+    indices = []
+    points = []
+    for axis, size in enumerate(terrain.heights.shape):
+        first, last = ((rows[:, axis] - terrain.origin[axis]) / terrain.spacing for rows in (starts, ends))
+        low, high = np.sort(np.floor([first, last]).clip(-1, size - 1).astype(int), axis=0)
+        counts = high - low
+        lines = np.repeat(np.arange(len(starts)), counts)
+        nodes = high[lines] - (np.arange(len(lines)) - (np.cumsum(counts) - counts)[lines])
+        fractions = (nodes - first[lines]) / (last - first)[lines]
+        indices.append(lines)
+        points.append(starts[lines] + fractions[:, None] * (ends - starts)[lines])
+    return np.concatenate(indices), np.vstack(points)
+
+
+def patch_at(terrain: HeightMap, point: np.ndarray, tolerance: float) -> Patch:
+    """The cell that a point is in, and as many around it as have the same surface, within `tolerance` m."""
+    cell = np.floor((point[:2] - terrain.origin) / terrain.spacing).astype(int)
+    c = terrain._polynomials(cell)
+    reach = int(_PATCH_REACH / terrain.spacing) + 1
+    offsets = np.arange(-reach, reach + 2)
+    u = offsets[:, None]
+    v = offsets[None, :]
+    is_same = abs(terrain._nodes(cell[0] + u, cell[1] + v) - _bilinear(c, u, v)) < tolerance
+
+    # The rectangle of nodes grows on each side in turn. These are its first and last indices into `is_same`.
+    low = np.array([reach, reach])
+    high = low + 1
+    if is_same.all():
+        low[:] = 0
+        high[:] = len(offsets) - 1
+    has_grown = True
+    while has_grown:
+        has_grown = False
+        for axis, lines in enumerate((is_same, is_same.T)):
+            across = slice(low[1 - axis], high[1 - axis] + 1)
+            if low[axis] > 0 and lines[low[axis] - 1, across].all():
+                low[axis] -= 1
+                has_grown = True
+            if high[axis] < len(offsets) - 1 and lines[high[axis] + 1, across].all():
+                high[axis] += 1
+                has_grown = True
+    origin = terrain.origin + terrain.spacing * cell
+    in_metres = c / terrain.spacing ** np.array([0, 1, 1, 2])
+    return Patch(origin, in_metres, origin + terrain.spacing * offsets[low], origin + terrain.spacing * offsets[high])
+
+
+def agrees_with(terrain: HeightMap, patch: Patch, point: np.ndarray, tolerance: float) -> bool:
+    """Whether the whole cell that a point is in has the patch's surface, within `tolerance` m."""
+    cell = np.floor((point[:2] - terrain.origin) / terrain.spacing).astype(int)
+    corners = cell + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    u, v = (terrain.origin + terrain.spacing * corners - patch.origin).T
+    return bool(abs(terrain._nodes(*corners.T) - _bilinear(patch.c, u, v)).max() < tolerance)
 
 
 def _bilinear(c: np.ndarray, u: Any, v: Any) -> Any:

@@ -7,6 +7,7 @@ path. It may leave that path only within the blend radii, and only where there a
 
 import numpy as np
 
+from ur5e_ik.motion.extremes import maximum_within
 from ur5e_ik.motion.moves import PATH_TOLERANCE, MoveC, MoveL
 from ur5e_ik.motion.path import Path, running_sum
 from ur5e_ik.motion.segments import Segment
@@ -101,8 +102,7 @@ def _nearby_bulges(corners: np.ndarray) -> np.ndarray:
     chords = corners[2:] - corners[:-2]
     areas = np.linalg.norm(np.cross(corners[1:-1] - corners[:-2], chords), axis=1)
     bulges = areas / np.maximum(np.linalg.norm(chords, axis=1), _LINE_TOLERANCE)
-    padded = np.pad(bulges, _NEARBY_CORNERS + 1)
-    return np.lib.stride_tricks.sliding_window_view(padded, 2 * _NEARBY_CORNERS + 1).max(axis=1)
+    return maximum_within(np.pad(bulges, 1), _NEARBY_CORNERS)
 
 
 def _row_places(knots: np.ndarray, move_ends: np.ndarray) -> np.ndarray:

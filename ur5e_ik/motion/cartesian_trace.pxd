@@ -1,7 +1,6 @@
 from ur5e_ik.ik.levenberg_marquardt cimport LevenbergMarquardt
 
 cdef void _predict(double* last, int nq, double step, double last_step, double* out) noexcept nogil
-cdef void _guide_at(double* rows, int spans, int nq, double fraction, double* out) noexcept nogil
 cdef bint _solve(LevenbergMarquardt solver, double* seed) noexcept nogil
 cdef bint _solve_with_nudges(LevenbergMarquardt solver, double* seed) noexcept nogil
 cdef double _step_ratio(double* q, double* last, double* predicted, int nq, bint is_first) noexcept nogil

@@ -13,6 +13,7 @@ from cython.cimports.libc.math import fabs, sqrt
 from cython.cimports.ur5e_ik.ik.goal_errors import GoalType
 from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, local_options
 from cython.cimports.ur5e_ik.ik.robot_base import RobotBase
+from cython.cimports.ur5e_ik.motion.cubic_spline import evaluate_b_spline
 from cython.cimports.ur5e_ik.motion.tool_curve import ToolCurve
 from cython.cimports.ur5e_ik.numerics.buffers import as_rows, as_vector, data, new_matrix, new_vector
 from cython.cimports.ur5e_ik.numerics.linalg import copy
@@ -54,9 +55,9 @@ def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve, task: ToolTask, guide
         solver.goals.goal_type[1] = GoalType.AXIS
     orientation_weight: cython.double = 0.0 if task is ToolTask.POSITION else 1.0
     nq = solver.kinematics.nq
-    guide_array = new_matrix(1, nq) if guide is None else as_rows(guide, nq, "guide")
-    guide_rows = data(guide_array)
-    guide_spans: cython.int = len(guide_array) - 1
+    guide_array = new_matrix(1, nq) if guide is None else as_rows(_control_points_of(guide), nq, "guide")
+    guide_points = data(guide_array)
+    guide_spans: cython.int = 0 if guide is None else len(guide) - 1
     start = as_vector(q, nq, "q")
     knot_array = new_matrix(curve.max_knots, nq)
     fraction_array = new_vector(curve.max_knots)
@@ -85,7 +86,7 @@ def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve, task: ToolTask, guide
             if not is_first:
                 _predict(last, nq, step, last_step, predicted)
             if guide_spans > 0:
-                _guide_at(guide_rows, guide_spans, nq, fraction + step, solver.q)
+                evaluate_b_spline(guide_points, guide_spans + 3, nq, (fraction + step) * guide_spans, 0, solver.q)
                 is_solved = _solve(solver, solver.q)
             elif is_first:
                 is_solved = _solve_with_nudges(solver, last)
@@ -104,6 +105,11 @@ def trace(arm: RobotBase, q: np.ndarray, curve: ToolCurve, task: ToolTask, guide
     return knot_array[:count].copy(), fraction_array[:count].copy()
 
 
+def _control_points_of(guide: np.ndarray) -> np.ndarray:
+    """Of the B-spline that rounds a guide's corners. The rows that are mirrored at its ends make it meet those."""
+    return np.pad(guide, ((1, 1), (0, 0)), mode="reflect", reflect_type="odd")
+
+
 def _predict(
     last: cython.p_double, nq: cython.int, step: cython.double, last_step: cython.double, out: cython.p_double
 ) -> cython.void:
@@ -111,25 +117,6 @@ def _predict(
     before = last - nq
     for i in range(nq):
         out[i] = last[i] + (last[i] - before[i]) * step / last_step
-
-
-def _guide_at(
-    rows: cython.p_double, spans: cython.int, nq: cython.int, fraction: cython.double, out: cython.p_double
-) -> cython.void:
-    """A point of the uniform cubic B-spline whose control points are the `spans` + 1 rows.
-
-    It is the polyline through them, rounded by their second differences. Those are zero at the ends, which it meets.
-    """
-    span: cython.int = min(cython.cast(cython.int, fraction * spans), spans - 1)
-    after: cython.double = fraction * spans - span
-    before: cython.double = 1.0 - after
-    row: cython.p_double = rows + nq * span
-    for i in range(nq):
-        out[i] = before * row[i] + after * row[i + nq]
-        if span > 0:
-            out[i] += (row[i - nq] - 2.0 * row[i] + row[i + nq]) * before * before * before / 6.0
-        if span < spans - 1:
-            out[i] += (row[i] - 2.0 * row[i + nq] + row[i + 2 * nq]) * after * after * after / 6.0
 
 
 def _solve(solver: LevenbergMarquardt, seed: cython.p_double) -> cython.bint:

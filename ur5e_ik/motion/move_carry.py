@@ -8,7 +8,7 @@ import numpy as np
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.angle_wrap import turns_toward, unbounded_joints
-from ur5e_ik.motion.cubic_spline import second_derivatives
+from ur5e_ik.motion.cubic_spline import first_derivatives, second_derivatives
 from ur5e_ik.motion.moves import MAX_CARRY_ROWS, MoveCarry
 from ur5e_ik.motion.path import MIN_TRAVEL
 from ur5e_ik.motion.retiming import retime
@@ -87,8 +87,6 @@ def _rows_from(cell: Workcell, move: MoveCarry, start: np.ndarray) -> np.ndarray
 def _spline_through(rows: np.ndarray, duration: float) -> Waypoints:
     """The cubic spline through rows at even steps, which starts and ends at rest."""
     times = np.linspace(0.0, duration, len(rows))
-    step = times[1]
-    accelerations = second_derivatives(times, rows)
     velocities = np.zeros_like(rows)
-    velocities[1:-1] = (rows[2:] - rows[1:-1]) / step - step * (2.0 * accelerations[1:-1] + accelerations[2:]) / 6.0
+    velocities[1:-1] = first_derivatives(times, rows, second_derivatives(times, rows))[1:]
     return Waypoints(times, rows, velocities, np.full_like(rows, np.nan))

@@ -89,6 +89,7 @@ class MoveJType(StepType):
             max_tilt=fields.max_tilt,
             planning_time=fields.planning_time,
             seed=fields.seed,
+            duration=fields.duration,
             **_common_options(fields),
         )
 
@@ -162,8 +163,6 @@ class MovePathType(StepType):
     def check(self, step: MovePath) -> None:
         shape = shape_of(step.poses)
         check_pose_count(shape[0] if shape else 0)
-        if step.duration:
-            raise InputError("a path has a speed, and no duration")
 
     def encode(self, step: MovePath, joint_count: int) -> StepFields:
         fields = _encode_timing(self.name, step)
@@ -175,6 +174,8 @@ class MovePathType(StepType):
     def decode(self, fields: StepFields) -> MovePath:
         if fields.relative:
             raise InputError("a path cannot be relative; give it in the frame 'tcp'")
+        if fields.duration:
+            raise InputError("a path has a speed, and no duration")
         if fields.poses is None:
             raise InputError("the goal is empty: give poses")
         return MovePath(fields.poses, tolerance=fields.tolerance, **_common_options(fields))
@@ -194,10 +195,6 @@ class MoveCarryType(StepType):
     file_fields: ClassVar = {"joints": value_types.JOINTS, "duration": _NON_NEGATIVE}
     required = ("joints", "duration")
 
-    def check(self, step: MoveCarry) -> None:
-        if step.speed or step.acceleration or step.blend_radius or step.hand:
-            raise InputError("a carry has a duration, and no speed, acceleration, blend_radius or hand")
-
     def encode(self, step: MoveCarry, joint_count: int) -> StepFields:
         rows = np.atleast_2d(finite_rows(step.positions, joint_count, "the carry's positions"))
         if not 0 < len(rows) <= MAX_CARRY_ROWS:
@@ -205,6 +202,8 @@ class MoveCarryType(StepType):
         return StepFields(self.name, joints=rows.flatten(), duration=float(step.duration))
 
     def decode(self, fields: StepFields) -> MoveCarry:
+        if fields.speed or fields.acceleration or fields.blend_radius or fields.hand:
+            raise InputError("a carry has a duration, and no speed, acceleration, blend_radius or hand")
         if fields.joints is None:
             raise InputError("the goal is empty: give rows of joints")
         return MoveCarry(fields.joints, duration=fields.duration, name=fields.name)
@@ -249,7 +248,6 @@ def _common_options(fields: StepFields) -> dict[str, Any]:
     return {
         "speed": fields.speed,
         "acceleration": fields.acceleration,
-        "duration": fields.duration,
         "blend_radius": fields.blend_radius,
         "frame": fields.frame,
         "keep_orientation": fields.keep_orientation,
@@ -261,7 +259,12 @@ def _common_options(fields: StepFields) -> dict[str, Any]:
 
 
 def _tool_move_options(fields: StepFields) -> dict[str, Any]:
-    return {"relative": fields.relative, "linear_speed_only": fields.linear_speed_only, **_common_options(fields)}
+    return {
+        "relative": fields.relative,
+        "linear_speed_only": fields.linear_speed_only,
+        "duration": fields.duration,
+        **_common_options(fields),
+    }
 
 
 def _end_of_tool_move(fields: StepFields) -> np.ndarray:

@@ -69,6 +69,20 @@ class Move:
 
 
 @dataclass(frozen=True, eq=False)
+class _TimedOnly(Move):
+    """A step that takes none of the moves' keywords but `duration` and `name`."""
+
+    speed: float = field(default=0.0, init=False, repr=False)
+    acceleration: float = field(default=0.0, init=False, repr=False)
+    blend_radius: float = field(default=0.0, init=False, repr=False)
+    frame: str | np.ndarray = field(default="", init=False, repr=False)
+    keep_orientation: bool = field(default=False, init=False, repr=False)
+    free_orientation: bool = field(default=False, init=False, repr=False)
+    free_spin: bool = field(default=False, init=False, repr=False)
+    hand: str = field(default="", init=False, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
 class MoveJ(Move):
     """A move along a straight line in joint space. It is the quickest move, and can pass singularities.
 
@@ -200,6 +214,7 @@ class MovePath(Move):
     poses: ArrayLike
     _: KW_ONLY
     tolerance: float = 0.0
+    duration: float = field(default=0.0, init=False, repr=False)
     rpy: InitVar[ArrayLike | None] = None
     rotvec: InitVar[ArrayLike | None] = None
 
@@ -208,7 +223,7 @@ class MovePath(Move):
 
 
 @dataclass(frozen=True, eq=False)
-class MoveCarry(Move):
+class MoveCarry(_TimedOnly):
     """A motion of several arms whose hands keep their pose to each other, as `TwoArms.plan` gives it.
 
     It starts from rest where the arms are. Whatever stops it, they brake along its path, and so keep their grip.
@@ -222,13 +237,13 @@ class MoveCarry(Move):
 
 
 @dataclass(frozen=True, eq=False)
-class Action(Move):
+class Action(_TimedOnly):
     """A step at which the arm stands still, while the controller does something else. actions.py has more of them.
 
-    In a `Trajectory` it is a pause of 0.02 s. Of the keywords that it shares with the moves, it uses only `name`.
+    In a `Trajectory` it is a pause of 0.02 s. Of the moves' keywords, it takes only `name`.
     """
 
-    duration: float = field(default=_ACTION_PAUSE, init=False)
+    duration: float = field(default=_ACTION_PAUSE, init=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,6 +257,13 @@ class Grip(Action):
 
     width: float
     force: float = 0.0
+    _: KW_ONLY
+    # These mean nothing here, but have been released.
+    speed: float = field(default=0.0, repr=False)
+    acceleration: float = field(default=0.0, repr=False)
+    blend_radius: float = field(default=0.0, repr=False)
+    frame: str | np.ndarray = field(default="", repr=False)
+    keep_orientation: bool = field(default=False, repr=False)
 
     def for_stroke(self, stroke: float) -> "Grip":
         """With the width and the force filled in, for a gripper that opens `stroke` m. Raises InputError."""

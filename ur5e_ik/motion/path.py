@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.cubic_spline import second_derivatives, values_at
+from ur5e_ik.motion.cubic_spline import first_derivatives, second_derivatives, values_at
 
 MIN_TRAVEL = 1e-7  # rad; a move in which no joint goes further has no path
 _MIN_SPAN = 0.01 * MIN_TRAVEL  # rad; a row this near to the one before it is dropped
@@ -46,7 +46,7 @@ class Path:
 
         spans = np.diff(self.knots)[:, None]
         second = second_derivatives(self.knots, self.joints)
-        first = np.diff(self.joints, axis=0) / spans - spans * (2.0 * second[:-1] + second[1:]) / 6.0
+        first = first_derivatives(self.knots, self.joints, second)
         self._at_span_starts = PathDerivatives(first, second[:-1], np.diff(second, axis=0) / spans)
 
     @classmethod

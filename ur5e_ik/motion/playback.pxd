@@ -36,5 +36,3 @@ cdef class Playback(Workspace):
     cdef bint _keeps_acceleration(self, double* q, double* dq, double* next_q) noexcept
     cdef int _append_braking(self, double time, double rate, int row) noexcept
     cdef void _position(self, double time, double* out) noexcept
-
-cdef void evaluate(double* points, Py_ssize_t count, int size, double knot, int order, double* out) noexcept nogil

@@ -9,7 +9,8 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, copysign, fabs
 from cython.cimports.ur5e_ik.collision.constraint import no_constraint
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data, new_vector, vector_from
+from cython.cimports.ur5e_ik.motion.cubic_spline import evaluate_b_spline
+from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data, vector_from
 from cython.cimports.ur5e_ik.numerics.linalg import copy
 from cython.cimports.ur5e_ik.safety.governor import Governor
 from cython.cimports.ur5e_ik.tracking.look_ahead import braking_speed
@@ -24,54 +25,6 @@ STEADY_TOLERANCE = cython.declare(cython.double, 1e-3)  # of that; by which hold
 # A change of rate that breaks the acceleration limit is tried so many times, each this fraction of the one before.
 MAX_BACKTRACKS = cython.declare(cython.int, 8)
 BACKTRACK_FACTOR = cython.declare(cython.double, 0.7)
-
-
-def evaluate(
-    points: cython.p_double,
-    count: cython.Py_ssize_t,
-    size: cython.int,
-    knot: cython.double,
-    order: cython.int,
-    out: cython.p_double,
-) -> cython.void:
-    """Fill `out` (size) with the spline of `count` x `size` control points at `knot`, or with a derivative of it.
-
-    `order` is 0, 1 or 2, and derivatives are with respect to `knot`. It weighs the differences between the control
-    points, and not the points themselves, so that it is exact at rest.
-    """
-    knot = min(max(knot, 0.0), count - 3.0)
-    index: cython.Py_ssize_t = min(cython.cast(cython.Py_ssize_t, knot), count - 4)
-    u = knot - index
-    v = 1.0 - u
-    if order == 0:
-        first = -v * v * v / 6.0
-        second = (1.0 + 3.0 * u + 3.0 * u * u - 2.0 * u * u * u) / 6.0
-        third = u * u * u / 6.0
-    elif order == 1:
-        first = 0.5 * v * v
-        second = 0.5 + u * v
-        third = 0.5 * u * u
-    else:
-        first = -v
-        second = v - u
-        third = u
-
-    a = points + size * index
-    b = a + size
-    c = b + size
-    d = c + size
-    for i in range(size):
-        base = b[i] if order == 0 else 0.0
-        out[i] = first * (b[i] - a[i]) + second * (c[i] - b[i]) + third * (d[i] - c[i]) + base
-
-
-def spline_at(points: np.ndarray, knot: cython.double, order: cython.int) -> np.ndarray:
-    """`evaluate`, for Python."""
-    size: cython.int = points.shape[1]
-    rows = as_rows(points, size, "points")
-    out = new_vector(size)
-    evaluate(data(rows), len(rows), size, knot, order, data(out))
-    return out
 
 
 class Playback(Workspace):
@@ -180,7 +133,7 @@ class Playback(Workspace):
         period = self.governor.period
         next_time = time + rate * period
         self._position(next_time, self.steady_dq)
-        evaluate(self.points, self.point_count, self.nq, next_time / self.spacing, 1, self.dq_per_rate)
+        evaluate_b_spline(self.points, self.point_count, self.nq, next_time / self.spacing, 1, self.dq_per_rate)
         for i in range(self.nq):
             self.steady_dq[i] -= q[i]
             self.dq_per_rate[i] = self.dq_per_rate[i] * period / self.spacing + TINY
@@ -274,4 +227,4 @@ class Playback(Workspace):
     def _position(self, time: cython.double, out: cython.p_double) -> cython.void:
         """Fill `out` (nq) with the joints at `time`. From the duration on, they are exactly those of the end."""
         knot = INFINITY if time >= self.duration else time / self.spacing
-        evaluate(self.points, self.point_count, self.nq, knot, 0, out)
+        evaluate_b_spline(self.points, self.point_count, self.nq, knot, 0, out)

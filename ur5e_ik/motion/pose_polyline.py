@@ -112,6 +112,5 @@ def _slerp(before: np.ndarray, after: np.ndarray, fractions: np.ndarray) -> np.n
     # In half turns, for sinc, with which sin(f a) / sin(a) stays exact at a = 0.
     angles = np.arccos(np.sum(before * after, axis=1, keepdims=True).clip(-1.0, 1.0)) / np.pi
     rests = 1.0 - fractions
-    return (rests * np.sinc(rests * angles) * before + fractions * np.sinc(fractions * angles) * after) / np.sinc(
-        angles
-    )
+    weighted = rests * np.sinc(rests * angles) * before + fractions * np.sinc(fractions * angles) * after
+    return weighted / np.sinc(angles)

@@ -18,8 +18,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.motion.extremes import maximum_within, row_maxima
 from ur5e_ik.motion.path import running_sum
-from ur5e_ik.motion.time_parameterisation import limit_ratios, tool_steps
+from ur5e_ik.motion.peaks import Peaks, limit_ratios
 from ur5e_ik.motion.topp_ra import topp_ra
 from ur5e_ik.motion.trajectory import SPACING, check_duration, from_rest_to_rest, knot_positions
 from ur5e_ik.motion.waypoints import WaypointCurve, Waypoints
@@ -43,7 +44,9 @@ _FADE_FACTOR = 0.4  # the time in which a slowdown fades, in units of the speed 
 _TINY_EXCESS = 1e-12  # keeps a logarithm finite
 _STRETCH_MARGIN = 1.002
 _MIN_REPORTED_DELAY = 0.02  # s
+_REPORTED_SHARES = (0.05, 0.95)  # of the delay; a slowdown is said to begin and to end where so much has been lost
 
+# In the order of `Peaks.ratios`.
 _CAUSES = ("the joints' speed limit", "max_tcp_speed", "max_joint_acceleration", "max_joint_jerk")
 
 
@@ -100,7 +103,7 @@ class _Fit:
         self.margin = (len(self.points) - len(samples)) // 2
 
         wanted = np.pad(samples, ((self.margin - 1, self.margin - 1), (0, 0)), mode="edge")
-        self.deviation_ratios = np.pad(_row_maxima(abs(knot_positions(self.points) - wanted)), 1) / MAX_DEVIATION
+        self.deviation_ratios = np.pad(row_maxima(abs(knot_positions(self.points) - wanted)), 1) / MAX_DEVIATION
         self.limit_ratios = np.append(limit_ratios(cell, self.points), 0.0)
         self.worst_ratio = float(max(self.limit_ratios.max(), self.deviation_ratios.max()))
 
@@ -121,7 +124,7 @@ def _clock_within_speed_limits(curve: WaypointCurve, limits: Limits) -> np.ndarr
     span_count = len(curve.times) - 1
     places = np.arange(span_count * _SAMPLES_PER_SPAN + 1) / _SAMPLES_PER_SPAN
     grid = np.interp(places, np.arange(span_count + 1), curve.times)
-    needed = _row_maxima(abs(np.diff(curve.at(grid), axis=0)) / limits.speed)
+    needed = row_maxima(abs(np.diff(curve.at(grid), axis=0)) / limits.speed)
     times = running_sum(np.maximum(np.diff(grid), needed))
     return np.interp(_even_times(times[-1]), times, grid)
 
@@ -160,8 +163,8 @@ def _slower_times(fit: _Fit, ramp_acceleration: np.ndarray) -> np.ndarray:
     ratios = np.maximum(fit.limit_ratios, np.sqrt(fit.deviation_ratios))
     excess = np.where(ratios > 1.0, np.minimum(_SLOWDOWN_MARGIN * ratios, _MAX_SLOWDOWN) - 1.0, 0.0)
     # A change of pace is a jerk of its own, and more so at speed. So a slowdown fades in and out.
-    fade_times = _FADE_FACTOR * _row_maxima(abs(velocities) / limits.jerk) / (fit.margin * SPACING) + SPACING
-    slowdown = 1.0 + _faded(_maximum_within(excess, fit.margin), fade_times)
+    fade_times = _FADE_FACTOR * row_maxima(abs(velocities) / limits.jerk) / (fit.margin * SPACING) + SPACING
+    slowdown = 1.0 + _faded(maximum_within(excess, fit.margin), fade_times)
 
     allowed = np.minimum(limits.acceleration / _SLOWDOWN_MARGIN, abs(accelerations) + ramp_acceleration)
     allowed = np.maximum(allowed, abs(accelerations) / _MAX_SLOWDOWN**2)
@@ -186,17 +189,9 @@ def _slowdown_of(first: _Fit, last: _Fit) -> Slowdown | None:
     delay = float(delays[-1])
     if delay < _MIN_REPORTED_DELAY:
         return None
-    # The ends of the stretch in which all but a little of the time is lost.
-    begin, end = np.searchsorted(delays, [0.05 * delay, 0.95 * delay])
+    begin, end = np.searchsorted(delays, np.multiply(_REPORTED_SHARES, delay))
 
-    limits = first.cell.limits
-    steps = np.diff(first.points, axis=0)
-    ratios = (
-        (abs(steps) / limits.speed).max() / SPACING,
-        tool_steps(first.cell, first.points).max() / limits.tcp_speed / SPACING,
-        (abs(np.diff(steps, axis=0)) / limits.acceleration).max() / SPACING**2,
-        (abs(np.diff(steps, 2, axis=0)) / limits.jerk).max() / SPACING**3,
-    )
+    ratios = Peaks.of(first.cell, first.points).ratios(first.cell.limits)
     causes = [cause for cause, ratio in zip(_CAUSES, ratios, strict=True) if ratio * _SLOWDOWN_MARGIN > 1.0]
     # With none, it was the average that strayed, and it is the jerk that needs that.
     return Slowdown(float(clock[begin]), float(clock[end]), delay, causes or [_CAUSES[-1]])
@@ -213,14 +208,3 @@ def _moving_average(rows: np.ndarray, window: float) -> np.ndarray:
     averages = rows[0] + np.cumsum(padded[width:] - padded[:-width], axis=0) / width
     averages[-1] = rows[-1]
     return averages
-
-
-def _maximum_within(values: np.ndarray, reach: int) -> np.ndarray:
-    """The greatest of the values that are within `reach` places of each."""
-    padded = np.pad(values, reach, mode="edge")
-    return np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1).max(axis=1)
-
-
-def _row_maxima(rows: np.ndarray) -> np.ndarray:
-    """As `rows.max(axis=1)`, which takes several times as long on short rows."""
-    return np.ascontiguousarray(rows.T).max(axis=0)

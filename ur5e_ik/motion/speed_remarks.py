@@ -19,6 +19,7 @@ _HELD = 0.98  # of the speed that was asked for
 _MAX_DIPS_NAMED = 2
 _MAX_STOPS_NAMED = 3
 _SINGULAR_PROGRESS = 0.05  # m of the tool for each rad of the joints; it is several times that in most postures
+_CREEPING = 0.01  # m/s; a lower speed is told with a decimal
 _RATES = ("speed", "acceleration", "jerk")
 
 
@@ -117,4 +118,4 @@ class _Limits:
 
 
 def _in_mm(speed: float) -> str:
-    return f"{round(1000 * speed, 0 if speed >= 0.01 else 1):g} mm/s"
+    return f"{round(1000 * speed, 1 if speed < _CREEPING else 0):g} mm/s"

@@ -27,17 +27,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.path import Path, PathDerivatives, chord_lengths, running_sum
+from ur5e_ik.motion.extremes import forward_maximum, row_minima
+from ur5e_ik.motion.path import Path, PathDerivatives, running_sum
+from ur5e_ik.motion.peaks import HEADROOM, Peaks, limit_ratios  # noqa: F401
 from ur5e_ik.motion.s_curve import SCurve
 from ur5e_ik.motion.segments import Segment
-from ur5e_ik.motion.step_times import step_times
 from ur5e_ik.motion.topp_ra import topp_ra
 from ur5e_ik.motion.trajectory import SPACING, check_duration, duration_of, from_rest_to_rest
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.workcell import Workcell
-
-# Trajectories use this fraction of the limits, which leaves the governor nothing to refuse.
-HEADROOM = 0.999
 
 # The fractions of the limits that TOPP-RA is given. The jerk's is for the term q''' sd^3 alone.
 _SPEED_FRACTION = 0.998
@@ -72,43 +70,6 @@ class TimedSteps(NamedTuple):
     end_times: np.ndarray  # s; when each step ends
 
 
-class Peaks(NamedTuple):
-    """The most that a trajectory asks: of each joint in rad/s, rad/s^2 and rad/s^3, and of the tool in m/s."""
-
-    speed: np.ndarray
-    acceleration: np.ndarray
-    jerk: np.ndarray
-    tcp_speed: float
-
-    @classmethod
-    def of(cls, cell: Workcell, points: np.ndarray) -> "Peaks":
-        """Of the spline with these control points."""
-
-        def peak(order: int) -> np.ndarray:
-            return abs(np.diff(points, order, axis=0)).max(axis=0) / SPACING**order
-
-        return cls(peak(1), peak(2), peak(3), float(tool_steps(cell, points).max()) / SPACING)
-
-    def with_those_of(self, other: "Peaks") -> "Peaks":
-        """Enough for a trajectory that is made of parts of both."""
-        return Peaks(
-            np.maximum(self.speed, other.speed),
-            np.maximum(self.acceleration, other.acceleration),
-            np.maximum(self.jerk, other.jerk),
-            max(self.tcp_speed, other.tcp_speed),
-        )
-
-    def max_rate(self, limits: Limits) -> float:
-        """The fastest rate, at most 1, at which the trajectory can be played within these limits."""
-        stretch = max(
-            (self.speed / limits.speed).max(),
-            self.tcp_speed / limits.tcp_speed,
-            np.sqrt((self.acceleration / limits.acceleration).max()),
-            np.cbrt((self.jerk / limits.jerk).max()),
-        )
-        return 1.0 / max(float(stretch) / math.sqrt(HEADROOM), 1.0)
-
-
 def time_path(
     cell: Workcell, path: Path, segments: list[Segment], transition_points: np.ndarray, duration: float = 0.0
 ) -> TimedSteps:
@@ -123,16 +84,6 @@ def time_path(
     return _CurveTiming(cell, path, segments, transition_points).solve(duration)
 
 
-def limit_ratios(cell: Workcell, points: np.ndarray, tool_speed: float | np.ndarray = math.inf) -> np.ndarray:
-    """For each step between control points, the factor by which time must stretch for it to keep the limits.
-
-    `tool_speed` is a further limit in m/s, for all steps or for each.
-    """
-    by_tool_speed = tool_steps(cell, points) / np.minimum(tool_speed, cell.limits.tcp_speed)
-    needed = np.maximum(step_times(points, cell.limits), by_tool_speed)  # s
-    return needed / (SPACING * math.sqrt(HEADROOM))
-
-
 def steady_speed_limits(limits: Limits, derivatives: PathDerivatives) -> np.ndarray:
     """The greatest constant sd that the limits allow: 3 x N x n, by each joint's speed, acceleration and jerk."""
     first, second, third = (abs(rows) + _TINY_DERIVATIVE for rows in derivatives)
@@ -140,14 +91,6 @@ def steady_speed_limits(limits: Limits, derivatives: PathDerivatives) -> np.ndar
     by_acceleration = np.sqrt(_ACCELERATION_FRACTION * limits.acceleration / second)
     by_jerk = np.cbrt(_JERK_FRACTION * limits.jerk / third)
     return np.array([by_speed, by_acceleration, by_jerk])
-
-
-def tool_steps(cell: Workcell, points: np.ndarray) -> np.ndarray:
-    """How far the tool goes from each control point to the next, in m; or of several hands' tools, the fastest."""
-    steps = chord_lengths(cell.query.tool_positions(points))
-    for hand in cell.other_hands():
-        steps = np.maximum(steps, chord_lengths(hand.robot.fk_batch(points)[:, :3, 3]))
-    return steps
 
 
 def _travel_of_other_hands(cell: Workcell, joints: np.ndarray, tangents: np.ndarray) -> np.ndarray:
@@ -229,7 +172,7 @@ class _CurveTiming:
         max_joint_speed = np.minimum(_SPEED_FRACTION * limits.speed, joint_speed)
         by_joint_speed = max_joint_speed / (abs(self._tangents) + _TINY_DERIVATIVE)
         cubed_by_jerk = _JERK_FRACTION * limits.jerk / (abs(derivatives.third) + _TINY_DERIVATIVE)
-        by_joints = np.minimum(_row_minima(by_joint_speed), np.cbrt(_row_minima(cubed_by_jerk)))
+        by_joints = np.minimum(row_minima(by_joint_speed), np.cbrt(row_minima(cubed_by_jerk)))
         fastest_travel = (
             np.maximum(travel, _travel_of_other_hands(cell, path.at(self._grid), self._tangents))
             if cell.hands
@@ -357,11 +300,6 @@ def _with_wide_dips(grid: np.ndarray, speeds: np.ndarray, seconds: float) -> np.
     return blocks
 
 
-def _row_minima(rows: np.ndarray) -> np.ndarray:
-    """As `rows.min(axis=1)`, which takes several times as long on short rows."""
-    return np.ascontiguousarray(rows.T).min(axis=0)
-
-
 def _slopes(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
     """As `np.gradient(values, grid)`, whose handling of its arguments takes longer than the sums do."""
     spans = grid[1:] - grid[:-1]
@@ -374,19 +312,8 @@ def _slowdown_needed(law: _TimeLaw, spline: _Spline) -> np.ndarray:
     """Step 3: for each grid point, the factor that the worst of the spline's steps that it shapes must be slowed by."""
     by_step = np.where(spline.ratios > 1.0, _SLOWDOWN_MARGIN * spline.ratios, 1.0)
     # A sample shapes the steps of its window, which the rest at the start shifts by two, and a difference by two more.
-    by_sample = _forward_maximum(by_step, spline.window_steps + 4)
+    by_sample = forward_maximum(by_step, spline.window_steps + 4)
     first_samples = np.minimum(law.times / spline.interval, len(by_sample) - 1).astype(int)
     by_span_after = np.maximum.reduceat(by_sample, first_samples)
     by_span_before = np.r_[1.0, by_span_after[:-1]]
     return np.maximum(by_span_after, by_span_before)
-
-
-def _forward_maximum(values: np.ndarray, width: int) -> np.ndarray:
-    """The greatest of the `width` values from each on. Each pass doubles the width that is covered."""
-    greatest = values.copy()
-    covered = 1
-    while covered < width:
-        shift = min(covered, width - covered)
-        greatest[:-shift] = np.maximum(greatest[:-shift], greatest[shift:])
-        covered += shift
-    return greatest

@@ -17,11 +17,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.motion.cubic_spline import b_spline_at
 from ur5e_ik.motion.moves import State
-from ur5e_ik.motion.playback import spline_at
 
 if TYPE_CHECKING:
-    from ur5e_ik.motion.time_parameterisation import Peaks
+    from ur5e_ik.motion.peaks import Peaks
 
 SPACING = 0.004  # s between control points
 MAX_DURATION = 900.0  # s
@@ -52,22 +52,26 @@ class Trajectory:
 
     def sample(self, t: float) -> State:
         """The joints in rad, rad/s and rad/s^2 at `t` s. Outside the duration, they are those of the nearer end."""
-        if math.isnan(t):
-            raise InputError("t is NaN")
-        knot = t / SPACING
+        knot = _knot_at(t)
         return State(
-            position=spline_at(self.control_points, knot, 0),
-            velocity=spline_at(self.control_points, knot, 1) / SPACING,
-            acceleration=spline_at(self.control_points, knot, 2) / SPACING**2,
+            position=b_spline_at(self.control_points, knot, 0),
+            velocity=b_spline_at(self.control_points, knot, 1) / SPACING,
+            acceleration=b_spline_at(self.control_points, knot, 2) / SPACING**2,
         )
 
     def position(self, t: float) -> np.ndarray:
         """The joints in rad at `t` s, as `sample` gives them, without their rates."""
-        return spline_at(self.control_points, t / SPACING, 0)
+        return b_spline_at(self.control_points, _knot_at(t), 0)
 
     def step_at(self, t: float) -> int:
         """The index, from 0, of the move that runs at `t` s. A blend belongs to the next move from its middle on."""
         return bisect.bisect_right(self.step_ends[:-1], t)
+
+
+def _knot_at(t: float) -> float:
+    if math.isnan(t):
+        raise InputError("t is NaN")
+    return t / SPACING
 
 
 def duration_of(points: np.ndarray) -> float:

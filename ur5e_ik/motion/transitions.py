@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.motion.time_parameterisation import limit_ratios
+from ur5e_ik.motion.peaks import limit_ratios
 from ur5e_ik.motion.trajectory import SPACING, knot_positions
 from ur5e_ik.scene.workcell import Workcell
 

@@ -41,11 +41,12 @@ from ur5e_ik.motion.moves import (
     max_tilt_of,
     pose_of,
 )
+from ur5e_ik.motion.peaks import Peaks
 from ur5e_ik.motion.pose_solutions import orientation_error
 from ur5e_ik.motion.segments import InnerMove, Segment, SegmentStart
 from ur5e_ik.motion.steps import build_segment, check_move
 from ur5e_ik.motion.tilt import tilts
-from ur5e_ik.motion.time_parameterisation import Peaks, TimedSteps
+from ur5e_ik.motion.time_parameterisation import TimedSteps
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, check_duration, control_points, duration_of, knot_positions
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.planning.plan_around import segment_around_obstacles

@@ -8,7 +8,7 @@ import numpy as np
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Move, State
-from ur5e_ik.motion.time_parameterisation import Peaks
+from ur5e_ik.motion.peaks import Peaks
 from ur5e_ik.motion.trajectory import Trajectory
 from ur5e_ik.planning.jobs import Job, finish
 from ur5e_ik.planning.pipeline import plan

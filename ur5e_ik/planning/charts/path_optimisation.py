@@ -19,6 +19,8 @@ import numpy as np
 
 from ur5e_ik.collision.lanes.lane_check import LaneCheck
 from ur5e_ik.errors import InputError
+from ur5e_ik.ik.angle_wrap import turns_toward
+from ur5e_ik.motion.path import chord_lengths, running_sum
 from ur5e_ik.motion.segments import check_clear
 from ur5e_ik.numerics.poses import polyline_length
 from ur5e_ik.planning.charts.chart import Chart, compile_chart, optimiser_bounds
@@ -128,7 +130,7 @@ class _SplineProgram:
         knots = np.r_[np.zeros(_DEGREE), inner_knots, np.ones(_DEGREE)]
         self._basis = BSpline(knots, np.eye(_CONTROL_POINTS), _DEGREE)
 
-        distances = np.r_[0.0, np.cumsum(np.linalg.norm(np.diff(path.joints, axis=0), axis=1))]
+        distances = running_sum(chord_lengths(path.joints))
         self._path_u = distances / distances[-1]
         self._inverse_length = 1.0 / distances[-1]
 
@@ -147,12 +149,12 @@ class _SplineProgram:
         free_weights = weights[:, 1:-1]
         cost_matrix = self._cost_matrix(len(samples))
         path_joints = np.column_stack([np.interp(samples, self._path_u, column) for column in self._path.joints.T])
-        whole_turns = math.tau * np.array(self._cell.multibody.periodic)
+        is_angle = np.array(self._cell.multibody.periodic)
 
         # In the subscripts, k is a sample, n a joint, d a coordinate, c a control point and m a constraint.
         def evaluate(variables: np.ndarray) -> Evaluation:
             joints, dq_dy, domain = self._sample_chart(weights @ self._control_points(variables))
-            joints += whole_turns * np.round((path_joints - joints) / math.tau)  # to the given path's 2π wrap
+            joints += turns_toward(joints, path_joints, is_angle)
 
             cost_by_joints = cost_matrix @ joints
             cost = 0.5 * float(np.sum(joints * cost_by_joints))

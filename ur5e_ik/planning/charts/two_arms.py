@@ -16,7 +16,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,14 +27,11 @@ from ur5e_ik.ik.angle_wrap import turns_toward, unbounded_joints
 from ur5e_ik.ik.self_motion import JOINT_COUNT
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
 from ur5e_ik.model.urdf import Description
-from ur5e_ik.motion.move_j import joint_segment
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ
-from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.steps import check_move
-from ur5e_ik.motion.time_parameterisation import time_path
-from ur5e_ik.motion.trajectory import SPACING, Trajectory
 from ur5e_ik.numerics.poses import cross_matrix, finite_vector, inverse
 from ur5e_ik.planning.charts.arm_solvers import solver_through
+from ur5e_ik.planning.charts.carry_timing import Carry, time_carry
 from ur5e_ik.planning.charts.chart import PoseChart
 from ur5e_ik.planning.charts.compiled_charts import TwoArmChart
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK, Linearised
@@ -43,7 +40,6 @@ from ur5e_ik.planning.charts.paths import find_path
 from ur5e_ik.planning.charts.stability import Stability
 from ur5e_ik.planning.charts.two_arm_models import TwoArmModel, find_two_arms, mount_two_arms, scene_of_both
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
-from ur5e_ik.planning.sampling.path_finder import Curve
 from ur5e_ik.robot import Robot, multibody_of, self_motion_of
 from ur5e_ik.scene.scene import workcell_of
 from ur5e_ik.scene.scene_parameters import controller_parameters
@@ -51,23 +47,13 @@ from ur5e_ik.scene.scene_parameters import controller_parameters
 if TYPE_CHECKING:
     from ur5e_ik.planning.convex.roadmap import Roadmap
 
-_RATE = 50.0  # Hz, of a carry's rows
 _CHART_TOLERANCE = 1e-4  # rad that the follower may be off the chart
 _IK_TOLERANCE = 1e-10  # m and rad
-_STRETCH_MARGIN = 1.01  # a follower whose tool is too fast is slowed by this much more than it needs
 
 # A goal that leaves spare joints free is looked for among these.
 _PSI_STEP = math.radians(3.0)  # or as many m, for a sliding joint
 _OTHER_SEED_COUNT = 100  # for the leader's IK
 _OTHER_SEED_SPREAD = 0.5  # rad or m; the standard deviation around the start
-
-
-class Carry(NamedTuple):
-    """A motion of both arms, at 50 Hz. Each row has the leader's joints, and then the follower's."""
-
-    times: np.ndarray  # s
-    positions: np.ndarray  # rad
-    velocities: np.ndarray  # rad/s
 
 
 class TwoArms(PoseChart):
@@ -243,7 +229,9 @@ class TwoArms(PoseChart):
             path = find_path(self.scene, chart, y_start, y_goal, near=joints, planning_time=planning_time, seed=seed)
         if optimise:
             path = optimise_path(self.scene, chart, path)
-        return self._time(path, move)
+        carry = time_carry(workcell_of(self.scene), self.follower, path.joints, move)
+        self._project_onto_chart(carry.positions)
+        return carry
 
     def controller_parameters(self) -> dict[str, Any]:
         """Those of one controller for the hands `leader` and `follower`, in this scene and at the first joints."""
@@ -359,28 +347,6 @@ class TwoArms(PoseChart):
             if is_free and (stability is None or stability.clearance(self.joints(y)) >= 0.0):
                 return y
         return first
-
-    def _time(self, curve: Curve, move: MoveJ) -> Carry:
-        """The motion along a curve at the move's speed, as rows at _RATE."""
-        if np.ptp(curve.joints, axis=0).max() <= MIN_TRAVEL:
-            return Carry(np.zeros(1), curve.joints[:1], np.zeros_like(curve.joints[:1]))
-        path = Path(curve.joints)
-        segment = joint_segment(move, curve.joints[-1], path)
-        trajectory = Trajectory(time_path(workcell_of(self.scene), path, [segment], np.array([path.length])).points)
-
-        ticks = math.ceil(trajectory.duration * self._stretch_for_follower(trajectory) * _RATE)
-        states = [trajectory.sample(t) for t in np.linspace(0.0, trajectory.duration, ticks + 1)]
-        positions = np.array([state.position for state in states])
-        velocities = np.array([state.velocity for state in states]) * trajectory.duration * _RATE / ticks
-        self._project_onto_chart(positions)
-        return Carry(np.arange(ticks + 1) / _RATE, positions, velocities)
-
-    def _stretch_for_follower(self, trajectory: Trajectory) -> float:
-        """The factor on time that keeps the follower's tool within its speed. The time law knows only the leader's."""
-        rows = np.delete(trajectory.control_points, slice(self._shared_count, self._leader_joint_count), axis=1)
-        tool_positions = self.follower.fk_batch(rows)[:, :3, 3]
-        peak_speed = np.linalg.norm(np.diff(tool_positions, axis=0), axis=1).max() / SPACING
-        return max(_STRETCH_MARGIN * peak_speed / workcell_of(self.scene).limits.tcp_speed, 1.0)
 
     def _project_onto_chart(self, rows: np.ndarray) -> None:
         """Solve the follower's joints in each row anew, in place, since the spline only comes near to the chart."""

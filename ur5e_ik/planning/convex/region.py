@@ -54,17 +54,18 @@ class Region:
         are_inside = (rows @ self.A.T <= self.b + _TOLERANCE).all(axis=-1)
         return are_inside if rows.ndim == 2 else bool(are_inside)
 
-    def span_of(self, start: np.ndarray, end: np.ndarray) -> tuple[float, float]:
-        """The fractions of the line between two points at which it enters and leaves. They are in order if it does."""
-        slacks = self.b + _TOLERANCE - self.A @ start
-        rates = self.A @ (end - start)
-        if (slacks[rates == 0.0] < 0.0).any():
-            return 1.0, 0.0
-        enters = np.max(slacks[rates < 0.0] / rates[rates < 0.0], initial=0.0)
-        leaves = np.min(slacks[rates > 0.0] / rates[rates > 0.0], initial=1.0)
-        return float(enters), float(leaves)
-
     def __repr__(self) -> str:
         size = f"{len(self.b)} faces in {len(self.seed)} coordinates"
         guarantee = f", under {100 * self.max_colliding:g} % colliding with {100 * self.confidence:g} % confidence"
         return f"<Region: {size}{guarantee if self.confidence else ''}>"
+
+
+def span_inside(region: Region, start: np.ndarray, end: np.ndarray) -> tuple[float, float]:
+    """The fractions of the line between two points at which it enters and leaves a region: in order, if it does."""
+    slacks = region.b + _TOLERANCE - region.A @ start
+    rates = region.A @ (end - start)
+    if (slacks[rates == 0.0] < 0.0).any():
+        return 1.0, 0.0
+    enters = np.max(slacks[rates < 0.0] / rates[rates < 0.0], initial=0.0)
+    leaves = np.min(slacks[rates > 0.0] / rates[rates > 0.0], initial=1.0)
+    return float(enters), float(leaves)

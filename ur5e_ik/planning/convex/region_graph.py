@@ -6,7 +6,7 @@ import numpy as np
 
 from ur5e_ik.ik.angle_wrap import turns_toward
 from ur5e_ik.planning.convex.conic import Cone, ConicProgram
-from ur5e_ik.planning.convex.region import Region
+from ur5e_ik.planning.convex.region import Region, span_inside
 
 _MIN_RADIUS = 1e-5  # of a ball in both regions; a thinner overlap is none
 _MAX_RADIUS = 1e3  # keeps the program bounded
@@ -60,7 +60,7 @@ class RegionGraph:
     def covers(self, start: np.ndarray, end: np.ndarray) -> bool:
         """Whether every point of a line is in some region."""
         covered = 0.0
-        for enters, leaves in sorted(region.span_of(start, end) for region in self.regions):
+        for enters, leaves in sorted(span_inside(region, start, end) for region in self.regions):
             if enters < covered or enters == 0.0:
                 covered = max(covered, leaves)
         return covered == 1.0

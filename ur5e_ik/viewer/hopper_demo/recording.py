@@ -32,7 +32,7 @@ def record(terrain: str, path: Path) -> dict[str, Any]:
     times = np.arange(1, round(_SECONDS / _FRAME_SECONDS) + 1) * _FRAME_SECONDS
     angles = times * _TARGET_SPEED / _CIRCLE_RADIUS - math.pi / 2.0
     targets = _CIRCLE_RADIUS * np.c_[np.cos(angles), np.sin(angles)]
-    with Chase(hopper, [0.0, 0.0, hopper.leg_length], waits=True) as chase:
+    with Chase(hopper, [0.0, 0.0, hopper.leg_length], wait=True) as chase:
         states = [chase.step(_FRAME_SECONDS, target) for target in targets]
 
     painter = _Painter(hopper)
@@ -45,7 +45,7 @@ def record(terrain: str, path: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be written: {error}") from None
     return {
-        "outcome": "stalled" if chase.stalled else "success",
+        "outcome": "stalled" if chase.stalled_time else "success",
         "time": _SECONDS,
         "hops": sum(before.contact and not after.contact for before, after in itertools.pairwise(states)),
         "distance": round(math.dist(states[-1].position[:2], targets[-1]), 3),

@@ -1,4 +1,4 @@
-"""Poses the hopper's problem for the solver, and refines it where a solution shows that it was not exact."""
+"""Formulates the hopper's problem for the solver, and refines it where a solution shows that it was not exact."""
 
 import math
 
@@ -10,7 +10,7 @@ from ur5e_ik.hopper.hop import ANGLES, CHANNELS, FOOT, FORCE, POSITION, Hop
 from ur5e_ik.hopper.inspection import even_times, force_excess, peaks, swing_depths
 from ur5e_ik.hopper.model import MAX_TILT, Model
 from ur5e_ik.hopper.program import FOOT_RATES, POINTS_IN_SEGMENT, Problem, hop_through, knots_of
-from ur5e_ik.hopper.terrain import HeightMap, Patch
+from ur5e_ik.hopper.terrain import HeightMap, Patch, agrees_with
 from ur5e_ik.hopper.timeline import Timeline
 
 # Places among a knot's variables.
@@ -28,7 +28,7 @@ _CHECKS_PER_POINT = 8
 _CHECKS_IN_SEGMENT = _CHECKS_PER_POINT * POINTS_IN_SEGMENT
 
 
-class Posing:
+class Formulation:
     """The `problem` of going from the knot `first` by way points to the knot `last`. A first force of NaN is free."""
 
     def __init__(
@@ -73,7 +73,7 @@ class Posing:
         problem.guess[is_reused] = knots_of(earlier, times)[is_reused]
 
     def refine(self, knots: np.ndarray, hop: Hop) -> str | None:
-        """Go on from a solution, and pose anew what its hop gets wrong. Returns that in words; or None, if nothing."""
+        """Go on from a solution, and restate what its hop gets wrong. Returns that in words; or None, if nothing."""
         self.problem.guess[:] = knots
         feet = knots[[stance[0] for stance in self._stances], FOOT]
         is_any_steep = is_too_steep(self._terrain, feet[1:], self._model.friction).any()
@@ -94,7 +94,7 @@ class Posing:
         }
         return next((name for name, is_broken in was_broken.items() if is_broken), None)
 
-    # Each of these poses one constraint anew where the solution breaks it, and returns whether it did.
+    # Each of these restates one constraint where the solution breaks it, and returns whether it did.
 
     def _lift_swings(self, knots: np.ndarray, hop: Hop) -> bool:
         depths = swing_depths(hop, self._terrain)
@@ -148,7 +148,7 @@ class Posing:
 
     def _is_exact_at(self, stance: int, foot: np.ndarray) -> bool:
         """Whether a stance's patch has the ground's own height and slope under the foot."""
-        return stance == 0 or self._terrain.agrees_with(self.problem.patches[stance], foot, EXACTLY)
+        return stance == 0 or agrees_with(self._terrain, self.problem.patches[stance], foot, EXACTLY)
 
     def _floors(self, guess: Hop) -> np.ndarray:
         """The least heights of a swinging foot's control points: above the ground that the guess passes near each."""
