@@ -9,6 +9,7 @@ from two_arm_cell import SEVEN_HOME, two_arms
 from ur5e_ik.errors import NoControllerError
 from ur5e_ik.viewer.pendant.blame import blamed_in
 from ur5e_ik.viewer.pendant.jog import Direction
+from ur5e_ik.viewer.pendant.taught_points import is_standing_still
 
 POST = {"post": [0.49, -0.08, 0.25, 0.06, 0.06, 0.5]}  # between the tool and a place 0.42 m along -y
 UP = Direction(False, 2, 1)
@@ -190,7 +191,7 @@ def test_a_jog_goes_along_the_frames_axis_and_ends_when_the_page_falls_silent(tm
     x, y, z = pendant.arm.tool_pose[:3, 3] - start[:3, 3]
     assert (x, z) == pytest.approx((0, 0), abs=1e-4)
     assert 0.05 <= y <= 0.05 * 1.3  # 50 mm/s, for a second and the time-out
-    assert pendant.session.is_standing_still()
+    assert is_standing_still(pendant.session.seen)
 
 
 def test_stop_ends_a_jog_though_its_button_stays_down(pendant):
@@ -285,3 +286,12 @@ def test_turning_moving_off_does_not_wait_for_the_update(pendant):
     pendant.run(0.4)
     assert not pendant.session.may_move
     assert pendant.arm.joints == pytest.approx(stopped, abs=1e-12)
+
+
+@pytest.mark.parametrize(("output", "stays_allowed"), [("stream_controller", False), ("joint_states", True)])
+def test_a_reload_turns_a_robots_moving_off_even_if_the_old_page_leaves_last(tmp_path, output, stays_allowed):
+    pendant = PendantRig(tmp_path, output=output)
+    pendant.do(pendant.allow_moving, True)
+    pendant.do(pendant.open_page)
+    pendant.do(pendant.close_page, is_last=False)
+    assert pendant.session.may_move == stays_allowed

@@ -12,7 +12,7 @@ from ur5e_ik.viewer.page.arm_panel import ArmPanel
 from ur5e_ik.viewer.page.page import Page
 from ur5e_ik.viewer.pendant.folder import MAX_UPLOAD, Folder
 from ur5e_ik.viewer.pendant.pendant import Pendant
-from ur5e_ik.viewer.server import serving
+from ur5e_ik.viewer.server import address_of, serving
 
 _ARM_PERIOD = 1 / 30  # s between two updates of an arm, which must be well within the controller's twist_timeout
 _PAGE_PERIOD = 0.1  # s
@@ -38,7 +38,7 @@ def run(namespaces: list[str], host: str, port: int, folder: str = ".", parent: 
         # One byte too many gets through, for the pendant to say that the file is too large.
         server = stack.enter_context(serving(host, port, max_upload=MAX_UPLOAD + 1))
         page = Page(server, pendants)
-        print(f"The viewer is at http://{host}:{server.get_port()}", flush=True)
+        print(f"The pendant is at {address_of(server)}", flush=True)
         with ThreadPoolExecutor(len(pendants)) as threads:
             loops = [threads.submit(_keep_updating, panel, ending) for panel in page.panels]
             try:

@@ -1,4 +1,4 @@
-"""The web server behind the viewer's page."""
+"""The web server behind the pendant, and behind the hopper's page."""
 
 import contextlib
 import io
@@ -13,7 +13,6 @@ from websockets.asyncio import server as websocket_server
 from ur5e_ik.errors import Error
 
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
-_LOOPBACK_HOSTS_IN_URLS = ("127.0.0.1", "localhost", "[::1]")
 _UPLOAD_START = "FileTransferStartUpload"
 
 
@@ -36,9 +35,22 @@ def serving(host: str, port: int, max_upload: int = 0) -> Iterator[viser.ViserSe
             server.stop()
 
 
+def address_of(server: viser.ViserServer) -> str:
+    """The URL of its page."""
+    return _url(server.get_host(), server.get_port())
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if _is_ipv6(host) else f"http://{host}:{port}"
+
+
+def _is_ipv6(host: str) -> bool:
+    return ":" in host
+
+
 def _check_can_listen(host: str) -> None:
     """Raises OSError if the address is not one of this machine's, which viser would take for a port in use."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    family = socket.AF_INET6 if _is_ipv6(host) else socket.AF_INET
     socket.create_server((host, 0), family=family).close()
 
 
@@ -62,7 +74,7 @@ def _connections_guarded(host: str, max_upload: int) -> Iterator[None]:
     def serve_own_page(handler: Any, address: str, port: int, **options: Any) -> Any:
         origins = None
         if host in _LOOPBACK_HOSTS:
-            origins = [f"http://{name}:{port}" for name in _LOOPBACK_HOSTS_IN_URLS]
+            origins = [_url(name, port) for name in _LOOPBACK_HOSTS]
         return serve(handler, address, port, origins=origins, create_connection=Connection, **options)
 
     websocket_server.serve = serve_own_page

@@ -22,6 +22,9 @@ _FIGURE_SIZE = (4.8, 3.0)  # inches, at 100 dots each
 _SHOWN = 1.8  # m to each side of the origin
 # Takes a point of the world to the picture's right and up: a view from the front, a little to the side and above.
 _PROJECTION = np.array([[0.97, 0.26, 0.0], [-0.11, 0.41, 0.91]])
+_PICTURE_X = (-2.25, 2.25)  # m, as projected
+_PICTURE_Y = (-1.25, 1.55)  # m
+_FACE_SHADES = (0.75, 0.9, 1.2)  # of the body, by the axis that a face looks along
 _RISER_SHADE = 0.75
 _SHADE_PER_METRE = 0.6  # of height, by which the ground gets lighter
 
@@ -57,7 +60,7 @@ class _Painter:
         self._hopper = hopper
         figure = Figure(_FIGURE_SIZE)
         self._canvas = FigureCanvasAgg(figure)
-        axes = figure.add_axes((0.0, 0.0, 1.0, 1.0), aspect="equal", xlim=(-2.25, 2.25), ylim=(-1.25, 1.55))
+        axes = figure.add_axes((0.0, 0.0, 1.0, 1.0), aspect="equal", xlim=_PICTURE_X, ylim=_PICTURE_Y)
         axes.set_axis_off()
         profile = world.ground_profile(hopper)
         xs = np.unique(profile[:, 0].clip(-_SHOWN, _SHOWN))
@@ -84,10 +87,9 @@ class _Painter:
         for axis, face in enumerate(self._faces):
             out, first, second = np.roll(half_sides, -axis, axis=0)
             middle = state.position + np.sign(out @ toward_eye) * out
-            face.set_xy(
-                _projected(middle + np.array([first + second, first - second, -first - second, second - first])).T
-            )
-            face.set_color(_colour(world.BODY_COLOUR) * (0.75, 0.9, 1.2)[axis])
+            corners = middle + np.array([first + second, first - second, -first - second, second - first])
+            face.set_xy(_projected(corners).T)
+            face.set_color(_colour(world.BODY_COLOUR) * _FACE_SHADES[axis])
         self._canvas.draw()
         return Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
 

@@ -43,6 +43,7 @@ def ground_profile(hopper: Hopper) -> np.ndarray:
 
 
 def body_pose(state: HopperState) -> np.ndarray:
+    """4x4."""
     return from_xyz_rpy(*state.position, *state.angles)
 
 

@@ -68,7 +68,8 @@ class ArmPanel:
         for folder in self._contents:
             folder.remove()
         self._joint_names = pendant.session.cell.robot.joint_names
-        self._widgets = widgets = Widgets(gui, pendant)
+        widgets = Widgets(gui, pendant)
+        self._widgets = widgets
         with self.head, gui.add_folder(None) as head:
             self._add_head(widgets)
         builders = (

@@ -11,6 +11,8 @@ from ur5e_ik.viewer.pendant import units
 from ur5e_ik.viewer.pendant.pendant import Pendant
 from ur5e_ik.viewer.pendant.target import Target
 
+_FIRST_WIDTH = 40.0  # mm, in the gripper's input
+
 
 def add_move_tab(widgets: Widgets, pendant: Pendant) -> None:
     session = pendant.session
@@ -86,7 +88,7 @@ def _add_gripper(widgets: Widgets, pendant: Pendant) -> None:
 
     widgets.heading("Gripper")
     widgets.remark(opening)
-    width = widgets.gui.add_number("Width, mm", 40.0, min=0.0, step=1.0)
+    width = widgets.gui.add_number("Width, mm", _FIRST_WIDTH, min=0.0, step=1.0)
     widgets.row(3)
     widgets.moving_button("Open", partial(pendant.grip, "open"))
     widgets.moving_button("Close", partial(pendant.grip, "close"))

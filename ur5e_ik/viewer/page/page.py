@@ -67,7 +67,8 @@ class Page:
         ]
         self._choose_arm(0)
         server.on_client_connect(self._reset_view_of)
-        server.on_client_disconnect(self._on_leave)
+        server.on_client_connect(self._on_open)
+        server.on_client_disconnect(self._on_close)
 
     def update(self) -> None:
         """Show every arm's status, and that the pendant itself is alive."""
@@ -127,11 +128,16 @@ class Page:
         for index, button in enumerate(self._arm_buttons):
             button.color = "indigo" if index == chosen else "gray"
 
-    async def _on_leave(self, client: viser.ClientHandle) -> None:
+    async def _on_open(self, _: viser.ClientHandle) -> None:
+        """A coroutine, so that viser runs it before any event of that page."""
+        for pendant in self._pendants:
+            pendant.submit(pendant.open_page, quietly=True)
+
+    async def _on_close(self, client: viser.ClientHandle) -> None:
         is_last = not self._server.get_clients().keys() - {client.client_id}
         for pendant in self._pendants:
             pendant.jog.release()
-            pendant.submit(partial(pendant.leave, is_last=is_last), quietly=True)
+            pendant.submit(partial(pendant.close_page, is_last=is_last), quietly=True)
 
     def _add_ground(self) -> None:
         self._server.scene.add_grid(

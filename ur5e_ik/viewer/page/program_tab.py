@@ -109,9 +109,10 @@ def _step_list(pendant: Pendant) -> str:
     running = pendant.player.running_step()
     middle = editor.step if running is None else running
     first = max(0, min(middle - _LISTED_STEPS // 2, len(steps) - _LISTED_STEPS))
+    css_classes = {editor.step: "pendant-chosen", running: "pendant-running"}  # the latter, if a step is both
     rows = []
     for index, words in list(enumerate(steps))[first : first + _LISTED_STEPS]:
-        css_class = "pendant-running" if index == running else "pendant-chosen" if index == editor.step else ""
+        css_class = css_classes.get(index, "")
         rows.append(f'<li class="{css_class}"><small>{index + 1}</small>{escaped(words)}</li>')
     if len(steps) > _LISTED_STEPS:
         rows.append(f"<li><small></small>of {len(steps)} steps</li>")

@@ -10,7 +10,7 @@ from ur5e_ik.viewer.page.widgets import Widgets, as_options, escaped
 from ur5e_ik.viewer.pendant.session import Session
 from ur5e_ik.viewer.pendant.units import angles_of, in_millimetres, joint_unit
 
-AXES = ("X", "Y", "Z", "Roll", "Pitch", "Yaw")
+_AXES = ("X", "Y", "Z", "Roll", "Pitch", "Yaw")
 _UNITS = ("mm", "mm", "mm", "°", "°", "°")
 _NEAR_LIMIT = 0.03  # of a joint's range
 _MAX_LISTED_FRAMES = 200
@@ -37,7 +37,7 @@ def reference_pose(session: Session) -> np.ndarray:
 def pose_table(session: Session) -> str:
     pose = inverse(reference_pose(session)) @ session.tool_pose()
     values = (*in_millimetres(pose[:3, 3]), *angles_of(pose))
-    cells = [_cell(axis, f"{value:.1f}", unit) for axis, value, unit in zip(AXES, values, _UNITS, strict=True)]
+    cells = [_cell(axis, f"{value:.1f}", unit) for axis, value, unit in zip(_AXES, values, _UNITS, strict=True)]
     remark = '<div class="pendant-remark">The pose is in world.</div>' if session.frame == TCP else ""
     return f'<div class="pendant-numbers" aria-label="Tool pose">{"".join(cells)}</div>{remark}'
 

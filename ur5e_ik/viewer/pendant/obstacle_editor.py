@@ -21,12 +21,14 @@ from ur5e_ik.viewer.pendant.units import MILLIMETRES_PER_METRE
 
 _NEW_SIZES = {Box: (0.2, 0.2, 0.2), Sphere: (0.2, 0.2, 0.2), Capsule: (0.1, 0.1, 0.5)}  # m
 _MAX_MESH_IN_METRES = 5.0  # a file that spans more units is taken to be in millimetres
+_MAX_STEM_LENGTH = 40  # characters of a file's name that go into its obstacle's
 _MAX_UNDONE = 100
 
 # Where a new obstacle may be put: on circles about the arm's first joint, first to either side as the page sees it.
 _DISTANCES = (0.45, 0.85, 1.2, 1.6)  # m, to its near side
 _BEARINGS = np.radians([60, -115, 100, -155, -70, 140, -25, 20])  # from x
 _CLEARANCE = 0.15  # m from the arm's joints, and from the middle of other obstacles
+_POINTS_PER_LINK = 5  # at which that is checked
 
 
 class ObstacleEditor:
@@ -80,7 +82,9 @@ class ObstacleEditor:
         high = triangles.max(axis=(0, 1))
         is_in_millimetres = (high - low).max() > _MAX_MESH_IN_METRES
         scale = 1.0 / MILLIMETRES_PER_METRE if is_in_millimetres else 1.0
-        stem = "".join(letter if letter.isalnum() else "_" for letter in plain_name.removesuffix(suffix))[:40]
+        stem = "".join(letter if letter.isalnum() else "_" for letter in plain_name.removesuffix(suffix))[
+            :_MAX_STEM_LENGTH
+        ]
         name = self._new_name(name, stem)
         file = str(self._folder.store_mesh(suffix, content))
         self._add(PlacedObstacle(Mesh, name, np.eye(4), scale * (high - low), file, scale, (low + high) / 2))
@@ -130,7 +134,7 @@ class ObstacleEditor:
         """A pose at the height of the arm's base where something of this size is clear of the arm."""
         cell = self._session.cell
         centres = cell.robot.joint_centres(self._session.seen.joints)
-        arm = np.linspace(centres[:-1], centres[1:], 5).reshape(-1, 3)
+        arm = np.linspace(centres[:-1], centres[1:], _POINTS_PER_LINK).reshape(-1, 3)
         others = [each.pose[:3, 3] for each in self.obstacles.values() if each.size.any()]
         occupied = np.array([*arm, *others])
         base_height = cell.robot.fk(cell.robot.neutral, cell.settings.base_link)[2, 3]

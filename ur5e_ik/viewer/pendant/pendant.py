@@ -124,9 +124,9 @@ class Pendant:
 
     def allow_moving(self, is_allowed: bool) -> None:
         """Taking it away stops the arm."""
-        self.target.interrupt()
+        self.target.interrupt()  # one that the arm has followed until now
         self.session.may_move = is_allowed
-        self.target.interrupt()
+        self.target.interrupt()  # one that was only shown, and would be followed from now
         if not is_allowed:
             self.stop()
 
@@ -135,12 +135,15 @@ class Pendant:
         self.stop()
         self.submit(lambda: self.allow_moving(False))
 
-    def leave(self, *, is_last: bool) -> None:
-        """A page has gone away. Whoever opens the next finds a robot's moving off again."""
+    def open_page(self) -> None:
+        """A page has opened, and must find a robot's moving off: after a reload, the old one may not have left yet."""
+        self._turn_robots_moving_off()
+
+    def close_page(self, *, is_last: bool) -> None:
+        """A page has gone away."""
         self.target.release()
-        if is_last and self.has_arm and self.session.cell.settings.has_robot():
-            self.target.interrupt()
-            self.session.may_move = False
+        if is_last:
+            self._turn_robots_moving_off()
 
     def choose_hand(self, name: str) -> None:
         self.jog.halt()
@@ -201,6 +204,12 @@ class Pendant:
         return None if solution.violation or self.headline.state == Activity.TRACKING else solution
 
     # The update
+
+    def _turn_robots_moving_off(self) -> None:
+        """Unlike `allow_moving`, it lets a program play on."""
+        if self.session.cell.settings.has_robot():
+            self.target.interrupt()
+            self.session.may_move = False
 
     def _stop_quietly(self) -> None:
         with contextlib.suppress(Error, RuntimeError):  # `update` tries again, and reports

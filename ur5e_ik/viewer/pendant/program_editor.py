@@ -13,17 +13,17 @@ import numpy as np
 from ur5e_ik.errors import ConfigError, Error
 from ur5e_ik.formats.atomic_write import write_atomically
 from ur5e_ik.formats.files import MAX_YAML, read_text
-from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.motion.points import Point
 from ur5e_ik.motion.program import Program, parse_program
 from ur5e_ik.motion.written_steps import ORIENTATIONS
-from ur5e_ik.numerics.poses import from_position_orientation, inverse, to_xyz_rpy
+from ur5e_ik.numerics.poses import from_position_orientation
 from ur5e_ik.viewer.pendant.folder import Folder
 from ur5e_ik.viewer.pendant.names import checked_name
 from ur5e_ik.viewer.pendant.program_text import EMPTY, ProgramText
 from ur5e_ik.viewer.pendant.session import Session, Tone
 from ur5e_ik.viewer.pendant.step_forms import StepForm
 from ur5e_ik.viewer.pendant.target import Target
+from ur5e_ik.viewer.pendant.taught_points import point_in_frame
 
 _UNNAMED = "the program"
 _NEW_FILE = "program.yaml"
@@ -128,12 +128,7 @@ class ProgramEditor:
             joints = self._target.solution.joints
         if as_joints:
             return {"joints": joints.tolist()}
-        link = session.cell.multibody.links.get(session.frame)
-        if link is not None and link.body > 0:
-            raise Error(f"The frame '{session.frame}' moves with the arm. Choose a fixed one to teach in.")
-        pose = to_xyz_rpy(inverse(session.frame_pose()) @ session.tool_pose(joints))
-        point: Point = {"position": list(pose[:3]), "rpy": list(pose[3:])}
-        return point if session.frame == WORLD else point | {"frame": session.frame}
+        return point_in_frame(session.tool_pose(joints), session.frame, session.frame_pose(), session.cell.multibody)
 
     def _store_point(self, name: str, point: Point) -> None:
         self._change(self.program.with_point(name, point))

@@ -13,11 +13,11 @@ from ur5e_ik.errors import Code, Error, MoveError
 from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Activity
+from ur5e_ik.viewer.pendant.taught_points import is_standing_still
 
 if TYPE_CHECKING:
     from ur5e_ik.ros.client.client import Client
 
-_STANDING_STILL = 0.01  # rad/s, of the fastest joint
 _SLOW_CHANGE_SECONDS = 30.0
 _POLL_PERIOD = 0.1  # s
 _NOTICE_RANGE = 0.005  # rad; a notice is out of date once a joint has moved so far
@@ -100,12 +100,9 @@ class Session:
         """The 4x4 pose in `world` of the chosen frame."""
         return self.tool_pose() if self.frame == TCP else self.cell.frame_pose(self.frame, self.seen.joints)
 
-    def is_standing_still(self) -> bool:
-        return bool(np.abs(self.seen.velocities).max() < _STANDING_STILL)
-
     def require_standing_still(self) -> None:
         self.require_controller()
-        if not self.is_standing_still():
+        if not is_standing_still(self.seen):
             raise Error("The arm is moving. Try again once it stands still.")
 
     def require_controller(self) -> None:
@@ -186,7 +183,7 @@ class Session:
         if self.notice is None:
             return
         if self._joints_at_notice is None:
-            if self.is_standing_still():
+            if is_standing_still(self.seen):
                 self._joints_at_notice = self.seen.joints
                 self._was_blocked = self.seen.status.state == Activity.BLOCKED
             return

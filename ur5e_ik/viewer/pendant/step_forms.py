@@ -32,6 +32,7 @@ FIELDS = {
 }
 
 _TITLES = {"move_j": "MoveJ", "move_l": "MoveL", "move_c": "MoveC", "move_path": "Follow a path"}
+_BARE_FIELDS = {"move_j": "point", "move_l": "point", "wait": "seconds"}  # how a value without a name is worded
 _MAX_DESCRIPTION = 90  # characters
 
 
@@ -86,7 +87,7 @@ def step_in_words(step: Any, degrees: bool) -> str:
     if isinstance(fields, dict):
         parts = [_field_in_words(kind, name, value, degrees) for name, value in fields.items()]
     else:
-        parts = [_field_in_words(kind, "point" if kind in _TITLES else "seconds" if kind == "wait" else "", fields)]
+        parts = [_field_in_words(kind, _BARE_FIELDS.get(kind, ""), fields)]
     return f"{title} {', '.join(filter(None, parts))}".strip()[:_MAX_DESCRIPTION]
 
 
