@@ -9,11 +9,15 @@ import numpy as np
 
 import ur5e_ik
 
-with ur5e_ik.Controller() if "--offline" in sys.argv else ur5e_ik.connect() as arm:
+RADIUS = 0.05  # m
+PERIOD = 0.02  # s
+
+arm = ur5e_ik.Controller() if "--offline" in sys.argv else ur5e_ik.connect()
+with arm:
     pose = arm.tool_pose
-    centre = pose[:3, 3] - [0.05, 0, 0]
+    centre = pose[:3, 3] - [RADIUS, 0, 0]
     for angle in np.linspace(0, 2 * np.pi, 100):
-        pose[:3, 3] = centre + 0.05 * np.array([np.cos(angle), np.sin(angle), 0])
+        pose[:3, 3] = centre + RADIUS * np.array([np.cos(angle), np.sin(angle), 0])
         arm.set_pose(pose)
-        arm.sleep(0.02)
+        arm.sleep(PERIOD)
     print(arm.status.message)

@@ -48,20 +48,20 @@ def play(robot):
     print(f"ended {abs(robot.joints - carry.positions[-1]).max():.6f} rad from the goal")
 
 
-def play_in_the_viewer():
+def play_on_the_pendant():
     """The same with the node, which takes the same parameters from a file."""
     with contextlib.ExitStack() as stack:
         config = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "two_arms.yaml"
         config.write_text(yaml.safe_dump(arms.controller_parameters()))
-        for words in (["controller", "--config", config], ["view"]):
-            process = stack.enter_context(subprocess.Popen([sys.executable, "-m", "ur5e_ik", *words], cwd="/"))
-            stack.callback(process.terminate)
+        command = [sys.executable, "-m", "ur5e_ik", "controller", "--view", "--config", config]
+        process = stack.enter_context(subprocess.Popen(command, cwd=config.parent))
+        stack.callback(process.terminate)
         robot = stack.enter_context(ur5e_ik.connect(timeout=30))
-        input("Open the viewer, then press Enter.\n")
+        input("Open the pendant at the address that is printed, then press Enter.\n")
         play(robot)
 
 
 if "--view" in sys.argv:
-    play_in_the_viewer()
+    play_on_the_pendant()
 else:
     play(ur5e_ik.Controller(**arms.controller_parameters()))
