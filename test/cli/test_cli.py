@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -42,6 +43,18 @@ def test_fk_takes_numbers_as_people_type_them(cli, joints):
         assert cli("fk", *words, "--degrees")["position"] == pytest.approx([0.4919, 0.1333, 0.4879])
 
 
+def test_the_help_begins_with_the_basics_and_lists_every_command(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main([])
+    listed = re.findall(r"^ {4}([a-z][\w-]*)", capsys.readouterr().err, re.M)
+    assert listed[:5] == ["controller", "movej", "movel", "status", "stop"]
+    with pytest.raises(SystemExit, match="2"):
+        main(["nothing"])
+    assert re.findall(r"[\w-]+", capsys.readouterr().err.partition("choose from")[2]) == listed
+    manual = (ROOT / "docs" / "commands.md").read_text()
+    assert [name for name in listed if f"`{name}`" not in manual] == []
+
+
 def test_ik_undoes_fk_in_the_pendants_terms(cli):
     q = [20, -80, 100, -100, -70, 30]
     shown = cli("fk", *q, "--degrees", "--frame", "base")
@@ -60,6 +73,7 @@ def test_ik_undoes_fk_in_the_pendants_terms(cli):
 
 def test_check_tells_files_apart_and_names_faults(cli, tmp_path):
     assert cli("check", SEVEN)["ik"] == "numerical"
+    assert cli("check", ROOT / "harness" / "data" / "iiwa.urdf")["ik"] == "closed form and numerical"
     assert "belt" in cli("check", "lab")["obstacles"]
     assert cli("check", ROOT / "examples" / "05_pick.yaml", "--config", "lab")["steps"] == 5
     assert "step 1" in cli("check", ROOT / "examples" / "05_pick.yaml", code=1)["message"]

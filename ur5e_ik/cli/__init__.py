@@ -1,5 +1,5 @@
 """The `ur5e_ik` command.
 
-`arguments` declares each subcommand, with the function that runs it. That function takes the parsed options, and
+`subcommands` declares each subcommand, with the function that runs it. That function takes the parsed options, and
 returns an `output.Answer` for `main` to print.
 """

@@ -1,13 +1,18 @@
 """Parses the command line of `ur5e_ik`, with numbers as people type them."""
 
 import argparse
-import sys
 from argparse import ArgumentParser
 from typing import NoReturn
 
 from ur5e_ik.cli import typed_numbers
+from ur5e_ik.cli.output import warn
 from ur5e_ik.cli.subcommands import XACRO_ARGS, add_subcommands
 from ur5e_ik.formats import decimal_commas
+
+_DESCRIPTION = """\
+Moves a UR5e. Start `ur5e_ik controller --view`, and in another terminal try
+`ur5e_ik movel 0 0 -0.1 --relative`. ROS arguments follow --ros-args."""
+_EXIT_USAGE = 2  # as argparse has it
 
 
 def parse(words: list[str]) -> argparse.Namespace:
@@ -26,18 +31,20 @@ def parse(words: list[str]) -> argparse.Namespace:
     if decimal_comma:
         warnings.append(decimal_commas.explanation(decimal_comma))
 
+    parser = _build_parser()
+    if not own_words:
+        parser.exit(_EXIT_USAGE, parser.format_help())
     try:
-        options = _build_parser().parse_args(typed_numbers.split_numbers(_repeat_xacro_flag(own_words)))
+        options = parser.parse_args(typed_numbers.split_numbers(_repeat_xacro_flag(own_words)))
     except _UsageError as error:
         error.parser.exit_with_usage("; ".join([error.message, *warnings]))
-    for warning in warnings:
-        print(f"ur5e_ik: warning: {warning}", file=sys.stderr)
 
     for name, value in vars(options).items():
         if isinstance(value, str):
             setattr(options, name, typed_numbers.without_padding(value))
     options.ros_arguments = words[split:]
-    options.warnings = warnings
+    options.warnings = []
+    warn(options, warnings)
     return options
 
 
@@ -72,6 +79,6 @@ def _repeat_xacro_flag(words: list[str]) -> list[str]:
 
 
 def _build_parser() -> _Parser:
-    parser = _Parser(prog="ur5e_ik", description="Moves a UR5e. ROS arguments follow --ros-args.")
+    parser = _Parser(prog="ur5e_ik", description=_DESCRIPTION, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_subcommands(parser)
     return parser

@@ -14,6 +14,7 @@ from ur5e_ik.errors import ConfigError, Error, InputError
 from ur5e_ik.formats.files import read_text, read_yaml
 from ur5e_ik.model.chain_guess import guess_chain
 from ur5e_ik.planning.convex.configured import roadmap_warnings
+from ur5e_ik.robot import has_branches
 from ur5e_ik.scene.obstacles import Mesh
 from ur5e_ik.scene.plausibility import warnings_about
 from ur5e_ik.scene.robot_description import read_urdf
@@ -110,7 +111,7 @@ def _check_cell(options: Namespace, namespace: str | None, title: str) -> Answer
     fields: dict[str, Any] = {
         "chain": f"{cell.settings.base_link} to {cell.settings.tip_link}",
         "joints": ", ".join(cell.robot.joint_names),
-        "ik": "closed form and numerical" if cell.is_ur else "numerical",
+        "ik": "closed form and numerical" if has_branches(cell.robot) else "numerical",
         "shapes": _names_of(cell.keep_outs.arm.solids),
         "rods": _names_of(cell.keep_outs.arm.fallback_capsules),
         "obstacles": _names_of(cell.keep_outs.obstacles),
@@ -140,7 +141,7 @@ def _gaps_in_the_guard(cell: Workcell) -> dict[str, str]:
         "unguarded": ", ".join(unguarded_links(cell)),
         "unchecked": ", ".join(f"{one} with {other}" for one, other in arm.always_touching),
         "cramped": ", ".join(f"{one} with {other}" for one, other in arm.often_touching),
-        "loose": ", ".join(f"{link} by {1000 * proud:.0f} mm" for link, proud in arm.loose.items()),
+        "loose": ", ".join(f"{link} by {1000 * excess:.0f} mm" for link, excess in arm.loose.items()),
     }
     return {name: text for name, text in fields.items() if text}
 

@@ -1,16 +1,15 @@
 """`ur5e_ik record-episodes` and `ur5e_ik replay`, with a running controller."""
 
 import contextlib
-import math
 import sys
 import time
 from argparse import Namespace
 
 from ur5e_ik.cli.live import connect
-from ur5e_ik.cli.output import Answer
+from ur5e_ik.cli.options import seconds_from
+from ur5e_ik.cli.output import Answer, tell
 from ur5e_ik.episodes import Dataset, Recorder
 from ur5e_ik.errors import Code, InputError
-from ur5e_ik.numerics.poses import non_negative
 
 _POLL_PERIOD = 0.02  # s
 _DISCARD_KEY = "d"
@@ -19,7 +18,7 @@ _QUIT_KEY = "q"
 
 def record(options: Namespace) -> Answer:
     """Record one episode, for --seconds or until Ctrl-C; or with --interactive, as many as the user starts."""
-    seconds = math.inf if options.seconds is None else non_negative(options.seconds, "--seconds")
+    seconds = seconds_from(options)
     cameras = _cameras(options.camera or [])
     with connect(options) as arm:
         recorder = arm.record(
@@ -44,7 +43,7 @@ def replay(options: Namespace) -> Answer:
     """Move to an episode's start, and play it."""
     episode = Dataset(options.folder)[options.episode]
     with connect(options) as arm:
-        arm.replay(episode, speed=options.speed, gripper=not options.no_gripper)
+        arm.replay(episode, speed=options.speed_scale, gripper=not options.no_gripper)
     text = f"played episode {episode.index}"
     return Answer({"error_code": int(Code.SUCCESS), "message": text}, text)
 
@@ -63,7 +62,7 @@ def _cameras(assignments: list[str]) -> dict[str, str]:
 def _record_for(recorder: Recorder, seconds: float) -> bool:
     """Returns whether the episode lasted so long on the controller's clock, and did not end by itself."""
     recorder.start()
-    _tell("recording; Ctrl-C saves the episode and ends")
+    tell("recording; Ctrl-C saves the episode and ends")
     while recorder.is_recording and recorder.frame_count < seconds * recorder.fps:
         time.sleep(_POLL_PERIOD)
     return recorder.is_recording
@@ -75,20 +74,15 @@ def _record_by_keys(recorder: Recorder) -> None:
         answer = _ask(f"recording; Enter saves, {_DISCARD_KEY} and Enter discards")
         if answer == _DISCARD_KEY:
             recorder.discard()
-            _tell("discarded")
+            tell("discarded")
         else:
-            _tell(f"saved episode {recorder.save()}")
+            tell(f"saved episode {recorder.save()}")
         if answer == _QUIT_KEY:
             return
 
 
 def _ask(prompt: str) -> str:
     """The line that the user types. The end of the input counts as asking to end."""
-    _tell(prompt)
+    tell(prompt)
     line = sys.stdin.readline()
     return line.strip().lower() if line else _QUIT_KEY
-
-
-def _tell(message: str) -> None:
-    """On standard error, which leaves the output to --json."""
-    print(message, file=sys.stderr, flush=True)

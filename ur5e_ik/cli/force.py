@@ -2,26 +2,25 @@
 
 import contextlib
 import math
-import sys
 import time
 from argparse import Namespace
 
 import numpy as np
 
 from ur5e_ik.cli.live import connect
-from ur5e_ik.cli.output import Answer, format_table, pose_fields
-from ur5e_ik.cli.subcommands import TWIST_AXES
+from ur5e_ik.cli.options import seconds_from
+from ur5e_ik.cli.output import Answer, format_table, pose_fields, tell
+from ur5e_ik.cli.subcommands import TWIST_AXES, WEIGHING_SPEED, WEIGHING_TILT
+from ur5e_ik.cli.teaching import save_if_asked, tool_settings
 from ur5e_ik.control.contact.weighing import weigh
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.numerics.poses import from_xyz_rpy, non_negative
 from ur5e_ik.ros.client.client import Client, remote_of
 from ur5e_ik.scene.tools import Payload, tool_point
-from ur5e_ik.settings import TOOLS, Settings, value_types
+from ur5e_ik.settings import Settings, value_types
 from ur5e_ik.tracking.compliance.admittance import ABOUT, ALONG
 from ur5e_ik.tracking.compliance.surface_stiffness import LEVER
 
-_TILT = 0.8  # rad
-_TILT_SPEED = 0.5  # rad/s
 _MASS_DECIMALS = 3
 _CENTRE_DECIMALS = 4
 _WATCHING_PERIOD = 0.1  # s
@@ -39,11 +38,13 @@ def zero(options: Namespace) -> Answer:
 def payload(options: Namespace) -> Answer:
     """Find the mass and the centre of the tool in use, and with --apply or --save make them its payload."""
     to_radians = math.radians(1.0) if options.degrees else 1.0
-    tilt = _TILT if options.tilt is None else non_negative(options.tilt * to_radians, "--tilt, in rad,", math.pi)
-    speed = _TILT_SPEED if options.speed is None else non_negative(options.speed * to_radians, "--speed")
+    tilt = (
+        WEIGHING_TILT if options.tilt is None else non_negative(options.tilt * to_radians, "--tilt, in rad,", math.pi)
+    )
+    speed = WEIGHING_SPEED if options.speed is None else non_negative(options.speed * to_radians, "--speed")
     applies = options.apply or options.save is not None
     with connect(options) as arm:
-        settings = _tool_settings(arm)
+        settings = tool_settings(arm)
         name = f"tools.{settings.tool}.payload"
         if applies and not settings.tool:
             raise InputError(
@@ -55,27 +56,27 @@ def payload(options: Namespace) -> Answer:
         mass = round(found.mass, _MASS_DECIMALS)
         centre = [round(value, _CENTRE_DECIMALS) for value in found.centre]
         lines = [format_table({"mass": f"{mass:g} kg", "centre": centre, "misfit": f"{excess.misfit:.2f} N"})]
-        if options.pendant is None and f"{settings.tool}.payload" not in settings.tools:
-            lines.append("this holds if the pendant's payload is 0; otherwise give that by --pendant")
+        if options.robot_payload is None and f"{settings.tool}.payload" not in settings.tools:
+            lines.append(
+                "this holds if the payload on the robot's pendant is 0; otherwise give that by --robot-payload"
+            )
         if applies:
             arm.configure({name: [mass, *centre]})
             lines.append(f"set {name}; now zero the sensor: ur5e_ik zero")
-        if options.save is not None:
-            arm.save_cell(options.save)
-            lines.append(f"saved the tools and frames in {options.save}")
+        lines += save_if_asked(arm, options)
     return Answer({"mass": mass, "centre": centre, "misfit": excess.misfit}, "\n".join(lines))
 
 
 def guide(options: Namespace) -> Answer:
     """Let a hand guide the tool along --axes, for --seconds or until Ctrl-C."""
-    seconds = math.inf if options.seconds is None else non_negative(options.seconds, "--seconds")
+    seconds = seconds_from(options)
     stiffness = [0.0 if axis in options.axes else math.inf for axis in TWIST_AXES]
     with connect(options) as arm:
         _check_nothing_pushes(arm, np.array(stiffness) == 0.0)
         arm.stop()  # or a setpoint that still stands would go on driving
         try:
             arm.set_compliance(stiffness=stiffness, frame=options.frame)
-            print("ur5e_ik: a hand may guide the tool now; Ctrl-C ends that", file=sys.stderr, flush=True)
+            tell("a hand may guide the tool now; Ctrl-C ends that")
             with contextlib.suppress(KeyboardInterrupt):
                 _watch_guiding(arm, seconds)
         finally:
@@ -125,17 +126,10 @@ def _watch_guiding(arm: Client, seconds: float) -> None:
             raise MoveError(Code.STOPPED, f"the guiding has ended: {seen.status.message}")
 
 
-def _tool_settings(arm: Client) -> Settings:
-    """The controller's parameters that describe its tools."""
-    remote = remote_of(arm)
-    values = remote.node().parameters_under(TOOLS) | {"tcp_offset": remote.parameter("tcp_offset")}
-    return Settings().updated(values, "the controller")
-
-
 def _payload_taken_off(settings: Settings, options: Namespace) -> Payload:
     """The tool's own share of the weight that is not in the wrench. That of any workpieces is taken to be right."""
     own = settings.tools.get(f"{settings.tool}.payload")
-    if own is not None and options.pendant is not None:
-        raise InputError(f"the robot has the payload of the tool '{settings.tool}', so leave out --pendant")
-    mass, x, y, z = own or value_types.PAYLOAD.checked("--pendant", options.pendant or [0.0] * 4)
+    if own is not None and options.robot_payload is not None:
+        raise InputError(f"the robot has the payload of the tool '{settings.tool}', so leave out --robot-payload")
+    mass, x, y, z = own or value_types.PAYLOAD.checked("--robot-payload", options.robot_payload or [0.0] * 4)
     return Payload(mass, (x, y, z))

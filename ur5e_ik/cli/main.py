@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ur5e_ik.cli.arguments import parse
-from ur5e_ik.cli.output import Answer
+from ur5e_ik.cli.output import Answer, tell
 from ur5e_ik.cli.terminal import lost_output_ignored
 from ur5e_ik.errors import Error, MoveError, need_ros
 from ur5e_ik.formats.printable import printable
@@ -70,4 +70,4 @@ def _print_error(error: BaseException, options: Namespace) -> None:
         if options.warnings:
             fields["warnings"] = options.warnings
         print(json.dumps(fields))
-    print(f"ur5e_ik: {printable(message)}", file=sys.stderr)
+    tell(message)

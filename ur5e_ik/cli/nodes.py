@@ -1,7 +1,6 @@
 """The commands that run a node. Each imports its own, since several need an extra."""
 
 import contextlib
-import importlib.util
 import json
 import os
 import subprocess
@@ -9,12 +8,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from ur5e_ik.cli.options import model_from
 from ur5e_ik.cli.output import Answer
-from ur5e_ik.errors import Error, InputError, missing_extra, need_ros
+from ur5e_ik.cli.subcommands import HOPPER_TERRAIN
+from ur5e_ik.errors import InputError, import_extra, need_ros
 
-_NO_VISER = missing_extra("viser", "view")
 # As `python -m ur5e_ik`, but without the working folder on the path, where a checkout would hide the built package.
 _RUN_COMMAND = (
     "import sys; sys.path = list(filter(None, sys.path)); from ur5e_ik.cli.main import main; sys.exit(main())"
@@ -33,13 +33,12 @@ def controller(options: Namespace) -> None:
         if value:
             as_yaml = json.dumps(value, ensure_ascii=False)  # in quotes, so that ROS takes any path for text
             arguments += ["--ros-args", "-p", f"{name}:={as_yaml}"]
-    run(arguments, partial(_viewer_beside, options) if options.view else contextlib.nullcontext)
+    run(arguments, partial(_pendant_beside, options) if options.view else contextlib.nullcontext)
 
 
 def view(options: Namespace) -> None:
-    """Serve the viewer's page, for the controller in the root namespace unless others are named."""
-    if importlib.util.find_spec("viser") is None:
-        raise Error(_NO_VISER)
+    """Serve the pendant, for the controller in the root namespace unless others are named."""
+    import_extra("viser", "view")
     from ur5e_ik.viewer.app import run
 
     run(options.namespaces or [""], options.host, options.port, options.folder, options.parent)
@@ -61,35 +60,32 @@ def sim(options: Namespace) -> None:
 
 def demo(options: Namespace) -> Answer | None:
     """Run a demo. The text of its answer is JSON too."""
-    if options.name == "hopper":
-        return _hopper_demo(options)
-    if options.terrain is not None:
+    if options.terrain is not None and options.name != "hopper":
         raise InputError("--terrain goes with the demo hopper")
+    if any((*options.can, *options.miss)) and options.name != "pick":
+        raise InputError("--can and --miss go with the demo pick")
+    result = _hopper_demo(options) if options.name == "hopper" else _arm_demo(options)
+    return None if result is None else Answer(result, json.dumps(result), ok=result["outcome"] == "success")
+
+
+def _arm_demo(options: Namespace) -> dict[str, Any]:
     need_ros()
     from ur5e_ik.sim.avoid import run_avoid
     from ur5e_ik.sim.pick import run_pick
 
     if options.name == "pick":
-        result = run_pick(options.can, options.miss, options.output, options.record)
-    elif any((*options.can, *options.miss)):
-        raise InputError("--can and --miss go with the demo pick")
-    else:
-        result = run_avoid(options.output, options.record)
-    return Answer(result, json.dumps(result), ok=result["outcome"] == "success")
+        return run_pick(options.can, options.miss, options.output, options.record)
+    return run_avoid(options.output, options.record)
 
 
-def _hopper_demo(options: Namespace) -> Answer | None:
-    """Into a file with --record, and otherwise in the browser. It needs no ROS."""
-    if any((*options.can, *options.miss)):
-        raise InputError("--can and --miss go with the demo pick")
-    terrain = options.terrain or "steps"
+def _hopper_demo(options: Namespace) -> dict[str, Any] | None:
+    """Into a file with --record, and otherwise in the browser, where it has no result. It needs no ROS."""
+    terrain = options.terrain or HOPPER_TERRAIN
     if options.record is not None:
         from ur5e_ik.viewer.hopper_demo.recording import record
 
-        result = record(terrain, options.record)
-        return Answer(result, json.dumps(result), ok=result["outcome"] == "success")
-    if importlib.util.find_spec("viser") is None:
-        raise Error(_NO_VISER)
+        return record(terrain, options.record)
+    import_extra("viser", "view")
     from ur5e_ik.viewer.hopper_demo.page import show
 
     show(terrain, options.port)
@@ -97,13 +93,13 @@ def _hopper_demo(options: Namespace) -> Answer | None:
 
 
 @contextlib.contextmanager
-def _viewer_beside(options: Namespace, namespace: str) -> Iterator[None]:
-    """Keep a viewer of the controller in `namespace` running, in a process of its own that ends when this one does."""
+def _pendant_beside(options: Namespace, namespace: str) -> Iterator[None]:
+    """Serve the pendant of the controller in `namespace`, from a process of its own that ends when this one does."""
     command = [sys.executable, "-c", _RUN_COMMAND, "view", namespace, f"--parent={os.getpid()}"]
     command += [f"--{name}={value}" for name in ("port", "folder") if (value := getattr(options, name)) is not None]
-    viewer = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    pendant = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     try:
         yield
     finally:
-        viewer.terminate()
-        viewer.wait()
+        pendant.terminate()
+        pendant.wait()

@@ -1,5 +1,6 @@
 """From a subcommand's options to the settings, the workcell and the move that they describe."""
 
+import math
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -8,6 +9,7 @@ from ur5e_ik.cli.output import warn
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.steps import STEP_TYPES
 from ur5e_ik.motion.written_steps import make_move
+from ur5e_ik.numerics.poses import non_negative
 from ur5e_ik.scene.plausibility import warnings_about, warnings_about_move
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config
@@ -48,6 +50,11 @@ def move_from(kind: str, options: Namespace, cell: Workcell | None = None) -> Mo
 def warn_about_move(kind: str, fields: Mapping[str, Any], options: Namespace, cell: Workcell | None) -> None:
     """Warn of suspect values among a move's fields. With a `cell`, they are checked against that arm."""
     warn(options, warnings_about_move(kind, fields, options.degrees, "--degrees", cell))
+
+
+def seconds_from(options: Namespace) -> float:
+    """The option --seconds, or infinity without it."""
+    return math.inf if options.seconds is None else non_negative(options.seconds, "--seconds")
 
 
 def _given(options: Namespace, names: Iterable[str]) -> dict[str, Any]:

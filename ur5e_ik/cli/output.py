@@ -29,7 +29,12 @@ def warn(options: Namespace, warnings: Iterable[str]) -> None:
     """Tell the user at once, before anything moves, and keep them in `options.warnings` for --json."""
     for warning in warnings:
         options.warnings.append(warning)
-        print(f"ur5e_ik: warning: {printable(warning)}", file=sys.stderr)
+        tell(f"warning: {warning}")
+
+
+def tell(message: str) -> None:
+    """Say something at once, on stderr, which leaves stdout to the answer."""
+    print(f"ur5e_ik: {printable(message)}", file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
@@ -45,6 +50,7 @@ def warnings_added_to_errors(options: Namespace) -> Iterator[None]:
 
 
 def with_count_of(warnings: list[str]) -> str:
+    """Words such as "with 2 warnings"."""
     return "with a warning" if len(warnings) == 1 else f"with {len(warnings)} warnings"
 
 

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.spatial import ConvexHull, QhullError
 
-from ur5e_ik.cli.plots import save_figure
+from ur5e_ik.cli.plots import GRID_OPACITY, save_figure
 from ur5e_ik.motion.actions import CellChange
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.path import chord_lengths
@@ -20,7 +20,9 @@ from ur5e_ik.scene.workcell import Workcell
 
 _FIGURE_SIZE = (12, 8)  # inches
 _MAX_POINTS = 20_000  # of the path that are drawn
-_GRID_OPACITY = 0.3
+_BOX_OPACITY = 0.25
+_LINE_WIDTH = 0.8  # points
+_OUTLINE_WIDTH = 0.5  # points
 _VIEWS = {"From above": (0, 1), "From the side": (1, 2), "From the front": (0, 2)}  # with their axes of `world`
 _UNIT_CUBE = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 
@@ -63,15 +65,15 @@ def _tool_path(cell: Workcell, moves: Sequence[Move], trajectory: Trajectory) ->
 
 
 def _draw_view(axes: Axes, shown: list[int], stretches: list[_Stretch], cell: Workcell) -> None:
-    axes.add_collection(LineCollection([stretch.positions[:, shown] for stretch in stretches], linewidths=0.8))
+    axes.add_collection(LineCollection([stretch.positions[:, shown] for stretch in stretches], linewidths=_LINE_WIDTH))
     axes.plot(*stretches[0].positions[0, shown], "o", color="tab:green", label="start")
     axes.plot(*stretches[-1].positions[-1, shown], "x", color="tab:red", label="end")
     for name, outline in _box_outlines(cell, shown):
         colour = "tab:orange" if name in cell.settings.workpieces else "tab:gray"
-        axes.fill(*outline.T, facecolor=colour, edgecolor="black", alpha=0.25, linewidth=0.5)
+        axes.fill(*outline.T, facecolor=colour, edgecolor="black", alpha=_BOX_OPACITY, linewidth=_OUTLINE_WIDTH)
     axes.set(xlabel=f"{'xyz'[shown[0]]}, m", ylabel=f"{'xyz'[shown[1]]}, m")
     axes.set_aspect("equal", adjustable="datalim")
-    axes.grid(alpha=_GRID_OPACITY)
+    axes.grid(alpha=GRID_OPACITY)
     axes.legend()
 
 
@@ -87,6 +89,6 @@ def _box_outlines(cell: Workcell, shown: list[int]) -> Iterator[tuple[str, np.nd
 
 def _draw_speed(axes: Axes, stretches: list[_Stretch]) -> None:
     for times, positions in stretches:
-        axes.plot(times[1:], chord_lengths(positions) / np.diff(times), color="tab:blue", linewidth=0.8)
+        axes.plot(times[1:], chord_lengths(positions) / np.diff(times), color="tab:blue", linewidth=_LINE_WIDTH)
     axes.set(xlabel="s of motion, without the waits", ylabel="m/s")
-    axes.grid(alpha=_GRID_OPACITY)
+    axes.grid(alpha=GRID_OPACITY)

@@ -14,6 +14,8 @@ from ur5e_ik.cli.recording_file import VELOCITY, WRENCH_COLUMNS, read_recording
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.printable import printable
 
+GRID_OPACITY = 0.3
+
 # Matplotlib keeps several copies of a line, so a long one is decimated to the extremes of this many bins of rows.
 _BINS_OVER_TIME = 2000  # several to a pixel
 _BINS_OF_PATH = 30_000
@@ -22,7 +24,6 @@ _POINTS_RENDERED_AT_ONCE = 1000
 _PANEL_WIDTH = 6  # inches
 _PANEL_HEIGHT = 4  # inches
 _DOTS_PER_INCH = 100
-_GRID_OPACITY = 0.3
 _MAX_LABEL_LENGTH = 60  # characters
 _MIN_HALF_WIDTH = 0.01  # m, of the view of the path
 _TO_MILLI = 1e3
@@ -81,7 +82,7 @@ def draw_flat(columns: dict[str, np.ndarray]) -> Figure:
     pen_y = np.where(is_down, y, np.nan)  # a NaN breaks the line
     axes.plot(x, pen_y, linewidth=_PEN_WIDTH, solid_capstyle="round", label=f"at z = {lowest:.3f} m")
     axes.set_aspect("equal", adjustable="datalim")
-    axes.grid(alpha=_GRID_OPACITY)
+    axes.grid(alpha=GRID_OPACITY)
     figure.legend(loc="outside lower center", ncols=2, fontsize="small")
     return figure
 
@@ -148,7 +149,7 @@ def _draw_over_time(axes: Axes, time: np.ndarray, lines: list[np.ndarray], scale
         rows = _decimate([values], _BINS_OVER_TIME)
         axes.plot(time[rows] - time[0], scale * values[rows], linewidth=1)
     axes.set_xlabel("time, s")
-    axes.grid(alpha=_GRID_OPACITY)
+    axes.grid(alpha=GRID_OPACITY)
 
 
 def _decimate(columns: list[np.ndarray], bins: int) -> np.ndarray:

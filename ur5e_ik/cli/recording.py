@@ -2,7 +2,6 @@
 
 import contextlib
 import csv
-import math
 import time
 from argparse import Namespace
 from collections import deque
@@ -15,11 +14,11 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
 from ur5e_ik.cli.live import connect
+from ur5e_ik.cli.options import seconds_from
 from ur5e_ik.cli.output import Answer
 from ur5e_ik.cli.recording_file import WRENCH_COLUMNS, as_text_cell
 from ur5e_ik.errors import InputError
 from ur5e_ik.msg import Status
-from ur5e_ik.numerics.poses import non_negative
 from ur5e_ik.numerics.wrenches import rotated
 from ur5e_ik.ros.client.client import remote_of
 from ur5e_ik.ros.client.remote_controller import RemoteController
@@ -38,7 +37,7 @@ _STATUS_COLUMNS = ("position_error", "orientation_error", "state", "reason")  # 
 
 def record(options: Namespace) -> Answer:
     """Record for --seconds, or until Ctrl-C."""
-    duration = math.inf if options.seconds is None else non_negative(options.seconds, "--seconds")
+    duration = seconds_from(options)
     mode = "w" if options.force else "x"
     with connect(options) as arm:
         try:

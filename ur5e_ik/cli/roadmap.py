@@ -10,16 +10,16 @@ import numpy as np
 from ur5e_ik.cli.options import cell_from
 from ur5e_ik.cli.output import Answer, format_table, warn
 from ur5e_ik.cli.progress import progress_bar
+from ur5e_ik.cli.subcommands import ROADMAP_COVERAGE
 from ur5e_ik.errors import InputError, MoveError
 from ur5e_ik.motion.moves import MoveJ, State
 from ur5e_ik.motion.program import read_program
-from ur5e_ik.planning.convex.roadmap import Roadmap
+from ur5e_ik.planning.convex.roadmap import DEFAULT_MAX_REGIONS, Roadmap
 from ur5e_ik.planning.convex.roadmap_file import read_roadmap
 from ur5e_ik.planning.pipeline import plan
 from ur5e_ik.scene.scene import scene_of
 from ur5e_ik.scene.workcell import Workcell
 
-_COVERAGE = 0.9  # of the free space, without a program
 _SAME_JOINTS = 1e-6  # rad
 
 
@@ -38,7 +38,7 @@ def roadmap(options: Namespace) -> Answer:
         for ends in _ends_of_searches(cell, program, options):
             first, second = sorted(_index_of(q, points) for q in ends)
             pairs.add((first, second))
-    default_coverage = 0.0 if options.program else _COVERAGE
+    default_coverage = 0.0 if options.program else ROADMAP_COVERAGE
 
     with progress_bar(options) as bar:
         task = bar.add_task("starting", total=1.0)
@@ -47,7 +47,7 @@ def roadmap(options: Namespace) -> Answer:
             points,
             pairs=sorted(pairs),
             coverage=default_coverage if options.coverage is None else options.coverage,
-            max_regions=options.regions,
+            max_regions=DEFAULT_MAX_REGIONS if options.max_regions is None else options.max_regions,
             seed=options.seed,
             progress=lambda fraction, words: bar.update(task, completed=fraction, description=words),
         )

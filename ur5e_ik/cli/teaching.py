@@ -7,30 +7,27 @@ import numpy as np
 from ur5e_ik.cli.live import connect, wait_with_progress_bar, with_explicit_joints
 from ur5e_ik.cli.options import warn_about_move
 from ur5e_ik.cli.output import Answer, format_table, pose_fields
-from ur5e_ik.cli.teleop.command import teleop
+from ur5e_ik.cli.subcommands import JOG_TURN_SPEED
 from ur5e_ik.control.verbs import start_move
 from ur5e_ik.errors import InputError
-from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.motion.moves import Move, MoveJ, MoveL, State
 from ur5e_ik.motion.points import Point, load_points, point_named, save_point
 from ur5e_ik.motion.written_steps import make_move
-from ur5e_ik.numerics.poses import from_xyz_rpy, inverse, to_xyz_rpy
+from ur5e_ik.numerics.poses import from_xyz_rpy
 from ur5e_ik.robot import multibody_of
 from ur5e_ik.ros.client.client import Client, remote_of
 from ur5e_ik.scene.tools import tool_names
 from ur5e_ik.settings import TOOLS, Settings
+from ur5e_ik.viewer.pendant.taught_points import is_standing_still, point_in_frame
 
-_STANDING_STILL = 0.01  # rad/s, of the fastest joint
 
-
-def jog(options: Namespace) -> Answer | None:
-    """Move slowly by a step or to a point. With neither, jog by the keyboard."""
+def jog(options: Namespace) -> Answer:
+    """Move slowly by a step, or to a point."""
     shift = [options.x, options.y, options.z]
     turn = [options.rx, options.ry, options.rz]
     ways = [options.point is not None, options.joint is not None, any(shift + turn)]
     if not any(ways):
-        teleop(options)
-        return None
+        raise InputError("give a point, or --joint, or a step such as --z 0.01; to jog by keys, run: ur5e_ik teleop")
     if sum(ways) > 1:
         raise InputError("give a point, or --joint, or a step of the tool, and only one of them")
     point = None if options.point is None else point_named(options.point, load_points(options.file))
@@ -54,17 +51,12 @@ def teach(options: Namespace) -> Answer:
         raise InputError("--frame goes with a pose, not with --joints")
     with connect(options) as arm:
         seen = arm.observe()
-        if np.abs(seen.velocities).max() > _STANDING_STILL:
+        if not is_standing_still(seen):
             raise InputError("the arm is moving; teach a point once it stands still")
         point: Point = {"joints": seen.joints.tolist()}
-        link = multibody_of(remote_of(arm).robot()).links.get(options.frame)
-        if link is not None and link.body > 0:
-            raise InputError(f"the frame '{options.frame}' moves with the arm, so a pose in it is no place")
         if not options.joints:
-            pose = to_xyz_rpy(inverse(_frame_pose(arm, options.frame)) @ seen.tool_pose)
-            point = {"position": list(pose[:3]), "rpy": list(pose[3:])}
-    if options.frame not in ("", WORLD):
-        point["frame"] = options.frame
+            multibody = multibody_of(remote_of(arm).robot())
+            point = point_in_frame(seen.tool_pose, options.frame, _frame_pose(arm, options.frame), multibody)
     file = save_point(options.file, options.name, point)
     return Answer({"name": options.name, "file": str(file), **point}, f"stored '{options.name}' in {file}")
 
@@ -81,7 +73,7 @@ def frame(options: Namespace) -> Answer:
             arm.configure({f"frames.{options.name}": numbers})
             pose = from_xyz_rpy(*numbers)
         fields = pose_fields(pose, options)
-        return Answer(fields, "\n".join([format_table(fields), *_save(arm, options)]))
+        return Answer(fields, "\n".join([format_table(fields), *save_if_asked(arm, options)]))
 
 
 def tool(options: Namespace) -> Answer:
@@ -96,16 +88,31 @@ def tool(options: Namespace) -> Answer:
             if options.payload:
                 values[f"tools.{options.name}.payload"] = options.payload
             arm.configure(values)
-        settings = Settings().updated(remote_of(arm).node().parameters_under(TOOLS), "the controller")
+        settings = tool_settings(arm)
         names = tool_names(settings)
         table = format_table({"in use": settings.tool or "that of tcp_offset", "tools": ", ".join(names) or "none"})
-        return Answer({"tool": settings.tool, "tools": names}, "\n".join([table, *_save(arm, options)]))
+        return Answer({"tool": settings.tool, "tools": names}, "\n".join([table, *save_if_asked(arm, options)]))
+
+
+def tool_settings(arm: Client) -> Settings:
+    """The controller's parameters that describe its tools."""
+    remote = remote_of(arm)
+    values = remote.node().parameters_under(TOOLS) | {"tcp_offset": remote.parameter("tcp_offset")}
+    return Settings().updated(values, "the controller")
+
+
+def save_if_asked(arm: Client, options: Namespace) -> list[str]:
+    """Save the tools and frames if --save asks for that. Returns the lines that say so."""
+    if options.save is None:
+        return []
+    arm.save_cell(options.save)
+    return [f"saved the tools and frames in {options.save}"]
 
 
 def _move_to(point: Point, options: Namespace) -> Move:
     """The tool goes along a line, so that the way is plain to whoever stands beside it."""
     if "joints" in point:
-        return with_explicit_joints(make_move("move_j", point | {"speed": options.turn_speed, "plan_around": True}))
+        return with_explicit_joints(make_move("move_j", point | {"speed": JOG_TURN_SPEED, "plan_around": True}))
     return make_move("move_l", point | {"speed": options.speed})
 
 
@@ -115,10 +122,11 @@ def _turn_of_joint(arm: Client, options: Namespace) -> Move:
     if number not in range(1, len(joints) + 1):
         raise InputError(f"the joint is {number:g}; it must be from 1 to {len(joints)}")
     joints[int(number) - 1] += np.radians(angle) if options.degrees else angle
-    return MoveJ(State(joints), speed=options.turn_speed)
+    return MoveJ(State(joints), speed=JOG_TURN_SPEED)
 
 
 def _frame_pose(arm: Client, name: str) -> np.ndarray:
+    """4x4, in `world`."""
     return remote_of(arm).frame_pose(name, arm.joints) if name else np.eye(4)
 
 
@@ -131,11 +139,3 @@ def _position_of(arm: Client, point: Point) -> np.ndarray:
 
 def _in_radians(xyz_rpy: list[float], options: Namespace) -> list[float]:
     return [*xyz_rpy[:3], *np.radians(xyz_rpy[3:]).tolist()] if options.degrees else xyz_rpy
-
-
-def _save(arm: Client, options: Namespace) -> list[str]:
-    """Save the cell if --save asks for that. Returns the lines that say so."""
-    if options.save is None:
-        return []
-    arm.save_cell(options.save)
-    return [f"saved the tools and frames in {options.save}"]

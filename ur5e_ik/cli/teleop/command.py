@@ -14,6 +14,7 @@ from rich.live import Live
 from rich.text import Text
 from sensor_msgs.msg import Joy
 
+from ur5e_ik.cli.live import connect
 from ur5e_ik.cli.teleop.gamepad import Gamepad, PadState
 from ur5e_ik.cli.teleop.gamepad_layout import Layout
 from ur5e_ik.cli.teleop.jog import Jog
@@ -22,7 +23,6 @@ from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.stream_verbs import StreamVerbs
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.formats.printable import printable
-from ur5e_ik.ros.client.client import Client
 from ur5e_ik.ros.client.connection import Connection
 from ur5e_ik.ros.polling import PolledSubscription, lossy
 from ur5e_ik.status import Activity, Reason, Status
@@ -41,7 +41,7 @@ def teleop(options: Namespace) -> None:
     _check(options)
     layout = Layout(options.axis, options.button)
     with contextlib.ExitStack() as stack:
-        arm = stack.enter_context(Client(options.namespace, None, options.timeout).connected())
+        arm = stack.enter_context(connect(options))
         jog = Jog(arm, options.speed, options.turn_speed, options.frame)
         device: Keyboard | Gamepad
         if options.joy is None:

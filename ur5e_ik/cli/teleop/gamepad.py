@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ur5e_ik.cli.teleop.gamepad_layout import AXES, Layout
-from ur5e_ik.cli.teleop.jog import Jog, Wish
+from ur5e_ik.cli.teleop.jog import Jog, JogInput
 
 _MAX_SILENCE = 0.25  # s; the joy package repeats an unchanged state at 20 Hz
 _MAX_DEFLECTION = 1.01  # a driver that goes beyond it is not giving fractions of a stick's travel
@@ -42,21 +42,21 @@ class Gamepad:
         self._held: set[str] | None = None  # the buttons; None before the first state
         self._is_engaged = False
         self._is_in_joint_mode = False
-        self._wish = Wish()
+        self._input = JogInput()
 
-    def read(self, now: float) -> Wish:
-        """What is wished for at this time, in s."""
+    def read(self, now: float) -> JogInput:
+        """The input at this time, in s."""
         for state in self._take_states():
             self._check_silence(now - state.age)
             self._heard_at = now - state.age
             self._take(state)
         self._check_silence(now)
-        return self._wish
+        return self._input
 
     def disengage(self, cause: str) -> None:
-        """Wish for nothing until the sticks have been centred."""
+        """Give no input until the sticks have been centred."""
         self._is_engaged = False
-        self._wish = Wish()
+        self._input = JogInput()
         self.message = cause
 
     def _check_silence(self, now: float) -> None:
@@ -81,9 +81,9 @@ class Gamepad:
         values = {name: axis.sign * self._beyond_dead_zone(state.axes[axis.number]) for name, axis in axes.items()}
         gripper = float(("open" in held) - ("close" in held))
         if self._is_in_joint_mode:
-            self._wish = Wish(joint=values.get("x", 0.0), gripper=gripper)
+            self._input = JogInput(joint=values.get("x", 0.0), gripper=gripper)
         else:
-            self._wish = Wish(twist=tuple(values.get(name, 0.0) for name in AXES), gripper=gripper)
+            self._input = JogInput(twist=tuple(values.get(name, 0.0) for name in AXES), gripper=gripper)
 
     def _press(self, pressed: set[str]) -> None:
         """A button that changes what the sticks mean disengages."""

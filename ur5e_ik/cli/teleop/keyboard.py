@@ -9,7 +9,7 @@ import termios
 import tty
 from collections.abc import Iterator
 
-from ur5e_ik.cli.teleop.jog import Jog, Wish
+from ur5e_ik.cli.teleop.jog import Jog, JogInput
 
 HELP = """\
 Hold a key to move; the arm brakes when you let go.
@@ -21,19 +21,18 @@ Hold a key to move; the arm brakes when you let go.
 _HOLD_SECONDS = 0.15
 _MAX_STALL = 0.5  # s without a read, after which the keys that have piled up are void
 _MAX_BYTES = 4096
-_LOCAL_CHARACTERS = 6  # the index of the special characters in a terminal's attributes
 
 _AXIS_KEYS = ("ws", "ad", "rf", "ou", "ik", "jl")  # for each part of a twist: plus, minus
-_WISHES = {
+_INPUTS = {
     **{
-        key: Wish(twist=tuple(sign * (part == axis) for part in range(6)))
+        key: JogInput(twist=tuple(sign * (part == axis) for part in range(6)))
         for axis, keys in enumerate(_AXIS_KEYS)
         for key, sign in zip(keys, (1.0, -1.0), strict=True)
     },
-    ".": Wish(joint=1.0),
-    ",": Wish(joint=-1.0),
-    "v": Wish(gripper=1.0),
-    "c": Wish(gripper=-1.0),
+    ".": JogInput(joint=1.0),
+    ",": JogInput(joint=-1.0),
+    "v": JogInput(gripper=1.0),
+    "c": JogInput(gripper=-1.0),
 }
 _ARROWS = {"A": "w", "B": "s", "D": "a", "C": "d"}  # by the last letter of each one's sequence
 _SPEED_KEYS = {"+": 1, "=": 1, "-": -1, "_": -1}
@@ -54,20 +53,20 @@ class Keyboard:
         self.message = ""
         self._descriptor = descriptor
         self._jog = jog
-        self._wish = Wish()
+        self._input = JogInput()
         self._pressed_at = -math.inf  # s
         self._read_at = -math.inf
         self._unfinished = ""  # the start of an escape sequence
 
-    def read(self, now: float) -> Wish:
-        """What is wished for at this time, in s."""
+    def read(self, now: float) -> JogInput:
+        """The input at this time, in s."""
         keys = self._new_keys()
         has_stalled = now - self._read_at > _MAX_STALL
         self._read_at = now
         for key in keys:
-            if not (has_stalled and key in _WISHES):
+            if not (has_stalled and key in _INPUTS):
                 self._press(key, now)
-        return self._wish if now - self._pressed_at < _HOLD_SECONDS and not self.is_over else Wish()
+        return self._input if now - self._pressed_at < _HOLD_SECONDS and not self.is_over else JogInput()
 
     def disengage(self, cause: str) -> None:
         """Keys are held only for a moment, so there is nothing to undo."""
@@ -91,7 +90,7 @@ class Keyboard:
 
     def _press(self, key: str, now: float) -> None:
         """Any key but a motion's ends the motion, as it ends the last key's repeats."""
-        self._wish = _WISHES.get(key, Wish())
+        self._input = _INPUTS.get(key, JogInput())
         self._pressed_at = now
         self.message = ""
         if key in _QUIT_KEYS:
@@ -116,8 +115,8 @@ def single_keys(descriptor: int) -> Iterator[None]:
     try:
         tty.setcbreak(descriptor)  # which also throws away what was typed ahead
         attributes = termios.tcgetattr(descriptor)
-        attributes[0] &= ~termios.IXON
-        attributes[_LOCAL_CHARACTERS][termios.VSUSP] = os.fpathconf(descriptor, "PC_VDISABLE")
+        attributes[tty.IFLAG] &= ~termios.IXON
+        attributes[tty.CC][termios.VSUSP] = os.fpathconf(descriptor, "PC_VDISABLE")
         termios.tcsetattr(descriptor, termios.TCSANOW, attributes)
         yield
     finally:
