@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
-from ur5e_ik.errors import InputError
+from ur5e_ik.formats.pictures import save_frames
 from ur5e_ik.hopper import Chase, Hopper, HopperState
 from ur5e_ik.viewer.hopper_demo import world
 
@@ -39,14 +38,7 @@ def record(terrain: str, path: Path) -> dict[str, Any]:
         states = [chase.step(_FRAME_SECONDS, target) for target in targets]
 
     painter = _Painter(hopper)
-    try:
-        if path.suffix.lower() == ".gif":
-            first, *rest = map(painter.picture, states, targets)
-            first.save(path, save_all=True, append_images=rest, duration=1000 * _FRAME_SECONDS, loop=0)
-        else:
-            painter.picture(states[-1], targets[-1]).save(path)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: cannot be written: {error}") from None
+    save_frames(path, list(zip(states, targets, strict=True)), lambda frame: painter.picture(*frame), _FRAME_SECONDS)
     return {
         "outcome": "stalled" if chase.stalled_time else "success",
         "time": _SECONDS,
@@ -74,7 +66,8 @@ class _Painter:
         (self._force,) = axes.plot([], [], color=_colour(world.FORCE_COLOUR), linewidth=2)
         self._faces = [axes.fill([0], [0], color=_colour(world.BODY_COLOUR), zorder=3)[0] for _ in range(3)]
 
-    def picture(self, state: HopperState, target: np.ndarray) -> Image.Image:
+    def picture(self, state: HopperState, target: np.ndarray) -> np.ndarray:
+        """Height x width x 3 bytes of RGB."""
         on_ground = [np.r_[xy, self._hopper.terrain.height_at(xy)] for xy in (state.position[:2], target)]
         self._shadow.set_data(*_projected(on_ground[0]))
         self._target.set_data(*_projected(on_ground[1]))
@@ -91,7 +84,7 @@ class _Painter:
             face.set_xy(_projected(corners).T)
             face.set_color(_colour(world.BODY_COLOUR) * _FACE_SHADES[axis])
         self._canvas.draw()
-        return Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
+        return np.asarray(self._canvas.buffer_rgba())[:, :, :3].copy()
 
 
 def _projected(points: np.ndarray) -> np.ndarray:
