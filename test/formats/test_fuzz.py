@@ -8,8 +8,8 @@ from support import ROOT, SEVEN, UR5E, expect_a_driver, step_with
 
 from ur5e_ik import Error, Robot
 from ur5e_ik.cli.plots import read_recording
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.gripper import IdealGripper
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.motion.program import load_program
 from ur5e_ik.planning.plan_runner import InlinePlanRunner
 from ur5e_ik.safety.robot_monitor import RobotState
@@ -87,7 +87,7 @@ RECORDING = "time,x,y,z,a/velocity,position_error,orientation_error\n" + "0.5,1,
 
 
 def drive(settings):
-    controller = Controller.from_workcell(Workcell.from_settings(settings), InlinePlanRunner(), IdealGripper())
+    controller = HostedController.from_workcell(Workcell.from_settings(settings), InlinePlanRunner(), IdealGripper())
     controller.set_pose((0.3, 0.2, 0.4))
     assert all(np.isfinite(controller.step().joints).all() for _ in range(2))
     if settings.has_robot():
