@@ -7,8 +7,22 @@ from oracle import Oracle, to_segments, xyz_rpy
 from problems import GRIPPER, WALL, Capsules, length, resampled
 from support import SEVEN, UR5E, H, assert_derivative, pose, shifted
 
-from ur5e_ik import ConfigError, InputError
-from ur5e_ik.planning import Chart, Code, MoveError, MoveJ, MoveL, Scene, TwoArms, Upright, find_path, optimise_path
+from ur5e_ik import ConfigError, InputError, Robot
+from ur5e_ik.planning import (
+    Chart,
+    Code,
+    DifferentiableIK,
+    MoveError,
+    MoveJ,
+    MoveL,
+    Scene,
+    TwoArms,
+    Upright,
+    choose_grasp,
+    find_path,
+    grow_region,
+    optimise_path,
+)
 
 LEFT, RIGHT = H + np.array([0.5, 0, 0, 0, 0, 0]), H - np.array([1.1, 0, 0, 0, 0, 0])
 WORLD = {"keep_out_boxes": WALL, "link_capsules": GRIPPER}
@@ -170,9 +184,23 @@ def test_mistakes_raise_our_errors(arm):
         lambda: optimise_path(scene, chart, path.joints),
         lambda: chart.coordinates(-LEFT),
         lambda: Upright(arm, LEFT, None),
+        lambda: Upright(scene, LEFT, 0.05),
+        lambda: DifferentiableIK(scene, arm.branch_of(LEFT)),
+        lambda: TwoArms([arm, arm], None, [LEFT, LEFT]),
+        lambda: find_path(arm, chart, *ends),
+        lambda: find_path(scene, None, *ends),
+        lambda: optimise_path(scene, None, path),
+        lambda: choose_grasp(scene, np.eye(4), LEFT),
         lambda: find_path(scene, chart, *ends, seed=-1),
         lambda: find_path(scene, chart, *ends, planning_time=np.nan),
         lambda: Scene(arm, held_objects={"forearm_link": [0.1] * 7}),
     ]:
         with pytest.raises((InputError, MoveError, ConfigError)):
             mistake()
+
+
+def test_a_chart_is_refused_in_the_scene_of_a_robot_with_fewer_joints(arm):
+    chart = Upright(arm, LEFT, 0.05)
+    shorter = Scene(Robot.from_urdf(UR5E, tip="wrist_1_link"))
+    with pytest.raises(InputError, match="the chart has 6 joints, and the scene's robot 4"):
+        grow_region(shorter, chart.coordinates(LEFT), chart, near=LEFT[:4])

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.errors import Code, MoveError
+from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.angle_wrap import wrapped_within
 from ur5e_ik.motion.tilt import tilts  # noqa: F401
 from ur5e_ik.numerics.poses import vector
@@ -73,6 +73,12 @@ class Chart(ABC):
 def compile_chart(chart: Chart, joint_count: int) -> CompiledChart:
     """The chart as a search calls it, for a robot with so many joints."""
     return chart._to_compiled_chart(joint_count)
+
+
+def check_joint_count(of_chart: int, of_scene: int) -> None:
+    """Refuse a chart of another robot, whose kernel would write too many joints, or too few."""
+    if of_chart != of_scene:
+        raise InputError(f"the chart has {of_chart} joints, and the scene's robot {of_scene}")
 
 
 def outside_error(chart: Chart, y: np.ndarray, name: str) -> MoveError:

@@ -30,6 +30,7 @@ from ur5e_ik.ik.srs_geometry import srs_reach_probes
 from ur5e_ik.ik.ur_geometry import Branch, reach_probes
 from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.numerics.se3 import twist_between
+from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.arm_solvers import ArmSolver, branch_solver
 from ur5e_ik.planning.charts.regularisation import CONSTANTS, check_regularisation, jacobian_slopes, regularised_inverse
 from ur5e_ik.robot import Robot, self_motion_of, ur_geometry_of
@@ -73,6 +74,7 @@ class DifferentiableIK:
         regularisation: str = "residual",
         constant: float | None = None,
     ) -> None:
+        check_type(robot, Robot, "robot")
         check_regularisation(regularisation)
         self._robot = robot
         self._ik = ik if callable(ik) else branch_solver(robot, ik, np.zeros(len(robot.joint_names)), clips=True)

@@ -21,6 +21,7 @@ from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.ur_geometry import BRANCHES, Branch
 from ur5e_ik.model.unit_hints import position_hint
 from ur5e_ik.numerics.poses import checked_pose, finite_vector, format_vector, from_xyz_rpy, non_negative
+from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import PoseChart, optimiser_bounds
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK
 from ur5e_ik.planning.charts.nlp import Evaluation, minimise
@@ -168,9 +169,10 @@ class GraspSearch:
     def __init__(
         self, scene: Scene, grasps: Grasps, near: ArrayLike, cost: Callable[[np.ndarray], float] | None = None
     ) -> None:
+        self._query = workcell_of(scene).query
+        check_type(grasps, Grasps, "grasps")
         ur_geometry_of(scene.robot)  # refuses any other arm
         self._robot = scene.robot
-        self._query = workcell_of(scene).query
         self._grasps = grasps
         self._cost = cost
         self._near = finite_vector(near, len(scene.robot.joint_names), "near")

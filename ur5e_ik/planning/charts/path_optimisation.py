@@ -23,6 +23,7 @@ from ur5e_ik.ik.angle_wrap import turns_toward
 from ur5e_ik.motion.path import chord_lengths, running_sum
 from ur5e_ik.motion.segments import check_clear
 from ur5e_ik.numerics.poses import polyline_length
+from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import Chart, compile_chart, optimiser_bounds
 from ur5e_ik.planning.charts.differentiable_ik import Constraint
 from ur5e_ik.planning.charts.nlp import Evaluation, minimise
@@ -69,6 +70,7 @@ def optimise_path(scene: Scene, chart: Chart, path: Curve, *, solver: str = "lin
     `path` is from `find_path`, on the same chart. `solver` is "line_search" (SLSQP) or "trust_region" (Sl1QP).
     Raises MoveError if `path` is not clear in this scene.
     """
+    check_type(chart, Chart, "chart")
     if not isinstance(path, Curve) or np.shape(path.coordinates)[1:] != np.shape(chart.lower):
         raise InputError("the path must be one that find_path gave for this chart")
     cell = workcell_of(scene)

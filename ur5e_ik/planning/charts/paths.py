@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.motion.moves import PLANNING_TIME
 from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import Chart, compile_chart, joints_within_limits, outside_error
 from ur5e_ik.planning.sampling.path_finder import Curve, PathFinder, Query, check_ends, find_curve
 from ur5e_ik.robot import multibody_of
@@ -28,8 +29,9 @@ def find_path(
     goal's those nearest to the start's. A joint without limits goes the long way round if no path is found the short
     way. The same `seed` finds the same path. Raises MoveError if none is found within `planning_time` s.
     """
-    joint_count = len(scene.robot.joint_names)
     keep_outs = workcell_of(scene).keep_outs
+    check_type(chart, Chart, "chart")
+    joint_count = len(scene.robot.joint_names)
     finder = PathFinder(keep_outs, compile_chart(chart, joint_count), seed)
 
     def state_at(given: ArrayLike, name: str, reference: np.ndarray | None) -> np.ndarray:

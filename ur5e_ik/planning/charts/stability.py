@@ -22,6 +22,7 @@ from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.model.masses import PointMass, body_masses, link_masses, point_mass
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.numerics.poses import finite_rows, finite_vector, non_negative
+from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import Chart, compile_chart
 from ur5e_ik.planning.charts.compiled_charts import StableChart
 from ur5e_ik.planning.charts.differentiable_ik import Constraint
@@ -53,8 +54,7 @@ class Stability:
     def __init__(
         self, robot: Robot, support: ArrayLike, *, loads: Mapping[str, ArrayLike] | None = None, margin: float = 0.01
     ) -> None:
-        if not isinstance(robot, Robot):
-            raise InputError(f"robot must be a Robot, not {robot!r:.60}")
+        check_type(robot, Robot, "robot")
         multibody = multibody_of(robot)
         label = multibody.description.label
         if len(multibody.names) != len(multibody.dofs_of):
@@ -93,8 +93,8 @@ class Stability:
 
     def restrict(self, chart: Chart | None = None) -> Chart:
         """The part of a chart where the robot is stable, with the same coordinates. None stands for joint space."""
-        if chart is not None and not isinstance(chart, Chart):
-            raise InputError(f"chart must be a Chart, not {chart!r:.60}")
+        if chart is not None:
+            check_type(chart, Chart, "chart")
         return _StablePart(self, _JointSpace(self._robot) if chart is None else chart)
 
     def _centre_and_jacobian(self, q: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """The robots that `TwoArms` is made of, from two separate arms or from one URDF that has both."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ class TwoArmModel(NamedTuple):
 def mount_two_arms(robots: Sequence[Robot], mounts: Sequence[ArrayLike]) -> TwoArmModel:
     """Of a leader and a follower, each with its URDF's root at x, y, z, roll, pitch and yaw in the world."""
     is_pair = isinstance(robots, Sequence) and len(robots) == 2 and all(isinstance(arm, Robot) for arm in robots)
-    if not is_pair or len(mounts) != 2:
+    if not is_pair or not isinstance(mounts, Sized) or len(mounts) != 2:
         raise InputError("give two robots and two mounts: the leader's, then the follower's")
     leader = multibody_of(robots[0])
     follower = multibody_of(robots[1])

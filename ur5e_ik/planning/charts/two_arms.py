@@ -30,9 +30,10 @@ from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ
 from ur5e_ik.motion.steps import check_move
 from ur5e_ik.numerics.poses import cross_matrix, finite_vector, inverse
+from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.arm_solvers import solver_through
 from ur5e_ik.planning.charts.carry_timing import Carry, time_carry
-from ur5e_ik.planning.charts.chart import PoseChart
+from ur5e_ik.planning.charts.chart import PoseChart, check_joint_count
 from ur5e_ik.planning.charts.compiled_charts import TwoArmChart
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK, Linearised
 from ur5e_ik.planning.charts.path_optimisation import optimise_path
@@ -210,8 +211,8 @@ class TwoArms(PoseChart):
             goal = self._checked_joints(goal, "the goal")
         move = MoveJ(goal, speed=speed, acceleration=acceleration, planning_time=planning_time)
         check_move(move)
-        if stability is not None and not isinstance(stability, Stability):
-            raise InputError(f"stability must be a Stability, not {stability!r:.60}")
+        if stability is not None:
+            check_type(stability, Stability, "stability")
         if roadmap is not None and (stability is not None or getattr(roadmap, "chart", None) is not self):
             raise InputError("roadmap must be a Roadmap on this very chart, and does not go with stability")
         chart = self if stability is None else stability.restrict(self)
@@ -239,8 +240,7 @@ class TwoArms(PoseChart):
         return controller_parameters(self.scene, {name: str(tip) for name, tip in tips.items()}, self._first_joints)
 
     def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
-        if joint_count != len(self._first_joints):
-            raise InputError(f"the chart has {len(self._first_joints)} joints, and the scene's robot {joint_count}")
+        check_joint_count(len(self._first_joints), joint_count)
         return TwoArmChart(
             self.lower, self.upper, self.periodic, self._shared_count, self._leader_arm, self._X_LF, self._exact_solver
         )

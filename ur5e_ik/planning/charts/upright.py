@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.numerics.poses import finite_vector, non_negative, polyline_length
+from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.arm_solvers import solver_through
-from ur5e_ik.planning.charts.chart import PoseChart
+from ur5e_ik.planning.charts.chart import PoseChart, check_joint_count
 from ur5e_ik.planning.charts.compiled_charts import SPIN, TILT_X, UprightChart
 from ur5e_ik.planning.charts.differentiable_ik import Constraint, DifferentiableIK
 from ur5e_ik.planning.sampling.local_planner import CompiledChart
@@ -30,6 +31,7 @@ class Upright(PoseChart):
     periodic = (SPIN,)
 
     def __init__(self, robot: Robot, q: ArrayLike, max_tilt: float) -> None:
+        check_type(robot, Robot, "robot")
         if non_negative(max_tilt, "max_tilt", math.pi) == 0.0:
             raise InputError("max_tilt must be above 0")
         joints = finite_vector(q, len(robot.joint_names), "q")
@@ -59,6 +61,7 @@ class Upright(PoseChart):
 
     def coordinates(self, q: ArrayLike) -> np.ndarray:
         """The coordinates of these joints. Raises InputError if the chart has other joints for their pose."""
+        q = finite_vector(q, len(self._robot.joint_names), "q")
         branch = self._robot.branch_of(q)
         if branch != self._branch:
             raise InputError(f"the joints are on {branch}, and the chart is on {self._branch}")
@@ -96,6 +99,7 @@ class Upright(PoseChart):
         return f": it tilts the tool by {tilt:.3g} rad, and max_tilt is {max_tilt:g}" if tilt > max_tilt else ""
 
     def _to_compiled_chart(self, joint_count: int) -> CompiledChart:
+        check_joint_count(len(self._robot.joint_names), joint_count)
         return self._kernel
 
     def _make_kernel(self) -> UprightChart:

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.collision.lanes.lane_check import LaneCheck
-from ur5e_ik.errors import InputError, MoveError
+from ur5e_ik.errors import MoveError
 from ur5e_ik.ik.angle_wrap import turns_toward, unbounded_joints
 from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import Chart, compile_chart, joints_within_limits, outside_error
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner
 from ur5e_ik.planning.sampling.path_finder import PathFinder
@@ -27,8 +28,8 @@ class FreeSpace:
     """
 
     def __init__(self, cell: Workcell, chart: Chart | None, near: ArrayLike | None = None) -> None:
-        if chart is not None and not isinstance(chart, Chart):
-            raise InputError(f"chart must be a Chart, not {chart!r:.60}")
+        if chart is not None:
+            check_type(chart, Chart, "chart")
         robot = cell.robot
         self.cell = cell
         self.chart = chart

@@ -10,8 +10,7 @@ Collision-Free Convex Polytopes in Robot Configuration Space", 2024.
 """
 
 import math
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +18,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.motion.moves import MAX_SEED
 from ur5e_ik.numerics.poses import finite_rows, non_negative, shape_of
+from ur5e_ik.planning.arguments import checked_count
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.convex.counter_examples import Core, cutting_faces
 from ur5e_ik.planning.convex.free_space import FreeSpace
@@ -107,13 +107,6 @@ def grow_region(
     iterations = checked_count(iterations, "iterations", MAX_ITERATIONS)
     rng = np.random.default_rng(int(non_negative(seed, "seed", MAX_SEED)))
     return grown(space, ends[0], ends[-1], checked_bounds(space, bounds, ends), guarantee, iterations, rng)
-
-
-def checked_count(given: Any, name: str, maximum: int) -> int:
-    """A whole number from 1 to `maximum`. Raises InputError."""
-    if not isinstance(given, Real) or given not in range(1, maximum + 1):
-        raise InputError(f"{name} must be a whole number from 1 to {maximum}, not {given!r:.60}")
-    return int(float(given))
 
 
 def checked_bounds(space: FreeSpace, given: ArrayLike | None, inside: np.ndarray) -> np.ndarray:

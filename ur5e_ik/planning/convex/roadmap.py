@@ -11,11 +11,12 @@ from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
 from ur5e_ik.numerics.poses import finite_rows, finite_vector, non_negative
+from ur5e_ik.planning.arguments import checked_count
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.convex.conic import solver_library
 from ur5e_ik.planning.convex.fingerprint import check_joint_names, fingerprint
 from ur5e_ik.planning.convex.free_space import FreeSpace
-from ur5e_ik.planning.convex.growing import Guarantee, checked_bounds, checked_count
+from ur5e_ik.planning.convex.growing import Guarantee, checked_bounds
 from ur5e_ik.planning.convex.region import Region
 from ur5e_ik.planning.convex.region_graph import RegionGraph
 from ur5e_ik.planning.convex.roadmap_file import MAX_REGIONS, SavedRoadmap, read_roadmap, write_roadmap
