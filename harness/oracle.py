@@ -36,6 +36,10 @@ class Oracle:
             [*self._numbers(joint, "origin", "xyz", "0 0 0"), *self._numbers(joint, "origin", "rpy", "0 0 0")]
         )
 
+    def axis(self, joint):
+        axis = self._numbers(joint, "axis", "xyz", "1 0 0")
+        return axis / np.linalg.norm(axis)
+
     def frames(self, values, link):
         """The pose in the root of every link down to this one. `values` maps each joint's name to a column."""
         X, found = np.eye(4), {}
@@ -51,8 +55,7 @@ class Oracle:
 
     def _motion(self, joint, values):
         name, kind, mimic = joint.get("name"), joint.get("type"), joint.find("mimic")
-        axis = self._numbers(joint, "axis", "xyz", "1 0 0")
-        axis /= np.linalg.norm(axis)
+        axis = self.axis(joint)
         X = np.tile(np.eye(4), (len(next(iter(values.values()))), 1, 1))
         if kind in ("floating", "spherical"):
             X[:, :3, :3] = Rotation.from_quat(np.column_stack([values[f"{name}/q{k}"] for k in "xyzw"])).as_matrix()

@@ -4,21 +4,31 @@ Limits and keep-outs may change on the way, and a robot may drop out. It shares 
 """
 
 import itertools
+import operator
+from typing import NamedTuple
 
 import numpy as np
-from arm_gaps import World, arm_of
+from arm_gaps import World
+from oracle_arm import arm_of
 
-from ur5e_ik.settings import KEEP_OUTS, TOOLS
+from ur5e_ik.settings import KEEP_OUTS, TOOLS, Settings
 
 RAMP_SECONDS = 4.0  # in which lowered limits must have taken hold
 REJOIN = 0.005  # rad from where a robot stands to where its move goes on
 ROUNDING = 1e-9  # m or rad, at limits and planes
-SOLID_ROUNDING = 1e-6  # m; the distance to a box is found by a search
+SOLID_ROUNDING = 1e-6  # m; distances between solids are found by a search
 HARD_BRAKING = 0.6  # of the acceleration limit
 SAMPLE_SPACING = 0.01  # m
 # Between two ticks, a shape may cut into a margin by the lesser of these.
 MIN_CUT = 0.002  # m, or the greatest change of a step in rad, if that is more
 CUT_FRACTION = 0.4  # of the shape's radius and margin
+
+
+class Tick(NamedTuple):
+    settings: Settings
+    command: np.ndarray | None  # None if none was sent
+    measured: np.ndarray | None  # the last joints that a robot truly had, if there is one
+    objects: tuple = ()  # as `World` takes them
 
 
 def check_promises(settings, commands):
@@ -27,14 +37,14 @@ def check_promises(settings, commands):
 
 
 def check_history(ticks):
-    """A tick is its settings, its command or None, and the last joints that a robot truly had, or None."""
+    """Each tick has the fields of a `Tick`."""
     for is_silent, run in itertools.groupby(enumerate(ticks), lambda tick: tick[1][1] is None):
         if not is_silent:
             numbers, entries = zip(*run, strict=True)
-            settings, commands, measured = zip(*entries, strict=True)
+            settings, commands, measured, objects = zip(*itertools.starmap(Tick, entries), strict=True)
             commands = np.array(commands)
             is_braking = _check_limits(numbers[0], settings, commands, measured[0])
-            _check_keep_outs(numbers[0], settings, commands, is_braking)
+            _check_keep_outs(numbers[0], settings, objects, commands, is_braking)
 
 
 def _require(holds, first, what):
@@ -81,20 +91,22 @@ def _check_limits(first, settings, commands, measured):
     return ((abs(changes) / gentlest).max(axis=1) > HARD_BRAKING) | is_last
 
 
-def _check_keep_outs(first, settings, commands, is_braking):
+def _check_keep_outs(first, settings, objects, commands, is_braking):
     """A keep-out may lose only to the limits: after the world has changed, and while the arm brakes hard."""
     is_still = (np.diff(commands, axis=0, prepend=commands[:1]) == 0).all(axis=1)
-    for begin, end in _spans(settings, lambda s: [getattr(s, name) for name in (*KEEP_OUTS, *TOOLS)]):
+    changes = {begin for begin, _ in _spans(settings, operator.attrgetter(*KEEP_OUTS, *TOOLS))}
+    changes |= {begin for begin, _ in _spans(objects, id)}
+    for begin, end in itertools.pairwise([*sorted(changes), len(commands)]):
         ticks = np.arange(max(begin - 1, 0), end)
         has_rested = np.cumsum(is_still[ticks]) > 0
         is_excused = is_braking[ticks] & ~has_rested & (begin > 0)
         is_new = np.r_[True, ~is_still[ticks[1:]]]
-        _check_world(first + ticks[is_new], settings[end - 1], commands[ticks[is_new]], is_excused[is_new])
+        world = World(settings[begin], objects[begin])
+        _check_world(first + ticks[is_new], settings[end - 1], world, commands[ticks[is_new]], is_excused[is_new])
 
 
-def _check_world(ticks, settings, rows, is_excused):
-    world = World(settings)
-    for gap in world.plane_gaps(rows):
+def _check_world(ticks, settings, world, rows, is_excused):
+    for gap in world.plane_gaps(rows, below=0.0):
         _require_clear(gap.values >= _best_so_far(gap.values, is_excused) - ROUNDING, ticks, gap, "")
 
     counts = world.samples_needed(rows, SAMPLE_SPACING)
@@ -104,7 +116,7 @@ def _check_world(ticks, settings, rows, is_excused):
     before = np.floor(places).astype(int)
     after = np.ceil(places).astype(int)
     deepest_cut = max(MIN_CUT, np.max(settings.max_joint_acceleration) / settings.rate**2)
-    gaps = list(world.solid_gaps(samples))
+    gaps = list(world.solid_gaps(samples, below=0.0))
     is_stuck = _is_stuck_in_itself(world.arm, rows[0], [gap.values[at_rows] for gap in gaps if gap.is_to_itself])
     for gap in gaps:
         excused = is_excused | (is_stuck & gap.is_to_itself)
@@ -134,8 +146,12 @@ def _best_so_far(gaps, is_excused=()):
 
 def _spans(values, key):
     """The begin and the end of each run of values with equal keys."""
-    begin = 0
-    for _, run in itertools.groupby(values, key):
-        end = begin + len(list(run))
-        yield begin, end
-        begin = end
+    begins = []
+    last_key = None
+    at = 0
+    for _, run in itertools.groupby(values, id):  # which saves taking the key of each
+        if not begins or key(values[at]) != last_key:
+            begins.append(at)
+            last_key = key(values[at])
+        at += len(list(run))
+    return itertools.pairwise([*begins, at])

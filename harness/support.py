@@ -73,6 +73,11 @@ def assert_derivative(chart, y):
     assert chart.domain(y)[1] == pytest.approx(np.transpose(slopes), abs=1e-4)
 
 
+def settings_in_force(controller):
+    """As they were asked for, also while self-collision is not yet checked."""
+    return controller._arbiter.workcell.settings
+
+
 def expect_a_driver(controller):
     """Have a controller wait for a driver's reports, which `step_with` gives it, with no output in between."""
     controller._arbiter.link.watch(monitor_for(controller.workcell, has_driver=True))
@@ -125,7 +130,7 @@ class Bench:
 
     @property
     def present_settings(self):
-        return self.controller._arbiter.workcell.settings
+        return settings_in_force(self.controller)
 
     def tick(self, count=1):
         for _ in range(count):

@@ -41,7 +41,7 @@ def panned(steps):
         (
             FAST,
             {"link_capsules": {"tool0": NEEDLE, "base_link": [0.1, 0.38, 0.3, 0.6, 0.38, 0.3, 0.001]}},
-            "two ticks: tool0 and base_link",
+            "two ticks: base_link and tool0",
         ),
     ],
 )
