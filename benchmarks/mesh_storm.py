@@ -10,10 +10,11 @@ import sys
 
 import coal
 import numpy as np
-from geometry_storm import CARTON, CLOUD_RADIUS, GeometryStorm
 from link_shapes import RealArm, distance_of, is_within
 from oracle import xyz_rpy
 from report import publish
+from scipy.spatial.transform import Rotation
+from storms.fixed_geometry import CARTON, CLOUD_RADIUS, fixed_geometry_storm
 from support import official
 
 STORMS = int(os.environ.get("STORMS", 40))
@@ -29,6 +30,15 @@ def as_mesh(triangles):
     return mesh
 
 
+def as_cylinder(solid):
+    """With its pose."""
+    bottom, top = solid.corners[0]
+    pose = np.eye(4)
+    pose[:3, :3] = Rotation.align_vectors([top - bottom], [(0, 0, 1)])[0].as_matrix()
+    pose[:3, 3] = (bottom + top) / 2
+    return coal.Cylinder(solid.disc, np.linalg.norm(top - bottom)), pose
+
+
 def specks(points):
     """A tiny triangle at each point."""
     return points[:, None] + 1e-6 * np.eye(3)
@@ -36,15 +46,22 @@ def specks(points):
 
 def least_distance(real, storm):
     """Of the moving links and the carton from the obstacles, at the commands and half way between them, in m."""
-    obstacles = [(as_mesh(np.concatenate(storm.surfaces)), 0.0), (as_mesh(specks(storm.cloud)), CLOUD_RADIUS)]
-    names = storm.robot.joint_names
-    rows = np.vstack([rows for run in storm.runs_of_commands() for rows in run])
+    bin_, post, screen = (storm.objects[name] for name in ("bin", "post", "screen"))
+    obstacles = [
+        (as_mesh(bin_.corners), np.eye(4), 0.0),
+        (*as_cylinder(post), 0.0),
+        (as_mesh(specks(screen.corners[:, 0])), np.eye(4), CLOUD_RADIUS),
+    ]
+    names = storm.controller.robot.joint_names
+    commands = np.array([tick.command for tick in storm.history])
+    commands = commands[np.r_[True, np.diff(commands, axis=0).any(axis=1)]]
+    rows = np.vstack([commands, (commands[1:] + commands[:-1]) / 2])
     least = NEAR
     for (link, geometry, _), poses in zip(real.parts, real.poses(dict(zip(names, rows.T, strict=True))), strict=True):
         for pose in poses if real.depth(link, names) else ():
-            for mesh, radius in obstacles:
-                if is_within(geometry, pose, mesh, np.eye(4), max(least, 0.0) + radius):
-                    least = min(least, distance_of(geometry, pose, mesh, np.eye(4)) - radius)
+            for obstacle, place, radius in obstacles:
+                if is_within(geometry, pose, obstacle, place, max(least, 0.0) + radius):
+                    least = min(least, distance_of(geometry, pose, obstacle, place) - radius)
     return least
 
 
@@ -55,7 +72,7 @@ if __name__ == "__main__":
     real.parts.append(("tool0", coal.Box(*CARTON[3:]), xyz_rpy((*CARTON[:3], 0, 0, 0))))
     ticks, distances = 0, []
     for seed in range(STORMS):
-        storm = GeometryStorm(seed)
+        storm = fixed_geometry_storm(seed)
         ticks += storm.run()
         distances.append(least_distance(real, storm))
     touches = sum(distance <= 0 for distance in distances)

@@ -9,8 +9,8 @@ from report import publish
 from support import shifted
 from surfaces import sheet
 
-from ur5e_ik import Controller
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.planning import Scene
 from ur5e_ik.scene.obstacles import Box, Cloud, Mesh
 
@@ -20,7 +20,7 @@ REPEATS = 3
 
 def scattered(count):
     """Parameters of random boxes, spheres and capsules, none of which is within 20 mm of the arm at its start."""
-    rng, obstacles, arm = np.random.default_rng(0), {}, Controller()
+    rng, obstacles, arm = np.random.default_rng(0), {}, HostedController()
     while len(obstacles) < count:
         centre, size = rng.uniform((-1, -1, 0), (1, 1, 1.2)).tolist(), rng.uniform(0.02, 0.08, 3).tolist()
         family, values = [
@@ -60,7 +60,7 @@ def dragged(make_arm):
 
 
 def beside(obstacle):
-    arm = Controller()
+    arm = HostedController()
     arm.change_world([obstacle])
     return arm
 
@@ -68,7 +68,7 @@ def beside(obstacle):
 def steps():
     scenes = {}
     for count in (0, 50, 500, 1500):
-        scenes[f"{count:,} primitives"] = lambda values=scattered(count): Controller(**values)  # noqa: B008
+        scenes[f"{count:,} primitives"] = lambda values=scattered(count): HostedController(**values)  # noqa: B008
     for count in (10_000, 100_000, 1_000_000):
         mesh = Mesh("hood", (0.0,) * 6, ObbTree(hood(count)))
         scenes[f"A mesh of {count:,} triangles"] = lambda mesh=mesh: beside(mesh)
@@ -94,7 +94,7 @@ def moving_one():
 
     rows = []
     for count, move in itertools.product((100, 1000), (by_parameter, directly)):
-        arm = Controller(**scattered(count))
+        arm = HostedController(**scattered(count))
         times = {False: [], True: []}
         for k in range(600):
             if k % 50 == 0:

@@ -57,7 +57,9 @@ class World:
         self._rods = self._add_parts(self._rod_solids())
         self._moving = [solid for solid in self._solids if solid.body > 0]
         self._first_obstacle = len(self._solids)
-        self._obstacles = self._add_parts([*self._keep_outs(0.0), *(each for each in objects if isinstance(each, Solid))])
+        self._obstacles = self._add_parts(
+            [*self._keep_outs(0.0), *(each for each in objects if isinstance(each, Solid))]
+        )
         workpieces = [solid for solid in self._keep_outs(TOUCHING_DEPTH) if solid.name in settings.workpieces]
         self._touched_workpieces = self._add_parts(workpieces)
 
@@ -259,7 +261,10 @@ def _solids_of_the_urdf(arm):
     for link in arm.description.links:
         shape = LinkGeometry.of(arm.description).shape_of(link)
         if shape is not None:
-            own = [*(capsule(link, row) for row in shape.capsules), *(box(link, row, BOX_ROUNDING) for row in shape.boxes)]
+            own = [
+                *(capsule(link, row) for row in shape.capsules),
+                *(box(link, row, BOX_ROUNDING) for row in shape.boxes),
+            ]
             solids += [solid.placed(*arm.attachment(link)) for solid in own]
     return solids
 

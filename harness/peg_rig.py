@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 from support import ROOT
 
-from ur5e_ik import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.driver import DELAY_CYCLES
 from ur5e_ik.sim.fingers import STROKE
@@ -26,7 +26,7 @@ def hole_of(seed):
     return np.add(HOLE, (radius * np.cos(angle), radius * np.sin(angle), 0))
 
 
-class PegArm(Controller):
+class PegArm(HostedController):
     def __init__(self, seed):
         super().__init__()
         self.body = PegBody(self.workcell)

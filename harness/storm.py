@@ -9,8 +9,9 @@ from hands import noisy
 from promises import check_history
 from support import FIVE, SEVEN, H, expect_a_driver, shifted, step_with
 
-from ur5e_ik import Code, Controller, Error
+from ur5e_ik import Code, Error
 from ur5e_ik.control.gripper import Gripper, Gripping
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.motion.moves import Grip, MoveC, MoveJ, MoveL
 from ur5e_ik.planning.jobs import Job, finish
 from ur5e_ik.planning.plan_runner import PlanRunner, answer_to
@@ -81,7 +82,7 @@ class Storm:
         }
         self.calm = Settings().updated({**self.arms[arm], **options, **parameters}, "the storm")
         self.planner, self.home = LatePlanner(rng), np.array(self.calm.initial_joints)
-        self.controller = Controller.from_workcell(Workcell.from_settings(self.calm), self.planner, Never())
+        self.controller = HostedController.from_workcell(Workcell.from_settings(self.calm), self.planner, Never())
         self.robot, self.history, self.goals = self.controller.robot, [], []
         self.settings = self.calm
         if self.calm.has_robot():

@@ -9,8 +9,8 @@ import pytest
 from promises import check_history
 from scipy.spatial.transform import Rotation
 
-from ur5e_ik import Controller
 from ur5e_ik.control.gripper import IdealGripper
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.robot_link import monitor_for
 from ur5e_ik.planning.plan_runner import InlinePlanRunner
 from ur5e_ik.scene.workcell import Workcell
@@ -100,7 +100,9 @@ class Bench:
         cell = Workcell.from_settings(self.settings)
         self.robot = cell.robot  # with the first tool
         self.output = self._make_output()
-        self.controller = Controller.from_workcell(cell, plan_runner or InlinePlanRunner(), IdealGripper(), self.output)
+        self.controller = HostedController.from_workcell(
+            cell, plan_runner or InlinePlanRunner(), IdealGripper(), self.output
+        )
         self.commands = [self.controller.commanded_joints]
         self._changes = {0: self.settings}  # by the first command that they held for
 

@@ -1,6 +1,7 @@
 """What goes wrong with a robot and its driver. It needs a `DrivenArm`."""
 
 import numpy as np
+
 from storms.ingredient import ABSURD, Ingredient
 
 PROTECTIVE_STOP = 3  # of ur_dashboard_msgs/SafetyMode

@@ -2,8 +2,8 @@
 
 import numpy as np
 from contact_rig import NOISE, Wall
-from storms.ingredient import ABSURD, Ingredient
 
+from storms.ingredient import ABSURD, Ingredient
 from ur5e_ik import Code
 from ur5e_ik.planning import MoveL
 

@@ -1,9 +1,9 @@
 """Goals of one or more moves, with cancels, stops, pauses and resumes."""
 
 import numpy as np
-from storms.ingredient import Ingredient
 from support import shifted
 
+from storms.ingredient import Ingredient
 from ur5e_ik.motion.follow_trajectory import FollowTrajectory
 from ur5e_ik.motion.waypoints import Waypoints
 from ur5e_ik.planning import MoveC, MoveJ, MoveL, MovePath

@@ -6,9 +6,9 @@ import numpy as np
 from arm_gaps import BOX_ROUNDING, Attached
 from convex_gaps import Solid, box, cylinder
 from oracle import xyz_rpy
-from storms.ingredient import Ingredient
 from surfaces import bin_triangles
 
+from storms.ingredient import Ingredient
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
 from ur5e_ik.scene.attachments import AttachedBody, Attachments
 from ur5e_ik.scene.obstacles import CLOUD_NAME, Cloud, Cylinder, Mesh
@@ -94,7 +94,11 @@ class Obstacles(Ingredient):
 
     def cloud(self, place):
         """A patch of a wall. One with a stamp may go stale. The checker takes the balls that the filter has kept."""
-        points = None if place is None else self.rng.normal(place, self.rng.permutation([0.1, 0.1, 0.003]), (CLOUD_POINTS, 3))
+        points = (
+            None
+            if place is None
+            else self.rng.normal(place, self.rng.permutation([0.1, 0.1, 0.003]), (CLOUD_POINTS, 3))
+        )
         self.controller.set_cloud(points, stamp=self.controller.now() * (place is not None and self.chance(0.1)))
         kept = self.controller.workcell.world.get(Cloud, CLOUD_NAME)
         self.storm.set_object("cloud", None if kept is None else Solid(CLOUD_NAME, kept.tree.elements, *kept.values))

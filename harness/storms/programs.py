@@ -1,7 +1,6 @@
 """Programs in a working cell: short moves, with tools, workpieces, pins, waits and the gripper between them."""
 
 from storms.moves import Goals
-
 from ur5e_ik.planning import Attach, Detach, Grip, MoveJ, MoveL, Remove, SetOutput, SetTool, Wait, WaitInput
 
 TOOLS = {
@@ -14,7 +13,7 @@ CARTON = (0.06, 0.04, 0.03)  # m
 
 
 class Programs(Goals):
-    kinds = ("grip", "wait", "set_output", "wait_input", "set_tool", "attach", "detach", "remove")
+    kinds = ("gripper", "wait", "set_output", "wait_input", "set_tool", "attach", "detach", "remove")
     weight = 4
     step_counts = (1, 1, 2, 3)
     parameters = {"tools": TOOLS}  # noqa: RUF012
@@ -42,7 +41,7 @@ class Programs(Goals):
     def short_joint_move(self):
         return MoveJ(self.controller.commanded_joints + self.rng.normal(0, 0.2, len(self.storm.home)), speed=2)
 
-    def grip(self):
+    def gripper(self):
         return Grip(self.pick([0.0, 0.04]), 40.0)
 
     def wait(self):

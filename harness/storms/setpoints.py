@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from hands import NOISE
 from scipy.spatial.transform import Rotation
-from storms.ingredient import Ingredient
 
+from storms.ingredient import Ingredient
 from ur5e_ik import Error
 from ur5e_ik.tracking.joint_stream import JointPath
 

@@ -5,11 +5,12 @@ from collections import Counter
 
 import numpy as np
 from promises import Tick, check_history
-from storms.arms import ARMS
-from storms.hosts import FailingGripper, LatePlanner, PerfectArm
 from support import settings_in_force, shifted
 
-from ur5e_ik import Code, Controller, Error
+from storms.arms import ARMS
+from storms.hosts import FailingGripper, LatePlanner, PerfectArm
+from ur5e_ik import Code, Error
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.planning import MoveJ
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
@@ -38,13 +39,12 @@ class Storm:
         parameters = ARMS[arm] | robot.parameters | {"rate": float(self.rng.choice(RATES))}
         for ingredient in ingredients:
             parameters |= ingredient.parameters
-        self.calm = Settings().updated(parameters, "the storm")
+        cell = Workcell.from_settings(Settings().updated(parameters, "the storm"))
+        self.calm = cell.settings
         self.rate = int(self.calm.rate)
         self.home = np.array(self.calm.initial_joints)
         self._planner = LatePlanner(self.rng)
-        self.controller = Controller.from_workcell(
-            Workcell.from_settings(self.calm), self._planner, FailingGripper(self.rng)
-        )
+        self.controller = HostedController.from_workcell(cell, self._planner, FailingGripper(self.rng))
         self.hands = self.controller.hand_names or [""]
         self.history = []
         self.effects = Counter()

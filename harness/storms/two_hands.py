@@ -3,10 +3,10 @@
 import itertools
 
 import numpy as np
-from storms.ingredient import Ingredient
 from support import shifted
 from two_arm_cell import grip_errors
 
+from storms.ingredient import Ingredient
 from ur5e_ik.motion.moves import MoveCarry
 
 MAX_SLIP = 5e-4  # m
@@ -14,7 +14,7 @@ CARRY_ROWS = 30
 
 
 class TwoHands(Ingredient):
-    kinds = ("meeting", "carry")
+    kinds = ("meeting", "move_carry")
     weight = 3
     hand_counts = (2,)
 
@@ -44,7 +44,7 @@ class TwoHands(Ingredient):
             self.controller.set_pose(shifted(self.storm.tool_pose(other), self.rng.normal(0, 0.05, 3)), hand=hand)
         self.storm.wait(self.rng.uniform(0, 2))
 
-    def carry(self):
+    def move_carry(self):
         """Both hands shift alike, from rest."""
         storm = self.storm
         self.controller.stop()
@@ -60,5 +60,5 @@ class TwoHands(Ingredient):
                 goal = shifted(poses[name], offset * (0.5 - 0.5 * np.cos(np.pi * done)))
                 q[hand.joints] = hand.chain.ik(goal, q[hand.joints], 1e-9, restarts=0).q
             rows.append(q)
-        goal = storm.watch(self.controller.submit([MoveCarry(rows, duration=self.pick([0.3, 1.0]))]), "carry")
+        goal = storm.watch(self.controller.submit([MoveCarry(rows, duration=self.pick([0.3, 1.0]))]), "move_carry")
         storm.wait(self.pick([0.3, 2.0]), goal)

@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 import pytest
-from geometry_storm import MAX_CUT, GeometryStorm
+from storms.fixed_geometry import PLACES, fixed_geometry_storm
 from support import H, distance, pose, shifted
 from surfaces import bin_triangles, sheet
 
@@ -27,11 +27,9 @@ def with_obstacles(b, *obstacles):
 
 
 def test_the_promises_hold_in_a_storm():
-    storm = GeometryStorm(0)
-    storm.run(15)
-    at_ticks, between = storm.least_gaps()
-    assert 0.0 <= at_ticks < 0.015
-    assert between >= -MAX_CUT
+    storm = fixed_geometry_storm(0)
+    storm.run(20)
+    assert all(storm.effects[name] for name in PLACES)
 
 
 @pytest.mark.parametrize("count", [1, 40])
