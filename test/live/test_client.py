@@ -15,7 +15,9 @@ def test_every_action_and_service(peer):
     peer.start()
     with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
         assert arm.joints == pytest.approx(H)
-        assert arm.move_j(H + 0.1, speed=2, acceleration=5).message == "arrived"
+        result = arm.move_j(H + 0.1, speed=2, acceleration=5)
+        assert (result.error_code, result.message) == (result.SUCCESS, "arrived")
+        assert (result.step_durations, result.contact, result.contacts) == ([result.duration], None, {})
         assert arm.joints == pytest.approx(H + 0.1, abs=1e-12)
         arm.move_j(pose((0.45, 0.1, 0.45)), acceleration=5)
         arm.move_l([0, 0, 0.03], relative=True, frame="tcp")

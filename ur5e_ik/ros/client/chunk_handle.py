@@ -8,12 +8,11 @@ from collections.abc import Callable
 from functools import partial
 
 from ur5e_ik.control.goal_handles import ChunkResult
-from ur5e_ik.control.verbs import resolve_timeout
-from ur5e_ik.errors import Code, Error, MoveError, WaitTimeoutError
+from ur5e_ik.errors import Code, Error, MoveError
 from ur5e_ik.msg import Chunk, ChunkState
-from ur5e_ik.ros.client.connection import FLUSH_TIME, POLL_PERIOD
-from ur5e_ik.ros.client.goal_handle import canceled_by_interrupt
+from ur5e_ik.ros.client.connection import FLUSH_TIME
 from ur5e_ik.ros.client.remote_controller import RemoteController
+from ur5e_ik.ros.client.waiting import canceled_by_interrupt, wait_until_done
 from ur5e_ik.ros.interfaces import CHUNK_QOS, CHUNK_STATE_QOS, CHUNK_STATE_TOPIC, CHUNK_TOPIC
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.results import check_error_code
@@ -46,14 +45,9 @@ class ChunkHandle:
 
         Ctrl-C cancels it, and so does a signal that ends the process.
         """
-        seconds = resolve_timeout(timeout)
-        deadline = time.monotonic() + seconds
         with canceled_by_interrupt(self._cancel_and_wait):
-            while self.result is None:
-                if not time.monotonic() < deadline:
-                    raise WaitTimeoutError(f"the chunk did not end within {seconds:g} s")
-                self._channel.connection.until(lambda: self.done() or self._is_alive())
-                time.sleep(POLL_PERIOD)
+            wait_until_done(self._channel.connection, self.done, self._is_alive, timeout, "the chunk")
+        assert self.result is not None
         if self.result.error_code != Code.SUCCESS:
             raise MoveError(*self.result)
         return self.result
@@ -73,7 +67,7 @@ class ChunkChannel:
 
     def __init__(self, remote: RemoteController) -> None:
         self.connection = remote.connection
-        self.publisher = advertise(self.connection.node, Chunk, CHUNK_TOPIC, CHUNK_QOS)
+        self._publisher = advertise(self.connection.node, Chunk, CHUNK_TOPIC, CHUNK_QOS)
         self.arrived_at = -math.inf  # when one was last played to its end, in s on the monotonic clock
         self._remote = remote
         self._open: dict[int, ChunkHandle] = {}
@@ -81,21 +75,21 @@ class ChunkChannel:
 
     def send(self, message: Chunk) -> ChunkHandle:
         """Give the message an id, and publish it."""
-        self.connection.until(self.publisher.get_subscription_count)
+        self.connection.until(self._publisher.get_subscription_count)
         if not self._is_listening:  # only now, or a client that sends none would read everybody else's
             self._is_listening = True
             self.connection.node.create_subscription(ChunkState, CHUNK_STATE_TOPIC, self._on_state, CHUNK_STATE_QOS)
         message.id = secrets.randbits(_ID_BITS)  # not from `random`, which two scripts may have seeded alike
         handle = ChunkHandle(self, message.id, partial(self._remote.check_alive, self._remote.model()))
         self._open[message.id] = handle
-        self.publisher.publish(message)
+        self._publisher.publish(message)
         return handle
 
     def cancel(self, chunk_id: int) -> None:
         message = Chunk(id=chunk_id, cancel=True)
         if self.connection.is_open():
             with contextlib.suppress(RuntimeError):
-                self.publisher.publish(message)
+                self._publisher.publish(message)
                 return
         # rclpy's own Ctrl-C handler shuts down every context, a moment after the interrupt.
         with contextlib.closing(self.connection.reopened()) as connection:
@@ -103,6 +97,10 @@ class ChunkChannel:
             connection.until(publisher.get_subscription_count)
             publisher.publish(message)
             publisher.wait_for_all_acked(FLUSH_TIME)
+
+    def flush(self) -> None:
+        """Give what has been sent a moment to be delivered."""
+        self._publisher.wait_for_all_acked(FLUSH_TIME)
 
     def cancel_all(self) -> None:
         for chunk_id in list(self._open):

@@ -7,8 +7,7 @@ import logging
 import math
 import time
 from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -16,7 +15,6 @@ from geometry_msgs.msg import PointStamped, TwistStamped, Vector3
 from nav_msgs.msg import Path
 from numpy.typing import ArrayLike
 from rcl_interfaces.srv import SetParametersAtomically
-from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.parameter import Parameter, parameter_value_to_python
 from sensor_msgs.msg import JointState
@@ -38,26 +36,19 @@ from ur5e_ik.msg import MoveStep, Status
 from ur5e_ik.numerics.poses import finite_vector, non_negative
 from ur5e_ik.ros.chunk_messages import joint_chunk, pose_chunk
 from ur5e_ik.ros.client.chunk_handle import ChunkChannel, ChunkHandle
-from ur5e_ik.ros.client.connection import FLUSH_TIME, POLL_PERIOD, Connection
-from ur5e_ik.ros.client.goal_handle import MoveHandle, send
+from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
+from ur5e_ik.ros.client.goal_handle import GoalChannel, MoveHandle
 from ur5e_ik.ros.client.marker_feed import MarkerFeed
 from ur5e_ik.ros.client.remote_controller import STALE_SECONDS, RemoteController
-from ur5e_ik.ros.client.remote_workcell import RemoteWorkcell
-from ur5e_ik.ros.client.sample_feed import SampleFeed
+from ur5e_ik.ros.client.setpoint_channel import SetpointChannel
 from ur5e_ik.ros.convert import to_point, to_stamped, to_time
 from ur5e_ik.ros.interfaces import (
-    DEEP_QUEUES,
-    GRIPPER_SETPOINT_TOPIC,
-    HAND_SETPOINT_TOPICS,
     MOVE_ACTIONS,
-    SETPOINT_TYPES,
 )
 from ur5e_ik.ros.io_interfaces import set_io_request
 from ur5e_ik.ros.observations import to_observation
-from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
-from ur5e_ik.scene.hands import checked_hand
 from ur5e_ik.scene.point_cloud import checked_points
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import TOOLS, Settings
@@ -65,7 +56,10 @@ from ur5e_ik.srv import ReadInput, SetCloud, SetCompliance, SetIO, SolveIK
 from ur5e_ik.tracking.compliance.admittance import Compliance
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_stamp, checked_timed_joints, checked_times
 
-_TOPICS = {kind: topic for topic, kind in SETPOINT_TYPES.items()} | {Float64: GRIPPER_SETPOINT_TOPIC}
+if TYPE_CHECKING:  # These are loaded only by a client that uses them.
+    from ur5e_ik.ros.client.remote_workcell import RemoteWorkcell
+    from ur5e_ik.ros.client.sample_feed import SampleFeed
+
 _NO_REASON = "it gave no reason"
 _DELIVERY_SECONDS = 0.02  # by which an answer may overtake an older message on a topic
 
@@ -73,23 +67,19 @@ _DELIVERY_SECONDS = 0.02  # by which an answer may overtake an older message on 
 class Client(ArmVerbs):
     """A controller in another process. `ArmVerbs` describes each verb.
 
-    `status` is the Status message, and a goal's result is that of its action.
+    `status` is the Status message, and a grip's result is that of its action.
     """
 
     def __init__(self, namespace: str, node: Node | None, timeout: float) -> None:
         self._connection = Connection(namespace, node, timeout)
         self._remote = RemoteController(self._connection)
-        own_node = self._connection.node
-        action_types = {**MOVE_ACTIONS, "gripper": Gripper}
-        self._actions = {name: ActionClient(own_node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
-        self._publishers = {topic: advertise(own_node, kind, topic) for kind, topic in _TOPICS.items()}
+        self._goals = GoalChannel(self._remote)
+        self._setpoints = SetpointChannel(self._remote)
         self._chunks = ChunkChannel(self._remote)
         self._connection.service(Trigger, "stop")  # made now, so that a first stop need not wait to be discovered
         self._markers = MarkerFeed(self._remote)
         self._workcell: RemoteWorkcell | None = None
-        self._handles: list[MoveHandle] = []
-        self._last_goal_ended_at = -math.inf  # on the monotonic clock
-        self._state_changed_at = -math.inf  # likewise; what came before is of the old tool point, or the old zero
+        self._state_changed_at = -math.inf  # on the monotonic clock; what came before is of the old tool or zero
         self._has_set_compliance = False
 
     def connected(self) -> "Client":
@@ -122,6 +112,8 @@ class Client(ArmVerbs):
         It is the same object until a parameter changes. It lacks clouds and MoveIt's objects, which no parameter has.
         """
         if self._workcell is None:
+            from ur5e_ik.ros.client.remote_workcell import RemoteWorkcell
+
             self._workcell = RemoteWorkcell(self._remote)
         return self._workcell.get()
 
@@ -140,11 +132,11 @@ class Client(ArmVerbs):
 
     @property
     def joints(self) -> np.ndarray:
-        return self._remote.joints(self._end_of_last_goal())
+        return self._remote.joints(self._last_change())
 
     @property
     def tool_pose(self) -> np.ndarray:
-        return self._remote.tool_pose(self._end_of_last_goal())
+        return self._remote.tool_pose(self._last_change())
 
     @property
     def hand_names(self) -> list[str]:
@@ -152,7 +144,7 @@ class Client(ArmVerbs):
 
     @property
     def hand_poses(self) -> dict[str, np.ndarray]:
-        since = self._end_of_last_goal()
+        since = self._last_change()
         return {hand: self._remote.hand_pose(hand, since) for hand in self._remote.hand_names()}
 
     @property
@@ -164,7 +156,7 @@ class Client(ArmVerbs):
         return self.observe().wrench
 
     def observe(self) -> Observation:
-        return to_observation(self._remote.observation(self._end_of_last_goal()))
+        return to_observation(self._remote.observation(self._last_change()))
 
     def now(self) -> float:
         return self._remote.now()
@@ -193,14 +185,16 @@ class Client(ArmVerbs):
         # TF would be asked for a frame as it was at the stamp, so a pose in one gets none unless the caller says so.
         if stamp != 0.0 or frame == "":
             message.header.stamp = _stamp_message(stamp)
-        self._publish(message, frame, hand)
+        message.header.frame_id = frame_name(frame)
+        self._setpoints.send(message, hand)
 
     def set_twist(self, twist: ArrayLike, *, frame: str = "", hand: str = "") -> None:
         x, y, z, wx, wy, wz = finite_vector(twist, 6, "the twist").tolist()
         message = TwistStamped()
         message.twist.linear = Vector3(x=x, y=y, z=z)
         message.twist.angular = Vector3(x=wx, y=wy, z=wz)
-        self._publish(message, frame, hand)
+        message.header.frame_id = frame_name(frame)
+        self._setpoints.send(message, hand)
 
     def set_joints(self, joints: JointValues, *, stamp: float = 0.0) -> None:
         values = joint_vector(joints, self.joint_names, "the joints", missing=math.nan)
@@ -209,14 +203,14 @@ class Client(ArmVerbs):
             name=list(itertools.compress(self.joint_names, is_given)), position=values[is_given].tolist()
         )
         message.header.stamp = _stamp_message(stamp)
-        self._publish(message, "")
+        self._setpoints.send(message)
 
     def set_joint_velocities(self, velocities: JointValues) -> None:
         values = joint_vector(velocities, self.joint_names, "the velocities", missing=0.0)
-        self._publish(JointState(name=self.joint_names, velocity=values.tolist()), "")
+        self._setpoints.send(JointState(name=self.joint_names, velocity=values.tolist()))
 
     def set_gripper(self, width: float) -> None:
-        self._send(Float64(data=checked_width(width, self.gripper_stroke)))
+        self._setpoints.send(Float64(data=checked_width(width, self.gripper_stroke)))
 
     def follow_poses(
         self, times: ArrayLike, poses: Sequence[ArrayLike], *, frame: str = "", gripper: ArrayLike | None = None
@@ -245,30 +239,30 @@ class Client(ArmVerbs):
         return self._chunks.send(message)
 
     def clear_setpoint(self, *, hand: str = "") -> None:
-        self._publish(Path(), "", hand)
+        self._setpoints.send(Path(), hand)
 
     def stop(self) -> None:
-        answer = self._connection.call(Trigger, "stop", Trigger.Request())
+        answer = self._trigger("stop")
         if not answer.success:
             raise Error(f"the controller did not stop: {answer.message or _NO_REASON}")
 
     def pause(self) -> bool:
-        return bool(self._connection.call(Trigger, "pause", Trigger.Request()).success)
+        return bool(self._trigger("pause").success)
 
     def resume(self) -> MoveHandle:
-        answer = self._connection.call(Trigger, "resume", Trigger.Request())
+        answer = self._trigger("resume")
         if not answer.success:
             status = self.status
             has_fault = status.reason == Status.ROBOT and status.state in (Status.BLOCKED, Status.STOPPING)
             code = Code.ROBOT_FAULT if has_fault else Code.INVALID_GOAL
             raise MoveError(code, answer.message or f"the controller did not resume: {_NO_REASON}")
-        return self._start_goal("move_sequence", MoveSequence.Goal(follow_resumed=True))
+        return self._goals.send("move_sequence", MoveSequence.Goal(follow_resumed=True))
 
     def zero_wrench(self) -> None:
-        answer = self._connection.call(Trigger, "zero_wrench", Trigger.Request())
+        answer = self._trigger("zero_wrench")
         if not answer.success:
             raise MoveError(Code.SENSOR_FAULT, answer.message or f"the sensor was not zeroed: {_NO_REASON}")
-        self._state_changed_at = time.monotonic() + _DELIVERY_SECONDS
+        self._note_state_change()
 
     def set_compliance(
         self,
@@ -287,10 +281,10 @@ class Client(ArmVerbs):
         )
         self._has_set_compliance = True
         check_error_code(self._connection.call(SetCompliance, "set_compliance", request), Code.INVALID_GOAL)
-        self._state_changed_at = time.monotonic() + _DELIVERY_SECONDS
+        self._note_state_change()
 
     def clear_compliance(self) -> None:
-        answer = self._connection.call(Trigger, "clear_compliance", Trigger.Request())
+        answer = self._trigger("clear_compliance")
         if not answer.success:
             raise Error(f"the controller did not clear the compliance: {answer.message or _NO_REASON}")
         self._has_set_compliance = False
@@ -350,7 +344,7 @@ class Client(ArmVerbs):
         if self._workcell is not None:
             self._workcell.note({each.name: parameter_value_to_python(each.value) for each in request.parameters})
         if any(parameter.name.partition(".")[0] in TOOLS for parameter in request.parameters):
-            self._state_changed_at = time.monotonic() + _DELIVERY_SECONDS
+            self._note_state_change()
         if answer.reason:
             logging.getLogger("ur5e_ik").warning("%s", answer.reason)
 
@@ -358,16 +352,14 @@ class Client(ArmVerbs):
         """End the connection. Moves that were not waited for go on."""
         if self._connection.is_open():
             with contextlib.suppress(RuntimeError):  # from a context that rclpy's Ctrl-C handler has shut down
-                for publisher in (*self._publishers.values(), self._chunks.publisher):
-                    publisher.wait_for_all_acked(FLUSH_TIME)
+                self._setpoints.flush()
+                self._chunks.flush()
         self._connection.close()
 
     def __exit__(self, failure: type | None, *_: object) -> None:
         """An exception, Ctrl-C included, cancels this client's goals and chunks, and clears its compliance."""
         if failure is not None:
-            for handle in self._handles:
-                with contextlib.suppress(Error):
-                    handle.cancel()
+            self._goals.cancel_all()
             self._chunks.cancel_all()
             if self._has_set_compliance:
                 with contextlib.suppress(Error, RuntimeError):
@@ -378,11 +370,11 @@ class Client(ArmVerbs):
         if step.hand or step.type not in MOVE_ACTIONS:  # only a sequence's step can say so
             return self._start_sequence([step], dry_run)
         goal = fill_message(MOVE_ACTIONS[step.type].Goal(dry_run=dry_run), step)
-        return self._start_goal(step.type, goal)
+        return self._goals.send(step.type, goal)
 
     def _start_sequence(self, steps: list[StepFields], dry_run: bool) -> MoveHandle:
         messages = [fill_message(MoveStep(), step) for step in steps]
-        return self._start_goal("move_sequence", MoveSequence.Goal(steps=messages, dry_run=dry_run))
+        return self._goals.send("move_sequence", MoveSequence.Goal(steps=messages, dry_run=dry_run))
 
     def _start_grip(self, width: str | float, force: float) -> MoveHandle:
         goal = Gripper.Goal(force=force)
@@ -390,7 +382,7 @@ class Client(ArmVerbs):
             goal.command = width or "?"  # an empty command would mean a width of 0
         else:
             goal.width = width
-        return self._start_goal("gripper", goal)
+        return self._goals.send("gripper", goal)
 
     def _saved_parameters(self) -> dict[str, Any]:
         given = self._remote.node().parameters_under(SAVED_PARAMETERS)
@@ -400,53 +392,27 @@ class Client(ArmVerbs):
     def _node_name(self) -> str:
         return self._remote.node().full_name()
 
-    def _episode_feed(self) -> SampleFeed:
+    def _episode_feed(self) -> "SampleFeed":
+        from ur5e_ik.ros.client.sample_feed import SampleFeed
+
         return SampleFeed(self._remote)
 
     def _max_joint_accelerations(self) -> np.ndarray:
         return np.array(self._remote.parameter("max_joint_acceleration"), dtype=float)
 
-    def _start_goal(self, action_name: str, goal: Any) -> MoveHandle:
-        is_alive = partial(self._remote.check_alive, self._remote.model())
-        self._forget_ended_goals()
-        handle = MoveHandle(self._connection, self._actions[action_name], action_name, goal, is_alive)
-        self._handles.append(handle)
-        send(handle)
-        return handle
+    def _last_change(self) -> float:
+        """Before this time on the monotonic clock, state is out of date: a result can overtake its last command."""
+        return max(self._goals.last_ended_at(), self._chunks.arrived_at, self._state_changed_at)
 
-    def _end_of_last_goal(self) -> float:
-        """When a goal was last seen to have ended. Its result can overtake its last command, so older state is out."""
-        self._forget_ended_goals()
-        return max(self._last_goal_ended_at, self._chunks.arrived_at, self._state_changed_at)
+    def _note_state_change(self) -> None:
+        """The controller has answered a request that changes what it reports."""
+        self._state_changed_at = time.monotonic() + _DELIVERY_SECONDS
 
-    def _forget_ended_goals(self) -> None:
-        running = [handle for handle in self._handles if not handle.done()]
-        if len(running) < len(self._handles):
-            self._handles = running
-            self._last_goal_ended_at = time.monotonic()
+    def _trigger(self, service: str) -> Trigger.Response:
+        return self._connection.call(Trigger, service, Trigger.Request())
 
     def _widths(self, given: ArrayLike | None, count: int) -> np.ndarray | None:
         return None if given is None else checked_widths(given, count, self.gripper_stroke)
-
-    def _publish(self, message: Any, frame: str, hand: str = "") -> None:
-        message.header.frame_id = frame_name(frame)
-        self._send(message, hand)
-
-    def _send(self, message: Any, hand: str = "") -> None:
-        topic = _TOPICS[type(message)]
-        if hand != "":
-            topic = f"{checked_hand(hand, self._remote.hand_names())}/{topic}"
-        if topic not in self._publishers:  # a hand's, which are known only once the controller has answered
-            self._advertise_for(hand)
-        publisher = self._publishers[topic]
-        self._connection.until(publisher.get_subscription_count)
-        publisher.publish(message)
-
-    def _advertise_for(self, hand: str) -> None:
-        """All of its topics at once, so that the first message on another need not wait to be discovered."""
-        for topic in HAND_SETPOINT_TOPICS:
-            name = f"{hand}/{topic}"
-            self._publishers[name] = advertise(self._connection.node, SETPOINT_TYPES[topic], name)
 
 
 def remote_of(client: Client) -> RemoteController:

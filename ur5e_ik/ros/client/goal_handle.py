@@ -1,27 +1,27 @@
-"""A client's handle on one goal of an action: its feedback, its result, and its cancellation."""
+"""A client's goals, and its handles on them: their feedback, their results, and their cancellation."""
 
 import contextlib
 import math
-import signal
-import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from action_msgs.srv import CancelGoal
-from rclpy import signals
 from rclpy.action import ActionClient
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
+from ur5e_ik.action import Gripper, MoveSequence
 from ur5e_ik.control.move_result import MoveResult
-from ur5e_ik.control.verbs import resolve_timeout
-from ur5e_ik.errors import Code, Error, MoveError, WaitTimeoutError
-from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
+from ur5e_ik.errors import Code, Error, MoveError
+from ur5e_ik.ros.client.connection import Connection
+from ur5e_ik.ros.client.remote_controller import RemoteController
+from ur5e_ik.ros.client.waiting import canceled_by_interrupt, wait_until_done
 from ur5e_ik.ros.convert import to_matrix
+from ur5e_ik.ros.interfaces import DEEP_QUEUES, MOVE_ACTIONS
 from ur5e_ik.ros.results import checked_result
-from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
 
 class MoveHandle:
@@ -51,29 +51,22 @@ class MoveHandle:
         return self._ended is not None and self._ended.done()
 
     def wait(self, timeout: float | None = None) -> Any:
-        """The action's result, or for a guarded move a `MoveResult`.
+        """A move's `MoveResult`, or the result of the action `gripper`.
 
         Raises MoveError if it failed, and WaitTimeoutError, which leaves it running.
         Ctrl-C cancels it, and so does a signal that ends the process.
         """
-        timeout = resolve_timeout(timeout)
-        deadline = time.monotonic() + timeout
         with canceled_by_interrupt(self._cancel_and_wait):
-            while not self.done():
-                if not time.monotonic() < deadline:
-                    raise WaitTimeoutError(f"the move did not end within {timeout:g} s")
-                self._connection.until(lambda: self.done() or self._is_alive())
-                time.sleep(POLL_PERIOD)
+            wait_until_done(self._connection, self.done, self._is_alive, timeout, "the move")
         assert self._ended is not None
         response = self._ended.result()
         if response is None:
             raise MoveError(Code.INVALID_GOAL, f"the server of {self._name} rejected the goal")
-        fallback_code = Code.GRIPPER_FAULT if self._name == "gripper" else Code.ROBOT_FAULT
-        result = checked_result(response, fallback_code)
+        is_move = self._name in MOVE_ACTIONS
+        result = checked_result(response, Code.ROBOT_FAULT if is_move else Code.GRIPPER_FAULT)
         self.progress = 1.0
         self.time_remaining = 0.0
-        has_contacts = len(getattr(result, "contact_steps", ())) > 0  # as a resumed goal may
-        return _with_contacts(result) if has_contacts or self._is_guarded() else result
+        return _to_move_result(result) if is_move else result
 
     def cancel(self) -> None:
         """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
@@ -92,11 +85,8 @@ class MoveHandle:
             with contextlib.closing(self._connection.reopened()) as connection:
                 connection.call(CancelGoal, service, request)
 
-    def _is_guarded(self) -> bool:
-        return any(getattr(step, "until_force", 0.0) for step in getattr(self._goal, "steps", [self._goal]))
-
     def _send(self) -> None:
-        self._connection.until(self._client.server_is_ready)
+        """Send the goal, and wait until it is accepted."""
         with canceled_by_interrupt(self._cancel_and_wait):
             self._accepted = self._connection.spawn(self._request)
             self._connection.until(self._accepted.done)
@@ -121,48 +111,62 @@ class MoveHandle:
         self._connection.until(lambda: self._ended is None or self.done())
 
 
-@contextlib.contextmanager
-def canceled_by_interrupt(cancel: Callable[[], None]) -> Iterator[None]:
-    """Within the block, Ctrl-C or a signal that ends the process calls `cancel` first."""
-    with contextlib.ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            stack.enter_context(_without_rclpys_handlers())
-            stack.enter_context(fatal_signals_deferred())
-        try:
-            yield
-        except (KeyboardInterrupt, SystemExit):
-            with contextlib.suppress(WaitTimeoutError):
-                cancel()
-            raise
+class GoalChannel:
+    """Sends goals, and keeps the handles of those that have not ended."""
+
+    def __init__(self, remote: RemoteController) -> None:
+        self._remote = remote
+        node = remote.connection.node
+        action_types = {**MOVE_ACTIONS, "gripper": Gripper}
+        self._clients = {name: ActionClient(node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
+        self._handles: list[MoveHandle] = []
+        self._last_ended_at = -math.inf
+
+    def send(self, action: str, goal: Any) -> MoveHandle:
+        """Returns once the action of this name has accepted or rejected the goal."""
+        connection = self._remote.connection
+        is_alive = partial(self._remote.check_alive, self._remote.model())
+        connection.until(self._clients[action].server_is_ready)
+        self._forget_ended()
+        handle = MoveHandle(connection, self._clients[action], action, goal, is_alive)
+        self._handles.append(handle)
+        handle._send()  # private, since the other methods of a handle are for users
+        return handle
+
+    def last_ended_at(self) -> float:
+        """When a goal was last seen to have ended, in s on the monotonic clock."""
+        self._forget_ended()
+        return self._last_ended_at
+
+    def cancel_all(self) -> None:
+        for handle in self._handles:
+            with contextlib.suppress(Error):
+                handle.cancel()
+
+    def _forget_ended(self) -> None:
+        running = [handle for handle in self._handles if not handle.done()]
+        if len(running) < len(self._handles):
+            self._handles = running
+            self._last_ended_at = time.monotonic()
 
 
-def _with_contacts(result: Any) -> MoveResult:
-    """The result of a MoveL or a sequence, with its poses as arrays."""
-    if hasattr(result, "has_contact"):
-        contacts = {0: to_matrix(result.contact_pose)} if result.has_contact else {}
-        return MoveResult(Code.SUCCESS, result.message, result.duration, [result.duration], contacts)
-    contacts = dict(zip(result.contact_steps, map(to_matrix, result.contact_poses), strict=True))
-    return MoveResult(Code.SUCCESS, result.message, result.duration, list(result.step_durations), contacts)
+class LiveMoveResult(MoveResult):
+    """A `MoveResult` that also has the constants of the action's result, as in `result.SUCCESS`."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Code:
+        if name not in Code.__members__:
+            raise AttributeError(f"a move's result has no attribute '{name}'")
+        return Code[name]
 
 
-def send(handle: MoveHandle) -> None:
-    """Send the handle's goal, and wait until it is accepted. It is no method, since those of a handle are public."""
-    handle._send()
-
-
-@contextlib.contextmanager
-def _without_rclpys_handlers() -> Iterator[None]:
-    """On a signal they shut down every context, which would cut the connection before the cancel could use it."""
-    options = signals.get_current_signal_handlers_options()
-    if options == signals.SignalHandlerOptions.NO:
-        yield
-        return
-    signals.uninstall_signal_handlers()
-    # That put back the handlers from before `rclpy.init`, over any that the program has set since.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if (handler := signal.getsignal(number)) is not None:
-            signal.signal(number, handler)
-    try:
-        yield
-    finally:
-        signals.install_signal_handlers(options)
+def _to_move_result(result: Any) -> MoveResult:
+    """From that of any of the move actions."""
+    if isinstance(result, MoveSequence.Result):
+        durations = list(result.step_durations)
+        contacts = dict(zip(result.contact_steps, map(to_matrix, result.contact_poses), strict=True))
+    else:
+        durations = [result.duration]
+        contacts = {0: to_matrix(result.contact_pose)} if getattr(result, "has_contact", False) else {}
+    return LiveMoveResult(Code.SUCCESS, result.message, result.duration, durations, contacts)
