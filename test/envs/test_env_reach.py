@@ -47,7 +47,7 @@ def test_the_expert_arrives(action_type):
 
 @pytest.mark.parametrize("rate", [50, 30, 10])
 def test_pose_deltas_add_up_at_any_rate(rate):
-    env = gymnasium.make(REACH, action_rate=rate, delta_speed=0.2, delta_turn_rate=0.5)
+    env = gymnasium.make(REACH, action_rate=rate, delta_speed=0.2, delta_turn_speed=0.5)
     delta = np.array([0.5, 0, -0.25, 0, 0, 0.4])
     rollout = run_actions(env, [delta] * rate + [np.zeros(6)] * (rate // 2), options=AT_HOME)
     positions = rollout.column("tool_position")

@@ -57,10 +57,10 @@ class PoseDeltas(ActionType):
 
     size = 6
 
-    def __init__(self, robot: Robot, speed: float, turn_rate: float) -> None:
-        """An action of 1 is `speed` m/s, or `turn_rate` rad/s."""
+    def __init__(self, robot: Robot, speed: float, turn_speed: float) -> None:
+        """An action of 1 is `speed` m/s, or `turn_speed` rad/s."""
         self._robot = robot
-        self._scale = np.repeat([speed, turn_rate], 3)
+        self._scale = np.repeat([speed, turn_speed], 3)
 
     def setpoint_of(self, action: np.ndarray) -> np.ndarray:
         return action * self._scale

@@ -35,7 +35,7 @@ class ActionOptions(NamedTuple):
     action_type: str = "pose_delta"
     action_rate: float | None = None  # steps in a second; None is the task's own, or the controller's if that is less
     delta_speed: float = 0.25  # m/s, for a pose delta of 1
-    delta_turn_rate: float = 1.0  # rad/s, likewise
+    delta_turn_speed: float = 1.0  # rad/s, likewise
     pose_range: float = 0.5  # m from the home pose, for a pose of 1
 
     @classmethod
@@ -258,7 +258,7 @@ class ArmEnv(gymnasium.Env[dict[str, np.ndarray], np.ndarray], ABC):
 
 def _action_type(options: ActionOptions, controller: Controller, home: np.ndarray, period: float) -> ActionType:
     if options.action_type == "pose_delta":
-        return PoseDeltas(controller.robot, options.delta_speed, options.delta_turn_rate)
+        return PoseDeltas(controller.robot, options.delta_speed, options.delta_turn_speed)
     if options.action_type == "pose":
         return Poses(controller.robot, home, options.pose_range, period)
     return Joints(controller.robot, period)

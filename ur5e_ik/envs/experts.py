@@ -19,7 +19,7 @@ from ur5e_ik.sim import can_cell
 
 _GAIN = 3.0  # 1/s; the tool's velocity for each unit of its error
 _MAX_SPEED = 0.25  # m/s
-_MAX_TURN_RATE = 1.0  # rad/s
+_MAX_TURN_SPEED = 1.0  # rad/s
 
 # The fingers come down a funnel: beyond its throat, each m that they are off to the side keeps them so many m higher.
 _FUNNEL_THROAT = 0.004  # m
@@ -95,5 +95,5 @@ def _heading(env: ArmEnv, observation: Mapping[str, np.ndarray]) -> np.ndarray:
 def _toward(env: ArmEnv, observation: Mapping[str, np.ndarray], target: np.ndarray) -> np.ndarray:
     """The arm's part of an action that moves the tool toward a 4x4 pose."""
     twist = _GAIN * twist_between(_heading(env, observation), target)
-    excess = max(np.linalg.norm(twist[:3]) / _MAX_SPEED, np.linalg.norm(twist[3:]) / _MAX_TURN_RATE, 1.0)
+    excess = max(np.linalg.norm(twist[:3]) / _MAX_SPEED, np.linalg.norm(twist[3:]) / _MAX_TURN_SPEED, 1.0)
     return env.actions.moving(_last_arm_action(env, observation), twist / excess).clip(-1.0, 1.0)

@@ -1,14 +1,14 @@
 """What the live environments need of ROS, beyond the verbs of `connect()`: parameters, and sensors' topics."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from rcl_interfaces.srv import GetParameters, ListParameters, SetParametersAtomically
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.exceptions import InvalidTopicNameException
-from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
 
 from ur5e_ik.control.verbs import ArmVerbs
@@ -32,15 +32,9 @@ class RosAccess:
         self._remote = remote_of(arm)
         self._connection = self._remote.connection
 
-    def controller_parameters(self) -> dict[str, Any]:
-        """All that the controller's node has, by name."""
-        node = self._remote.node()
-        listing = self._connection.call(ListParameters, node.service("list_parameters"), ListParameters.Request())
-        names = listing.result.names
-        answer = self._connection.call(
-            GetParameters, node.service("get_parameters"), GetParameters.Request(names=names)
-        )
-        return dict(zip(names, map(parameter_value_to_python, answer.values), strict=False))
+    def controller_parameters(self, names: Sequence[str]) -> dict[str, Any]:
+        """The controller's values of these parameters and of the members of these families, by their dotted names."""
+        return self._remote.node().parameters_under(names)
 
     def set_parameter(self, node: str, name: str, value: Any) -> None:
         """Of another node. Raises WaitTimeoutError if that does not answer, and Error if it refuses."""

@@ -52,7 +52,7 @@ def _parameters_of(arm: ArmVerbs) -> dict[str, Any]:
     else:
         from ur5e_ik.envs.ros_access import RosAccess
 
-        values = RosAccess(arm).controller_parameters()
+        values = RosAccess(arm).controller_parameters(_SHAPING_MOTION)
     return {name: value for name, value in values.items() if name.partition(".")[0] in _SHAPING_MOTION}
 
 

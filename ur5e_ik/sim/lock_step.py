@@ -17,7 +17,6 @@ from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.sim.controllers import PERIOD
 from ur5e_ik.sim.node import SimulatedRobot
 
-START_SECONDS = 30.0  # for the controller to be ready
 _CALLBACKS_PER_TICK = 4
 
 

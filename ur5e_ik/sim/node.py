@@ -67,6 +67,7 @@ _CALLBACKS_PER_SPIN = 2
 _CYCLES_PER_SCALING = 5  # between messages of the speed scaling
 _CYCLES_PER_ABSURD_STATE = 23
 _ABSURD_ERROR = 1.0  # rad
+_LOG_SECONDS = 1.0  # between two refusals in the log
 _MAX_CATCH_UP = 0.15  # s; the cycles of a longer delay are dropped
 _MAX_SLEEP = 2.0 * PERIOD  # s, in case the wall clock is set back
 
@@ -148,7 +149,7 @@ class SimulatedRobot:
             self._published_guard_trips = driver.guard_trips
             self._guard_trip_publisher.publish(UInt32(data=driver.guard_trips))
         if driver.refusal is not None:
-            self._node.get_logger().error(driver.refusal, throttle_duration_sec=1.0)
+            self._node.get_logger().error(driver.refusal, throttle_duration_sec=_LOG_SECONDS)
             driver.refusal = None
         self._gripper.step(driver.body.width)
         self.io.step()

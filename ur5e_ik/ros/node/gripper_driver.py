@@ -7,7 +7,6 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.task import Future
 
 from ur5e_ik.action import Gripper
 from ur5e_ik.control import gripper
@@ -15,23 +14,22 @@ from ur5e_ik.control.gripper import Gripped, Gripping
 from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Grip
-from ur5e_ik.ros.node.gripper_joint import GripperJoint
-from ur5e_ik.ros.node.gripper_link import (
-    CONNECT_SECONDS,
+from ur5e_ik.ros.node.gripper_goal import (
     HALT_SECONDS,
     MOTION_SECONDS,
-    GripperLink,
-    cancel_if_accepted,
-    has_reached_or_stalled,
+    START_SECONDS,
+    SentGoal,
+    checked_gripped,
+    checked_position,
     position_in,
 )
+from ur5e_ik.ros.node.gripper_joint import GripperJoint
+from ur5e_ik.ros.node.gripper_link import CONNECT_SECONDS, GripperLink
 from ur5e_ik.ros.node.gripper_stream import StreamedGripping
 from ur5e_ik.ros.node.width_sensor import WidthSensor
-from ur5e_ik.ros.results import checked_result
 from ur5e_ik.settings import Settings
 
 _FIRST_REPORT_SECONDS = 0.1  # that a goal is held back, to learn where the fingers start from
-_START_SECONDS = 1.0  # that fingers may take to stir
 
 
 class GripperDriver(gripper.Gripper):
@@ -75,8 +73,7 @@ class _DrivenGripping(Gripping):
         self._action: Any = None
         self._client: Any = None
         self._joint: GripperJoint | None = None
-        self._accepted: Future | None = None
-        self._ended: Future | None = None
+        self._goal: SentGoal | None = None
         self._steps: Generator[None, None, Gripped | None] = self._gripping()
 
     def advance(self) -> bool:
@@ -111,12 +108,7 @@ class _DrivenGripping(Gripping):
     def _gripping_by_width(self) -> Generator[None, None, Gripped]:
         """With our own action, which ends only once the fingers have stopped."""
         goal = Gripper.Goal(width=self._grip.width, force=self._grip.force)
-        response = yield from self._response_to(goal, self._now + MOTION_SECONDS)
-        try:
-            result = checked_result(response, Code.GRIPPER_FAULT)
-        except MoveError as error:
-            raise MoveError(Code.GRIPPER_FAULT, f"the gripper failed: {error}") from None
-        return Gripped(result.width, result.holding)
+        return checked_gripped((yield from self._response_to(goal, self._now + MOTION_SECONDS)))
 
     def _gripping_by_joint(self) -> Generator[None, None, Gripped]:
         joint = GripperJoint(self._link.node, self._settings, self._target)
@@ -126,11 +118,10 @@ class _DrivenGripping(Gripping):
         response = yield from self._response_to(
             self._link.joint_goal(self._action, self._target, self._grip.force), deadline
         )
+        checked_position(response)
         result = response.result
-        if position_in(result) is None or not has_reached_or_stalled(response):
-            raise MoveError(Code.GRIPPER_FAULT, "the gripper gave up before it reached its goal or an object")
         if result.stalled:
-            yield from self._wait(lambda: joint.has_started, self._now + _START_SECONDS)
+            yield from self._wait(lambda: joint.has_started, self._now + START_SECONDS)
 
         if joint.position is not None and not (yield from self._wait(joint.is_still, deadline)):
             raise MoveError(
@@ -160,15 +151,14 @@ class _DrivenGripping(Gripping):
     def _halting(self) -> Generator[None, None, None]:
         """A cancel stops the fingers only while the goal runs. After a stall, it takes a goal to where they are."""
         deadline = self._now + HALT_SECONDS
-        if self._accepted is None or not (yield from self._wait(self._has_result, deadline)):
+        if self._goal is None or not (yield from self._wait(self._goal.is_over, deadline)):
             return
-        if self._ended is None or self._joint is None or self._joint.position is None:
+        if self._goal.is_rejected() or self._joint is None or self._joint.position is None:
             return
-        result = self._ended.result().result
+        result = self._goal.response().result
         if result.stalled:
             goal = self._link.joint_goal(self._action, self._best_position(self._joint, result), self._grip.force)
-            hold = self._client.send_goal_async(goal)
-            yield from self._wait(hold.done, deadline)
+            yield from self._wait(SentGoal(self._client, goal).is_answered, deadline)
 
     def _best_position(self, joint: GripperJoint, result: Any) -> float:
         """The joint's once it is seen to move. Until then it may be a placeholder, as joint_state_publisher sends."""
@@ -185,26 +175,14 @@ class _DrivenGripping(Gripping):
         return self._client.server_is_ready()
 
     def _response_to(self, goal: Any, deadline: float) -> Generator[None, None, Any]:
-        self._accepted = self._client.send_goal_async(goal)
-        if not (yield from self._wait(self._has_result, deadline)):
-            raise MoveError(Code.GRIPPER_FAULT, f"the gripper did not finish within {MOTION_SECONDS:g} s")
-        if self._ended is None:
-            raise MoveError(Code.GRIPPER_FAULT, "the gripper rejected the goal; is its controller active?")
-        return self._ended.result()
-
-    def _has_result(self) -> bool:
-        """Whether the goal that was sent has ended, or was rejected, which leaves `_ended` None."""
-        if self._accepted is None or not self._accepted.done():
-            return False
-        handle = self._accepted.result()
-        if self._ended is None and handle.accepted:
-            self._ended = handle.get_result_async()
-        return self._ended is None or self._ended.done()
+        self._goal = SentGoal(self._client, goal)
+        is_over = yield from self._wait(self._goal.is_over, deadline)
+        self._goal.check(is_overdue=not is_over)
+        return self._goal.response()
 
     def _cancel(self) -> None:
-        has_ended = self._ended is not None and self._ended.done()
-        if self._accepted is not None and not has_ended:
-            self._accepted.add_done_callback(cancel_if_accepted)
+        if self._goal is not None:
+            self._goal.cancel()
 
     def _wait(self, condition: Callable[[], bool], deadline: float) -> Generator[None, None, bool]:
         """Returns whether the condition came true in time."""

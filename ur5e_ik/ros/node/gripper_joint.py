@@ -6,6 +6,7 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
+from ur5e_ik.ros.node.gripper_link import joint_names
 from ur5e_ik.ros.polling import PolledSubscription, lossy
 from ur5e_ik.settings import Settings
 
@@ -28,8 +29,7 @@ class GripperJoint:
 
     def __init__(self, node: Node, settings: Settings, target: float) -> None:
         self._subscription = PolledSubscription(node, JointState, settings.joint_states_topic, JOINT_QOS)
-        # In order of preference: with two arms, the bare name may be the other one's gripper.
-        self._names = [settings.joint_prefix + settings.gripper_joint, settings.gripper_joint]
+        self._names = joint_names(settings)
         self._target = target
         self._noise = _NOISE_FRACTION * settings.gripper_closed_position
         self._period = 1.0 / settings.rate

@@ -3,11 +3,9 @@
 import math
 from typing import Any
 
-from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, get_action_names_and_types
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
-from rclpy.task import Future
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.model.finger_linkage import linkage_of
@@ -18,9 +16,7 @@ from ur5e_ik.settings import Settings
 OWN_ACTION_TYPE = "ur5e_ik/action/Gripper"
 ACTION_TYPES = (OWN_ACTION_TYPE, "control_msgs/action/ParallelGripperCommand", "control_msgs/action/GripperCommand")
 
-CONNECT_SECONDS = 2.0
-MOTION_SECONDS = 10.0
-HALT_SECONDS = 1.0
+CONNECT_SECONDS = 2.0  # for the action to be found, or to answer a goal
 _LOOKUP_SECONDS = 0.5  # for which what the ROS graph said will do, since asking it is slow
 
 
@@ -28,6 +24,11 @@ def action_type(name: str) -> Any:
     """The class of one of `ACTION_TYPES`, or None if it is not installed."""
     package, _, action = name.split("/")
     return optional_interface(f"{package}.action", action)
+
+
+def joint_names(settings: Settings) -> list[str]:
+    """What the gripper's joint may be called, in order of preference: the bare name may be another arm's gripper."""
+    return [settings.joint_prefix + settings.gripper_joint, settings.gripper_joint]
 
 
 def width_topic(settings: Settings) -> str:
@@ -109,24 +110,3 @@ class GripperLink:
         self._kind = next((kind for kind in ACTION_TYPES if kind in offered), None)
         self._looked_up_at = self.now
         return self._kind
-
-
-def cancel_if_accepted(sent: Future) -> None:
-    """A callback for the future of a goal that was sent."""
-    handle = sent.result()
-    if handle.accepted:
-        handle.cancel_goal_async()
-
-
-def has_reached_or_stalled(response: Any) -> bool:
-    """Of either control_msgs action. Without `allow_stalling`, their controllers abort a goal that stalls."""
-    if response.status == GoalStatus.STATUS_ABORTED:
-        return response.result.stalled
-    return response.status == GoalStatus.STATUS_SUCCEEDED and (response.result.reached_goal or response.result.stalled)
-
-
-def position_in(result: Any) -> float | None:
-    """The joint's, in the result of either control_msgs action."""
-    if hasattr(result, "state"):
-        return result.state.position[0] if result.state.position else None
-    return result.position

@@ -3,30 +3,26 @@
 import math
 from typing import Any
 
-from rclpy.task import Future
-
 from ur5e_ik.action import Gripper
 from ur5e_ik.control.gripper import Gripped, Gripping
 from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE
-from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Grip
-from ur5e_ik.ros.node.gripper_link import (
-    CONNECT_SECONDS,
+from ur5e_ik.ros.node.gripper_goal import (
     HALT_SECONDS,
     MOTION_SECONDS,
-    GripperLink,
-    cancel_if_accepted,
-    has_reached_or_stalled,
+    START_SECONDS,
+    SentGoal,
+    checked_gripped,
+    checked_position,
     position_in,
 )
+from ur5e_ik.ros.node.gripper_link import CONNECT_SECONDS, GripperLink
 from ur5e_ik.ros.node.width_sensor import WidthSensor
-from ur5e_ik.ros.results import checked_result
 
 _GOAL_INTERVAL = 0.099  # s between two goals, at least: five ticks at 50 Hz, whatever the rounding
 # A change that is as small as a hand's tremor waits longer.
 _SMALL_CHANGE = 5e-4  # m
 _SMALL_CHANGE_INTERVAL = 0.5  # s
-_START_SECONDS = 1.0  # that fingers may take to stir
 _PRESSING_SECONDS = 0.5  # after which a stop takes fingers that stand short of their goal to be holding something
 
 
@@ -45,11 +41,10 @@ class StreamedGripping(Gripping):
         self._client: Any = None
         self._sent: Grip | None = None
         self._sent_at = -math.inf
-        self._accepted: Future | None = None
-        self._ended: Future | None = None
+        self._goal: SentGoal | None = None  # for `_sent`
         self._closing_since = math.inf  # from when the fingers have been sent further in than they are
         self._halted_at: float | None = None
-        self._hold: Future | None = None  # of the goal that stops them
+        self._hold: SentGoal | None = None  # the goal that stops them
 
     def steer(self, grip: Grip) -> bool:
         self._wanted = grip
@@ -80,8 +75,8 @@ class StreamedGripping(Gripping):
         width = self._sensor.width
         if width is not None and self._sensor.is_still() and self._link.now - self._closing_since >= _PRESSING_SECONDS:
             self.gripped = Gripped(width, True)
-        elif self._accepted is not None and not self._has_result():
-            self._accepted.add_done_callback(cancel_if_accepted)
+        elif self._goal is not None:
+            self._goal.cancel()
 
     def _connect(self) -> bool:
         connected = None if self._link.kind() is None else self._link.connect()
@@ -97,9 +92,9 @@ class StreamedGripping(Gripping):
         return width is not None and self._sent is not None and width > self._sent.width + WIDTH_TOLERANCE
 
     def _is_goal_due(self) -> bool:
-        if self._sent is None or self._accepted is None:
+        if self._sent is None or self._goal is None:
             return True
-        if self._wanted == self._sent or not self._accepted.done():
+        if self._wanted == self._sent or not self._goal.is_answered():
             return False
         is_small = abs(self._wanted.width - self._sent.width) < _SMALL_CHANGE
         return not is_small or self._link.now - self._sent_at >= _SMALL_CHANGE_INTERVAL
@@ -110,60 +105,44 @@ class StreamedGripping(Gripping):
             goal = Gripper.Goal(width=grip.width, force=grip.force)
         else:
             goal = self._link.joint_goal(self._action, self._link.linkage.position(grip.width), grip.force)
-        self._accepted = self._client.send_goal_async(goal)
-        self._ended = None
+        self._goal = SentGoal(self._client, goal)
         self._sent = grip
         self._sent_at = self._link.now
 
     def _check_last_goal(self) -> None:
         """Raises MoveError if the gripper has not taken it."""
-        if self._accepted is None:
+        if self._goal is None:
             return
         waited = self._link.now - self._sent_at
-        if not self._accepted.done():
-            if waited > CONNECT_SECONDS:
-                raise self._link.absence()
-        elif not self._accepted.result().accepted:
-            raise MoveError(Code.GRIPPER_FAULT, "the gripper rejected the goal; is its controller active?")
-        elif waited > MOTION_SECONDS:
-            raise MoveError(Code.GRIPPER_FAULT, f"the gripper did not finish within {MOTION_SECONDS:g} s")
-
-    def _has_result(self) -> bool:
-        """Whether the last goal has ended. Its result is asked for only now, so most goals of a stream need none."""
-        if self._ended is None and self._accepted is not None and self._accepted.done():
-            handle = self._accepted.result()
-            self._ended = handle.get_result_async() if handle.accepted else None
-        return self._ended is not None and self._ended.done()
+        if not self._goal.is_answered() and waited > CONNECT_SECONDS:
+            raise self._link.absence()
+        self._goal.check(is_overdue=waited > MOTION_SECONDS)
 
     def _result(self) -> Gripped | None:
         """How the last goal ended, once the fingers stand still. Raises MoveError if it failed."""
-        if not self._has_result():
+        response = None if self._goal is None else self._goal.response()
+        if response is None:
             return None
-        assert self._ended is not None
-        response = self._ended.result()
         if self._action is Gripper:
-            result = checked_result(response, Code.GRIPPER_FAULT)
-            return Gripped(result.width, result.holding)
-        position = position_in(response.result)
-        if position is None or not has_reached_or_stalled(response):
-            raise MoveError(Code.GRIPPER_FAULT, "the gripper gave up before it reached its goal or an object")
+            return checked_gripped(response)
+        position = checked_position(response)
         width = self._sensor.width
         if width is None:
             width = self._link.linkage.width(position)
-        elif not self._sensor.is_still() or self._link.now - self._sent_at < _START_SECONDS:
+        elif not self._sensor.is_still() or self._link.now - self._sent_at < START_SECONDS:
             return None  # Robotiq's controller calls every grip stalled, while the fingers carry on
         return Gripped(width, width > self._wanted.width + WIDTH_TOLERANCE)
 
     def _has_halted(self) -> bool:
         """A cancel stops the fingers only while the goal runs. After a stall, it takes a goal to where they are."""
-        if self.gripped is not None or self._accepted is None:
+        if self.gripped is not None or self._goal is None:
             return True
         if self._hold is not None:
-            return self._hold.done()
-        if not self._has_result():
-            return self._accepted.done() and not self._accepted.result().accepted
-        assert self._ended is not None
-        result = self._ended.result().result
+            return self._hold.is_answered()
+        response = self._goal.response()
+        if response is None:
+            return self._goal.is_rejected()
+        result = response.result
         if self._action is Gripper or not result.stalled:
             return True
         # A joint that stands still may be a placeholder, as joint_state_publisher sends.
@@ -171,5 +150,5 @@ class StreamedGripping(Gripping):
         position = position_in(result) if width is None else self._link.linkage.position(width)
         if position is None or self._sensor.width is None:
             return True
-        self._hold = self._client.send_goal_async(self._link.joint_goal(self._action, position, self._wanted.force))
+        self._hold = SentGoal(self._client, self._link.joint_goal(self._action, position, self._wanted.force))
         return False

@@ -12,7 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from ur5e_ik.planning.convex.configured import roadmap_warnings
+from ur5e_ik.planning.roadmap_checks import roadmap_warnings
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.claim import Claim
 from ur5e_ik.ros.node.controller_node import ControllerNode

@@ -7,7 +7,7 @@ from std_msgs.msg import Float64
 
 from ur5e_ik.control.gripper_widths import MeasuredFingers
 from ur5e_ik.ros.node.gripper_joint import JOINT_QOS, newest_position
-from ur5e_ik.ros.node.gripper_link import OWN_ACTION_TYPE, GripperLink, width_topic
+from ur5e_ik.ros.node.gripper_link import OWN_ACTION_TYPE, GripperLink, joint_names, width_topic
 from ur5e_ik.ros.polling import PolledSubscription, lossy
 
 _STALE_SECONDS = 1.0  # after which a measurement no longer counts
@@ -21,8 +21,7 @@ class WidthSensor:
         settings = link.settings
         self._link = link
         self._fingers = MeasuredFingers(settings.gripper_stroke)
-        # In order of preference: with two arms, the bare name may be the other one's gripper.
-        self._names = [settings.joint_prefix + settings.gripper_joint, settings.gripper_joint]
+        self._names = joint_names(settings)
         self._subscription: PolledSubscription | None = None
         self._is_by_joint = False
         self._subscribed_at = -math.inf  # s, on the link's clock
