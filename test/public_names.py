@@ -215,8 +215,9 @@ def c_interface():
         declarations[f"function {name}"] = f"{result}({parameters})"
     found = {subject: [_as_one_word(text)] for subject, text in declarations.items()}
     for source in ROOT.glob("c_interface/csharp/*.cs"):
-        names = re.findall(r"^\s*public [^(={;\n]*?(\w+) ?(?:[(;{=]|: |$)", source.read_text(), re.M)
-        found[f"C# in {source.name}"] = sorted(set(names))
+        if source.name != "Native.cs":  # whose class is internal
+            heads = re.findall(r"^\s*public ([^(={;:\n]*)", source.read_text().replace("[,]", "[]"), re.M)
+            found[f"C# in {source.name}"] = sorted({part.split()[-1] for head in heads for part in head.split(",")})
     return found
 
 

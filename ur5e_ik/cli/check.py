@@ -13,7 +13,7 @@ from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.errors import ConfigError, Error, InputError
 from ur5e_ik.formats.files import read_text, read_yaml
 from ur5e_ik.model.chain_guess import guess_chain
-from ur5e_ik.planning.convex.configured import roadmap_warnings
+from ur5e_ik.planning.roadmap_checks import roadmap_warnings
 from ur5e_ik.robot import has_branches
 from ur5e_ik.scene.obstacles import Mesh
 from ur5e_ik.scene.plausibility import warnings_about

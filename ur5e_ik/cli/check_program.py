@@ -10,9 +10,9 @@ from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import State
 from ur5e_ik.motion.points import load_points
 from ur5e_ik.motion.program import Program, read_program
-from ur5e_ik.planning.convex.configured import roadmap_warnings
 from ur5e_ik.planning.cycle_time import Circumstances, step_durations
 from ur5e_ik.planning.pipeline import plan
+from ur5e_ik.planning.roadmap_checks import roadmap_warnings
 from ur5e_ik.scene.plausibility import summarised
 
 _STEPS_LISTED = 5
