@@ -9,7 +9,7 @@ from ur5e_ik.cli.options import move_from
 from ur5e_ik.cli.output import Answer, format_table, pose_fields, shown_angles, warn
 from ur5e_ik.control.move_result import MoveResult
 from ur5e_ik.control.verbs import start_move
-from ur5e_ik.errors import Code, Error, NoControllerError, WaitTimeoutError
+from ur5e_ik.errors import Error, NoControllerError, WaitTimeoutError
 from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import Move, MoveJ, State
 from ur5e_ik.motion.program import read_program
@@ -131,13 +131,16 @@ def wait_with_progress_bar(arm: Client, handle: MoveHandle, options: Namespace, 
                 return _answer_of(result, options)
 
 
-def _answer_of(result: Any, options: Namespace) -> Answer:
-    fields = {"error_code": int(Code.SUCCESS), "message": result.message, "duration": result.duration}
-    if hasattr(result, "step_durations"):
-        fields["step_durations"] = list(result.step_durations)
-    if isinstance(result, MoveResult):  # of a guarded move
-        contacts = {step: pose_fields(pose, options) for step, pose in result.contacts.items()}
-        fields |= {"contact": contacts[max(contacts)] if contacts else None, "contacts": contacts}
+def _answer_of(result: MoveResult, options: Namespace) -> Answer:
+    """With the same fields as the result has in Python."""
+    fields = {
+        "error_code": int(result.error_code),
+        "message": result.message,
+        "duration": result.duration,
+        "step_durations": list(result.step_durations),
+        "contact": None if result.contact is None else pose_fields(result.contact, options),
+        "contacts": {step: pose_fields(pose, options) for step, pose in result.contacts.items()},
+    }
     return Answer(fields, printable(result.message))
 
 
