@@ -13,11 +13,12 @@ from ur5e_ik.collision.planes import Planes, guarded_points, plane_query
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.formats.files import SHIPPED, PathLike
+from ur5e_ik.ik.branches import BRANCHES, Branch, branch_index
 from ur5e_ik.ik.goals import FrameGoal, Goal, frame_goals
 from ur5e_ik.ik.nearest import nearest_of, nearest_on_self_motion
 from ur5e_ik.ik.robot_base import RobotBase, Solution, checked_psi, kinematics_of
 from ur5e_ik.ik.self_motion import JOINT_COUNT, SelfMotion, recognise_self_motion
-from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, UrGeometry, branch_index, recognise
+from ur5e_ik.ik.ur_geometry import UrGeometry, recognise_ur
 from ur5e_ik.model.multibody import Attachment, Multibody
 from ur5e_ik.model.ur_calibration import calibrated
 from ur5e_ik.model.urdf import Description
@@ -179,7 +180,7 @@ class Robot(RobotBase):
         return None if joint is None else self.joint_names[joint]
 
     def joint_centres(self, q: ArrayLike) -> np.ndarray:
-        """The points that keep-out planes hold back: each moving joint's origin, and then the tip's if there is one.
+        """The points that keep-out planes hold back: each moving joint's origin, and then each tool point's.
 
         Args:
             q: The n joints, in rad or m.
@@ -193,7 +194,8 @@ class Robot(RobotBase):
         joints = self._multibody.description.joints
         links = [joints[name].child for name in self._multibody.joint_frames]
         if self._multibody.tip_link is not None:
-            links.append(self._multibody.tip_link)
+            other_hands = [self._multibody.hands[hand] for hand in self._multibody.other_tips]
+            links += [*other_hands, self._multibody.tip_link]
         return np.array([self.fk(q, link)[:3, 3] for link in links])
 
     def plane_distances(self, q: ArrayLike, planes: Planes) -> np.ndarray:
@@ -270,7 +272,7 @@ class Robot(RobotBase):
 
     def _ur_geometry(self) -> UrGeometry:
         if self._geometry is None:
-            self._geometry = recognise(self, self._multibody)
+            self._geometry = recognise_ur(self, self._multibody)
         return self._geometry
 
 

@@ -50,7 +50,10 @@ def twist_from_unity(twist: ArrayLike) -> np.ndarray:
 
 def _convert(values: ArrayLike, matrix: np.ndarray) -> np.ndarray:
     """The matrix times one vector, or times each row."""
-    array = np.asarray(values, dtype=float)
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"expected {len(matrix)} numbers, or rows of them, not {values!r:.60}") from None
     if array.shape[-1:] != (len(matrix),):
         raise InputError(f"expected {len(matrix)} numbers, or rows of them, not an array of shape {array.shape}")
     return array @ matrix.T

@@ -9,7 +9,8 @@ from ur5e_ik.collision.collision_model import CollisionModel
 from ur5e_ik.collision.constraint import Contact, JointLimit
 from ur5e_ik.collision.distance_query import DistanceQuery
 from ur5e_ik.collision.planes import guarded_points
-from ur5e_ik.collision.primitives.primitive import BoundingBox, Primitive
+from ur5e_ik.collision.primitives.bounding_box import BoundingBox
+from ur5e_ik.collision.primitives.primitive import Primitive
 from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.ik.robot_base import kinematics_of
 from ur5e_ik.planning import Scene

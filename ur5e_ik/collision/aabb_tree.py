@@ -8,15 +8,12 @@ C. Ericson, "Real-Time Collision Detection", 2005, chapter 6, and section 5.3.3 
 
 import cython
 import numpy as np
-from cython.cimports import numpy as cnp
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.libcpp.algorithm import nth_element
 from cython.cimports.ur5e_ik.collision.aabb_tree import AabbNode, AabbNodePointer, TreeWalkPointer
 from cython.cimports.ur5e_ik.collision.broad_phase import AlignedBoxPointer
 from cython.cimports.ur5e_ik.collision.primitives.primitive import SegmentPointer
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data, new_vector
-
-cnp.import_array()
 
 TINY = cython.declare(cython.double, 1e-150)  # keeps a divisor from being zero
 # Each box is this much larger, in m, so that rounding cannot leave a child outside it.
@@ -31,7 +28,7 @@ class AabbTree(Workspace):
         count: cython.int = len(rows)
         aligned = cython.cast(AlignedBoxPointer, data(rows))
         self.order = np.arange(count, dtype=np.intc) if order is None else order
-        items = cython.cast(cython.p_int, cnp.PyArray_DATA(self.order))
+        items = cython.cast(cython.p_int, data(self.order))
         if order is None:
             scratch = new_vector(count)
             _sort_into_halves(aligned, items, count, data(scratch))

@@ -18,6 +18,7 @@ from cython.cimports.ur5e_ik.collision.placed_shapes import PlacedShapes
 from cython.cimports.ur5e_ik.collision.violation_bounds import ViolationBounds, is_violated
 from cython.cimports.ur5e_ik.numerics.buffers import (
     FULL_POSE_SIZE,
+    POSE_SIZE,
     Workspace,
     as_rows,
     as_vector,
@@ -49,7 +50,7 @@ class DistanceQuery(Workspace):
         self.placed_shapes = PlacedShapes(collision_model)
         self.nq = n
         self.q = self.reserve(n)
-        self.tip = self.reserve(12)
+        self.tip = self.reserve(POSE_SIZE)
         self.tool_jacobian = self.reserve(6 * n)
         self.lower = self.reserve(n)
         self.upper = self.reserve(n)
@@ -81,6 +82,7 @@ class DistanceQuery(Workspace):
         self.list_contacts(NEAR, cython.address(self.near))
 
     def distance(self, constraint: ConstraintId) -> cython.double:
+        """The signed distance of one constraint, in m or rad."""
         if constraint.type == ConstraintType.LOWER_LIMIT:
             return self.q[constraint.joint] - self.lower[constraint.joint]
         if constraint.type == ConstraintType.UPPER_LIMIT:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ur5e_ik.collision.link_geometry import LinkGeometry
 from ur5e_ik.collision.link_parts import MIN_RADIUS
-from ur5e_ik.model.multibody import Attachment, Multibody
+from ur5e_ik.model.side_joints import link_frames
 from ur5e_ik.model.urdf import Description
 
 __all__ = ["MIN_RADIUS", "link_capsules", "link_frames"]
@@ -17,13 +17,3 @@ def link_capsules(description: Description) -> dict[str, np.ndarray]:
     """
     shapes = {link: LinkGeometry.of(description).shape_of(link) for link in description.links}
     return {link: shape.capsules for link, shape in shapes.items() if shape is not None and len(shape.capsules)}
-
-
-def link_frames(multibody: Multibody) -> dict[str, Attachment]:
-    """Where each link is fixed. Links on joints outside the chain, such as fingers, are taken at those joints' zero."""
-    frames = dict(multibody.links)
-    for joint in multibody.description.joints.values():
-        if joint.parent in frames and joint.child not in frames:
-            parent = frames[joint.parent]
-            frames[joint.child] = Attachment(parent.body, parent.offset @ joint.origin)
-    return frames

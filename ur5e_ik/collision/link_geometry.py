@@ -14,7 +14,6 @@ from ur5e_ik.collision.fitting.cache import cached, digest
 from ur5e_ik.collision.link_parts import (
     MeshPart,
     Part,
-    cylinder_triangles,
     geometry_of,
     loose_shape,
     read_mesh_part,
@@ -24,6 +23,7 @@ from ur5e_ik.collision.link_parts import (
 )
 from ur5e_ik.collision.link_shape import LinkShape, box_about
 from ur5e_ik.collision.link_sweeps import turnings
+from ur5e_ik.collision.primitives.frustum import frustum_triangles
 from ur5e_ik.collision.shapes import MAX_BOXES, MAX_CAPSULES
 from ur5e_ik.collision.shipped_shapes import shipped_arms, shipped_mesh
 from ur5e_ik.errors import ModelError
@@ -201,7 +201,8 @@ class LinkGeometry:
         """In the part's own frame. It is a loose one if the link has too many primitives for a tight one."""
         shape = tight_shape(part)
         if shape is None and len(so_far.capsules) < MAX_LINK_CAPSULES:
-            shape = self._fitted(("cylinder", part.radius, part.length), lambda: cylinder_triangles(part))
+            size = (part.radius, part.radius, part.length)
+            shape = self._fitted(("frustum", *size), lambda: frustum_triangles(*size))
         if shape is None or len(so_far.boxes) + len(shape.boxes) > MAX_BOXES:
             return loose_shape(part)
         return shape

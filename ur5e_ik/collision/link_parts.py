@@ -15,7 +15,6 @@ from ur5e_ik.model.urdf_spelling import SHAPES
 
 MIN_RADIUS = 1e-3  # m; the least radius of a link's capsule
 _MAX_CAPSULES_PER_BOX = 4
-_CYLINDER_SIDES = 48
 _BALL_OFFSET = 0.001  # m; a ball that is so near to a cylinder's end is its cap
 
 
@@ -107,18 +106,6 @@ def loose_shape(part: Part) -> LinkShape:
     radius = max(radius, MIN_RADIUS)
     capsules = np.column_stack([centres - half_axis, centres + half_axis, np.full(len(centres), radius)])
     return LinkShape.of(capsules, proud=radius if part.kind in ("box", "cylinder") else 0.0)
-
-
-def cylinder_triangles(part: Part) -> np.ndarray:
-    """N x 3 x 3, in the part's own frame: a closed prism that contains the cylinder."""
-    angles = np.linspace(0.0, math.tau, _CYLINDER_SIDES + 1)
-    radius = part.radius / math.cos(math.pi / _CYLINDER_SIDES)
-    top = np.column_stack([radius * np.cos(angles), radius * np.sin(angles), np.full(len(angles), 0.5 * part.length)])
-    bottom = top * (1.0, 1.0, -1.0)
-    rings = [top * (0.0, 0.0, 1.0), top, bottom, bottom * (0.0, 0.0, 1.0)]
-    triangles = [np.stack([rings[k][:-1], rings[k + 1][:-1], rings[k + 1][1:]], axis=1) for k in (0, 1)]
-    triangles += [np.stack([rings[k][:-1], rings[k][1:], rings[k + 1][1:]], axis=1) for k in (1, 2)]
-    return np.concatenate(triangles)
 
 
 def _capsules_along(size: Sequence[float]) -> tuple[np.ndarray, np.ndarray, float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.model.kinematics import JointType
-from ur5e_ik.model.multibody import Body, Multibody
+from ur5e_ik.model.multibody import Multibody
 
 
 class Turning(NamedTuple):
@@ -33,17 +33,8 @@ def turnings(multibody: Multibody, inner: str, outer: str) -> tuple[Turning, Tur
         return None
     if first.joint_type != JointType.REVOLUTE or second.joint_type != JointType.REVOLUTE:
         return None
-    low, high = _range_of(multibody, first)
+    low, high = multibody.range_of(first)
     return (
         Turning(np.linalg.solve(first.origin, inner_frame.offset), np.eye(4), -high, -low),
-        Turning(outer_frame.offset, second.origin, *_range_of(multibody, second)),
+        Turning(outer_frame.offset, second.origin, *multibody.range_of(second)),
     )
-
-
-def _range_of(multibody: Multibody, body: Body) -> tuple[float, float]:
-    """The least and the greatest angle of a body's joint."""
-    if not body.multiplier:
-        return body.offset, body.offset
-    limits = (multibody.lower[body.coordinate], multibody.upper[body.coordinate])
-    low, high = sorted(body.multiplier * limit + body.offset for limit in limits)
-    return low, high

@@ -20,7 +20,7 @@ from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.ur5e_ik.collision.collision_model import BodyPointer, CollisionModel, PairPointer
 from cython.cimports.ur5e_ik.collision.primitives.primitive import dot3
 from cython.cimports.ur5e_ik.model.kinematics import JointType
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace
+from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear
 
 TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
@@ -116,7 +116,7 @@ class MotionBounds(Workspace):
                 lever_arms[frame] = gain * off_axis
 
             # This frame's origin is fixed in its parent. What lies beyond it can point any way.
-            origin = kinematics.origin + 12 * frame
+            origin = kinematics.origin + POSE_SIZE * frame
             x = origin[3]
             y = origin[7]
             z = origin[11]

@@ -5,15 +5,12 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports import numpy as cnp
 from cython.cimports.ur5e_ik.collision.aabb_tree import AabbTree
 from cython.cimports.ur5e_ik.collision.obstacle_table import TableEntry, TableEntryPointer
 from cython.cimports.ur5e_ik.collision.primitives.primitive import Primitive
 from cython.cimports.ur5e_ik.numerics.buffers import data
 
 from ur5e_ik.collision.shapes import CollisionBody
-
-cnp.import_array()
 
 MAX_MOVED_FRACTION = 0.25  # once so many moves have been made, for each obstacle, the tree is sorted again
 
@@ -67,12 +64,12 @@ class ObstacleTable:
         self.bodies = bodies
         self.count = len(bodies)
         self.entry_array = entries
-        self.entries = cython.cast(TableEntryPointer, cnp.PyArray_DATA(entries))
+        self.entries = cython.cast(TableEntryPointer, data(entries))
         self.box_array = boxes
         self.margin_array = extra_margins
         self.extra_margins = data(extra_margins)
         self.exempt_array = is_exempt
-        self.is_exempt = cython.cast(cython.p_uchar, cnp.PyArray_DATA(is_exempt))
+        self.is_exempt = cython.cast(cython.p_uchar, data(is_exempt))
         self.arm_body_count = np.shape(is_exempt)[1]
         return 0
 

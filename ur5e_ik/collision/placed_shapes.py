@@ -1,4 +1,7 @@
-"""The narrow phase: distances between the bodies of a collision model, with the arm at one configuration."""
+"""The narrow phase: distances between the bodies of a collision model, with the arm at one configuration.
+
+The search of a pair and the measurement of a contact are one class, so that the compiler inlines the one in the other.
+"""
 
 import cython
 from cython.cimports.libc.math import INFINITY, fabs
@@ -40,17 +43,17 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     WitnessPointer,
     copy3,
 )
-from cython.cimports.ur5e_ik.numerics.buffers import Workspace
+from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
 from cython.cimports.ur5e_ik.numerics.se3 import transform_point
 
 # m. The distance of a contact that others stand in for: that of two of the arm's boxes, whose edges are capsules.
 NOT_MEASURED = cython.declare(cython.double, 1e9)
-CLEARANCE_SLOTS = cython.declare(cython.int, 32)
+CLEARANCE_SLOTS = cython.declare(cython.int, 32)  # pairs whose last clearance is remembered
 CLEARANCE_SOUGHT = cython.declare(cython.double, 0.02)  # m beyond what is asked, so that the answer lasts
-WORK_OF_A_CLOSE_PAIR = cython.declare(cython.int, 60)  # on average
-MEASUREMENT_SLOTS = cython.declare(cython.int, 64)
-FEATURE_COUNT = cython.declare(cython.int, 3)
+WORK_OF_A_CLOSE_PAIR = cython.declare(cython.int, 60)  # what `_is_clear` takes on average
+MEASUREMENT_SLOTS = cython.declare(cython.int, 64)  # contacts whose last measurement is remembered
+FEATURE_COUNT = cython.declare(cython.int, 3)  # the members of `Feature`
 TOUCHING = cython.declare(cython.double, 1e-12)  # m; only a gap of at least this is a bound on what is in a box
 
 
@@ -68,7 +71,7 @@ class PlacedShapes(Workspace):
 
     def __init__(self, model: CollisionModel) -> None:
         self.model = model
-        self.frames = self.reserve(12 * model.kinematics.bodies)
+        self.frames = self.reserve(POSE_SIZE * model.kinematics.bodies)
         self.sphere_centres = self.reserve(3 * model.arm_body_count)
         doubles = model.arm_primitive_count * cython.sizeof(PlacedPrimitive) // cython.sizeof(cython.double)
         self.placed = cython.cast(PlacedPrimitivePointer, self.reserve(doubles))
@@ -84,7 +87,9 @@ class PlacedShapes(Workspace):
         self.placing += 1
         for index in range(self.model.arm_body_count):
             body = self.model.bodies + index
-            transform_point(self.frames + 12 * body.frame, body.sphere_centre, 1, self.sphere_centres + 3 * index)
+            transform_point(
+                self.frames + POSE_SIZE * body.frame, body.sphere_centre, 1, self.sphere_centres + 3 * index
+            )
 
     # Pairs
 
@@ -172,7 +177,7 @@ class PlacedShapes(Workspace):
         small = pair.other if is_other_smaller else pair.body
         large = pair.body if is_other_smaller else pair.other
         centre = self.sphere_centres + 3 * small.index
-        find_placement(self.frames + 12 * large.frame, self.frames + 12 * small.frame, centre, placement)
+        find_placement(self.frames + POSE_SIZE * large.frame, self.frames + POSE_SIZE * small.frame, centre, placement)
 
         work = self.work + WORK_OF_A_CLOSE_PAIR
         known = self.clearances + index % CLEARANCE_SLOTS
@@ -180,7 +185,7 @@ class PlacedShapes(Workspace):
         if not (known.pair == index and known.clearance - shift >= within):
             known.pair = index
             known.clearance = self._search_both(index, within + CLEARANCE_SOUGHT, cython.NULL)
-            copy(placement, known.placement, 12)
+            copy(placement, known.placement, POSE_SIZE)
         self.work = work
         return known.clearance >= within
 
@@ -353,19 +358,19 @@ class PlacedShapes(Workspace):
         return distance
 
     def contact_margin(self, contact: ContactIdPointer) -> cython.double:
-        """In m."""
+        """The distance to keep at a contact, in m."""
         pair = self.model.pairs + contact.pair
         if pair.other.is_table:
             return pair.margin + self.model.table.extra_margins[contact.other_primitive]
         return pair.margin
 
     def is_convex(self, contact: ContactIdPointer) -> cython.bint:
-        """Whether its other primitive is."""
+        """Whether the contact's other primitive is convex."""
         pair = self.model.pairs + contact.pair
         return cython.cast(Primitive, self._fixed_primitive(pair, contact.other_primitive)).is_convex
 
     def is_bumpy(self, contact: ContactIdPointer) -> cython.bint:
-        """Whether its other primitive is."""
+        """Whether the contact's other primitive has dimples, as a cloud has between its balls."""
         pair = self.model.pairs + contact.pair
         return cython.cast(Primitive, self._fixed_primitive(pair, contact.other_primitive)).is_bumpy
 
@@ -475,7 +480,7 @@ class PlacedShapes(Workspace):
         placed = self.placed + primitive
         if placed.placing != self.placing:
             local = cython.address(self.model.primitives[primitive].axis)
-            pose = self.frames + 12 * body.frame
+            pose = self.frames + POSE_SIZE * body.frame
             transform_point(pose, local.start, 1, placed.axis.start)
             transform_point(pose, local.end, 1, placed.axis.end)
             placed.placing = self.placing
@@ -485,13 +490,15 @@ class PlacedShapes(Workspace):
         """One of the arm's boxes, in the base."""
         placed = self.placed + primitive
         if placed.placing != self.placing:
-            box_out_of(self.frames + 12 * body.frame, self.model.primitives[primitive].box, cython.address(placed.box))
+            box_out_of(
+                self.frames + POSE_SIZE * body.frame, self.model.primitives[primitive].box, cython.address(placed.box)
+            )
             placed.placing = self.placing
         return cython.address(placed.box)
 
 
 def _is_same(remembered: MeasurementPointer, contact: ContactIdPointer) -> cython.bint:
-    """A primitive belongs to one body, and so to one pair with the table."""
+    """Whether a measurement is of this contact. A primitive belongs to one body, and so to one pair with the table."""
     return (
         remembered.contact.primitive == contact.primitive
         and remembered.contact.other_primitive == contact.other_primitive

@@ -24,7 +24,7 @@ from ur5e_ik.collision.shapes import CollisionBody, obstacle_body, point_body
 from ur5e_ik.errors import InputError
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 
 Planes = Mapping[str, ArrayLike] | Iterable[ArrayLike]
 

@@ -1,17 +1,18 @@
 """Collision bodies: the named, rigid shapes of links, held objects and obstacles."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ur5e_ik.collision.primitives.bounding_box import BoundingBox
 from ur5e_ik.collision.primitives.box import BoxPrimitive
 from ur5e_ik.collision.primitives.capsule import CapsulePrimitive
 from ur5e_ik.collision.primitives.half_space import HalfSpace
-from ur5e_ik.collision.primitives.primitive import BoundingBox, Primitive, Solid, Surface
+from ur5e_ik.collision.primitives.primitive import Primitive
+from ur5e_ik.collision.solids import Solid, Surface, solids_of, surfaces_of  # noqa: F401
 from ur5e_ik.errors import ModelError
 from ur5e_ik.model.multibody import Attachment
 from ur5e_ik.numerics.poses import from_xyz_rpy
@@ -19,7 +20,7 @@ from ur5e_ik.numerics.poses import from_xyz_rpy
 MAX_CAPSULES = 31  # that a user gives one body; the work for a pair of bodies grows with the product of their counts
 MAX_BODY_CAPSULES = 256  # in one collision body, with those that are fitted
 CAPSULE_ROW_SIZE = 7  # in arrays and parameters, a capsule is x, y and z of each end, and its radius
-MAX_BOXES = 8  # likewise
+MAX_BOXES = 8  # in one collision body
 BOX_ROW_SIZE = 9  # a box is x, y and z of its centre and of its size, and its roll, pitch and yaw
 BOX_ROUNDING = 0.001  # m; the continuous checks need every shape of the arm to have some radius
 _ROUNDING = 1e-9  # m
@@ -103,18 +104,6 @@ def capsule_body(name: str, label: str, frame: Attachment, capsules: ArrayLike, 
 def point_body(name: str, frame: Attachment) -> CollisionBody:
     """A body of the arm that is only the origin of `frame`."""
     return capsule_body(name, name, frame, np.zeros(CAPSULE_ROW_SIZE))
-
-
-def solids_of(body: CollisionBody, near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
-    """What to draw for a body, in its frame. A plane becomes a square about the point `near`."""
-    for primitive in body.drawn or body.primitives:
-        yield from primitive.solids(np.asarray(near))
-
-
-def surfaces_of(body: CollisionBody) -> Iterator[Surface]:
-    """What to draw for a mesh or a cloud, in the body's frame."""
-    for primitive in body.primitives:
-        yield from primitive.surfaces()
 
 
 def _box_in(frame_pose: np.ndarray, row: np.ndarray) -> BoxPrimitive:

@@ -15,7 +15,7 @@ _HALF_TURN_TOLERANCE = 0.005
 # Each joint that goes half a turn doubles the equally short ways. No more than these are returned.
 _MAX_SHORTEST_WAYS = 64
 # An angle this far past a limit, in rad, is on the limit: rounding must not cost it a whole turn.
-_LIMIT_TOLERANCE = 1e-9
+LIMIT_TOLERANCE = 1e-9
 
 
 def unbounded_joints(multibody: Multibody) -> np.ndarray:
@@ -33,10 +33,10 @@ def wrapped_within(
 ) -> np.ndarray:
     """Those rows of joints that whole turns of their angles bring within the limits, each wrapped toward `near`."""
     wrapped = rows + is_angle * _whole_turns(np.clip(near, lower, upper) - rows)
-    wrapped += is_angle * math.tau * (wrapped < lower - _LIMIT_TOLERANCE)
-    wrapped -= is_angle * math.tau * (wrapped > upper + _LIMIT_TOLERANCE)
+    wrapped += is_angle * math.tau * (wrapped < lower - LIMIT_TOLERANCE)
+    wrapped -= is_angle * math.tau * (wrapped > upper + LIMIT_TOLERANCE)
     clipped = np.clip(wrapped, lower, upper)
-    return clipped[(np.abs(clipped - wrapped) <= _LIMIT_TOLERANCE).all(axis=1)]
+    return clipped[(np.abs(clipped - wrapped) <= LIMIT_TOLERANCE).all(axis=1)]
 
 
 def unwrapped(

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.goal_errors import GoalType
 from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.numerics.poses import finite_vector, vector, with_z_along
+from ur5e_ik.numerics.checks import finite_vector, float_array, vector
+from ur5e_ik.numerics.poses import with_z_along
 from ur5e_ik.numerics.se3 import from_quaternion
 
 _MIN_LENGTH = 1e-12  # a shorter direction or quaternion counts as zero
@@ -94,8 +95,9 @@ def frame_goals(multibody: Multibody, goals: Goal | Iterable[Goal]) -> list[Fram
 def _frame_goal(multibody: Multibody, goal: Goal) -> FrameGoal:
     if not isinstance(goal, Goal):
         raise InputError(f"a goal must be a PositionGoal, an OrientationGoal or an AxisGoal, not {goal!r:.60}")
-    if not 0.0 <= goal.weight < math.inf:
-        raise InputError(f"the weight of the goal for '{goal.link}' must be finite and at least 0")
+    weight = float_array(goal.weight, "weight")
+    if weight.ndim or not 0.0 <= weight.item() < math.inf:
+        raise InputError(f"the weight of the goal for '{goal.link}' must be one number, finite and at least 0")
     name = f"the target for '{goal.link}'"
     X_link_frame = np.eye(4)
     target = np.eye(4)
@@ -111,7 +113,7 @@ def _frame_goal(multibody: Multibody, goal: Goal) -> FrameGoal:
         goal_type = GoalType.ORIENTATION
         target[:3, :3] = _rotation_matrix(goal.target, name)
     link = multibody.attachment(goal.link)
-    return FrameGoal(goal_type, link.body, link.offset @ X_link_frame, target, goal.weight)
+    return FrameGoal(goal_type, link.body, link.offset @ X_link_frame, target, weight.item())
 
 
 def _normalised(direction: np.ndarray, name: str) -> np.ndarray:
@@ -126,11 +128,11 @@ def _normalised(direction: np.ndarray, name: str) -> np.ndarray:
 
 def _rotation_matrix(given: ArrayLike, name: str) -> np.ndarray:
     """The 3x3 rotation of a rotation matrix, a pose or a quaternion."""
-    values = np.asarray(given)
+    values = float_array(given, name)
     if values.shape not in ((3, 3), (4, 4)):
         quaternion = vector(given, 4, f"{name}, as a quaternion,")
         return from_quaternion(_normalised(quaternion, name))[:3, :3]
-    rotation = vector(values[:3, :3].ravel(), 9, name).reshape(3, 3)
+    rotation = values[:3, :3]
     if np.isfinite(rotation).all():
         orthogonality_error = np.abs(rotation @ rotation.T - np.eye(3)).max()
         if orthogonality_error > _MAX_ORTHOGONALITY_ERROR or np.linalg.det(rotation) < 0.0:

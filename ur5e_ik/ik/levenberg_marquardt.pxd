@@ -79,3 +79,4 @@ cdef class LevenbergMarquardt(Workspace):
 
 cdef Options default_options(double tolerance) noexcept nogil
 cdef Options local_options(double tolerance, int iterations) noexcept nogil
+cdef int check_options(Options options) except -1

@@ -30,12 +30,16 @@ from cython.cimports.ur5e_ik.numerics.buffers import POSE_SIZE, Workspace
 from cython.cimports.ur5e_ik.numerics.least_squares import damped_least_squares
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, copy, dot, max_abs, uniform
 
+from ur5e_ik.errors import InputError
+
 # The defaults, which the signatures of `Robot.ik` and `Robot.solve` spell out for their users.
 DEFAULT_TOLERANCE = cython.declare(cython.double, 1e-6)  # m or rad
 DEFAULT_MIN_DAMPING = cython.declare(cython.double, 1e-12)
 DEFAULT_MAX_DAMPING = cython.declare(cython.double, 1e6)
 DEFAULT_ITERATIONS = cython.declare(cython.int, 100)
 DEFAULT_RESTARTS = cython.declare(cython.int, 100)
+# Far enough below the largest C int that counting attempts cannot overflow.
+MAX_RESTARTS = cython.declare(cython.int, (1 << 30) - 1)
 
 # The damping is this times the cost at the start of an attempt.
 DAMPING_PER_COST = cython.declare(cython.double, 0.05)
@@ -81,6 +85,17 @@ def local_options(tolerance: cython.double, iterations: cython.int) -> Options:
     options.restarts = 0
     options.limits = False
     return options
+
+
+def check_options(options: Options) -> cython.int:
+    """Raise InputError for an option that is out of range."""
+    if not (0.0 <= options.tolerance < INFINITY and options.iterations >= 0 and 0 <= options.restarts <= MAX_RESTARTS):
+        raise InputError("tolerance, iterations and restarts must be finite and at least 0")
+    if not (options.damping >= 0.0 and 0.0 < options.min_damping <= options.max_damping):
+        raise InputError("damping must be at least 0, and min_damping above 0 and at most max_damping")
+    if not (options.step_scale > 0.0 and isfinite(options.step_scale)):
+        raise InputError(f"step_scale must be finite and above 0, not {options.step_scale}")
+    return 0
 
 
 class LevenbergMarquardt(Workspace):

@@ -15,11 +15,10 @@ from ur5e_ik.collision.distance_query import DistanceQuery
 from ur5e_ik.ik.angle_wrap import shortest_ways, wrapped_within
 from ur5e_ik.ik.robot_base import RobotBase
 from ur5e_ik.ik.self_motion import SelfMotion
-from ur5e_ik.numerics.poses import checked_pose, pose_distance
+from ur5e_ik.numerics.poses import FLOAT32_ROUNDING, checked_pose, pose_distance
 
 # Distances between poses, in m and rad.
-_FLOAT32_ROUNDING = 2e-7  # how far that may move a pose
-_EXACT_TOLERANCE = 1e-10
+_EXACT_TOLERANCE = 1e-10  # of a solution that counts as exact
 _MAX_TOOL_TRAVEL = 0.1  # from a seed that is farther from the pose, no nearer solution is looked for
 
 # Ratios of the joints' travel to the tool's, in rad for each m or rad.
@@ -62,7 +61,7 @@ def nearest_of(
     nearest = next(filter(accepts, sorted(solutions, key=distance_from_seed)), None)
     joint_travel = math.inf if nearest is None else distance_from_seed(nearest)
     tool_travel = math.hypot(*pose_distance(arm.fk(seed), pose))
-    if tool_travel <= _FLOAT32_ROUNDING:  # the seed is at the pose
+    if tool_travel <= FLOAT32_ROUNDING:  # the seed is at the pose
         if joint_travel > _SINGULAR_RATIO * tool_travel and accepts(seed):
             return seed.copy()
         return nearest
@@ -153,7 +152,7 @@ def _descend(arm: RobotBase, pose: ArrayLike, start: np.ndarray) -> np.ndarray |
     It is exact, unless only a long move of the joints would remove the pose's rounding.
     """
     # Without limits, or a step just past one would come back in a whole turn away.
-    rough = arm.ik(pose, start, _FLOAT32_ROUNDING, iterations=_MAX_ITERATIONS, restarts=0, limits=False)
+    rough = arm.ik(pose, start, FLOAT32_ROUNDING, iterations=_MAX_ITERATIONS, restarts=0, limits=False)
     if not rough.converged:
         return None
     exact = arm.ik(pose, rough.q, _EXACT_TOLERANCE, iterations=_MAX_ITERATIONS, restarts=0, limits=False)
@@ -162,5 +161,5 @@ def _descend(arm: RobotBase, pose: ArrayLike, start: np.ndarray) -> np.ndarray |
     if np.array_equal(clipped, q):
         return q
     # With spare joints, or to within rounding, there may be a solution on the limit.
-    on_limit = arm.ik(pose, clipped, _FLOAT32_ROUNDING, iterations=_MAX_ITERATIONS, restarts=0)
+    on_limit = arm.ik(pose, clipped, FLOAT32_ROUNDING, iterations=_MAX_ITERATIONS, restarts=0)
     return on_limit.q if on_limit.converged else None

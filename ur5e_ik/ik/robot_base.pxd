@@ -23,12 +23,8 @@ cdef class RobotBase(Workspace):
     cdef int _require_tip(self) except -1
     cdef UrClosedForm _require_closed_form(self)
     cdef int _solve_closed_form(self, object pose, object seed, double* out) except -1
-    cdef bint _wrap_within_limits(self, double* q, double* seed) noexcept nogil
     cdef int _configure(
         self, LevenbergMarquardt solver, Options options, object locked, object rest, object keep_out
     ) except -1
 
-cdef int _check_magnitude(double* joints, Py_ssize_t count, str name) except -1
-cdef int _check_options(Options options) except -1
-cdef object _as_joints(object values, int size, str name)
 cdef Solution _solution(LevenbergMarquardt solver, bint converged)

@@ -6,27 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, fabs, isfinite
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.ur5e_ik.ik.branch_rows import ALL_BRANCHES, BRANCH_COUNT, distinct_rows, rows_within_limits
 from cython.cimports.ur5e_ik.ik.goal_errors import GoalErrors, GoalType
-from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, Options, default_options
-from cython.cimports.ur5e_ik.ik.ur_closed_form import (
-    ALL_BRANCHES,
-    BRANCH_COUNT,
-    JOINT_COUNT,
-    UrClosedForm,
-    has_branch,
-    without_repeats,
-)
+from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, Options, check_options, default_options
+from cython.cimports.ur5e_ik.ik.ur_closed_form import JOINT_COUNT, UrClosedForm
 from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import (
     FULL_POSE_SIZE,
+    MAX_JOINT,
     POSE_SIZE,
     Workspace,
     as_doubles,
+    as_joints,
     as_pose,
     as_poses,
     as_rows,
-    as_vector,
+    check_magnitude,
     data,
     finish_pose,
     new_matrix,
@@ -47,12 +43,6 @@ if TYPE_CHECKING:
 # Cython would enforce an annotation of `str` exactly, and so refuse a subclass such as numpy's strings.
 LinkName = str
 
-# In rad or m. Beyond it, neighbouring floats are too far apart to solve for, or to count whole turns in.
-MAX_JOINT = cython.declare(cython.double, 1e8)
-# Far enough below the largest C int that counting attempts cannot overflow.
-MAX_RESTARTS = cython.declare(cython.int, (1 << 30) - 1)
-# A closed-form angle this far past a limit, in rad, is on the limit: rounding must not cost it a whole turn.
-LIMIT_TOLERANCE = cython.declare(cython.double, 1e-9)
 SEVEN_JOINTS = cython.declare(cython.int, 7)  # so many have a self-motion of one dimension
 
 
@@ -121,7 +111,7 @@ class RobotBase(Workspace):
             InputError: `q` is not n numbers.
             ModelError: The link is unknown, or none is named and the robot has no tip.
         """
-        joints = _as_joints(q, self.kinematics.nq, "q")
+        joints = as_joints(q, self.kinematics.nq, "q")
         pose = new_matrix(4, 4)
         if link is None:
             self._require_tip()
@@ -152,7 +142,7 @@ class RobotBase(Workspace):
         kinematics = self.kinematics
         rows = as_rows(q, kinematics.nq, "q")
         count: cython.Py_ssize_t = len(rows)
-        _check_magnitude(data(rows), count * kinematics.nq, "q")
+        check_magnitude(data(rows), count * kinematics.nq, "q")
         poses = np.empty((count, 4, 4))
         rows_data = data(rows)
         poses_data = data(poses)
@@ -226,7 +216,7 @@ class RobotBase(Workspace):
         """
         self._require_tip()
         target = as_pose(pose, "pose")
-        start = None if seed is None else _as_joints(seed, self.kinematics.nq, "seed")
+        start = None if seed is None else as_joints(seed, self.kinematics.nq, "seed")
         if not (0.0 <= position_weight < INFINITY and 0.0 <= orientation_weight < INFINITY):
             raise InputError(f"weights must be finite and at least 0, not {position_weight} and {orientation_weight}")
         # These three options run Python code, in which another thread could take the shared solver.
@@ -292,7 +282,7 @@ class RobotBase(Workspace):
             ModelError: A goal's link or a locked joint is unknown.
         """
         solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self.kinematics, self._frame_goals(goals)))
-        start = None if seed is None else _as_joints(seed, self.kinematics.nq, "seed")
+        start = None if seed is None else as_joints(seed, self.kinematics.nq, "seed")
         options = Options(
             tolerance=tolerance,
             damping=damping,
@@ -324,7 +314,7 @@ class RobotBase(Workspace):
             ModelError: A goal's link is unknown.
         """
         solver: LevenbergMarquardt = LevenbergMarquardt(GoalErrors(self.kinematics, self._frame_goals(goals)))
-        joints = _as_joints(q, self.kinematics.nq, "q")
+        joints = as_joints(q, self.kinematics.nq, "q")
         copy(data(joints), solver.q, self.kinematics.nq)
         solver.evaluate()
         return solver.residual
@@ -392,27 +382,14 @@ class RobotBase(Workspace):
         """
         if psi is not None:
             self_motion = self._self_motion
-            start = self.neutral if seed is None else _as_joints(seed, self.kinematics.nq, "seed")
+            start = self.neutral if seed is None else as_joints(seed, self.kinematics.nq, "seed")
             return self_motion.solve_all(as_pose(pose, "pose"), checked_psi(psi), start, labels)
         if self.kinematics.nq == SEVEN_JOINTS:
             raise _psi_is_missing()
 
         solutions = cython.declare(cython.double[48])  # 8 x 6
-        index: cython.int
         found = self._solve_closed_form(pose, seed, solutions)
-        found = without_repeats(solutions, found)
-
-        # Close the gaps that the missing branches leave.
-        count: cython.int = 0
-        for index in range(BRANCH_COUNT):
-            if has_branch(found, index):
-                copy(solutions + JOINT_COUNT * index, solutions + JOINT_COUNT * count, JOINT_COUNT)
-                count += 1
-        rows = new_matrix(count, JOINT_COUNT)
-        copy(solutions, data(rows), JOINT_COUNT * count)
-        if labels:
-            return rows, [self.BRANCHES[index] for index in range(BRANCH_COUNT) if has_branch(found, index)]
-        return rows
+        return distinct_rows(solutions, JOINT_COUNT, found, labels)
 
     def ik_all_batch(
         self, poses: ArrayLike, seeds: ArrayLike | None = None, *, psi: ArrayLike | None = None
@@ -432,10 +409,9 @@ class RobotBase(Workspace):
             ModelError: The robot has no closed form, or `psi` does not go with its kind.
         """
         if psi is not None:
-            srs_form = self._self_motion.closed_form()
+            self_motion = self._self_motion
             targets = as_poses(poses, "poses")
-            angles = _checked_angles(psi, len(targets))
-            return srs_form.solve_batch(targets, angles, self._checked_seeds(seeds, len(targets)))
+            return self_motion.solve_batch(targets, psi, self._checked_seeds(seeds, len(targets)))
         if self.kinematics.nq == SEVEN_JOINTS:
             raise _psi_is_missing()
 
@@ -458,25 +434,19 @@ class RobotBase(Workspace):
     def _wrapped_branches(self, pose: ArrayLike, seed: ArrayLike) -> dict[int, np.ndarray]:
         """The closed-form solutions that fit the joint limits, by branch index, wrapped to be nearest to `seed`."""
         solutions = cython.declare(cython.double[48])  # 8 x 6
-        index: cython.int
         found = self._solve_closed_form(pose, seed, solutions)
-        start = _as_joints(seed, JOINT_COUNT, "seed")
-        wrapped = {}
-        for index in range(BRANCH_COUNT):
-            q = solutions + JOINT_COUNT * index
-            if has_branch(found, index) and self._wrap_within_limits(q, data(start)):
-                wrapped[index] = vector_from(q, JOINT_COUNT)
-        return wrapped
+        start = as_joints(seed, JOINT_COUNT, "seed")
+        return rows_within_limits(self.kinematics, solutions, found, data(start))
 
     def _branch_index_of(self, q: ArrayLike) -> int:
         if self.kinematics.nq == SEVEN_JOINTS:
             return self._self_motion.closed_form().branch_index_of(self._checked_joints(q, "q"))
         closed_form = self._require_closed_form()
-        joints = _as_joints(q, JOINT_COUNT, "q")
+        joints = as_joints(q, JOINT_COUNT, "q")
         return closed_form.branch_of(data(joints))
 
     def _checked_joints(self, values: ArrayLike, name: str) -> np.ndarray:
-        return _as_joints(values, self.kinematics.nq, name)
+        return as_joints(values, self.kinematics.nq, name)
 
     # For compiled code.
 
@@ -499,24 +469,9 @@ class RobotBase(Workspace):
         """Check the arguments, fill `out` with 8 x 6 joints, and return the set of branches that have a solution."""
         closed_form = self._require_closed_form()
         target = as_pose(pose, "pose")
-        start = None if seed is None else _as_joints(seed, JOINT_COUNT, "seed")
+        start = None if seed is None else as_joints(seed, JOINT_COUNT, "seed")
         start_data = self._neutral if start is None else data(start)
         return closed_form.solve(data(target), start_data, self._tip_solver, ALL_BRANCHES, out)
-
-    def _wrap_within_limits(self, q: cython.p_double, seed: cython.p_double) -> cython.bint:
-        """Add the whole turns to six joints that bring them nearest to `seed` within their limits. False if none do."""
-        joint: cython.int
-        for joint in range(JOINT_COUNT):
-            lower = self.kinematics.lower[joint]
-            upper = self.kinematics.upper[joint]
-            near = min(max(seed[joint], lower), upper)
-            angle = self.kinematics.nearest_wrap(joint, q[joint], near, False)
-            if not lower - LIMIT_TOLERANCE <= angle <= upper + LIMIT_TOLERANCE:
-                angle = self.kinematics.nearest_wrap(joint, angle, angle, True)
-            if not lower - LIMIT_TOLERANCE <= angle <= upper + LIMIT_TOLERANCE:
-                return False
-            q[joint] = min(max(angle, lower), upper)
-        return True
 
     def _checked_seeds(self, seeds: ArrayLike | None, count: cython.Py_ssize_t) -> np.ndarray:
         """The seeds of a batch: count x nq, or nq that serve for all. None stands for `neutral`."""
@@ -524,20 +479,20 @@ class RobotBase(Workspace):
         rows = vector_from(self._neutral, nq) if seeds is None else as_doubles(seeds, "seeds")
         if rows.shape not in ((nq,), (count, nq)):
             raise InputError(f"seeds must have the shape ({nq},) or ({count}, {nq}), not {rows.shape}")
-        _check_magnitude(data(rows), rows.size, "seeds")
+        check_magnitude(data(rows), rows.size, "seeds")
         return rows
 
     def _configure(
         self, solver: LevenbergMarquardt, options: Options, locked: object, rest: object, keep_out: object
     ) -> cython.int:
         """Check the arguments of `solve` that have these names, and give them to a solver."""
-        _check_options(options)
+        check_options(options)
         solver.options = options
         if locked is not None:
             for dof in self._dofs_to_lock(locked):
                 solver.locked[dof] = True
         if rest is not None:
-            posture = _as_joints(rest, self.kinematics.nq, "rest")
+            posture = as_joints(rest, self.kinematics.nq, "rest")
             if not all_finite(data(posture), self.kinematics.nq):
                 raise InputError(f"rest must be finite, not {posture}")
             copy(data(posture), solver.rest, self.kinematics.nq)
@@ -562,48 +517,10 @@ def checked_psi(psi: Any) -> float:
     return number
 
 
-def _checked_angles(psi: ArrayLike, count: int) -> np.ndarray:
-    """The `psi` of a batch, as `count` finite numbers."""
-    angles = as_doubles(psi, "psi")
-    if angles.shape not in ((), (count,)):
-        raise InputError(f"psi must be one number or {count}, not an array of shape {angles.shape}")
-    checked_psi(np.abs(angles).max(initial=0.0))
-    return np.full(count, angles)
-
-
 def _psi_is_missing() -> ModelError:
     return ModelError(
         "seven joints reach a pose in endless ways: choose one with psi=, such as arm.self_motion(q), or use arm.ik"
     )
-
-
-def _check_magnitude(joints: cython.p_double, count: cython.Py_ssize_t, name: str) -> cython.int:
-    """Raise InputError for a joint beyond MAX_JOINT.
-
-    NaN and infinity are let through: they cannot pass for a result, and the solvers report on them themselves.
-    """
-    for i in range(count):
-        if MAX_JOINT < fabs(joints[i]) < INFINITY:
-            raise InputError(f"{name} must be within {MAX_JOINT:g} rad or m, and has {joints[i]:g}")
-    return 0
-
-
-def _check_options(options: Options) -> cython.int:
-    """Raise InputError for an option that is out of range."""
-    if not (0.0 <= options.tolerance < INFINITY and options.iterations >= 0 and 0 <= options.restarts <= MAX_RESTARTS):
-        raise InputError("tolerance, iterations and restarts must be finite and at least 0")
-    if not (options.damping >= 0.0 and 0.0 < options.min_damping <= options.max_damping):
-        raise InputError("damping must be at least 0, and min_damping above 0 and at most max_damping")
-    if not (options.step_scale > 0.0 and isfinite(options.step_scale)):
-        raise InputError(f"step_scale must be finite and above 0, not {options.step_scale}")
-    return 0
-
-
-def _as_joints(values: object, size: cython.int, name: str) -> np.ndarray:
-    """`as_vector` for joints, whose magnitude is checked too."""
-    joints = as_vector(values, size, name)
-    _check_magnitude(data(joints), size, name)
-    return joints
 
 
 def _solution(solver: LevenbergMarquardt, converged: cython.bint) -> Solution:

@@ -9,15 +9,17 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ur5e_ik.errors import ModelError
-from ur5e_ik.ik.robot_base import RobotBase, kinematics_of
+from ur5e_ik.errors import InputError, ModelError
+from ur5e_ik.ik.robot_base import RobotBase, checked_psi, kinematics_of
 from ur5e_ik.ik.srs_closed_form import SrsClosedForm
 from ur5e_ik.ik.srs_geometry import SrsGeometry, recognise_srs
 from ur5e_ik.model.multibody import Multibody
+from ur5e_ik.numerics.checks import float_array
+from ur5e_ik.numerics.poses import FLOAT32_ROUNDING
 
-JOINT_COUNT = 7
-_FLOAT32_ROUNDING = 2e-7  # m; a pose that is out of reach by no more than this is solved
+JOINT_COUNT = 7  # of an arm whose self-motion has one dimension
 
 _MIN_SHARE = 1e-3  # of the self-motion; a joint with less has no part in it
 _MIN_SINGULAR_VALUE = 1e-6  # a smaller one is a loss of rank
@@ -52,6 +54,10 @@ class SelfMotion(ABC):
     def solve_all(self, pose: np.ndarray, psi: float, seed: np.ndarray, labels: bool) -> Any:
         """What `Robot.ik_all` returns."""
 
+    def solve_batch(self, poses: np.ndarray, psi: ArrayLike, seeds: np.ndarray) -> np.ndarray:
+        """What `Robot.ik_all_batch` returns. `psi` is not checked yet."""
+        return self.closed_form().solve_batch(poses, _checked_angles(psi, len(poses)), seeds)
+
     def closed_form(self) -> SrsClosedForm:
         """The solver that has branches. Raises ModelError if the arm has none."""
         raise _no_branches()
@@ -70,7 +76,7 @@ class ArmAngle(SelfMotion):
 
     def __init__(self, arm: RobotBase, geometry: SrsGeometry) -> None:
         self._geometry = geometry
-        self._closed_form = SrsClosedForm(kinematics_of(arm), geometry, _FLOAT32_ROUNDING)
+        self._closed_form = SrsClosedForm(kinematics_of(arm), geometry, tolerance=FLOAT32_ROUNDING)
 
     def psi(self, q: np.ndarray) -> float:
         return self._closed_form.psi(q)
@@ -151,6 +157,15 @@ def recognise_self_motion(arm: RobotBase, multibody: Multibody) -> SelfMotion:
         raise ModelError(f"psi is for a chain of seven single-axis joints, and this has {has}; arm.ik solves any robot")
     geometry = recognise_srs(arm, multibody)
     return HeldJoint(arm, multibody) if geometry is None else ArmAngle(arm, geometry)
+
+
+def _checked_angles(psi: ArrayLike, count: int) -> np.ndarray:
+    """The `psi` of a batch, as `count` finite numbers."""
+    angles = float_array(psi, "psi")
+    if angles.shape not in ((), (count,)):
+        raise InputError(f"psi must be one number or {count}, not an array of shape {angles.shape}")
+    checked_psi(np.abs(angles).max(initial=0.0))
+    return np.full(count, angles)
 
 
 def _no_branches() -> ModelError:

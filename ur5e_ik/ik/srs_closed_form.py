@@ -17,7 +17,7 @@ The arm can then still swing about the line from the shoulder to the wrist. That
 psi measures it: the right-handed turn about that line, from the side that the first axis points to, to the elbow. So an
 arm that stands on a table has its elbow highest at psi = 0, on every branch. With P a frame that has z along the line
 and x toward the elbow, psi gives R_SP and t4 gives R_EP. They give R_SE, and so R_SU and R_FW, whose Euler angles are
-the other six joints. The signs of t2, t4 and t6 make eight branches, indexed as in `ur_closed_form`.
+the other six joints. The signs of t2, t4 and t6 make eight branches, indexed as in `branch_rows`.
 
 A rotation is stored as a pose here, with no translation.
 
@@ -29,17 +29,19 @@ from typing import TYPE_CHECKING, Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, M_PI, NAN, atan2, copysign, cos, fabs, hypot, isfinite, sin, sqrt
-from cython.cimports.ur5e_ik.ik.srs_closed_form import SRS_ELBOW, SRS_JOINT_COUNT, SRS_SHOULDER, SRS_WRIST, Vector
-from cython.cimports.ur5e_ik.ik.ur_closed_form import (
+from cython.cimports.libc.math import INFINITY, M_PI, atan2, copysign, cos, fabs, hypot, isfinite, sin, sqrt
+from cython.cimports.ur5e_ik.ik.branch_rows import (
     ALL_BRANCHES,
     BRANCH_COUNT,
     OTHER_ELBOW,
     OTHER_SHOULDER,
     OTHER_WRIST,
+    blank_missing_rows,
+    distinct_rows,
     has_branch,
     wrap,
 )
+from cython.cimports.ur5e_ik.ik.srs_closed_form import SRS_ELBOW, SRS_JOINT_COUNT, SRS_SHOULDER, SRS_WRIST, Vector
 from cython.cimports.ur5e_ik.model.kinematics import Kinematics
 from cython.cimports.ur5e_ik.numerics.buffers import (
     FULL_POSE_SIZE,
@@ -47,13 +49,10 @@ from cython.cimports.ur5e_ik.numerics.buffers import (
     Workspace,
     as_vector,
     data,
-    new_matrix,
     new_vector,
 )
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, clear, copy, max_abs
 from cython.cimports.ur5e_ik.numerics.se3 import compose, displace, pose_error
-
-from ur5e_ik.ik.ur_geometry import BRANCHES
 
 if TYPE_CHECKING:
     from ur5e_ik.ik.srs_geometry import SrsGeometry
@@ -68,8 +67,6 @@ ON_AXIS_DISTANCE = cython.declare(cython.double, 1e-9)
 TINY_LENGTH = cython.declare(cython.double, 1e-50)
 # A wrist that is farther than this, in m, is refused even by the clipped form, whose squares would overflow.
 MAX_DISTANCE = cython.declare(cython.double, 1e12)
-# Solutions are one posture if no joint differs by this much, in rad.
-SAME_POSTURE_TOLERANCE = cython.declare(cython.double, 1e-6)
 
 # For an arm that is not quite the ideal one.
 REFINEMENT_TOLERANCE = cython.declare(cython.double, 1e-12)  # m and rad
@@ -105,34 +102,11 @@ class SrsClosedForm(Workspace):
     def solve_all(self, pose: np.ndarray, psi: cython.double, seed: np.ndarray, labels: cython.bint) -> Any:
         """What `Robot.ik_all` returns."""
         solutions = cython.declare(cython.double[56])  # 8 x 7
-        index: cython.int
-        earlier: cython.int
-        joint: cython.int
         found = self.solve(data(pose), psi, data(seed), ALL_BRANCHES, solutions)
-        branches = []
-        count: cython.int = 0
-        for index in range(BRANCH_COUNT):
-            q = solutions + SRS_JOINT_COUNT * index
-            is_new: cython.bint = has_branch(found, index)
-            for earlier in range(count if is_new else 0):
-                for joint in range(SRS_JOINT_COUNT):
-                    if fabs(wrap(q[joint] - solutions[SRS_JOINT_COUNT * earlier + joint])) > SAME_POSTURE_TOLERANCE:
-                        break
-                else:
-                    is_new = False
-            if is_new:
-                copy(q, solutions + SRS_JOINT_COUNT * count, SRS_JOINT_COUNT)
-                count += 1
-                if labels:
-                    branches.append(BRANCHES[index])
-        rows = new_matrix(count, SRS_JOINT_COUNT)
-        copy(solutions, data(rows), SRS_JOINT_COUNT * count)
-        return (rows, branches) if labels else rows
+        return distinct_rows(solutions, SRS_JOINT_COUNT, found, labels)
 
     def solve_batch(self, poses: np.ndarray, psi: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         """What `Robot.ik_all_batch` returns for m poses and m angles. The seeds are 7 joints, or m x 7."""
-        index: cython.int
-        joint: cython.int
         count: cython.Py_ssize_t = len(poses)
         seed_stride: cython.int = SRS_JOINT_COUNT if seeds.ndim == 2 else 0
         solutions = np.empty((count, BRANCH_COUNT, SRS_JOINT_COUNT))
@@ -145,10 +119,7 @@ class SrsClosedForm(Workspace):
                 rows = solutions_data + BRANCH_COUNT * SRS_JOINT_COUNT * i
                 seed = seeds_data + seed_stride * i
                 found = self.solve(poses_data + FULL_POSE_SIZE * i, psi_data[i], seed, ALL_BRANCHES, rows)
-                for index in range(BRANCH_COUNT):
-                    if not has_branch(found, index):
-                        for joint in range(SRS_JOINT_COUNT):
-                            rows[SRS_JOINT_COUNT * index + joint] = NAN
+                blank_missing_rows(rows, SRS_JOINT_COUNT, found)
         return solutions
 
     def branch_index_of(self, q: np.ndarray) -> int:

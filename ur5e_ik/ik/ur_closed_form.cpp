@@ -9,7 +9,7 @@
 
 namespace {
 
-// As in ur_closed_form.pxd.
+// As in ur_closed_form.pxd and branch_rows.pxd.
 enum Joint { PAN, LIFT, ELBOW, WRIST_1, WRIST_2, WRIST_3, JOINT_COUNT };
 constexpr int BRANCH_COUNT = 8;
 constexpr int OTHER_SHOULDER = 4;

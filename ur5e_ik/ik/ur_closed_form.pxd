@@ -36,16 +36,9 @@ cdef enum:
     JOINT_COUNT = 6
 
 cdef enum:
-    BRANCH_COUNT = 8
     BRANCHES_PER_SHOULDER = 4
 
-    # What each label of a `Branch` adds to the branch index when it is -1.
-    OTHER_SHOULDER = 4
-    OTHER_ELBOW = 2
-    OTHER_WRIST = 1
-
-    # Sets of branches, in which bit k stands for the branch of index k.
-    ALL_BRANCHES = 0b11111111
+    # Sets of branches.
     WHOLE_SHOULDER = 0b1111  # the four of the first shoulder
     BOTH_ELBOWS = 0b101  # the two of the first shoulder and the first wrist
 
@@ -111,10 +104,6 @@ cdef class UrClosedForm(Workspace):
     cdef bint _refine(self, LevenbergMarquardt solver, double* q) noexcept nogil
     cdef int _solve_from_seed(self, double* seed, LevenbergMarquardt solver, int found, double* out) noexcept nogil
 
-cdef double wrap(double angle) noexcept nogil
-cdef bint has_branch(int branches, int index) noexcept nogil
-cdef int without_repeats(double* solutions, int found) noexcept nogil
-cdef bint _is_same_posture(double* a, double* b) noexcept nogil
 cdef double _largest_turn(double* start, double* end) noexcept nogil
 cdef bint _is_float32(double* pose) noexcept nogil
 cdef double _clamp(double value, double lower, double upper) noexcept nogil

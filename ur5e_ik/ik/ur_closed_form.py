@@ -23,7 +23,7 @@ What remains is a planar arm of two links, which ends at e = (r, z) + d5 n. The 
     t2 = atan2(-e_z, -e_r) - atan2(-a3 sin t3, -a2 - a3 cos t3)
     t4 = t234 - t2 - t3
 
-That makes eight branches. A branch's index is its place in `Robot.BRANCHES`, and a set of branches is a bit mask.
+That makes eight branches. `branch_rows` says how they are numbered.
 
 Nearly every pose needs no more than that, and `ur_closed_form.cpp` solves such regular poses in vector lanes. This
 file deals with the others. At a singularity an angle is free. Rounding can put a reachable pose just out of reach,
@@ -37,20 +37,25 @@ Technology, 2013.
 from typing import TYPE_CHECKING
 
 import cython
-from cython.cimports.libc.math import INFINITY, M_PI, NAN, acos, atan2, copysign, cos, fabs, rint, sin, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, acos, atan2, copysign, cos, fabs, sin, sqrt
+from cython.cimports.ur5e_ik.ik.branch_rows import (
+    ALL_BRANCHES,
+    BRANCH_COUNT,
+    OTHER_ELBOW,
+    OTHER_SHOULDER,
+    OTHER_WRIST,
+    blank_missing_rows,
+    has_branch,
+    wrap,
+)
 from cython.cimports.ur5e_ik.ik.levenberg_marquardt import LevenbergMarquardt, local_options
 from cython.cimports.ur5e_ik.ik.ur_closed_form import (
-    ALL_BRANCHES,
     BOTH_ELBOWS,
-    BRANCH_COUNT,
     BRANCHES_PER_SHOULDER,
     ELBOW,
     IRREGULAR_POSE,
     JOINT_COUNT,
     LIFT,
-    OTHER_ELBOW,
-    OTHER_SHOULDER,
-    OTHER_WRIST,
     PAN,
     WHOLE_SHOULDER,
     WRIST_1,
@@ -67,11 +72,13 @@ from cython.cimports.ur5e_ik.numerics.lanes.instruction_sets import instruction_
 from cython.cimports.ur5e_ik.numerics.linalg import all_finite, copy
 from cython.cimports.ur5e_ik.numerics.se3 import compose
 
+import ur5e_ik.numerics.poses
+
 if TYPE_CHECKING:
     from ur5e_ik.ik.ur_geometry import UrGeometry
 
 # How far rounding may move a pose, in m and rad: that of float32, and that of a URDF's ten digits.
-FLOAT32_ROUNDING = cython.declare(cython.double, 2e-7)
+FLOAT32_ROUNDING = cython.declare(cython.double, ur5e_ik.numerics.poses.FLOAT32_ROUNDING)
 URDF_ROUNDING = cython.declare(cython.double, 2e-8)
 # A solution's error may be this many times the rounding that it makes up for.
 ROUNDING_MARGIN = cython.declare(cython.double, 4.0)
@@ -89,8 +96,6 @@ SINGULAR_SINE_PER_MISFIT = cython.declare(cython.double, 500.0)
 # it the pose is refused.
 MIN_SQUARED_RADIUS = cython.declare(cython.double, 1e-18)
 MAX_SQUARED_RADIUS = cython.declare(cython.double, 1e12)
-# Solutions are one posture if no joint differs by this much, in rad.
-SAME_POSTURE_TOLERANCE = cython.declare(cython.double, 1e-6)
 
 # A calibrated arm's branches start this far from where two of them meet, so that refining can find both.
 MAX_ELBOW_COSINE = cython.declare(cython.double, 0.995)
@@ -177,8 +182,6 @@ class UrClosedForm(Workspace):
         Each pose's seed is `seed_stride` doubles after the last one's.
         """
         regular_branches = cython.declare(cython.int[64])  # POSES_PER_CALL
-        index: cython.int
-        joint: cython.int
         for i in range(count):
             pose = poses + FULL_POSE_SIZE * i
             seed = seeds + seed_stride * i
@@ -188,10 +191,7 @@ class UrClosedForm(Workspace):
             if regular_branches[i % POSES_PER_CALL] != IRREGULAR_POSE and all_finite(seed, JOINT_COUNT):
                 continue
             found = self._solve_irregular(pose, seed, solver, ALL_BRANCHES, rows)
-            for index in range(BRANCH_COUNT):
-                if not has_branch(found, index):
-                    for joint in range(JOINT_COUNT):
-                        rows[JOINT_COUNT * index + joint] = NAN
+            blank_missing_rows(rows, JOINT_COUNT, found)
 
     def branch_of(self, q: cython.p_double) -> cython.int:
         """The index of the branch that six joints are on."""
@@ -522,44 +522,6 @@ class UrClosedForm(Workspace):
         if not has_branch(found, index) or _largest_turn(q, seed) < _largest_turn(row, seed):
             copy(q, row, JOINT_COUNT)
         return 1 << index
-
-
-def wrap(angle: cython.double) -> cython.double:
-    """The same angle from -pi to pi."""
-    if fabs(angle) <= M_PI:
-        return angle
-    if fabs(angle) <= 3.0 * M_PI:  # one turn out, which needs no division
-        return angle - copysign(2.0 * M_PI, angle)
-    return angle - 2.0 * M_PI * rint(angle / (2.0 * M_PI))
-
-
-def has_branch(branches: cython.int, index: cython.int) -> cython.bint:
-    """Whether a set of branches has the one with this index."""
-    return branches & (1 << index) != 0
-
-
-def without_repeats(solutions: cython.p_double, found: cython.int) -> cython.int:
-    """The set `found` without each branch whose row of `solutions` repeats an earlier one, as at a singularity."""
-    index: cython.int
-    for index in range(1, BRANCH_COUNT):
-        if not has_branch(found, index):
-            continue
-        q = solutions + JOINT_COUNT * index
-        for earlier in range(index):
-            if has_branch(found, earlier) and _is_same_posture(q, solutions + JOINT_COUNT * earlier):
-                found &= ~(1 << index)
-                break
-    return found
-
-
-def _is_same_posture(a: cython.p_double, b: cython.p_double) -> cython.bint:
-    """Whether two rows of six joints are the same, but for rounding and whole turns."""
-    joint: cython.int
-    for joint in range(JOINT_COUNT):
-        difference = wrap(a[joint] - b[joint])
-        if not fabs(difference) < SAME_POSTURE_TOLERANCE:
-            return False
-    return True
 
 
 def _largest_turn(start: cython.p_double, end: cython.p_double) -> cython.double:

@@ -3,21 +3,20 @@
 The frames and symbols are those of `ur_closed_form`: B is the base, S the shoulder, W the wrist and T the tip.
 """
 
-import itertools
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.errors import InputError, ModelError
+from ur5e_ik.errors import ModelError
+from ur5e_ik.ik.branches import BRANCHES, Branch, branch_index  # noqa: F401
 from ur5e_ik.ik.joint_axes import JointAxes, axes_at, is_revolute_chain
 from ur5e_ik.ik.robot_base import RobotBase
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.numerics.poses import cross_matrix, from_xyz_rpy, inverse, pose_distance
 
 # How far an arm may be from the ideal one, in m and rad. Calibration moves a real arm by a few thousandths.
-MAX_MISFIT = 0.04
+_MAX_MISFIT = 0.04
 _MAX_EXACT_MISFIT = 1e-8  # m and rad: what a URDF's rounding explains
 _MISFIT_SAMPLES = 24  # random configurations
 _MIN_LINK_LENGTH = 1e-3  # m
@@ -27,26 +26,6 @@ _ANGLES_BETWEEN_AXES = (math.pi / 2, 0.0, 0.0, math.pi / 2, math.pi / 2)
 # These keep the gradients of `reach_probes` finite at the singularities.
 _MIN_SQUARED_RADIUS = 1e-12  # m^2
 _MIN_BEND_SINE = 1e-9
-
-
-class Branch(NamedTuple):
-    """One of the eight closed-form solutions of an arm, as three labels of +1 or -1.
-
-    For a seven-joint arm they are the signs of the sines of the second, fourth and sixth joints, each counted from
-    where it is straight. For a UR arm they are as follows.
-
-    Attributes:
-        shoulder: +1 when the wrist is on the side of the first axis that the arm points to with all joints at zero.
-        elbow: The sign of the sine of the third joint.
-        wrist: The sign of the sine of the fifth joint.
-    """
-
-    shoulder: int
-    elbow: int
-    wrist: int
-
-
-BRANCHES = tuple(Branch(*labels) for labels in itertools.product((1, -1), repeat=3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +48,7 @@ class UrGeometry:
         return self.misfit < _MAX_EXACT_MISFIT
 
 
-def branch_index(branch: Branch) -> int:
-    """A branch's place in `BRANCHES`. Raises InputError for anything but three labels."""
-    if not isinstance(branch, tuple | list) or tuple(branch) not in BRANCHES:
-        raise InputError(f"a branch is three labels of +1 or -1 (shoulder, elbow, wrist), not {branch!r:.60}")
-    return BRANCHES.index(Branch(*branch))
-
-
-def recognise(arm: RobotBase, multibody: Multibody) -> UrGeometry:
+def recognise_ur(arm: RobotBase, multibody: Multibody) -> UrGeometry:
     """Fit an ideal UR arm to a robot. Raises ModelError, with the reason, if the robot is not built like one."""
     if not is_revolute_chain(multibody, 6):
         raise _not_a_ur("it is not a chain of six revolute joints")
@@ -94,7 +66,7 @@ def recognise(arm: RobotBase, multibody: Multibody) -> UrGeometry:
         real_wrist = arm.fk(q) @ X_TW
         ideal_wrist = X_BS @ _wrist_pose(ideal, ideal.sign * q + ideal.zero)
         misfit = max(misfit, *pose_distance(real_wrist, ideal_wrist))
-    if misfit > MAX_MISFIT:
+    if misfit > _MAX_MISFIT:
         raise _not_a_ur("its axes do not meet as a UR arm's do")
     return replace(ideal, X_TW=X_TW, misfit=misfit)
 
@@ -102,7 +74,7 @@ def recognise(arm: RobotBase, multibody: Multibody) -> UrGeometry:
 def _check_angles_between(axes: JointAxes, names: list[str]) -> None:
     for joint, expected in enumerate(_ANGLES_BETWEEN_AXES):
         cosine = abs(axes.directions[joint] @ axes.directions[joint + 1])
-        if abs(math.acos(min(cosine, 1.0)) - expected) > MAX_MISFIT:
+        if abs(math.acos(min(cosine, 1.0)) - expected) > _MAX_MISFIT:
             relation = "parallel" if expected == 0.0 else "at right angles"
             raise _not_a_ur(f"the axes of {names[joint]} and {names[joint + 1]} are not {relation}")
 

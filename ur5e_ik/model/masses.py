@@ -7,6 +7,7 @@ import numpy as np
 
 from ur5e_ik.errors import ModelError
 from ur5e_ik.model.multibody import Attachment, Multibody
+from ur5e_ik.model.side_joints import link_frames
 from ur5e_ik.model.urdf import number, origin_of
 
 
@@ -36,12 +37,7 @@ def link_masses(multibody: Multibody) -> list[PointMass]:
     A link on a joint that is not the robot's own, such as a finger, counts with that joint at zero.
     """
     description = multibody.description
-    frames = dict(multibody.links)
-    for joint in description.joints.values():
-        if joint.parent in frames and joint.child not in frames:
-            parent = frames[joint.parent]
-            frames[joint.child] = Attachment(parent.body, parent.offset @ joint.origin)
-
+    frames = link_frames(multibody)
     masses = []
     for link in description.element.findall("link"):
         name = link.attrib["name"].strip()

@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from ur5e_ik.errors import ModelError
 from ur5e_ik.formats.meshes import find_mesh
+from ur5e_ik.model.mimic_joints import leader_of
 from ur5e_ik.model.urdf import Description, add_origin
 
 WORLD = "world"
@@ -32,7 +33,7 @@ def with_link_moved(description: Description, link: str, xyz_rpy: Sequence[float
     robot.remove(next(joint for joint in robot.findall("joint") if joint.get("name") == added.name))
     _add_fixed_joint(robot, added.name, added.parent, link, xyz_rpy)
     moved = description.rewritten(robot)
-    moved.memo.update(description.memo)  # that is of the links' shapes, which are as they were
+    moved.memo.update(description.memo)  # nothing in it depends on where this link is
     return moved
 
 
@@ -95,18 +96,10 @@ def _make_mesh_paths_absolute(robot: Element, folder: str | None) -> None:
 def _with_others_fixed(description: Description, moving_joints: Collection[str]) -> Element:
     robot = copy.deepcopy(description.element)
     for joint in robot.findall("joint"):
-        if _independent_joint(description, joint.attrib["name"].strip()) not in moving_joints:
+        leader = leader_of(description, description.joints[joint.attrib["name"].strip()])
+        if leader.joint not in moving_joints:
             joint.set("type", "fixed")
     return robot
-
-
-def _independent_joint(description: Description, name: str) -> str:
-    """The joint that drives this one, through any mimic joints between them. Itself, unless it mimics."""
-    mimic = description.joints[name].mimic
-    while mimic is not None:
-        name = mimic.joint
-        mimic = description.joints[name].mimic
-    return name
 
 
 def _add_prefix(element: Element, prefix: str) -> None:

@@ -15,6 +15,7 @@ import numpy as np
 
 from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.model.kinematics import JointType
+from ur5e_ik.model.mimic_joints import leader_of
 from ur5e_ik.model.urdf import Description, Joint, Mimic
 from ur5e_ik.numerics.poses import inverse, with_z_along
 
@@ -101,13 +102,12 @@ class Multibody:
         self.dofs_of: dict[str, range] = {}
         self.joint_frames: dict[str, Attachment] = {}
         self._first_coordinate: dict[str, int] = {}  # of each independent joint
-        self._leaders: dict[str, Mimic] = {}  # what `_leader` has found so far
 
         anchor, X_anchor_base = self._anchor()
         self.links = {anchor: Attachment(0, inverse(X_anchor_base))}
         for end in (tip, *self.hands.values()):
             for joint in self._moving_joints(anchor, end):
-                self._add_coordinates(description.joints[self._leader(joint).joint])
+                self._add_coordinates(description.joints[leader_of(description, joint).joint])
         for joint in description.joints.values():
             if joint.parent in self.links and self._is_determined(joint):
                 self._attach_child(joint)
@@ -129,17 +129,27 @@ class Multibody:
     def reach(self) -> tuple[np.ndarray, float]:
         """A sphere that the tip stays in: its centre, which is the first joint's origin in the base, and radius in m.
 
-        The radius is that of the links laid end to end, with the travel of every prismatic joint.
+        The radius is that of the links laid end to end, with the travel of every prismatic joint. That is counted from
+        zero if the joint's range lacks it.
         """
         radius = math.hypot(*self.tip.offset[:3, 3])
         body = self.bodies[self.tip.body]
         while True:
             if body.joint_type == JointType.PRISMATIC:
-                radius += abs(body.multiplier) * (self.upper[body.coordinate] - self.lower[body.coordinate])
+                low, high = self.range_of(body)
+                radius += max(high, 0.0) - min(low, 0.0)
             if body.parent == 0:
                 return body.origin[:3, 3], radius
             radius += math.hypot(*body.origin[:3, 3])
             body = self.bodies[body.parent]
+
+    def range_of(self, body: Body) -> tuple[float, float]:
+        """The least and the greatest value of a body's revolute or prismatic joint, in rad or m."""
+        if not body.multiplier:
+            return body.offset, body.offset
+        limits = (self.lower[body.coordinate], self.upper[body.coordinate])
+        low, high = sorted(body.multiplier * limit + body.offset for limit in limits)
+        return low, high
 
     def with_tip(self, link: str, moving: Sequence[int], q: np.ndarray) -> "Multibody":
         """The same bodies with another tip, and with only the coordinates that are `moving`. The rest are held at `q`.
@@ -224,26 +234,9 @@ class Multibody:
             raise ModelError(f"{description.label}: the tip '{tip}' is not below the base '{self.base_link}'")
         return [joint for joint in joints if joint.type != "fixed"]
 
-    def _leader(self, joint: Joint) -> Mimic:
-        """The independent joint that drives this one, and how. That is the joint itself, unless it mimics.
-
-        A mimic joint may follow another mimic joint. Results are kept, so that a long chain of them is walked once.
-        """
-        followers = []
-        while joint.mimic and joint.name not in self._leaders:
-            followers.append((joint.name, joint.mimic))
-            joint = self.description.joints[joint.mimic.joint]
-        leader = self._leaders.get(joint.name, Mimic(joint.name, multiplier=1.0, offset=0.0))
-        for name, mimic in reversed(followers):
-            multiplier = mimic.multiplier * leader.multiplier
-            offset = mimic.multiplier * leader.offset + mimic.offset
-            leader = Mimic(leader.joint, multiplier, offset)
-            self._leaders[name] = leader
-        return leader
-
     def _is_determined(self, joint: Joint) -> bool:
         """Whether this robot's coordinates say where the joint is."""
-        return joint.type == "fixed" or self._leader(joint).joint in self.dofs_of
+        return joint.type == "fixed" or leader_of(self.description, joint).joint in self.dofs_of
 
     def _add_coordinates(self, joint: Joint) -> None:
         """Give an independent joint its places in q and in a velocity, unless it has them already."""
@@ -280,7 +273,7 @@ class Multibody:
 
     def _add_bodies(self, joint: Joint, frame: Attachment) -> Attachment:
         """Add a body for each elementary joint of a moving joint at `frame`. Returns that frame on the last of them."""
-        leader = self._leader(joint)
+        leader = leader_of(self.description, joint)
         first_coordinate = self._first_coordinate[leader.joint]
         first_dof = self.dofs_of[leader.joint].start
         if joint.mimic:
@@ -312,7 +305,7 @@ class Multibody:
         if lower < upper:
             self.lower[coordinate] = lower
             self.upper[coordinate] = upper
-        self.speed[coordinate] = min(self.speed[coordinate], follower.speed / math.fabs(leader.multiplier))
+        self.speed[coordinate] = min(self.speed[coordinate], follower.speed / abs(leader.multiplier))
 
 
 def _elementary_joints(joint: Joint) -> list[_ElementaryJoint]:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.model.urdf import SINGLE_AXIS, Description, Joint, Mimic
+from ur5e_ik.model.mimic_joints import leader_of
+from ur5e_ik.model.multibody import Attachment, Multibody
+from ur5e_ik.model.urdf import SINGLE_AXIS, Description, Joint
 from ur5e_ik.numerics.poses import with_z_along
 
 _MAX_JOINTS = 64  # from the chain to a link that is followed
@@ -18,6 +19,16 @@ class SideLink(NamedTuple):
     anchor: str  # the link of the chain's own that it hangs from
     joints: tuple[Joint, ...]  # from there down to it
     leader: str | None
+
+
+def link_frames(multibody: Multibody) -> dict[str, Attachment]:
+    """Where each link is fixed. Links on joints outside the chain, such as fingers, are taken at those joints' zero."""
+    frames = dict(multibody.links)
+    for joint in multibody.description.joints.values():
+        if joint.parent in frames and joint.child not in frames:
+            parent = frames[joint.parent]
+            frames[joint.child] = Attachment(parent.body, parent.offset @ joint.origin)
+    return frames
 
 
 def side_links(multibody: Multibody) -> dict[str, SideLink]:
@@ -41,16 +52,6 @@ def side_links(multibody: Multibody) -> dict[str, SideLink]:
         else:
             found[joint.child] = SideLink(above.anchor, (), None)
     return found
-
-
-def leader_of(description: Description, joint: Joint) -> Mimic:
-    """The independent joint that drives this one, and how. That is the joint itself, unless it mimics."""
-    leader = Mimic(joint.name, 1.0, 0.0)
-    while joint.mimic is not None:
-        offset = leader.multiplier * joint.mimic.offset + leader.offset
-        leader = Mimic(joint.mimic.joint, leader.multiplier * joint.mimic.multiplier, offset)
-        joint = description.joints[leader.joint]
-    return leader
 
 
 def range_of(joint: Joint) -> tuple[float, float] | None:

@@ -1,8 +1,10 @@
-cimport numpy as cnp
+# Nearly every compiled module reads this file. It cimports no numpy, which would slow the build of them all.
 
 cdef enum:
     POSE_SIZE = 12  # doubles in the top three rows of a pose, which is all that compiled code reads and writes
     FULL_POSE_SIZE = 16  # doubles in a 4x4 pose, as numpy holds it
+
+cdef double MAX_JOINT
 
 cdef class Workspace:
     cdef list _owned  # the arrays behind the pointers that were handed out
@@ -16,10 +18,12 @@ cdef class Workspace:
 cdef double* data(object array) noexcept
 cdef object as_doubles(object values, str name)
 cdef object as_vector(object values, int size, str name)
+cdef object as_joints(object values, int size, str name)
 cdef object as_rows(object values, int size, str name)
 cdef object as_pose(object values, str name)
 cdef object as_poses(object values, str name)
-cdef bint is_rigid(double* pose) noexcept nogil
+cdef int check_magnitude(double* joints, Py_ssize_t count, str name) except -1
+cdef bint _is_rigid(double* pose) noexcept nogil
 
 # From C to numpy.
 cdef object new_vector(Py_ssize_t size)

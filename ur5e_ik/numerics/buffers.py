@@ -9,7 +9,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports import numpy as cnp
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.string import memcpy
 from cython.cimports.ur5e_ik.numerics.buffers import FULL_POSE_SIZE
 
@@ -19,6 +19,8 @@ cnp.import_array()
 
 # How far a matrix may be from a rigid motion, summed over the conditions. Allows a rotation typed to three decimals.
 MAX_RIGIDITY_ERROR = cython.declare(cython.double, 0.01)
+# In rad or m. Beyond it, neighbouring floats are too far apart to solve for, or to count whole turns in.
+MAX_JOINT = 1e8
 
 
 class Workspace:
@@ -54,7 +56,7 @@ class Workspace:
 
 
 def data(array: object) -> cython.p_double:
-    """The memory of a C-contiguous array of doubles, unchecked. The caller must keep the array alive."""
+    """The memory of a C-contiguous array, unchecked. The caller keeps it alive, and casts it unless it has doubles."""
     return cython.cast(cython.p_double, cnp.PyArray_DATA(cython.cast(cnp.ndarray, array)))
 
 
@@ -78,6 +80,13 @@ def as_vector(values: object, size: cython.int, name: str) -> np.ndarray:
     return array
 
 
+def as_joints(values: object, size: cython.int, name: str) -> np.ndarray:
+    """An array of shape (size,) that passes `check_magnitude`."""
+    joints = as_vector(values, size, name)
+    check_magnitude(data(joints), size, name)
+    return joints
+
+
 def as_rows(values: object, size: cython.int, name: str) -> np.ndarray:
     """An array of shape (n, size), for any n."""
     array = cython.cast(cnp.ndarray, as_doubles(values, name))
@@ -91,7 +100,7 @@ def as_pose(values: object, name: str) -> np.ndarray:
     array = cython.cast(cnp.ndarray, as_doubles(values, name))
     if cnp.PyArray_NDIM(array) != 2 or cnp.PyArray_DIM(array, 0) != 4 or cnp.PyArray_DIM(array, 1) != 4:
         raise InputError(f"{name} must be a 4x4 pose, not an array of shape {np.shape(array)}")
-    if not is_rigid(data(array)):
+    if not _is_rigid(data(array)):
         raise InputError(f"{name} is not a pose: it needs a rotation matrix at the top left and 0 0 0 1 below")
     return array
 
@@ -102,12 +111,23 @@ def as_poses(values: object, name: str) -> np.ndarray:
     if array.shape[1:] != (4, 4):
         raise InputError(f"{name} must have the shape (n, 4, 4), not {array.shape}")
     for index in range(len(array)):
-        if not is_rigid(data(array) + FULL_POSE_SIZE * index):
+        if not _is_rigid(data(array) + FULL_POSE_SIZE * index):
             as_pose(array[index], f"{name}[{index}]")  # raises
     return array
 
 
-def is_rigid(pose: cython.p_double) -> cython.bint:
+def check_magnitude(joints: cython.p_double, count: cython.Py_ssize_t, name: str) -> cython.int:
+    """Raise InputError for a joint beyond MAX_JOINT.
+
+    NaN and infinity are let through: they cannot pass for a result, and the solvers report on them themselves.
+    """
+    for i in range(count):
+        if MAX_JOINT < fabs(joints[i]) < INFINITY:
+            raise InputError(f"{name} must be within {MAX_JOINT:g} rad or m, and has {joints[i]:g}")
+    return 0
+
+
+def _is_rigid(pose: cython.p_double) -> cython.bint:
     """Whether a 4x4 matrix is a rigid motion, roughly. NaN passes, since the solvers report on it themselves."""
     x = pose
     y = pose + 4

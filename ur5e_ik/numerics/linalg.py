@@ -1,4 +1,4 @@
-"""Dense linear algebra for matrices too small to be worth a call into LAPACK.
+"""Dense linear algebra for matrices too small to be worth a call into LAPACK, and random numbers without the GIL.
 
 Matrices are row-major, and M' is the transpose of M. Nothing here allocates: the caller provides `out`.
 """

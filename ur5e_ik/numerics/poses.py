@@ -1,27 +1,32 @@
-"""Building and measuring 4x4 poses, and checking the numbers that users give.
+"""Building, checking and measuring 4x4 poses.
 
 X_AB is the pose of frame B in frame A, so X_AC = X_AB @ X_BC. Lengths are in m and angles in rad.
-Each check raises an InputError that calls its argument `name`.
 """
 
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.se3 import displaced, from_quaternion, twist_between
+from ur5e_ik.numerics.checks import (  # noqa: F401
+    MAX_VALUE,
+    finite_rows,
+    finite_vector,
+    format_vector,
+    non_negative,
+    shape_of,
+    vector,
+)
+from ur5e_ik.numerics.se3 import check_rigid, displaced, from_quaternion, twist_between
 
-# The largest magnitude that is accepted: far beyond any arm, and small enough that squares and sums stay exact enough.
-MAX_VALUE = 1e6
+FLOAT32_ROUNDING = 2e-7  # m and rad; how far rounding its entries to float32 may move an arm's pose
 TURN_RADIUS = 0.25  # m; where a turn and a distance are added up, 1 rad counts as this far
 
 _IDENTITY_QUATERNION = (0.0, 0.0, 0.0, 1.0)
 _MIN_SQUARED_NORM = 1e-12  # a quaternion with less counts as zero
 _OPPOSITE_TOLERANCE = 1e-15  # a unit vector whose z is this near to -1 may point straight down
-_PLAIN_NUMBERS = (float, int)
 
 
 def from_xyz_rpy(x: float, y: float, z: float, roll: float = 0.0, pitch: float = 0.0, yaw: float = 0.0) -> np.ndarray:
@@ -78,20 +83,12 @@ def from_position_orientation(position: ArrayLike, **turn: ArrayLike) -> np.ndar
 
 
 def checked_pose(given: Any, name: str) -> np.ndarray:
-    """A copy of a 4x4 pose, which must be finite and a rigid motion."""
+    """A copy of a 4x4 pose, which must be finite and a rigid motion. An InputError calls it `name`."""
     if shape_of(given) != (4, 4):
         raise InputError(f"{name} must be a 4x4 array")
     pose = finite_vector(np.ravel(given), 16, name).reshape(4, 4)
-    twist_between(pose, pose)  # refuses a matrix that is not a rigid motion
+    check_rigid(pose, name)
     return pose
-
-
-def shape_of(given: Any) -> tuple[int, ...]:
-    """`np.shape`, with an InputError for rows of different lengths."""
-    try:
-        return np.shape(given)
-    except ValueError:
-        raise InputError(f"the rows of {given!r:.60} differ in length") from None
 
 
 def inverse(pose: np.ndarray) -> np.ndarray:
@@ -111,9 +108,9 @@ def with_z_along(axis: np.ndarray) -> np.ndarray:
     return from_quaternion([-y, x, 0.0, 1.0 + z])
 
 
-def cross_matrix(vector: np.ndarray) -> np.ndarray:
-    """The skew-symmetric matrix that takes u to vector x u."""
-    x, y, z = vector.tolist()
+def cross_matrix(v: np.ndarray) -> np.ndarray:
+    """The skew-symmetric matrix that takes u to v x u."""
+    x, y, z = v.tolist()
     return np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
 
 
@@ -126,56 +123,3 @@ def pose_distance(start: ArrayLike, end: ArrayLike) -> tuple[float, float]:
 def polyline_length(points: np.ndarray) -> float:
     """The length of the straight segments that join the rows of `points` in turn."""
     return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
-
-
-def vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
-    """A new array of exactly `size` floats, which need not be finite."""
-    try:
-        array = np.array(values, dtype=float)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(f"{name} must be {size} numbers, not {values!r:.80}") from None
-    if array.shape != (size,):
-        given = array.size if array.ndim == 1 else f"an array of shape {array.shape}"
-        raise InputError(f"{name} must be {size} numbers, not {given}: {values!r:.80}")
-    return array
-
-
-def finite_vector(values: ArrayLike, size: int, name: str) -> np.ndarray:
-    """A new array of exactly `size` floats, each within MAX_VALUE of zero."""
-    array = vector(values, size, name)
-    if not all(abs(value) <= MAX_VALUE for value in array.tolist()):
-        raise InputError(f"{name} must be finite and within {MAX_VALUE:g}, not {format_vector(array)}")
-    return array
-
-
-def finite_rows(values: ArrayLike, size: int, name: str) -> np.ndarray:
-    """An array of `size` floats, or of N rows of so many, each within MAX_VALUE of zero. It may be `values` itself."""
-    try:
-        array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be numbers: {error}") from None
-    if array.shape == (0,):
-        return array.reshape(0, size)
-    if array.ndim not in (1, 2) or array.shape[-1] != size:
-        raise InputError(f"{name} must be {size} numbers or rows of {size}, not an array of shape {array.shape}")
-    if not (array.max(initial=0.0) <= MAX_VALUE and array.min(initial=0.0) >= -MAX_VALUE):
-        rows = np.atleast_2d(array)
-        index = int(np.argmin((abs(rows) <= MAX_VALUE).all(axis=1)))
-        finite_vector(rows[index], size, f"{name}[{index}]" if array.ndim == 2 else name)  # raises
-    return array
-
-
-def non_negative(value: Any, name: str, maximum: float = MAX_VALUE) -> float:
-    """The value as a float, which must be from 0 to `maximum`."""
-    if not isinstance(value, _PLAIN_NUMBERS) and not isinstance(value, Real):  # the first test is ten times faster
-        raise InputError(f"{name} is {value!r:.60}; it must be a number")
-    number = float(value)
-    if not 0.0 <= number <= maximum:
-        raise InputError(f"{name} is {number:g}; it must be from 0 to {maximum:.10g}")
-    return number
-
-
-def format_vector(values: ArrayLike) -> str:
-    """Numbers for a message, to three decimals: "(0.1, 0, -2.346)"."""
-    rounded = [round(value, 3) + 0.0 for value in np.ravel(values).tolist()]  # adding zero turns -0 into 0
-    return "(" + ", ".join(f"{value:g}" for value in rounded) + ")"

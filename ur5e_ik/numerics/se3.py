@@ -213,6 +213,11 @@ def quaternion_from_pose(pose: cython.p_double, out: cython.p_double) -> cython.
 # or for a matrix that is not a rigid motion.
 
 
+def check_rigid(pose: ArrayLike, name: str) -> None:
+    """Only check a pose, which an error calls `name`."""
+    as_pose(pose, name)
+
+
 def twist_between(start: ArrayLike, end: ArrayLike) -> np.ndarray:
     """The twist, 6 numbers in m and rad, that takes one pose to another along a line and about one axis."""
     start_pose = as_pose(start, "start")

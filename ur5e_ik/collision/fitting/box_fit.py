@@ -14,6 +14,9 @@ _POINTS_ALONG_A_SIDE = 40  # at most, where a box's faces are measured
 _CUTS = 16  # places along each axis at which a split is tried
 _POINTS_FOR_A_CUT = 4000
 _MAX_PIECES = 200_000  # triangles, past which none is split to follow a cut more closely
+# In tolerances:
+_MAX_OUTER_DEPTH = 1.5  # a point that is deeper in the envelope is inside the mesh, and so does not stand proud
+_MAX_OVERHANG = 0.1  # a triangle that reaches further than this to both sides of a cut is split
 
 
 class BoxFit(NamedTuple):
@@ -37,7 +40,7 @@ def box_fits(triangles: np.ndarray, envelope: Envelope) -> Iterator[BoxFit]:
     def part_of(own: np.ndarray) -> _Part:
         box = box_about(own.reshape(-1, 3), axes)
         points = _on_faces(box, envelope.tolerance)
-        outside = points[envelope.depth_at(points) < 1.5 * envelope.tolerance]
+        outside = points[envelope.depth_at(points) < _MAX_OUTER_DEPTH * envelope.tolerance]
         return _Part(own, box, float(np.max(tree.query(outside)[0], initial=0.0)))
 
     parts = [part_of(triangles)]
@@ -91,7 +94,7 @@ def _split(triangles: np.ndarray, axes: np.ndarray, envelope: Envelope) -> tuple
 
     while len(triangles) < _MAX_PIECES:
         heights = triangles @ axes[:, axis] - place
-        is_across = np.minimum(heights.max(axis=1), -heights.min(axis=1)) > 0.1 * tolerance
+        is_across = np.minimum(heights.max(axis=1), -heights.min(axis=1)) > _MAX_OVERHANG * tolerance
         if not is_across.any():
             break
         across = triangles[is_across]

@@ -21,8 +21,9 @@ STEPS = cython.declare(cython.int, 3)  # before the points change capsules
 RATE = cython.declare(cython.double, 0.8)  # over the sharpness, which bounds the curvature
 MOMENTUM = cython.declare(cython.double, 0.85)
 NEGLIGIBLE = cython.declare(cython.double, -7.0)  # the logarithm of a weight that is left out
-MIN_RADIUS = cython.declare(cython.double, 0.2)
 TINY = cython.declare(cython.double, 1e-18)  # keeps a sphere's axis, and a point on an axis, from dividing by zero
+MIN_RADIUS = 0.2  # of a fitted capsule, in tolerances
+_MIN_RADIUS = cython.declare(cython.double, MIN_RADIUS)  # for code without the GIL
 
 
 def least_distances(points: np.ndarray, capsules: np.ndarray) -> np.ndarray:
@@ -138,4 +139,4 @@ def _descend(
         for i in range(7):
             velocity[i] = MOMENTUM * velocity[i] - RATE * total[i] / (total_weight * sharpness)
             capsule[i] += velocity[i]
-        capsule[6] = max(capsule[6], MIN_RADIUS)
+        capsule[6] = max(capsule[6], _MIN_RADIUS)

@@ -10,21 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.collision.fitting.capsule_descent import descended, least_distances
+from ur5e_ik.collision.fitting.capsule_descent import MIN_RADIUS, descended, least_distances
 from ur5e_ik.collision.fitting.envelope import Envelope
 from ur5e_ik.collision.fitting.surface import edge_lengths, halved, thinned
 
 # How proud capsules may be by the points of the envelope's boundary. The rest is for what lies between those.
 ACCEPTED = 0.98
 _AIM = 0.95  # likewise while searching; the rest is for what lies between the required points
-_MIN_RADIUS = 0.2
 
 # An adjustment's sharpnesses. The first lets capsules travel, and the second settles them.
 _COARSE = np.geomspace(6.0, 40.0, 24)
 _FINE = np.geomspace(20.0, 80.0, 12)
 _WORKING_SPACING = 1.2  # of the points that adjustments begin with
 _WORST_POINTS = 40  # which join those at each adjustment
-_LITTLE_ROOM = 0.05
+_LITTLE_ROOM = 0.05  # a point that is covered by less than this counts among the worst
 _PROMISING_GAP = 0.4  # a fit with a smaller gap is adjusted again before it gets another capsule
 _MIN_PROGRESS = 0.15  # of the gap, for a further adjustment
 _GROWTH = 0.2  # the fraction by which the number of capsules grows at once
@@ -206,10 +205,10 @@ class CapsuleSearch:
         ends = centres[self._random.choice(covering, _CANDIDATES)]
         ends[0] = starts[0]
         radii = envelope.depth_at(starts + _AXIS_FRACTIONS * (ends - starts)).min(axis=0)
-        candidates = np.column_stack([starts, ends, radii.clip(min=_MIN_RADIUS)])
+        candidates = np.column_stack([starts, ends, radii.clip(min=MIN_RADIUS)])
 
         gains = (fit.distances[uncovered] - signed_distances(points, candidates).clip(min=0.0)).clip(min=0.0)
-        added = candidates[[np.where(radii > _MIN_RADIUS, gains.sum(axis=1), -1.0).argmax()]]
+        added = candidates[[np.where(radii > MIN_RADIUS, gains.sum(axis=1), -1.0).argmax()]]
         distances = np.minimum(fit.distances, least_distances(self._required, added))
         return _Fit(np.concatenate([fit.capsules, added]), distances)
 
@@ -231,7 +230,7 @@ class CapsuleSearch:
         """The fit of capsules with these axes. The boundary's points that limit their radii come into use."""
         distances = signed_distances(self._envelope.boundary, capsules)
         self._is_boundary_in_use[distances.argmin(axis=1)] = True
-        radii = (capsules[:, 6] + distances.min(axis=1) - (1.0 - _AIM)).clip(min=_MIN_RADIUS)
+        radii = (capsules[:, 6] + distances.min(axis=1) - (1.0 - _AIM)).clip(min=MIN_RADIUS)
         thickest = np.column_stack([capsules[:, :6], radii])
         return _Fit(thickest, least_distances(self._required, thickest))
 

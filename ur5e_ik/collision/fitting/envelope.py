@@ -15,7 +15,7 @@ _MAX_POINTS_ON_EDGES = 1_000_000
 _MAX_CELLS_ACROSS = 500
 _CELL_ERROR = 0.9  # of a cell: how much nearer than its cell a point may be
 _MIN_CREASE_DISTANCE = 0.75  # of the tolerance
-_SHARE_OF_A_GAP = 0.36
+_SHARE_OF_A_GAP = 0.36  # how much of the way to a neighbour the envelope may take
 _MIN_FRACTION = 0.35  # of the tolerance, however near a neighbour is
 _CORE_STRIDE = 3  # cells between two points of the core
 

@@ -4,6 +4,11 @@ import numpy as np
 
 _BATCH = 20_000  # triangles that are split at once, which bounds the memory
 
+# In units of the points' spacing.
+_MAX_EDGE = 1.5  # a triangle with a longer one is split
+_CELL = 0.75  # one point is kept in each cube of this size
+_CORNER_CELL = 0.4  # and one of the mesh's own corners in each of this size
+
 
 def area_of(triangles: np.ndarray) -> float:
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
@@ -37,14 +42,14 @@ def surface_points(triangles: np.ndarray, spacing: float) -> np.ndarray:
             waiting += np.array_split(batch, 2)
             continue
         lengths = edge_lengths(batch)
-        is_long = lengths.max(axis=1) > 1.5 * spacing
+        is_long = lengths.max(axis=1) > _MAX_EDGE * spacing
         if is_long.any():
             halves = halved(batch[is_long], lengths[is_long])
             found.append(halves[: len(halves) // 2, 0])
             waiting.append(halves)
     points = np.concatenate(found)
-    kept = thinned(points, 0.75 * spacing)
-    return points[np.union1d(kept, thinned(found[0], 0.4 * spacing))]
+    kept = thinned(points, _CELL * spacing)
+    return points[np.union1d(kept, thinned(found[0], _CORNER_CELL * spacing))]
 
 
 def thinned(points: np.ndarray, cell: float) -> np.ndarray:

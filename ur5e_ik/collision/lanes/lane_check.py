@@ -2,7 +2,6 @@
 
 import cython
 import numpy as np
-from cython.cimports import numpy as cnp
 from cython.cimports.ur5e_ik.collision.continuous_check import (
     END_FRACTION,
     MIN_SLACK,
@@ -20,8 +19,6 @@ from cython.cimports.ur5e_ik.collision.violation_bounds import is_violated
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_rows, data, new_vector
 from cython.cimports.ur5e_ik.numerics.lanes.instruction_sets import instruction_set
 from numpy.typing import ArrayLike
-
-cnp.import_array()
 
 # The kernel's `Verdict`, for Python.
 BLOCKED = cython.cast(cython.int, Verdict.BLOCKED)
@@ -81,7 +78,7 @@ class LaneCheck(Workspace):
         count: cython.size_t = len(rows)
         verdicts = np.empty(count, np.uint8)
         values = data(rows)
-        out = cython.cast(cython.p_uchar, cnp.PyArray_DATA(verdicts))
+        out = cython.cast(cython.p_uchar, data(verdicts))
         self.kernels.check_rows(cython.address(self.problem), values, count, out)
         return verdicts
 
@@ -91,7 +88,7 @@ class LaneCheck(Workspace):
         rows = as_rows(joints, self.size, "the joints")
         self._require_of_all(0.0)
         verdicts = self.verdicts(rows)
-        out = cython.cast(cython.p_uchar, cnp.PyArray_DATA(verdicts))
+        out = cython.cast(cython.p_uchar, data(verdicts))
         for row in range(len(rows)):
             q = data(rows) + self.size * row
             if not self.is_within_limits(q):

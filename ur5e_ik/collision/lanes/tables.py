@@ -18,7 +18,7 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
 )
 from cython.cimports.ur5e_ik.numerics.linalg import euclidean_distance
 
-from ur5e_ik.collision.primitives.cylinder import SIDES
+from ur5e_ik.collision.primitives.frustum import SIDES
 
 # A distance takes about a dozen operations on a shape's coordinates, and each rounds by half an epsilon.
 RELATIVE_ROUNDING = cython.declare(cython.double, 8.0 * FLT_EPSILON)

@@ -6,7 +6,6 @@ The private functions work in the box's own frame, on the segment `start + fract
 from collections.abc import Sequence
 
 import cython
-import numpy as np
 from cython.cimports.libc.math import INFINITY, copysign, fabs, sqrt
 from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     OrientedBoxPointer,
@@ -20,7 +19,7 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     subtract3,
 )
 
-from ur5e_ik.collision.primitives.primitive import BoundingBox, Solid
+from ur5e_ik.collision.primitives.bounding_box import BoundingBox
 
 EDGE_COUNT = cython.declare(cython.int, 12)
 TOUCHING = cython.declare(cython.double, 1e-10)  # m; a segment that is no further than this counts as inside
@@ -42,8 +41,8 @@ class BoxPrimitive(Primitive):
         self.box.axes = axes
         self.box.half_size = half_size
 
-    def __reduce__(self) -> tuple:
-        return BoxPrimitive, (self.box.centre, self.box.axes, self.box.half_size, self.radius)
+    def arguments(self) -> tuple:
+        return self.box.centre, self.box.axes, self.box.half_size, self.radius
 
     def segment_distance(self, segment: SegmentPointer, witness: WitnessPointer) -> cython.double:
         return segment_to_box(segment, cython.address(self.box), witness)
@@ -82,12 +81,6 @@ class BoxPrimitive(Primitive):
             for k in range(3):
                 half_size[i] += self.box.half_size[k] * fabs(self.box.axes[k][i])
         return BoundingBox(self.box.centre, half_size)
-
-    def solids(self, near: np.ndarray) -> list[Solid]:
-        pose = np.eye(4)
-        pose[:3, :3] = np.transpose(self.box.axes)
-        pose[:3, 3] = self.box.centre
-        return [Solid("box", tuple(2.0 * np.array(self.box.half_size)), pose)]
 
 
 def segment_to_box(segment: SegmentPointer, box: OrientedBoxPointer, witness: WitnessPointer) -> cython.double:

@@ -1,7 +1,6 @@
 """Capsules, of which spheres and points are special cases."""
 
 import cython
-import numpy as np
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.ur5e_ik.collision.primitives.box import box_to_segment
 from cython.cimports.ur5e_ik.collision.primitives.primitive import (
@@ -15,14 +14,12 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
 )
 from numpy.typing import ArrayLike
 
-from ur5e_ik.collision.primitives.primitive import BoundingBox, Solid
-from ur5e_ik.numerics.poses import from_xyz_rpy, with_z_along
+from ur5e_ik.collision.primitives.bounding_box import BoundingBox
 
 TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
 PARALLEL = cython.declare(cython.double, 1e-14)  # the squared sine of the angle below which segments are parallel
 CROSSING = cython.declare(cython.double, 1e-12)  # m; segments that are nearer than this cross
 PARALLEL_NORMAL_Z = cython.declare(cython.double, 1e-100)  # gives parallel segments a common normal, along z
-MIN_DRAWN_LENGTH = 1e-6  # m; a shorter capsule is drawn as a sphere
 
 
 class CapsulePrimitive(Primitive):
@@ -33,8 +30,8 @@ class CapsulePrimitive(Primitive):
         self.axis.start = start
         self.axis.end = end
 
-    def __reduce__(self) -> tuple:
-        return CapsulePrimitive, (self.axis.start, self.axis.end, self.radius)
+    def arguments(self) -> tuple:
+        return self.axis.start, self.axis.end, self.radius
 
     def segment_distance(self, segment: SegmentPointer, witness: WitnessPointer) -> cython.double:
         return segment_to_segment(segment, cython.address(self.axis), witness)
@@ -53,18 +50,6 @@ class CapsulePrimitive(Primitive):
             centre[i] = 0.5 * (self.axis.start[i] + self.axis.end[i])
             half_size[i] = max(fabs(self.axis.start[i] - centre[i]), fabs(self.axis.end[i] - centre[i])) + self.radius
         return BoundingBox(centre, half_size)
-
-    def solids(self, near: np.ndarray) -> list[Solid]:
-        start = np.array(self.axis.start)
-        end = np.array(self.axis.end)
-        length = np.linalg.norm(end - start)
-        width = 2.0 * self.radius
-        solids = [Solid("sphere", (width, width, width), from_xyz_rpy(*start))]
-        if length > MIN_DRAWN_LENGTH:
-            middle = from_xyz_rpy(*(start + end) / 2) @ with_z_along((end - start) / length)
-            solids.append(Solid("sphere", (width, width, width), from_xyz_rpy(*end)))
-            solids.append(Solid("cylinder", (width, width, length), middle))
-        return solids
 
 
 def point_to_segment(point: cython.p_double, segment: SegmentPointer) -> cython.double:

@@ -2,8 +2,8 @@ from ur5e_ik.collision.primitives.mesh cimport MeshPrimitive
 from ur5e_ik.collision.primitives.primitive cimport OrientedBox, Primitive, Segment, Witness
 
 cdef class CylinderPrimitive(Primitive):
-    cdef tuple arguments  # those of the constructor
     cdef double pose[12]  # of its centre in the base, with its axis along z
+    cdef object matrix  # the same, as a 4x4 array
     cdef double half_width  # m; its radius
     cdef double half_length  # m
     cdef MeshPrimitive prism  # about it, which a box is measured against

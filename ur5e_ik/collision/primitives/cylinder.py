@@ -17,12 +17,12 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     subtract3,
 )
 
+from ur5e_ik.collision.primitives.bounding_box import BoundingBox
+from ur5e_ik.collision.primitives.frustum import frustum_triangles
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
-from ur5e_ik.collision.primitives.primitive import BoundingBox, Solid
 
 BISECTIONS = cython.declare(cython.int, 44)  # enough for 1e-13 of a segment's length
 TINY = cython.declare(cython.double, 1e-300)  # keeps a divisor from being zero
-SIDES = 64  # of the prism about a round shape, whose edges stand 0.12 % of its radius proud
 
 
 class CylinderPrimitive(Primitive):
@@ -30,14 +30,14 @@ class CylinderPrimitive(Primitive):
 
     def __init__(self, pose: np.ndarray, half_width: cython.double, length: cython.double) -> None:
         Primitive.__init__(self, 0.0)
-        self.arguments = (pose, half_width, length)
+        self.matrix = pose
         self.pose = pose[:3].ravel().tolist()
         self.half_width = half_width
         self.half_length = 0.5 * length
         self.prism = MeshPrimitive(ObbTree(frustum_triangles(half_width, half_width, length)), pose)
 
-    def __reduce__(self) -> tuple:
-        return CylinderPrimitive, self.arguments
+    def arguments(self) -> tuple:
+        return self.matrix, self.half_width, 2.0 * self.half_length
 
     def segment_distance(self, segment: SegmentPointer, witness: WitnessPointer) -> cython.double:
         """The least of its points' distances. That is convex along the segment, so bisection on the slope finds it."""
@@ -91,10 +91,6 @@ class CylinderPrimitive(Primitive):
     def bounding_box(self) -> BoundingBox:
         return self.prism.bounding_box()
 
-    def solids(self, near: np.ndarray) -> list[Solid]:
-        pose, half_width, length = self.arguments
-        return [Solid("cylinder", (2.0 * half_width, 2.0 * half_width, length), pose)]
-
     def _distance_at(
         self, segment: SegmentPointer, fraction: cython.double, direction: cython.p_double
     ) -> cython.double:
@@ -117,19 +113,3 @@ class CylinderPrimitive(Primitive):
         direction[1] = outward * y / (from_axis + TINY)
         direction[2] = copysign(upward, z)
         return distance
-
-
-def frustum_triangles(bottom_radius: float, top_radius: float, length: float) -> np.ndarray:
-    """Triangles (N x 3 x 3) that just enclose a cylinder or a cone about the origin, along z. All is in m."""
-    angles = np.linspace(0.0, 2.0 * np.pi, SIDES + 1)
-    ring = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(SIDES + 1)]) / np.cos(np.pi / SIDES)
-    top_centre = np.tile([0.0, 0.0, 0.5 * length], (SIDES + 1, 1))
-    bottom = bottom_radius * ring - top_centre
-    top = top_radius * ring + top_centre
-    faces = [
-        (bottom[:-1], bottom[1:], top[1:]),
-        (bottom[:-1], top[1:], top[:-1]),
-        (top_centre[1:], top[:-1], top[1:]),
-        (-top_centre[1:], bottom[1:], bottom[:-1]),
-    ]
-    return np.concatenate([np.stack(corners, axis=1) for corners in faces])

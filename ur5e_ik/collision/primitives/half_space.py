@@ -14,10 +14,7 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     dot3,
 )
 
-from ur5e_ik.collision.primitives.primitive import BoundingBox, Solid
-from ur5e_ik.numerics.poses import with_z_along
-
-DRAWN_SIDE = 2.4  # m; the plane is drawn as a square
+from ur5e_ik.collision.primitives.bounding_box import BoundingBox
 
 
 class HalfSpace(Primitive):
@@ -37,8 +34,8 @@ class HalfSpace(Primitive):
         unit = coefficients / np.linalg.norm(coefficients[:3])
         return HalfSpace(unit[:3].tolist(), unit[3])
 
-    def __reduce__(self) -> tuple:
-        return HalfSpace, (self.normal, self.offset)
+    def arguments(self) -> tuple:
+        return self.normal, self.offset
 
     def segment_distance(self, segment: SegmentPointer, witness: WitnessPointer) -> cython.double:
         i: cython.int
@@ -67,9 +64,3 @@ class HalfSpace(Primitive):
 
     def bounding_box(self) -> BoundingBox:
         return BoundingBox([0.0, 0.0, 0.0], [math.inf, math.inf, math.inf])
-
-    def solids(self, near: np.ndarray) -> list[Solid]:
-        normal = np.array(self.normal)
-        pose = with_z_along(normal)
-        pose[:3, 3] = near - (normal @ near + self.offset) * normal
-        return [Solid("box", (DRAWN_SIDE, DRAWN_SIDE, 0.0), pose)]

@@ -4,6 +4,7 @@ from ur5e_ik.collision.primitives.primitive cimport OrientedBox, Primitive, Segm
 cdef class MeshPrimitive(Primitive):
     cdef readonly ObbTree tree
     cdef double pose[12]  # of the tree's frame in the base
+    cdef object matrix  # the same, as a 4x4 array
     cdef OrientedBox bounds  # the tree's outermost box, in the base
 
     cdef double segment_distance(self, Segment* segment, Witness* witness) noexcept nogil

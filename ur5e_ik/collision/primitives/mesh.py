@@ -20,8 +20,8 @@ from cython.cimports.ur5e_ik.collision.primitives.primitive import (
     WitnessPointer,
 )
 
+from ur5e_ik.collision.primitives.bounding_box import BoundingBox
 from ur5e_ik.collision.primitives.box import BoxPrimitive
-from ur5e_ik.collision.primitives.primitive import BoundingBox, Solid, Surface
 
 
 class MeshPrimitive(Primitive):
@@ -31,11 +31,12 @@ class MeshPrimitive(Primitive):
         Primitive.__init__(self, radius, False)
         self.is_bumpy = tree.element_size == 3
         self.tree = tree
+        self.matrix = np.array(pose, float)
         self.pose = pose[:3].ravel().tolist()
         box_out_of(self.pose, cython.address(tree.nodes.box), cython.address(self.bounds))
 
-    def __reduce__(self) -> tuple:
-        return MeshPrimitive, (self.tree, self._pose_matrix(), self.radius)
+    def arguments(self) -> tuple:
+        return self.tree, self.matrix, self.radius
 
     def segment_distance(self, segment: SegmentPointer, witness: WitnessPointer) -> cython.double:
         local = cython.declare(Segment)
@@ -65,12 +66,3 @@ class MeshPrimitive(Primitive):
 
     def bounding_box(self) -> BoundingBox:
         return BoxPrimitive(self.bounds.centre, self.bounds.axes, self.bounds.half_size, self.radius).bounding_box()
-
-    def solids(self, near: np.ndarray) -> list[Solid]:
-        return []
-
-    def surfaces(self) -> list[Surface]:
-        return [Surface(self.tree.elements, self._pose_matrix())]
-
-    def _pose_matrix(self) -> np.ndarray:
-        return np.vstack([np.reshape(self.pose, (3, 4)), (0.0, 0.0, 0.0, 1.0)])
