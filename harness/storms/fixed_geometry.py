@@ -21,10 +21,10 @@ PLACES = {"bin": (0.6, 0.2, 0.1), "post": (0.35, -0.3, 0.45), "screen": (0.4, 0.
 
 
 class FixedGeometry(Ingredient):
-    """Its events press the carton into each obstacle in turn, or change the margin."""
+    """Its events press the carton into each obstacle in turn."""
 
     kinds = tuple(PLACES)
-    weight = 3
+    weight = 5
     parameters = {"held_boxes.carton": CARTON}  # noqa: RUF012
 
     def __init__(self, storm, chosen):
@@ -43,12 +43,11 @@ class FixedGeometry(Ingredient):
         self._places = itertools.cycle(PLACES.values())
 
     def event(self):
-        if self.chance(0.2):
-            self.storm.set({"keep_out_margin": self.pick([0.0, 0.005, 0.005])})
-            return
         self.controller.stop()
         self.storm.are_streams_paused = True
         self.storm.wait(0.5)
+        self.controller.set_joints(self.storm.home)
+        self.storm.wait(1.0)
         self.controller.set_pose(pose(next(self._places)))
         self.storm.wait(2.0)
         self.storm.are_streams_paused = False

@@ -161,7 +161,7 @@ class Storm:
 
         goal = controller.submit([MoveJ(self.home, speed=3, acceleration=5, plan_around=True, planning_time=20)])
         self.until(goal.done, 60)
-        assert goal.outcome.code == Code.SUCCESS, goal.outcome
+        assert goal.outcome.code == Code.SUCCESS, f"the arm does not get home: {goal.outcome.message}"
         target = shifted(controller.robot.fk(self.home), (0.03, 0.02, -0.03))
         controller.set_pose(target)
         counts = np.s_[:3, 3] if len(self.home) < 6 else np.s_[:]  # with fewer joints, the orientation yields
