@@ -31,6 +31,7 @@ class Gap(NamedTuple):
     values: np.ndarray
     thickness: float
     is_to_itself: bool = False
+    is_pierced: bool = False  # whether the solids meet without their radii, so that `values` no longer show the depth
 
 
 class Attached(NamedTuple):
@@ -94,7 +95,8 @@ class World:
             other, own = (self._solids[each] for each in pairs[index])
             is_to_itself = pairs[index, 0] < self._first_obstacle
             radius = max(own.radius, other.radius) if is_to_itself else own.radius
-            yield Gap(f"{own.name} and {other.name}", values - needed[index], radius + margins[index], is_to_itself)
+            label = f"{own.name} and {other.name}"
+            yield Gap(label, values - needed[index], radius + margins[index], is_to_itself, values.min() == 0.0)
 
     def samples_needed(self, rows, spacing):
         """For each step between rows, so many that no shape moves further than `spacing` or half its radius.

@@ -3,6 +3,7 @@
 Limits and keep-outs may change on the way, and a robot may drop out. It shares no code with the governor.
 """
 
+import functools
 import itertools
 import operator
 from typing import NamedTuple
@@ -18,6 +19,8 @@ REJOIN = 0.005  # rad from where a robot stands to where its move goes on
 ROUNDING = 1e-9  # m or rad, at limits and planes
 SOLID_ROUNDING = 1e-6  # m; distances between solids are found by a search
 HARD_BRAKING = 0.6  # of the acceleration limit
+EASING_SECONDS = 0.5  # by which a stop within the jerk limit may outlast a hard one
+SAME_DEPTH = 0.001  # m, within which two stops count as equally deep
 SAMPLE_SPACING = 0.01  # m
 # Between two ticks, a shape may cut into a margin by the lesser of these.
 MIN_CUT = 0.002  # m, or the greatest change of a step in rad, if that is more
@@ -92,17 +95,60 @@ def _check_limits(first, settings, commands, measured):
 
 
 def _check_keep_outs(first, settings, objects, commands, is_braking):
-    """A keep-out may lose only to the limits: after the world has changed, and while the arm brakes hard."""
+    """A keep-out may lose only to the limits: after the world has changed, and in a stop that could do no better."""
     is_still = (np.diff(commands, axis=0, prepend=commands[:1]) == 0).all(axis=1)
     changes = {begin for begin, _ in _spans(settings, operator.attrgetter(*KEEP_OUTS, *TOOLS))}
     changes |= {begin for begin, _ in _spans(objects, id)}
+    world = None
     for begin, end in itertools.pairwise([*sorted(changes), len(commands)]):
-        ticks = np.arange(max(begin - 1, 0), end)
-        has_rested = np.cumsum(is_still[ticks]) > 0
-        is_excused = is_braking[ticks] & ~has_rested & (begin > 0)
-        is_new = np.r_[True, ~is_still[ticks[1:]]]
+        old_world = world
         world = World(settings[begin], objects[begin])
-        _check_world(first + ticks[is_new], settings[end - 1], world, commands[ticks[is_new]], is_excused[is_new])
+        ticks = np.arange(max(begin - 1, 0), end)
+        is_stopping = (np.cumsum(is_still[ticks]) == 0) & (begin > 0)
+        is_new = np.r_[True, ~is_still[ticks[1:]]]
+        check = functools.partial(
+            _check_world, first + ticks[is_new], settings[end - 1], world, commands[ticks[is_new]]
+        )
+        try:
+            check((is_stopping & is_braking[ticks])[is_new])
+        except AssertionError:
+            if not is_stopping[0]:
+                raise
+            hard_stops = _hard_stops(settings[begin], *commands[begin - 2 : begin])
+            is_gentle_stop = is_stopping & (ticks < begin + len(hard_stops[0]) + EASING_SECONDS * settings[begin].rate)
+            if not _is_least_deep(commands[ticks[is_gentle_stop]], hard_stops, old_world, world):
+                raise
+            check((is_gentle_stop | is_stopping & is_braking[ticks])[is_new])
+
+
+def _hard_stops(settings, before, q):
+    """From `q` on: the stop in which all joints slow together, and that in which each brakes as hard as it may."""
+    step = q - before
+    max_change = np.divide(settings.max_joint_acceleration, settings.rate**2)
+    count = max((abs(step) / max_change).max(), 1.0)
+    ticks = np.arange(1, np.ceil(count) + 1)[:, None]
+    steps = [np.sign(step) * np.maximum(abs(step) - ticks * loss, 0.0) for loss in (abs(step) / count, max_change)]
+    return [np.vstack([q, q + np.cumsum(each, axis=0)]) for each in steps]
+
+
+def _is_least_deep(stop, hard_stops, old_world, world):
+    """Whether no hard stop is known to be better: each goes about as deep, or into what was there before.
+
+    Where a shape is pierced, depths cannot be compared.
+    """
+
+    def gaps(world, rows):
+        return [*world.plane_gaps(rows, below=0.0), *world.solid_gaps(rows, below=0.0)]
+
+    def depth(gaps):
+        return max(((_best_so_far(gap.values) - gap.values).max() for gap in gaps), default=0.0)
+
+    for rows in hard_stops:
+        is_pierced = any(gap.is_pierced for gap in gaps(world, rows))
+        is_as_deep = depth(gaps(world, rows)) > max(depth(gaps(world, stop)) - SAME_DEPTH, 0.0)
+        if not (is_pierced or is_as_deep or depth(gaps(old_world, rows)) > ROUNDING):
+            return False
+    return True
 
 
 def _check_world(ticks, settings, world, rows, is_excused):
