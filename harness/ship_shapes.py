@@ -33,12 +33,12 @@ OUTPUT = Path(__file__).resolve().parent.parent / "urdf" / "shapes.json"
 CREDITS = [
     "Capsules and boxes that were fitted to the collision meshes of these packages. No mesh is included.",
     "ur_description: UniversalRobots/Universal_Robots_ROS2_Description 2221ec0, BSD-3-Clause.",
-    "Its UR20 and UR30 meshes: (c) 2023 Universal Robots A/S. Use hereof is subject to Universal Robots A/S' Terms and "
-    "Conditions for Use of Graphical Documentation.",
     "robotiq_description: PickNikRobotics/ros2_robotiq_gripper 3b6cf8f, (c) 2022 PickNik Robotics, BSD-3-Clause.",
     "robotiq_2f_85_gripper_visualization: ros-industrial/robotiq 45196f6, (c) 2013 ROS-Industrial, BSD-2-Clause.",
 ]
-ARMS = ("ur5e", "ur3e", "ur10e", "ur16e", "ur20", "ur30", "ur3", "ur5", "ur10")
+# Only those whose meshes are under the BSD licence. The UR8 Long's, UR15's, UR18's, UR20's and UR30's are under
+# Universal Robots' terms for graphical documentation, by which that company owns what is derived from them.
+ARMS = ("ur5e", "ur3e", "ur10e", "ur16e", "ur3", "ur5", "ur10")
 LENGTHS = ("shoulder_link", "forearm_link", "wrist_1_link", "wrist_2_link")  # which tell the arms apart
 EARLIER_2F85 = "robotiq_description/meshes/collision"  # where the same meshes were before the 2F-140 came
 # Pairs that are built within two tolerances of each other, and the ranges of the joints in which they must be free.

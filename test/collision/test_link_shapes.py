@@ -83,9 +83,15 @@ def test_other_ur_arms_are_guarded_without_their_meshes(name):
     assert Scene(arm.robot).violation(arm.joints) is None
 
 
+def test_only_shapes_of_meshes_under_a_bsd_licence_are_shipped():
+    shipped = json.loads(UR5E.with_name("shapes.json").read_text())
+    free = {"ur3", "ur5", "ur10", "ur3e", "ur5e", "ur10e", "ur16e"}
+    assert set(shipped["arms"]) == free
+    assert {name.partition("/")[0] for name in shipped["meshes"] if name.startswith("ur")} == free
+
+
 def test_every_shipped_shape_is_within_the_tolerance():
     shipped = json.loads(UR5E.with_name("shapes.json").read_text())
-    assert len(shipped["arms"]) == 9
     assert max(mesh["proud"] for mesh in shipped["meshes"].values()) <= 0.012
 
 

@@ -1,4 +1,4 @@
-"""The shapes that come with the package, of Universal Robots' arms and Robotiq's 2F-85, so that these need no meshes.
+"""The shapes that come with the package, so that most UR arms and Robotiq's 2F-85 need no meshes.
 
 `urdf/shapes.json` has them, with their credits. `harness/ship_shapes.py` writes it.
 """
