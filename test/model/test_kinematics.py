@@ -6,7 +6,12 @@ from oracle import Oracle
 from scipy.spatial.transform import Rotation
 from support import DOWN, SEVEN, UR5E, H, official, pose
 
-from ur5e_ik import InputError, Robot, unity
+from ur5e_ik import InputError, OrientationGoal, PositionGoal, Robot, unity
+from ur5e_ik.model.multibody import Multibody
+from ur5e_ik.model.urdf import Description
+from ur5e_ik.numerics.checks import non_negative
+from ur5e_ik.numerics.poses import checked_pose
+from ur5e_ik.robot import multibody_of
 
 
 def random_joints(count, size=6, seed=0):
@@ -89,3 +94,40 @@ def test_unity_conversions_keep_the_geometry():
     assert unity.position_from_unity(velocity_there) == pytest.approx(twist[:3] + np.cross(twist[3:], point))
     assert unity.twist_from_unity([twist_there] * 2) == pytest.approx(np.array([twist] * 2))
     assert unity.quaternion_from_unity(unity.quaternion_to_unity(turn.as_quat())) == pytest.approx(turn.as_quat())
+
+
+TWO_RAILS = """<robot name="r"><link name="base_link"/><link name="tool0"/><link name="other"/>
+<joint name="a" type="prismatic"><parent link="base_link"/><child link="tool0"/><limit lower="{}" upper="{}"/></joint>
+<joint name="b" type="prismatic"><parent link="base_link"/><child link="other"/><limit lower="0" upper="1"/></joint>
+</robot>"""
+
+
+@pytest.mark.parametrize("limits", [(0.8, 1.0), (-2.0, -1.5), (-1.0, 1.0)])
+def test_the_tip_stays_within_the_reach_on_any_rail(limits):
+    robot = Robot.from_urdf(TWO_RAILS.format(*limits))
+    centre, radius = multibody_of(robot).reach
+    assert max(np.linalg.norm(robot.fk([q])[:3, 3] - centre) for q in limits) <= radius <= 2.0
+
+
+def test_plane_distances_are_those_of_the_joint_centres_with_two_hands():
+    hands = {"left": "tool0", "right": "other"}
+    robot = Robot(Multibody(Description.load(TWO_RAILS.format(0, 1)), "base_link", "tool0", hands))
+    centres = robot.joint_centres([0.2, 0.7])
+    assert centres[:, 0] == pytest.approx([0.2, 0.7, 0.7, 0.2])
+    assert robot.plane_distances([0.2, 0.7], [[-1, 0, 0, 0]])[:, 0] == pytest.approx(centres[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda arm: checked_pose(2.0 * np.eye(4), "the goal"), "the goal is not a pose"),
+        (lambda arm: non_negative(10**400, "speed"), "speed is out of range"),
+        (lambda arm: unity.position_to_unity([[1, 2, 3], [4]]), "expected 3 numbers"),
+        (lambda arm: arm.solve(PositionGoal("tool0", [0, 0, 1], weight="heavy")), "weight must be numbers"),
+        (lambda arm: arm.solve(PositionGoal("tool0", [0, 0, 1], weight=[1, 1, 0])), "must be one number"),
+        (lambda arm: arm.solve(OrientationGoal("tool0", [[1, 0, 0], [0, 1]])), "the target for 'tool0'"),
+    ],
+)
+def test_a_malformed_argument_is_named(arm, call, cause):
+    with pytest.raises(InputError, match=cause):
+        call(arm)

@@ -15,6 +15,7 @@ from ur5e_ik.model.urdf import Description, add_origin
 
 WORLD = "world"
 TCP = "tcp"
+ADDED_JOINT_PREFIX = "ur5e_ik/"  # of the name of each fixed joint that is added here
 
 
 def with_fixed_link(description: Description, parent: str, child: str, xyz_rpy: Sequence[float]) -> Description:
@@ -22,13 +23,13 @@ def with_fixed_link(description: Description, parent: str, child: str, xyz_rpy: 
     robot = copy.copy(description.element)
     new_link = child if parent in description.links else parent
     SubElement(robot, "link", name=new_link)
-    _add_fixed_joint(robot, f"ur5e_ik/{new_link}", parent, child, xyz_rpy)
+    _add_fixed_joint(robot, f"{ADDED_JOINT_PREFIX}{new_link}", parent, child, xyz_rpy)
     return description.rewritten(robot)
 
 
 def with_link_moved(description: Description, link: str, xyz_rpy: Sequence[float]) -> Description:
     """The description with another pose of a link that `with_fixed_link` added below an old one."""
-    added = description.joints[f"ur5e_ik/{link}"]
+    added = description.joints[f"{ADDED_JOINT_PREFIX}{link}"]
     robot = copy.copy(description.element)
     robot.remove(next(joint for joint in robot.findall("joint") if joint.get("name") == added.name))
     _add_fixed_joint(robot, added.name, added.parent, link, xyz_rpy)
@@ -44,7 +45,8 @@ def hand_frame(hand: str) -> str:
 
 def added_hands(description: Description) -> dict[str, str]:
     """The `hand_frame` of each hand that was added to a description, by its name. The one at `tcp` is first."""
-    joints = [joint for joint in description.joints.values() if joint.name.startswith(f"ur5e_ik/{hand_frame('')}")]
+    prefix = ADDED_JOINT_PREFIX + hand_frame("")
+    joints = [joint for joint in description.joints.values() if joint.name.startswith(prefix)]
     joints.sort(key=lambda joint: joint.parent != TCP)
     return {joint.child.removeprefix(hand_frame("")): joint.child for joint in joints}
 
@@ -68,7 +70,7 @@ def side_by_side(arms: Mapping[str, tuple[Description, Sequence[float], Collecti
         for element in [*arm.findall("link"), *arm.findall("joint")]:
             _add_prefix(element, f"{name}/")
             robot.append(element)
-        _add_fixed_joint(robot, f"ur5e_ik/{name}", WORLD, f"{name}/{description.root}", mount)
+        _add_fixed_joint(robot, f"{ADDED_JOINT_PREFIX}{name}", WORLD, f"{name}/{description.root}", mount)
         labels.append(description.label)
         warnings += description.warnings
     distinct_warnings = dict.fromkeys(warnings)
