@@ -64,10 +64,13 @@ class DatasetWriter:
         if difference:
             raise DatasetError(f"{self.folder}: cannot be added to: {difference}")
 
-    def stored_mean(self, column: str) -> np.ndarray | None:
-        """A column's mean over the episodes so far."""
+    def stored_mean(self, column: str, size: int) -> np.ndarray | None:
+        """The mean over the episodes so far of a column of `size` values."""
         stored = self._stored_statistics().get(column)
-        return None if stored is None else np.array(stored["mean"])
+        if stored is None:
+            return None
+        with self._reading_statistics_of(column):
+            return np.array(stored["mean"], dtype=float).reshape(size)
 
     def begin(self) -> None:
         with self._writing():
@@ -132,6 +135,13 @@ class DatasetWriter:
         except OSError as error:
             raise DatasetError(f"{self.folder}: cannot be written: {layout.cause_of(error)}{note}") from None
 
+    @contextlib.contextmanager
+    def _reading_statistics_of(self, column: str) -> Iterator[None]:
+        try:
+            yield
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
+            raise DatasetError(f"{self.folder / layout.STATS_PATH}: the entry of '{column}' is damaged") from None
+
     def _check_holds_nothing_else(self) -> None:
         """Before anything is written to it. A recorder that was killed in its first save leaves no info.json."""
         names = [path.name for path in self.folder.iterdir()]
@@ -186,10 +196,8 @@ class DatasetWriter:
         """What stats.json holds with this episode's."""
         content = self._stored_statistics()
         for column, values in by_column.items():
-            try:
+            with self._reading_statistics_of(column):
                 both = statistics.merged(content[column], values) if column in content else values
-            except (KeyError, TypeError, ValueError, AttributeError):
-                raise DatasetError(f"{self.folder / layout.STATS_PATH}: the entry of '{column}' is damaged") from None
             content[column] = {name: value.tolist() for name, value in both.items()}
         return content
 

@@ -23,6 +23,9 @@ EPISODES_PATH = "meta/episodes/chunk-{chunk_index:03d}/file-{file_index:03d}.par
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 VIDEO_PATH = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
 FILES_PER_CHUNK = 1000
+_MIN_FPS = 1e-3
+_MAX_FPS = 1e6
+_MAX_COUNT = 2**62  # of episodes or frames, so that their indices stay within int64
 
 STATE = "observation.state"
 ACTION = "action"
@@ -144,8 +147,11 @@ def read_info(folder: Path) -> dict[str, Any]:
     for key, kind in kinds.items():
         if not isinstance(info.get(key), kind):
             raise DatasetError(f"{path}: '{key}' is missing or damaged")
-    if not info["fps"] > 0:
-        raise DatasetError(f"{path}: 'fps' must be above 0")
+    for key in ("total_episodes", "total_frames"):
+        if not 0 <= info[key] <= _MAX_COUNT:
+            raise DatasetError(f"{path}: '{key}' is missing or damaged")
+    if not _MIN_FPS <= info["fps"] <= _MAX_FPS:
+        raise DatasetError(f"{path}: 'fps' must be from {_MIN_FPS:g} to {_MAX_FPS:g}")
     for name, feature in info["features"].items():
         if not _is_feature(feature):
             raise DatasetError(f"{path}: the feature '{name}' is damaged")

@@ -153,7 +153,7 @@ class Recorder:
         except DatasetError:
             self.discard()
             raise
-        usual_pose = self._writer.stored_mean("measured.tool_pose")
+        usual_pose = self._writer.stored_mean("measured.tool_pose", len(layout.POSE_NAMES))
         columns = episode.ticks.frames(episode.frame_count, self._fps, self._action_space, usual_pose)
         features = self._arm_features | episode.features()
         try:

@@ -51,7 +51,7 @@ def read_tasks(path: Path) -> list[str]:
     """The tasks' texts, in the order of their indices. Raises DatasetError."""
     columns = _read(path).to_pydict()
     texts = columns.get("task", columns.get(_UNNAMED_INDEX))
-    if texts is None:
+    if texts is None or not all(isinstance(text, str) for text in texts):
         raise DatasetError(f"{path}: has no column of tasks")
     return texts
 

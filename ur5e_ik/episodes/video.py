@@ -206,7 +206,7 @@ def read_video(path: Path, feature: Feature, start: float, count: int, fps: floa
     earliest = start - 0.5 / fps
     remaining = count
     try:
-        with path.open("rb") as file, av.open(file, format="mp4") as container:
+        with path.open("rb") as file, av.open(file, format="mp4", metadata_errors="replace") as container:
             container.seek(int(max(earliest, 0.0) * av.time_base))
             for frame in container.decode(video=0):
                 if frame.time < earliest:
