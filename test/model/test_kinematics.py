@@ -123,7 +123,7 @@ def test_plane_distances_are_those_of_the_joint_centres_with_two_hands():
         (lambda arm: checked_pose(2.0 * np.eye(4), "the goal"), "the goal is not a pose"),
         (lambda arm: non_negative(10**400, "speed"), "speed is out of range"),
         (lambda arm: unity.position_to_unity([[1, 2, 3], [4]]), "expected 3 numbers"),
-        (lambda arm: arm.solve(PositionGoal("tool0", [0, 0, 1], weight="heavy")), "weight must be numbers"),
+        (lambda arm: arm.solve(PositionGoal("tool0", [0, 0, 1], weight="heavy")), "must be one number"),
         (lambda arm: arm.solve(PositionGoal("tool0", [0, 0, 1], weight=[1, 1, 0])), "must be one number"),
         (lambda arm: arm.solve(OrientationGoal("tool0", [[1, 0, 0], [0, 1]])), "the target for 'tool0'"),
     ],

@@ -95,8 +95,7 @@ def frame_goals(multibody: Multibody, goals: Goal | Iterable[Goal]) -> list[Fram
 def _frame_goal(multibody: Multibody, goal: Goal) -> FrameGoal:
     if not isinstance(goal, Goal):
         raise InputError(f"a goal must be a PositionGoal, an OrientationGoal or an AxisGoal, not {goal!r:.60}")
-    weight = float_array(goal.weight, "weight")
-    if weight.ndim or not 0.0 <= weight.item() < math.inf:
+    if not _is_weight(goal.weight):
         raise InputError(f"the weight of the goal for '{goal.link}' must be one number, finite and at least 0")
     name = f"the target for '{goal.link}'"
     X_link_frame = np.eye(4)
@@ -113,7 +112,14 @@ def _frame_goal(multibody: Multibody, goal: Goal) -> FrameGoal:
         goal_type = GoalType.ORIENTATION
         target[:3, :3] = _rotation_matrix(goal.target, name)
     link = multibody.attachment(goal.link)
-    return FrameGoal(goal_type, link.body, link.offset @ X_link_frame, target, weight.item())
+    return FrameGoal(goal_type, link.body, link.offset @ X_link_frame, target, goal.weight)
+
+
+def _is_weight(value: float) -> bool:
+    try:
+        return bool(0.0 <= value < math.inf)
+    except (TypeError, ValueError):  # no number, or several
+        return False
 
 
 def _normalised(direction: np.ndarray, name: str) -> np.ndarray:
