@@ -84,7 +84,7 @@ def test_wild_actions_keep_the_governors_promises(action_type):
     commands = []
 
     def policy(_):
-        commands.append(env.unwrapped.arm.commanded_joints)
+        commands.append(env.unwrapped.arm.observe().commanded_joints)
         return next(actions)
 
     rollout = run_policy(env, policy)

@@ -49,7 +49,7 @@ class ChunkHandle:
             wait_until_done(self._channel.connection, self.done, self._is_alive, timeout, "the chunk")
         assert self.result is not None
         if self.result.error_code != Code.SUCCESS:
-            raise MoveError(*self.result)
+            raise MoveError(self.result.error_code, self.result.message)
         return self.result
 
     def cancel(self) -> None:

@@ -124,7 +124,7 @@ class Client(ArmVerbs):
 
     @property
     def joint_names(self) -> list[str]:
-        return self._remote.joint_names
+        return list(self._remote.joint_names)
 
     @property
     def status(self) -> Status:
