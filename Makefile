@@ -12,30 +12,48 @@ ifdef ROS_DISTRO
   TEST_INTERFACES := true
 else
   OUT := $(CURDIR)/build/wheels
-  WHEELS := .venv/installed
+  RUN_PACKAGES := .venv/run.installed
+  ALL_PACKAGES := .venv/workspace.installed
   ROS := source "$(CURDIR)/.venv/bin/activate" && export AMENT_PREFIX_PATH="$$VIRTUAL_ENV" CMAKE_PREFIX_PATH="$$VIRTUAL_ENV"
+  # This ROS has no C++ programs to use them, and they would take a third of the build.
+  CMAKE_ARGS += -DUR5E_IK_CPP_MESSAGES=OFF
   # What the tests need of the interface packages that have no wheel, in a prefix that only they source.
   INTERFACES := build/wheels/interfaces/installed
   TEST_INTERFACES := source "$(OUT)/interfaces/install/local_setup.bash"
 endif
 WORKSPACE := source "$(OUT)/setup.bash"
+PROGRESS := $(PYTHON) -S cmake/with_progress.py
 
-# uv is several times faster than pip. It ignores pip's settings, so pip takes over where those are needed.
-define fill_environment
-$(PYTHON) -m venv $(@D)
-$(@D)/bin/pip install --quiet uv && $(@D)/bin/uv pip install --quiet --python $(@D) -r $< || $(@D)/bin/pip install --quiet -r $<
-touch $@
+# $(call install,FOLDER) puts the first prerequisite's requirements in a virtual environment. uv is several times
+# faster than pip. It ignores pip's settings, so pip takes over where those are needed.
+define install
+@$(PROGRESS) "Installing $<" "build/log/$(notdir $<)" bash -c '{ [ -x $1/bin/pip ] || $(PYTHON) -m venv $1; } && \
+  { $1/bin/pip install uv && $1/bin/uv pip install --python $1/bin/python -r $< || $1/bin/pip install -r $<; }'
+@touch $@
 endef
 
-.PHONY: build run test lint docs benchmark endure clean
+# $(call colcon_build,LABEL,FOLDER,OPTIONS). A new build takes Ninja if there is one, which is quicker than Make.
+define colcon_build
+@$(ROS) && export MAKEFLAGS=-j$$(nproc) CMAKE_BUILD_PARALLEL_LEVEL=$$(nproc) && \
+  if command -v ninja > /dev/null; then export CMAKE_GENERATOR=$${CMAKE_GENERATOR:-Ninja}; fi && \
+  $(PROGRESS) "$1" "$2/build.log" colcon --log-base "$2/log" build --build-base "$2/build" --install-base "$2/install" \
+  --event-handlers console_direct+ console_stderr- $3 --cmake-args -Wno-dev --no-warn-unused-cli $(CMAKE_ARGS)
+endef
 
-build: $(WHEELS)
-	@$(ROS) && MAKEFLAGS=-j$$(nproc) colcon --log-base "$(OUT)/log" build --symlink-install --paths . \
-	  --build-base "$(OUT)/build" --install-base "$(OUT)/install" --cmake-args -Wno-dev
+.PHONY: package build run test lint docs benchmark endure clean
+.DEFAULT_GOAL := build
+
+# With only what the controller and the pendant need.
+package: $(RUN_PACKAGES)
+	$(call colcon_build,Building ur5e_ik,$(OUT),--symlink-install --paths .)
 	@printf '%s\n' '$(ROS)' 'source "$(OUT)/install/local_setup.bash"' \
 	  'export ROS_AUTOMATIC_DISCOVERY_RANGE=$${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}' > "$(OUT)/setup.bash"
 
-run: build
+# With every extra, and the tools of the tests. They go in first, since they could change numpy's version.
+build: $(ALL_PACKAGES)
+	@$(MAKE) --no-print-directory package
+
+run: package
 	@$(WORKSPACE) && exec "$(OUT)/install/ur5e_ik/lib/ur5e_ik/controller" --view $(ARGS)
 
 # From test/: in this folder, the uncompiled sources would hide the built package.
@@ -46,9 +64,8 @@ else
 	@$(WORKSPACE) && $(TEST_INTERFACES) && cd test && python3 -m pytest $(ARGS)
 endif
 
-build/wheels/interfaces/installed: $(WHEELS) $(wildcard cmake/* test/interfaces/*.cmake test/interfaces/*/*.* test/interfaces/*/*/*)
-	@$(ROS) && MAKEFLAGS=-j$$(nproc) colcon --log-base $(@D)/log build --merge-install --paths test/interfaces/*_msgs \
-	  --build-base $(@D)/build --install-base $(@D)/install --cmake-args -Wno-dev
+build/wheels/interfaces/installed: $(wildcard cmake/generate_interfaces.cmake test/interfaces/*.cmake test/interfaces/*/*.* test/interfaces/*/*/*) | $(ALL_PACKAGES)
+	$(call colcon_build,Building the interfaces for the tests,$(@D),--merge-install --paths test/interfaces/*_msgs)
 	@touch $@
 
 lint: .venv-lint/installed
@@ -63,11 +80,13 @@ docs: .venv-docs/installed
 clean:
 	rm -rf build .venv .venv-*
 
-.venv/installed: requirements/workspace.txt $(wildcard requirements/*.txt)
-	$(fill_environment)
+.venv/workspace.installed: .venv/run.installed
+
+.venv/%.installed: requirements/%.txt $(wildcard requirements/*.txt)
+	$(call install,.venv)
 
 .venv-%/installed: requirements/%.txt
-	$(fill_environment)
+	$(call install,$(@D))
 
 # The package goes in by pip, beside its peers. `make benchmark ONLY=ik` runs one.
 ONLY ?= ik motion paths streams joints obstacles clouds link_shapes planning charts self_motion regions two_arms node episodes stalls cell contact hopper c_interface pick envs

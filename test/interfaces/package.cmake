@@ -11,12 +11,8 @@ foreach(dependency IN LISTS dependencies)
   find_package(${dependency} REQUIRED)
 endforeach()
 
-# Python uses only the C type support, so leave out the generators for C++.
-list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
-
-file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" action/*.action msg/*.msg srv/*.srv)
-rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${dependencies})
-include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/mend_wheel_includes.cmake")
-include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/unite_generated_sources.cmake")
+set(UR5E_IK_CPP_MESSAGES OFF)  # Python uses only the C type support
+include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/generate_interfaces.cmake")
+generate_interfaces(${dependencies})
 
 ament_package()
