@@ -15,19 +15,25 @@ ROOT = Path(__file__).parent.resolve()
 MANIFEST = ElementTree.parse(ROOT / "package.xml")
 # An environment marker, for the platforms on which pip can install ROS.
 HAS_ROS_WHEELS = 'sys_platform == "linux" and platform_machine == "x86_64" and python_version < "3.14"'
+# `UR5E_IK_ROS=OFF pip install .` leaves ROS out on those too.
+WANTS_ROS = os.environ.get("UR5E_IK_ROS", "ON").upper() not in ("OFF", "0", "NO", "FALSE")
 
 
-def requirements(name: str, marker: str = "") -> list[str]:
-    """The lines of requirements/<name>.txt, each under the environment marker if one is given."""
+def requirements(name: str) -> list[str]:
+    """The lines of requirements/<name>.txt."""
     lines = (ROOT / "requirements" / f"{name}.txt").read_text().splitlines()
-    suffix = f"; {marker}" if marker else ""
-    return [line + suffix for line in lines if not line.startswith("#")]
+    return [line for line in lines if not line.startswith("#")]
+
+
+def ros_requirements(name: str) -> list[str]:
+    """The same, for the platforms that have ROS wheels."""
+    return [f"{line}; {HAS_ROS_WHEELS}" for line in requirements(name)] if WANTS_ROS else []
 
 
 def ros_prefix() -> Path | None:
-    """Where the build's ROS is, or None on a platform that has none."""
+    """Where the build's ROS is, or None if it has none."""
     spec = importlib.util.find_spec("ament_package")
-    if spec is None or not spec.origin:
+    if not WANTS_ROS or spec is None or not spec.origin:
         return None
     # The origin is <prefix>/lib/python3.x/site-packages/ament_package/__init__.py.
     return Path(spec.origin).parents[4]
@@ -37,6 +43,8 @@ def cmake_install(build_folder: Path, install_folder: Path) -> None:
     """Configure, build and install the project, with its ROS interfaces if there is a ROS to build them."""
     prefix = ros_prefix()
     environment = dict(os.environ)
+    if shutil.which("ninja"):
+        environment.setdefault("CMAKE_GENERATOR", "Ninja")
     if prefix:
         environment["AMENT_PREFIX_PATH"] = str(prefix)
         environment["CMAKE_PREFIX_PATH"] = str(prefix)
@@ -45,17 +53,18 @@ def cmake_install(build_folder: Path, install_folder: Path) -> None:
         "PYTHON_INSTALL_DIR": "python",
         "Python3_EXECUTABLE": sys.executable,
         "UR5E_IK_ROS": "ON" if prefix else "OFF",
+        "UR5E_IK_CPP_MESSAGES": "OFF",  # a wheel has no headers to use them with
         "BUILD_TESTING": "OFF",
     }
     definitions = [f"-D{name}={value}" for name, value in options.items()]
-    jobs = os.cpu_count() or 1
+    jobs = environment.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1
 
     def cmake(*arguments: str | Path) -> None:
         subprocess.run(["cmake", *arguments], check=True, env=environment)
 
     cmake("-S", ROOT, "-B", build_folder, "-Wno-dev", *definitions)
     cmake("--build", build_folder, "--config", "Release", "--parallel", str(jobs))
-    cmake("--install", build_folder, "--config", "Release")
+    cmake("--install", build_folder, "--config", "Release", "--strip")
 
 
 class CMakeBuild(build_ext):
@@ -87,11 +96,7 @@ setup(
     ext_modules=[Extension("ur5e_ik.compiled", sources=[])],
     data_files=[("lib", [])],  # CMakeBuild fills the list
     cmdclass={"build_ext": CMakeBuild},
-    install_requires=requirements("library") + requirements("ros", HAS_ROS_WHEELS),
+    install_requires=requirements("library") + ros_requirements("ros"),
     extras_require=EXTRAS | {"all": sorted({line for lines in EXTRAS.values() for line in lines})},
-    setup_requires=[
-        *requirements("library-build"),
-        *requirements("ros", HAS_ROS_WHEELS),
-        *requirements("ros-build", HAS_ROS_WHEELS),
-    ],
+    setup_requires=requirements("library-build") + ros_requirements("ros") + ros_requirements("ros-build"),
 )

@@ -15,6 +15,29 @@ from ur5e_ik import Robot
 from ur5e_ik.numerics.lanes import instruction_sets
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail each test that would be skipped")
+    parser.addoption("--may-skip", action="append", default=[], metavar="TEXT", help="unless its reason has this text")
+
+
+def fail_if_skipped(report, config):
+    if report.skipped and config.getoption("no_skips"):
+        _, _, reason = report.longrepr
+        if not any(text in reason for text in config.getoption("may_skip")):
+            report.outcome = "failed"
+            report.longrepr = f"{reason} (and --no-skips forbids that)"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    fail_if_skipped((yield).get_result(), collector.config)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    fail_if_skipped((yield).get_result(), item.config)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
