@@ -12,6 +12,7 @@ PROGRESS = re.compile(r"^\[(?:(?P<done>\d+)/(?P<total>\d+)| *(?P<percent>\d+)%)\
 ROUTINE = re.compile(
     r"^(-- (Symlinking|Up-to-date symlink|Installing|Up-to-date): |Listing '|Compiling ').*\n", re.MULTILINE
 )
+LONG_LINE = re.compile(r"^((?:FAILED:|cd) .{200}).{1000,}$", re.MULTILINE)  # Ninja lists every file of a failed step
 REFRESH_PERIOD = 0.5  # s
 CLEAR_LINE = "\r\033[K"
 INTERRUPTED = 130  # a shell's exit status for Ctrl-C
@@ -24,6 +25,13 @@ def percentage(output: str) -> str:
         return ""
     last = reports[-1]
     return f" {last['percent'] or 100 * int(last['done']) // int(last['total'])} %"
+
+
+def without_noise(output: str) -> str:
+    """The output, less the lines that only say what went well."""
+    output = PROGRESS.sub("", output)
+    output = ROUTINE.sub("", output)
+    return LONG_LINE.sub(r"\1 ...", output)
 
 
 def run(label: str, log: Path, command: list[str]) -> int:
@@ -44,8 +52,7 @@ def run(label: str, log: Path, command: list[str]) -> int:
     if on_terminal:
         print(CLEAR_LINE, end="", flush=True)
     if process.returncode:
-        output = ROUTINE.sub("", PROGRESS.sub("", log.read_text(errors="replace")))
-        print(f"{output}{label} failed. The log is {log}", file=sys.stderr)
+        print(f"{without_noise(log.read_text(errors='replace'))}{label} failed. The log is {log}", file=sys.stderr)
     else:
         print(f"{label} took {time.monotonic() - began:.0f} s")
     return process.returncode
