@@ -105,12 +105,14 @@ def test_a_fault_is_named(old, new, message):
 
 def test_limits_on_size_and_depth(tmp_path):
     entities = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
+    (tmp_path / "empty.urdf").touch()
     (tmp_path / "big.urdf").write_text(" " * 17 * 2**20)
     for source, message in [
         (f'<!DOCTYPE robot [<!ENTITY e0 "x">{entities}]><robot name="&e9;"/>', "entities are refused"),
         ("<robot>" + "<a>" * 200 + "</a>" * 200 + "</robot>", "100 deep"),
         (chain(10_000), "10001 links"),
         (tmp_path / "big.urdf", "16 MiB"),
+        (tmp_path / "empty.urdf", "empty.urdf: is empty"),
         (tmp_path / "absent.urdf", "absent.urdf: cannot be read"),
     ]:
         with pytest.raises(ModelError, match=message):

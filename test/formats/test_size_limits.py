@@ -5,9 +5,14 @@ import pytest
 from support import H, shifted
 
 from ur5e_ik import ConfigError, InputError, ModelError, Robot
+from ur5e_ik.cli.typed_numbers import split_numbers
 from ur5e_ik.errors import Code
+from ur5e_ik.formats import files
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.moves import MoveJ, MoveL
+from ur5e_ik.planning.convex import roadmap_file
+from ur5e_ik.planning.convex.region import Region
+from ur5e_ik.planning.convex.region_graph import RegionGraph
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 
@@ -62,6 +67,8 @@ def test_obstacles(bench):
         b.set(keep_out_spheres={"one more": [0, 3, 0, 0.1]})
     with pytest.raises(ConfigError, match="up to 31 capsules"):
         b.set(held_objects={"brush": [[0, 0, 0, 0, 0, 0.1, 0.01]] * 32})
+    with pytest.raises(ConfigError, match="within 10000 m"):
+        b.set(held_objects={"pole": [0, 0, 0, 0, 0, 10_001, 0.01]})
 
 
 def test_the_frames_that_we_add_do_not_count_as_links():
@@ -104,3 +111,40 @@ def test_capsules_of_a_urdfs_link():
 def test_only_the_pairs_that_are_checked_count():
     assert len(load(chain(500, shape=BALL)).keep_outs.arm.solids) == 500
     assert len(load(chain(500, moving=500)).robot.joint_names) == 499
+
+
+def test_depth_and_values_of_yaml(monkeypatch):
+    def parse(text):
+        return files.parse_yaml(text, "a.yaml", ConfigError)
+
+    assert parse("[" * 32 + "]" * 32)
+    with pytest.raises(ConfigError, match="over 32 deep"):
+        parse("[" * 33 + "]" * 33)
+    with pytest.raises(ConfigError, match=r"the alias \*a is inside"):
+        parse("&a [*a]")
+    aliases = "".join(f"- &a{level + 1} [{f'*a{level}, ' * 10}]\n" for level in range(9))
+    with pytest.raises(ConfigError, match="over 200000 values"):
+        parse(f"- &a0 1\n{aliases}")
+    monkeypatch.setattr(files, "_MAX_YAML_VALUES", 7)
+    assert parse("[&a [x, y], *a]") == [["x", "y"]] * 2
+    with pytest.raises(ConfigError, match="over 7 values"):
+        parse("[&a [x, y], *a, z]")
+
+
+def test_a_slip_after_very_many_digits_is_found():
+    """A pattern that could split digits in several ways would never end."""
+    with pytest.raises(ValueError, match="is not a number"):
+        files.to_number("1" * 1_000_000 + "x")
+    assert split_numbers(["100," * 50 + "x"]) == ["100," * 50 + "x"]
+
+
+def test_a_roadmap_that_could_not_be_read_again_is_not_written(tmp_path, monkeypatch):
+    graph = RegionGraph()
+    graph.add(Region([[1.0], [-1.0]], [1.0, 1.0], [0.0]))
+    saved = roadmap_file.SavedRoadmap(graph, ["joint"], "scene", None)
+    path = tmp_path / "roadmap.json"
+    roadmap_file.write_roadmap(path, saved)
+    monkeypatch.setattr(roadmap_file, "_MAX_SIZE", path.stat().st_size)
+    with pytest.raises(InputError, match="is larger than"):
+        roadmap_file.write_roadmap(path, saved._replace(fingerprint="longer"))
+    assert roadmap_file.read_roadmap(path).fingerprint == "scene"

@@ -40,6 +40,18 @@ def test_positions_as_people_save_them(read, text, encoding):
     assert read(text, encoding) == pytest.approx(POSITIONS)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x_mm,y_mm,z_mm\n0,0,0\n1.200,0,0",
+        "x_mm;y_mm;z_mm\n0;0;0\n1,200;0;0",
+        "x_mm\ty_mm\tz_mm\n0,0\t0\t0\n1,200\t0\t0",
+    ],
+)
+def test_three_decimals_are_no_thousands_where_the_file_shows_its_decimal_mark(read, text):
+    assert read(text)[1, 0] == pytest.approx(0.0012)
+
+
 def test_each_form_of_orientation(read):
     turn = Rotation.from_rotvec([2.0, -1.0, 0.5])
     for header, numbers in [
@@ -65,6 +77,7 @@ def test_a_recording_is_a_path():
     ("text", "words"),
     [
         ("", "neither a header"),
+        ("title\n" * 100 + "0,0,0\n0,0,1", "in its first 100 lines"),
         ("x,y,z\n0,0,0", "under two poses"),
         ("0,0,0\n" * 10_001, "over 10000 poses"),
         ("0,0,0\n400,0,0", "line 2: x is 400, which looks like millimetres"),
@@ -75,6 +88,9 @@ def test_a_recording_is_a_path():
         ("x,y,z\n0,0,0\n0,0", "line 3: z: it is missing"),
         ("0,O,0\n0,0,1\n0,0,2", "line 1: '0,O,0' is not a row of 3 numbers"),
         ("x,y,z\n0,4,0,1,0,2\n0,5,0,1,0,2", "line 2: .* decimal"),
+        ('x_mm,y_mm,z_mm\n950,0,0\n"1,200",0,0', "line 3: x: the ',' in 1,200 may mark thousands"),
+        ("x_mm;y_mm;z_mm\n950;0,5;0\n0;-1.200;0", "line 3: y: the '.' in -1.200 may mark thousands"),
+        ("x_mm\ty_mm\tz_mm\n950\t0\t0\n1.200\t0\t0", "may mark thousands"),
         ("east,north,up\n0,0,0\n0,0,1", "line 1: the header must name"),
         ("x_ft,y_ft,z_ft\n0,0,0\n0,0,1", "the unit 'ft'"),
         ("x_mm,y,z\n0,0,0\n0,0,1", "so y needs one too"),

@@ -108,6 +108,14 @@ steps:
         (POINTS + "- grid: {point: a, counts: [2, 2], spacing: [1], steps: [wait: 1]}", "counts and spacing"),
         (POINTS + "- grid: {counts: [2], spacing: [1], steps: [wait: 1]}", "give position"),
         ("version: 2\npoints:\n  a: {position: [0, 0]}\nsteps: [wait: 1]", "line 3, point 'a': position is"),
+        ("version: 2\npoints: ~nobody_at_all/a.yaml\nsteps: [wait: 1]", "a.yaml: cannot be read"),
+        (POINTS + "- move_path: ~nobody_at_all/a.csv", "a.csv: cannot be read"),
+        (POINTS + '- move_path: "~\\0"', "it must be a path"),
+        (POINTS + "\t- wait: 1", "line 6: .*write spaces in place of the tab"),
+        (POINTS + "- wait: !!map [1]", "line 6: .*expected 'name: value' lines"),
+        (POINTS + "- wait: !!bool x", "line 6: .*'x' is not true or false"),
+        (POINTS + "- wait: !degrees x", "line 6: .*'x' is not a number"),
+        (POINTS + "- wait: {seconds: }", "seconds is empty; .*it has no value at all"),
         ("version: 2\npoints: absent.yaml\nsteps: [wait: 1]", "absent.yaml: cannot be read"),
     ],
 )
@@ -181,3 +189,23 @@ def test_a_file_that_is_no_configuration_is_left_alone(saved, text):
 def test_a_workpiece_in_other_units_is_warned_of(saved):
     size, mass = read_program(saved(POINTS + "- attach: {object: a, box: [30, 30, 30], mass: 400}")).warnings
     assert ("millimetres" in size, "grams" in mass) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n") + "\r\n\r\n",
+        lambda text: text.replace("0.05", "5e-2").replace("0.22", "'0.22'").replace("true", '"True"'),
+    ],
+)
+def test_a_program_reads_the_same_however_it_was_saved(tmp_path, save):
+    clean = ROOT / "examples" / "05_pick.yaml"
+    (tmp_path / "p.yaml").write_bytes(save(clean.read_text()).encode())
+    assert repr(load_program(tmp_path / "p.yaml")) == repr(load_program(clean))
+
+
+def test_a_file_that_the_editor_cannot_hold_is_left_alone(saved):
+    text = "version: 2\npoints:\n  2001-02-30: [0.4, 0, 0.3]\n"
+    with pytest.raises(ConfigError, match="cannot be edited"):
+        save_point(saved(text), "new", {"joints": H.tolist()})

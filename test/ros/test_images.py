@@ -52,6 +52,11 @@ def test_every_colour_encoding_gives_rgb():
     assert (to_pixels(message(np.full((18, 20), 0x7801, ">u2"), "mono16")) == np.full_like(ORANGE, 120)).all()
 
 
+def test_a_bayer_image_with_an_odd_number_of_rows_is_refused():
+    with pytest.raises(InputError, match="must have an even number"):
+        to_pixels(Image(height=3, width=4, step=4, encoding="bayer_rggb8", data=bytes(12)))
+
+
 def test_depths_keep_their_values():
     for pixels, encoding in [(DEPTHS, "16UC1"), (DEPTHS.astype(">u2"), "16UC1"), (DEPTHS.astype("f4"), "32FC1")]:
         assert np.array_equal(to_pixels(message(pixels, encoding)), DEPTHS)

@@ -17,10 +17,10 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.csv_cells import DELIMITERS, cell_number
+from ur5e_ik.formats.files import MEBIBYTE, too_large
 
-_MEBIBYTE = 2**20
-MAX_RECORDING = 1024 * _MEBIBYTE  # bytes
-MAX_LINE = 16 * _MEBIBYTE  # characters
+MAX_RECORDING = 1024 * MEBIBYTE  # bytes
+MAX_LINE = 16 * MEBIBYTE  # characters
 LAST_HEADER_LINE = 1000  # the header is looked for in so many lines
 VELOCITY = "/velocity"  # after a joint's name, it makes the name of a column
 WRENCH_COLUMNS = ("force_x", "force_y", "force_z", "torque_x", "torque_y", "torque_z")
@@ -57,7 +57,7 @@ def read_recording(path: Path) -> dict[str, np.ndarray]:
     try:
         with open(os.path.expanduser(path), "rb") as file:
             _check_size(os.fstat(file.fileno()).st_size)
-            # A spreadsheet's "Unicode text" is UTF-16.
+            # A spreadsheet's "Unicode text" is UTF-16, which has opened since the first release.
             is_utf16 = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             encoding = "utf-16" if is_utf16 else "utf-8-sig"
             with io.TextIOWrapper(file, encoding, errors="replace", newline="") as text:
@@ -73,7 +73,7 @@ def read_recording(path: Path) -> dict[str, np.ndarray]:
 
 def _check_size(size: int) -> None:
     if size > MAX_RECORDING:
-        raise InputError(f"is larger than {MAX_RECORDING // _MEBIBYTE} MiB, the most that is accepted")
+        raise InputError(too_large(MAX_RECORDING))
 
 
 def _lines(text: TextIO) -> Iterator[str]:
@@ -81,7 +81,7 @@ def _lines(text: TextIO) -> Iterator[str]:
     size = 0  # counted here too, since a pipe does not tell its size beforehand
     while line := text.readline(MAX_LINE + 1):
         if len(line) > MAX_LINE:
-            raise InputError(f"is not CSV: it has a line of over {MAX_LINE // _MEBIBYTE} MiB")
+            raise InputError(f"is not CSV: it has a line of over {MAX_LINE // MEBIBYTE} MiB")
         size += len(line)
         _check_size(size)
         yield line

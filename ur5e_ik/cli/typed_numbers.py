@@ -4,10 +4,10 @@ import itertools
 import re
 
 from ur5e_ik.formats import decimal_commas
+from ur5e_ik.formats.files import NUMBER_PATTERN
 
-_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 # One or more numbers between commas or spaces, with or without brackets.
-_NUMBERS = re.compile(rf"[\[(]?\s*(?P<numbers>{_NUMBER}([\s,]+{_NUMBER})*)[\s,]*[\])]?")
+_NUMBERS = re.compile(rf"[\[(]?\s*(?P<numbers>{NUMBER_PATTERN}([\s,]+{NUMBER_PATTERN})*)[\s,]*[\])]?")
 # After these, a word such as 0,1 is what they ask for.
 _OPTIONS_FOR_TWO_NUMBERS = ("--can", "--miss", "--seed")
 

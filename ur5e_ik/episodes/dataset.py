@@ -1,7 +1,9 @@
 """Reads a LeRobot v3.0 dataset into numpy arrays, whoever recorded it."""
 
+import contextlib
 import operator
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,9 @@ from ur5e_ik.errors import InputError, choices
 from ur5e_ik.formats.files import PathLike
 
 _NO_ARRAYS = ("video", "image", "language")  # the types of the features that are not read as columns
-_VIDEO_FIELDS = ("chunk_index", "file_index", "from_timestamp")
+_FILE_FIELDS = ("chunk_index", "file_index")
+_MAX_SECONDS = 1e9  # into a video
+_PATH_TEMPLATE = re.compile(r"([^{}\0]|\{\w+(:\d\d?d)?\})+")  # such as data/chunk-{chunk_index:03d}
 
 
 class Episode:
@@ -37,6 +41,8 @@ class Episode:
         self.fps: float = info["fps"]
         self.cameras = [key.removeprefix(layout.IMAGE_PREFIX) for key in _video_keys(info)]
         names = [name for name, feature in info["features"].items() if feature["dtype"] not in _NO_ARRAYS]
+        if not names:
+            raise DatasetError(f"{folder / layout.INFO_PATH}: has no column of numbers among its features")
         self.columns = tables.read_frames(self._file("data_path", "data"), self.index, names)
 
     def __len__(self) -> int:
@@ -81,11 +87,11 @@ class Episode:
 
     def _file(self, template: str, part: str, **fields: str) -> Path:
         """The file that holds one part of the episode, by a path template in info.json."""
-        place = {index: self._row[f"{part}/{index}"] for index in ("chunk_index", "file_index")}
-        try:
-            return self._folder / self._info[template].format(**place, **fields)
-        except (LookupError, ValueError, TypeError, AttributeError):
-            raise DatasetError(f"{self._folder / layout.INFO_PATH}: '{template}' is missing or damaged") from None
+        place = {field: self._row[f"{part}/{field}"] for field in _FILE_FIELDS}
+        with contextlib.suppress(LookupError, ValueError, TypeError):
+            if _PATH_TEMPLATE.fullmatch(self._info[template]):
+                return self._folder / self._info[template].format(**place, **fields)
+        raise DatasetError(f"{self._folder / layout.INFO_PATH}: '{template}' is missing or damaged")
 
 
 class Dataset(Sequence):
@@ -121,11 +127,17 @@ class Dataset(Sequence):
 
     def _read_rows(self) -> list[dict[str, Any]]:
         """Each episode's entry in meta/episodes. One beyond the count in info.json is still being saved."""
-        names = ["episode_index", "tasks", "length", "data/chunk_index", "data/file_index"]
-        names += [f"videos/{key}/{field}" for key in _video_keys(self._info) for field in _VIDEO_FIELDS]
+        checks: dict[str, Callable[[Any], bool]] = {"episode_index": _is_count, "tasks": _is_tasks, "length": _is_count}
+        videos = [f"videos/{key}" for key in _video_keys(self._info)]
+        checks |= {f"{part}/{field}": _is_count for part in ("data", *videos) for field in _FILE_FIELDS}
+        checks |= {f"{video}/from_timestamp": _is_time for video in videos}
         by_index: dict[int, dict[str, Any]] = {}
         for path in sorted(self.folder.glob("meta/episodes/*/*.parquet")):
-            by_index |= {row["episode_index"]: row for row in tables.read_rows(path, names)}
+            for row in tables.read_rows(path, list(checks)):
+                for name, is_valid in checks.items():
+                    if not is_valid(row[name]):
+                        raise DatasetError(f"{path}: an episode's '{name:.200}' cannot be {row[name]!r:.60}")
+                by_index[row["episode_index"]] = row
         try:
             return [by_index[index] for index in range(self._info["total_episodes"])]
         except KeyError as error:
@@ -138,3 +150,15 @@ class _NoSuchEpisodeError(InputError, IndexError):
 
 def _video_keys(info: dict[str, Any]) -> list[str]:
     return [name for name, feature in info["features"].items() if feature["dtype"] == "video"]
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int) and value >= 0
+
+
+def _is_time(value: Any) -> bool:
+    return isinstance(value, int | float) and 0 <= value <= _MAX_SECONDS
+
+
+def _is_tasks(value: Any) -> bool:
+    return value is None or (isinstance(value, list) and all(isinstance(task, str) for task in value))

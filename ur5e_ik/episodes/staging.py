@@ -78,14 +78,21 @@ class Staging:
         """False once info.json has been moved, and if another program has changed the dataset since the commit."""
         staged = self._committed / INFO_PATH
         present = self._folder / INFO_PATH
-        episode_count = read_json(present).get("total_episodes") if present.exists() else 0
-        return staged.exists() and read_json(staged)["total_episodes"] - 1 == episode_count
+        episode_count = _episode_count(present) if present.exists() else 0
+        return staged.exists() and _episode_count(staged) == episode_count + 1
 
     def _move(self, relative: Path) -> None:
         destination = self._folder / relative
         destination.parent.mkdir(parents=True, exist_ok=True)
         (self._committed / relative).replace(destination)
         _sync(destination.parent)
+
+
+def _episode_count(info_path: Path) -> int:
+    count = read_json(info_path).get("total_episodes")
+    if not isinstance(count, int):
+        raise DatasetError(f"{info_path}: 'total_episodes' is missing or damaged")
+    return count
 
 
 def _sync(path: Path) -> None:

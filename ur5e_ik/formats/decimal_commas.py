@@ -8,7 +8,7 @@ import re
 ADVICE = "write decimals with a point"
 
 _DECIMAL = re.compile(r"[+-]?\d+,\d+")
-_NONZERO_FRACTION = re.compile(r"-?\d+,0*[1-9]\d*")
+_NONZERO_FRACTION = re.compile(r"-?(?<!\d)\d+,0*[1-9]\d*")
 # Nobody writes minus zero, or a number with a leading zero, as an item of its own.
 _AFTER_MINUS_ZERO = r"(?<![\d.eE])-0,0*[1-9]\d*(?![\d.])"  # -0,2
 _BEFORE_LEADING_ZERO = r"(?<![\d.])\d+,0\d+(?![\d.])"  # 1,05

@@ -23,7 +23,9 @@ _MAX_YAML_VALUES = 200_000
 _MAX_YAML_DEPTH = 32
 _MAX_FLOAT = 1e308  # a larger number counts as infinite
 
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+# Digits fit it in only one way, so that text which is no number fails in linear time.
+NUMBER_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_NUMBER = re.compile(NUMBER_PATTERN)
 _NUMBER_WITH_UNIT = re.compile(r"[+-]?[0-9.]+ ?(mm|cm|m|in|deg|degrees|°|rad|ms|s)(/s.*)?", re.IGNORECASE)
 _TAG_PREFIX = "tag:yaml.org,2002:"
 
@@ -72,13 +74,24 @@ def read_text(path: PathLike, error: type[Error], max_size: int = MAX_FILE) -> s
         reason = getattr(cause, "strerror", cause)
         raise error(f"{str(path)[:200]}: cannot be read: {reason}") from None
     if len(raw) > max_size:
-        raise error(f"{path}: is larger than {max_size // MEBIBYTE} MiB, the most that is accepted")
+        raise error(f"{path}: {too_large(max_size)}")
+    # Files that Windows saved in these encodings have opened since the first release.
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return raw.decode("utf-16", errors="replace")
     try:
         return raw.decode("utf-8-sig")
     except UnicodeDecodeError:
         return raw.decode("cp1252", errors="replace")
+
+
+def too_large(max_size: int) -> str:
+    """What a message says of a file that has over `max_size` bytes."""
+    return f"is larger than {max_size // MEBIBYTE} MiB, the most that is accepted"
+
+
+def named_from(file: PathLike, name: str) -> Path:
+    """The path that a name in this file stands for: from the file's folder, unless it starts with / or ~."""
+    return Path(file).parent / os.path.expanduser(name)
 
 
 def to_number(value: object) -> float:
@@ -119,10 +132,60 @@ def as_written(sequence: yaml.SequenceNode) -> str | None:
     return f"[{''.join(pieces)}]"
 
 
+class _TooLargeError(Exception):
+    """A YAML text is beyond a limit on size. The message says which."""
+
+
+class _OpenCollection(NamedTuple):
+    """A YAML list or mapping whose end has not been parsed yet."""
+
+    anchor: str | None  # the name by which aliases refer to it
+    count_before: int  # how many values came before it
+
+
+class _SizeCheck:
+    """Counts the values of a YAML text as it is parsed, since a few nested aliases can stand for very many."""
+
+    def __init__(self) -> None:
+        self._open: list[_OpenCollection] = []
+        self._size_of_anchor: dict[str | None, int] = {}
+        self._count = 0
+
+    def add(self, event: yaml.Event) -> None:
+        """Raises _TooLargeError. A name counts as a value, and so does a list or a mapping."""
+        if isinstance(event, yaml.AliasEvent):
+            if any(collection.anchor == event.anchor for collection in self._open):
+                raise yaml.YAMLError(f"the alias *{event.anchor:.80} is inside what it stands for")
+            self._count += self._size_of_anchor.get(event.anchor, 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            self._count += 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            self._open.append(_OpenCollection(event.anchor, self._count))
+            self._count += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            closed = self._open.pop()
+            self._size_of_anchor[closed.anchor] = self._count - closed.count_before
+        if self._count > _MAX_YAML_VALUES:
+            raise _TooLargeError(f"has over {_MAX_YAML_VALUES} values, the most that is accepted")
+        if len(self._open) > _MAX_YAML_DEPTH:
+            raise _TooLargeError(f"nests its values over {_MAX_YAML_DEPTH} deep, the most that is accepted")
+
+
 class _Loader(yaml.SafeLoader):
     """A YAML loader that keeps keys as text, and refuses a repeated one, which PyYAML would silently overwrite."""
 
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._size_check = _SizeCheck()
+
+    def get_event(self) -> yaml.Event:
+        event = super().get_event()
+        self._size_check.add(event)
+        return event
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        if not isinstance(node, yaml.MappingNode):  # as after the tag !!map
+            raise yaml.MarkedYAMLError(problem="expected 'name: value' lines", problem_mark=node.start_mark)
         self._merge_repeated_keys(node)
         self.flatten_mapping(node)
         mapping = {}
@@ -167,6 +230,8 @@ def _construct_unquoted(loader: _Loader, node: yaml.ScalarNode) -> Unquoted | No
         text.meaning = None
         return text if text else None
     if node.tag == f"{_TAG_PREFIX}bool":
+        if text.lower() not in loader.bool_values:  # as after the tag !!bool
+            raise yaml.MarkedYAMLError(problem=f"'{text:.40}' is not true or false", problem_mark=node.start_mark)
         text.meaning = loader.construct_yaml_bool(node)
     else:
         # YAML 1.1 would read 010 as eight, 1:30 as ninety and 2024-01-02 as a date.
@@ -193,7 +258,10 @@ def _construct_mapping(loader: _Loader, node: yaml.MappingNode) -> WrittenMappin
 
 def _construct_degrees(loader: _Loader, node: yaml.ScalarNode) -> float:
     """The radians of a value such as `!degrees 90`."""
-    return math.radians(to_number(node.value))
+    try:
+        return math.radians(to_number(loader.construct_scalar(node)))
+    except ValueError as cause:
+        raise yaml.MarkedYAMLError(problem=f"!degrees: {cause}", problem_mark=node.start_mark) from None
 
 
 for _type in ("int", "float", "bool", "null", "timestamp"):
@@ -214,50 +282,24 @@ def read_yaml(path: PathLike, error: type[Error]) -> Any:
 def parse_yaml(text: str, source: PathLike, error: type[Error]) -> Any:
     """As `read_yaml`, of a text. `source` says in messages where it came from."""
     try:
-        _check_size(text)
         return meaning_of(yaml.load(text, _Loader))
+    except _TooLargeError as cause:
+        raise error(f"{source}: {cause}") from None
     except yaml.MarkedYAMLError as cause:
         line = f"line {cause.problem_mark.line + 1}: " if cause.problem_mark else ""
-        raise error(f"{source}: {line}not valid YAML: {cause.problem}{_no_break_space_hint(text)}") from None
-    except (yaml.YAMLError, ValueError, TypeError, KeyError, AttributeError, OverflowError) as cause:
+        raise error(f"{source}: {line}not valid YAML: {cause.problem}{_white_space_hint(text, cause)}") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as cause:  # the last two are of an escape such as \U99999999
         raise error(f"{source}: not valid YAML: {' '.join(str(cause).split())}") from None
 
 
-def _no_break_space_hint(text: str) -> str:
-    """The end of a message that points to the first no-break space outside a comment, if there is one.
+def _white_space_hint(text: str, cause: yaml.MarkedYAMLError) -> str:
+    """The end of a message that points to a tab, or to a no-break space outside a comment, if that is the cause.
 
-    Text that was pasted from a web page has them, and YAML does not take them for spaces.
+    YAML takes neither for a space. Text that was pasted from a web page has no-break spaces.
     """
+    if cause.problem_mark and text.startswith("\t", cause.problem_mark.index):
+        return "; write spaces in place of the tab"
     for number, line in enumerate(text.splitlines(), 1):
         if "\N{NO-BREAK SPACE}" in line.partition("#")[0]:
             return f"; line {number} has a no-break space, which must be a plain one"
     return ""
-
-
-class _OpenCollection(NamedTuple):
-    """A YAML list or mapping whose end has not been parsed yet."""
-
-    anchor: str | None  # the name by which aliases refer to it
-    count_before: int  # how many values came before it
-
-
-def _check_size(text: str) -> None:
-    """Raise ValueError if a YAML text has too many values with its aliases expanded, or nests too deep.
-
-    It builds nothing, since a short text of nested aliases can stand for a huge document.
-    """
-    open_collections: list[_OpenCollection] = []
-    size_of_anchor: dict[str | None, int] = {}
-    count = 0
-    for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.AliasEvent):
-            is_recursive = any(collection.anchor == event.anchor for collection in open_collections)
-            count += _MAX_YAML_VALUES if is_recursive else size_of_anchor.get(event.anchor, 1)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            open_collections.append(_OpenCollection(event.anchor, count))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            closed = open_collections.pop()
-            size_of_anchor[closed.anchor] = count - closed.count_before
-        count += 1
-        if count > _MAX_YAML_VALUES or len(open_collections) > _MAX_YAML_DEPTH:
-            raise ValueError(f"more than {_MAX_YAML_VALUES} values, or nested deeper than {_MAX_YAML_DEPTH}")

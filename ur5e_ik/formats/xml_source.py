@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ur5e_ik.errors import ModelError
-from ur5e_ik.formats.files import MAX_FILE, MEBIBYTE, PathLike, read_text
+from ur5e_ik.formats.files import MAX_FILE, PathLike, read_text, too_large
 
 MAX_DEPTH = 100
 MAX_ELEMENTS = 500_000
@@ -56,9 +56,9 @@ def load_xml(source: PathLike, xacro_args: Mapping[str, object] | None = None) -
         label = "the URDF string"
         text = source
     else:
+        text = read_text(source, ModelError)
         path = os.path.expanduser(source)
         label = path
-        text = read_text(source, ModelError)
     root, lines = _parse(text, label)
     if not _is_xacro(root):
         return XmlSource(root, label, lines)
@@ -86,8 +86,10 @@ def _is_xacro(root: Element) -> bool:
 def _parse(text: str, label: str) -> tuple[Element, dict[Element, int]]:
     """Parse XML within the limits on size. Returns the root element, and the line on which each element starts."""
     if len(text) > MAX_FILE:
-        raise ModelError(f"{label}: is larger than {MAX_FILE // MEBIBYTE} MiB, the most that is accepted")
+        raise ModelError(f"{label}: {too_large(MAX_FILE)}")
     stripped = _from_first_tag(text)
+    if not stripped:
+        raise ModelError(f"{label}: is empty")
     lines_stripped = text.count("\n", 0, len(text) - len(stripped))
     builder = TreeBuilder()
     parser = expat.ParserCreate("utf-8")

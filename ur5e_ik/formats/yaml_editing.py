@@ -21,28 +21,32 @@ def edited_yaml(path: PathLike, new_text: str, check: Callable[[Path], object]) 
 
     `check` reads the result before it takes the file's place. If anything raises, the file stays as it was.
     """
-    # Imported here, since few programs save anything.
-    from ruamel.yaml import YAML, YAMLError
-
     target = Path(os.path.realpath(os.path.expanduser(path)))
     text = read_text(target, ConfigError, MAX_YAML) if target.exists() else ""
     newline = "\r\n" if "\r\n" in text else "\n"
     text = text.replace("\r\n", "\n")
-    yaml = YAML()
-    yaml.preserve_quotes = True
-    yaml.width = _NO_WRAPPING
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    try:
-        content = yaml.load(text) or yaml.load(f"{text}\n{new_text}".lstrip())
-    except YAMLError as error:
-        raise ConfigError(f"{path}: cannot be edited: {' '.join(str(error).split())}") from None
+    content = load_for_editing(text, path) or load_for_editing(f"{text}\n{new_text}".lstrip(), path)
     if not isinstance(content, MutableMapping):
         raise ConfigError(f"{path}: cannot be edited, since it does not hold 'name: value' lines")
     yield content
+    write_atomically(target, edited_text(content).replace("\n", newline).encode(), ConfigError, check)
 
+
+def load_for_editing(text: str, source: PathLike) -> Any:
+    """The content of a YAML text, in ruamel's types, which keep its comments. Raises ConfigError."""
+    from ruamel.yaml import YAMLError
+
+    try:
+        return _round_trip_yaml().load(text)
+    except (YAMLError, ValueError, OverflowError) as error:  # a ValueError is for such as the date 2001-02-30
+        raise ConfigError(f"{source}: cannot be edited: {' '.join(str(error).split())}") from None
+
+
+def edited_text(content: Any) -> str:
+    """The text of content from `load_for_editing`."""
     output = io.StringIO()
-    yaml.dump(content, output)
-    write_atomically(target, output.getvalue().replace("\n", newline).encode(), ConfigError, check)
+    _round_trip_yaml().dump(content, output)
+    return output.getvalue()
 
 
 def on_one_line(value: Any) -> Any:
@@ -60,3 +64,13 @@ def on_one_line(value: Any) -> Any:
         return value
     collection.fa.set_flow_style()
     return collection
+
+
+def _round_trip_yaml() -> Any:
+    from ruamel.yaml import YAML  # imported here, since few programs save anything
+
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.width = _NO_WRAPPING
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml

@@ -34,6 +34,8 @@ _ANGLE_UNITS = {
 _WORD = re.compile(r"[^\W_]+|°")
 _SPACED_CELL = re.compile(r"\S+(?:\s+[\[(]\S+)?")  # with any unit in brackets after it
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")  # which is no comment
+_MAY_BE_THOUSANDS = re.compile(r"\D?[1-9]([.,])[0-9]{3}")  # such as 1,200; ten thousand mm would be out of reach
+_USUAL_DECIMAL_MARKS = {",": ".", " ": ".", ";": ","}  # by the delimiter. Both go with tabs
 _NAME_PREFIXES = ("position", "pos", "point", "tcp", "orientation")  # as in "Position X"
 _LAST_HEADER_LINE = 100  # the table is looked for in so many lines
 _SPACES = " "  # as a delimiter
@@ -84,6 +86,7 @@ def _read_table(lines: Iterator[str]) -> np.ndarray:
     if len(body) < 2:
         raise InputError("has under two poses")
     values = np.array([_numbers(row, columns, len(first)) for row in body])
+    _check_no_thousands(body, columns, delimiter)
     return _poses(values, columns, [line for line, _ in body])
 
 
@@ -97,7 +100,8 @@ def _find_table(lines: list[str]) -> tuple[int, str]:
             if len(cells) >= len(_POSITION) and all(map(_is_number, cells)):
                 _check_is_title(lines[:index], delimiter, len(cells))
                 return index, delimiter
-    raise InputError("has neither a header with x, y and z, nor rows of three numbers or more")
+    where = f", in its first {_LAST_HEADER_LINE} lines" if len(lines) == _LAST_HEADER_LINE else ""
+    raise InputError(f"has neither a header with x, y and z, nor rows of three numbers or more{where}")
 
 
 def _check_is_title(lines: list[str], delimiter: str, width: int) -> None:
@@ -123,6 +127,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _rows(lines: Iterator[str], lines_before: int, delimiter: str) -> Iterator[_Row]:
     """Each row that is neither blank nor a comment. A header may be behind a #, as numpy writes it."""
     for line, text in enumerate(lines, lines_before + 1):
+        if not text.strip(f"{delimiter} \n"):  # quickly, since a spreadsheet may save a million empty rows
+            continue
         cells = _cells(text, delimiter)
         if cells and cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cells[0]):
             is_header = line == lines_before + 1 and _is_header(cells)
@@ -168,8 +174,8 @@ def _named_columns(header: list[str], line: int) -> dict[str, _Column]:
     forms = [names for names in _ORIENTATIONS.values() if found.keys() & names]
     if len(forms) > 1:
         raise InputError(f"line {line}: it has both {' '.join(forms[0])} and {' '.join(forms[1])}; keep one of them")
-    for names in () if forms else _FOREIGN_ORIENTATIONS:
-        if found.keys() >= set(names):
+    for names in _FOREIGN_ORIENTATIONS:
+        if not forms and found.keys() >= set(names):
             known = ", or ".join(" ".join(form) for form in _ORIENTATIONS.values())
             raise InputError(f"line {line}: the convention of {' '.join(names)} is unknown; give {known}")
 
@@ -217,6 +223,22 @@ def _numbers(row: _Row, columns: dict[str, _Column], width: int) -> list[float]:
     return numbers
 
 
+def _check_no_thousands(body: list[_Row], columns: dict[str, _Column], delimiter: str) -> None:
+    """Refuse a length in mm such as 1,200, unless the delimiter or another number shows that its mark is decimal."""
+    decimal_marks = set(_USUAL_DECIMAL_MARKS.get(delimiter, ""))
+    first_doubts: dict[str, str] = {}  # by their marks
+    for line, cells in body:
+        for name, (place, unit) in columns.items():
+            grouped = _MAY_BE_THOUSANDS.fullmatch(cells[place])
+            if not grouped:
+                decimal_marks.update(mark for mark in ".," if mark in cells[place])
+            elif _scale(name, unit) == _LENGTH_UNITS["mm"]:
+                first_doubts.setdefault(grouped[1], f"line {line}: {name}: the '{grouped[1]}' in {cells[place]}")
+    for mark, doubt in first_doubts.items():
+        if mark not in decimal_marks:
+            raise InputError(f"{doubt} may mark thousands or decimals; leave it out, or give a fourth decimal")
+
+
 def _scale(name: str, unit: str) -> float | None:
     """What one of a column's unit is in m or rad. None if it is no unit for that column."""
     if not unit:
@@ -237,8 +259,11 @@ def _in_si_units(values: np.ndarray, columns: dict[str, _Column], lines: list[in
             known = "m, cm, mm or in" if is_length else "rad or deg"
             raise InputError(f"the unit '{column.unit:.40}' of the column {name} is unknown; it may be {known}")
 
-    greatest = MAX_VALUE if with_unit else _MAX_PLAIN_LENGTH if is_length else _MAX_PLAIN_ANGLE
-    for row, place in np.argwhere(abs(values) > greatest)[:1]:
+    greatest_plain = _MAX_PLAIN_LENGTH if is_length else _MAX_PLAIN_ANGLE
+    greatest = MAX_VALUE if with_unit else greatest_plain
+    too_large = np.argwhere(abs(values) > greatest)
+    if len(too_large):
+        row, place = too_large[0]
         name = list(columns)[place]
         unit, suffix = (METRES, "mm") if is_length else (RADIANS, "deg")
         header = ",".join(f"{each}_{suffix}" for each in columns)

@@ -1,6 +1,7 @@
 """A program's named points, and the grids that are made of them. Angles here are in rad."""
 
 import itertools
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ur5e_ik.errors import ConfigError, InputError, choices
-from ur5e_ik.formats.files import PathLike, read_yaml
+from ur5e_ik.formats.files import PathLike, named_from, read_yaml
 from ur5e_ik.formats.yaml_editing import edited_yaml, on_one_line
-from ur5e_ik.motion.program_format import VERSION, read_top_level
+from ur5e_ik.motion.program_format import VERSION, read_top_level, set_newest_version
 from ur5e_ik.motion.steps import STEP_TYPES
 from ur5e_ik.motion.written_steps import (
     ORIENTATIONS,
@@ -31,17 +32,13 @@ def read_points(
     path: PathLike, top_level: Mapping[str, Any], cell: Workcell | None
 ) -> tuple[dict[str, Point], list[str]]:
     """The `points` of the file that has these fields, or of the file that it names in their place; and warnings."""
-    written = top_level.get("points", {})
-    if isinstance(written, str):
-        path = Path(path).parent / Path(written).expanduser()
-        top_level = _top_level_of(path)
-        written = top_level.get("points", {})
-        if isinstance(written, str):
-            raise ConfigError(f"{path}: it must have the points itself, and not name yet another file")
+    if isinstance(top_level.get("points"), str):
+        path = named_from(path, top_level["points"])
+        top_level = _top_level_with_points(path)
     degrees = top_level.get("degrees", False)
     points = {}
     warnings = []
-    for name, given in written.items():
+    for name, given in top_level.get("points", {}).items():
         fields = given if isinstance(given, dict) else {"position": given}
         line = f"line {given.line}, " if hasattr(given, "line") else ""
         with with_place(f"{path}: {line}point '{name:.80}'"):
@@ -62,20 +59,15 @@ def save_point(path: PathLike, name: str, point: Point) -> Path:
 
     Returns the file that has it: the one that the program names for its points, if it does. Raises ConfigError.
     """
-    file = Path(path).expanduser()
-    top_level = _top_level_of(file) if file.is_file() else {}
+    file = Path(os.path.expanduser(path))
+    top_level = _top_level_of(file) if os.path.isfile(file) else {}
     if isinstance(top_level.get("points"), str):
-        file = file.parent / Path(top_level["points"]).expanduser()
-        top_level = _top_level_of(file) if file.is_file() else {}
-        if isinstance(top_level.get("points"), str):
-            raise ConfigError(f"{file}: it must have the points itself, and not name yet another file")
+        file = named_from(file, top_level["points"])
+        top_level = _top_level_with_points(file) if os.path.isfile(file) else {}
     if top_level.get("degrees"):
-        angles = [field for field in ("joints", "rpy", "rotvec") if field in point]
-        point = point | {field: np.degrees(point[field]).tolist() for field in angles}
+        point = in_degrees(point)
     with edited_yaml(file, f"version: {VERSION}\n", check=load_points) as content:
-        if "version" not in content:
-            content.insert(0, "version", VERSION)  # type: ignore[attr-defined]
-        content["version"] = VERSION
+        set_newest_version(content)
         if not content.get("points"):
             content["points"] = {}
         key = next((key for key in content["points"] if str(key) == name), name)
@@ -91,7 +83,14 @@ def read_point(fields: Any, degrees: bool) -> Point:
     return point
 
 
+def in_degrees(point: Point) -> Point:
+    """The point as a file with `degrees: true` has it."""
+    angles = [field for field in ("joints", "rpy", "rotvec") if field in point]
+    return point | {field: np.degrees(point[field]).tolist() for field in angles}
+
+
 def point_named(name: str, points: Mapping[str, Point]) -> Point:
+    """Raises InputError if there is none."""
     if name not in points:
         known = choices(name, points) if points else "list it under points, or store it by ur5e_ik teach"
         raise InputError(f"there is no point '{name:.80}'; {known}")
@@ -119,3 +118,11 @@ def _top_level_of(path: PathLike) -> dict[str, Any]:
     content = read_yaml(path, ConfigError)
     with with_place(str(path)):
         return read_top_level({} if content is None else content)
+
+
+def _top_level_with_points(path: PathLike) -> dict[str, Any]:
+    """That of the file which a program names for its points."""
+    top_level = _top_level_of(path)
+    if isinstance(top_level.get("points"), str):
+        raise ConfigError(f"{path}: it must have the points itself, and not name yet another file")
+    return top_level

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ur5e_ik.errors import ConfigError, InputError, choices
-from ur5e_ik.formats.files import MAX_YAML, PathLike, parse_yaml, read_text
+from ur5e_ik.formats.files import MAX_YAML, PathLike, named_from, parse_yaml, read_text
 from ur5e_ik.motion.moves import MAX_PATH_POSES, MAX_STEPS, Move, MovePath
 from ur5e_ik.motion.points import POINT_FIELDS, Point, grid_points, point_named, read_point, read_points, shifted
 from ur5e_ik.motion.program_format import STEP_TYPES_OF_VERSION_1, STEPS, read_top_level, require_version_2
@@ -141,9 +140,8 @@ class _Reader:
                 self.read_steps(fields["steps"], points, (*rounds, f"round {index + 1} of {count}"))
             return
         name = fields.get("as", _GRID_POINT)
-        for index, point in enumerate(
-            grid_points(self._first_of_grid(fields, points), fields["counts"], fields["spacing"])
-        ):
+        first = self._first_of_grid(fields, points)
+        for index, point in enumerate(grid_points(first, fields["counts"], fields["spacing"])):
             self.read_steps(fields["steps"], {**points, name: point}, (*rounds, f"{name} {index + 1} of {count}"))
 
     def _first_of_grid(self, fields: Mapping[str, Any], points: Points) -> Point:
@@ -169,7 +167,7 @@ class _Reader:
         try:
             fields = _resolved(kind, in_radians(kind, values) if self._degrees else values, points)
             if "file" in fields:
-                fields["file"] = Path(self._path).parent / Path(fields["file"]).expanduser()
+                fields["file"] = named_from(self._path, fields["file"])
             move = make_move(kind, fields | {"name": name})
             check_move(move)
         except (InputError, ConfigError) as error:

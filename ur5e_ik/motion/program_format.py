@@ -44,6 +44,14 @@ def read_top_level(content: Any) -> dict[str, Any]:
     return top_level
 
 
+def set_newest_version(content: Any) -> None:
+    """Give content from `load_for_editing` the newest version, at its top unless it names one already."""
+    if "version" not in content:
+        content.insert(0, "version", VERSION)
+    content["version"] = VERSION
+
+
 def require_version_2(feature: str, version: float) -> None:
+    """Raise InputError if a file of this version cannot have the feature."""
     if version < 2:
         raise InputError(f"'{feature}' needs 'version: 2' at the top of the file")

@@ -20,6 +20,8 @@ T = TypeVar("T")
 MAX_MASS = 1000.0  # kg
 
 _MAX_COORDINATE = 1e6  # m or rad
+# m; checking a tick takes longer the longer the arm's shapes are. One that was given in mm still loads, with a warning.
+_MAX_CAPSULE_COORDINATE = 1e4
 _MIN_PLANE_NORMAL = 1e-9  # the length of (a, b, c)
 _MIN_MESH_SCALE = 1e-9
 _MAX_MESH_SCALE = 1e3
@@ -106,6 +108,8 @@ def is_false(value: Any) -> bool:
 
 def _likely_causes(value: Any, readers_cause: str) -> list[str]:
     """Why a value was refused: what its reader said, if anything, and any decimal comma that it seems to have."""
+    if value is None:
+        return ['it has no value at all; empty text is written "", and an empty list []']
     causes = []
     if readers_cause:
         causes.append(readers_cause)
@@ -244,6 +248,12 @@ def _read_text(value: Any) -> str:
     return str(value)
 
 
+def _read_path(value: Any) -> str:
+    path = _read_text(value)
+    os.fsencode(path)  # raises a ValueError for text that no file's name can hold
+    return require("\0" not in path, path)
+
+
 def _read_name(value: Any) -> str:
     """Any text, even an unquoted `no` or `1.10`."""
     if isinstance(value, int | float):
@@ -278,7 +288,7 @@ def _read_assignments(value: Any) -> tuple[str, ...]:
     for item in _read_names(value):
         text = item.strip()
         if text:
-            assignments += re.split(rf"\s+(?={_ASSIGNMENT_START})", text)
+            assignments += re.split(rf"(?<!\s)\s+(?={_ASSIGNMENT_START})", text)
     for assignment in assignments:
         if not re.match(_ASSIGNMENT_START, assignment):
             raise ValueError(f"{assignment!r:.60} is not name:=value")
@@ -287,7 +297,7 @@ def _read_assignments(value: Any) -> tuple[str, ...]:
 
 SWITCH = ValueType("true or false", _read_switch)
 TEXT = ValueType("text", _read_text)
-PATH = ValueType("a path", _read_text)
+PATH = ValueType("a path", _read_path)
 NAME = ValueType("a name", _read_name)
 NAMES = ValueType("a list of names", _read_names)
 TOPIC = ValueType("a ROS name", _read_topic)
@@ -325,6 +335,8 @@ def _read_capsules(value: Any) -> tuple[float, ...]:
         items = [entry for row in items for entry in row]
     lengths = [count * _NUMBERS_PER_CAPSULE for count in range(1, MAX_CAPSULES + 1)]
     capsules = _read_list(items, COORDINATE, lengths)
+    if max(map(abs, capsules)) > _MAX_CAPSULE_COORDINATE:
+        raise ValueError(f"its numbers must be within {_MAX_CAPSULE_COORDINATE:g} m")
     return require(min(capsules[CAPSULE_RADII]) >= MIN_RADIUS, capsules)
 
 
@@ -333,7 +345,7 @@ def _is_capsule_row(item: Any) -> bool:
 
 
 def _read_mesh_file(value: Any) -> str:
-    path = _read_text(os.fspath(value) if isinstance(value, os.PathLike) else value)
+    path = _read_path(os.fspath(value) if isinstance(value, os.PathLike) else value)
     return require(bool(path.strip()), path)
 
 

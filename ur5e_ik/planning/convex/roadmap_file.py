@@ -1,6 +1,7 @@
 """A roadmap's file, which is JSON. docs/roadmaps.md describes it."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.atomic_write import write_atomically
-from ur5e_ik.formats.files import PathLike, read_text
+from ur5e_ik.formats.files import MEBIBYTE, PathLike, read_text, too_large
 from ur5e_ik.numerics.poses import finite_vector
 from ur5e_ik.planning.convex.region import Region
 from ur5e_ik.planning.convex.region_graph import RegionGraph
@@ -16,10 +17,12 @@ from ur5e_ik.planning.convex.region_graph import RegionGraph
 FORMAT = "ur5e_ik roadmap"
 VERSION = 1
 MAX_REGIONS = 500
-_MAX_SIZE = 64 * 2**20  # bytes
+_MAX_SIZE = 64 * MEBIBYTE
 
 
 class SavedRoadmap(NamedTuple):
+    """What a roadmap's file holds. The `fingerprint` is that of the scene that it was built for."""
+
     graph: RegionGraph
     joint_names: list[str]
     fingerprint: str
@@ -47,52 +50,66 @@ def write_roadmap(path: PathLike, saved: SavedRoadmap) -> None:
         "seed_joints": saved.seed_joints,
         "regions": regions,
     }
-    write_atomically(Path(path).expanduser().resolve(), (json.dumps(content) + "\n").encode(), InputError)
+    encoded = f"{json.dumps(content)}\n".encode()
+    if len(encoded) > _MAX_SIZE:  # it could not be read again
+        raise InputError(f"{path}: the roadmap {too_large(_MAX_SIZE)}; build it with fewer regions")
+    write_atomically(Path(os.path.realpath(os.path.expanduser(path))), encoded, InputError)
 
 
 def read_roadmap(path: PathLike) -> SavedRoadmap:
     """Raises InputError."""
     text = read_text(path, InputError, _MAX_SIZE)
     try:
-        return _roadmap_in(json.loads(text))
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not a roadmap, which is JSON: {error}") from None
+    try:
+        return _roadmap_in(content)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: is not a roadmap, which is JSON: {error}") from None
-    except KeyError as error:
-        raise InputError(f"{path}: the roadmap is damaged: {error} is missing") from None
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{path}: the roadmap is damaged: {error}") from None
 
 
 def _roadmap_in(content: Any) -> SavedRoadmap:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError("is not a roadmap; `ur5e_ik roadmap` and Roadmap.save write those")
-    if content["version"] != VERSION:
-        raise InputError(
-            f"is a roadmap of version {content['version']!r:.20}, and this release reads version {VERSION}"
-        )
-    if not 1 <= len(content["regions"]) <= MAX_REGIONS:
-        raise InputError(f"has {len(content['regions'])} regions, and a roadmap has from 1 to {MAX_REGIONS}")
-    names = [str(name) for name in content["joint_names"]]
+    version = _field(content, "version")
+    if version != VERSION:
+        raise InputError(f"is a roadmap of version {version!r:.20}, and this release reads version {VERSION}")
+    entries = _field(content, "regions", list)
+    if not 1 <= len(entries) <= MAX_REGIONS:
+        raise InputError(f"has {len(entries)} regions, and a roadmap has from 1 to {MAX_REGIONS}")
+    names = [str(name) for name in _field(content, "joint_names", list)]
     graph = RegionGraph()
-    for entry in content["regions"]:
-        region = Region(entry["A"], entry["b"], entry["seed"], entry["max_colliding"], entry["confidence"])
+    for entry in entries:
+        region = Region(*(_field(entry, name) for name in ("A", "b", "seed", "max_colliding", "confidence")))
         if graph.regions and len(region.seed) != len(graph.regions[0].seed):
             raise InputError("its regions differ in their number of coordinates")
-        graph.add(region, dict(_overlap(graph, region, other, point) for other, point in entry["overlaps"]))
-    seed_joints = content["seed_joints"]
+        graph.add(region, dict(_overlap(graph, region, given) for given in _field(entry, "overlaps", list)))
+    seed_joints = _field(content, "seed_joints", list | None)
     if seed_joints is not None:
-        pairs = zip(seed_joints, graph.regions, strict=True)
-        seed_joints = [finite_vector(q, len(names), "a row of seed_joints").tolist() for q, _ in pairs]
+        if len(seed_joints) != len(entries):
+            raise InputError(f"has {len(entries)} regions, but {len(seed_joints)} rows of seed_joints")
+        seed_joints = [finite_vector(q, len(names), "a row of seed_joints").tolist() for q in seed_joints]
     elif len(graph.regions[0].seed) != len(names):
         raise InputError("its regions do not have a coordinate for each joint")
-    return SavedRoadmap(graph, names, str(content["fingerprint"]), seed_joints)
+    return SavedRoadmap(graph, names, str(_field(content, "fingerprint")), seed_joints)
 
 
-def _overlap(graph: RegionGraph, region: Region, other: Any, given: Any) -> tuple[int, np.ndarray]:
+def _field(mapping: Any, name: str, kind: Any = object) -> Any:
+    """The value of this name in a JSON object, which must be of the type `kind`."""
+    if not isinstance(mapping, dict) or name not in mapping:
+        raise InputError(f"the roadmap is damaged: '{name}' is missing")
+    if not isinstance(mapping[name], kind):
+        raise InputError(f"the roadmap is damaged: '{name}' cannot be {mapping[name]!r:.60}")
+    return mapping[name]
+
+
+def _overlap(graph: RegionGraph, region: Region, given: Any) -> tuple[int, np.ndarray]:
     """The number of an earlier region, which a JSON tool may have made a float, and a point in both."""
-    point = finite_vector(given, len(region.seed), "the point of an overlap")
+    if not isinstance(given, list) or len(given) != 2:
+        raise InputError(f"an overlap is a region's number and a point, not {given!r:.60}")
+    other = given[0]
+    point = finite_vector(given[1], len(region.seed), "the point of an overlap")
     is_earlier = other in range(len(graph.regions))
     if not (is_earlier and region.contains(point) and graph.regions[int(other)].contains(point)):
         raise InputError(

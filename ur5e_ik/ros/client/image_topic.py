@@ -135,6 +135,8 @@ def _converted(pixels: np.ndarray, pixel_format: str) -> np.ndarray:
     """To RGB, from a format that FFmpeg knows."""
     av = import_extra("av", "episodes")
     height, width, _ = pixels.shape
+    if pixel_format.startswith("bayer") and height % 2:  # FFmpeg may abort the process at a row that is left over
+        raise InputError(f"it has {height} rows, and a Bayer image must have an even number")
     try:
         frame = av.VideoFrame(width, height, pixel_format)
         plane = frame.planes[0]

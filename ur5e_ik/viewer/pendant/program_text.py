@@ -1,26 +1,22 @@
 """A program as the text of its file. Edits keep what the pendant cannot write itself, such as loops and comments."""
 
-import io
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from ur5e_ik.errors import ConfigError
 from ur5e_ik.formats.files import meaning_of, parse_yaml
-from ur5e_ik.formats.yaml_editing import on_one_line
-from ur5e_ik.motion.points import Point, read_points
-from ur5e_ik.motion.program_format import VERSION, read_top_level
+from ur5e_ik.formats.yaml_editing import edited_text, load_for_editing, on_one_line
+from ur5e_ik.motion.points import Point, in_degrees, read_points
+from ur5e_ik.motion.program_format import VERSION, read_top_level, set_newest_version
 from ur5e_ik.motion.written_steps import with_place
 from ur5e_ik.viewer.pendant.step_forms import step_in_words
 
 EMPTY = f"version: {VERSION}\ndegrees: true\n"
-_NO_WRAPPING = 10_000  # columns
-_ANGLES = ("joints", "rpy", "rotvec")
 _DECIMALS = 6  # a micrometre
 
 
@@ -93,10 +89,9 @@ class ProgramText:
         return sum(getattr(step, "line", 0) <= line for step in self.steps) - 1
 
     def _written(self, point: Point) -> Any:
-        written = dict(point)
+        written = in_degrees(point) if self.degrees else dict(point)
         for field in written.keys() - {"frame"}:
-            values = np.degrees(point[field]) if self.degrees and field in _ANGLES else point[field]
-            written[field] = np.round(values, _DECIMALS).tolist()
+            written[field] = np.round(written[field], _DECIMALS).tolist()
         return on_one_line(written)
 
     def _with_steps(self, change: Callable[[CommentedSeq], object]) -> "ProgramText":
@@ -108,23 +103,12 @@ class ProgramText:
         return self._edited(edit)
 
     def _edited(self, edit: Callable[[CommentedMap], None]) -> "ProgramText":
-        yaml = YAML()
-        yaml.preserve_quotes = True
-        yaml.width = _NO_WRAPPING
-        yaml.indent(mapping=2, sequence=4, offset=2)
-        try:
-            content = yaml.load(self.text) or CommentedMap()
-        except YAMLError as error:
-            raise ConfigError(f"{self._file.name}: cannot be edited: {' '.join(str(error).split())}") from None
+        content = load_for_editing(self.text, self._file.name) or CommentedMap()
         if isinstance(content, list):  # the steps alone
             content = CommentedMap(steps=content)
-        if "version" not in content:
-            content.insert(0, "version", VERSION)
-        content["version"] = VERSION
+        set_newest_version(content)
         edit(content)
-        output = io.StringIO()
-        yaml.dump(content, output)
-        return ProgramText(output.getvalue(), self._file)
+        return ProgramText(edited_text(content), self._file)
 
 
 def _points_named(written: Any) -> Iterator[str]:
