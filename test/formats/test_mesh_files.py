@@ -5,26 +5,11 @@ import sys
 import numpy as np
 import pytest
 import trimesh
+from fuzzer import DAE, OBJ, STL
 
 from ur5e_ik.errors import ConfigError, ModelError
 from ur5e_ik.formats import meshes
 from ur5e_ik.formats.meshes import find_mesh, read_triangles
-
-# A square of 100 units, moved 50 up by its node. Its material does not exist.
-SQUARE_IN_MILLIMETRES = """<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
-<asset><unit name="mm" meter="0.001"/><up_axis>Y_UP</up_axis></asset>
-<library_geometries><geometry id="g"><mesh>
-<source id="p"><float_array id="a" count="12">0 0 0 100 0 0 100 100 0 0 100 0</float_array>
-<technique_common><accessor source="#a" count="4" stride="3">
-<param name="X" type="float"/><param name="Y" type="float"/><param name="Z" type="float"/>
-</accessor></technique_common></source>
-<vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
-<polylist count="1" material="m"><input semantic="VERTEX" source="#v" offset="0"/><vcount>4</vcount><p>0 1 2 3</p>
-</polylist></mesh></geometry></library_geometries>
-<library_visual_scenes><visual_scene id="s"><node id="n"><translate>0 0 50</translate><instance_geometry url="#g">
-<bind_material><technique_common><instance_material symbol="m" target="#gone"/></technique_common></bind_material>
-</instance_geometry></node></visual_scene></library_visual_scenes>
-<scene><instance_visual_scene url="#s"/></scene></COLLADA>"""
 
 
 @pytest.mark.parametrize(("suffix", "size"), [("STL", (1, 2, 3)), ("obj", (1, 2, 3)), ("glb", (1, 3, 2))])
@@ -37,8 +22,22 @@ def test_each_format_is_read_and_glb_is_turned_upright(tmp_path, suffix, size):
     assert triangles[..., 2].min() == 0.0
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["\ufeff" + OBJ + "v 9 9 9\n", OBJ.replace("\nf", "\n  f", 1), " " + OBJ.replace(" ", "\t"), "# rev 1,2\n" + OBJ],
+)
+def test_no_line_of_an_obj_file_is_lost(tmp_path, text):
+    (tmp_path / "a.obj").write_text(text, encoding="utf-8")
+    triangles = sorted(sorted(corners) for corners in read_triangles(tmp_path / "a.obj").tolist())
+    assert triangles == [
+        [[0, 0, 0], [0, 0, 3], [1, 0, 0]],
+        [[0, 0, 0], [0, 2, 0], [1, 2, 0]],
+        [[0, 0, 0], [1, 0, 0], [1, 2, 0]],
+    ]
+
+
 def test_dae_has_its_unit_and_its_nodes_applied_but_not_its_up_axis(tmp_path):
-    (tmp_path / "square.dae").write_text(SQUARE_IN_MILLIMETRES)
+    (tmp_path / "square.dae").write_text(DAE)
     triangles = read_triangles(tmp_path / "square.dae")
     assert triangles.min(axis=(0, 1)) == pytest.approx([0.0, 0.0, 0.05])
     assert triangles.max(axis=(0, 1)) == pytest.approx([0.1, 0.1, 0.05])
@@ -53,9 +52,13 @@ def test_dae_has_its_unit_and_its_nodes_applied_but_not_its_up_axis(tmp_path):
         ("a.stl", b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         ("a.obj", b"v 0 0 nan\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "not finite"),
         ("a.glb", b"glTF and no more", "not valid GLB"),
-        ("a.dae", SQUARE_IN_MILLIMETRES.replace('url="#g"', 'url="#h"').encode(), "not valid DAE"),
+        ("a.dae", DAE.replace('url="#g"', 'url="#h"').encode(), "not valid DAE"),
+        ("a.dae", DAE.replace("0.001", "0,001").encode(), "<unit meter>: .*decimals with a point"),
+        ("a.stl", STL.replace(".", ",").encode(), "decimal commas"),
+        ("a.obj", OBJ.replace("v 0 0 0", "v 0 0,5 0").encode(), "decimal commas"),
+        ("a.stl", (2 * STL)[:-20].encode(), "cut short"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_a_bad_file_is_refused_by_name(tmp_path, name, content, problem):
     (tmp_path / name).write_bytes(content)
@@ -68,8 +71,11 @@ def test_the_limits_and_a_missing_library_are_named(tmp_path, monkeypatch):
     trimesh.creation.box().export(path)
     monkeypatch.setattr(meshes, "MAX_TRIANGLES", 11)
     with pytest.raises(ModelError, match="over 11 triangles"):
-        read_triangles(path)
+        meshes.parse_triangles(trimesh.creation.box().export(file_type="obj").encode(), "box.obj")
     monkeypatch.setitem(sys.modules, "trimesh", None)
+    with pytest.raises(ModelError, match="over 11 triangles"):  # by its header, before it is parsed
+        read_triangles(path)
+    monkeypatch.setattr(meshes, "MAX_TRIANGLES", 12)
     with pytest.raises(ModelError, match="needs trimesh: install the meshes extra"):
         read_triangles(path)
     monkeypatch.setattr(meshes, "MAX_MESH_FILE", 100)
