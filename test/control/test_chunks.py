@@ -7,6 +7,7 @@ import pytest
 from support import H, distance, shifted
 
 from ur5e_ik import Code, Controller, InputError, MoveError, WaitTimeoutError
+from ur5e_ik.control.move_result import ChunkResult
 
 PAN = np.eye(6)[0]
 TIMES = [0.4, 0.8, 1.2]
@@ -32,7 +33,7 @@ def test_a_chunk_ends_at_rest_on_its_last_point(follow):
         chunk.wait(0.6)
     assert (chunk.done(), chunk.result) == (False, None)
     assert (chunk.progress, chunk.time_remaining) == pytest.approx((0.5, 0.6), abs=0.03)
-    assert chunk.wait() == chunk.result == (Code.SUCCESS, "arrived")
+    assert chunk.wait() == chunk.result == ChunkResult(Code.SUCCESS, "arrived")
     assert distance(arm.tool_pose, target) < 1e-4
     assert (chunk.progress, chunk.time_remaining, arm.status.state) == (1, 0, "idle")
     assert 1.2 <= arm.now() < 1.7
@@ -116,7 +117,7 @@ def test_a_newer_command_takes_the_gripper_and_leaves_the_arm(follow):
 def test_a_chunk_during_a_move_a_fault_or_a_reset_says_so(follow):
     arm = Controller()
     arm.move_j(H + 0.4, wait=False)
-    assert follow(arm, gripper=0.0).result == (
+    assert follow(arm, gripper=0.0).result == ChunkResult(
         Code.PREEMPTED,
         "refused, since setpoints are ignored until the move ends",
     )

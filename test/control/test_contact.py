@@ -111,7 +111,7 @@ def test_with_a_force_limit_nothing_moves_without_the_sensor(contact):
     rig = contact(max_tool_force=30)
     rig.is_silent = True
     rig.run(0.5, lambda time: time > 0.2 and rig.arm.set_pose(shifted(rig.arm.tool_pose, (0, 0, 0.1))))
-    assert np.array_equal(rig.arm.commanded_joints, H)
+    assert np.array_equal(rig.arm.observe().commanded_joints, H)
     assert (rig.arm.status.state, rig.arm.status.reason) == ("blocked", "force_sensor")
     assert failure_of(rig, rig.arm.move_j(H + 0.1, wait=False)).code == Code.SENSOR_FAULT
     rig.arm.configure({"max_tool_force": 0})

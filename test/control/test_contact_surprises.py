@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from support import shifted
 
 from ur5e_ik import Code, ConfigError, Controller, MoveError
+from ur5e_ik.control.hosted import HostedController
 
 NOTHING = np.zeros(6)
 TOOLS = {"light": {"payload": [1, 0, 0, 0]}, "heavy": {"payload": [5, 0, 0, 0]}}
@@ -14,7 +15,7 @@ TOOLS = {"light": {"payload": [1, 0, 0, 0]}, "heavy": {"payload": [5, 0, 0, 0]}}
 
 def sensing(**parameters):
     """A controller whose sensor has been zeroed, and which takes long steps."""
-    arm = Controller(rate=25, **parameters)
+    arm = HostedController(rate=25, **parameters)
     feel(arm, NOTHING, 0.5)
     return arm
 
@@ -85,7 +86,7 @@ def test_a_clutch_does_not_make_up_for_the_time_in_which_setpoints_were_ignored(
 
 
 def test_a_stop_of_hand_guiding_holds_nothing_back():
-    arm = Controller()
+    arm = HostedController()
     arm.set_compliance(stiffness=NOTHING)
     arm.step()
     arm.stop()

@@ -3,15 +3,17 @@
 import copy
 import inspect
 import pickle
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from support import H, distance, shifted
+from support import ROOT, H, distance, shifted
 
 from ur5e_ik import Code, ConfigError, Controller, Error, InputError, MoveError, WaitTimeoutError
 from ur5e_ik.control import robot_link
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.sources import move_goal
 from ur5e_ik.control.verbs import ArmVerbs
 from ur5e_ik.planning import Grip, MoveJ, MoveL
@@ -87,6 +89,8 @@ def test_changing_a_result_changes_nothing_else():
     result = arm.step()
     result.joints[:] = 99.0
     arm.joints[:] = 99.0
+    arm.joint_names.append("gripper")
+    assert len(arm.joint_names) == len(H)
     assert result.status.reason == "none"
     assert arm.step().joints == pytest.approx(H)
 
@@ -127,7 +131,7 @@ def test_a_handle_that_is_copied_with_its_controller_belongs_to_the_copy():
     assert arm.joints == pytest.approx(H)
 
 
-def test_it_needs_no_ros_thread_or_process(tmp_path):
+def test_it_needs_no_ros_thread_or_process_and_loads_no_feature_that_is_not_used(tmp_path):
     script = f"""
 import sys, threading
 
@@ -141,15 +145,23 @@ arm.move_j({np.array(BEYOND_THE_WALL).tolist()}, plan_around=True)
 arm.move_l([0, 0, 0.05], relative=True, dry_run=True)
 arm.gripper("close")
 assert threading.active_count() == 1 and "rclpy" not in sys.modules
+unused = ("control.contact", "control.hosted", "control.replay", "control.outputs.pacer", "episodes.layout")
+unused += ("control.sources.hands_follower", "tracking.compliance.admittance")
+assert not [name for name in unused if "ur5e_ik." + name in sys.modules]
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 def test_it_has_each_verb_with_the_arguments_of_the_client():
     for name, verb in inspect.getmembers(ArmVerbs, inspect.isfunction):
-        shared = list(inspect.signature(verb).parameters)
-        assert list(inspect.signature(getattr(Controller, name)).parameters)[: len(shared)] == shared
+        assert list(inspect.signature(getattr(Controller, name)).parameters) == list(inspect.signature(verb).parameters)
     assert not inspect.isabstract(Controller)
+
+
+def test_the_manual_names_all_that_it_has_beyond_the_verbs():
+    section = (ROOT / "docs" / "controller.md").read_text().partition("## What is public")[2].partition("\n## ")[0]
+    own = {name for name in {*dir(Controller())} - {*dir(ArmVerbs)} if not name.startswith("_")}
+    assert own == set(re.findall(r"`([a-z_]+)`", section)) - {"world"}
 
 
 def test_a_move_that_is_not_waited_for_gets_on_with_each_step():
@@ -250,7 +262,7 @@ def test_a_mistake_names_its_cause_and_moves_nothing(mistake, error, words):
 
 
 def test_once_shut_down_it_takes_no_move_and_no_grip():
-    arm = Controller()
+    arm = HostedController()
     arm.shut_down()
     for verb in (lambda: arm.move_j(H + 0.1), lambda: arm.gripper("close")):
         with pytest.raises(MoveError, match="shutting down"):

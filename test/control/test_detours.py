@@ -9,8 +9,8 @@ from rig import START
 from support import H, angle, distance, shifted
 
 from ur5e_ik.control.sources.detour import MAX_REPLANS
+from ur5e_ik.motion.tilt import tilts
 from ur5e_ik.planning import Code, Grip, MoveJ, MoveL
-from ur5e_ik.planning.charts.chart import tilts
 from ur5e_ik.planning.jobs import Job, finish
 from ur5e_ik.planning.plan_runner import InlinePlanRunner, answer_to
 

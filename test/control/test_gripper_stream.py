@@ -97,7 +97,7 @@ def test_a_grip_waits_for_the_users_own_fingers():
     fingers.run(0.3)
     assert not grip.done()
     fingers.run(0.4)
-    assert grip.wait()[2:] == (0.03, True)
+    assert (grip.wait().width, grip.wait().holding) == (0.03, True)
     seen = arm.observe()
     assert (seen.gripper_width, seen.commanded_gripper_width) == (0.03, 0)
     with pytest.raises(ur5e_ik.Error, match="gripper_width="):

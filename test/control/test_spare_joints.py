@@ -114,7 +114,7 @@ def test_by_default_it_rests_where_it_was_put_by_its_joints(how):
     for steps in (moves, moves[-4:]):
         handle = arm.move_sequence(steps, wait=False)
         while not handle.done():
-            arm.step(joints=arm.commanded_joints if how == "robot" else None)
+            arm.step(joints=arm.observe().commanded_joints if how == "robot" else None)
         assert handle.wait().message == "arrived"
         assert arm.joints == pytest.approx(ELBOW_OUT, abs=1e-4)
 

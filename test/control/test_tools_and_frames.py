@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from support import H, angle, distance, pose, shifted
 
 from ur5e_ik import Code, ConfigError, Controller, InputError, MoveError
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.planning import Attach, MoveL, SetTool
 from ur5e_ik.scene.tools import payload_of
 
@@ -66,7 +67,7 @@ def test_the_tool_does_not_change_under_a_moving_arm():
 
 
 def test_a_goal_that_waits_is_planned_for_the_tool_that_it_will_have():
-    arm = Controller(tools=TOOLS)
+    arm = HostedController(tools=TOOLS)
     motion = arm.submit([MoveL(pose((0.4, 0.2, 0.3)))])
     arm.set_tool("pin")
     motion.wait()

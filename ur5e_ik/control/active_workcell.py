@@ -3,8 +3,9 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 
-from ur5e_ik.control.contact.governors import Governors
+from ur5e_ik.control.command_stage import CommandStage
 from ur5e_ik.control.evasive_stop import evade
+from ur5e_ik.control.governors import Governors
 from ur5e_ik.control.sources.command_source import CommandSource
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.scene.attachments import Attachments
@@ -15,16 +16,19 @@ from ur5e_ik.settings import Settings
 
 
 class ActiveWorkcell:
-    """Hands each new workcell to the governor and the command sources.
+    """Hands each new workcell to the governor, the command sources and the `stage` between them.
 
     `settings` are those that were asked for. `limits` are the governor's, which lag behind lowered ones until a running
     move has slowed to them.
     """
 
-    def __init__(self, cell: Workcell, governors: Governors, sources: Sequence[CommandSource]) -> None:
+    def __init__(
+        self, cell: Workcell, governors: Governors, sources: Sequence[CommandSource], stage: CommandStage
+    ) -> None:
         self.cell = cell
         self.settings = cell.settings
         self.limits = cell.limits
+        self.stage = stage
         self._governors = governors
         self._sources = sources
         self._was_within_limits = False
@@ -118,6 +122,7 @@ class ActiveWorkcell:
         self.cell = cell
         for source in self._sources:
             source.use(cell)
+        self.stage.use(cell)
 
     def _ramp_limits(self, is_move_running: bool) -> None:
         """The governor gets new limits once a running move has slowed to them, and held that pace for a tick.

@@ -7,9 +7,10 @@ import numpy as np
 
 from ur5e_ik.control.active_workcell import ActiveWorkcell
 from ur5e_ik.control.cloud_watchdog import CloudWatchdog
-from ur5e_ik.control.contact.governors import Governors
-from ur5e_ik.control.contact.stage import ContactStage
+from ur5e_ik.control.command_stage import CommandStage
 from ur5e_ik.control.controller_status import ControllerSnapshot, Notices
+from ur5e_ik.control.governors import Governors
+from ur5e_ik.control.outcomes import PREEMPTED
 from ur5e_ik.control.robot_link import LinkUpdate, RobotLink, monitor_for
 from ur5e_ik.control.sources.command_source import CommandSource, Tick
 from ur5e_ik.control.sources.move_executor import MoveExecutor
@@ -23,7 +24,6 @@ from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import SHUTTING_DOWN, Condition, Outcome
 
-_OVERRULED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _MOVED_BY_OTHERS = Outcome(Code.ROBOT_FAULT, "something else moved the arm")
 _TOOL_CHANGED = Outcome(Code.PREEMPTED, "the tool was changed")
 _SETTLED_SHARE = 0.1  # of goal_tolerance
@@ -35,22 +35,18 @@ _NO_NOTICES = Notices()
 class Arbiter:
     """Goals come first, and then the `other_sources` in their order. The last of those brakes when none is busy.
 
-    A tick is `begin_tick`, then `choose_source().step(arbiter.tick)`, then `link.commanded`.
+    A tick is `begin_tick`, then `choose_source().step(arbiter.tick)`, then `link.commanded`. The `stage` between
+    the sources and the governor does nothing, until `use_stage`.
     """
 
     def __init__(
-        self,
-        cell: Workcell,
-        governors: Governors,
-        executor: MoveExecutor,
-        other_sources: Sequence[CommandSource],
-        contact: ContactStage,
+        self, cell: Workcell, governors: Governors, executor: MoveExecutor, other_sources: Sequence[CommandSource]
     ) -> None:
         self.governors = governors
-        self.contact = contact
+        self.stage = CommandStage()
         self._executor = executor
         self._sources = (executor, *other_sources)
-        self.workcell = ActiveWorkcell(cell, governors, (*self._sources, contact))
+        self.workcell = ActiveWorkcell(cell, governors, self._sources, self.stage)
         self.link = RobotLink(governors)
         self.late_ticks = LateTicks(cell.limits.period)
         self.cloud_watchdog = CloudWatchdog()
@@ -64,15 +60,18 @@ class Arbiter:
         self._bad_input = ""
         self._bad_input_ticks = 0
 
+    def use_stage(self, stage: CommandStage) -> None:
+        """Put a stage in place of the one that does nothing."""
+        self.stage = stage
+        self.workcell.stage = stage
+
     def takes_setpoints(self) -> bool:
-        """False while a goal is planned or runs, during a fault, after lost compliance, and once shutting down."""
-        has_fault = self.link.fault is not None or self.contact.blocking_problem() is not None
-        has_lost_compliance = self.contact.lost.cause is not None
-        return not (self._executor.is_busy() or self.is_shutting_down or has_fault or has_lost_compliance)
+        """False while a goal is planned or runs, during a fault, if the stage refuses them, and once shutting down."""
+        return self.setpoint_refusal() is None
 
     def setpoint_refusal(self) -> Outcome | None:
         """Why it takes no setpoints, if so."""
-        return self._refusal() or (_HAS_A_MOVE if self._executor.is_busy() else self.contact.lost.setpoint_refusal())
+        return self._refusal() or (_HAS_A_MOVE if self._executor.is_busy() else self.stage.setpoint_refusal())
 
     def check_takes_goals(self) -> None:
         """Raises MoveError during a fault, and once shutting down."""
@@ -94,7 +93,7 @@ class Arbiter:
         self.stop_count += 1
         for source in self._sources:
             source.stop(outcome)
-        self.contact.stop(outcome)
+        self.stage.stop(outcome)
 
     def commanded_joints(self) -> np.ndarray:
         return self.governors.real.q
@@ -106,7 +105,7 @@ class Arbiter:
 
     def reconfigure(self, settings: Settings, prepared: Workcell | None) -> None:
         """Take settings whose live parameters have changed. Raises ConfigError if the tool may not change now."""
-        self.contact.check_settings(self.workcell.settings, settings)
+        self.stage.check_settings(self.workcell.settings, settings)
         tool = Tool.in_use(settings)
         earlier_tool = Tool.in_use(self.workcell.settings)
         if tool != earlier_tool:
@@ -142,11 +141,12 @@ class Arbiter:
         monitor = self.link.monitor
         if monitor is not None:
             monitor.limits = self.workcell.limits
-            has_work = any(source.is_busy() for source in self._sources) or self.contact.is_busy()
+            has_work = any(source.is_busy() for source in self._sources) or self.stage.is_busy()
             self._act_on(self.link.update(report, is_robot_paused, interval, has_work))
             self._fail_if_stuck(wanted_scale)
-        if self.contact.sense.sensor.is_expected:
-            self._read_sensor(interval)
+        failure = self.stage.begin_tick(interval, None if monitor is None else monitor.joints)
+        if failure is not None:
+            self._stop_for_stage(failure)
         self.speed_scale = wanted_scale if self.link.is_sending else 0.0
         if monitor is not None:
             q = self.governors.real.q
@@ -157,22 +157,21 @@ class Arbiter:
     def choose_source(self) -> CommandSource:
         """The source that issues this tick's command, once all have taken in their background work."""
         self.workcell.update(is_move_running=self._executor.running is not None)
-        self.contact.update(self.link.measured_joints())
+        self.stage.update(self.link.measured_joints())
         for source in self._sources:
-            source.poll(self.link.is_sending and not self.contact.is_releasing)
+            source.poll(self.link.is_sending and not self.stage.is_releasing)
         chosen = self.active_source()
         was_overruling = self._is_overruling
         self._is_overruling = chosen is not self._sources[-1] and chosen.has_taken_over()
         if self._is_overruling:
             self.stop_count += not was_overruling
             for source in self._sources[self._sources.index(chosen) + 1 :]:
-                source.stop(_OVERRULED)
-        self.contact.source = chosen
-        return self.contact if self.governors.are_apart else chosen
+                source.stop(PREEMPTED)
+        return self.stage.choose(chosen)
 
     def driver(self) -> CommandSource:
-        """What issues the commands: the active source, or the contact stage in its place."""
-        return self.contact if self.governors.are_apart else self.active_source()
+        """What issues the commands: the active source, or the stage in its place."""
+        return self.stage.stand_in() or self.active_source()
 
     def active_source(self) -> CommandSource:
         """The first that is busy, or else the last."""
@@ -206,7 +205,7 @@ class Arbiter:
             self.speed_scale,
             self.link.snapshot,
             notices,
-            self.contact.contact_snapshot(),
+            self.stage.contact_snapshot(),
         )
 
     def _refusal(self) -> Outcome | None:
@@ -215,18 +214,12 @@ class Arbiter:
             return SHUTTING_DOWN
         if self.link.fault is not None:
             return Outcome(Code.ROBOT_FAULT, self.link.fault)
-        problem = self.contact.blocking_problem()
-        return None if problem is None else Outcome(Code.SENSOR_FAULT, problem)
+        return self.stage.refusal()
 
-    def _read_sensor(self, interval: float) -> None:
-        sense = self.contact.sense
-        sense.sensor.tick(interval, self.workcell.settings.wrench_timeout)
-        sense.place(self.workcell.cell, self.joints())
-        failure = self.contact.sensor_failure()
-        if failure is not None:
-            self.stop(failure)
-            if self.contact.lost.cause is None:  # which would say so itself
-                self.report_bad_input(f"the arm was stopped: {failure.message}")
+    def _stop_for_stage(self, failure: Outcome) -> None:
+        self.stop(failure)
+        if self.stage.setpoint_refusal() is None:  # of which the status would tell
+            self.report_bad_input(f"the arm was stopped: {failure.message}")
 
     def _check_tool_may_change(self) -> None:
         goal = self._executor.running
@@ -261,7 +254,7 @@ class Arbiter:
             self.stop_count += 1
             for source in self._sources[1:]:
                 source.stop(_MOVED_BY_OTHERS)
-            self.contact.stop(_MOVED_BY_OTHERS)
+            self.stage.stop(_MOVED_BY_OTHERS)
         if update.resume_from is not None:
             self._resume_from(update.resume_from)
 

@@ -1,4 +1,4 @@
-"""The verbs for an arm's workcell: its parameters, tools, frames, inputs and outputs. `verbs.py` adds the moves."""
+"""The verbs for an arm's workcell: its parameters, tools, frames, point cloud and pins. `verbs.py` adds the moves."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -44,6 +44,15 @@ class CellVerbs(ABC):
     def save_cell(self, path: PathLike) -> None:
         """Write the tools, the frames and the tool in use into a configuration file. The rest of it stays as it is."""
         save_parameters(path, self._saved_parameters(), self._node_name())
+
+    @abstractmethod
+    def set_cloud(self, points: ArrayLike | None, *, frame: str = "", stamp: float = 0.0) -> None:
+        """Make N x 3 points obstacles, in place of the last. They are in force when it returns. None removes them.
+
+        The arm's own points are left out. Raises InputError, or MoveError for an unknown frame; the last cloud stays.
+        stamp: when a camera saw them, as `now()` counts. The arm holds if such clouds stop coming. With 0 they are
+            taken as seen now, and last until they are replaced.
+        """
 
     @abstractmethod
     def set_output(self, pin: int, value: bool | float = True, *, analog: bool = False) -> None:

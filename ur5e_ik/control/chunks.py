@@ -7,15 +7,13 @@ import numpy as np
 
 from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.gripper import GripperArbiter
+from ur5e_ik.control.outcomes import ARRIVED, MAX_SETTLING_SECONDS, STOPPED_SHORT
 from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
 from ur5e_ik.errors import Code
 from ur5e_ik.status import CANCELED, Activity, Outcome, Reason
 from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses
 
-_ARRIVED = Outcome(Code.SUCCESS, "arrived")
-_STOPPED_SHORT = Outcome(Code.ROBOT_FAULT, "the robot stopped short of goal_tolerance; is its controller active?")
-_MAX_SETTLING_SECONDS = 2.0  # for a robot to reach the last command
 _CODES_OF_REASONS = {
     Reason.JOINT_LIMIT: Code.JOINT_LIMIT,
     Reason.KEEP_OUT: Code.KEEP_OUT,
@@ -141,7 +139,7 @@ class Chunks:
             return None
         if not arbiter.tick.has_robot_caught_up:
             chunk.settling_seconds += arbiter.workcell.limits.period
-            return _STOPPED_SHORT if chunk.settling_seconds > _MAX_SETTLING_SECONDS else None
+            return STOPPED_SHORT if chunk.settling_seconds > MAX_SETTLING_SECONDS else None
         if not chunk.has_gripper:
-            return _ARRIVED
-        return (self._gripper.setpoint_failure or _ARRIVED) if self._gripper.is_idle() else None
+            return ARRIVED
+        return (self._gripper.setpoint_failure or ARRIVED) if self._gripper.is_idle() else None

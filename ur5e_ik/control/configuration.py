@@ -7,7 +7,7 @@ from typing import Any
 
 from ur5e_ik.errors import ConfigError
 from ur5e_ik.formats.files import PathLike
-from ur5e_ik.planning.convex.configured import roadmap_warnings
+from ur5e_ik.planning.roadmap_checks import roadmap_warnings
 from ur5e_ik.scene.plausibility import doubts_about, summarised, warnings_about
 from ur5e_ik.scene.unguarded import unguarded_warnings
 from ur5e_ik.scene.workcell import Workcell

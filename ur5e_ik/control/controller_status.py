@@ -1,8 +1,7 @@
 """The controller's status: what the driving source says, composed with every other condition that holds."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ur5e_ik.control.contact.contact_status import ContactSnapshot
 from ur5e_ik.control.robot_link import SENDING_STATES, LinkSnapshot, LinkState
 from ur5e_ik.control.sources.command_source import SourceSnapshot
 from ur5e_ik.safety import safety_modes
@@ -10,6 +9,9 @@ from ur5e_ik.safety.command import Command
 from ur5e_ik.scene.unguarded import listed, unguarded_links
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Activity, Condition, Reason, Status, composed, reason_for
+
+if TYPE_CHECKING:
+    from ur5e_ik.control.contact.contact_status import ContactSnapshot
 
 _PAUSABLE = (Activity.MOVING, Activity.TRACKING, Activity.BLOCKED)
 
@@ -35,7 +37,7 @@ class ControllerSnapshot(NamedTuple):
     speed_scale: float
     link: LinkSnapshot
     notices: Notices
-    contact: ContactSnapshot | None
+    contact: "ContactSnapshot | None"
 
     def status(self) -> Status:
         """What the arm is doing, with every condition that holds."""

@@ -1,16 +1,16 @@
-"""The handles and results of a `Controller`'s goals. They have what those of `connect()` have."""
+"""The handles of a `Controller`'s goals. They have what those of `connect()` have."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.chunks import Chunk, Chunks
 from ur5e_ik.control.gripper import GripGoal, GripperArbiter
-from ur5e_ik.control.move_result import MoveResult
+from ur5e_ik.control.move_result import ChunkResult, GripResult, MoveResult
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
 from ur5e_ik.control.verbs import resolve_timeout
@@ -20,22 +20,6 @@ from ur5e_ik.status import CANCELED, Outcome
 
 # Steps a controller until a condition holds, for at most so many simulated seconds. Returns whether it then holds.
 StepUntil = Callable[[Callable[[], bool], float], bool]
-
-
-class ChunkResult(NamedTuple):
-    """The result of a chunk."""
-
-    error_code: Code
-    message: str
-
-
-class GripResult(NamedTuple):
-    """The result of a grip that succeeded: the `width` in m, and whether the fingers are `holding` something."""
-
-    error_code: Code
-    message: str
-    width: float
-    holding: bool
 
 
 class GoalHandle(ABC):

@@ -12,7 +12,7 @@ from ur5e_ik.control.sources.move_goal import MoveGoal
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.settings import Settings
-from ur5e_ik.status import Outcome
+from ur5e_ik.status import CANCELED, Outcome
 
 _REPEAT_SECONDS = 1.0  # after which an unchanged setpoint is passed on again, in case the gripper has missed it
 
@@ -190,7 +190,7 @@ class GripperArbiter:
 
     def cancel(self, goal: GripGoal) -> None:
         if goal is self._owner:
-            self.stop(Outcome(Code.CANCELED, "canceled"))
+            self.stop(CANCELED)
 
     def stop(self, outcome: Outcome) -> None:
         """End the grip that is under way, and stop its fingers where they are. What they hold, they keep."""

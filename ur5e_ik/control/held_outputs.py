@@ -8,7 +8,7 @@ from ur5e_ik.control.sources.move_goal import Outputs
 from ur5e_ik.errors import Code
 from ur5e_ik.status import Outcome
 
-Output = tuple[int, bool]  # its pin, and whether that is analog
+Pin = tuple[int, bool]  # an output's number, and whether it is analog
 
 
 @dataclass
@@ -28,14 +28,14 @@ class HeldOutputs:
         self._report = report
         self._retry_ticks = retry_ticks
         self._on: Outputs = {}
-        self._resets: dict[Output, _Reset] = {}  # those that have not been confirmed
+        self._resets: dict[Pin, _Reset] = {}  # those that have not been confirmed
         self._restorations: list[Request] = []
 
     def is_idle(self) -> bool:
         """Whether every output is off, or has failed to go off."""
         return not self._on and all(reset.failure for reset in self._resets.values())
 
-    def set(self, output: Output, value: float, *, is_held: bool) -> Request:
+    def set(self, output: Pin, value: float, *, is_held: bool) -> Request:
         """Set any output. One that `is_held` is reset when it is no longer wanted."""
         request = self._devices.set_output(output[0], value, output[1])
         may_be_on = self._on.pop(output, None) is not None
@@ -63,7 +63,7 @@ class HeldOutputs:
         ]
         return next((outcome for outcome in outcomes if outcome and outcome.code != Code.SUCCESS), None)
 
-    def _follow(self, output: Output, reset: _Reset) -> None:
+    def _follow(self, output: Pin, reset: _Reset) -> None:
         outcome = reset.request.outcome
         if outcome is not None and outcome.code == Code.SUCCESS:
             del self._resets[output]

@@ -1,11 +1,14 @@
 """`Observation`: what `observe()` returns."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ur5e_ik.control.controller_status import ControllerSnapshot
 from ur5e_ik.status import Status
+
+if TYPE_CHECKING:  # a client has no controller to load
+    from ur5e_ik.control.controller_status import ControllerSnapshot
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -30,7 +33,7 @@ class Observation:
     gripper_width: float | None
     commanded_joints: np.ndarray
     commanded_gripper_width: float | None
-    _status: Status | ControllerSnapshot = field(repr=False)
+    _status: "Status | ControllerSnapshot" = field(repr=False)
     stop_count: int = 0
     wrench: np.ndarray | None = None
 
@@ -41,7 +44,7 @@ class Observation:
 
     @property
     def status(self) -> Status:
-        if isinstance(self._status, ControllerSnapshot):
+        if not isinstance(self._status, Status):
             status = self._status.status()
             object.__setattr__(self, "_status", status)
             return status

@@ -36,7 +36,7 @@ class _Motion(NamedTuple):
 
 
 def replay(arm: Any, episode: Episode, speed: float, with_gripper: bool, max_accelerations: np.ndarray) -> Any:
-    """As `ArmVerbs.replay`, on an `arm` with these limits in rad/s^2. All is checked before the arm stirs."""
+    """As `EpisodeVerbs.replay`, on an `arm` with these limits in rad/s^2. All is checked before the arm stirs."""
     if not isinstance(episode, Episode):
         raise InputError(f"replay takes an episode, such as ur5e_ik.episodes.Dataset(folder)[0], not {episode!r:.60}")
     if not MIN_SPEED <= non_negative(speed, "speed") <= MAX_SPEED:

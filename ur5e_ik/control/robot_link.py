@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.contact.governors import Governors
+from ur5e_ik.control.governors import Governors
 from ur5e_ik.control.outputs.stream_player import HOLD_TOLERANCE
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.safety.robot_monitor import RobotMonitor, RobotState

@@ -11,7 +11,7 @@ import numpy as np
 
 from ur5e_ik.collision.link_capsules import link_frames
 from ur5e_ik.collision.shapes import MAX_BOXES, MAX_CAPSULES
-from ur5e_ik.control.controller import Controller
+from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import InputError, choices
 from ur5e_ik.model.multibody import Attachment
 from ur5e_ik.numerics.poses import inverse
@@ -36,7 +36,7 @@ class SceneObjects:
 
     def __init__(
         self,
-        controller: Controller,
+        controller: HostedController,
         lock: AbstractContextManager | None = None,
         pose_of_frame: Callable[[str], np.ndarray] | None = None,
     ) -> None:

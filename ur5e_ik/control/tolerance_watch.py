@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.controller import Controller
 from ur5e_ik.control.goal_handles import MoveHandle
+from ur5e_ik.control.hosted import HostedController
+from ur5e_ik.control.outcomes import ARRIVED, MAX_SETTLING_SECONDS
 from ur5e_ik.errors import Code
 from ur5e_ik.status import Outcome
 
@@ -19,7 +20,6 @@ _GOAL_VELOCITY = 0.2  # rad/s
 # We see the robot through messages, and one that is late looks like an error. So an error must last this long.
 _CONFIRMATION_SECONDS = 0.05
 _PATIENCE = 0.5  # s after the end, from which its own tolerance is enough, and `goal_tolerance` need not be met
-_MAX_SETTLING_SECONDS = 2.0  # after the end, as for any move
 _END_ROUNDING = 1e-9  # of the progress
 _QUANTITIES = ("position", "velocity")
 
@@ -56,7 +56,7 @@ class ToleranceWatch:
     robot's controller is playing, so a trajectory that is slowed or paused is no error.
     """
 
-    def __init__(self, controller: Controller, move: MoveHandle, tolerances: Tolerances) -> None:
+    def __init__(self, controller: HostedController, move: MoveHandle, tolerances: Tolerances) -> None:
         self.violation: Violation | None = None
         self._controller = controller
         self._move = move
@@ -152,9 +152,9 @@ class ToleranceWatch:
         excess = self._excess(np.array([end, np.zeros_like(end)]), self._tolerances.goal)
         # The end is played a little after it is commanded.
         waited = self._seconds_since_end - self._lead()
-        allowed = min(self._tolerances.goal_time, _MAX_SETTLING_SECONDS)
+        allowed = min(self._tolerances.goal_time, MAX_SETTLING_SECONDS)
         if excess is None and (self._move.done() or waited > min(allowed, _PATIENCE)):
-            return self._move.outcome or Outcome(Code.SUCCESS, "; ".join(["arrived", *trajectory.remarks]))
+            return self._move.outcome or Outcome(Code.SUCCESS, "; ".join([ARRIVED.message, *trajectory.remarks]))
         if waited <= allowed:
             return None
         self.violation = Violation.GOAL

@@ -1,24 +1,24 @@
-"""The verbs that `Controller` and the client of `connect()` share, so that one script runs offline or live."""
+"""The verbs that `Controller` and the client of `connect()` share, so that one script runs offline or live.
+
+The goals are here. `stream_verbs.py`, `cell_verbs.py`, `force_verbs.py` and `episode_verbs.py` have the rest.
+"""
 
 import contextlib
-import inspect
 import math
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.control.cell_verbs import CellVerbs
+from ur5e_ik.control.episode_verbs import EpisodeVerbs
 from ur5e_ik.control.force_verbs import ForceVerbs
-from ur5e_ik.control.replay import replay
+from ur5e_ik.control.keywords import refuse_unknown
 from ur5e_ik.control.stream_verbs import StreamVerbs
-from ur5e_ik.episodes.dataset import Episode
-from ur5e_ik.episodes.episode_buffer import Source
-from ur5e_ik.episodes.recorder import Feed, Recorder, start_series
-from ur5e_ik.errors import Error, InputError, WaitTimeoutError, choices
+from ur5e_ik.errors import Error, InputError, WaitTimeoutError
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.joints_or_pose import warn_if_ambiguous
 from ur5e_ik.motion.moves import Move, MoveC, MoveCarry, MoveJ, MoveL, MovePath, State
@@ -47,7 +47,7 @@ class Handle(Protocol):
         """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
 
 
-class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
+class ArmVerbs(EpisodeVerbs, StreamVerbs, CellVerbs, ForceVerbs):
     """What can be asked of an arm. The moves check their arguments here, and a subclass carries them out.
 
     A pose is a 4x4 array, x y z and a quaternion xyzw, or x y z alone. Units are SI. The moves share these keywords:
@@ -98,7 +98,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         plan_around: if the line is blocked, search for a way around, for `planning_time` s (0 is 5), from `seed`.
         max_tilt: above 0, keep the tool within this angle of how it stands to the vertical now.
         """
-        _refuse_unknown(unknown, self.move_j)
+        refuse_unknown(unknown, self.move_j)
         if sum(given is not None for given in (target, joints, pose)) != 1:
             raise InputError("give move_j one target: joints=, pose=, or a bare one")
         if rpy is not None or rotvec is not None:
@@ -164,7 +164,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         until_force: above 0, stop early when the tool meets so many N. The result's `contact` is then the tool's 4x4
             pose at the first touch, or None if it met nothing. The default speed is then `contact_speed`.
         """
-        _refuse_unknown(unknown, self.move_l)
+        refuse_unknown(unknown, self.move_l)
         move = MoveL(
             pose,
             relative=relative,
@@ -210,7 +210,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
 
         turn_with_arc: ignore the pose's orientation, and turn the tool about the arc's axis, by the arc's angle.
         """
-        _refuse_unknown(unknown, self.move_c)
+        refuse_unknown(unknown, self.move_c)
         move = MoveC(
             via,
             pose,
@@ -254,7 +254,7 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         The tool first goes along a line to the first of them. The result's message says where the speed is not held.
         tolerance: by how much the tool point may miss the poses, for a smooth path, in m. 0 is 0.0002.
         """
-        _refuse_unknown(unknown, self.move_path)
+        refuse_unknown(unknown, self.move_path)
         move = MovePath(
             read_path(poses) if isinstance(poses, str | os.PathLike) else poses,
             rpy=rpy,
@@ -316,48 +316,6 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         newtons = non_negative(force, "force")
         return self._run(lambda: self._start_grip(opening, newtons), wait, timeout)
 
-    def record(
-        self,
-        folder: PathLike,
-        *,
-        task: str = "",
-        fps: int | None = None,
-        action: str | None = None,
-        cameras: Mapping[str, str | Source] | None = None,
-        columns: Mapping[str, Source] | None = None,
-        start: bool = True,
-        **unknown: NoReturn,
-    ) -> Recorder:
-        """Record episodes, whatever drives the arm, into the LeRobot dataset in `folder`, which is made or added to.
-
-        task: the text that describes each episode.
-        fps: frames a second. By default the folder's, or else the controller's rate.
-        action: "joints" or "pose", for the column `action`. By default the folder's, or else joints.
-        cameras: by name, a function that returns the present image; or for `connect()`, an image topic.
-        columns: by name, a function that returns numbers to store with each frame.
-        start: whether the first episode begins at once. Each `reset` of a `Controller` then saves one, and begins one.
-        """
-        _refuse_unknown(unknown, self.record)
-        if action == "pose" and self.hand_names:
-            raise InputError("action='pose' holds one tool's pose, and this robot has several hands; record joints")
-        with contextlib.ExitStack() as on_failure:
-            feed = self._episode_feed()
-            on_failure.callback(feed.close)
-            recorder = Recorder(feed, folder, task, fps, action, cameras, columns)
-            on_failure.callback(recorder.close)
-            if start:
-                start_series(recorder)
-            on_failure.pop_all()
-        return recorder
-
-    def replay(self, episode: Episode, *, speed: float = 1.0, gripper: bool = True) -> Any:
-        """Move to an episode's start, around any obstacles, and follow its commands. Raises MoveError if that fails.
-
-        speed: a factor on the recorded pace.
-        gripper: whether the gripper does as it did, too.
-        """
-        return replay(self, episode, speed, gripper, self._max_joint_accelerations())
-
     @abstractmethod
     def solve_ik(
         self,
@@ -371,15 +329,6 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
         free_spin: bool = False,
     ) -> np.ndarray:
         """The safe joints at which a MoveJ to `pose` ends, from `seed` or else from the arm. Raises MoveError."""
-
-    @abstractmethod
-    def set_cloud(self, points: ArrayLike | None, *, frame: str = "", stamp: float = 0.0) -> None:
-        """Make N x 3 points obstacles, in place of the last. They are in force when it returns. None removes them.
-
-        The arm's own points are left out. Raises InputError, or MoveError for an unknown frame; the last cloud stays.
-        stamp: when a camera saw them, as `now()` counts. The arm holds if such clouds stop coming. With 0 they are
-            taken as seen now, and last until they are replaced.
-        """
 
     @abstractmethod
     def close(self) -> None:
@@ -399,12 +348,6 @@ class ArmVerbs(StreamVerbs, CellVerbs, ForceVerbs):
 
     @abstractmethod
     def _start_grip(self, width: str | float, force: float) -> Handle: ...
-
-    @abstractmethod
-    def _episode_feed(self) -> Feed: ...
-
-    @abstractmethod
-    def _max_joint_accelerations(self) -> np.ndarray: ...
 
     def _check_can_wait(self, is_dry_run: bool = False) -> None:
         """Raises Error if no goal could be waited for."""
@@ -442,12 +385,3 @@ def _duration_of(carry: Any) -> float:
     if np.abs(times - np.linspace(times[0], times[-1], len(times))).max() > _TIME_ROUNDING:
         raise InputError("a carry's times must be evenly spaced")
     return float(times[-1] - times[0])
-
-
-def _refuse_unknown(keywords: Mapping[str, object], verb: Callable[..., Any]) -> None:
-    """Raise our own error for a misspelt keyword, with the valid ones, where Python would raise TypeError."""
-    if keywords:
-        name = next(iter(keywords))
-        parameters = inspect.signature(verb).parameters.values()
-        valid = [parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY]
-        raise InputError(f"'{name}' is not an option; {choices(name, valid)}")

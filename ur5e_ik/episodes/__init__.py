@@ -1,8 +1,31 @@
 """Episodes in LeRobot's v3.0 dataset format: what `record()` writes, and a reader that needs no LeRobot."""
 
-from ur5e_ik.episodes.dataset import Dataset, Episode
-from ur5e_ik.episodes.layout import DatasetError
-from ur5e_ik.episodes.recorder import Recorder
-from ur5e_ik.episodes.samples import RequestKind
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ur5e_ik.episodes.dataset import Dataset, Episode
+    from ur5e_ik.episodes.layout import DatasetError
+    from ur5e_ik.episodes.recorder import Recorder
+    from ur5e_ik.episodes.samples import RequestKind
 
 __all__ = ["Dataset", "DatasetError", "Episode", "Recorder", "RequestKind"]
+
+# Loaded on first use, since every controller imports `samples`, and few record.
+_MODULES_OF_LAZY_NAMES = {
+    "Dataset": "ur5e_ik.episodes.dataset",
+    "DatasetError": "ur5e_ik.episodes.layout",
+    "Episode": "ur5e_ik.episodes.dataset",
+    "Recorder": "ur5e_ik.episodes.recorder",
+    "RequestKind": "ur5e_ik.episodes.samples",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES_OF_LAZY_NAMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(importlib.import_module(_MODULES_OF_LAZY_NAMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES_OF_LAZY_NAMES})

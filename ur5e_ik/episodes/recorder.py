@@ -49,7 +49,7 @@ class Feed(ABC):
 
 
 class Recorder:
-    """Records episodes of an arm into a LeRobot dataset. `ArmVerbs.record` describes the arguments.
+    """Records episodes of an arm into a LeRobot dataset. `EpisodeVerbs.record` describes the arguments.
 
     An episode lasts from `start` to `save` or `discard`. The one in progress is also saved by `close`, at the end of
     a `with` block, and when the recorder is dropped or the script ends. An error that leaves the block discards it,

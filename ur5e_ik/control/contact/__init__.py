@@ -1,1 +1,1 @@
-"""Contact: the force limit, compliance and guarded moves. Without a force sensor, none of it runs."""
+"""Contact: the force limit, compliance and guarded moves. It is loaded when one of them is first used."""

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from ur5e_ik.control.arbiter import Arbiter
-from ur5e_ik.errors import Code, InputError, MoveError
+from ur5e_ik.control.contact.stage import ContactStage
+from ur5e_ik.control.frames import checked_frame_name
+from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.numerics.poses import vector
 from ur5e_ik.status import Outcome
 from ur5e_ik.tracking.compliance.admittance import Compliance
@@ -18,15 +20,11 @@ _NO_WRENCH_GIVEN = "step() has been given no wrench within wrench_timeout"
 class ForceInputs:
     """`ForceVerbs` describes the verbs. `has_driver` says that the sensor is a robot's, which may be far off."""
 
-    def __init__(self, arbiter: Arbiter) -> None:
-        self.has_driver = False
+    def __init__(self, arbiter: Arbiter, stage: ContactStage, *, has_driver: bool) -> None:
+        self._has_driver = has_driver
         self._arbiter = arbiter
-        self._stage = arbiter.contact
-        self._sense = arbiter.contact.sense
-
-    def wrench(self) -> np.ndarray | None:
-        wrench = self._sense.wrench
-        return None if wrench is None else wrench.copy()
+        self._stage = stage
+        self._sense = stage.sense
 
     def report_at_flange(self, reading: np.ndarray | None, why_none: str) -> None:
         """A sensor's new reading, with its bias, in the frame of `tip_link`; or else in words why there is none."""
@@ -46,7 +44,7 @@ class ForceInputs:
         sensor = self._sense.sensor
         if sensor.problem is not None:
             raise MoveError(Code.SENSOR_FAULT, sensor.problem)
-        if self.has_driver and not sensor.is_zeroed:
+        if self._has_driver and not sensor.is_zeroed:
             raise MoveError(Code.SENSOR_FAULT, _NOT_ZEROED)
 
     def zero(self) -> None:
@@ -63,9 +61,7 @@ class ForceInputs:
         self._sense.history = None
 
     def set_compliance(self, stiffness: Any, damping: Any, force: Any, frame: Any) -> None:
-        if not isinstance(frame, str):
-            raise InputError(f"a frame is given by its name, not as {frame!r:.60}")
-        compliance = Compliance.checked(stiffness, damping, force, frame.lstrip("/"))
+        compliance = Compliance.checked(stiffness, damping, force, checked_frame_name(frame))
         self._arbiter.check_takes_goals()
         self.check_sensor()
         self._stage.set_compliance(compliance)

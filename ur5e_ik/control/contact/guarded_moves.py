@@ -6,6 +6,7 @@ from ur5e_ik.control.contact.contact_point import Probe
 from ur5e_ik.control.devices import DONE
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.move_goal import MoveGoal
+from ur5e_ik.control.sources.trajectory_player import SAME_JOINTS
 from ur5e_ik.errors import MoveError
 from ur5e_ik.motion.moves import MoveL, State, is_guarded
 from ur5e_ik.motion.trajectory import Trajectory
@@ -17,7 +18,6 @@ from ur5e_ik.status import Outcome
 from ur5e_ik.tracking.compliance.contact_history import ContactHistory, sensing_time
 
 _POINTS_OF_A_STANDSTILL = 4
-_SAME_JOINTS = 1e-9  # rad
 _ROUNDING = 1e-9  # s
 
 
@@ -73,7 +73,7 @@ class GuardedMoves:
             message = f"the rest cannot be made from its contact: {with_steps_renumbered(error.message, later)}"
             self._executor.end_action(goal, Outcome(error.code, message))
             return
-        if np.abs(plan.control_points[0] - q).max() < _SAME_JOINTS:  # or else a robot has been moved meanwhile
+        if np.abs(plan.control_points[0] - q).max() < SAME_JOINTS:  # or else a robot has been moved meanwhile
             self._change_over(goal, plan)
 
     def _change_over(self, goal: MoveGoal, plan: Trajectory) -> None:

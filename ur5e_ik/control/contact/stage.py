@@ -9,16 +9,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ur5e_ik.control.command_stage import CommandStage
 from ur5e_ik.control.contact.contact_status import ContactSnapshot
-from ur5e_ik.control.contact.governors import Governors
 from ur5e_ik.control.contact.guarded_moves import GuardedMoves
 from ur5e_ik.control.contact.lost_compliance import LostCompliance
 from ur5e_ik.control.contact.wrench_sense import WrenchSense
 from ur5e_ik.control.contact.yielding import Reference, Yielding
+from ur5e_ik.control.governors import Governors
+from ur5e_ik.control.outcomes import PREEMPTED
 from ur5e_ik.control.sources.command_source import Asked, CommandSource, Preview, SourceSnapshot, Tick
 from ur5e_ik.control.sources.move_executor import MoveExecutor
+from ur5e_ik.control.sources.move_goal import MoveGoal
 from ur5e_ik.episodes.samples import RequestKind
-from ur5e_ik.errors import Code, ConfigError
+from ur5e_ik.errors import Code, ConfigError, MoveError
 from ur5e_ik.planning.plan_runner import PlanRunner
 from ur5e_ik.planning.step_context import about_steps
 from ur5e_ik.safety.command import Command
@@ -39,12 +42,11 @@ _VELOCITIES = (RequestKind.TWIST, RequestKind.JOINT_VELOCITIES)
 _NO_FORCE = np.zeros(3)
 _HELD_BACK = Outcome(Code.FORCE_LIMIT, "the force limit holds the tool back")
 _LIMIT_LIFTED = Outcome(Code.FORCE_LIMIT, "the force limit was turned off while it held the tool back")
-_NEW_GOAL = Outcome(Code.PREEMPTED, "a newer goal took over")
 _NEW_COMPLIANCE = Outcome(Code.PREEMPTED, "the compliance was changed")
 _NEAR_LIMIT = 0.5  # of max_tool_force
 
 
-class ContactStage(CommandSource):
+class ContactStage(CommandSource, CommandStage):
     """While the two governors are apart, it takes the place of the arbiter's chosen `source`, and steps that.
 
     `compliance` is None while the tool is rigid.
@@ -74,23 +76,35 @@ class ContactStage(CommandSource):
         self._tick = Tick(1.0, True)
         self._previewed = np.empty(0)
 
-    # What the arbiter asks of it.
+    # As the arbiter's stage.
 
-    def blocking_problem(self) -> str | None:
-        """Why the arm may not move at all: there is a force limit, and no force to compare with it."""
-        problem = self.sense.sensor.problem
-        if problem is None or not self._cell.settings.max_tool_force:
+    def begin_tick(self, interval: float, measured: np.ndarray | None) -> Outcome | None:
+        if not self.sense.sensor.is_expected:
             return None
-        return f"{problem}; max_tool_force needs it, and 0 turns that off"
+        self.sense.sensor.tick(interval, self._cell.settings.wrench_timeout)
+        self.sense.place(self._cell, self._governors.real.q if measured is None else measured)
+        return self._sensor_failure()
 
-    def sensor_failure(self) -> Outcome | None:
-        """How all that the arm is doing must end, if any of it needs a sensor that has failed."""
-        problem = self.sense.sensor.problem
-        if problem is None:
-            return None
-        is_limited = self._cell.settings.max_tool_force and self._is_anything_asked()
-        is_needed = self.compliance is not None or is_limited or self._guarded_moves.is_watching()
-        return Outcome(Code.SENSOR_FAULT, problem) if is_needed or self._is_yielding() else None
+    def choose(self, source: CommandSource) -> CommandSource:
+        self.source = source
+        return self if self._governors.are_apart else source
+
+    def stand_in(self) -> CommandSource | None:
+        return self if self._governors.are_apart else None
+
+    def refusal(self) -> Outcome | None:
+        problem = self._blocking_problem()
+        return None if problem is None else Outcome(Code.SENSOR_FAULT, problem)
+
+    def setpoint_refusal(self) -> Outcome | None:
+        return self.lost.setpoint_refusal()
+
+    def has_sensor(self) -> bool:
+        return self.sense.sensor.is_expected
+
+    def wrench(self) -> np.ndarray | None:
+        wrench = self.sense.wrench
+        return None if wrench is None else wrench.copy()
 
     def why_wrench_must_stay(self) -> str | None:
         """Why the zero, the tool or the sensor's parameters may not change now: the arm would answer by moving."""
@@ -104,7 +118,6 @@ class ContactStage(CommandSource):
         return None
 
     def check_settings(self, earlier: Settings, settings: Settings) -> None:
-        """Raises ConfigError if the parameters may not change in this way now."""
         compliance = self.compliance
         if compliance is not None and compliance.frame in earlier.frames.keys() - settings.frames.keys():
             raise ConfigError(f"the frame '{compliance.frame}' cannot be removed while the tool is compliant in it")
@@ -130,16 +143,18 @@ class ContactStage(CommandSource):
         self.compliance = compliance
         self._yielding.search = SurfaceSearch()
 
-    def before_goal(self) -> None:
+    def before_goal(self, resumed: MoveGoal | None = None) -> None:
         """A goal counts from the reference, so a setpoint must not have left that where the tool cannot be.
 
-        Raises MoveError if a fault has ended the compliance, and no goal has been told.
+        Raises MoveError if a fault has ended the compliance and no goal has been told, or a `resumed` one needs it.
         """
+        if resumed is not None and resumed.was_compliant and self.compliance is None:
+            raise MoveError(Code.INVALID_GOAL, "the tool was compliant in that goal; set_compliance again, to resume")
         self.lost.check_goal()
         if self.compliance is not None:
-            self._start_from_tool(_NEW_GOAL)
+            self._start_from_tool(PREEMPTED)
         elif self._governors.are_apart and not self.is_releasing and not self._executor.is_busy():
-            self._release(_NEW_GOAL)
+            self._release(PREEMPTED)
 
     def update(self, measured: np.ndarray | None) -> None:
         """Take in the wrench and the robot's joints, before a source is chosen."""
@@ -169,13 +184,12 @@ class ContactStage(CommandSource):
             self._has_had_setpoints = True
 
     def contact_snapshot(self) -> ContactSnapshot | None:
-        """None if there is nothing to tell."""
         sensor = self.sense.sensor
         if not (sensor.is_expected or self._governors.are_apart or self.compliance or self.lost.cause):
             return None
         return ContactSnapshot(
             wrench=self.sense.wrench,
-            blocking_problem=self.blocking_problem(),
+            blocking_problem=self._blocking_problem(),
             made_rigid_by=self.lost.cause,
             is_zeroed=sensor.is_zeroed,
             is_at_force_limit=self._is_over_limit or (self._is_yielding() and self._yielding.is_held_back),
@@ -261,6 +275,22 @@ class ContactStage(CommandSource):
     def retime(self, factor: float) -> None:
         self._governors.real.retime(min(factor, 1.0))
         self.source.retime(factor)
+
+    def _blocking_problem(self) -> str | None:
+        """Why the arm may not move at all: there is a force limit, and no force to compare with it."""
+        problem = self.sense.sensor.problem
+        if problem is None or not self._cell.settings.max_tool_force:
+            return None
+        return f"{problem}; max_tool_force needs it, and 0 turns that off"
+
+    def _sensor_failure(self) -> Outcome | None:
+        """How all that the arm is doing must end, if any of it needs a sensor that has failed."""
+        problem = self.sense.sensor.problem
+        if problem is None:
+            return None
+        is_limited = self._cell.settings.max_tool_force and self._is_anything_asked()
+        is_needed = self.compliance is not None or is_limited or self._guarded_moves.is_watching()
+        return Outcome(Code.SENSOR_FAULT, problem) if is_needed or self._is_yielding() else None
 
     def _is_anything_asked(self) -> bool:
         return self._executor.is_busy() or self._has_setpoint()

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.contact.governors import Governors
 from ur5e_ik.control.contact.joint_steps import joints_near
 from ur5e_ik.control.contact.wrench_sense import WrenchSense
+from ur5e_ik.control.governors import Governors
 from ur5e_ik.numerics.se3 import displaced, twist_between
 from ur5e_ik.numerics.wrenches import rotated
 from ur5e_ik.scene.workcell import Workcell

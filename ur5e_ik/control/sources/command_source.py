@@ -1,4 +1,4 @@
-"""The seam for whatever drives the arm. A new source subclasses `CommandSource`, and `Controller` lists it."""
+"""The seam for whatever drives the arm. A new source subclasses `CommandSource`, and `parts.py` lists it."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Protocol

@@ -13,11 +13,11 @@ import numpy as np
 
 from ur5e_ik.control.sources.move_goal import MoveGoal
 from ur5e_ik.control.sources.obstruction_scan import Obstruction
-from ur5e_ik.control.sources.trajectory_player import TrajectoryPlayer
+from ur5e_ik.control.sources.trajectory_player import SAME_JOINTS, TrajectoryPlayer
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Move, MoveJ, State, max_tilt_of
+from ur5e_ik.motion.tilt import tilts
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, state_at_knot
-from ur5e_ik.planning.charts.chart import tilts
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
@@ -32,7 +32,6 @@ _MAX_LEAD = 0.25
 _SPARE_SECONDS = 0.1  # between the hardest stop from the branch and the obstacle
 _MIN_RATE = 0.3  # of the playback; a slower arm brakes over the same distance as at full speed, so it halts first
 _MIN_TILT = 1e-6  # rad, since 0 would be no limit
-_SAME_JOINTS = 1e-9  # rad
 
 
 class Reroute(NamedTuple):
@@ -173,7 +172,7 @@ class Detour:
         """The old trajectory from the arm to the branch, and then the plan. None if a robot is not at its start."""
         old = self._old
         if self._knot is None or player is None:
-            if np.abs(plan.control_points[0] - self._governor.q).max() > _SAME_JOINTS:
+            if np.abs(plan.control_points[0] - self._governor.q).max() > SAME_JOINTS:
                 return None
             skipped = self._goal.elapsed
             lead_in = old.control_points[:0]

@@ -1,4 +1,8 @@
-"""The command source for goals: MoveJ, MoveL, MoveC, and sequences of them."""
+"""The command source for goals: MoveJ, MoveL, MoveC, and sequences of them.
+
+It has goals planned, and plays them. Beside it, `obstruction_watch.py` deals with what comes into a goal's way,
+`suspension.py` keeps one that can be resumed, and `carries.py` has the rules for two hands that hold one thing.
+"""
 
 from collections import deque
 from collections.abc import Sequence
@@ -6,26 +10,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.sources.carry_resumption import is_holding, time_to_resume_carry
+from ur5e_ik.control.outcomes import ARRIVED, MAX_SETTLING_SECONDS, PREEMPTED, STOPPED_SHORT
+from ur5e_ik.control.sources.carries import keeps_grip_within
 from ur5e_ik.control.sources.command_source import CommandSource, Preview, Tick
-from ur5e_ik.control.sources.detour import Detour, may_go_around
 from ur5e_ik.control.sources.dry_runs import DryRuns
 from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
 from ur5e_ik.control.sources.move_status import PlanningSnapshot, RunningSnapshot
-from ur5e_ik.control.sources.obstruction_scan import Obstruction, ObstructionScan
+from ur5e_ik.control.sources.obstruction_watch import ObstructionWatch, scan_of
 from ur5e_ik.control.sources.rest_posture import RestPosture
-from ur5e_ik.control.sources.suspension import Suspension
+from ur5e_ik.control.sources.suspension import Suspension, way_back_to
 from ur5e_ik.control.sources.trajectory_player import TrajectoryPlayer, starts_at
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.actions import Wait, WaitInput
-from ur5e_ik.motion.moves import Move, MoveCarry, State, is_to_joints
-from ur5e_ik.motion.time_parameterisation import Peaks
+from ur5e_ik.motion.moves import Move, State, is_to_joints
+from ur5e_ik.motion.peaks import Peaks
 from ur5e_ik.motion.trajectory import SPACING
 from ur5e_ik.planning.cycle_time import Circumstances
 from ur5e_ik.planning.pipeline import NeedsRestError
 from ur5e_ik.planning.plan_runner import PlanRequest, PlanRunner
-from ur5e_ik.planning.step_context import about_steps, step_label
-from ur5e_ik.planning.way_back import WayBack
+from ur5e_ik.planning.step_context import step_label
 from ur5e_ik.safety.command import Command
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
@@ -40,13 +43,9 @@ _MAX_REPLANS = 8  # after so many, a goal that the keep-outs keep blocking fails
 _MIN_RATE_FOR_SPLICING = 0.3
 # A robot that lags is still creeping when it comes within goal_tolerance, so an action waits up to this long for it.
 _CREEPING_SECONDS = 0.1
-_MAX_SETTLING_SECONDS = 2.0  # for a robot to reach the last command
 
-_ARRIVED = Outcome(Code.SUCCESS, "arrived")
-_PREEMPTED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _PAUSED_FIRST = Outcome(Code.PREEMPTED, "the arm was paused before it could start")
 _PAUSED_AGAIN = Outcome(Code.CANCELED, "it was paused again")
-_STOPPED_SHORT = Outcome(Code.ROBOT_FAULT, "the robot stopped short of goal_tolerance; is its controller active?")
 _LEFT_THE_PATH = Outcome(Code.ROBOT_FAULT, "the robot left the move's path while it was interrupted")
 
 
@@ -80,8 +79,7 @@ class MoveExecutor(CommandSource):
         self._may_move = True
         self._settling_seconds = 0.0
         self._progress_seconds = 0.0
-        self._scan: ObstructionScan | None = None  # of the running goal, if the keep-outs changed since its plan
-        self._detour: Detour | None = None  # of the running goal, while a way around something is being planned
+        self._watch: ObstructionWatch | None = None  # of the running goal, if the keep-outs changed since its plan
 
     def start_dry_run(self, moves: Sequence[Move], circumstances: Circumstances) -> MoveGoal:
         """Have moves checked and timed."""
@@ -155,13 +153,7 @@ class MoveExecutor(CommandSource):
         goal = self.suspension.prepare(self._cell.settings, self._governor.q)
         way_back = self._way_back()
         if way_back is None:
-            assert goal.trajectory is not None
-            is_carry = isinstance(goal.moves[goal.step()], MoveCarry)
-            if is_carry:
-                goal.elapsed = time_to_resume_carry(self._cell, goal, self._governor)
-            joints = goal.trajectory.position(goal.elapsed)
-            keeps_grip = is_carry and is_holding(self._cell, joints, self._governor.q)
-            way_back = self.start([WayBack(joints, keeps_grip)])
+            way_back = self.start([way_back_to(goal, self._cell, self._governor)])
             way_back.leads_back_to = goal
         return goal, way_back
 
@@ -175,8 +167,8 @@ class MoveExecutor(CommandSource):
         stage = goal.next_stage()
         self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._target_rate(), stage.begin)
         goal.run()
-        if self._scan is not None:
-            self._scan = self._scan_of(goal)
+        if self._watch is not None:
+            self._watch.start_over()
 
     def take_progress(self) -> MoveProgress:
         """The running goal's progress since the last call."""
@@ -196,7 +188,7 @@ class MoveExecutor(CommandSource):
         self._dry_runs.poll(self._cell.settings)
         self._may_move = may_move
         if self._waiting and self.suspension.goal is None:
-            self._cancel_way_back(_PREEMPTED)
+            self._cancel_way_back(PREEMPTED)
         if not may_move or self._is_pausing():
             return
         if self._waiting and self._waiting[0].is_planned():
@@ -209,12 +201,8 @@ class MoveExecutor(CommandSource):
 
     def step(self, tick: Tick) -> Command:
         self._speed_scale = tick.speed_scale
-        if self.running is not None and self._scan is not None and not self._scan.is_done():
-            obstruction = self._scan.advance(self.running.elapsed)
-            if obstruction is not None:
-                self._on_obstruction(self.running, obstruction)
-        if self.running is not None and self._detour is not None and tick.speed_scale > 0.0:
-            self._poll_detour(self.running, self._detour)
+        if self.running is not None and self._watch is not None:
+            self._avoid_obstructions(self.running, self._watch)
         self._play()
         self._note_posture()
         self._pause_if_at_rest()
@@ -224,7 +212,8 @@ class MoveExecutor(CommandSource):
     def snapshot(self) -> RunningSnapshot | PlanningSnapshot | None:
         goal = self.running
         if goal is not None and goal.trajectory is not None:
-            obstruction = None if self._detour is None else self._detour.obstruction.outcome.message
+            detour = None if self._watch is None else self._watch.detour
+            obstruction = None if detour is None else detour.obstruction.outcome.message
             return RunningSnapshot(
                 self._cell,
                 goal.trajectory,
@@ -266,19 +255,16 @@ class MoveExecutor(CommandSource):
             return
         if has_new_limits:
             self._slow_to_limits(goal)
-        if has_new_limits and self._detour is not None:
-            self._detour.cancel()
-        if has_new_keep_outs and self._scan is not None:
-            self._scan.use(cell)
+        if self._watch is not None:
+            self._watch.use(cell)
         elif has_new_keep_outs:
-            self._scan = self._scan_of(goal)
+            self._start_watch(goal)
 
     def is_within_limits(self) -> bool:
         return self._player is None or self._player.rate <= self.max_playback_rate
 
     def may_leave_path(self) -> bool:
-        """Not in a carry: off their path, the arms would tear what they hold apart, or crush it."""
-        return not self._keeps_grip_within(0.0)
+        return not self._is_bound_to_path(0.0)
 
     def preview(self, seconds: float) -> Preview | None:
         return None if self._player is None else self._player.preview(self._target_rate(), seconds)
@@ -321,16 +307,12 @@ class MoveExecutor(CommandSource):
             self._is_braking
             or self._is_pausing()
             or self._is_cut_short()
-            or (self._detour is not None and self._detour.must_halt)
+            or (self._watch is not None and self._watch.detour is not None and self._watch.detour.must_halt)
         )
 
-    def _keeps_grip_within(self, seconds: float) -> bool:
-        """Whether the running goal has the arms hold something together: now, or within so many of its seconds."""
-        goal = self.running
-        if goal is None or goal.trajectory is None:
-            return False
-        last = min(goal.trajectory.step_at(goal.elapsed + seconds), goal.stage_end)
-        return any(map(_keeps_grip, goal.moves[goal.step() : last + 1]))
+    def _is_bound_to_path(self, seconds: float) -> bool:
+        """Whether the arm must keep to the running goal's path whatever happens: now, or within so many seconds."""
+        return self.running is not None and keeps_grip_within(self.running, seconds)
 
     def _is_cut_short(self) -> bool:
         return self.running is not None and self.running.is_cut_short
@@ -346,7 +328,9 @@ class MoveExecutor(CommandSource):
             self._governor.brake()
         elif not self._player.advance(self._target_rate()):
             self._player = None
-            self._on_refusal(self._why_governor_refused())
+            refusal = self._why_governor_refused()
+            if self._is_braking or self._watch is None or not self._watch.goes_around(refusal):
+                self._brake(refusal)
         elif self.running is not None:
             elapsed = self._player.elapsed()
             self._progress_seconds += elapsed - self.running.elapsed
@@ -366,7 +350,7 @@ class MoveExecutor(CommandSource):
             return
         goal = self.running
         if goal is None or self._is_braking or (tick.has_robot_caught_up and goal.is_in_last_stage()):
-            self._end_running(_ARRIVED if goal is None else goal.success(_ARRIVED.message))
+            self._end_running(ARRIVED if goal is None else goal.success(ARRIVED.message))
             self._player = None
             if goal is not None:
                 self._go_on_after(goal)
@@ -376,8 +360,8 @@ class MoveExecutor(CommandSource):
             goal.act()
         elif tick.speed_scale > 0.0:
             self._settling_seconds += self._cell.limits.period
-            if self._settling_seconds > _MAX_SETTLING_SECONDS:
-                self._brake(_STOPPED_SHORT)
+            if self._settling_seconds > MAX_SETTLING_SECONDS:
+                self._brake(STOPPED_SHORT)
 
     def _brake(self, outcome: Outcome) -> None:
         """Come to rest on the path. The running goal then ends with `outcome`."""
@@ -398,8 +382,8 @@ class MoveExecutor(CommandSource):
         self.running = None
         self.max_playback_rate = 1.0
         self._is_braking = False
-        self._scan = None
         self._drop_detour()
+        self._watch = None
 
     def _why_governor_refused(self) -> Outcome:
         constraint = self._governor.active_constraint
@@ -409,10 +393,6 @@ class MoveExecutor(CommandSource):
         part, limit = self._cell.keep_outs.parties(constraint)
         message = f"the governor stopped the move before {part} reached {limit}"
         return Outcome(self._cell.keep_outs.code(constraint), message)
-
-    def _scan_of(self, goal: MoveGoal) -> ObstructionScan:
-        assert goal.trajectory is not None
-        return ObstructionScan(self._cell, goal.points_in_this_cell(), goal.elapsed)
 
     # Pausing the running goal, and going on with it.
 
@@ -457,70 +437,36 @@ class MoveExecutor(CommandSource):
         goal.run()
         self._player = TrajectoryPlayer.from_rest_on(self._cell, self._governor, goal.stage(), goal.elapsed)
         self._slow_to_limits(goal)
-        self._scan = self._scan_of(goal)
+        self._start_watch(goal)
 
     # Going around what has come into the running goal's way.
 
-    def _on_obstruction(self, goal: MoveGoal, obstruction: Obstruction) -> None:
-        assert goal.trajectory is not None
-        if self._is_halting():
-            return
-        step = max(goal.trajectory.step_at(obstruction.time), goal.step())
-        if self._detour is not None and step >= self._detour.step:
-            if step == self._detour.step:
-                self._detour.obstruction = obstruction
-        elif may_go_around(goal.moves[step]):
-            self._start_detour(goal, step, obstruction)
-        else:
-            code, message = obstruction.outcome
-            self._brake(Outcome(code, about_steps(message, goal.moves, step)))
+    def _start_watch(self, goal: MoveGoal) -> None:
+        self._watch = ObstructionWatch(goal, self._cell, self._governor, self._plan_runner)
 
-    def _on_refusal(self, outcome: Outcome) -> None:
-        """The governor has taken the arm off its path, to stop it."""
-        goal = self.running
-        has_met_something_new = outcome.code == Code.KEEP_OUT and self._scan is not None and not self._is_braking
-        if goal is None or not has_met_something_new or not may_go_around(goal.moves[goal.step()]):
-            self._brake(outcome)
-        elif self._detour is None or self._detour.step != goal.step():
-            self._start_detour(goal, goal.step(), Obstruction(goal.elapsed, outcome)).halt()
-        else:
-            self._detour.halt()
-
-    def _start_detour(self, goal: MoveGoal, step: int, obstruction: Obstruction) -> Detour:
-        self._drop_detour()
-        self._detour = Detour(goal, step, obstruction, self._governor, self._plan_runner)
-        return self._detour
-
-    def _poll_detour(self, goal: MoveGoal, detour: Detour) -> None:
-        """Change to the new trajectory once there is one, or fail if there will be none."""
-        if goal.step() > detour.step or self._has_finished(goal, detour.step):
-            self._drop_detour()  # the governor has let the arm through, so the obstacle has gone
-            self._scan = self._scan_of(goal)
-            return
+    def _avoid_obstructions(self, goal: MoveGoal, watch: ObstructionWatch) -> None:
+        """Brake for one that cannot be gone around, or change to the trajectory around it once there is one."""
+        failure = watch.look_ahead(self._is_halting())
+        if failure is not None:
+            self._brake(failure)
         try:
-            reroute = detour.poll(self._cell, self._player)
+            reroute = watch.poll_detour(self._player) if self._speed_scale > 0.0 else None
         except MoveError as error:
             self._brake(Outcome(error.code, error.message))
             return
         if reroute is None:
             return
         stage = goal.reroute(reroute.trajectory, reroute.skipped)
-        self._detour = None
         if self._player is None or reroute.is_from_rest:
             self.max_playback_rate = 1.0
             self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._target_rate())
         else:
             self._player.go_on_with(stage, self._player.elapsed() - reroute.skipped)
-        self._scan = self._scan_of(goal)  # the keep-outs may have changed again
-
-    def _has_finished(self, goal: MoveGoal, step: int) -> bool:
-        """Whether the arm has come to the end of the stage that this step is in."""
-        return self._player is not None and self._player.has_arrived() and step < goal.stage_end
+        watch.start_over()  # the keep-outs may have changed again
 
     def _drop_detour(self) -> None:
-        if self._detour is not None:
-            self._detour.cancel()
-        self._detour = None
+        if self._watch is not None:
+            self._watch.drop_detour()
 
     # Planning the first waiting goal, and changing over to it.
 
@@ -541,7 +487,7 @@ class MoveExecutor(CommandSource):
             start = State(self._governor.q)
         elif goal.needs_rest or self._is_halting():
             return
-        elif self._keeps_grip_within(lead + SPACING):  # nor may one branch off a carry
+        elif self._is_bound_to_path(lead + SPACING):  # so no plan may branch off there
             knot = None
             start = State(np.vstack([self._governor.q, self._governor.stop_rows()])[-1])
         else:
@@ -563,7 +509,7 @@ class MoveExecutor(CommandSource):
         except MoveError as error:
             self.cancel(goal, Outcome(error.code, error.message))
             return
-        obstruction = self._scan_of(goal).advance(0.0) if self._is_outdated(goal) else None
+        obstruction = scan_of(goal, self._cell).advance(0.0) if self._is_outdated(goal) else None
         if obstruction is None:
             self._change_over_to(goal)
         elif goal.replans < _MAX_REPLANS:
@@ -582,7 +528,7 @@ class MoveExecutor(CommandSource):
         goal.discard_plan()
         if from_rest or goal.replans >= _MAX_REPLANS_IN_MOTION:
             goal.needs_rest = True
-            self._brake(_PREEMPTED)
+            self._brake(PREEMPTED)
 
     def _change_over_to(self, goal: MoveGoal) -> None:
         """Make it the running goal, if its plan begins where the arm stands or will pass."""
@@ -592,20 +538,16 @@ class MoveExecutor(CommandSource):
         if self._is_standing() and starts_at(stage, self._governor.q):
             self._player = TrajectoryPlayer(self._cell, self._governor, stage.points, self._speed_scale)
         elif knot is None or player is None or self._is_braking or not player.leads_to(knot, stage):
-            self._plan_again(goal, from_rest=self._keeps_grip_within(0.0))
+            self._plan_again(goal, from_rest=self._is_bound_to_path(0.0))
             return
         elif player.rate < _MIN_RATE_FOR_SPLICING:
             self._plan_again(goal, from_rest=True)
             return
         else:
             player.splice(knot, stage)
-        self._end_running(_PREEMPTED)
+        self._end_running(PREEMPTED)
         self.suspension.make_way_for(goal)
         self.running = self._waiting.popleft()
         goal.run()
         if self._is_outdated(goal):
-            self._scan = self._scan_of(goal)
-
-
-def _keeps_grip(move: Move) -> bool:
-    return isinstance(move, MoveCarry) or (isinstance(move, WayBack) and move.keeps_grip)
+            self._start_watch(goal)

@@ -4,11 +4,10 @@ import copy
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ur5e_ik.control.contact.contact_point import Probe
 from ur5e_ik.control.devices import DONE, Request
 from ur5e_ik.control.sources.limiting_factors import yielded_by
 from ur5e_ik.control.sources.setpoint_status import REACHED_ANGLE
@@ -22,7 +21,10 @@ from ur5e_ik.planning.step_context import step_label
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Outcome
 
-_POINTS_AT_REST = 3  # control points that a stage shares with the next
+if TYPE_CHECKING:
+    from ur5e_ik.control.contact.contact_point import Probe
+
+POINTS_OF_A_STATE = 3  # control points that fix a position, a velocity and an acceleration; two stages share as many
 
 Outputs = dict[tuple[int, bool], float]  # values, by their pins and whether those are analog
 
@@ -88,9 +90,7 @@ class MoveGoal:
 
         self.probe: Probe | None = None  # of the guarded move at the stage's end, once that has begun
         self.is_cut_short = False  # whether that has met its force
-        self.contacts: dict[
-            int, np.ndarray
-        ] = {}  # the tool's pose at the first touch, by the steps that have met theirs
+        self.contacts: dict[int, np.ndarray] = {}  # the tool's pose at the first touch, by the step that met it
         self.was_compliant = False  # whether the tool has yielded while it ran
 
         self.is_pausing = False  # whether it is to be paused once the arm is at rest
@@ -203,8 +203,8 @@ class MoveGoal:
         self._enter(GoalPhase.PAUSED)
         self.is_pausing = False
 
-    def is_job(self) -> bool:
-        """Whether it is a sequence or a path, and not just a move such as those by which an arm is jogged."""
+    def is_sequence_or_path(self) -> bool:
+        """False for a lone move, such as those by which an arm is jogged."""
         return len(self.moves) > 1 or isinstance(self.moves[0], MovePath)
 
     def continuation(self) -> "MoveGoal":
@@ -242,7 +242,7 @@ class MoveGoal:
         points = self.trajectory.control_points
         for index in range(max(self.stage_end, 0), len(self.moves)):
             if isinstance(self.moves[index], CellChange):
-                return points[: round(self.trajectory.step_ends[index] / SPACING) + _POINTS_AT_REST]
+                return points[: round(self.trajectory.step_ends[index] / SPACING) + POINTS_OF_A_STATE]
         return points
 
     def brake(self, outcome: Outcome) -> None:
@@ -284,9 +284,9 @@ class MoveGoal:
         step_ends = self.trajectory.step_ends
         points = self.trajectory.control_points
         if not self.is_in_last_stage():
-            points = points[: round(step_ends[self.stage_end] / SPACING) + _POINTS_AT_REST]
+            points = points[: round(step_ends[self.stage_end] / SPACING) + POINTS_OF_A_STATE]
         points = points[self._stage_start :]
-        if len(points) == _POINTS_AT_REST:  # no motion, but a spline needs four
+        if len(points) == POINTS_OF_A_STATE:  # no motion, but a spline needs four
             points = np.vstack([points, points[-1]])
         return Stage(self._stage_start * SPACING, points)
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ur5e_ik.control.sources.move_goal import POINTS_OF_A_STATE
 from ur5e_ik.motion.segments import violation_error
 from ur5e_ik.motion.trajectory import SPACING
 from ur5e_ik.scene.point_cloud import CLOUD_KEY
@@ -77,7 +78,7 @@ class ObstructionScan:
         return obstruction
 
     def _start_at(self, time: float) -> None:
-        self._last_knot = min(int((time + _LOOK_AHEAD) / SPACING), len(self._points) - 3)
+        self._last_knot = min(int((time + _LOOK_AHEAD) / SPACING), len(self._points) - POINTS_OF_A_STATE)
         self._next_knot = min(int(time / SPACING), self._last_knot)
         self._must_start_over = False
         self._is_near_stretch_due = False

@@ -2,27 +2,31 @@
 
 import numpy as np
 
+from ur5e_ik.control.outcomes import PREEMPTED
+from ur5e_ik.control.sources.carries import way_back_to_carry
 from ur5e_ik.control.sources.move_goal import GoalPhase, MoveGoal
-from ur5e_ik.control.sources.trajectory_player import nearest_time
+from ur5e_ik.control.sources.trajectory_player import ON_THE_PATH, nearest_time
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.actions import SetTool
+from ur5e_ik.motion.moves import MoveCarry
 from ur5e_ik.motion.trajectory import Trajectory
+from ur5e_ik.planning.way_back import WayBack
+from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.tools import Tool
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import Outcome
 
 _GIVEN_UP = (Code.SUCCESS, Code.CANCELED, Code.PREEMPTED)  # a goal that ends so is not kept
-_DISPLACED = Outcome(Code.PREEMPTED, "a newer goal took over")
 _NOT_KEPT = Outcome(Code.PREEMPTED, "it was paused while an earlier goal waits to be resumed")
 _NEAR_THE_PATH = 0.05  # rad; a robot that was further from it at a fault does not tell where the goal had got to
-_ON_THE_PATH = 0.005  # rad
 _HALT_SAMPLES = 100
 
 
 class Suspension:
     """Keeps that `goal`, which holds the arm no more. So the arm can be jogged meanwhile, by setpoints or lone moves.
 
-    A lone move never takes the place of a paused goal, or of a job: a sequence or a path.
+    A lone move never takes the place of a paused goal, or of a sequence or a path.
     """
 
     def __init__(self) -> None:
@@ -34,18 +38,22 @@ class Suspension:
         if goal.leads_back_to is not None or (goal.outcome is not None and goal.outcome.code in _GIVEN_UP):
             return
         kept = self.goal
-        if kept is not None and not goal.is_job() and (kept.is_job() or kept.phase is GoalPhase.PAUSED):
+        if (
+            kept is not None
+            and not goal.is_sequence_or_path()
+            and (kept.is_sequence_or_path() or kept.phase is GoalPhase.PAUSED)
+        ):
             if goal.outcome is None:
                 goal.end(_NOT_KEPT)
             return
-        self.drop(_DISPLACED)
+        self.drop(PREEMPTED)
         self.goal = goal
         self._tool = None if isinstance(goal.moves[goal.step()], SetTool) else Tool.in_use(settings)
 
     def make_way_for(self, goal: MoveGoal) -> None:
         """A new goal begins to run. A lone move that was stopped is not kept beyond that, unless to be resumed."""
-        if goal.is_job() or (self._is_stopped_move() and goal.leads_back_to is None):
-            self.drop(_DISPLACED)
+        if goal.is_sequence_or_path() or (self._is_stopped_move() and goal.leads_back_to is None):
+            self.drop(PREEMPTED)
 
     def interrupt(self, outcome: Outcome) -> None:
         """End a paused goal, and keep it."""
@@ -85,7 +93,20 @@ class Suspension:
 
     def _is_stopped_move(self) -> bool:
         goal = self.goal
-        return goal is not None and not goal.is_job() and goal.outcome is not None and goal.outcome.code == Code.STOPPED
+        return (
+            goal is not None
+            and not goal.is_sequence_or_path()
+            and goal.outcome is not None
+            and goal.outcome.code == Code.STOPPED
+        )
+
+
+def way_back_to(goal: MoveGoal, cell: Workcell, governor: Governor) -> WayBack:
+    """The move that takes the arm to where a prepared goal goes on from. Raises MoveError."""
+    assert goal.trajectory is not None
+    if isinstance(goal.moves[goal.step()], MoveCarry):
+        return way_back_to_carry(cell, goal, governor)
+    return WayBack(goal.trajectory.position(goal.elapsed), keeps_grip=False)
 
 
 def _time_of_halt(goal: MoveGoal, at_fault: np.ndarray, now: np.ndarray) -> float:
@@ -101,4 +122,4 @@ def _time_of_halt(goal: MoveGoal, at_fault: np.ndarray, now: np.ndarray) -> floa
         return goal.elapsed
     times = np.linspace(earliest, commanded, _HALT_SAMPLES)
     distances = [np.abs(trajectory.position(time) - now).max() for time in times.tolist()]
-    return stage.begin + (float(times[np.argmin(distances)]) if min(distances) < _ON_THE_PATH else earliest)
+    return stage.begin + (float(times[np.argmin(distances)]) if min(distances) < ON_THE_PATH else earliest)

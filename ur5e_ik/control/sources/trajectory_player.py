@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ur5e_ik.control.sources.command_source import Preview
-from ur5e_ik.control.sources.move_goal import Stage
+from ur5e_ik.control.sources.move_goal import POINTS_OF_A_STATE, Stage
 from ur5e_ik.motion import transitions
 from ur5e_ik.motion.moves import State
 from ur5e_ik.motion.playback import Playback
@@ -14,7 +14,8 @@ from ur5e_ik.motion.trajectory import SPACING, Trajectory, control_points
 from ur5e_ik.safety.governor import Governor
 from ur5e_ik.scene.workcell import Workcell
 
-_POINTS_OF_A_STATE = 3  # control points that fix a position, a velocity and an acceleration
+ON_THE_PATH = 0.005  # rad from a trajectory, within which an arm that has stopped may go on along it
+SAME_JOINTS = 1e-9  # rad, within which a plan starts where the arm is
 _SAME_POINT = 1e-12  # rad
 _MAX_SPLICED_POINTS = round(30.0 / SPACING)  # copying all of a long trajectory would hold up a tick
 _BRAKING_EFFORTS = (0.45, 0.99)  # of the acceleration limit: gently, or else as hard as is allowed
@@ -22,7 +23,6 @@ _BRAKING_EFFORTS = (0.45, 0.99)  # of the acceleration limit: gently, or else as
 # After a break, the nearest point of the path is sought on ever finer grids: s to either side, and samples.
 _REJOIN_GRIDS = ((2.0, 501), (2.0 * SPACING, 41), (0.1 * SPACING, 41), (0.005 * SPACING, 21))
 _REJOIN_COST_OF_TIME = 0.01  # rad/s; it picks the nearer pass of a path that crosses itself
-_MAX_REJOIN_DISTANCE = 0.005  # rad
 _REJOIN_RESOLUTION = 1e-5  # rad; an arm this near to the point that was found is on the path already
 
 
@@ -107,14 +107,14 @@ class TrajectoryPlayer:
 
     def branch_point(self, lead: float) -> BranchPoint:
         """The first knot that is `lead` s of the trajectory ahead, or else its end."""
-        knot = min(math.ceil((self._playback.time + lead) / SPACING), len(self._points) - _POINTS_OF_A_STATE)
+        knot = min(math.ceil((self._playback.time + lead) / SPACING), len(self._points) - POINTS_OF_A_STATE)
         return BranchPoint(knot, Trajectory(self._points).sample(knot * SPACING))
 
     def leads_to(self, knot: int, stage: Stage) -> bool:
         """Whether the playback has yet to reach the knot, and will be at the start of the stage when it does."""
-        ahead = self._points[knot : knot + _POINTS_OF_A_STATE]
+        ahead = self._points[knot : knot + POINTS_OF_A_STATE]
         is_in_time = self._playback.time <= knot * SPACING
-        return is_in_time and len(ahead) == _POINTS_OF_A_STATE and starts_at(stage, ahead)
+        return is_in_time and len(ahead) == POINTS_OF_A_STATE and starts_at(stage, ahead)
 
     def splice(self, knot: int, stage: Stage) -> None:
         """Go on as before up to the knot, and from there along a new goal's first stage, which `leads_to` accepts."""
@@ -130,7 +130,7 @@ class TrajectoryPlayer:
         trajectory = Trajectory(self._points)
         time = nearest_time(trajectory, q, self._playback.time)
         distance = np.abs(trajectory.position(time) - q).max()
-        if distance > _MAX_REJOIN_DISTANCE:
+        if distance > ON_THE_PATH:
             return False
         if distance > _REJOIN_RESOLUTION:
             self._governor.reset(trajectory.position(time))
@@ -155,4 +155,4 @@ def nearest_time(trajectory: Trajectory, q: np.ndarray, time: float, latest: flo
 
 def starts_at(stage: Stage, points: np.ndarray) -> bool:
     """Whether the stage begins in the state of these three control points, or at rest at these joints."""
-    return bool(np.abs(stage.points[:_POINTS_OF_A_STATE] - points).max() < _SAME_POINT)
+    return bool(np.abs(stage.points[:POINTS_OF_A_STATE] - points).max() < _SAME_POINT)

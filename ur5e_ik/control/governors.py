@@ -9,8 +9,8 @@ from ur5e_ik.safety.step_filter import StepFilter
 class Governors:
     """The two are the same object, unless the tool is yielding to a force.
 
-    Then the sources go on driving `reference`, which moves no arm, and `stage.py` drives `real` after it. Both have the
-    same limits and keep-outs.
+    Then the sources go on driving `reference`, which moves no arm, and `contact/stage.py` drives `real` after it. Both
+    have the same limits and keep-outs.
     """
 
     def __init__(self, governor: Governor) -> None:
