@@ -71,6 +71,22 @@ def test_after_a_jog_the_arm_goes_back_slowly_to_where_it_stopped(bench, jog):
     assert b.tool[:3, 3] == pytest.approx(np.add(HOME, (0, -0.2, -0.1)))
 
 
+@pytest.mark.parametrize(("ending", "code"), [("stop", Code.STOPPED), ("cancel", Code.CANCELED)])
+def test_a_resumed_goal_that_is_broken_off_on_its_way_back_ends_once_and_at_rest(bench, ending, code):
+    b = bench()
+    paused(b)
+    b.move(by(z=0.1))
+    resumed = b.controller.resume()
+    b.tick(20)
+    (b.controller.stop if ending == "stop" else resumed.cancel)()
+    assert not resumed.done()
+    outcome = b.finish(resumed)
+    ended_at = b.q
+    b.tick(20)
+    assert (outcome.code, resumed.outcome) == (code, outcome)
+    assert np.array_equal(b.q, ended_at)
+
+
 def test_the_way_back_goes_around_an_obstacle_and_without_one_the_goal_stays_paused(bench):
     b = bench()
     goal = paused(b)

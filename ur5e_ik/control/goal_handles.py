@@ -151,10 +151,15 @@ class ResumedHandle(MoveHandle):
 
     @property
     def outcome(self) -> Outcome | None:
-        failure = None if self._way_back is None else self._way_back.outcome
-        if failure is None or failure.code == Code.SUCCESS:
+        """None until the way back has ended too, which may still be braking when the goal has."""
+        if self._way_back is None:
             return self._goal.outcome
-        return Outcome(failure.code, f"the arm did not get back to the path: {failure.message}")
+        ending = self._way_back.outcome
+        if ending is None:
+            return None
+        if ending.code == Code.SUCCESS:
+            return self._goal.outcome
+        return Outcome(ending.code, f"the arm did not get back to the path: {ending.message}")
 
     @property
     def is_under_way(self) -> bool:
