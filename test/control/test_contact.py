@@ -12,6 +12,7 @@ from storm import ARMS
 from support import H, distance, shifted
 
 from ur5e_ik import Code, ConfigError, Controller, Error, InputError, MoveError
+from ur5e_ik.control.contact.contact_point import Probe
 from ur5e_ik.planning import MoveJ, MoveL
 from ur5e_ik.safety.step_filter import StepFilter
 
@@ -141,6 +142,25 @@ def test_a_sequence_goes_on_from_its_contacts(contact):
     assert list(result.contacts) == [0, 2]
     assert result.contact[:3, 3] == pytest.approx(rig.wall.point, abs=3e-4)
     assert rig.positions[-1][2] == pytest.approx(min(each[2] for each in rig.positions[-600:]) + 0.02, abs=1e-4)
+
+
+def test_leaving_a_surface_that_is_pressed_hard_is_no_contact(contact):
+    rig = contact()
+    rig.wall_below(0.001, 10e3)
+    rig.finish(rig.arm.move_l([0, 0, -0.005], relative=True, speed=0.02, wait=False))
+    rig.run(0.2)
+    assert rig.arm.wrench[2] > 35
+    assert rig.finish(rig.arm.move_l([0, 0, 0.006], relative=True, until_force=10, wait=False)).contact is None
+
+
+def test_a_contact_is_found_after_leaving_a_harder_one():
+    """From 4 mm deep in a floor, up to a ceiling 10 mm above the start. Both have 10 kN/m."""
+    probe = Probe(np.array([0.0, 0.0, 1.0]), threshold=10.0, period=0.02)
+    for height in np.arange(0.0, 0.0115, 0.0002):
+        push = 10e3 * (max(0.004 - height, 0.0) - max(height - 0.01, 0.0))
+        probe.add(shifted(np.eye(4), (0, 0, height)), np.array([0.0, 0.0, push]))
+    assert probe.has_touched
+    assert probe.contact()[2, 3] == pytest.approx(0.01, abs=1e-5)
 
 
 def test_a_guarded_move_that_is_paused_at_any_moment_still_finds_its_contact(contact):

@@ -21,13 +21,17 @@ class Probe:
 
     def __init__(self, direction: np.ndarray, threshold: float, period: float) -> None:
         length = np.linalg.norm(direction)
-        self.has_touched = False
+        self._readings_since_touch = 0  # with the one that passed the threshold
         self._direction = direction / length if length > _MIN_TRAVEL else np.zeros(3)
         self._threshold = threshold  # N
         self._baseline_count = max(round(_BASELINE_SECONDS / period), 1)
         self._first_forces: list[np.ndarray] = []
         self._poses: deque[np.ndarray] = deque(maxlen=round(_KEPT_SECONDS / period))
         self._forces: deque[np.ndarray] = deque(maxlen=self._poses.maxlen)
+
+    @property
+    def has_touched(self) -> bool:
+        return self._readings_since_touch > 0
 
     def add(self, pose: np.ndarray, force: np.ndarray) -> None:
         """The tool was at this 4x4 pose when the world pushed it with this force, in N.
@@ -38,15 +42,17 @@ class Probe:
         self._forces.append(force)
         if len(self._first_forces) < self._baseline_count:
             self._first_forces.append(force)
-        is_new = min(np.linalg.norm(force), np.linalg.norm(force - self._first_forces[0])) >= self._threshold
-        self.has_touched = self.has_touched or bool(is_new or -force @ self._direction >= self._threshold)
+        is_new = _distance_from_fading(force, self._first_forces[0]) >= self._threshold
+        if self.has_touched or is_new or -force @ self._direction >= self._threshold:
+            self._readings_since_touch += 1
 
     def contact(self) -> np.ndarray:
-        """The tool's 4x4 pose at the first touch. Ask once the arm has come to rest, and that has been sensed."""
+        """The tool's 4x4 pose at the first touch. Ask once it `has_touched`, and its stop has been sensed."""
         poses = np.array(self._poses)
         forces = np.array(self._forces) - self._baseline()
         sizes = np.linalg.norm(forces, axis=1)
-        peak = int(sizes.argmax())
+        touch = max(len(sizes) - self._readings_since_touch, 0)
+        peak = touch + int(sizes[touch:].argmax())  # a surface that the tool has left may have pushed harder
         pushes = forces @ forces[peak] / max(sizes[peak], NOISE[0])
         travels = poses[:, :3, 3] @ self._direction
 
@@ -71,3 +77,10 @@ class Probe:
         baseline = np.median(self._first_forces, axis=0)
         is_offset = 0.5 * NOISE[0] < np.linalg.norm(baseline) < 0.5 * self._threshold
         return baseline if is_offset else np.zeros(3)
+
+
+def _distance_from_fading(force: np.ndarray, first: np.ndarray) -> float:
+    """In N, from a force to the nearest that the `first` one passes through as it fades to nothing."""
+    size_squared = first @ first
+    share = np.clip(force @ first / size_squared, 0.0, 1.0) if size_squared > 0.0 else 0.0
+    return float(np.linalg.norm(force - share * first))
