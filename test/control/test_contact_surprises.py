@@ -15,7 +15,7 @@ TOOLS = {"light": {"payload": [1, 0, 0, 0]}, "heavy": {"payload": [5, 0, 0, 0]}}
 
 def sensing(**parameters):
     """A controller whose sensor has been zeroed, and which takes long steps."""
-    arm = HostedController(rate=25, **parameters)
+    arm = Controller(rate=25, **parameters)
     feel(arm, NOTHING, 0.5)
     return arm
 
@@ -53,7 +53,7 @@ def test_soft_teleoperation_does_not_go_on_rigid(cause, reason):
     with pytest.raises(MoveError, match="no longer compliant"):
         arm.follow_poses([1.0], [setpoint]).wait()
     (arm.clear_compliance if cause == "stop" else arm.set_compliance)()
-    assert arm.takes_setpoints
+    assert not arm.follow_poses([1.0], [setpoint]).done()
 
 
 @pytest.mark.parametrize("has_goal", [False, True])

@@ -52,11 +52,7 @@ class HostedController(Controller):
     ) -> "HostedController":
         """With the host's own planner, gripper and devices. With an `output` it drives a robot, by `step_driver`."""
         controller = cls.__new__(cls)
-        controller._has_driver = output is not None
-        controller._set_up(cell, plan_runner, gripper, devices or IdealDevices())
-        if output is not None:
-            controller._arbiter.link.watch(monitor_for(cell, has_driver=True))
-            controller._pacer = Pacer(controller._arbiter, output)
+        controller._set_up_with(output, cell, plan_runner, gripper, devices or IdealDevices())
         return controller
 
     def reset(self, q: ArrayLike | None = None) -> None:
@@ -192,6 +188,15 @@ class HostedController(Controller):
     def use_cloud(self, cloud: Cloud | None, age: float | None) -> None:
         """Put in force what `make_cloud` gave, `age` s after its stamp, or with None if it has none."""
         self._use_cloud(cloud, age)
+
+    def _set_up_with(
+        self, output: Output | None, cell: Workcell, plan_runner: PlanRunner, gripper: Gripper, devices: Devices
+    ) -> None:
+        self._has_driver = output is not None
+        self._set_up(cell, plan_runner, gripper, devices)
+        if output is not None:
+            self._arbiter.link.watch(monitor_for(cell, has_driver=True))
+            self._pacer = Pacer(self._arbiter, output)
 
     def _age_at_tick(self, age: float) -> float:
         return non_negative(age, "age") + self._time_to_tick

@@ -130,8 +130,8 @@ class ControllerParts(ArmVerbs):
 
     @property
     def _contact(self) -> object:
-        """Only harness/force_storm.py reads it."""
-        return self._arbiter.stage
+        """Only the storms read it."""
+        return self._force_inputs.stage
 
     def _add_contact(self) -> "ForceInputs":
         """Give the arbiter the contact stage. Returns the way to its sensor and its verbs."""

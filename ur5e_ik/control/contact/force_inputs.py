@@ -23,7 +23,7 @@ class ForceInputs:
     def __init__(self, arbiter: Arbiter, stage: ContactStage, *, has_driver: bool) -> None:
         self._has_driver = has_driver
         self._arbiter = arbiter
-        self._stage = stage
+        self.stage = stage
         self._sense = stage.sense
 
     def report_at_flange(self, reading: np.ndarray | None, why_none: str) -> None:
@@ -51,9 +51,9 @@ class ForceInputs:
         sensor = self._sense.sensor
         if sensor.problem is not None:
             raise MoveError(Code.SENSOR_FAULT, sensor.problem)
-        if self._stage.compliance is not None or self._arbiter.governors.real.velocity.any():
+        if self.stage.compliance is not None or self._arbiter.governors.real.velocity.any():
             raise MoveError(Code.INVALID_GOAL, "the sensor can be zeroed only while the arm is rigid and stands still")
-        why_not = self._stage.why_wrench_must_stay()
+        why_not = self.stage.why_wrench_must_stay()
         if why_not is not None:
             raise MoveError(Code.INVALID_GOAL, f"the sensor cannot be zeroed {why_not}")
         sensor.zero()
@@ -64,15 +64,15 @@ class ForceInputs:
         compliance = Compliance.checked(stiffness, damping, force, checked_frame_name(frame))
         self._arbiter.check_takes_goals()
         self.check_sensor()
-        self._stage.set_compliance(compliance)
+        self.stage.set_compliance(compliance)
         self._take_setpoints_again()
 
     def clear_compliance(self) -> None:
-        if self._stage.compliance is not None:
+        if self.stage.compliance is not None:
             self._arbiter.stop(_MADE_RIGID)
         self._take_setpoints_again()
 
     def _take_setpoints_again(self) -> None:
-        if self._stage.lost.cause is not None:
+        if self.stage.lost.cause is not None:
             self._arbiter.stop_count += 1  # or a clutch would make up for the hand's motion meanwhile
-        self._stage.lost.forget()
+        self.stage.lost.forget()
