@@ -254,3 +254,11 @@ def test_the_glue_bead_example_holds_its_speed(capsys):
     examples = ROOT / "examples"
     assert not main(["check", str(examples / "11_glue_bead.yaml"), "--config", str(examples / "11_glue_cell.yaml")])
     assert not capsys.readouterr().err
+
+
+def test_a_path_may_have_as_many_stops_as_the_limit_and_no_more(bench, monkeypatch):
+    monkeypatch.setattr("ur5e_ik.motion.move_path._MAX_STOPS", 2)
+    b = bench()
+    zigzag = b.tool[:3, 3] + 0.01 * np.array([(k, k % 2, 0) for k in range(5)])
+    assert "over 2 sharp corners" in b.move(MovePath(zigzag))[1]
+    assert b.move(MovePath(zigzag[:4]))[0] == Code.SUCCESS

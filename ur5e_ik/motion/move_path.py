@@ -15,7 +15,7 @@ import numpy as np
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.goal_poses import frame_of
 from ur5e_ik.motion.move_l import build_line_segment
-from ur5e_ik.motion.moves import MAX_STEPS, PATH_TOLERANCE, MoveL, MovePath
+from ur5e_ik.motion.moves import PATH_TOLERANCE, MoveL, MovePath
 from ur5e_ik.motion.pose_polyline import PosePolyline, angle_tolerance, pose_rows
 from ur5e_ik.motion.pose_solutions import orientation_error
 from ur5e_ik.motion.segments import Segment, SegmentStart, violation_error
@@ -30,6 +30,7 @@ from ur5e_ik.scene.workcell import Workcell
 
 _MIN_TOLERANCE = 1e-5  # m; no trajectory keeps nearer to its path than this
 _AT_START = 0.25  # of the tolerance; a tool that is this near to the first pose starts from where it is
+_MAX_STOPS = 1000  # at sharp corners
 _MAX_SPANS = 20_000  # of all the splines of one path
 _LOOK_BEYOND = 0.005  # m past a dead end, at which IK is tried
 _YIELD_SAMPLES = 50  # in each stretch
@@ -85,8 +86,8 @@ class _PathBuilder:
         """Add the stretches of the path itself."""
         whole = PosePolyline(pose_rows(self._as_asked(poses)), np.arange(len(poses)), self._tolerance)
         stretches = whole.stretches()
-        if len(stretches) > MAX_STEPS:
-            raise self._too_rough(f"it has over {MAX_STEPS} sharp corners")
+        if len(stretches) - 1 > _MAX_STOPS:
+            raise self._too_rough(f"it has over {_MAX_STOPS} sharp corners")
         for stretch in stretches:
             rows = self._from_the_tool(whole.rows[stretch])
             polyline = PosePolyline(rows, whole.indices[stretch], self._tolerance)
