@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from ur5e_ik.control.goal_handles import ChunkResult
+from ur5e_ik.control.move_result import ChunkResult
 from ur5e_ik.errors import Code, Error, MoveError
 from ur5e_ik.msg import Chunk, ChunkState
 from ur5e_ik.ros.client.connection import FLUSH_TIME
