@@ -111,7 +111,7 @@ def _count_in_binary_stl(content: bytes) -> int:
 def _complaint(cause: Exception) -> str:
     """What a parser found wrong. Where it merely stumbled, its words tell of its own code, and not of the file."""
     words = " ".join(str(cause).split())[:_MAX_SHOWN]
-    if not words or isinstance(cause, TypeError | AttributeError | LookupError):
+    if not words or "values to unpack" in words or isinstance(cause, TypeError | AttributeError | LookupError):
         return "a part that it needs is missing, or is of the wrong type or size"
     return words
 
