@@ -205,7 +205,12 @@ def test_a_program_reads_the_same_however_it_was_saved(tmp_path, save):
     assert repr(load_program(tmp_path / "p.yaml")) == repr(load_program(clean))
 
 
-def test_a_file_that_the_editor_cannot_hold_is_left_alone(saved):
+def test_a_name_that_no_file_can_have_is_refused(tmp_path):
+    with pytest.raises(ConfigError, match="cannot be written"):
+        save_point(tmp_path / ("a" * 300), "new", {"joints": H.tolist()})
+
+
+def test_a_file_that_the_editor_cannot_hold_is_refused(saved):
     text = "version: 2\npoints:\n  2001-02-30: [0.4, 0, 0.3]\n"
     with pytest.raises(ConfigError, match="cannot be edited"):
         save_point(saved(text), "new", {"joints": H.tolist()})

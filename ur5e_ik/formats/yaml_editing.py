@@ -22,7 +22,7 @@ def edited_yaml(path: PathLike, new_text: str, check: Callable[[Path], object]) 
     `check` reads the result before it takes the file's place. If anything raises, the file stays as it was.
     """
     target = Path(os.path.realpath(os.path.expanduser(path)))
-    text = read_text(target, ConfigError, MAX_YAML) if target.exists() else ""
+    text = read_text(target, ConfigError, MAX_YAML) if os.path.exists(target) else ""
     newline = "\r\n" if "\r\n" in text else "\n"
     text = text.replace("\r\n", "\n")
     content = load_for_editing(text, path) or load_for_editing(f"{text}\n{new_text}".lstrip(), path)
