@@ -115,6 +115,9 @@ def _parsed(parameters: str) -> dict[str, Any]:
     values = parse_yaml(parameters, "parameters", ConfigError)
     if not isinstance(values, dict | None):
         raise ConfigError(f"parameters are names with values, such as 'max_tcp_speed: 0.5', not {parameters!r:.60}")
+    for name in ("config", "self"):  # these would collide with `Controller`'s own arguments
+        if name in (values or {}):
+            raise ConfigError(f"'{name}' is not a parameter; a configuration is load_arm's argument config")
     return values or {}
 
 

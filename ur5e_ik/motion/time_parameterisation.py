@@ -29,7 +29,7 @@ import numpy as np
 
 from ur5e_ik.motion.extremes import forward_maximum, row_minima
 from ur5e_ik.motion.path import Path, PathDerivatives, running_sum
-from ur5e_ik.motion.peaks import HEADROOM, Peaks, limit_ratios  # noqa: F401
+from ur5e_ik.motion.peaks import HEADROOM, limit_ratios
 from ur5e_ik.motion.s_curve import SCurve
 from ur5e_ik.motion.segments import Segment
 from ur5e_ik.motion.topp_ra import topp_ra
