@@ -34,7 +34,7 @@ endef
 
 # $(call colcon_build,LABEL,FOLDER,OPTIONS). A new build takes Ninja if there is one, which is quicker than Make.
 define colcon_build
-@$(ROS) && export MAKEFLAGS=-j$$(nproc) CMAKE_BUILD_PARALLEL_LEVEL=$$(nproc) && \
+@$(ROS) && unset MAKELEVEL && export MAKEFLAGS=-j$$(nproc) CMAKE_BUILD_PARALLEL_LEVEL=$$(nproc) && \
   if command -v ninja > /dev/null; then export CMAKE_GENERATOR=$${CMAKE_GENERATOR:-Ninja}; fi && \
   $(PROGRESS) "$1" "$2/build.log" colcon --log-base "$2/log" build --build-base "$2/build" --install-base "$2/install" \
   --event-handlers console_direct+ console_stderr- $3 --cmake-args -Wno-dev --no-warn-unused-cli $(CMAKE_ARGS)

@@ -50,7 +50,8 @@ jobs:
       - name: Install the extras, keeping the versions that apt gave
         run: |
           python3 -m venv --system-site-packages /opt/extras
-          /opt/extras/bin/pip install -r src/ur5e_ik/requirements/test.txt 'numpy<2'
+          cd src/ur5e_ik/requirements
+          /opt/extras/bin/pip install -r test.txt -c jazzy-constraints.txt
           echo /opt/extras/bin >> "$GITHUB_PATH"
       - name: Install Chromium, which Ubuntu has only as a snap
         run: |
