@@ -79,7 +79,7 @@ class CMakeBuild(build_ext):
 
         package = Path(self.build_lib) / "ur5e_ik"
         shutil.rmtree(package, ignore_errors=True)
-        shutil.copytree(staged / "python" / "ur5e_ik", package, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(staged / "python" / "ur5e_ik", package, ignore=shutil.ignore_patterns("__pycache__", "*.c"))
         # ROS opens type support by name, so it must land in the prefix's lib/.
         _, libraries = self.distribution.data_files[0]
         libraries.extend(str(library) for library in staged.glob("lib/lib*.so"))
