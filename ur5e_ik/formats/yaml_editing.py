@@ -38,8 +38,12 @@ def load_for_editing(text: str, source: PathLike) -> Any:
 
     try:
         return _round_trip_yaml().load(text)
-    except (YAMLError, ValueError, OverflowError) as error:  # a ValueError is for such as the date 2001-02-30
+    except YAMLError as error:
         raise ConfigError(f"{source}: cannot be edited: {' '.join(str(error).split())}") from None
+    except (ValueError, OverflowError, LookupError, TypeError) as error:  # as of the name 2001-02-30, which is no date
+        raise ConfigError(
+            f"{source}: cannot be edited, for a name that looks like another type; put it in quotes ({error!s:.100})"
+        ) from None
 
 
 def edited_text(content: Any) -> str:
