@@ -913,7 +913,7 @@ def _collision_object(folder):
     message.planes = [Plane(coef=[1.0, 0.0, 0.0, 0.0])]
 
     def read(message):
-        arm = Controller()
+        arm = HostedController()
         scene = SceneObjects(arm)
         scene.apply(read_collision_object(message))
         held = CollisionObject(id="held", primitives=message.primitives, meshes=message.meshes)
