@@ -35,7 +35,7 @@ jobs:
       DEBIAN_FRONTEND: noninteractive
       # The job below has these two. LeRobot needs a later numpy than Jazzy's, and the stand-in interfaces are
       # built only where the real ones are missing.
-      PYTEST_ADDOPTS: --no-skips --may-skip=others/ --ignore-glob=*/test_lerobot.py --ignore-glob=*/test_interfaces.py
+      PYTEST_ADDOPTS: --no-skips --may-skip=others/ --ignore-glob=/*/test_lerobot.py --ignore-glob=/*/test_interfaces.py
     steps:
       - uses: actions/checkout@v4
         with:
