@@ -7,12 +7,11 @@ import time
 import drake_peer
 import numpy as np
 from polytopes import uniform_in
-from problems import BOUNDS, GRIPPER, SHELVES, WALL, free_joints, length
+from problems import BOUNDS, GRIPPER, SHELVES, WALL, free_joints, length, link_capsules
 from report import publish
 from support import UR5E
 
 from ur5e_ik import Robot
-from ur5e_ik.collision.link_capsules import link_capsules
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.planning import Roadmap, Scene, grow_region, plan_path
 

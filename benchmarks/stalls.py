@@ -10,6 +10,7 @@ from pathlib import Path
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="94")
 
 import numpy as np
+from builtin_interfaces.msg import Duration
 from nav_msgs.msg import Path as PathMessage
 from peer import Peer, stamped
 from rcl_interfaces.srv import DescribeParameters, GetParameters, SetParametersAtomically
@@ -18,12 +19,12 @@ from rclpy.serialization import serialize_message
 from report import publish
 from std_srvs.srv import Trigger
 from support import SEVEN, H
-from trajectory_msgs.msg import JointTrajectory
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from ur5e_ik.action import MoveJ, MoveSequence
 from ur5e_ik.msg import MoveStep
 from ur5e_ik.srv import SolveIK
 
-from ur5e_ik.ros.convert import to_joint_trajectory, to_time
+from ur5e_ik.ros.convert import to_time
 from ur5e_ik.ros.process import ros_running
 
 REPEATS = 5
@@ -98,7 +99,12 @@ def path(count, frames):
 
 def trajectory(count, names):
     times = 0.01 * np.arange(1, count + 1)
-    return to_joint_trajectory(names[::-1], times, (H + np.outer(0.2 * np.sin(times), PAN))[:, ::-1], None)
+    rows = (H + np.outer(0.2 * np.sin(times), PAN))[:, ::-1]
+    points = [
+        JointTrajectoryPoint(positions=row, time_from_start=to_time(seconds, Duration))
+        for seconds, row in zip(times.tolist(), rows.tolist(), strict=True)
+    ]
+    return JointTrajectory(joint_names=names[::-1], points=points)
 
 
 def long_messages(trial):

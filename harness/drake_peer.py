@@ -71,7 +71,7 @@ class Gcs:
     """The graph of these regions, which is built once. A query adds its two ends, and takes them away again."""
 
     def __init__(self, regions, order):
-        self._gcs = drake.GcsTrajectoryOptimization(len(regions[0].seed))
+        self._gcs = drake.GcsTrajectoryOptimization(len(regions[0].seed_point))
         self._main = self._gcs.AddRegions([drake.HPolyhedron(region.A, region.b) for region in regions], order)
         self._main.AddPathLengthCost()
         if order > 1:

@@ -565,8 +565,8 @@ def _roadmap(folder):
         "fingerprint": "0",
         "seed_joints": [[0.5, 0.5], [1.0, 1.0]],
         "regions": [
-            {**square, "b": [1, 1, 0, 0], "seed": [0.5, 0.5], "overlaps": []},
-            {**square, "b": [2, 2, 0, 0], "seed": [1.0, 1.0], "overlaps": [[0, [0.5, 0.5]]]},
+            {**square, "b": [1, 1, 0, 0], "seed_point": [0.5, 0.5], "overlaps": []},
+            {**square, "b": [2, 2, 0, 0], "seed_point": [1.0, 1.0], "overlaps": [[0, [0.5, 0.5]]]},
         ],
     }
     return _file_case(folder / "roadmap.json", json.dumps(content), read_roadmap, damaged_json)

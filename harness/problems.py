@@ -8,7 +8,7 @@ from capsule_groups import CapsuleGroup
 from oracle import Oracle, to_box, to_segments, xyz_rpy
 from support import UR5E
 
-from ur5e_ik.collision.link_capsules import link_capsules
+from ur5e_ik.collision.link_geometry import LinkGeometry
 from ur5e_ik.model.urdf import Description
 
 # One turn of each joint. The upper arm cannot point straight down, so its turn begins there.
@@ -16,6 +16,15 @@ BOUNDS = np.pi * np.array([[-1, -1.5, -1, -1, -1, -1], [1, 0.5, 1, 1, 1, 1]])
 GRIPPER = {"tool0": [0, 0, 0.02, 0, 0, 0.11, 0.04]}
 TABLE = {"table": [0, 0, -0.03, 2.4, 2.4, 0.05]}
 WALL = {**TABLE, "wall": [0.6, 0, 0.3, 0.7, 0.02, 0.6], "back wall": [-0.6, 0, 0.3, 0.7, 0.02, 0.6]}
+
+
+def link_capsules(description):
+    """The capsules of each link that has any, as rows of two ends and a radius, in m, in the link's frame.
+
+    A link's shape may have boxes too, which `LinkGeometry` gives.
+    """
+    shapes = {link: LinkGeometry.of(description).shape_of(link) for link in description.links}
+    return {link: shape.capsules for link, shape in shapes.items() if shape is not None and len(shape.capsules)}
 
 
 def _shelves():

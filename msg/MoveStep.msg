@@ -42,8 +42,9 @@ float64 value                         # 0 is low and 1 is high; an analog output
 bool analog
 bool reset_on_stop                    # the output is 0 while the sequence is paused, and once it has ended
 float64 timeout                       # s, after which wait_input fails; 0 means 10
-string tool                           # of set_tool, where empty is the tool of tcp_offset; in a move, the hand that makes it
+string tool                           # of set_tool, where empty is the tool of tcp_offset
 string object                         # the name of what to attach, detach or remove
 float64[] box                         # of a new object: its size, or as the parameter held_boxes
 float64 mass                          # kg, of the object to attach
 float64 until_force
+string hand                           # of a robot with several, the one that makes the move; empty is the main one

@@ -56,15 +56,15 @@ HANDED_OUT = ("Solution", "Job", "Trajectory", "Observation", "StepResult", "Epi
 STEPS_WITH_FEWER_FIELDS = ("Attach", "Detach", "Remove", "SetOutput", "SetTool", "Wait", "WaitInput", "MoveCarry")
 # Members that are not public, although the manual has the same word for something else.
 PRIVATE_MEMBERS = {
-    "ur5e_ik.Controller": ("commanded_joints", "follow", "submit", "trajectory", "workcell"),
+    "ur5e_ik.Controller": ("workcell",),
     "<client>": ("markers", "workcell"),
     "<teleop>": ("setpoint",),
     "ur5e_ik.envs.ReachEnv": ("actions", "controller", "period"),
     "ur5e_ik.envs.PickEnv": ("actions", "cameras", "controller", "image_size", "period", "scene"),
 }
-PRIVATE_ARGUMENTS = ("age=",)  # for the node, which hosts a Controller
+
 # What passes only between parts of one release, as docs/api.md lists it.
-PRIVATE_INTERFACES = ("CommandWindow", "StreamState", "/ur5e_ik_claims")
+PRIVATE_INTERFACES = ("CommandWindow", "StreamState", "/ur5e_ik_claims", "SetIO", "SetPayload", "IOStates", "msg/Pin")
 MESSAGE_PARTS = {"msg": [""], "srv": ["Request", "Response"], "action": ["Goal", "Result", "Feedback"]}
 # In the names of a service and a parameter that rclpy adds to every node.
 ROS_OWN = "type_description"
@@ -425,7 +425,7 @@ def documented(section):
         owner, _, method = subject.removesuffix("()").rpartition(".")
         if subject.endswith("()") and owner in section:
             if method in kept[owner]:
-                kept[subject] = [word for word in words if word not in PRIVATE_ARGUMENTS]
+                kept[subject] = words
         elif re.fullmatch(r"[\w.]+|<.*>", subject):
             given = {word.rstrip("=") for word in section.get(f"{subject}()", ())}
             public = given if subject.endswith(STEPS_WITH_FEWER_FIELDS) else named | given

@@ -70,7 +70,7 @@ def test_the_parameter_reference_matches_the_declarations():
 
 def test_the_tour_of_a_setpoint_names_real_functions():
     tour = re.findall(r"^\d\. `(\S+\.py)`, `(\w+)`", (ROOT / "docs" / "contributing.md").read_text(), re.M)
-    assert len(tour) == 7
+    assert len(tour) == 8
     for path, function in tour:
         assert f"def {function}(" in (ROOT / "ur5e_ik" / path).read_text()
 

@@ -125,6 +125,12 @@ assert "rclpy" not in sys.modules
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
 
 
+def test_no_c_array_has_a_named_size_in_a_compiled_module():
+    """Cython 3.0, which Jazzy's Ubuntu has, refuses that outside a .pxd."""
+    for path in PACKAGE.rglob("*.pxd"):
+        assert not re.findall(r"declare\(cython\.\w+\[[^]]*[A-Za-z]", path.with_suffix(".py").read_text()), path
+
+
 def test_interface_constants_match_the_enums():
     services = [path for path in ROOT.glob("srv/*.srv") if "error_code" in path.read_text()]
     assert len(services) >= 2

@@ -88,10 +88,16 @@ def tool_poses(cell, joint_names, joints):
     return xyz_rpy(cell["mount"]) @ Oracle(UR5E).fk(joint_names, joints) @ xyz_rpy(cell["tcp_offset"])
 
 
-@pytest.mark.parametrize("section", ["library", "messages", "commands", "launch_files"])
-def test_no_name_is_lost(names, section):
-    assert names[section]
-    assert lost(names[section], getattr(public_names, section)()) == []
+def test_no_name_is_lost(names):
+    """An older release lacks the newer sections."""
+    assert all(names[section] for section in ("library", "messages", "commands", "launch_files"))
+    for section in names.keys() & set(public_names.OFFLINE_SECTIONS):
+        assert lost(names[section], getattr(public_names, section)()) == [], section
+
+
+def test_ros2_run_has_every_command():
+    found = public_names.commands()
+    assert sorted(found["ur5e_ik"]) == found["ros2 run ur5e_ik"]
 
 
 def test_no_name_of_the_running_nodes_is_lost(ros, names, tmp_path):

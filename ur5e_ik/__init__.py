@@ -16,8 +16,8 @@ from ur5e_ik.errors import (
     need_ros,
 )
 from ur5e_ik.gym_registry import register_environments as _register_environments
+from ur5e_ik.ik.branches import Branch
 from ur5e_ik.ik.goals import AxisGoal, OrientationGoal, PositionGoal
-from ur5e_ik.ik.ur_geometry import Branch
 from ur5e_ik.robot import Robot, Solution
 
 if TYPE_CHECKING:

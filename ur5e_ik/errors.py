@@ -2,10 +2,11 @@
 
 import difflib
 import importlib.util
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any
 
+_FEW_NAMES = 8  # in the middle of a sentence
 _MAX_NAMES_LISTED = 40
 _MAX_COMPARED_LENGTH = 200  # characters of an unknown name; comparing takes quadratic time
 _MIN_SIMILARITY = 0.7  # difflib's ratio, from which a valid name is suggested
@@ -93,13 +94,16 @@ def import_extra(module: str, extra: str) -> Any:
         raise Error(missing_extra(module.partition(".")[0], extra)) from None
 
 
+def listed(names: Sequence[str], most: int = _FEW_NAMES) -> str:
+    """The first so many names, and a count of the rest."""
+    text = ", ".join(names[:most])
+    return text if len(names) <= most else f"{text} and {len(names) - most} more"
+
+
 def choices(wrong: str, valid: Iterable[str]) -> str:
     """The end of a message about an unknown name: the likely one, and the valid ones."""
     names = list(valid)
-    listed = ", ".join(names[:_MAX_NAMES_LISTED])
-    if len(names) > _MAX_NAMES_LISTED:
-        listed += f" and {len(names) - _MAX_NAMES_LISTED} more"
     close = difflib.get_close_matches(wrong[:_MAX_COMPARED_LENGTH], names, n=1, cutoff=_MIN_SIMILARITY)
     if close:
-        return f"did you mean '{close[0]}'? valid names: {listed}"
-    return f"valid names: {listed}"
+        return f"did you mean '{close[0]}'? valid names: {listed(names, _MAX_NAMES_LISTED)}"
+    return f"valid names: {listed(names, _MAX_NAMES_LISTED)}"

@@ -53,7 +53,7 @@ class Forces(Ingredient):
             self.storm.count("force_limit")
         elif status.reason == status.FORCE_SENSOR:
             self.storm.count("sensor_fault")
-        elif self.storm.has_moved and self.controller._contact.compliance is not None:
+        elif self.storm.has_moved and self.controller._force_inputs.stage.compliance is not None:
             self.storm.count("compliance")
 
     def calm_down(self):
@@ -120,7 +120,7 @@ class Forces(Ingredient):
     def _check_force_limit(self, before, stop):
         """A force that has been steady beyond the limit is pressed against only by a stop that was under way."""
         controller = self.controller
-        history = controller._contact.sense.history
+        history = controller._force_inputs.stage.sense.history
         ticks = self.storm.history
         if history is None or not self.storm.has_moved:
             return

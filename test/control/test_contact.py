@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from contact_rig import BIAS, Wall
 from scipy.spatial.transform import Rotation
-from storm import ARMS
+from storms.arms import SINGLE_ARMS
 from support import H, distance, shifted
 
 from ur5e_ik import Code, ConfigError, Controller, Error, InputError, MoveError
@@ -278,9 +278,9 @@ def test_a_guided_tool_rests_when_it_is_let_go():
     assert (travel > 0.1, seconds < 0.5, drift < 1e-6) == (True, True, True)
 
 
-@pytest.mark.parametrize("arm", ARMS)
+@pytest.mark.parametrize("arm", SINGLE_ARMS)
 def test_a_spring_gives_by_its_stiffness_along_the_axes_of_its_frame_and_comes_back(arm):
-    controller = Controller(frames={"turned": [0, 0, 0, 0, 0, 0.5]}, **ARMS[arm])
+    controller = Controller(frames={"turned": [0, 0, 0, 0, 0, 0.5]}, **SINGLE_ARMS[arm])
     axes = Rotation.from_rotvec([0, 0, 0.5]).as_matrix()
     start = controller.tool_pose
     controller.set_compliance(stiffness=[500, math.inf, 2000, 0.1, 0.1, 0.1], frame="turned")

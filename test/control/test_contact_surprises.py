@@ -151,7 +151,11 @@ def test_a_tool_that_the_limit_holds_back_is_not_let_in_by_a_new_zero_or_by_lift
 def test_what_would_make_the_wrench_jump_cannot_change_under_compliance():
     arm = Controller(tools=TOOLS, tool="light")
     arm.set_compliance(stiffness=NOTHING)
-    for change in ({"tools.light.payload": [3, 0, 0, 0]}, {"sensor_feels_payload": True}, {"sensor_pose": [0] * 6}):
+    for change in (
+        {"tools.light.payload": [3, 0, 0, 0]},
+        {"force_sensor_feels_payload": True},
+        {"force_sensor_pose": [0] * 6},
+    ):
         with pytest.raises(ConfigError, match="cannot change while the tool is compliant"):
             arm.configure(change)
     arm.configure({"tools.heavy.payload": [3, 0, 0, 0]})

@@ -1,29 +1,41 @@
+"""Short storms. `make endure` runs them at length."""
+
 import pytest
-from cell_storm import CellStorm
-from force_storm import ForceStorm
-from storm import ARMS, Storm
+from storms import ARMS, KINDS, make_storm
+from storms.mixes import ingredients_for
+
+from ur5e_ik import Code
+from ur5e_ik.motion.steps import STEP_TYPES
+from ur5e_ik.scene.obstacles import Obstacle
+
+ONE_OF_EACH_SIZE = ("UR5e", "five joints", "seven joints", "two UR5es")
 
 
-@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("arm", ARMS)
-def test_the_promises_hold_in_a_storm_and_the_arm_works_afterwards(arm, seed):
-    assert Storm(arm, seed).run() > 500
-
-
-@pytest.mark.parametrize("arm", ARMS)
-def test_they_hold_with_tools_workpieces_pauses_and_resumes_too(arm):
-    storms = [CellStorm(arm, seed) for seed in range(2)]
-    assert all(storm.run() > 500 for storm in storms)
-    assert sum(storm.resumed for storm in storms) > 0
-
-
-@pytest.mark.parametrize("arm", ARMS)
-def test_they_hold_under_forces_and_a_hostile_sensor_too(arm):
-    storm = ForceStorm(arm, 1)
+def test_the_promises_hold_with_everything_together_and_the_arm_works_afterwards(arm, seed):
+    storm = make_storm(arm, seed)
     assert storm.run(25) > 500
-    assert storm.yielded > 50
+    assert storm.moving_ticks > 200
 
 
-def test_a_rod_that_appears_within_the_moving_forearm_has_the_arm_brake_hard():
-    """In this storm the gentle stop is the shallowest, by 0.06 mm."""
-    assert Storm("UR5e", 103).run() > 750
+@pytest.mark.parametrize("kind", KINDS)
+def test_they_hold_with_each_kind_of_event_alone(kind):
+    """The kinds take turns with the arms."""
+    index = list(KINDS).index(kind)
+    arms = [arm for arm in ONE_OF_EACH_SIZE if KINDS[kind] in ingredients_for(arm)]
+    storm = make_storm(arms[index % len(arms)], index // len(arms), alone=kind)
+    assert storm.run(10) > storm.moving_ticks > 0
+
+
+@pytest.mark.parametrize(("arm", "kind"), [("UR5e", "move_l"), ("five joints", "attach"), ("two UR5es", "move_carry")])
+def test_goals_succeed_in_a_storm(arm, kind):
+    storm = make_storm(arm, 0, alone=kind)
+    storm.run(25)
+    assert storm.outcomes[Code.SUCCESS] >= storm.effects[kind] / 3 > 0
+
+
+def test_the_storms_know_every_type_of_step_and_of_obstacle():
+    spelt = {kind.replace("_", "") for kind in KINDS}
+    assert {name.replace("_", "") for name in STEP_TYPES} <= spelt
+    assert {each.kind for each in Obstacle.__subclasses__()} <= set(KINDS)

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 from promises import check_promises
 from rig import Rig
+from storms.arms import PAIRS_OF_ARMS
+from storms.setpoints import Setpoints
+from storms.storm import Storm
+from storms.two_hands import TwoHands
 from support import FIVE, H, angle, distance, shifted
 from two_arm_cell import hand_poses, on_a_torso, two_arms
-from two_arm_storm import TwoArmStorm
 
 from ur5e_ik import Code, ConfigError, Controller, InputError, MoveError
 from ur5e_ik.planning import MoveC, MoveJ, MoveL, MovePath
@@ -273,8 +276,8 @@ def test_a_copy_in_mid_motion_goes_on_alike():
     assert all(np.array_equal(robot.step().joints, twin.step().joints) for _ in range(30))
 
 
-@pytest.mark.parametrize("arm", TwoArmStorm.arms)
+@pytest.mark.parametrize("arm", PAIRS_OF_ARMS)
 def test_the_promises_and_the_grip_hold_in_a_storm(arm):
-    storm = TwoArmStorm(arm, 1)
-    assert storm.run() > 500
-    assert min(storm.carried, storm.met) > 20
+    storm = Storm(arm, 1, {TwoHands: TwoHands.kinds, Setpoints: Setpoints.kinds})
+    assert storm.run(25) > 500
+    assert all(storm.effects[kind] for kind in TwoHands.kinds)

@@ -52,7 +52,7 @@ def test_it_goes_around_an_obstacle_to_the_start_and_then_follows_the_commands(d
     with pytest.raises(MoveError, match="ball"):
         arm.move_j(joints=H)
     episode = Dataset(demos)[0]
-    played, is_following = replayed(arm, episode, tmp_path, speed=speed)
+    played, is_following = replayed(arm, episode, tmp_path, speed_scale=speed)
 
     ticks = round(2 / speed)  # of a frame
     commands = played["commanded.joints"][is_following][ticks::ticks][: len(episode) - 1]
@@ -89,7 +89,7 @@ def test_an_episode_that_begins_and_ends_in_motion_is_played_from_rest_to_rest(t
             arm.step()
     end = arm.tool_pose[:3, 3]
     arm.reset()
-    played, is_following = replayed(arm, Dataset(tmp_path / "demos")[0], tmp_path / "again", speed=speed)
+    played, is_following = replayed(arm, Dataset(tmp_path / "demos")[0], tmp_path / "again", speed_scale=speed)
     path = arm.robot.fk_batch(played["commanded.joints"][is_following])[:, :3, 3]
     assert path[:, 1].max() == pytest.approx(end[1], abs=5e-4)
     assert path[-1] == pytest.approx(end, abs=5e-4)
@@ -167,7 +167,7 @@ def test_what_cannot_be_played_is_refused_before_the_arm_stirs(demos):
     arm.reset(H + 0.1)
     for given, speed, cause in [(demos, 1, "Dataset"), (episode, 0, "speed"), (damaged, 1, "not finite")]:
         with pytest.raises(InputError, match=cause):
-            arm.replay(given, speed=speed)
+            arm.replay(given, speed_scale=speed)
     assert arm.now() == 0
     with pytest.raises(InputError, match=r"beyond its 0\.05 m"):
         Controller(gripper_stroke=0.05).replay(episode)

@@ -46,7 +46,7 @@ def test_a_wrench_at_the_pendants_tcp_is_shown_at_our_tool_point(peer, command, 
     assert "has not been zeroed" in command("movel 0 0 -0.01 --relative --until-force 10")["message"]
     assert command("zero")["ok"]
     messages = peer.listen(WrenchStamped, "tcp_wrench")
-    assert peer.set("hand", HAND, "ur5e_sim").successful
+    assert peer.set("external_wrench", HAND, "ur5e_sim").successful
     peer.until(lambda: messages and abs(messages[-1].wrench.force.z) > 1 and abs(peer.status.wrench[2]) > 1)
 
     shown = command("status")
@@ -74,7 +74,7 @@ def test_a_wrench_at_the_pendants_tcp_is_shown_at_our_tool_point(peer, command, 
 def test_a_frame_that_is_unknown_or_no_sensor_stops_an_arm_with_a_force_limit(peer):
     peer.run("sim")
     parameters = {"output": "stream_controller", "feedback_timeout": 2.0, "wrench_timeout": 1.0, "max_tool_force": 30.0}
-    peer.start(sensor_pose_topic="elsewhere", **parameters)
+    peer.start(force_sensor_pose_topic="elsewhere", **parameters)
     peer.until(lambda: "'tool0_controller' is unknown, since nothing has come on" in peer.status.message)
     assert (peer.status.state, peer.status.reason) == ("blocked", "force_sensor")
     peer.publish("elsewhere", PoseStamped(header=Header(frame_id="base")))
@@ -82,7 +82,7 @@ def test_a_frame_that_is_unknown_or_no_sensor_stops_an_arm_with_a_force_limit(pe
     assert peer.set("sensor_fault", "absurd", "ur5e_sim").successful
     peer.until(lambda: "has given an absurd value" in peer.status.message)
     assert peer.set("sensor_fault", "none", "ur5e_sim").successful
-    assert peer.set("sensor_pose", [0.0] * 6).successful
+    assert peer.set("force_sensor_pose", [0.0] * 6).successful
     peer.until(lambda: peer.status.state == "idle")
     assert peer.set("sensor_fault", "silent", "ur5e_sim").successful
     peer.until(lambda: "no wrench has come on" in peer.status.message)
@@ -114,7 +114,7 @@ def test_a_guarded_move_and_guiding_by_the_command_line(peer, command):
         sys.executable, "-m", "ur5e_ik", *f"guide --axes x z --json --namespace {peer.namespace}".split()
     )
     peer.until(lambda: "a hand may guide" in guide.log.read_text())
-    assert peer.set("hand", [10.0, 10.0, 0.0, 0.0, 0.0, 0.0], "ur5e_sim").successful
+    assert peer.set("external_wrench", [10.0, 10.0, 0.0, 0.0, 0.0, 0.0], "ur5e_sim").successful
     peer.until(lambda: peer.tool[0, 3] > before[0] + 0.02)
     guide.send_signal(signal.SIGINT)
     code, output = peer.finish(guide)

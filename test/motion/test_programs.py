@@ -161,7 +161,7 @@ def test_a_saved_cell_loads_as_it_was_and_keeps_its_comments(tmp_path, text):
     arm = Controller(None if text is None else file)
     arm.define_frame("jig", [0.3, 0, 0], [0.3, 0.1, 0], [0.2, 0, 0.01])
     arm.configure({"tools.10": {"point": [0, 0, 1e-5], "payload": [1, 0, 0, 0]}, "tool": "10", "frames.old": False})
-    arm.save_cell(file)
+    arm.save_tools_and_frames(file)
     loaded = load_config(str(file)).flat()
     assert loaded == {name: pytest.approx(value, abs=1e-9) for name, value in arm.workcell.settings.flat().items()}
     comments = [line.partition("#")[2] for line in (text or "").splitlines()]
@@ -173,7 +173,7 @@ def test_a_saved_cell_loads_as_it_was_and_keeps_its_comments(tmp_path, text):
 def test_a_file_for_two_arms_changes_only_for_the_one_that_is_named(saved):
     file = saved("".join(f"/{side}/ur5e_ik:\n  ros__parameters:\n    rate: 50.0\n" for side in ("left", "right")))
     with pytest.raises(ConfigError, match="several controllers"):
-        Controller(frames={"jig": [1, 0, 0]}).save_cell(file)
+        Controller(frames={"jig": [1, 0, 0]}).save_tools_and_frames(file)
     save_parameters(file, {"frames.jig": (1.0, 0.0, 0.0, 0.0, 0.0, 0.0)}, "/left/ur5e_ik")
     assert ["frames" in node["ros__parameters"] for node in yaml.safe_load(file.read_text()).values()] == [True, False]
 
@@ -182,7 +182,7 @@ def test_a_file_for_two_arms_changes_only_for_the_one_that_is_named(saved):
 def test_a_file_that_is_no_configuration_is_left_alone(saved, text):
     file = saved(text)
     with pytest.raises(ConfigError, match=r"program\.yaml"):
-        Controller(frames={"jig": [1, 0, 0]}).save_cell(file)
+        Controller(frames={"jig": [1, 0, 0]}).save_tools_and_frames(file)
     assert file.read_text() == text
 
 

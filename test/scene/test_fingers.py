@@ -9,7 +9,7 @@ from support import UR5E, H, official, shifted
 
 from ur5e_ik import Controller, MoveError
 from ur5e_ik.planning import Scene
-from ur5e_ik.planning.cell_transfer import CellChange
+from ur5e_ik.planning.cell_transfer import CellDifference
 from ur5e_ik.scene.obstacles import Sphere
 
 # Two fingers, 0.1 m long, that swing inward: one is a box, and the other, which mimics it, a rod.
@@ -47,7 +47,7 @@ def test_the_shapes_are_where_the_fingers_are_and_on_their_way():
 
     arm.set_gripper(0.1)
     arm.step(gripper_width=0.0)
-    sent = pickle.loads(pickle.dumps(CellChange.between(None, arm.workcell))).applied_to(None)
+    sent = pickle.loads(pickle.dumps(CellDifference.between(None, arm.workcell))).applied_to(None)
     for width in np.linspace(0.0, 0.1, 12):
         assert all(is_guarded(cell, tip) for tip in fingertips(arm, width) for cell in (arm.workcell, sent))
 

@@ -11,7 +11,7 @@ from ur5e_ik import ConfigError, Controller, MoveError
 from ur5e_ik.cli.main import main
 from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.planning import Scene
-from ur5e_ik.planning.cell_transfer import CellChange
+from ur5e_ik.planning.cell_transfer import CellDifference
 from ur5e_ik.scene.obstacles import Mesh
 from ur5e_ik.scene.plausibility import warnings_about
 
@@ -100,7 +100,7 @@ def test_the_planner_process_gets_a_mesh_once(tray):
     changes = [{}, {"mesh_poses.tray": placed(0.45)}, {"keep_out_planes.floor": False, "keep_out_margin": 0.02}]
     for values in changes:
         arm.configure(values)
-        message = pickle.dumps(CellChange.between(sent, arm.workcell))
+        message = pickle.dumps(CellDifference.between(sent, arm.workcell))
         sizes.append(len(message))
         sent = arm.workcell
         theirs = pickle.loads(message).applied_to(theirs)

@@ -8,7 +8,7 @@ from ur5e_ik import InputError
 from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.control.scene_objects import SceneObjects
 from ur5e_ik.numerics.poses import from_xyz_rpy as at
-from ur5e_ik.planning.cell_transfer import CellChange
+from ur5e_ik.planning.cell_transfer import CellDifference
 from ur5e_ik.scene.object_shapes import Box, Cone, Cylinder, Mesh, Plane, Prism, Sphere
 from ur5e_ik.scene.planning_scene import AllowedCollisions, ObjectRequest, Operation, SceneObject, SceneRequest
 
@@ -182,7 +182,7 @@ def test_the_planner_and_a_change_of_parameters_keep_what_is_attached(cell):
     cell.attached(ADD, "rod", Box(0.01, 0.01, 0.4), pose=at(0, 0, 0.2), frame="tool0")
     cell.world(ADD, "ground", Plane((0, 0, 1, -0.2)))
     cell.arm.reconfigure(settings, prepared)
-    theirs = CellChange.between(before, cell.arm.workcell).applied_to(before)
+    theirs = CellDifference.between(before, cell.arm.workcell).applied_to(before)
     assert "the attached object 'rod'" in cell.violation()
     assert theirs.keep_outs.violation(H)[1] == cell.violation()
 

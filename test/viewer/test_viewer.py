@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import shutil
 import signal
 import socket
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from browser import CHROMIUM, ROUGH, chromium, new_page
 from support import distance
 
 from ur5e_ik import Controller
@@ -20,40 +20,19 @@ pytest.importorskip("viser", reason="the view extra is not installed")
 
 pytestmark = pytest.mark.alone
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-ROUGH = "?fixedDpr=0.4"  # the scene at a low resolution
-# A frame of the scene takes software up to seconds, so one is drawn only for a picture. Picking needs no frames.
-DRAW_ON_REQUEST = """
-for (const name of ["clear", "blitFramebuffer", "drawArrays", "drawElements",
-                    "drawArraysInstanced", "drawElementsInstanced"]) {
-  const draw = WebGL2RenderingContext.prototype[name];
-  WebGL2RenderingContext.prototype[name] = function (...values) {
-    if (!window.wantsFrame) return;
-    draw.apply(this, values);
-    setTimeout(() => { window.wantsFrame = false; });
-  };
-}"""
-
 
 @pytest.fixture(scope="module")
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
     if not CHROMIUM:
         pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        launched = driver.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, "--enable-unsafe-swiftshader"])
+    with chromium() as launched:
         yield launched
-        launched.close()
 
 
 @pytest.fixture
 def page(browser):
-    opened = browser.new_page(viewport={"width": 1000, "height": 620})
-    opened.set_default_timeout(60_000)
-    opened.add_init_script(DRAW_ON_REQUEST)
+    opened = new_page(browser)
     yield opened
     opened.close()
 

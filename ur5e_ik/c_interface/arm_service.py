@@ -9,7 +9,8 @@ from ur5e_ik.errors import ConfigError, Error
 from ur5e_ik.formats.files import parse_yaml
 from ur5e_ik.motion.moves import Move, MoveJ, MoveL, State
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.numerics.poses import finite_vector, from_position_quaternion
+from ur5e_ik.numerics.checks import finite_vector
+from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.numerics.se3 import to_quaternion
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.plan_runner import PlanRequest

@@ -43,7 +43,7 @@ def replay(options: Namespace) -> Answer:
     """Move to an episode's start, and play it."""
     episode = Dataset(options.folder)[options.episode]
     with connect(options) as arm:
-        arm.replay(episode, speed=options.speed_scale, gripper=not options.no_gripper)
+        arm.replay(episode, speed_scale=options.speed_scale, gripper=not options.no_gripper)
     text = f"played episode {episode.index}"
     return Answer({"error_code": int(Code.SUCCESS), "message": text}, text)
 

@@ -14,7 +14,8 @@ from ur5e_ik.cli.subcommands import TWIST_AXES, WEIGHING_SPEED, WEIGHING_TILT
 from ur5e_ik.cli.teaching import save_if_asked, tool_settings
 from ur5e_ik.control.contact.weighing import weigh
 from ur5e_ik.errors import Code, InputError, MoveError
-from ur5e_ik.numerics.poses import from_xyz_rpy, non_negative
+from ur5e_ik.numerics.checks import non_negative
+from ur5e_ik.numerics.poses import from_xyz_rpy
 from ur5e_ik.ros.client.client import Client, remote_of
 from ur5e_ik.scene.tools import Payload, tool_point
 from ur5e_ik.settings import Settings, value_types

@@ -18,7 +18,8 @@ from ur5e_ik.ik.self_motion import JOINT_COUNT
 from ur5e_ik.motion.goal_poses import goal_pose
 from ur5e_ik.motion.hand_moves import safe_goal_of_hand
 from ur5e_ik.motion.moves import MoveJ
-from ur5e_ik.numerics.poses import finite_vector, inverse
+from ur5e_ik.numerics.checks import finite_vector
+from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.scene.workcell import Workcell
 
 

@@ -14,7 +14,8 @@ from ur5e_ik.formats.printable import printable
 from ur5e_ik.motion.moves import Move, MoveJ, State
 from ur5e_ik.motion.program import read_program
 from ur5e_ik.msg import Status
-from ur5e_ik.numerics.poses import inverse, shape_of
+from ur5e_ik.numerics.checks import shape_of
+from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.ros.client.client import Client, remote_of
 from ur5e_ik.ros.client.goal_handle import MoveHandle
 from ur5e_ik.scene.plausibility import summarised

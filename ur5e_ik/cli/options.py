@@ -9,7 +9,7 @@ from ur5e_ik.cli.output import warn
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.steps import STEP_TYPES
 from ur5e_ik.motion.written_steps import make_move
-from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.scene.plausibility import warnings_about, warnings_about_move
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings, load_config

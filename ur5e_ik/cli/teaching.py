@@ -105,7 +105,7 @@ def save_if_asked(arm: Client, options: Namespace) -> list[str]:
     """Save the tools and frames if --save asks for that. Returns the lines that say so."""
     if options.save is None:
         return []
-    arm.save_cell(options.save)
+    arm.save_tools_and_frames(options.save)
     return [f"saved the tools and frames in {options.save}"]
 
 

@@ -12,7 +12,6 @@ from ur5e_ik.collision.primitives.box import BoxPrimitive
 from ur5e_ik.collision.primitives.capsule import CapsulePrimitive
 from ur5e_ik.collision.primitives.half_space import HalfSpace
 from ur5e_ik.collision.primitives.primitive import Primitive
-from ur5e_ik.collision.solids import Solid, Surface, solids_of, surfaces_of  # noqa: F401
 from ur5e_ik.errors import ModelError
 from ur5e_ik.model.multibody import Attachment
 from ur5e_ik.numerics.poses import from_xyz_rpy

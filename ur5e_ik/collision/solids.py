@@ -1,7 +1,7 @@
 """A collision body as the plain solids and surfaces that RViz, the pendant and the simulator know."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +11,8 @@ from ur5e_ik.collision.primitives.capsule import CapsulePrimitive
 from ur5e_ik.collision.primitives.cylinder import CylinderPrimitive
 from ur5e_ik.collision.primitives.half_space import HalfSpace
 from ur5e_ik.collision.primitives.mesh import MeshPrimitive
+from ur5e_ik.collision.shapes import CollisionBody
 from ur5e_ik.numerics.poses import from_xyz_rpy, with_z_along
-
-if TYPE_CHECKING:
-    from ur5e_ik.collision.shapes import CollisionBody
 
 _MIN_CAPSULE_LENGTH = 1e-6  # m; a shorter one is a sphere
 _PLANE_SIDE = 2.4  # m; of the square that stands for a plane
@@ -35,7 +33,7 @@ class Surface(NamedTuple):
     pose: np.ndarray
 
 
-def solids_of(body: "CollisionBody", near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
+def solids_of(body: CollisionBody, near: ArrayLike = (0.0, 0.0, 0.0)) -> Iterator[Solid]:
     """All of a body but its meshes and clouds, in its frame. A plane becomes a square about the point `near`."""
     for primitive in body.drawn or body.primitives:
         if isinstance(primitive, CapsulePrimitive):
@@ -51,7 +49,7 @@ def solids_of(body: "CollisionBody", near: ArrayLike = (0.0, 0.0, 0.0)) -> Itera
             raise NotImplementedError(f"there is no solid for a {type(primitive).__name__}")
 
 
-def surfaces_of(body: "CollisionBody") -> Iterator[Surface]:
+def surfaces_of(body: CollisionBody) -> Iterator[Surface]:
     """A body's meshes and clouds, in its frame."""
     for primitive in body.primitives:
         if isinstance(primitive, MeshPrimitive):

@@ -13,7 +13,7 @@ from ur5e_ik.motion.taught_frames import frame_through
 from ur5e_ik.numerics.poses import to_xyz_rpy
 from ur5e_ik.settings.saving import save_parameters
 
-SAVED_PARAMETERS = ("tool", "tools", "frames")  # what `save_cell` writes
+SAVED_PARAMETERS = ("tool", "tools", "frames")  # what `save_tools_and_frames` writes
 
 
 class CellVerbs(ABC):
@@ -41,7 +41,7 @@ class CellVerbs(ABC):
         self.configure({f"frames.{name}": list(to_xyz_rpy(pose))})
         return pose
 
-    def save_cell(self, path: PathLike) -> None:
+    def save_tools_and_frames(self, path: PathLike) -> None:
         """Write the tools, the frames and the tool in use into a configuration file. The rest of it stays as it is."""
         save_parameters(path, self._saved_parameters(), self._node_name())
 

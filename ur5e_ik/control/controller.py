@@ -32,7 +32,7 @@ from ur5e_ik.motion.hand_moves import safe_goal_of_hand
 from ur5e_ik.motion.moves import Move, MoveJ
 from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose
 from ur5e_ik.motion.steps import decode
-from ur5e_ik.numerics.poses import finite_vector, non_negative, vector
+from ur5e_ik.numerics.checks import finite_vector, non_negative, vector
 from ur5e_ik.planning.cycle_time import Circumstances
 from ur5e_ik.planning.plan_runner import InlinePlanRunner
 from ur5e_ik.planning.step_context import with_step_context

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ur5e_ik.control.robot_link import SENDING_STATES, LinkSnapshot, LinkState
 from ur5e_ik.control.sources.command_source import SourceSnapshot
+from ur5e_ik.errors import listed
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.command import Command
-from ur5e_ik.scene.unguarded import listed, unguarded_links
+from ur5e_ik.scene.unguarded import unguarded_links
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Activity, Condition, Reason, Status, composed, reason_for
 

@@ -57,15 +57,15 @@ class EpisodeVerbs(StreamVerbs):
             on_failure.pop_all()
         return recorder
 
-    def replay(self, episode: "Episode", *, speed: float = 1.0, gripper: bool = True) -> Any:
+    def replay(self, episode: "Episode", *, speed_scale: float = 1.0, gripper: bool = True) -> Any:
         """Move to an episode's start, around any obstacles, and follow its commands. Raises MoveError if that fails.
 
-        speed: a factor on the recorded pace.
+        speed_scale: a factor on the recorded pace.
         gripper: whether the gripper does as it did, too.
         """
         from ur5e_ik.control.replay import replay
 
-        return replay(self, episode, speed, gripper, self._max_joint_accelerations())
+        return replay(self, episode, speed_scale, gripper, self._max_joint_accelerations())
 
     @abstractmethod
     def _episode_feed(self) -> "Feed":

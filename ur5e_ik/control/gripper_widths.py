@@ -7,7 +7,7 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.units import METRES
-from ur5e_ik.numerics.poses import MAX_VALUE, shape_of, vector
+from ur5e_ik.numerics.checks import MAX_VALUE, shape_of, vector
 
 WIDTH_TOLERANCE = 0.002  # m; fingers that stop further from their goal have met something
 _END_TOLERANCE = 5e-4  # m beyond an end of the stroke that counts as that end, since a leader's reading is noisy

@@ -20,7 +20,7 @@ from ur5e_ik.errors import Error
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.step_fields import oriented
 from ur5e_ik.motion.trajectory import Trajectory
-from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.planning.plan_runner import PlanRunner
 from ur5e_ik.safety.robot_monitor import RobotState
 from ur5e_ik.scene.attachments import Attachments

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.numerics.poses import MAX_VALUE
+from ur5e_ik.numerics.checks import MAX_VALUE
 from ur5e_ik.safety.watchdog import Freshness, Watchdog
 
 _VELOCITY_SAMPLES = 3  # positions of a joint, over which its velocity is estimated

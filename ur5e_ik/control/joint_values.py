@@ -8,7 +8,7 @@ import numpy as np
 from ur5e_ik.errors import InputError, choices
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.unit_hints import joints_hint
-from ur5e_ik.numerics.poses import finite_vector, format_vector
+from ur5e_ik.numerics.checks import finite_vector, format_vector
 
 
 def joint_vector(given: Any, joint_names: Sequence[str], name: str, *, missing: float) -> np.ndarray:

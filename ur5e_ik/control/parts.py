@@ -128,11 +128,6 @@ class ControllerParts(ArmVerbs):
     def _force_inputs(self) -> "ForceInputs":
         return self._made_force_inputs or self._add_contact()
 
-    @property
-    def _contact(self) -> object:
-        """Only the storms read it."""
-        return self._force_inputs.stage
-
     def _add_contact(self) -> "ForceInputs":
         """Give the arbiter the contact stage. Returns the way to its sensor and its verbs."""
         from ur5e_ik.control.contact.force_inputs import ForceInputs

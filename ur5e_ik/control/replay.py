@@ -10,7 +10,7 @@ from ur5e_ik.control.replay_timing import smoothed, times_of
 from ur5e_ik.episodes import layout
 from ur5e_ik.episodes.dataset import Episode
 from ur5e_ik.errors import Code, Error, InputError, MoveError, NoControllerError, WaitTimeoutError
-from ur5e_ik.numerics.poses import MAX_VALUE, non_negative
+from ur5e_ik.numerics.checks import MAX_VALUE, non_negative
 from ur5e_ik.status import Reason
 from ur5e_ik.tracking.timed_inputs import MAX_TIME, MAX_TIMED_POINTS
 
@@ -35,12 +35,14 @@ class _Motion(NamedTuple):
     widths: np.ndarray | None
 
 
-def replay(arm: Any, episode: Episode, speed: float, with_gripper: bool, max_accelerations: np.ndarray) -> Any:
+def replay(arm: Any, episode: Episode, speed_scale: float, with_gripper: bool, max_accelerations: np.ndarray) -> Any:
     """As `EpisodeVerbs.replay`, on an `arm` with these limits in rad/s^2. All is checked before the arm stirs."""
     if not isinstance(episode, Episode):
         raise InputError(f"replay takes an episode, such as ur5e_ik.episodes.Dataset(folder)[0], not {episode!r:.60}")
-    if not MIN_SPEED <= non_negative(speed, "speed") <= MAX_SPEED:
-        raise InputError(f"speed is a factor on the recorded pace, from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed:g}")
+    if not MIN_SPEED <= non_negative(speed_scale, "speed_scale") <= MAX_SPEED:
+        raise InputError(
+            f"speed_scale is a factor on the recorded pace, from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed_scale:g}"
+        )
     joints, widths = _motion_of(episode, arm.joint_names)
     if widths is not None:
         is_needless = np.ptp(widths) == 0.0 and arm.observe().gripper_width is None
@@ -51,7 +53,7 @@ def replay(arm: Any, episode: Episode, speed: float, with_gripper: bool, max_acc
                 f"the episode opens the gripper to {widths.max():g} m, beyond its {arm.gripper_stroke:g} m"
             )
     joints = smoothed(joints, episode.fps)
-    rate = episode.fps * speed  # rows a second
+    rate = episode.fps * speed_scale  # rows a second
     parts = _parts(joints, times_of(joints, rate, max_accelerations))
     timed_parts = [(part, times_of(joints[part], rate, max_accelerations)) for part in parts]
 
@@ -94,7 +96,7 @@ def _watch(arm: Any, chunk: Any, times: np.ndarray, joints: np.ndarray) -> Any:
         if distance > _MAX_DISTANCE and not chunk.done():
             status = observation.status
             code = _CODES_OF_REASONS.get(status.reason, Code.TOO_FAST)
-            advice = "; try a lower speed" if code == Code.TOO_FAST else ""
+            advice = "; try a lower speed_scale" if code == Code.TOO_FAST else ""
             raise MoveError(code, f"the arm cannot keep to the episode: {status.message}{advice}")
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ur5e_ik.collision.link_capsules import link_frames
 from ur5e_ik.collision.shapes import MAX_BOXES, MAX_CAPSULES
 from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import InputError, choices
 from ur5e_ik.model.multibody import Attachment
+from ur5e_ik.model.side_joints import link_frames
 from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.robot import multibody_of
 from ur5e_ik.scene.attachments import OBJECT_PREFIX, AttachedBody, Attachments

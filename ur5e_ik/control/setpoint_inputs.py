@@ -12,7 +12,7 @@ from ur5e_ik.control.sources.setpoint_follower import SetpointFollower
 from ur5e_ik.control.stream_verbs import JointValues
 from ur5e_ik.errors import Code
 from ur5e_ik.motion.step_fields import to_pose
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.scene.hands import checked_hand
 from ur5e_ik.status import Outcome
 from ur5e_ik.tracking.timed_inputs import checked_stamp

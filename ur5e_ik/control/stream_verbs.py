@@ -159,11 +159,11 @@ class StreamVerbs(ABC):
         scale: float = 1.0,
         rotation_scale: float = 1.0,
         axes: ArrayLike | None = None,
-        max_hand_speed: float = 2.5,
+        max_input_speed: float = 2.5,
         max_lag: float = 0.15,
         hand: str = "",
     ) -> Teleop:
         """An input with a clutch, for the poses of a hand tracker. `Teleop` describes the arguments."""
         names = self.hand_names
         name = checked_hand(hand, names) or next(iter(names), "")
-        return Teleop(self, scale, rotation_scale, axes, max_hand_speed, max_lag, name)
+        return Teleop(self, scale, rotation_scale, axes, max_input_speed, max_lag, name)

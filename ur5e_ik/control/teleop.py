@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.step_fields import POSE_SHAPES, to_pose
-from ur5e_ik.numerics.poses import TURN_RADIUS, checked_pose, non_negative, shape_of, vector
+from ur5e_ik.numerics.checks import non_negative, shape_of, vector
+from ur5e_ik.numerics.poses import TURN_RADIUS, checked_pose
 from ur5e_ik.numerics.se3 import displaced, twist_between
 from ur5e_ik.status import Activity, Reason
 
@@ -49,7 +50,7 @@ class Teleop:
         scale: float,
         rotation_scale: float,
         axes: ArrayLike | None,
-        max_hand_speed: float,
+        max_input_speed: float,
         max_lag: float,
         hand: str = "",
     ) -> None:
@@ -57,7 +58,7 @@ class Teleop:
 
         scale, rotation_scale: the tool's travel and turn, over the hand's. They may be set later too.
         axes: the 3x3 rotation of the tracker's frame in `world`, by default none.
-        max_hand_speed: in m/s. A hand that seems faster has jumped.
+        max_input_speed: in m/s. A hand that seems faster has jumped.
         max_lag: the setpoint stays this near to the tool, in m, so that an arm that was held back does not race.
         hand: the one that it moves, of a robot with several.
         """
@@ -68,7 +69,7 @@ class Teleop:
         self._arm = arm
         self._robots_hand = hand
         self._axes = _checked_axes(axes)
-        self._max_hand_speed = non_negative(max_hand_speed, "max_hand_speed", math.inf)
+        self._max_input_speed = non_negative(max_input_speed, "max_input_speed", math.inf)
         self._max_lag = non_negative(max_lag, "max_lag", math.inf)
         self._checked_scales()
         self._stop_count = 0  # the arm's, at the last update
@@ -162,7 +163,7 @@ class Teleop:
         return None
 
     def _is_jump(self, motion: np.ndarray, interval: float) -> bool:
-        allowed = _JUMP_ALLOWANCE + self._max_hand_speed * min(
+        allowed = _JUMP_ALLOWANCE + self._max_input_speed * min(
             max(interval, _MIN_COUNTED_INTERVAL), _MAX_COUNTED_INTERVAL
         )
         return bool(max(np.linalg.norm(motion[:3]), _TURN_LENGTH * np.linalg.norm(motion[3:])) > allowed)

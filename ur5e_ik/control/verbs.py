@@ -25,7 +25,7 @@ from ur5e_ik.motion.moves import Move, MoveC, MoveCarry, MoveJ, MoveL, MovePath,
 from ur5e_ik.motion.path_files import read_path
 from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose
 from ur5e_ik.motion.steps import encode
-from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.tracking.timed_inputs import checked_times
 
 DEFAULT_TIMEOUT = 1000.0  # s; enough for the longest move, and its planning

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.control.observation import Observation
 from ur5e_ik.control.stream_verbs import StreamVerbs
 from ur5e_ik.motion.step_fields import to_whole_poses
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.numerics.se3 import displaced, twist_between
 from ur5e_ik.robot import Robot
 

@@ -18,7 +18,7 @@ from ur5e_ik.envs.actions import ActionType, Joints, PoseDeltas, Poses
 from ur5e_ik.envs.backend import Backend, has_fault
 from ur5e_ik.envs.observations import Bounds, ObservationPacker, arm_bounds
 from ur5e_ik.errors import ConfigError, Error, InputError, choices
-from ur5e_ik.numerics.poses import finite_vector, format_vector, non_negative, shape_of, vector
+from ur5e_ik.numerics.checks import finite_vector, format_vector, non_negative, shape_of, vector
 from ur5e_ik.settings import PARAMETERS
 from ur5e_ik.status import Reason
 

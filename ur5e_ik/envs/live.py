@@ -14,7 +14,7 @@ from ur5e_ik.envs.live_backend import LiveBackend
 from ur5e_ik.envs.pick import PickEnv
 from ur5e_ik.envs.same_arm import check_same_arm
 from ur5e_ik.errors import Error, InputError
-from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.checks import non_negative
 
 # A topic's name, or a function that returns the present value.
 Source = str | Callable[[], ArrayLike]

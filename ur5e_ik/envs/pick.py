@@ -15,7 +15,8 @@ from ur5e_ik.envs.backend import CanScene
 from ur5e_ik.envs.observations import Bounds, position_bounds
 from ur5e_ik.errors import ConfigError, InputError, MoveError, choices
 from ur5e_ik.formats.files import PathLike
-from ur5e_ik.numerics.poses import finite_vector, format_vector, from_position_quaternion, inverse
+from ur5e_ik.numerics.checks import finite_vector, format_vector
+from ur5e_ik.numerics.poses import from_position_quaternion, inverse
 from ur5e_ik.sim import can_cell
 
 _ACTION_RATE = 25.0  # Hz

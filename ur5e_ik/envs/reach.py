@@ -13,7 +13,7 @@ from ur5e_ik.envs.backend import KinematicBackend
 from ur5e_ik.envs.observations import position_bounds
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.files import PathLike
-from ur5e_ik.numerics.poses import finite_vector, format_vector
+from ur5e_ik.numerics.checks import finite_vector, format_vector
 
 _ACTION_RATE = 50.0  # Hz
 # How far each joint is drawn from `initial_joints`, in rad, or in m for a sliding joint.

@@ -11,7 +11,7 @@ from ur5e_ik.errors import Error, InputError, MoveError
 from ur5e_ik.hopper.hop import BodyState, Hop, HopperState
 from ur5e_ik.hopper.hopper import Hopper
 from ur5e_ik.hopper.timeline import FLIGHT_SECONDS, STANCE_SECONDS
-from ur5e_ik.numerics.poses import finite_vector, non_negative
+from ur5e_ik.numerics.checks import finite_vector, non_negative
 
 _FLIGHTS = 4  # in a piece
 _PERIOD = STANCE_SECONDS + FLIGHT_SECONDS  # s, from the middle of one stance to that of the next

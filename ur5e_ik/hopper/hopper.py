@@ -15,7 +15,7 @@ from ur5e_ik.hopper.model import MAX_TILT, Model
 from ur5e_ik.hopper.program import KNOT_SIZE, hop_through, solve
 from ur5e_ik.hopper.terrain import FLAT, HeightMap
 from ur5e_ik.hopper.timeline import Timeline
-from ur5e_ik.numerics.poses import finite_rows, finite_vector, format_vector, non_negative
+from ur5e_ik.numerics.checks import finite_rows, finite_vector, format_vector, non_negative
 
 MAX_ITERATIONS = 10_000
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import finite_vector, format_vector, non_negative
+from ur5e_ik.numerics.checks import finite_vector, format_vector, non_negative
 from ur5e_ik.numerics.wrenches import GRAVITY
 
 MAX_TILT = 1.0  # rad, of the roll and of the pitch; Euler angles are singular further on

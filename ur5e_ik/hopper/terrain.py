@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import MAX_VALUE, finite_vector, non_negative
+from ur5e_ik.numerics.checks import MAX_VALUE, finite_vector, non_negative
 
 MAX_HEIGHTS = 4096 * 4096
 _MIN_SPACING = 1e-3  # m

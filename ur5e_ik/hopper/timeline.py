@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import finite_vector, non_negative
+from ur5e_ik.numerics.checks import finite_vector, non_negative
 
 STANCE_SECONDS = 0.3
 FLIGHT_SECONDS = 0.22

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ur5e_ik.errors import ModelError
-from ur5e_ik.ik.branches import BRANCHES, Branch, branch_index  # noqa: F401
+from ur5e_ik.ik.branches import Branch
 from ur5e_ik.ik.joint_axes import JointAxes, axes_at, is_revolute_chain
 from ur5e_ik.ik.robot_base import RobotBase
 from ur5e_ik.model.multibody import Multibody

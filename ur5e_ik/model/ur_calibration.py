@@ -8,7 +8,8 @@ import numpy as np
 from ur5e_ik.errors import ModelError
 from ur5e_ik.formats.files import PathLike, read_yaml, to_number
 from ur5e_ik.model.urdf import Description, Joint, add_origin
-from ur5e_ik.numerics.poses import MAX_VALUE, from_xyz_rpy, pose_distance
+from ur5e_ik.numerics.checks import MAX_VALUE
+from ur5e_ik.numerics.poses import from_xyz_rpy, pose_distance
 
 # The file has `kinematics.<segment>.<field>` for each of these.
 SEGMENTS = ("shoulder", "upper_arm", "forearm", "wrist_1", "wrist_2", "wrist_3")

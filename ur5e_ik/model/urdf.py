@@ -16,7 +16,8 @@ from ur5e_ik.formats.xml_source import XmlSource, load_xml
 from ur5e_ik.model.chain_guess import guess_chain
 from ur5e_ik.model.urdf_spelling import Finding, spelling_findings
 from ur5e_ik.model.urdf_units import unit_findings
-from ur5e_ik.numerics.poses import MAX_VALUE, from_xyz_rpy
+from ur5e_ik.numerics.checks import MAX_VALUE
+from ur5e_ik.numerics.poses import from_xyz_rpy
 
 MAX_LINKS = 10_000
 MAX_WARNINGS = 20

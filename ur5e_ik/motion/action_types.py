@@ -21,7 +21,7 @@ from ur5e_ik.motion.moves import Action, Grip
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.step_fields import StepFields
 from ur5e_ik.motion.step_type import StepType
-from ur5e_ik.numerics.poses import MAX_VALUE
+from ur5e_ik.numerics.checks import MAX_VALUE
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
 

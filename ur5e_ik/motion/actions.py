@@ -9,7 +9,7 @@ import numpy as np
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.moves import Action
-from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.scene import workpieces
 from ur5e_ik.scene.tools import check_tool_name
 from ur5e_ik.scene.workcell import Workcell

@@ -7,7 +7,7 @@ import numpy as np
 
 from ur5e_ik.motion.moves import Move, MoveJ, State
 from ur5e_ik.motion.step_fields import POSE_SHAPES
-from ur5e_ik.numerics.poses import format_vector, shape_of
+from ur5e_ik.numerics.checks import format_vector, shape_of
 
 _MAX_QUATERNION_PART = 1.001  # with room for rounding
 _USERS_FRAME = 3  # in the stack: this module, the verb, its caller

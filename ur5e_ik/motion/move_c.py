@@ -14,7 +14,7 @@ from ur5e_ik.motion.moves import MoveC
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.tool_curve import ToolCurve
 from ur5e_ik.motion.tool_segments import follow_curve, tool_segment, with_unit_hint
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.numerics.se3 import twist_between
 from ur5e_ik.scene.workcell import Workcell
 

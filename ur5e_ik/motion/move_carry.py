@@ -15,7 +15,8 @@ from ur5e_ik.motion.retiming import retime
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.trajectory import SPACING, duration_of, knot_positions
 from ur5e_ik.motion.waypoints import Waypoints
-from ur5e_ik.numerics.poses import TURN_RADIUS, finite_vector
+from ur5e_ik.numerics.checks import finite_vector
+from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.scene.workcell import Workcell
 
 MAX_SLIP = 2e-4  # m, in a plan. A robot that interpolates its commands adds a little.

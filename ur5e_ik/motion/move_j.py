@@ -13,7 +13,8 @@ from ur5e_ik.motion.moves import JOINT_ACCELERATION, JOINT_SPEED, MoveJ, State
 from ur5e_ik.motion.path import MIN_TRAVEL, Path
 from ur5e_ik.motion.pose_solutions import solution_for
 from ur5e_ik.motion.segments import Segment, SegmentStart, requested_limit, violation_error
-from ur5e_ik.numerics.poses import finite_vector, format_vector, pose_distance
+from ur5e_ik.numerics.checks import finite_vector, format_vector
+from ur5e_ik.numerics.poses import pose_distance
 from ur5e_ik.scene.workcell import Workcell
 
 # The most by which printing a pose to six decimals moves it. An arm this near to a pose is there.

@@ -24,7 +24,8 @@ from ur5e_ik.motion.spline_fit import fit_spline, knots_of
 from ur5e_ik.motion.step_fields import to_poses
 from ur5e_ik.motion.tool_ik import with_axis_of
 from ur5e_ik.motion.tool_segments import Trace, best_trace, is_singular_end, tool_segment, with_unit_hint
-from ur5e_ik.numerics.poses import format_vector, pose_distance
+from ur5e_ik.numerics.checks import format_vector
+from ur5e_ik.numerics.poses import pose_distance
 from ur5e_ik.numerics.se3 import to_quaternion
 from ur5e_ik.scene.workcell import Workcell
 

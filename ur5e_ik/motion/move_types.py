@@ -26,7 +26,7 @@ from ur5e_ik.motion.moves import (
 from ur5e_ik.motion.segments import Segment, SegmentStart
 from ur5e_ik.motion.step_fields import StepFields, to_pose, to_poses
 from ur5e_ik.motion.step_type import StepType
-from ur5e_ik.numerics.poses import MAX_VALUE, finite_rows, finite_vector, shape_of
+from ur5e_ik.numerics.checks import MAX_VALUE, finite_rows, finite_vector, shape_of
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
 

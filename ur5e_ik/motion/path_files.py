@@ -15,7 +15,8 @@ from ur5e_ik.formats.csv_cells import DELIMITERS, cell_number
 from ur5e_ik.formats.files import PathLike, read_text
 from ur5e_ik.formats.units import METRES, RADIANS
 from ur5e_ik.motion.moves import MAX_PATH_POSES
-from ur5e_ik.numerics.poses import MAX_VALUE, from_position_orientation
+from ur5e_ik.numerics.checks import MAX_VALUE
+from ur5e_ik.numerics.poses import from_position_orientation
 
 _POSITION = ("x", "y", "z")
 _ORIENTATIONS = {"quaternion": ("qx", "qy", "qz", "qw"), "rpy": ("roll", "pitch", "yaw"), "rotvec": ("rx", "ry", "rz")}

@@ -4,7 +4,7 @@ from typing import Any
 
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.written_steps import read_fields
-from ur5e_ik.numerics.poses import MAX_VALUE
+from ur5e_ik.numerics.checks import MAX_VALUE
 from ur5e_ik.settings import value_types
 
 VERSION = 2  # the newest; a file that names none is of version 1

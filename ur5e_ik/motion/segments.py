@@ -11,7 +11,8 @@ from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.errors import MoveError
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.motion.path import Path
-from ur5e_ik.numerics.poses import TURN_RADIUS, format_vector
+from ur5e_ik.numerics.checks import format_vector
+from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.scene.workcell import Workcell
 
 

@@ -7,13 +7,8 @@ from typing import Any
 import numpy as np
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import (
-    checked_pose,
-    finite_rows,
-    from_position_orientation,
-    from_position_quaternion,
-    shape_of,
-)
+from ur5e_ik.numerics.checks import finite_rows, shape_of
+from ur5e_ik.numerics.poses import checked_pose, from_position_orientation, from_position_quaternion
 
 POSE_SHAPES = ((4, 4), (3,), (7,))
 

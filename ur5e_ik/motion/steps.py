@@ -13,7 +13,7 @@ from ur5e_ik.motion.segments import InnerMove, Segment, SegmentStart
 from ur5e_ik.motion.step_fields import StepFields
 from ur5e_ik.motion.step_type import StepType
 from ur5e_ik.motion.trajectory import MAX_DURATION
-from ur5e_ik.numerics.poses import MAX_VALUE, non_negative
+from ur5e_ik.numerics.checks import MAX_VALUE, non_negative
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import value_types
 

@@ -16,7 +16,7 @@ from ur5e_ik.motion.pose_solutions import nearest_for
 from ur5e_ik.motion.segments import Segment, SegmentStart, check_clear, requested_limit
 from ur5e_ik.motion.tool_curve import ToolCurve
 from ur5e_ik.motion.tool_task import ToolTask, task_of
-from ur5e_ik.numerics.poses import format_vector
+from ur5e_ik.numerics.checks import format_vector
 from ur5e_ik.scene.workcell import Workcell
 
 # The fraction of the curve beyond a dead end at which IK is tried, to tell a singularity from the edge of the reach.

@@ -10,15 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.checks import (  # noqa: F401
-    MAX_VALUE,
-    finite_rows,
-    finite_vector,
-    format_vector,
-    non_negative,
-    shape_of,
-    vector,
-)
+from ur5e_ik.numerics.checks import finite_vector, shape_of
 from ur5e_ik.numerics.se3 import check_rigid, displaced, from_quaternion, twist_between
 
 FLOAT32_ROUNDING = 2e-7  # m and rad; how far rounding its entries to float32 may move an arm's pose

@@ -67,8 +67,5 @@ class CellDifference(NamedTuple):
         return Workcell(before.robot, self.settings, world, before).with_opening(self.opening)
 
 
-CellChange = CellDifference
-
-
 def _with_tree(obstacle: Any, tree: object) -> Obstacle:
     return dataclasses.replace(obstacle, tree=tree)

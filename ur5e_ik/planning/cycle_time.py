@@ -75,7 +75,7 @@ def _gripper_times(settings: Settings, moves: Sequence[Move], start: float | Non
     for index, move in enumerate(moves):
         if isinstance(move, Grip):
             wanted = move.for_stroke(settings.gripper_stroke).width
-            times[index] = _GRIP_OVERHEAD + abs(wanted - width) / settings.gripper_speed
+            times[index] = _GRIP_OVERHEAD + abs(wanted - width) / settings.gripper_rated_speed
             width = wanted
     return times
 

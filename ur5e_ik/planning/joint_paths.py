@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import InputError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
-from ur5e_ik.numerics.poses import MAX_VALUE, finite_vector, non_negative
+from ur5e_ik.numerics.checks import MAX_VALUE, finite_vector, non_negative
 from ur5e_ik.planning.sampling.budget import TimeBudget, rounds
 from ur5e_ik.planning.sampling.path_finder import JOINT_SPACE_SHORTCUTS, check_ends, no_path_error
 from ur5e_ik.scene.scene import Scene, workcell_of

@@ -48,7 +48,7 @@ from ur5e_ik.motion.steps import build_segment, check_move
 from ur5e_ik.motion.tilt import tilts
 from ur5e_ik.motion.time_parameterisation import TimedSteps
 from ur5e_ik.motion.trajectory import SPACING, Trajectory, check_duration, control_points, duration_of, knot_positions
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.planning.plan_around import segment_around_obstacles
 from ur5e_ik.planning.step_context import about_steps, with_step_context
 from ur5e_ik.scene.workcell import Workcell

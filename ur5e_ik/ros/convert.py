@@ -8,7 +8,6 @@ from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3
 from rclpy.clock import Clock
 from sensor_msgs.msg import JointState
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.numerics.poses import from_position_quaternion
@@ -59,18 +58,6 @@ def joints_in(state: JointState, names: list[str], field: str = "position") -> l
     """The values of `field` in the order of `names`. None if one is missing, as from another device's message."""
     values = dict(zip(state.name, getattr(state, field), strict=False))
     return [values[name] for name in names] if all(name in values for name in names) else None
-
-
-def to_joint_trajectory(
-    names: list[str], times: np.ndarray, positions: np.ndarray, velocities: np.ndarray | None
-) -> JointTrajectory:
-    """An unstamped message of N times from the start, and N x joints positions and any velocities."""
-    velocity_rows = [[]] * len(times) if velocities is None else velocities.tolist()
-    points = [
-        JointTrajectoryPoint(positions=position, velocities=velocity, time_from_start=to_time(time, Duration))
-        for time, position, velocity in zip(times.tolist(), positions.tolist(), velocity_rows, strict=True)
-    ]
-    return JointTrajectory(joint_names=names, points=points)
 
 
 def to_matrix(pose: Pose, *, position_only: bool = False) -> np.ndarray:

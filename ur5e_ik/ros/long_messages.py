@@ -7,7 +7,8 @@ import numpy as np
 from std_msgs.msg import Header
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import MAX_VALUE, from_position_quaternion
+from ur5e_ik.numerics.checks import MAX_VALUE
+from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.numerics.se3 import poses_in_frames
 from ur5e_ik.ros.cdr import CdrReader
 from ur5e_ik.ros.convert import to_time

@@ -35,8 +35,6 @@ def fill_message(message: Any, fields: StepFields) -> Any:
     for name in _PLAIN_FIELDS:
         if hasattr(message, name):
             setattr(message, name, getattr(fields, name))
-    if fields.hand:
-        message.tool = fields.hand  # only a MoveStep has that field
     if fields.joints is not None:
         message.joints = fields.joints.tolist()
     if fields.via is not None:
@@ -64,8 +62,8 @@ def read_message(type_name: str, message: Any, find_frame: Callable[[Header], st
     for name in _PLAIN_FIELDS:
         if hasattr(message, name):
             setattr(fields, name, getattr(message, name))
-    if "hand" in used:
-        fields.hand = getattr(message, "tool", "")
+    if "hand" not in used:
+        fields.hand = ""
     if "command" in used and message.command:
         fields.width = width_of_command(message.command)
     if "box" in used:

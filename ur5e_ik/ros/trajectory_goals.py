@@ -8,7 +8,7 @@ import numpy as np
 from ur5e_ik.control.tolerance_watch import Tolerances
 from ur5e_ik.errors import InputError
 from ur5e_ik.motion.waypoints import Waypoints
-from ur5e_ik.numerics.poses import MAX_VALUE
+from ur5e_ik.numerics.checks import MAX_VALUE
 from ur5e_ik.ros.convert import to_seconds
 from ur5e_ik.tracking.timed_inputs import check_point_count
 

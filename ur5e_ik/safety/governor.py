@@ -270,7 +270,7 @@ class Governor(Workspace):
 
     def _issue(self, q: cython.p_double) -> cython.void:
         """Make `q` the last command."""
-        tool_before = cython.declare(cython.double[POSE_SIZE])
+        tool_before = cython.declare(cython.double[12])
         copy(self.current.tip, tool_before, POSE_SIZE)
         travel = 0.0
         if self.other_tool_count > 0:

@@ -9,8 +9,8 @@ import numpy as np
 
 from ur5e_ik.collision.collision_model import CollisionModel
 from ur5e_ik.collision.distance_query import DistanceQuery
-from ur5e_ik.collision.link_capsules import MIN_RADIUS, link_frames
 from ur5e_ik.collision.link_geometry import LinkGeometry
+from ur5e_ik.collision.link_parts import MIN_RADIUS
 from ur5e_ik.collision.link_shape import TOLERANCE, LinkShape
 from ur5e_ik.collision.planes import guarded_points
 from ur5e_ik.collision.shapes import BOX_ROUNDING, BOX_ROW_SIZE, CAPSULE_ROW_SIZE, CollisionBody, capsule_body
@@ -18,6 +18,7 @@ from ur5e_ik.errors import ModelError, choices
 from ur5e_ik.model.kinematics import Kinematics
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.model.multibody import Attachment, Multibody
+from ur5e_ik.model.side_joints import link_frames
 from ur5e_ik.model.srdf import DisabledPairs, read_srdf
 from ur5e_ik.model.visual_links import is_visual_link
 from ur5e_ik.scene.attachments import AttachedBody

@@ -19,6 +19,7 @@ import numpy as np
 from ur5e_ik.collision.obstacle_table import ObstacleTable
 from ur5e_ik.collision.primitives.half_space import HalfSpace
 from ur5e_ik.collision.shapes import CollisionBody
+from ur5e_ik.errors import ConfigError
 from ur5e_ik.scene.arm_shapes import ArmShapes
 from ur5e_ik.scene.obstacles import Obstacle
 from ur5e_ik.scene.resting_contacts import RestingContact
@@ -41,7 +42,7 @@ def collision_pairs(
 ) -> CollisionPairs:
     """Every pair to check: the arm's own, each of its bodies with the planes, and then with the table of the rest."""
     if len(arm.parts) * len(planes) + len(arm.self_pairs) > MAX_PAIRS:
-        raise settings.error("self_collision", f"the links and planes make over {MAX_PAIRS} pairs to check")
+        raise ConfigError(f"the links and planes make over {MAX_PAIRS} pairs to check; give fewer planes or shapes")
     self_pairs = np.array(sorted(arm.self_pairs), int).reshape(-1, 2)
     with_planes = _plane_pairs(arm, planes, settings)
     indices = np.concatenate([self_pairs, with_planes.indices])
@@ -67,7 +68,7 @@ def obstacle_table(
     """The obstacles that are no planes, with their margins and the contacts that they are allowed, in that order."""
     solids = [obstacle.body for obstacle in in_world] + furniture
     if sum(len(part.primitives) for part in arm.parts) * len(solids) > MAX_CONTACTS:
-        raise settings.error("self_collision", f"the links and obstacles make over {MAX_CONTACTS} pairs to check")
+        raise ConfigError(f"the links and obstacles make over {MAX_CONTACTS} pairs to check; give fewer of either")
     margins = [settings.keep_out_margins.get(solid.name, settings.keep_out_margin) for solid in solids]
     is_exempt = np.zeros((len(solids), len(arm.parts)), bool)
     if settings.allowed_contacts:

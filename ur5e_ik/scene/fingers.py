@@ -16,8 +16,9 @@ from ur5e_ik.collision.link_shape import LinkShape
 from ur5e_ik.collision.shapes import CollisionBody, capsule_body
 from ur5e_ik.collision.swept_shape import swept_shape
 from ur5e_ik.model.finger_linkage import linkage_of
+from ur5e_ik.model.mimic_joints import leader_of
 from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.model.side_joints import SideLink, leader_of, poses_of, range_of, side_links
+from ur5e_ik.model.side_joints import SideLink, poses_of, range_of, side_links
 from ur5e_ik.settings import Settings
 
 _STEPS = 8  # into which the gripper's joint's travel is divided

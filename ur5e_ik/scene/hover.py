@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ur5e_ik.collision.shapes import Solid, solids_of
+from ur5e_ik.collision.solids import Solid, solids_of
 from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.scene.workcell import Workcell
 

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ur5e_ik.collision.link_capsules import MIN_RADIUS
+from ur5e_ik.collision.link_parts import MIN_RADIUS
 from ur5e_ik.collision.link_shape import box_about, pose_of_box
 from ur5e_ik.collision.primitives.cylinder import frustum_triangles
 from ur5e_ik.collision.primitives.obb_tree import ObbTree
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.meshes import MAX_TRIANGLES
-from ur5e_ik.numerics.poses import MAX_VALUE, finite_vector, from_xyz_rpy, non_negative, to_xyz_rpy, with_z_along
+from ur5e_ik.numerics.checks import MAX_VALUE, finite_vector, non_negative
+from ur5e_ik.numerics.poses import from_xyz_rpy, to_xyz_rpy, with_z_along
 from ur5e_ik.scene import obstacles
 from ur5e_ik.scene.attachments import Rows
 from ur5e_ik.scene.mesh_trees import tree_of_triangles

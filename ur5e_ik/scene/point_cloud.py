@@ -68,7 +68,9 @@ def make_cloud(
         settings.cloud_padding,
         capacity=min(len(points), MAX_VOXELS),
     )
-    if not grid.add(points, pose):
+    with np.errstate(invalid="ignore"):  # a camera may write a signalling NaN for no depth
+        has_room = grid.add(points, pose)
+    if not has_room:
         raise InputError(
             f"the cloud fills over {MAX_VOXELS:,} voxels of {settings.cloud_voxel_size:g} m within the arm's reach; "
             "raise cloud_voxel_size"

@@ -63,5 +63,4 @@ def _max_travel(multibody: Multibody, body: Body) -> float:
     """How far a body's joint can slide it from its origin, in m; 0 unless the joint is prismatic."""
     if body.joint_type != JointType.PRISMATIC or not body.multiplier:
         return 0.0
-    limits = (multibody.lower[body.coordinate], multibody.upper[body.coordinate])
-    return max(abs(body.multiplier * limit + body.offset) for limit in limits)
+    return max(map(abs, multibody.range_of(body)))

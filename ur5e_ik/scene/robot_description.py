@@ -3,7 +3,7 @@
 import re
 
 from ur5e_ik.errors import ConfigError, ModelError
-from ur5e_ik.model.mounting import TCP, WORLD, added_hands, with_fixed_link, with_link_moved
+from ur5e_ik.model.mounting import ADDED_JOINT_PREFIX, TCP, WORLD, added_hands, with_fixed_link, with_link_moved
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.soft_limits import with_soft_limits
 from ur5e_ik.model.ur_calibration import calibrated
@@ -75,7 +75,7 @@ def mounted_multibody(description: Description, settings: Settings) -> Multibody
 
 def with_tool_point(description: Description, settings: Settings) -> Multibody:
     """The chain of a description that `mounted_multibody` made, to the point of the tool that is now in use."""
-    if f"ur5e_ik/{TCP}" not in description.joints:
+    if ADDED_JOINT_PREFIX + TCP not in description.joints:
         raise _own_tcp_error(description, settings)
     return _chain_of(with_link_moved(description, TCP, tool_point(settings)), settings)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import ConfigError, InputError, choices
-from ur5e_ik.numerics.poses import finite_rows, finite_vector
+from ur5e_ik.numerics.checks import finite_rows, finite_vector
 from ur5e_ik.robot import Robot
 from ur5e_ik.scene.bare_workcells import bare_workcell
 from ur5e_ik.scene.name_checks import check_names

@@ -11,7 +11,7 @@ from ur5e_ik.errors import Code, InputError, ModelError, MoveError, choices
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.ik.nearest import nearest_numerical
 from ur5e_ik.ik.robot_base import kinematics_of
-from ur5e_ik.model.mounting import TCP
+from ur5e_ik.model.mounting import ADDED_JOINT_PREFIX, TCP
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import SINGLE_AXIS
 from ur5e_ik.numerics.poses import from_xyz_rpy
@@ -27,7 +27,6 @@ from ur5e_ik.scene.tools import check_tool_name, tool_point
 from ur5e_ik.scene.world import World
 from ur5e_ik.settings import HOME, KEEP_OUT_RULES, LIMITS, TOOLS, Settings
 
-_ADDED_JOINT_PREFIX = "ur5e_ik/"  # `with_fixed_link` names its joints so
 _JOINTS_FOR_A_POSE = 6
 
 
@@ -189,7 +188,7 @@ class Workcell:
     def added_frames(self) -> list[tuple[str, str, np.ndarray]]:
         """Parent, child and pose of the frames that are not the URDF's own."""
         joints = self.multibody.description.joints.values()
-        added = [joint for joint in joints if joint.name.startswith(_ADDED_JOINT_PREFIX)]
+        added = [joint for joint in joints if joint.name.startswith(ADDED_JOINT_PREFIX)]
         return [(joint.parent, joint.child, joint.origin) for joint in added]
 
     def joint_names_on_the_wire(self) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ur5e_ik.collision.link_capsules import MIN_RADIUS
+from ur5e_ik.collision.link_parts import MIN_RADIUS
 from ur5e_ik.collision.shapes import CAPSULE_ROW_SIZE
 from ur5e_ik.errors import InputError, choices
 from ur5e_ik.numerics.poses import from_xyz_rpy, inverse

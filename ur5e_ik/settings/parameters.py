@@ -456,19 +456,19 @@ class ForceParameters:
         value_types.TOPIC_OR_EMPTY,
         "The robot's force sensor is read from this topic. If it is empty, there is no sensor.",
     )
-    sensor_pose_topic: str = parameter(
+    force_sensor_pose_topic: str = parameter(
         "tcp_pose_broadcaster/pose",
         value_types.TOPIC,
         "The robot reports on this topic where its pendant's TCP is, which is the frame of a UR's wrench.",
     )
-    sensor_pose: Numbers = parameter(
+    force_sensor_pose: Numbers = parameter(
         (),
         value_types.POSE_OR_EMPTY,
         "The wrench's frame has this pose in the frame of `tip_link`, in m and rad. If it is empty, that frame is the "
         "link that the wrench names, or else the pendant's TCP.",
         live=True,
     )
-    sensor_feels_payload: bool = parameter(
+    force_sensor_feels_payload: bool = parameter(
         False,
         value_types.SWITCH,
         "If this is true, the controller takes the weight of the tool's payload off the wrench. A UR does so itself.",
@@ -586,7 +586,7 @@ class GripperParameters:
         value_types.number(1e-3, 1, units.METRES),
         "The gripper's fingers are this far apart when they are fully open, in m.",
     )
-    gripper_speed: float = parameter(
+    gripper_rated_speed: float = parameter(
         0.15,
         value_types.number(1e-3, 10, units.METRES_PER_SECOND),
         "The gripper's opening changes at this speed, in m/s. It serves only to foretell how long a program takes.",
@@ -635,7 +635,7 @@ class MoveItParameters:
     servo_rotational_scale: float = parameter(
         0.8,
         value_types.number(1e-3, 10, units.RADIANS_PER_SECOND),
-        "Likewise, the tool turns at this speed, in rad/s.",
+        "A unitless 1 turns the tool at this speed, in rad/s. It also caps `speed_units`, and turns toward a pose.",
         live=True,
     )
     servo_joint_scale: float = parameter(

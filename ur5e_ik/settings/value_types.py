@@ -8,7 +8,7 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ur5e_ik.collision.link_capsules import MIN_RADIUS
+from ur5e_ik.collision.link_parts import MIN_RADIUS
 from ur5e_ik.collision.shapes import MAX_CAPSULES
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats import decimal_commas

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import vector
+from ur5e_ik.numerics.checks import vector
 
 
 class Box(NamedTuple):

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from ur5e_ik.model.mounting import WORLD
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.ros.convert import fill_pose
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.sim import can_cell

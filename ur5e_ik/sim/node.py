@@ -13,7 +13,7 @@ from std_msgs.msg import Bool, Float64, String, UInt32
 
 from ur5e_ik.errors import InputError, choices
 from ur5e_ik.motion.actions import DIGITAL_PINS
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_time
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.parameters import log_warnings

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ur5e_ik.collision.shapes import solids_of
+from ur5e_ik.collision.solids import solids_of
 from ur5e_ik.errors import Error, ModelError, missing_extra
 from ur5e_ik.model.mounting import TCP
 from ur5e_ik.numerics.poses import inverse

@@ -35,7 +35,9 @@ _PARAMETERS = {
     "sensor_delay": Declaration(wrist_sensor.DELAY, "Its delay, in s."),
     "sensor_fault": Declaration("none", "With silent no wrench is sent, and with absurd it is not a number."),
     "table": Declaration([], "A level surface that only the sensor feels: its height in m, and its stiffness in N/m."),
-    "hand": Declaration([0.0] * 6, "A hand exerts this wrench on the tool point, along the axes of the frame world."),
+    "external_wrench": Declaration(
+        [0.0] * 6, "A hand exerts this wrench on the tool point, along the axes of the frame world."
+    ),
     "payload": Declaration([], "What the flange really carries: kg, and the centre in m. By default, what it is told."),
 }
 _NOISE = value_types.number(0, 100)
@@ -62,7 +64,7 @@ class SensorTopics:
         self._wrench_writer = WrenchWriter(settings.joint_prefix + _SENSOR_FRAME)
         bases = (settings.joint_prefix + _PENDANT_BASE, _PENDANT_BASE)
         self._base = next((name for name in bases if cell.link_called(name)), WORLD)
-        self._poses = advertise(node, PoseStamped, settings.sensor_pose_topic)
+        self._poses = advertise(node, PoseStamped, settings.force_sensor_pose_topic)
         self._pose_writer = PoseWriter(PoseStamped(header=Header(frame_id=self._base)))
         declare_parameters(node, _PARAMETERS, self._apply_parameter)
 
@@ -91,8 +93,8 @@ class SensorTopics:
             sensor.delay = _DELAY.checked(name, value)
         elif name == "sensor_fault":
             self._fault = _FAULT.checked(name, value)
-        elif name == "hand":
-            sensor.hand = np.array(value_types.numbers(6).checked(name, value))
+        elif name == "external_wrench":
+            sensor.external_wrench = np.array(value_types.numbers(6).checked(name, value))
         elif name == "table":
             sensor.table = _table_of(value) if value else None
         elif name == "payload":

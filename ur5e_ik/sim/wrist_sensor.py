@@ -29,7 +29,7 @@ class WristSensor:
     """It feels the body's contacts, and whatever else is set here. Like a UR's, it leaves out the payload's weight.
 
     Attributes:
-        hand: A wrench on the tool point, along the axes of `world`. It moves nothing by itself.
+        external_wrench: A wrench on the tool point, along the axes of `world`. It moves nothing by itself.
         payload: What the flange really carries. With None, that is whatever the robot has been told.
     """
 
@@ -38,7 +38,7 @@ class WristSensor:
         self.noise = NOISE
         self.delay = DELAY
         self.table: SpringTable | None = None
-        self.hand = np.zeros(6)
+        self.external_wrench = np.zeros(6)
         self.payload: Payload | None = None
         self._cell = cell
         self._body = body
@@ -54,11 +54,11 @@ class WristSensor:
 
     def _true_wrench(self, told_payload: Payload | None) -> np.ndarray:
         wrench_F = self._body.contact_wrench()
-        if self.table is None and self.payload is None and not self.hand.any():
+        if self.table is None and self.payload is None and not self.external_wrench.any():
             return wrench_F
         X_WT = self._cell.robot.fk(self._body.q)
         X_WF = self._cell.frame_pose(self._cell.settings.tip_link, self._body.q)
-        on_tool_W = self.hand.copy()
+        on_tool_W = self.external_wrench.copy()
         if self.table is not None:
             on_tool_W[2] += self.table.stiffness * max(self.table.height - X_WT[2, 3], 0.0)
         wrench_F += moved_wrench(inverse(X_WF) @ X_WT, rotated(X_WT[:3, :3].T, on_tool_W))

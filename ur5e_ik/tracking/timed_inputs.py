@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import MAX_VALUE, non_negative, vector
+from ur5e_ik.numerics.checks import MAX_VALUE, non_negative, vector
 
 MAX_TIMED_POINTS = 10_000
 MAX_TIME = 3600.0  # s before or after now

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import viser
 
-from ur5e_ik.collision.shapes import Solid, Surface
+from ur5e_ik.collision.solids import Solid, Surface
 from ur5e_ik.numerics.poses import from_position_quaternion
 from ur5e_ik.numerics.se3 import to_quaternion
 from ur5e_ik.viewer.colours import Colour

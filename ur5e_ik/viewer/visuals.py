@@ -9,7 +9,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ur5e_ik.collision.shapes import CollisionBody, Solid, Surface, solids_of
+from ur5e_ik.collision.shapes import CollisionBody
+from ur5e_ik.collision.solids import Solid, Surface, solids_of
 from ur5e_ik.errors import ModelError
 from ur5e_ik.formats.meshes import find_mesh, read_triangles
 from ur5e_ik.ik.robot_base import kinematics_of

@@ -8,7 +8,7 @@ from ur5e_ik.control.arbiter import Arbiter
 from ur5e_ik.control.contact.stage import ContactStage
 from ur5e_ik.control.frames import checked_frame_name
 from ur5e_ik.errors import Code, MoveError
-from ur5e_ik.numerics.poses import vector
+from ur5e_ik.numerics.checks import vector
 from ur5e_ik.status import Outcome
 from ur5e_ik.tracking.compliance.admittance import Compliance
 

@@ -366,8 +366,8 @@ def _inputs_of_the_wrench(settings: Settings) -> dict[str, object]:
     return {
         "the tool": Tool.in_use(settings),
         "the tool's payload": settings.tools.get(f"{settings.tool}.payload"),
-        "sensor_pose": settings.sensor_pose,
-        "sensor_feels_payload": settings.sensor_feels_payload,
+        "force_sensor_pose": settings.force_sensor_pose,
+        "force_sensor_feels_payload": settings.force_sensor_feels_payload,
     }
 
 

@@ -10,7 +10,7 @@ from ur5e_ik.control.goal_handles import ChunkHandle
 from ur5e_ik.control.gripper_widths import checked_widths
 from ur5e_ik.control.parts import ControllerParts
 from ur5e_ik.motion.step_fields import to_whole_poses
-from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.tracking.joint_stream import JointPath
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_times
 from ur5e_ik.tracking.timed_pose_stream import TimedPoses

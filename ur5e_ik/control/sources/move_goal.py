@@ -15,7 +15,7 @@ from ur5e_ik.errors import Code
 from ur5e_ik.motion.actions import CellChange, Wait
 from ur5e_ik.motion.moves import Grip, Move, MovePath, ends_stage, is_guarded
 from ur5e_ik.motion.trajectory import SPACING, Trajectory
-from ur5e_ik.numerics.poses import format_vector
+from ur5e_ik.numerics.checks import format_vector
 from ur5e_ik.planning.jobs import Job
 from ur5e_ik.planning.step_context import step_label
 from ur5e_ik.scene.workcell import Workcell

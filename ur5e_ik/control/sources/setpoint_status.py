@@ -8,7 +8,8 @@ import numpy as np
 from ur5e_ik.collision.constraint import Constraint
 from ur5e_ik.control.sources.limiting_factors import greatest_errors, held_by, slowed_by, yielded_by
 from ur5e_ik.model.unit_hints import joints_hint, position_hint
-from ur5e_ik.numerics.poses import format_vector, pose_distance
+from ur5e_ik.numerics.checks import format_vector
+from ur5e_ik.numerics.poses import pose_distance
 from ur5e_ik.safety.command import Command
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Activity, Condition, Reason, Status

@@ -15,8 +15,8 @@ from cython.cimports.ur5e_ik.ik.ur_closed_form import UrClosedForm
 from cython.cimports.ur5e_ik.numerics.buffers import Workspace, as_pose, data, new_vector
 from cython.cimports.ur5e_ik.numerics.linalg import copy
 
+from ur5e_ik.ik.branches import BRANCHES, Branch, branch_index
 from ur5e_ik.ik.self_motion import JOINT_COUNT
-from ur5e_ik.ik.ur_geometry import BRANCHES, Branch, branch_index
 from ur5e_ik.robot import Robot, has_branches, self_motion_of, ur_geometry_of
 
 TOLERANCE = cython.declare(cython.double, 1e-11)  # m and rad, of a pose that counts as reached

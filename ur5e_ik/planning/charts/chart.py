@@ -20,7 +20,7 @@ import numpy as np
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.ik.angle_wrap import wrapped_within
-from ur5e_ik.numerics.poses import vector
+from ur5e_ik.numerics.checks import vector
 from ur5e_ik.numerics.se3 import twist_between
 from ur5e_ik.planning.charts.compiled_charts import CallbackChart
 from ur5e_ik.planning.charts.differentiable_ik import Constraint, DifferentiableIK, Linearised, check_reachability

@@ -24,11 +24,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError, choices
+from ur5e_ik.ik.branches import Branch
 from ur5e_ik.ik.robot_base import checked_psi
 from ur5e_ik.ik.self_motion import JOINT_COUNT
 from ur5e_ik.ik.srs_geometry import srs_reach_probes
-from ur5e_ik.ik.ur_geometry import Branch, reach_probes
-from ur5e_ik.numerics.poses import finite_vector, non_negative
+from ur5e_ik.ik.ur_geometry import reach_probes
+from ur5e_ik.numerics.checks import finite_vector, non_negative
 from ur5e_ik.numerics.se3 import twist_between
 from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.arm_solvers import ArmSolver, branch_solver

@@ -18,9 +18,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
-from ur5e_ik.ik.ur_geometry import BRANCHES, Branch
+from ur5e_ik.ik.branches import BRANCHES, Branch
 from ur5e_ik.model.unit_hints import position_hint
-from ur5e_ik.numerics.poses import checked_pose, finite_vector, format_vector, from_xyz_rpy, non_negative
+from ur5e_ik.numerics.checks import finite_vector, format_vector, non_negative
+from ur5e_ik.numerics.poses import checked_pose, from_xyz_rpy
 from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import PoseChart, optimiser_bounds
 from ur5e_ik.planning.charts.differentiable_ik import DifferentiableIK

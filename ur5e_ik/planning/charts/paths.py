@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways, unbounded_joints
 from ur5e_ik.motion.moves import PLANNING_TIME
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import Chart, compile_chart, joints_within_limits, outside_error
 from ur5e_ik.planning.sampling.path_finder import Curve, PathFinder, Query, check_ends, find_curve

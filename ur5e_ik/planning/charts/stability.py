@@ -21,7 +21,7 @@ from ur5e_ik.errors import InputError, ModelError
 from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.model.masses import PointMass, body_masses, link_masses, point_mass
 from ur5e_ik.model.multibody import Multibody
-from ur5e_ik.numerics.poses import finite_rows, finite_vector, non_negative
+from ur5e_ik.numerics.checks import finite_rows, finite_vector, non_negative
 from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import Chart, compile_chart
 from ur5e_ik.planning.charts.compiled_charts import StableChart

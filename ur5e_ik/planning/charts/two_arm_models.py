@@ -11,7 +11,7 @@ from ur5e_ik.errors import InputError, ModelError
 from ur5e_ik.model.mounting import WORLD, side_by_side, with_moving_joints
 from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.model.urdf import Description
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.robot import Robot, multibody_of
 from ur5e_ik.scene.scene import Scene
 

@@ -29,7 +29,8 @@ from ur5e_ik.model.unit_hints import joints_hint, position_hint
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.moves import PLANNING_TIME, MoveJ
 from ur5e_ik.motion.steps import check_move
-from ur5e_ik.numerics.poses import cross_matrix, finite_vector, inverse
+from ur5e_ik.numerics.checks import finite_vector
+from ur5e_ik.numerics.poses import cross_matrix, inverse
 from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.arm_solvers import solver_through
 from ur5e_ik.planning.charts.carry_timing import Carry, time_carry

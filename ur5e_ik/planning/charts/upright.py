@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import finite_vector, non_negative, polyline_length
+from ur5e_ik.numerics.checks import finite_vector, non_negative
+from ur5e_ik.numerics.poses import polyline_length
 from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.arm_solvers import solver_through
 from ur5e_ik.planning.charts.chart import PoseChart, check_joint_count

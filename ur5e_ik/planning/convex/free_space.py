@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.collision.lanes.lane_check import LaneCheck
 from ur5e_ik.errors import MoveError
 from ur5e_ik.ik.angle_wrap import turns_toward, unbounded_joints
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.planning.arguments import check_type
 from ur5e_ik.planning.charts.chart import Chart, compile_chart, joints_within_limits, outside_error
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.motion.moves import MAX_SEED
-from ur5e_ik.numerics.poses import finite_rows, non_negative, shape_of
+from ur5e_ik.numerics.checks import finite_rows, non_negative, shape_of
 from ur5e_ik.planning.arguments import checked_count
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.convex.counter_examples import Core, cutting_faces

@@ -40,7 +40,7 @@ class RegionGraph:
 
     def turns_into_regions(self, point: np.ndarray, is_continuous: np.ndarray) -> list[np.ndarray]:
         """Each shift by whole turns of the continuous joints that puts a point into some region, the smallest first."""
-        toward_seeds = {tuple(turns_toward(point, region.seed, is_continuous)) for region in self.regions}
+        toward_seeds = {tuple(turns_toward(point, region.seed_point, is_continuous)) for region in self.regions}
         shifts = sorted({(0.0,) * len(point), *toward_seeds}, key=lambda shift: (np.linalg.norm(shift), shift))
         return [shift for shift in np.array(shifts) if self.holding(point + shift)]
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.formats.files import PathLike
 from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
-from ur5e_ik.numerics.poses import finite_rows, finite_vector, non_negative
+from ur5e_ik.numerics.checks import finite_rows, finite_vector, non_negative
 from ur5e_ik.planning.arguments import checked_count
 from ur5e_ik.planning.charts.chart import Chart
 from ur5e_ik.planning.convex.conic import solver_library
@@ -53,7 +53,7 @@ class Roadmap:
         if len(listed) > MAX_REGIONS:
             raise InputError(f"a roadmap has at most {MAX_REGIONS} regions")
         for region in listed:
-            if not isinstance(region, Region) or len(region.seed) != dimension:
+            if not isinstance(region, Region) or len(region.seed_point) != dimension:
                 raise InputError(f"each region must be a Region in {dimension} coordinates, not {region!r:.80}")
             self._graph.add(region)
 
@@ -190,13 +190,13 @@ class Roadmap:
     def _seed_joints(self) -> list[list[float]] | None:
         if self.chart is None:
             return None
-        return [self.chart.joints(region.seed).tolist() for region in self._graph.regions]
+        return [self.chart.joints(region.seed_point).tolist() for region in self._graph.regions]
 
     def _is_on_chart(self, seed_joints: list[list[float]] | None) -> bool:
         """Whether the chart gives these joints at the regions' seeds, but for whole turns."""
         if self.chart is None or seed_joints is None:
             return self.chart is None and seed_joints is None
-        if len(self.chart.lower) != len(self._graph.regions[0].seed):
+        if len(self.chart.lower) != len(self._graph.regions[0].seed_point):
             return False
         differences = np.array(self._seed_joints()) - seed_joints
         return bool((abs(np.sin(differences / 2.0)) < _SAME_JOINTS).all())

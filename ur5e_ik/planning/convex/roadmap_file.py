@@ -10,7 +10,7 @@ import numpy as np
 from ur5e_ik.errors import InputError
 from ur5e_ik.formats.atomic_write import write_atomically
 from ur5e_ik.formats.files import MEBIBYTE, PathLike, read_text, too_large
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.planning.convex.region import Region
 from ur5e_ik.planning.convex.region_graph import RegionGraph
 
@@ -35,7 +35,7 @@ def write_roadmap(path: PathLike, saved: SavedRoadmap) -> None:
         {
             "A": region.A.tolist(),
             "b": region.b.tolist(),
-            "seed": region.seed.tolist(),
+            "seed_point": region.seed_point.tolist(),
             "max_colliding": region.max_colliding,
             "confidence": region.confidence,
             "overlaps": [[other, point.tolist()] for other, point in overlaps.items() if other < index],
@@ -81,8 +81,8 @@ def _roadmap_in(content: Any) -> SavedRoadmap:
     names = [str(name) for name in _field(content, "joint_names", list)]
     graph = RegionGraph()
     for entry in entries:
-        region = Region(*(_field(entry, name) for name in ("A", "b", "seed", "max_colliding", "confidence")))
-        if graph.regions and len(region.seed) != len(graph.regions[0].seed):
+        region = Region(*(_field(entry, name) for name in ("A", "b", "seed_point", "max_colliding", "confidence")))
+        if graph.regions and len(region.seed_point) != len(graph.regions[0].seed_point):
             raise InputError("its regions differ in their number of coordinates")
         graph.add(region, dict(_overlap(graph, region, given) for given in _field(entry, "overlaps", list)))
     seed_joints = _field(content, "seed_joints", list | None)
@@ -90,7 +90,7 @@ def _roadmap_in(content: Any) -> SavedRoadmap:
         if len(seed_joints) != len(entries):
             raise InputError(f"has {len(entries)} regions, but {len(seed_joints)} rows of seed_joints")
         seed_joints = [finite_vector(q, len(names), "a row of seed_joints").tolist() for q in seed_joints]
-    elif len(graph.regions[0].seed) != len(names):
+    elif len(graph.regions[0].seed_point) != len(names):
         raise InputError("its regions do not have a coordinate for each joint")
     return SavedRoadmap(graph, names, str(_field(content, "fingerprint")), seed_joints)
 
@@ -109,7 +109,7 @@ def _overlap(graph: RegionGraph, region: Region, given: Any) -> tuple[int, np.nd
     if not isinstance(given, list) or len(given) != 2:
         raise InputError(f"an overlap is a region's number and a point, not {given!r:.60}")
     other = given[0]
-    point = finite_vector(given[1], len(region.seed), "the point of an overlap")
+    point = finite_vector(given[1], len(region.seed_point), "the point of an overlap")
     is_earlier = other in range(len(graph.regions))
     if not (is_earlier and region.contains(point) and graph.regions[int(other)].contains(point)):
         raise InputError(

@@ -8,7 +8,8 @@ import numpy as np
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.ik.angle_wrap import long_ways, shortest_ways
 from ur5e_ik.motion.moves import MAX_SEED
-from ur5e_ik.numerics.poses import format_vector, polyline_length
+from ur5e_ik.numerics.checks import format_vector
+from ur5e_ik.numerics.poses import polyline_length
 from ur5e_ik.planning.convex.free_space import FreeSpace
 from ur5e_ik.planning.convex.growing import ITERATIONS, Guarantee, grown
 from ur5e_ik.planning.convex.region_graph import RegionGraph

@@ -8,7 +8,7 @@ import numpy as np
 from ur5e_ik.collision.lanes.lane_check import LaneCheck
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import MAX_SEED, PLANNING_TIME
-from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.planning.sampling.budget import Budget, TimeBudget, WorkBudget, rounds
 from ur5e_ik.planning.sampling.corner_rounding import CornerRounder
 from ur5e_ik.planning.sampling.local_planner import CompiledChart, LocalPlanner

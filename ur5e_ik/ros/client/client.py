@@ -33,7 +33,7 @@ from ur5e_ik.errors import Code, ConfigError, Error, InputError, MoveError, NoCo
 from ur5e_ik.motion.actions import checked_level, checked_pin
 from ur5e_ik.motion.step_fields import StepFields, oriented, to_pose, to_whole_poses
 from ur5e_ik.msg import MoveStep, Status
-from ur5e_ik.numerics.poses import finite_vector, non_negative
+from ur5e_ik.numerics.checks import finite_vector, non_negative
 from ur5e_ik.ros.chunk_messages import joint_chunk, pose_chunk
 from ur5e_ik.ros.client.chunk_handle import ChunkChannel, ChunkHandle
 from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
@@ -45,14 +45,13 @@ from ur5e_ik.ros.convert import to_point, to_stamped, to_time
 from ur5e_ik.ros.interfaces import (
     MOVE_ACTIONS,
 )
-from ur5e_ik.ros.io_interfaces import set_io_request
 from ur5e_ik.ros.observations import to_observation
 from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
 from ur5e_ik.scene.point_cloud import checked_points
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import TOOLS, Settings
-from ur5e_ik.srv import ReadInput, SetCloud, SetCompliance, SetIO, SolveIK
+from ur5e_ik.srv import ReadInput, SetCloud, SetCompliance, SetOutput, SolveIK
 from ur5e_ik.tracking.compliance.admittance import Compliance
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_stamp, checked_timed_joints, checked_times
 
@@ -290,8 +289,10 @@ class Client(ArmVerbs):
         self._has_set_compliance = False
 
     def set_output(self, pin: int, value: bool | float = True, *, analog: bool = False) -> None:
-        request = set_io_request(SetIO, checked_pin(pin, analog=analog), checked_level(value, analog=analog), analog)
-        answer = self._connection.call(SetIO, "set_output", request)
+        request = SetOutput.Request(
+            pin=checked_pin(pin, analog=analog), value=checked_level(value, analog=analog), analog=bool(analog)
+        )
+        answer = self._connection.call(SetOutput, "set_output", request)
         if not answer.success:
             raise MoveError(Code.IO_FAULT, answer.message or f"the output was not set: {_NO_REASON}")
 
@@ -299,7 +300,7 @@ class Client(ArmVerbs):
         answer = self._connection.call(ReadInput, "read_input", ReadInput.Request(pin=checked_pin(pin)))
         if not answer.success:
             raise MoveError(Code.IO_FAULT, answer.message or f"the input is not known: {_NO_REASON}")
-        return bool(answer.state)
+        return bool(answer.value)
 
     def solve_ik(
         self,

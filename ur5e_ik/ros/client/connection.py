@@ -21,7 +21,7 @@ from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
 from ur5e_ik.errors import Error, InputError, NoControllerError
-from ur5e_ik.numerics.poses import non_negative
+from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import checked_arguments, find_wheels
 

@@ -14,7 +14,7 @@ from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code, Error, InputError
 from ur5e_ik.motion.actions import checked_level, checked_pin
 from ur5e_ik.ros.node.slow_requests import awaitable
-from ur5e_ik.srv import ReadInput, SetIO
+from ur5e_ik.srv import ReadInput, SetOutput
 
 _INPUT_SECONDS = 1.2  # for the driver's first report of its inputs
 _WAY_BACK_SECONDS = 1.0  # after which `resume` answers, although the way back is still being sought
@@ -32,7 +32,7 @@ class CellServices:
         group = ReentrantCallbackGroup()  # so that a pause acts at once while another request waits
         node.create_service(Trigger, "pause", self._pause, callback_group=group)
         node.create_service(Trigger, "resume", self._resume, callback_group=group)
-        node.create_service(SetIO, "set_output", self._set_output, callback_group=group)
+        node.create_service(SetOutput, "set_output", self._set_output, callback_group=group)
         node.create_service(ReadInput, "read_input", self._read_input, callback_group=group)
 
     def report(self) -> None:
@@ -63,13 +63,11 @@ class CellServices:
             response.message = "going back to the path, and on from there"
         return response
 
-    async def _set_output(self, request: SetIO.Request, response: SetIO.Response) -> SetIO.Response:
-        analog = request.fun == request.FUN_SET_ANALOG_OUT
+    async def _set_output(self, request: SetOutput.Request, response: SetOutput.Response) -> SetOutput.Response:
+        analog = request.analog
         try:
-            if not analog and request.fun != request.FUN_SET_DIGITAL_OUT:
-                raise InputError(f"fun is {request.fun}; it must be 1 for a digital output, or 3 for an analog one")
             pin = checked_pin(request.pin, analog=analog)
-            sent = self._devices.set_output(pin, checked_level(request.state, analog=analog), analog)
+            sent = self._devices.set_output(pin, checked_level(request.value, analog=analog), analog)
         except InputError as error:
             response.message = str(error)
             return response
@@ -91,7 +89,7 @@ class CellServices:
             response.message = f"input {pin} is not known: {self._devices.why_no_input()}"
         else:
             response.success = True
-            response.state = state
+            response.value = state
         return response
 
     async def _until(self, condition: Callable[[], bool], seconds: float = float("inf")) -> None:

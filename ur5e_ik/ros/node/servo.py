@@ -14,7 +14,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Error, InputError
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_matrix, to_seconds, xyz
 from ur5e_ik.ros.node.bad_input import BadInput
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames

@@ -20,7 +20,7 @@ from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Error, InputError
 from ur5e_ik.model.mounting import WORLD
 from ur5e_ik.motion.hand_moves import frame_for
-from ur5e_ik.numerics.poses import finite_vector
+from ur5e_ik.numerics.checks import finite_vector
 from ur5e_ik.ros.convert import seconds_on, to_seconds, xyz
 from ur5e_ik.ros.interfaces import ABOVE_SETPOINT_TOPIC, HAND_SETPOINT_TOPICS, SETPOINT_TYPES
 from ur5e_ik.ros.long_messages import read_joint_trajectory, read_path

@@ -9,7 +9,8 @@ from geometry_msgs.msg import Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
-from ur5e_ik.collision.shapes import CollisionBody, solids_of
+from ur5e_ik.collision.shapes import CollisionBody
+from ur5e_ik.collision.solids import solids_of
 from ur5e_ik.model.mounting import TCP, WORLD
 from ur5e_ik.numerics.poses import inverse
 from ur5e_ik.ros.convert import fill_pose

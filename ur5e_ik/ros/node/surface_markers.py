@@ -10,7 +10,8 @@ from geometry_msgs.msg import Point
 from rclpy.serialization import serialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ur5e_ik.collision.shapes import CollisionBody, surfaces_of
+from ur5e_ik.collision.shapes import CollisionBody
+from ur5e_ik.collision.solids import surfaces_of
 from ur5e_ik.ros.convert import fill_pose
 from ur5e_ik.ros.node.repeated_markers import RepeatedMarkers
 from ur5e_ik.ros.node.shape_markers import KEEP_OUT_COLOUR, Erasures, new_marker

@@ -35,7 +35,7 @@ class WrenchInput:
         self._wrenches = PolledSubscription(node, WrenchStamped, settings.wrench_topic, lossy(1))
         self._silence = f"no wrench has come on {node.resolve_topic_name(settings.wrench_topic)} within wrench_timeout"
         self._why_none = self._silence
-        self._pendant_tcp = _PendantTcp(node, settings.sensor_pose_topic)
+        self._pendant_tcp = _PendantTcp(node, settings.force_sensor_pose_topic)
 
     def report_to(self, controller: HostedController) -> None:
         """Call it before each tick."""
@@ -47,24 +47,24 @@ class WrenchInput:
                 reading = self._at_flange(controller, frame.lstrip("/"), wrench_S)
                 self._why_none = self._silence
             except InputError as error:
-                self._why_none = f"the wrench's frame '{frame:.80}' is unknown, since {error}; set sensor_pose"
+                self._why_none = f"the wrench's frame '{frame:.80}' is unknown, since {error}; set force_sensor_pose"
         controller.report_wrench(reading, self._why_none)
 
     def _at_flange(self, controller: HostedController, frame: str, wrench_S: np.ndarray) -> np.ndarray:
         """Raises InputError if the frame is unknown."""
         if not np.isfinite(wrench_S).all():
-            return wrench_S  # as from mock hardware; it is absurd in any frame, so sensor_pose would not help
+            return wrench_S  # as from mock hardware; it is absurd in any frame, so force_sensor_pose would not help
         cell = controller.workcell
         settings = cell.settings
         q = controller.joints
         X_WF = cell.frame_pose(settings.tip_link, q)
-        if settings.sensor_pose:
-            X_FS = from_xyz_rpy(*settings.sensor_pose)
+        if settings.force_sensor_pose:
+            X_FS = from_xyz_rpy(*settings.force_sensor_pose)
         elif (link := _link_called(cell, frame)) is not None:
             X_FS = inverse(X_WF) @ cell.frame_pose(link, q)
         else:
             X_FS = self._pendant_tcp.in_flange(cell, q, controller.health.is_robot_still)
-        payload = payload_of(settings) if settings.sensor_feels_payload else None
+        payload = payload_of(settings) if settings.force_sensor_feels_payload else None
         with np.errstate(all="ignore"):  # the controller judges what is absurd
             wrench_F = moved_wrench(X_FS, wrench_S)
         return wrench_F if payload is None else wrench_F - weight(*payload, X_WF[:3, :3])

@@ -19,7 +19,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ur5e_ik.errors import InputError
-from ur5e_ik.numerics.poses import TURN_RADIUS, format_vector, vector
+from ur5e_ik.numerics.checks import format_vector, vector
+from ur5e_ik.numerics.poses import TURN_RADIUS
 from ur5e_ik.settings import Settings
 from ur5e_ik.tracking.compliance.surface_stiffness import LEVER, NOISE
 

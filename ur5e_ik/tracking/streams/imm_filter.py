@@ -20,7 +20,14 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, exp, log
 from cython.cimports.ur5e_ik.numerics.buffers import as_vector, data, new_vector
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy
-from cython.cimports.ur5e_ik.tracking.streams.imm_filter import ENTRIES, MODELS, ORDER
+from cython.cimports.ur5e_ik.tracking.streams.imm_filter import (
+    ENTRIES,
+    MODELS,
+    ORDER,
+    PerModel,
+    StateMatrix,
+    StateVector,
+)
 
 # In rad/s. The first is that of the still hand, and the last is so high that it takes each sample as it is.
 BANDWIDTHS = (1.5, 5.0, 11.0, 25.0, 150.0)
@@ -43,8 +50,8 @@ class ImmFilter:
 
     def update(self, sample: np.ndarray, interval: cython.double, variance: cython.double) -> np.ndarray:
         """The estimate of a sample that was taken `interval` s after the last, with this positive noise variance."""
-        weights = cython.declare(cython.double[MODELS])
-        scores = cython.declare(cython.double[MODELS])  # the logarithms of the new probabilities, but for a constant
+        weights = cython.declare(PerModel)
+        scores = cython.declare(PerModel)  # the logarithms of the new probabilities, but for a constant
         model: cython.int
         other: cython.int
         size: cython.int = self._states.shape[2]
@@ -126,9 +133,9 @@ def _predict(
     covariance: cython.p_double,
 ) -> cython.void:
     """Carry a state and its covariance on by `interval` s: x = F x, and P = F P F^T + G G^T."""
-    F = cython.declare(cython.double[ENTRIES])
-    FP = cython.declare(cython.double[ENTRIES])
-    G = cython.declare(cython.double[ORDER])
+    F = cython.declare(StateMatrix)
+    FP = cython.declare(StateMatrix)
+    G = cython.declare(StateVector)
     row: cython.int
     column: cython.int
     k: cython.int
@@ -175,7 +182,7 @@ def _correct(
     covariance: cython.p_double,
 ) -> cython.double:
     """The Kalman update by a measured position. Returns the logarithm of its likelihood, but for a constant."""
-    first_row = cython.declare(cython.double[ORDER])
+    first_row = cython.declare(StateVector)
     row: cython.int
     column: cython.int
     copy(covariance, first_row, ORDER)

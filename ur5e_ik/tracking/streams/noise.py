@@ -22,7 +22,7 @@ from cython.cimports.libc.string import memmove
 from cython.cimports.libcpp.algorithm import nth_element
 from cython.cimports.ur5e_ik.numerics.buffers import as_vector, data
 from cython.cimports.ur5e_ik.numerics.linalg import clear, copy, dot
-from cython.cimports.ur5e_ik.tracking.streams.noise import HISTORY, POINTS
+from cython.cimports.ur5e_ik.tracking.streams.noise import HISTORY, POINTS, History, PerPoint
 
 # The median of a product of three dimensions, over the variance in each. It is less than its mean, which is 2.4.
 MEDIAN_PRODUCT = cython.declare(cython.double, -1.75)
@@ -113,7 +113,7 @@ def _fourth_difference(
     times: cython.p_double, values: cython.p_double, size: cython.int, out: cython.p_double
 ) -> cython.void:
     """Fill `out` (size) with the divided difference of POINTS x size values, with weights of unit length."""
-    weights = cython.declare(cython.double[POINTS])
+    weights = cython.declare(PerPoint)
     k: cython.int
     other: cython.int
     for k in range(POINTS):
@@ -130,7 +130,7 @@ def _fourth_difference(
 
 def _median(history: cython.p_double, count: cython.int) -> cython.double:
     """Of up to HISTORY numbers. Of an even count, it is the upper of the two in the middle."""
-    scratch = cython.declare(cython.double[HISTORY])
+    scratch = cython.declare(History)
     first: cython.p_double = scratch
     copy(history, first, count)
     nth_element(first, first + count // 2, first + count)

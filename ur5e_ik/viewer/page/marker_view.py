@@ -7,7 +7,7 @@ import numpy as np
 import viser
 from visualization_msgs.msg import Marker
 
-from ur5e_ik.collision.shapes import Solid, Surface
+from ur5e_ik.collision.solids import Solid, Surface
 from ur5e_ik.ros.convert import to_matrix, xyz
 from ur5e_ik.ros.interfaces import MARKER_TYPES
 from ur5e_ik.viewer import colours

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import viser
 
-from ur5e_ik.collision.shapes import Solid, Surface, solids_of, surfaces_of
+from ur5e_ik.collision.solids import Solid, Surface, solids_of, surfaces_of
 from ur5e_ik.scene.obstacles import Obstacle, Plane
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.viewer import colours

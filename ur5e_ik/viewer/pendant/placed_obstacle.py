@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ur5e_ik.collision.shapes import surfaces_of
+from ur5e_ik.collision.solids import surfaces_of
 from ur5e_ik.errors import InputError
 from ur5e_ik.numerics.poses import from_xyz_rpy, to_xyz_rpy, with_z_along
 from ur5e_ik.scene.mesh_parameters import mesh_scale
