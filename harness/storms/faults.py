@@ -77,15 +77,10 @@ class Faults(Ingredient):
         return _with(safety_mode=SAFEGUARD_STOP)
 
     def freedrive(self):
-        """The program stops, and somebody pushes the arm a little."""
-        self._arm.is_stuck = True
-        step = self.rng.normal(0, 0.1, len(self.storm.home)) / self.storm.rate
-
-        def push(report):
-            self._arm.lagged[-1] = self._arm.lagged[-1] + step
-            return report._replace(program_running=False)
-
-        return push
+        ticks = self._arm.fault_ticks
+        self._arm.guide_to(self.rng.normal(self._arm.lagged[-1], 0.1 * ticks / self.storm.rate), ticks)
+        self.storm.was_pushed = True
+        return self._arm.fault
 
     def inactive_controller(self):
         return _with(controller_problem="nobody listens")

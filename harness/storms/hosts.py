@@ -98,6 +98,18 @@ class DrivenArm:
         self.lagged.append(self.lagged[-1] if is_held else command)
         return command, measured
 
+    def guide_to(self, q, ticks):
+        """The program stops for so many ticks, and somebody moves the arm to these joints."""
+        step = (q - self.lagged[-1]) / ticks
+
+        def push(report):
+            self.lagged[-1] = self.lagged[-1] + step
+            return report._replace(program_running=False)
+
+        self.fault = push
+        self.fault_ticks = ticks + 1
+        self.is_stuck = True
+
     def calm_down(self):
         self.fault = None
         self.fault_ticks = 0

@@ -14,11 +14,12 @@ from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.planning import MoveJ
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
-from ur5e_ik.status import Activity
+from ur5e_ik.status import Activity, Reason
 
 RATES = (50, 50, 50, 20, 125)  # Hz
 TICKS_BETWEEN_EVENTS = (0, 1, 3, 15, 40, 100)
 TICKS_BETWEEN_STATUSES = 25
+GUIDING_SECONDS = 5
 REACHED = 1e-4  # m, or of a rotation's elements
 
 
@@ -55,6 +56,7 @@ class Storm:
         self.lures = {}
         self.upsets = []  # the events of ingredients by which a goal can be broken off
         self.are_streams_paused = False
+        self.was_pushed = False
         self.goals = []  # their handles
         self._objects = ()
         self._open_goals = []  # each handle, with what to call when it has succeeded
@@ -156,7 +158,11 @@ class Storm:
         self.until(lambda: controller.trajectory is None and not self.has_moved, 100)  # a tool changes only at rest
         controller.reconfigure(self.calm)
         controller.stop()
-        self.until(lambda: controller.takes_setpoints and controller.status.state == Activity.IDLE, 10)
+        self.until(self._is_ready, 10)
+        if self.was_pushed and controller.status.reason in (Reason.KEEP_OUT, Reason.JOINT_LIMIT):
+            self.robot.guide_to(self.home, GUIDING_SECONDS * self.rate)  # a hand has put it there, and no plan need lead out
+            self.wait(GUIDING_SECONDS)
+            self.until(self._is_ready, 10)
         assert not self._open_goals, f"a goal has not ended: {self._open_goals}"
 
         goal = controller.submit([MoveJ(self.home, speed=3, acceleration=5, plan_around=True, planning_time=20)])
@@ -166,6 +172,9 @@ class Storm:
         controller.set_pose(target)
         counts = np.s_[:3, 3] if len(self.home) < 6 else np.s_[:]  # with fewer joints, the orientation yields
         self.until(lambda: abs(controller.tool_pose - target)[counts].max() < REACHED, 2)
+
+    def _is_ready(self):
+        return self.controller.takes_setpoints and self.controller.status.state == Activity.IDLE
 
     def _check(self):
         check_history(self.history)

@@ -77,6 +77,13 @@ def test_a_detour_backs_out_of_a_margin_first(bench, arm, max_tilt):
     assert (gaps >= np.minimum(np.maximum.accumulate(gaps, axis=1), 0) - 1e-6).all()
 
 
+def test_a_detour_from_beyond_a_joint_limit_is_refused_for_that(bench):
+    b = bench(keep_out_boxes=WALL, initial_joints=[*LEFT[:5], 2 * np.pi + 0.01])
+    code, message = b.move(MoveJ(RIGHT, plan_around=True))
+    assert code == Code.JOINT_LIMIT
+    assert "at the start, wrist_3_joint is 0.01 past its upper limit" in message
+
+
 def test_a_detour_takes_over_from_a_moving_arm(bench):
     b = bench(keep_out_boxes=WALL, initial_joints=LEFT)
     b.controller.submit([MoveJ(LEFT + np.array([1, 0, 0, 0, 0, 0]))])

@@ -40,6 +40,7 @@ _BACK_OUT_CLEARANCE = 0.005  # m
 _BACK_OUT_ITERATIONS = 10
 _BACK_OUT_DAMPING = 1e-4  # m^2/rad^2
 _BACK_OUT_LIMIT_MARGIN = 1e-3  # rad inside the joint limits
+_MAX_OVERSHOOT = 1e-4  # rad beyond a joint limit; from further out, a curve's first row would be outside too
 _BACK_OUT_ROWS = 20  # at which its line is checked
 
 # m, tried in turn. A camera's points jitter, so a path that grazed one cloud would be blocked by the next.
@@ -121,7 +122,8 @@ def _path_tilt_limit(max_tilt: float, goal_tilt: float) -> float:
 def _queries(cell: Workcell, move: MoveJ, start: SegmentStart, nearest: np.ndarray, tilt_limit: float) -> list[Query]:
     """The ways to pose the search, most promising first. `nearest` is where the move's line ends."""
     robot = cell.robot
-    if cell.query.violations(start.joints):
+    overshoot = np.maximum(robot.lower - start.joints, start.joints - robot.upper).max()
+    if overshoot <= _MAX_OVERSHOOT and cell.query.violations(start.joints):
         lead = joint_space_state(start.joints)
         search_start = _back_out(cell, start.joints)
     else:
