@@ -95,4 +95,4 @@ benchmark: .venv-peers/installed
 	cd benchmarks && for name in $(ONLY); do OPENBLAS_NUM_THREADS=1 PYTHONPATH="$(CURDIR)/harness" ../.venv-peers/bin/python $$name.py || exit; done
 
 endure:
-	$(MAKE) benchmark ONLY="storm_at_scale mesh_storm soak two_hosts"
+	$(MAKE) benchmark ONLY="storm_at_scale broken_governors mesh_storm fuzz soak two_hosts"

@@ -160,7 +160,9 @@ class Storm:
         controller.stop()
         self.until(self._is_ready, 10)
         if self.was_pushed and controller.status.reason in (Reason.KEEP_OUT, Reason.JOINT_LIMIT):
-            self.robot.guide_to(self.home, GUIDING_SECONDS * self.rate)  # a hand has put it there, and no plan need lead out
+            self.robot.guide_to(
+                self.home, GUIDING_SECONDS * self.rate
+            )  # a hand has put it there, and no plan need lead out
             self.wait(GUIDING_SECONDS)
             self.until(self._is_ready, 10)
         assert not self._open_goals, f"a goal has not ended: {self._open_goals}"

@@ -43,6 +43,24 @@ def test_dae_has_its_unit_and_its_nodes_applied_but_not_its_up_axis(tmp_path):
     assert triangles.max(axis=(0, 1)) == pytest.approx([0.1, 0.1, 0.05])
 
 
+def nested_dae(levels):
+    """Each level uses the one before ten times."""
+    nodes = '<node id="n0"><instance_geometry url="#g"/></node>'
+    for level in range(1, levels + 1):
+        uses = 10 * f'<instance_node url="#n{level - 1}"/>'
+        nodes += f'<node id="n{level}">{uses}</node>'
+    text = DAE.replace("</translate>", f'</translate><instance_node url="#n{levels}"/>')
+    return text.replace("<library_visual_scenes>", f"<library_nodes>{nodes}</library_nodes><library_visual_scenes>")
+
+
+def test_the_instances_of_a_dae_file_are_unfolded_up_to_a_limit(tmp_path):
+    (tmp_path / "a.dae").write_text(nested_dae(2))
+    assert len(read_triangles(tmp_path / "a.dae")) == 2 + 200
+    (tmp_path / "a.dae").write_text(nested_dae(9))
+    with pytest.raises(ModelError, match="places over 20000 parts"):
+        read_triangles(tmp_path / "a.dae")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "problem"),
     [

@@ -1,5 +1,7 @@
 """What is too large is refused at once, and what is just within works."""
 
+import json
+
 import numpy as np
 import pytest
 from support import H, shifted
@@ -10,6 +12,7 @@ from ur5e_ik.errors import Code
 from ur5e_ik.formats import files
 from ur5e_ik.model.urdf import Description
 from ur5e_ik.motion.moves import MoveJ, MoveL
+from ur5e_ik.planning import load_program
 from ur5e_ik.planning.convex import roadmap_file
 from ur5e_ik.planning.convex.region import Region
 from ur5e_ik.planning.convex.region_graph import RegionGraph
@@ -148,3 +151,16 @@ def test_a_roadmap_that_could_not_be_read_again_is_not_written(tmp_path, monkeyp
     with pytest.raises(InputError, match="is larger than"):
         roadmap_file.write_roadmap(path, saved._replace(fingerprint="longer"))
     assert roadmap_file.read_roadmap(path).fingerprint == "scene"
+
+
+def test_a_loop_cannot_repeat_a_long_carry_without_end(tmp_path):
+    def load(times):
+        carry = {"move_carry": {"joints": [0.0] * 1200, "duration": 1}}
+        (tmp_path / "a.yaml").write_text(
+            json.dumps({"version": 2, "steps": [{"repeat": {"times": times, "steps": [carry]}}]})
+        )
+        return load_program(tmp_path / "a.yaml")
+
+    assert len(load(200)) == 200
+    with pytest.raises(ConfigError, match="over 240000 numbers"):
+        load(201)

@@ -83,7 +83,8 @@ def draw_flat(columns: dict[str, np.ndarray]) -> Figure:
     axes.plot(x, pen_y, linewidth=_PEN_WIDTH, solid_capstyle="round", label=f"at z = {lowest:.3f} m")
     axes.set_aspect("equal", adjustable="datalim")
     axes.grid(alpha=GRID_OPACITY)
-    figure.legend(loc="outside lower center", ncols=2, fontsize="small")
+    # Not the figure's own "outside lower center", which Jazzy's matplotlib 3.6 lacks.
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, fontsize="small")
     return figure
 
 

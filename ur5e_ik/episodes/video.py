@@ -166,9 +166,9 @@ class VideoWriter:
         options = self._encoding.options | {"g": str(_KEYFRAME_INTERVAL), "bf": "0"}
         with self._av.open(str(self._path), "w", format="mp4") as container:
             stream = container.add_stream(self._encoding.encoder, rate=self._info["video.fps"], options=options)
-            stream.height = self._info["video.height"]
-            stream.width = self._info["video.width"]
-            stream.pix_fmt = self._info["video.pix_fmt"]
+            stream.codec_context.height = self._info["video.height"]
+            stream.codec_context.width = self._info["video.width"]
+            stream.codec_context.pix_fmt = self._info["video.pix_fmt"]
             for image in images:
                 pixels = self._depth_codes(image) if image.ndim == 2 else image
                 self._count_pixels(pixels)

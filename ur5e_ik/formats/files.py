@@ -1,6 +1,7 @@
 """Reading text, numbers and YAML as people's editors save them, within limits on size."""
 
 import codecs
+import contextlib
 import itertools
 import math
 import os
@@ -282,6 +283,8 @@ def read_yaml(path: PathLike, error: type[Error]) -> Any:
 def parse_yaml(text: str, source: PathLike, error: type[Error]) -> Any:
     """As `read_yaml`, of a text. `source` says in messages where it came from."""
     try:
+        if len(text) > _MAX_YAML_VALUES:
+            _check_size_quickly(text)
         return meaning_of(yaml.load(text, _Loader))
     except _TooLargeError as cause:
         raise error(f"{source}: {cause}") from None
@@ -290,6 +293,14 @@ def parse_yaml(text: str, source: PathLike, error: type[Error]) -> Any:
         raise error(f"{source}: {line}not valid YAML: {cause.problem}{_white_space_hint(text, cause)}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as cause:  # the last two are of an escape such as \U99999999
         raise error(f"{source}: not valid YAML: {' '.join(str(cause).split())}") from None
+
+
+def _check_size_quickly(text: str) -> None:
+    """With libyaml, which takes a twentieth of the time. Raises _TooLargeError, and leaves all else to `_Loader`."""
+    check = _SizeCheck()
+    with contextlib.suppress(yaml.YAMLError, UnicodeError):
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            check.add(event)
 
 
 def _white_space_hint(text: str, cause: yaml.MarkedYAMLError) -> str:

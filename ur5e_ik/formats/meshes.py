@@ -25,6 +25,7 @@ MAX_MESH_FILE = 128 * MEBIBYTE
 MAX_TRIANGLES = 1_000_000
 MESH_SUFFIXES = (".stl", ".obj", ".dae", ".glb")
 
+_MAX_PLACEMENTS = 20_000  # of a DAE file's nodes, each as often as it is used
 _MAX_SHOWN = 200  # characters of a path, or of a library's complaint
 _MAX_COORDINATE = 1e9  # in the file's units
 _STL_COUNT = slice(80, 84)  # the last bytes of a binary STL's header
@@ -203,12 +204,22 @@ def _collada_parts(content: bytes) -> Iterator[np.ndarray]:
     document = collada.Collada(io.BytesIO(ElementTree.tostring(root)))
     if document.scene is None:
         return
+    if _placements(document.scene.nodes, {}) > _MAX_PLACEMENTS:
+        raise ValueError(f"it places over {_MAX_PLACEMENTS} parts, the most that is accepted; export it as STL")
     unit = _collada_unit(root)
     for geometry in document.scene.objects("geometry"):
         for primitive in geometry.primitives():
             faces = primitive.triangleset() if hasattr(primitive, "triangleset") else primitive
             if isinstance(faces, collada.triangleset.BoundTriangleSet) and len(faces):
                 yield unit * faces.vertex[faces.vertex_index].astype(float)
+
+
+def _placements(nodes: list[Any], known: dict[int, int]) -> int:
+    """How many nodes these stand for, with their instances unfolded. `known` has each node's count, by its id."""
+    for node in nodes:
+        if id(node) not in known:
+            known[id(node)] = 1 + _placements(getattr(node, "children", []), known)
+    return sum(known[id(node)] for node in nodes)
 
 
 def _collada_unit(root: ElementTree.Element) -> float:

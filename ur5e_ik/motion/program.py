@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ur5e_ik.errors import ConfigError, InputError, choices
 from ur5e_ik.formats.files import MAX_YAML, PathLike, named_from, parse_yaml, read_text
-from ur5e_ik.motion.moves import MAX_PATH_POSES, MAX_STEPS, Move, MovePath
+from ur5e_ik.motion.moves import MAX_PATH_POSES, MAX_STEPS, Move, MoveCarry, MovePath
 from ur5e_ik.motion.points import POINT_FIELDS, Point, grid_points, point_named, read_point, read_points, shifted
 from ur5e_ik.motion.program_format import STEP_TYPES_OF_VERSION_1, STEPS, read_top_level, require_version_2
 from ur5e_ik.motion.steps import MAX_NAME_LENGTH, STEP_TYPES, check_move
@@ -36,6 +36,7 @@ _LOOP_FIELDS: dict[str, FieldTypes] = {
     },
 }
 _POINT_REFERENCE = {"point": value_types.NAME, "offset": value_types.numbers(3)}
+_MAX_CARRY_NUMBERS = 240_000  # two of the longest carries of twelve joints
 _GRID_POINT = "slot"  # what a grid's steps call its present point, unless `as` says otherwise
 _MAX_OWN_NAME = 80  # characters of a step's name that its label keeps
 
@@ -88,6 +89,7 @@ class _Reader:
         self._degrees = top_level.get("degrees", False)
         self._cell = cell
         self._pose_count = 0
+        self._carry_size = 0
 
     def read_steps(self, entries: list, points: Points, rounds: tuple[str, ...]) -> None:
         for entry in entries:
@@ -177,6 +179,12 @@ class _Reader:
     def _add(self, move: Move) -> None:
         self.moves.append(move)
         _check_step_count(len(self.moves))
+        if isinstance(move, MoveCarry):
+            self._carry_size += len(move.positions)  # type: ignore[arg-type]
+        if self._carry_size > _MAX_CARRY_NUMBERS:
+            raise InputError(
+                f"the program's carries have over {_MAX_CARRY_NUMBERS} numbers together, the most that are accepted"
+            )
         if isinstance(move, MovePath):
             self._pose_count += len(move.poses)  # type: ignore[arg-type]
         if self._pose_count > MAX_PATH_POSES:

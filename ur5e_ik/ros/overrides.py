@@ -77,7 +77,7 @@ def _documents(text: str) -> list[yaml.Node]:
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
             return []
         return list(yaml.compose_all(text, yaml.SafeLoader))
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         return []
 
 

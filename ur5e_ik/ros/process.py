@@ -25,9 +25,16 @@ def find_wheels() -> None:
 
 def _use_our_dds_profile() -> None:
     """Have Fast DDS load config/fastdds.xml, which makes discovery quicker, unless the user has a profile."""
-    has_variable = any(f"{name}_DEFAULT_PROFILES_FILE" in os.environ for name in ("FASTRTPS", "FASTDDS"))
-    if not (has_variable or os.path.exists("DEFAULT_FASTRTPS_PROFILES.xml")):
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(SHIPPED / "config" / "fastdds.xml")
+    names = ("FASTRTPS", "FASTDDS")
+    if any(
+        f"{name}_DEFAULT_PROFILES_FILE" in os.environ or os.path.exists(f"DEFAULT_{name}_PROFILES.xml")
+        for name in names
+    ):
+        return
+    # Fast DDS 3, which came with Kilted, has the second name, and warns of the first.
+    prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+    name = "FASTDDS" if any(os.path.isdir(f"{prefix}/share/fastdds") for prefix in prefixes) else "FASTRTPS"
+    os.environ[f"{name}_DEFAULT_PROFILES_FILE"] = str(SHIPPED / "config" / "fastdds.xml")
 
 
 @contextlib.contextmanager
