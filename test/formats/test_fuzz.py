@@ -7,6 +7,7 @@ from unittest import mock
 
 import fuzzer
 import pytest
+from fuzzer.case import Case, Reader
 
 from ur5e_ik import InputError
 
@@ -47,13 +48,13 @@ def fuzz_a_faulty_reader():
         lambda: refuse("x is missing"),
         lambda: refuse("'NoneType' object is not iterable"),
         lambda: [][0],
-        lambda: bytearray(2 * fuzzer.MAX_EXTRA_MEMORY),
+        lambda: bytearray(2 * fuzzer.run.MAX_EXTRA_MEMORY),
         spin,
     ]
     inputs = iter(behaviours)
-    case = fuzzer.Case(behaviours[0], lambda sample, rng: next(inputs), lambda behaviour: behaviour())
-    fuzzer.READERS["faulty"] = fuzzer.Reader(lambda folder: case)
-    with mock.patch.object(fuzzer, "MAX_CPU_SECONDS", 0.1):
+    case = Case(behaviours[0], lambda sample, rng: next(inputs), lambda behaviour: behaviour())
+    fuzzer.READERS["faulty"] = Reader(lambda folder: case)
+    with mock.patch.object(fuzzer.run, "MAX_CPU_SECONDS", 0.1):
         return fuzzer.fuzz("faulty", len(behaviours))
 
 

@@ -258,8 +258,8 @@ def test_a_gripper_on_the_same_topic_does_not_hide_the_arm_from_a_client(peer):
         latest = remote_of(arm).joint_states()  # as the viewer polls it
         states = peer.listen(JointState, "joint_states")
         peer.until(lambda: latest._subscription.take_raw() and publisher.get_subscription_count() == 3)
-        seen = len(peer.states)
-        peer.until(lambda: len(peer.states) > seen + 1)
+        for _ in range(2):  # so that a state of the arm has come since that take
+            peer.catch_up()
         for _ in range(20):
             publisher.publish(JointState(name=[KNUCKLE], position=[0.1]))
         peer.until(lambda: any(state.name == [KNUCKLE] for state in states))
