@@ -2,8 +2,11 @@
 
 Every arm and kind gets the same processor time, so the cheap ones have more ticks. `TICKS` is the total, `FIRST_SEED`
 the seed to begin at, and `JOBS` the number of processes. A failure prints the call that repeats it.
+
+It takes hours. If `COUNTS` names a file, they are saved there as it goes, and the next run goes on from them.
 """
 
+import json
 import logging
 import os
 import sys
@@ -11,6 +14,7 @@ import time
 import traceback
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from pathlib import Path
 from typing import NamedTuple
 
 from report import publish
@@ -22,6 +26,7 @@ from ur5e_ik import Code
 TICKS = int(os.environ.get("TICKS", 100_000_000))
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 100))
 JOBS = int(os.environ.get("JOBS", os.cpu_count()))
+COUNTS = os.environ.get("COUNTS")
 EVENTS = 120  # in each storm
 ARMS = ("five joints", "UR5e", "seven joints", "two UR5es")
 TOGETHER_SHARE = 10  # the time for all kinds together, beside that for one alone
@@ -29,7 +34,7 @@ TWO_ARM_SHARE = 0.5
 # Floors, so that an arm which stands still cannot pass. Many goals are meant to fail, or are replaced.
 MIN_SUCCESS = 0.1  # of the goals
 MIN_MOVING = 0.5  # of the ticks
-PROGRESS_SECONDS = 300
+PROGRESS_SECONDS = 120
 
 
 class Case(NamedTuple):
@@ -65,9 +70,10 @@ def run(case, seed):
 
 def endure(cases):
     """The sum of the counts of each case."""
-    counts = {case: Counter() for case in cases}
+    saved = json.loads(Path(COUNTS).read_text()) if COUNTS and Path(COUNTS).exists() else {}
+    counts = {case: Counter(saved.get(str(case))) for case in cases}
     running = {}
-    ticks = 0
+    ticks = sum(each["ticks"] for each in counts.values())
     shown_at = time.monotonic()
     with ProcessPoolExecutor(JOBS) as pool:
         while ticks < TICKS or running:
@@ -81,7 +87,14 @@ def endure(cases):
             if time.monotonic() - shown_at > PROGRESS_SECONDS:
                 shown_at = time.monotonic()
                 print(f"{ticks:,} ticks", flush=True)
+                save(counts)
+    save(counts)
     return counts
+
+
+def save(counts):
+    if COUNTS:
+        Path(COUNTS).write_text(json.dumps({str(case): each for case, each in counts.items()}))
 
 
 def total(counts, is_wanted):

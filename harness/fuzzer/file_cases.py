@@ -16,7 +16,7 @@ import numpy as np
 from support import ROOT, SEVEN, UR5E, H, expect_a_driver, step_with
 
 from fuzzer.case import Case, assert_finite, reader
-from fuzzer.mutators import (
+from fuzzer.mutators import FLOATS, (
     damaged_bytes,
     damaged_file,
     damaged_json,
@@ -483,7 +483,7 @@ def _c_request_case(service: object, requests: list[tuple[list[str], list[float]
     def damage(requests, rng):
         words, numbers = copy.deepcopy(rng.choice(requests))
         if numbers and (len(words) == 1 or rng.random() < 0.5):
-            numbers[rng.randrange(len(numbers))] = rng.choice(_FLOATS)
+            numbers[rng.randrange(len(numbers))] = rng.choice(FLOATS)
         else:
             words[-1] = damaged_text(words[-1], rng).partition("\0")[0]
         return [requests[0], (words, numbers)]

@@ -10,6 +10,7 @@ import numpy as np
 from support import H
 
 from fuzzer.case import JOINT_NAMES, Case, assert_finite, reader
+from fuzzer.file_cases import PATH, PROGRAM
 from fuzzer.mutators import (
     damaged_bytes,
     damaged_json,

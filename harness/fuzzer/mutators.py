@@ -42,10 +42,10 @@ _NAMES += ["self", "name", "steps", "a.b", "/**", "~", "~nobody_at_all/a", ".", 
 _RUNS = ["1" * _LONG + "x", "a" * _LONG, "a" + " " * _LONG + "b", "11," * 40 + "x", "[" + "1" * _LONG + "]"]
 _WORDS = _NUMBERS + _YAML + _SIGNS + _NAMES + _RUNS
 _PIECES = [r"[\w.+-]+|.", r"[\w.+-]+|.", r"\[[^]]*]|\{[^}]*}|<[^>]*>|[\w.+-]+|.", r"[^\n]*\n|.+"]
-_FLOATS = [0.0, -0.0, 1.0, -1.0, 0.01, 1e3, 1e6, -1e6, 1e30, 1e300, 1e-320, math.inf, -math.inf, math.nan]
+FLOATS = [0.0, -0.0, 1.0, -1.0, 0.01, 1e3, 1e6, -1e6, 1e30, 1e300, 1e-320, math.inf, -math.inf, math.nan]
 _INTEGERS = [0, 1, 2, 3, 4, 7, 8, 16, 255, 1000, 2**15, 2**24, 2**31 - 1, 2**31, 2**32 - 1]
 _JSON = [None, True, "", "a", "\0", "{0}", "{chunk_index:9999999999d}", [], {}, [[]], [None], {"a": 1}, -1, 10**400]
-_JSON += _FLOATS + _INTEGERS
+_JSON += FLOATS + _INTEGERS
 
 
 def damaged_text(text: str, rng: random.Random) -> str:
@@ -77,7 +77,7 @@ def damaged_bytes(content: bytes, rng: random.Random) -> bytes:
     else:
         start -= start % 4
         with np.errstate(over="ignore"):
-            value = np.uint32(rng.choice(_INTEGERS)) if kind == "integer" else np.float64(rng.choice(_FLOATS))
+            value = np.uint32(rng.choice(_INTEGERS)) if kind == "integer" else np.float64(rng.choice(FLOATS))
             new = (np.float32(value) if kind == "float" else value).tobytes()
     return content[:start] + new + content[start + len(new) :]
 
@@ -149,7 +149,7 @@ def _odd_value(ros_type: str, rng: random.Random) -> Any:
         return rng.random() < 0.5
     if "octet" in ros_type:
         return bytes([rng.randrange(6)])
-    return rng.choice([value for value in _FLOATS if "double" in ros_type or abs(value) != 1e300])
+    return rng.choice([value for value in FLOATS if "double" in ros_type or abs(value) != 1e300])
 
 
 def damaged_table(content: bytes, rng: random.Random) -> bytes:
