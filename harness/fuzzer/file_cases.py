@@ -16,7 +16,8 @@ import numpy as np
 from support import ROOT, SEVEN, UR5E, H, expect_a_driver, step_with
 
 from fuzzer.case import Case, assert_finite, reader
-from fuzzer.mutators import FLOATS, (
+from fuzzer.mutators import (
+    FLOATS,
     damaged_bytes,
     damaged_file,
     damaged_json,
