@@ -29,6 +29,7 @@ _MIN_HALF_WIDTH = 0.01  # m, of the view of the path
 _TO_MILLI = 1e3
 
 _PEN_DOWN_HEIGHT = 0.002  # m above the path's lowest point, up to which the flat view draws it in bold
+_BELOW_THE_AXES = (0.5, -0.2)  # in their widths and heights; Jazzy's matplotlib has no "outside" places
 _PEN_WIDTH = 4  # points
 
 
@@ -83,8 +84,7 @@ def draw_flat(columns: dict[str, np.ndarray]) -> Figure:
     axes.plot(x, pen_y, linewidth=_PEN_WIDTH, solid_capstyle="round", label=f"at z = {lowest:.3f} m")
     axes.set_aspect("equal", adjustable="datalim")
     axes.grid(alpha=GRID_OPACITY)
-    # Not the figure's own "outside lower center", which Jazzy's matplotlib 3.6 lacks.
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, fontsize="small")
+    axes.legend(loc="upper center", bbox_to_anchor=_BELOW_THE_AXES, ncols=2, fontsize="small")
     return figure
 
 
