@@ -23,7 +23,7 @@ import ur5e_ik
 ROOT = Path(__file__).resolve().parent.parent
 GOVERNOR = Path("ur5e_ik/safety/governor.py")
 DIRECTIVES = "boundscheck=False,wraparound=False,cdivision=True,infer_types=True,auto_pickle=False"
-MAX_STORMS = 200
+MAX_STORMS = 500
 EVENTS = 60
 NOT_CAUGHT = "Nothing"
 # What is wrong; the text that is replaced, and by what; and the kind of event whose storms are to find it.
@@ -44,7 +44,11 @@ FAULTS = {
         "        for row in range(1):\n            self.query,",
         "box",
     ),
-    "Nothing is checked between two commands": ("if self.step_check.tunnels(before, self.query):", "if False:", "mesh"),
+    "Nothing is checked between two commands": (
+        "if self.step_check.tunnels(before, self.query):",
+        "if False:",
+        "held_rod",
+    ),
     "A new obstacle is ignored": (
         "        if collision_model.can_replace(self.collision_model):",
         "        if self.collision_model is not None:\n            return\n"
@@ -77,7 +81,6 @@ def _all_but_declarations(folder, names):
 
 def first_failure(kind):
     """In a process that has the broken package: the number of storms and of ticks, and what the checker said."""
-    logging.disable()
     ticks = 0
     for seed in range(MAX_STORMS):
         storm = make_storm("UR5e", seed, kind)
@@ -99,6 +102,7 @@ def caught(old, new, kind):
     return storms, ticks, complaint
 
 
+logging.disable()
 if __name__ == "__main__" and len(sys.argv) > 1:
     print(*first_failure(sys.argv[1]), sep="\n")
 elif __name__ == "__main__":

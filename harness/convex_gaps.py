@@ -15,7 +15,7 @@ from oracle import xyz_rpy
 
 _SOURCE = Path(__file__).with_suffix(".cpp")
 _SOLID = np.dtype([("body", "i8"), ("first_corner", "i8"), ("pieces", "i8"), ("corners", "i8"), ("disc", "f8")])
-_UNIT_CUBE = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+_CUBE_IN_REACH = np.array(list(itertools.product((-20.0, 20.0), repeat=3)))  # m; its corners
 
 
 class Solid(NamedTuple):
@@ -42,9 +42,12 @@ def capsule(name, values):
 
 
 def box(name, values, radius=0.0):
-    """Of a centre, a size, and optionally roll, pitch and yaw."""
+    """Of a centre, a size, and optionally roll, pitch and yaw. What is far out of reach is cut off, for precision."""
     pose = xyz_rpy([*values[:3], *values[6:], 0, 0, 0][:6])
-    return Solid(name, (_UNIT_CUBE * values[3:6])[None], radius).placed(0, pose)
+    half_size = np.divide(values[3:6], 2)
+    origin = -pose[:3, 3] @ pose[:3, :3]
+    corners = np.clip(origin + _CUBE_IN_REACH, -half_size, half_size)
+    return Solid(name, corners[None], radius).placed(0, pose)
 
 
 def cylinder(name, values):

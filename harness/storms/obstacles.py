@@ -33,7 +33,7 @@ class Obstacles(Ingredient):
         kind = self.pick(self.chosen)
         is_held = kind.startswith(("held", "attached"))
         if is_held and len(self.chosen) == 1 and self.chance(0.6):
-            kind = "box"  # for it to meet
+            kind = self.pick(["box", "capsule"])  # for it to meet
             is_held = False
         place = self.storm.tool_pose(self.pick(self.storm.hands))[:3, 3] + self.rng.normal(0, 0.25, 3)
         self.storm.lures.pop(kind, None)
@@ -72,7 +72,8 @@ class Obstacles(Ingredient):
         self._set("keep_out_spheres.sphere", place, [self.rng.uniform(0, 0.15)])
 
     def capsule(self, place):
-        self._set("keep_out_capsules.capsule", place, [] if place is None else [*self.rng.normal(place, 0.3), 0.01])
+        rest = [] if place is None else [*self.rng.normal(place, 0.3), self.pick([0.001, 0.01])]
+        self._set("keep_out_capsules.capsule", place, rest)
 
     def cylinder(self, place):
         if place is None:
@@ -104,7 +105,11 @@ class Obstacles(Ingredient):
         self.storm.set_object("cloud", None if kept is None else Solid(CLOUD_NAME, kept.tree.elements, *kept.values))
 
     def held_rod(self, place):
-        self.storm.set({"held_objects.held_rod": place is not None and [0, 0, 0.1, 0.1, 0, 0.15, 0.02]})
+        """It may be a needle that keeps no margin, which could pass through a wire between two ticks."""
+        is_needle = place is not None and self.chance(0.5)
+        rod = [0, 0, 0.05, 0, 0, 0.3, 0.001] if is_needle else [0, 0, 0.1, 0.1, 0, 0.15, 0.02]
+        margin = {"keep_out_margin": 0.0} if is_needle else {}
+        self.storm.set({"held_objects.held_rod": place is not None and rod, **margin})
 
     def held_box(self, place):
         values = [0, 0, 0.08, *self.rng.choice([0.01, 0.08, 0.15], 3), 0, 0, self.rng.normal()]
