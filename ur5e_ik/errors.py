@@ -103,6 +103,8 @@ def listed(names: Sequence[str], most: int = _FEW_NAMES) -> str:
 def choices(wrong: str, valid: Iterable[str]) -> str:
     """The end of a message about an unknown name: the likely one, and the valid ones."""
     names = list(valid)
+    if not names:
+        return "there are none to choose from"
     close = difflib.get_close_matches(wrong[:_MAX_COMPARED_LENGTH], names, n=1, cutoff=_MIN_SIMILARITY)
     if close:
         return f"did you mean '{close[0]}'? valid names: {listed(names, _MAX_NAMES_LISTED)}"

@@ -134,7 +134,8 @@ def _try(case: Case, damaged: Any) -> _Outcome:
             is_accepted = True
         except Error as error:
             message = re.sub(r"(.)\1{100,}", r"\1", str(error))
-            if not 0 < len(message) <= _MAX_MESSAGE or _PYTHONS_OWN_WORDS.search(message):
+            own_words = message.partition(": XacroException")[0]  # xacro's expressions are the user's own Python
+            if not 0 < len(message) <= _MAX_MESSAGE or _PYTHONS_OWN_WORDS.search(own_words):
                 fault = f"its message names no cause, or is too long: {error!r:.200}"
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]

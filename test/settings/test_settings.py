@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import SEVEN, UR5E, H, pose
 
-from ur5e_ik import ConfigError, Error
+from ur5e_ik import ConfigError, Controller, Error
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import GROUPS, PARAMETERS, Settings, load_config
 
@@ -147,3 +147,8 @@ def test_a_urdf_with_a_world_places_itself():
     assert [frame[1] for frame in cell.added_frames()] == ["tcp"]
     with pytest.raises(Error, match="places itself"):
         Workcell.from_settings(Settings(robot_description=text, mount=(0, 0, 1, 0, 0, 0)))
+
+
+def test_an_unknown_name_says_so_when_there_is_nothing_to_choose_from():
+    with pytest.raises(ConfigError, match="'table' is unknown; there are none to choose from"):
+        Controller(keep_out_planes={"floor": False}, whole_body_planes=["table"])
