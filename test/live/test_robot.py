@@ -202,6 +202,19 @@ def test_for_an_inactive_controller_the_status_gives_the_command_that_activates_
     assert peer.move(MoveJ.Goal(joints=(H + 0.1).tolist())).error_code == 0
 
 
+def test_a_controller_whose_report_is_discovered_late_is_given_time_to_send_one(peer):
+    """DDS finds each topic by itself, at times seconds after the others."""
+    messages = pytest.importorskip("control_msgs.msg", reason="control_msgs is not installed")
+    topic = "scaled_joint_trajectory_controller/controller_state"
+    peer.run("sim", "--ros-args", "-r", f"{topic}:=elsewhere", "--")
+    ready(peer.start(output="trajectory_controller", depth=1))
+    handle = under_way(peer)
+    peer.publisher(messages.JointTrajectoryControllerState, topic)
+    result = peer.resolve(handle.ending).result
+    assert result.error_code == MoveJ.Result.SUCCESS, result.message
+    peer.until(lambda: "reports nothing" in peer.status.message)
+
+
 def test_a_joint_whose_state_comes_slowly_in_a_message_of_its_own_is_merged_or_named(peer, arm):
     peer.process = peer.run("controller", output="position_controller", urdf=UR5E, feedback_timeout=0.5)
     peer.statuses = peer.listen(Status, "status", LATCHED)

@@ -1,5 +1,8 @@
 """A real or simulated robot behind ros2_control: its topics, and its controller manager."""
 
+import math
+import time
+
 from rclpy.node import Node
 
 from ur5e_ik.control.health import Health
@@ -11,6 +14,9 @@ from ur5e_ik.ros.node.driver_inputs import DriverInputs
 from ur5e_ik.ros.node.outputs import OUTPUT_TOPICS
 from ur5e_ik.ros.node.wrench_input import WrenchInput
 from ur5e_ik.scene.workcell import Workcell
+
+# DDS finds each topic by itself, and repeats a lost announcement after 3 s. So a first report can be that late.
+_DISCOVERY_SECONDS = 5.0
 
 
 class RobotConnection:
@@ -24,6 +30,7 @@ class RobotConnection:
         self._wrench = WrenchInput(node, cell.settings)
         self._topics = OUTPUT_TOPICS[cell.settings.output](node, cell, self._inputs)
         self._manager = ControllerManager(node, cell)
+        self._silent_since = math.inf  # s on the monotonic clock; since when a first report has been awaited
         self.output = self._topics.output
         self.output_thread = None if lock_step else self._topics.start()
 
@@ -36,7 +43,7 @@ class RobotConnection:
         now = seconds_on(self._clock)
         progress = self.output.progress(self.slider)
 
-        is_active = False if self._topics.is_silent() else progress.is_active
+        is_active = False if self._is_inactive_by_silence(controller) else progress.is_active
         has_listener = self._topics.publisher.get_subscription_count() > 0
         report = report._replace(controller_problem=self._manager.problem(is_active, has_listener))
         delay = controller.step_driver(report, self.slider, progress, interval)
@@ -58,3 +65,12 @@ class RobotConnection:
 
     def close(self) -> None:
         self._topics.close()
+
+    def _is_inactive_by_silence(self, controller: HostedController) -> bool:
+        """Whether the lack of a first report counts. Commands do not begin without it, but go on for a while."""
+        if not self._topics.is_silent():
+            self._silent_since = math.inf
+            return False
+        now = time.monotonic()
+        self._silent_since = min(self._silent_since, now)
+        return not controller.health.takes_commands or now - self._silent_since > _DISCOVERY_SECONDS
