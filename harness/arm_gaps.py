@@ -56,7 +56,7 @@ class World:
         attached = [each for each in objects if isinstance(each, Attached)]
         self._held = self._add_parts(self._held_solids(attached))
         self._rods = self._add_parts(self._rod_solids())
-        self._moving = [solid for solid in self._solids if solid.body > 0]
+        self.moving_solids = [solid for solid in self._solids if solid.body > 0]
         self._first_obstacle = len(self._solids)
         self._obstacles = self._add_parts(
             [*self._keep_outs(0.0), *(each for each in objects if isinstance(each, Solid))]
@@ -75,7 +75,7 @@ class World:
             gaps = list(zip(owners, points @ normal + offset - margin, strict=True))
             if name in self._settings.whole_body_planes:
                 in_bodies = normal @ frames[:, :, :3]  # the plane's coefficients in each body's frame
-                for solid in self._moving:
+                for solid in self.moving_solids:
                     own = in_bodies[solid.body]
                     height = (solid.corners[0] @ own[:, :3].T).min(axis=0) + own[:, 3] + offset
                     gaps.append((solid.name, height - solid.radius - self._margin(name, solid.name)))
@@ -105,7 +105,7 @@ class World:
         """
         changes = np.diff(self.arm.frames(rows)[:, :, :3], axis=1)
         needed = np.ones(len(rows) - 1)
-        for body, solids in itertools.groupby(sorted(self._moving, key=_body_of), _body_of):
+        for body, solids in itertools.groupby(sorted(self.moving_solids, key=_body_of), _body_of):
             scaled = []
             for solid in solids:
                 radius = solid.radius if solid.corners.shape[1] == 2 else ROD_RADIUS

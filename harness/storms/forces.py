@@ -45,6 +45,7 @@ class Forces(Ingredient):
             controller._force_inputs.report_at_tool(reading, None)
 
     def after_tick(self):
+        self.storm.effects["yielding ticks"] += self.controller._governors.are_apart
         if self._before is not None:
             self._check_force_limit(*self._before)
 

@@ -19,8 +19,8 @@ class Goals(Ingredient):
     step_counts = (1, 1, 1, 2, 4)
 
     def event(self):
-        interruptions = [self._cancel, self.controller.stop, self.controller.pause, self._resume, self._break_off]
-        self.pick([*[self._submit] * 10, *interruptions])()
+        interruptions = [self._cancel, self.controller.stop, self.controller.pause, self._resume]
+        self.pick([*[self._submit] * 10, *[self._break_off] * 3, *interruptions])()
 
     def steps(self):
         """The kinds of a goal's steps."""

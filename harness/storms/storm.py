@@ -16,7 +16,7 @@ from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import Settings
 from ur5e_ik.status import Activity, Reason
 
-RATES = (50, 50, 50, 20, 125)  # Hz
+RATES = (50, 50, 50, 20, 125, 500)  # Hz
 TICKS_BETWEEN_EVENTS = (0, 1, 3, 15, 40, 100)
 TICKS_BETWEEN_STATUSES = 25
 GUIDING_SECONDS = 5

@@ -25,6 +25,7 @@ class TwoHands(Ingredient):
     def after_tick(self):
         goal = self.controller._executor.running
         is_carry = goal is not None and isinstance(goal.moves[0], MoveCarry)
+        self.storm.effects["carrying ticks"] += is_carry and self.storm.has_moved
         self._carried.append((goal if is_carry else None, self.storm.history[-1].command))
 
     def see_status(self, status):

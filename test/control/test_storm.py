@@ -2,7 +2,12 @@
 
 import pytest
 from storms import ARMS, KINDS, make_storm
+from storms.arms import SINGLE_ARMS
+from storms.forces import Forces
 from storms.mixes import ingredients_for
+from storms.programs import Programs
+from storms.setpoints import Setpoints
+from storms.storm import Storm
 
 from ur5e_ik import Code
 from ur5e_ik.motion.steps import STEP_TYPES
@@ -33,6 +38,20 @@ def test_goals_succeed_in_a_storm(arm, kind):
     storm = make_storm(arm, 0, alone=kind)
     storm.run(25)
     assert storm.outcomes[Code.SUCCESS] >= storm.effects[kind] / 3 > 0
+
+
+@pytest.mark.parametrize("arm", SINGLE_ARMS)
+def test_resumed_programs_arrive_in_a_storm(arm):
+    storm = Storm(arm, 1, {Programs: Programs.kinds})
+    storm.run()
+    assert storm.effects["resume"] > 0
+
+
+@pytest.mark.parametrize("arm", SINGLE_ARMS)
+def test_the_tool_yields_in_a_storm_of_forces(arm):
+    storm = Storm(arm, 1, {Forces: Forces.kinds, Setpoints: Setpoints.kinds})
+    assert storm.run(25) > 500
+    assert storm.effects["yielding ticks"] > 50
 
 
 def test_the_storms_know_every_type_of_step_and_of_obstacle():

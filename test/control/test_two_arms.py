@@ -8,7 +8,7 @@ from promises import check_promises
 from rig import Rig
 from storms.arms import PAIRS_OF_ARMS
 from storms.setpoints import Setpoints
-from storms.storm import Storm
+from storms.storm import TICKS_BETWEEN_STATUSES, Storm
 from storms.two_hands import TwoHands
 from support import FIVE, H, angle, distance, shifted
 from two_arm_cell import hand_poses, on_a_torso, two_arms
@@ -279,5 +279,7 @@ def test_a_copy_in_mid_motion_goes_on_alike():
 @pytest.mark.parametrize("arm", PAIRS_OF_ARMS)
 def test_the_promises_and_the_grip_hold_in_a_storm(arm):
     storm = Storm(arm, 1, {TwoHands: TwoHands.kinds, Setpoints: Setpoints.kinds})
-    assert storm.run(25) > 500
-    assert all(storm.effects[kind] for kind in TwoHands.kinds)
+    assert storm.run() > 500
+    assert storm.effects["move_carry"] > 0
+    assert storm.effects["carrying ticks"] > 20
+    assert storm.effects["meeting"] * TICKS_BETWEEN_STATUSES > 100

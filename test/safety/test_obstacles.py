@@ -128,6 +128,26 @@ def test_an_obstacle_too_near_to_stop_for_gets_the_hardest_braking_and_a_way_bac
     assert b.status()[:2] == (Activity.IDLE, Reason.NONE)
 
 
+@pytest.mark.parametrize(
+    ("velocities", "rod"),
+    [
+        ([0, 1, 1, -1, -1, 0], [0.31, -0.22, 0.54, 0.31, 0.38, 0.54, 0.01]),
+        ([1, 1, 0, 0, -1, 0], [-0.01, 0.12, 0.54, 0.59, 0.12, 0.54, 0.01]),
+        ([0, 0, -1, 0, 1, -1], [0.25, -0.2, 0.6, 0.25, 0.4, 0.6, 0.01]),
+    ],
+)
+def test_a_rod_that_appears_within_the_moving_forearm_has_the_arm_brake_hard(bench, velocities, rod):
+    """At these rods the gentle stop is the shallowest, but by under a millimetre."""
+    b = bench()
+    for _ in range(15):
+        b.controller.set_joint_velocities(velocities)
+        b.tick()
+    b.set(keep_out_capsules={"rod": rod})
+    b.tick(3)
+    accelerations = np.diff(b.commands[-5:], 2, axis=0) * b.settings.rate**2
+    assert abs(accelerations).max(axis=1) == pytest.approx(5.0, abs=0.01)
+
+
 def test_a_held_object_is_guarded_until_it_is_let_go(bench):
     b = bench(keep_out_boxes=BLOCK)
     b.set(held_objects={"can": [0, 0, 0.1, 0, 0, 0.2, 0.03]})

@@ -4,6 +4,8 @@ import copy
 
 import numpy as np
 import pytest
+from dense_points import least_gaps
+from promises import MIN_CUT
 from storms.fixed_geometry import PLACES, fixed_geometry_storm
 from support import H, distance, pose, shifted
 from surfaces import bin_triangles, sheet
@@ -27,9 +29,12 @@ def with_obstacles(b, *obstacles):
 
 
 def test_the_promises_hold_in_a_storm():
-    storm = fixed_geometry_storm(0)
+    storm = fixed_geometry_storm(1)
     storm.run(20)
     assert all(storm.effects[name] for name in PLACES)
+    at_ticks, between = least_gaps(storm)
+    assert 0.0 <= at_ticks < 0.015
+    assert between >= -MIN_CUT
 
 
 @pytest.mark.parametrize("count", [1, 40])
