@@ -12,8 +12,19 @@ from ur5e_ik.status import Activity, Reason
 
 PACKAGE = ROOT / "ur5e_ik"
 # Each imports only from itself and those before it.
-LAYERS = ["errors", "unity", "numerics", "formats", "model", "collision", "ik", "robot", "settings", "safety", "scene"]
-LAYERS += [
+LAYERS = [
+    "errors",
+    "unity",
+    "lazy_names",
+    "numerics",
+    "formats",
+    "model",
+    "collision",
+    "ik",
+    "robot",
+    "settings",
+    "safety",
+    "scene",
     "status",
     "tracking",
     "motion",

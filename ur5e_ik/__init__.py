@@ -1,6 +1,5 @@
 """Kinematics and safe motion for the UR5e and any other URDF robot. Importing this package needs no ROS."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 import ur5e_ik.numerics  # noqa: F401 (first, since it refuses sources that are not compiled)
@@ -18,6 +17,7 @@ from ur5e_ik.errors import (
 from ur5e_ik.gym_registry import register_environments as _register_environments
 from ur5e_ik.ik.branches import Branch
 from ur5e_ik.ik.goals import AxisGoal, OrientationGoal, PositionGoal
+from ur5e_ik.lazy_names import lazy_names as _lazy_names
 from ur5e_ik.robot import Robot, Solution
 
 if TYPE_CHECKING:
@@ -53,18 +53,9 @@ _MODULES_OF_LAZY_NAMES = {
     "Observation": "ur5e_ik.control.observation",
     "StepResult": "ur5e_ik.control.step_result",
 }
+__getattr__, __dir__ = _lazy_names(globals(), _MODULES_OF_LAZY_NAMES)
 
 _register_environments()
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES_OF_LAZY_NAMES:
-        raise AttributeError(f"module 'ur5e_ik' has no attribute '{name}'")
-    return getattr(importlib.import_module(_MODULES_OF_LAZY_NAMES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_MODULES_OF_LAZY_NAMES})
 
 
 def connect(namespace: str = "", *, node: Any = None, timeout: float = 5.0) -> "Client":

@@ -5,8 +5,10 @@ exception, an error in Python's own words, a warning of numpy's, a crash, or mor
 An input depends only on the seed, the reader's name and its number, so `input_of` makes a faulty one again.
 """
 
+import fuzzer.dataset_cases
 import fuzzer.file_cases
-import fuzzer.message_cases  # noqa: F401 (each adds its readers)
+import fuzzer.message_cases
+import fuzzer.typed_cases  # noqa: F401 (each adds its readers)
 from fuzzer.case import READERS
 from fuzzer.run import fuzz
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fuzzer.mutators import damaged_file
+
 JOINT_NAMES = list("abcdef")
 
 
@@ -43,3 +45,11 @@ def reader(name: str, *needs: str, is_slow: bool = False) -> Callable:
 
 def assert_finite(values: np.ndarray) -> None:
     assert len(values) and np.isfinite(values).all()
+
+
+def file_case(path: Path, sample: str | bytes, read: Callable[[Path], object], damage: Callable = damaged_file) -> Case:
+    def save_and_read(content: bytes) -> None:
+        path.write_bytes(content)
+        read(path)
+
+    return Case(sample.encode() if isinstance(sample, str) else sample, damage, save_and_read)

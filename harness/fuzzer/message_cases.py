@@ -10,12 +10,12 @@ import numpy as np
 from support import H
 
 from fuzzer.case import JOINT_NAMES, Case, assert_finite, reader
-from fuzzer.file_cases import PATH, PROGRAM
 from fuzzer.mutators import (
     damaged_bytes,
     damaged_json,
     damaged_message,
 )
+from fuzzer.sample_files import PATH, PROGRAM
 from ur5e_ik import Controller
 from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.motion import steps

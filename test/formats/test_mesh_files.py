@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 import trimesh
-from fuzzer.file_cases import DAE, OBJ, STL
+from fuzzer.sample_files import DAE, OBJ, STL
 
 from ur5e_ik.errors import ConfigError, ModelError
 from ur5e_ik.formats import meshes

@@ -1,7 +1,8 @@
 """Episodes in LeRobot's v3.0 dataset format: what `record()` writes, and a reader that needs no LeRobot."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ur5e_ik.lazy_names import lazy_names as _lazy_names
 
 if TYPE_CHECKING:
     from ur5e_ik.episodes.dataset import Dataset, Episode
@@ -19,13 +20,4 @@ _MODULES_OF_LAZY_NAMES = {
     "Recorder": "ur5e_ik.episodes.recorder",
     "RequestKind": "ur5e_ik.episodes.samples",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES_OF_LAZY_NAMES:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(importlib.import_module(_MODULES_OF_LAZY_NAMES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_MODULES_OF_LAZY_NAMES})
+__getattr__, __dir__ = _lazy_names(globals(), _MODULES_OF_LAZY_NAMES)

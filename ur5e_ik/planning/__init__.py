@@ -1,9 +1,9 @@
 """Planning without ROS: moves in the background, paths in joint space and on charts, and grasps."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ur5e_ik.errors import Code, MoveError, WaitTimeoutError
+from ur5e_ik.lazy_names import lazy_names as _lazy_names
 from ur5e_ik.motion.actions import Attach, Detach, Remove, SetOutput, SetTool, Wait, WaitInput
 from ur5e_ik.motion.moves import Grip, MoveC, MoveCarry, MoveJ, MoveL, MovePath, State
 from ur5e_ik.motion.trajectory import Trajectory
@@ -83,15 +83,4 @@ _MODULES_OF_LAZY_NAMES = {
     "optimise_path": "ur5e_ik.planning.charts.path_optimisation",
     "plan_path": "ur5e_ik.planning.joint_paths",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES_OF_LAZY_NAMES:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    value = getattr(importlib.import_module(_MODULES_OF_LAZY_NAMES[name]), name)
-    globals()[name] = value  # so that `planning.plan_path` costs nothing in a loop
-    return value
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_MODULES_OF_LAZY_NAMES})
+__getattr__, __dir__ = _lazy_names(globals(), _MODULES_OF_LAZY_NAMES)

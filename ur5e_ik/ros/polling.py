@@ -75,8 +75,7 @@ class PolledSubscription:
 
     def take_raw(self, *, since_sent: bool = False) -> Taken | None:
         """Like `take`, but as bytes for `decode`. Making Python objects is most of what a take costs."""
-        with self._handle:
-            data_and_info = self._handle.take_message(self._type, True)
+        data_and_info = self._take_with_info()
         if data_and_info is None:
             return None
         data, info = data_and_info
@@ -99,11 +98,10 @@ class PolledSubscription:
 
     def take_stamped(self) -> tuple[int, bytes] | None:
         """The oldest message as bytes, after the nanoseconds on its sender's clock at which it was sent."""
-        with self._handle:
-            message_and_info = self._handle.take_message(self._type, True)
-        if message_and_info is None:
+        data_and_info = self._take_with_info()
+        if data_and_info is None:
             return None
-        data, info = message_and_info
+        data, info = data_and_info
         return info["source_timestamp"], data
 
     def decode(self, data: bytes) -> Any:
@@ -132,6 +130,10 @@ class PolledSubscription:
         if wanted != self._subscription.qos_profile.reliability:
             self._node.destroy_subscription(self._subscription)
             self._subscribe(QoSProfile(depth=1, reliability=wanted))
+
+    def _take_with_info(self) -> tuple[bytes, dict[str, Any]] | None:
+        with self._handle:
+            return self._handle.take_message(self._type, True)
 
     def _subscribe(self, qos: QoSProfile) -> None:
         self._subscription = self._node.create_subscription(
