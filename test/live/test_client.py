@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import numpy as np
@@ -154,3 +155,16 @@ def test_a_restart_ends_the_wait_and_a_script_need_not_close(peer, tmp_path):
             motion.wait(30)
     (tmp_path / "script.py").write_text("import ur5e_ik; ur5e_ik.connect(timeout=20).set_twist([0] * 6)")
     assert [peer.finish(script) for script in [peer.script("script.py") for _ in range(3)]] == [(0, "")] * 3
+
+
+def test_a_client_keeps_nothing_of_the_answers_that_it_has_had(peer):
+    calls = 30
+    peer.process = peer.run("controller")
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
+        object_counts = []
+        for _ in range(2):
+            for _ in range(calls):
+                arm.stop()
+            gc.collect()
+            object_counts.append(len(gc.get_objects()))
+    assert object_counts[1] - object_counts[0] < calls / 2

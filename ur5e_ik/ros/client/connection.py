@@ -49,7 +49,7 @@ class Connection:
 
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._closing = Future()  # the thread spins until this is done
+        self._is_closing = False
         self._thread = threading.Thread(target=self._spin, name="ur5e_ik client", daemon=True)
         self._thread.start()
         atexit.register(self.close)  # a thread that is still inside ROS when Python ends would abort the process
@@ -102,12 +102,12 @@ class Connection:
 
     def close(self) -> None:
         """Stop the thread and leave ROS. A second call does nothing."""
-        if self._closing.done():
+        if self._is_closing:
             return
-        self._closing.set_result(None)
+        self._is_closing = True
         atexit.unregister(self.close)
         with contextlib.suppress(RuntimeError):  # from a context that is shut down already
-            self._executor.wake()
+            self.spawn(lambda: None)  # `spin_once` returns only after some work
         self._thread.join()
         # `destroy_node` passes over these, and they would keep the node alive until the garbage collector came.
         for waitable in list(self.node.waitables):
@@ -134,8 +134,10 @@ class Connection:
             raise InputError(f"'{namespace}' is not a ROS namespace: use letters, digits, _ and /") from None
 
     def _spin(self) -> None:
+        # Not `spin_until_future_complete`, which adds a callback to its future at each wake-up and so fills the memory.
         try:
-            self._executor.spin_until_future_complete(self._closing)
+            while self.is_open() and not self._is_closing:
+                self._executor.spin_once()
         except (ExternalShutdownException, RuntimeError):
             if self.is_open():  # or else rclpy's own Ctrl-C handler has shut down every context
                 raise
