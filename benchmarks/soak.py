@@ -1,6 +1,6 @@
 """The live node for an hour: under a flood of setpoints, storms of goals and clouds, recorded, with the pendant open.
 
-Clients and the planner's process are killed meanwhile, and the node is suspended. It needs Chromium on the path.
+The node is suspended meanwhile, and at first clients and the planner's process are killed. It needs Chromium.
 """
 
 import contextlib
@@ -10,7 +10,7 @@ import signal
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="94")
@@ -35,7 +35,7 @@ from ur5e_ik.ros.process import ros_running
 from ur5e_ik.settings import Settings
 
 MINUTES = float(os.environ.get("MINUTES", 60))
-WARM_UP = 1 / 6  # of the time, in which caches and queues fill; the planner is killed only in that part
+WARM_UP = 1 / 6  # of the time, in which caches and queues fill; processes are killed only in that part
 EPISODE_SECONDS = 30
 CLOUD_POINTS = 30_000
 CLOUD_PERIOD = 0.5  # s
@@ -135,7 +135,7 @@ class Memory:
 def soak(peer, page):
     rng = np.random.default_rng(0)
     goals = watch_goals(peer)
-    upsets = dict.fromkeys(("client", "worker", "suspend"), 0)
+    upsets = Counter()
     controller = peer.start(depth=10_000).process
     pendant = peer.run("view")
     page.goto(peer.until(lambda: re.search(r"http://\S+", pendant.log.read_text()), 60)[0] + ROUGH)
@@ -158,9 +158,9 @@ def soak(peer, page):
         shown.add(page.get_by_label("Tool pose").inner_text())
         is_warm = minutes > WARM_UP * MINUTES
         if is_warm:
-            planner = {"the planner": max(children(controller), key=megabytes)}
-            memory.sample({name: process.pid for name, process in watched.items()} | planner)
-        kind = rng.choice(["client", "suspend"] if is_warm else [*upsets])
+            others = {"the planner": max(children(controller), key=megabytes), "a client with goals": helpers[0].pid}
+            memory.sample({name: process.pid for name, process in watched.items()} | others)
+        kind = rng.choice([None, "suspend"] if is_warm else ["client", "worker", "suspend"])
         upsets[kind] += 1
         if kind == "client":
             peer.until(lambda: peer.status.state == "moving", 60)
@@ -170,7 +170,7 @@ def soak(peer, page):
         elif kind == "worker":
             for pid in children(controller):
                 os.kill(pid, signal.SIGKILL)
-        else:
+        elif kind == "suspend":
             controller.send_signal(signal.SIGSTOP)
             peer.wait(rng.uniform(0.05, 2))
             controller.send_signal(signal.SIGCONT)
@@ -198,7 +198,7 @@ def soak(peer, page):
         "soak",
         ["Measure", f"In {MINUTES:g} minutes"],
         [
-            ["Clients killed, workers killed, suspensions", ", ".join(map(str, upsets.values()))],
+            ["Clients killed, workers killed, suspensions", "{client}, {worker}, {suspend}".format_map(upsets)],
             [
                 f"Goals {', '.join(ENDINGS.values())}",
                 ", ".join(str(endings.count([name])) for name in ENDINGS.values()),
