@@ -150,9 +150,18 @@ def test_a_restart_ends_the_wait_and_a_script_need_not_close(peer, tmp_path):
     with ur5e_ik.connect(peer.namespace, timeout=20) as arm:
         motion = arm.move_j(TURNED, speed=0.01, wait=False)
         peer.process.kill()
-        peer.run("controller")
+        second = peer.run("controller")
         with pytest.raises(NoControllerError, match="restarted"):
             motion.wait(30)
+        assert motion.done()
+
+        chunk = arm.follow_joints([50.0], [TURNED])
+        assert not chunk.done()
+        second.kill()
+        peer.run("controller")
+        peer.until(chunk.done)
+        with pytest.raises(NoControllerError, match="restarted"):
+            chunk.wait()
     (tmp_path / "script.py").write_text("import ur5e_ik; ur5e_ik.connect(timeout=20).set_twist([0] * 6)")
     assert [peer.finish(script) for script in [peer.script("script.py") for _ in range(3)]] == [(0, "")] * 3
 

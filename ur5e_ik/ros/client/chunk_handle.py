@@ -4,15 +4,13 @@ import contextlib
 import math
 import secrets
 import time
-from collections.abc import Callable
-from functools import partial
 
 from ur5e_ik.control.move_result import ChunkResult
 from ur5e_ik.errors import Code, Error, MoveError
 from ur5e_ik.msg import Chunk, ChunkState
 from ur5e_ik.ros.client.connection import FLUSH_TIME
 from ur5e_ik.ros.client.remote_controller import RemoteController
-from ur5e_ik.ros.client.waiting import canceled_by_interrupt, wait_until_done
+from ur5e_ik.ros.client.waiting import ControllerRun, canceled_by_interrupt
 from ur5e_ik.ros.interfaces import CHUNK_QOS, CHUNK_STATE_QOS, CHUNK_STATE_TOPIC, CHUNK_TOPIC
 from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.results import check_error_code
@@ -27,18 +25,17 @@ class ChunkHandle:
     then has its `error_code` and `message`.
     """
 
-    def __init__(self, channel: "ChunkChannel", chunk_id: int, is_alive: Callable[[], bool]) -> None:
-        """`is_alive` says whether the controller that was sent the chunk still reports."""
+    def __init__(self, channel: "ChunkChannel", chunk_id: int, run: ControllerRun) -> None:
         self.progress = 0.0
         self.time_remaining = math.inf
         self.result: ChunkResult | None = None
         self._channel = channel
         self._id = chunk_id
-        self._is_alive = is_alive
+        self._run = run
 
     def done(self) -> bool:
-        """Whether it has ended, well or badly."""
-        return self.result is not None
+        """Whether it has ended, well or badly, or was lost in a restart of the controller."""
+        return self.result is not None or self._run.is_over()
 
     def wait(self, timeout: float | None = None) -> ChunkResult:
         """Its result. Raises MoveError unless it was played to its end, and WaitTimeoutError, which leaves it running.
@@ -46,7 +43,7 @@ class ChunkHandle:
         Ctrl-C cancels it, and so does a signal that ends the process.
         """
         with canceled_by_interrupt(self._cancel_and_wait):
-            wait_until_done(self._channel.connection, self.done, self._is_alive, timeout, "the chunk")
+            self._run.wait_for(lambda: self.result is not None, timeout, "the chunk")
         assert self.result is not None
         if self.result.error_code != Code.SUCCESS:
             raise MoveError(self.result.error_code, self.result.message)
@@ -54,7 +51,7 @@ class ChunkHandle:
 
     def cancel(self) -> None:
         """The arm brakes, and `wait` then raises. Does nothing to a chunk that has ended."""
-        if not self.done():
+        if self.result is None:
             self._channel.cancel(self._id)
 
     def _cancel_and_wait(self) -> None:
@@ -80,7 +77,7 @@ class ChunkChannel:
             self._is_listening = True
             self.connection.node.create_subscription(ChunkState, CHUNK_STATE_TOPIC, self._on_state, CHUNK_STATE_QOS)
         message.id = secrets.randbits(_ID_BITS)  # not from `random`, which two scripts may have seeded alike
-        handle = ChunkHandle(self, message.id, partial(self._remote.check_alive, self._remote.model()))
+        handle = ChunkHandle(self, message.id, ControllerRun(self._remote))
         self._open[message.id] = handle
         self._publisher.publish(message)
         return handle

@@ -4,8 +4,6 @@ import contextlib
 import math
 import time
 import uuid
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from action_msgs.srv import CancelGoal
@@ -18,7 +16,7 @@ from ur5e_ik.control.move_result import MoveResult
 from ur5e_ik.errors import Code, Error, MoveError
 from ur5e_ik.ros.client.connection import Connection
 from ur5e_ik.ros.client.remote_controller import RemoteController
-from ur5e_ik.ros.client.waiting import canceled_by_interrupt, wait_until_done
+from ur5e_ik.ros.client.waiting import ControllerRun, canceled_by_interrupt
 from ur5e_ik.ros.convert import to_matrix
 from ur5e_ik.ros.interfaces import DEEP_QUEUES, MOVE_ACTIONS
 from ur5e_ik.ros.results import checked_result
@@ -30,15 +28,13 @@ class MoveHandle:
     `progress`, from 0 to 1, `time_remaining`, in s, and `step`, the index in a sequence, follow its feedback.
     """
 
-    def __init__(
-        self, connection: Connection, client: ActionClient, name: str, goal: Any, is_alive: Callable[[], bool]
-    ) -> None:
-        """`name` is the action's, and `is_alive` says whether the controller that was sent the goal still reports."""
+    def __init__(self, connection: Connection, client: ActionClient, name: str, goal: Any, run: ControllerRun) -> None:
+        """`name` is the action's."""
         self._connection = connection
         self._client = client
         self._name = name
         self._goal = goal
-        self._is_alive = is_alive
+        self._run = run
         self._id = UUID(uuid=list(uuid.uuid4().bytes))
         self._accepted: Future | None = None
         self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
@@ -47,8 +43,8 @@ class MoveHandle:
         self.step = 0
 
     def done(self) -> bool:
-        """Whether it has ended, well or badly."""
-        return self._ended is not None and self._ended.done()
+        """Whether it has ended, well or badly, or was lost in a restart of the controller."""
+        return self._has_result() or self._run.is_over()
 
     def wait(self, timeout: float | None = None) -> Any:
         """A move's `MoveResult`, or the result of the action `gripper`.
@@ -57,7 +53,7 @@ class MoveHandle:
         Ctrl-C cancels it, and so does a signal that ends the process.
         """
         with canceled_by_interrupt(self._cancel_and_wait):
-            wait_until_done(self._connection, self.done, self._is_alive, timeout, "the move")
+            self._run.wait_for(self._has_result, timeout, "the move")
         assert self._ended is not None
         response = self._ended.result()
         if response is None:
@@ -70,7 +66,7 @@ class MoveHandle:
 
     def cancel(self) -> None:
         """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
-        if self.done() or self._accepted is None:
+        if self._has_result() or self._accepted is None:
             return
         request = CancelGoal.Request()
         request.goal_info.goal_id = self._id
@@ -84,6 +80,9 @@ class MoveHandle:
             # rclpy's own Ctrl-C handler shuts down every context, a moment after the interrupt.
             with contextlib.closing(self._connection.reopened()) as connection:
                 connection.call(CancelGoal, service, request)
+
+    def _has_result(self) -> bool:
+        return self._ended is not None and self._ended.done()
 
     def _send(self) -> None:
         """Send the goal, and wait until it is accepted."""
@@ -101,7 +100,7 @@ class MoveHandle:
             self._ended.set_result(None)
 
     def _on_feedback(self, message: Any) -> None:
-        if not self.done():
+        if not self._has_result():
             self.progress = message.feedback.progress
             self.time_remaining = message.feedback.time_remaining
             self.step = getattr(message.feedback, "step", 0)
@@ -125,10 +124,10 @@ class GoalChannel:
     def send(self, action: str, goal: Any) -> MoveHandle:
         """Returns once the action of this name has accepted or rejected the goal."""
         connection = self._remote.connection
-        is_alive = partial(self._remote.check_alive, self._remote.model())
+        run = ControllerRun(self._remote)
         connection.until(self._clients[action].server_is_ready)
         self._forget_ended()
-        handle = MoveHandle(connection, self._clients[action], action, goal, is_alive)
+        handle = MoveHandle(connection, self._clients[action], action, goal, run)
         self._handles.append(handle)
         handle._send()  # private, since the other methods of a handle are for users
         return handle
@@ -144,7 +143,7 @@ class GoalChannel:
                 handle.cancel()
 
     def _forget_ended(self) -> None:
-        running = [handle for handle in self._handles if not handle.done()]
+        running = [handle for handle in self._handles if not handle._has_result()]
         if len(running) < len(self._handles):
             self._handles = running
             self._last_ended_at = time.monotonic()

@@ -143,11 +143,12 @@ class RemoteController:
             self._observations = Latest(self.connection, Observation, "observation", QoSProfile(depth=1))
         return self._fresh(self._observations, since)
 
-    def check_alive(self, model: String) -> bool:
-        """Whether the controller that published `model` still reports. Raises NoControllerError after a restart."""
+    def has_restarted(self, model: String) -> bool:
+        """Whether another run of the controller has followed the one that published `model`."""
         latest = self.latest_model.peek()
-        if latest is not model and _run_of(latest) != _run_of(model):
-            raise NoControllerError("the controller was restarted, and has forgotten the goal")
+        return latest is not model and _run_of(latest) != _run_of(model)
+
+    def is_reporting(self) -> bool:
         return self.latest_status.peek(STALE_SECONDS) is not None
 
     def _has_arms_joints(self, state: JointState) -> bool:

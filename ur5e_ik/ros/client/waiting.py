@@ -9,22 +9,37 @@ from collections.abc import Callable, Iterator
 from rclpy import signals
 
 from ur5e_ik.control.verbs import resolve_timeout
-from ur5e_ik.errors import WaitTimeoutError
-from ur5e_ik.ros.client.connection import POLL_PERIOD, Connection
+from ur5e_ik.errors import NoControllerError, WaitTimeoutError
+from ur5e_ik.ros.client.connection import POLL_PERIOD
+from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.stop_signals import fatal_signals_deferred
 
 
-def wait_until_done(
-    connection: Connection, is_done: Callable[[], bool], is_alive: Callable[[], bool], timeout: float | None, what: str
-) -> None:
-    """Raises WaitTimeoutError after a user's `timeout`, and NoControllerError if the controller is no longer alive."""
-    seconds = resolve_timeout(timeout)
-    deadline = time.monotonic() + seconds
-    while not is_done():
-        if not time.monotonic() < deadline:
-            raise WaitTimeoutError(f"{what} did not end within {seconds:g} s")
-        connection.until(lambda: is_done() or is_alive())
-        time.sleep(POLL_PERIOD)
+class ControllerRun:
+    """The present run of the controller, to which a goal or a chunk is sent. A restart begins another."""
+
+    def __init__(self, remote: RemoteController) -> None:
+        self._remote = remote
+        self._model = remote.model()
+
+    def is_over(self) -> bool:
+        """Whether a new controller has been seen, which knows nothing of what this one was sent."""
+        return self._remote.connection.is_open() and self._remote.has_restarted(self._model)
+
+    def wait_for(self, has_result: Callable[[], bool], timeout: float | None, what: str) -> None:
+        """Raises WaitTimeoutError after a user's `timeout`, and NoControllerError if the run ends or falls silent."""
+        seconds = resolve_timeout(timeout)
+        deadline = time.monotonic() + seconds
+        while not has_result():
+            if not time.monotonic() < deadline:
+                raise WaitTimeoutError(f"{what} did not end within {seconds:g} s")
+            self._remote.connection.until(lambda: has_result() or self._check_alive())
+            time.sleep(POLL_PERIOD)
+
+    def _check_alive(self) -> bool:
+        if self.is_over():
+            raise NoControllerError("the controller was restarted, and has forgotten the goal")
+        return self._remote.is_reporting()
 
 
 @contextlib.contextmanager
