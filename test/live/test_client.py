@@ -1,5 +1,7 @@
+import contextlib
 import gc
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -164,6 +166,35 @@ def test_a_restart_ends_the_wait_and_a_script_need_not_close(peer, tmp_path):
             chunk.wait()
     (tmp_path / "script.py").write_text("import ur5e_ik; ur5e_ik.connect(timeout=20).set_twist([0] * 6)")
     assert [peer.finish(script) for script in [peer.script("script.py") for _ in range(3)]] == [(0, "")] * 3
+
+
+def test_connecting_asks_again_if_the_first_answer_is_lost(peer):
+    """The controller here is the test itself."""
+    from rclpy.callback_groups import ReentrantCallbackGroup
+    from rclpy.task import Future
+    from ur5e_ik.srv import SolveIK
+
+    from ur5e_ik.ros.client.connection import Connection
+    from ur5e_ik.ros.client.remote_controller import RemoteController
+
+    requests = []
+
+    async def answer(request, response):
+        requests.append(request)
+        if len(requests) == 1:
+            await Future()  # for ever
+        response.joint_names = ["only"]
+        return response
+
+    def connect():
+        with contextlib.closing(Connection(peer.namespace, None, timeout=20)) as connection:
+            remote = RemoteController(connection)
+            remote.handshake()
+            return remote.joint_names
+
+    peer.node.create_service(SolveIK, "solve_ik", answer, callback_group=ReentrantCallbackGroup())
+    with ThreadPoolExecutor() as pool:
+        assert peer.resolve(pool.submit(connect)) == ["only"]
 
 
 def test_a_client_keeps_nothing_of_the_answers_that_it_has_had(peer):

@@ -297,7 +297,7 @@ class Client(ArmVerbs):
             raise MoveError(Code.IO_FAULT, answer.message or f"the output was not set: {_NO_REASON}")
 
     def read_input(self, pin: int) -> bool:
-        answer = self._connection.call(ReadInput, "read_input", ReadInput.Request(pin=checked_pin(pin)))
+        answer = self._connection.ask(ReadInput, "read_input", ReadInput.Request(pin=checked_pin(pin)))
         if not answer.success:
             raise MoveError(Code.IO_FAULT, answer.message or f"the input is not known: {_NO_REASON}")
         return bool(answer.value)

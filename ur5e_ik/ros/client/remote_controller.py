@@ -56,7 +56,7 @@ class RemoteController:
     def handshake(self) -> None:
         """Wait until the controller answers, and learn its joints' names."""
         try:
-            answer = self.connection.call(SolveIK, "solve_ik", SolveIK.Request())
+            answer = self.connection.ask(SolveIK, "solve_ik", SolveIK.Request())
         except NoControllerError:
             if self.latest_status.peek() is None and self._standby_status is not None:
                 raise NoControllerError(self._standby_status.message) from None

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.parameter import parameter_value_to_python
-from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
 
 from ur5e_ik.errors import Error
 from ur5e_ik.ros.client.connection import Connection, Latest
+from ur5e_ik.ros.client.question import Question
 from ur5e_ik.ros.convert import to_seconds
 from ur5e_ik.ros.polling import lossy
 
@@ -41,9 +41,9 @@ class RemoteNode:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._sim_time_requests: dict[_NodeName, Future] = {}  # one to each node that may be the controller
+        self._sim_time_questions: dict[_NodeName, Question] = {}  # one to each node that may be the controller
         self._node: _NodeName = connection.until(self._first_to_answer)
-        response = self._sim_time_requests[self._node].result()
+        response = self._sim_time_questions[self._node].answer()
         self.is_simulated = any(value.bool_value for value in response.values)
         self._clock: Latest | None = None
 
@@ -58,7 +58,7 @@ class RemoteNode:
     def parameter(self, name: str) -> Any:
         """Ask the node for a parameter's value."""
         request = GetParameters.Request(names=[name])
-        response = self._connection.call(GetParameters, self.service("get_parameters"), request)
+        response = self._connection.ask(GetParameters, self.service("get_parameters"), request)
         if not response.values:
             raise Error(f"the controller has no parameter {name}")
         return parameter_value_to_python(response.values[0])
@@ -66,9 +66,9 @@ class RemoteNode:
     def parameters_under(self, prefixes: Sequence[str]) -> dict[str, Any]:
         """The values, by their dotted names, of these parameters and of the members of these families."""
         listing = ListParameters.Request(prefixes=list(prefixes), depth=ListParameters.Request.DEPTH_RECURSIVE)
-        names = self._connection.call(ListParameters, self.service("list_parameters"), listing).result.names
+        names = self._connection.ask(ListParameters, self.service("list_parameters"), listing).result.names
         request = GetParameters.Request(names=names)
-        response = self._connection.call(GetParameters, self.service("get_parameters"), request)
+        response = self._connection.ask(GetParameters, self.service("get_parameters"), request)
         return dict(zip(names, map(parameter_value_to_python, response.values), strict=True))
 
     def full_name(self) -> str:
@@ -87,14 +87,13 @@ class RemoteNode:
     def _first_to_answer(self) -> _NodeName | None:
         """A publisher of `status` that has answered a request, if any has yet: ROS lists a killed one for a while.
 
-        Each call sends the request to those that have not had it, so it is meant to be polled.
+        It is meant to be polled.
         """
         for node in self._status_publishers():
-            if node not in self._sim_time_requests:
+            if node not in self._sim_time_questions:
                 service = self._connection.service(GetParameters, node.resolve("~/get_parameters"))
-                if service.service_is_ready():
-                    self._sim_time_requests[node] = service.call_async(GetParameters.Request(names=["use_sim_time"]))
-            elif self._sim_time_requests[node].done():
+                self._sim_time_questions[node] = Question(service, GetParameters.Request(names=["use_sim_time"]))
+            if self._sim_time_questions[node].answer() is not None:
                 return node
         return None
 
