@@ -47,7 +47,7 @@ ROS_PACKAGE = r"rclpy|tf2_ros|launch.*|ament.*|interactive_markers|\w+_(msgs|srv
 # `connect` loads the client when it is called.
 EXCEPTIONS = {("__init__.py", "ur5e_ik.ros.client.client.Client")}
 # Public in spite of their underscore: a named tuple's own, and those of other libraries that have no other way in.
-OUTSIDE_NAMES = {"_replace", "_asdict", "_fields", "_make"}
+OUTSIDE_NAMES = {"_replace", "_asdict", "_fields", "_make", "_run_garbage_collector"}
 
 
 def modules():

@@ -14,6 +14,7 @@ from ur5e_ik.errors import Error
 
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _UPLOAD_START = "FileTransferStartUpload"
+_FORGETTING_PERIOD = 2.0  # s
 
 
 @contextlib.contextmanager
@@ -28,6 +29,7 @@ def serving(host: str, port: int, max_upload: int = 0) -> Iterator[viser.ViserSe
             server = viser.ViserServer(host, port, "ur5e_ik", verbose=False)
     except OSError as error:
         raise Error(f"cannot listen on {host}: {error.strerror}") from None
+    server.get_event_loop().call_soon_threadsafe(_keep_forgetting_removals, server)
     try:
         yield server
     finally:
@@ -38,6 +40,15 @@ def serving(host: str, port: int, max_upload: int = 0) -> Iterator[viser.ViserSe
 def address_of(server: viser.ViserServer) -> str:
     """The URL of its page."""
     return _url(server.get_host(), server.get_port())
+
+
+def _keep_forgetting_removals(server: viser.ViserServer) -> None:
+    """viser keeps a message for each removed node until another page opens, so redrawn clouds would fill the memory.
+
+    It has no public way to drop them. To reuse the nodes' names instead could leave a new node at an old one's pose.
+    """
+    server._run_garbage_collector()
+    server.get_event_loop().call_later(_FORGETTING_PERIOD, _keep_forgetting_removals, server)
 
 
 def _url(host: str, port: int) -> str:
