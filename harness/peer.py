@@ -155,11 +155,14 @@ class Peer:
         self.until(future.done)
         return future.result()
 
-    def call(self, service_type, name, request):
+    def client(self, service_type, name):
         if name not in self._clients:
             self._clients[name] = self.node.create_client(service_type, name)
             self.until(self._clients[name].service_is_ready)
-        return self.resolve(self._clients[name].call_async(request))
+        return self._clients[name]
+
+    def call(self, service_type, name, request):
+        return self.resolve(self.client(service_type, name).call_async(request))
 
     def set(self, name, value, node="ur5e_ik"):
         request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])

@@ -11,7 +11,9 @@ from controller_manager_msgs.msg import ControllerState
 from peer import LATCHED
 from rcl_interfaces.msg import SetParametersResult
 from rcl_interfaces.srv import SetParameters
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.parameter import parameter_value_to_python
+from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from ur5e_ik.msg import Status
@@ -22,9 +24,10 @@ SCALING = "speed_scaling/speed_scaling_factor"
 class Manager:
     """Notes each request in `calls`. The program is stopped until `play`."""
 
-    def __init__(self, peer, names, can_load=True):
+    def __init__(self, peer, names, can_load=True, lost_answers=0):
         node = peer.node
         self.calls = []
+        self._lost_answers = lost_answers
         self.controllers = [
             ControllerState(name="slider", state="active", required_state_interfaces=[SCALING]),
             ControllerState(name="fingers", state="active", claimed_interfaces=["knuckle/position"]),
@@ -36,7 +39,8 @@ class Manager:
             node.create_service(SetParameters, f"{owner}/set_parameters", self._set)
         for verb, ok in (("load", can_load), ("configure", True), ("switch", True)):
             service = getattr(srv, f"{verb.capitalize()}Controller")
-            node.create_service(service, f"controller_manager/{verb}_controller", self._answering(verb, ok))
+            name = f"controller_manager/{verb}_controller"
+            node.create_service(service, name, self._answering(verb, ok), callback_group=ReentrantCallbackGroup())
         states = node.create_publisher(JointState, "joint_states", 1)
         node.create_timer(0.01, lambda: states.publish(JointState(name=names, position=H.tolist())))
         self._program = node.create_publisher(Bool, "io_and_status_controller/robot_program_running", LATCHED)
@@ -57,7 +61,10 @@ class Manager:
         return response
 
     def _answering(self, verb, ok):
-        def answer(request, response):
+        async def answer(request, response):
+            if self._lost_answers:
+                self._lost_answers -= 1
+                await Future()  # for ever
             is_switch = verb == "switch"
             self.calls.append(
                 (
@@ -98,3 +105,9 @@ def test_a_driver_without_the_plug_in_keeps_its_controller_and_the_status_says_w
     peer.until(lambda: peer.statuses and "build ur5e_ik where ros2_control is installed" in peer.status.message)
     peer.wait(1.5)
     assert manager.calls[1:] == [("load", "stream_controller")]
+
+
+def test_it_is_tried_again_if_an_answer_is_lost(peer, arm):
+    manager = Manager(peer, arm.joint_names, lost_answers=1)
+    manager.play()
+    peer.until(lambda: ("switch", ["stream_controller"], ["velocity"]) in manager.calls, 60)

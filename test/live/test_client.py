@@ -197,6 +197,26 @@ def test_connecting_asks_again_if_the_first_answer_is_lost(peer):
         assert peer.resolve(pool.submit(connect)) == ["only"]
 
 
+def test_a_move_whose_acceptance_is_lost_is_canceled(peer, monkeypatch):
+    from rclpy.task import Future
+
+    from ur5e_ik.ros.client.goal_handle import MoveHandle
+
+    request = MoveHandle._request
+
+    async def unanswered(handle):
+        await request(handle)
+        await Future()  # for ever
+
+    peer.start()
+    with ur5e_ik.connect(peer.namespace, timeout=5) as arm:
+        monkeypatch.setattr(MoveHandle, "_request", unanswered)
+        with pytest.raises(NoControllerError):
+            arm.move_j(TURNED, speed=0.02)
+        peer.until(lambda: arm.status.state == "idle", 10)
+        assert 0.0 < arm.joints[0] < 0.9
+
+
 def test_a_client_keeps_nothing_of_the_answers_that_it_has_had(peer):
     calls = 30
     peer.process = peer.run("controller")

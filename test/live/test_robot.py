@@ -13,6 +13,7 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from peer import LATCHED
+from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionServer
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
@@ -35,12 +36,19 @@ def ready(peer):
     peer.until(lambda: peer.status.state == Status.IDLE)
 
 
+def discover_the_services(peer):
+    """Beforehand, since that can take longer than a move."""
+    peer.client(SetParameters, "ur5e_sim/set_parameters")
+    peer.client(Trigger, "stop")
+
+
 @pytest.fixture(params=OUTPUTS)
 def robot(peer, request):
     peer.simulator = peer.run("sim")
     trips = peer.listen(UInt32, "ur5e_sim/guard_trips", LATCHED)
     peer.output = request.param
     ready(peer.start(output=request.param, depth=1))
+    discover_the_services(peer)
     yield peer
     assert trips[-1].data == 0
 
@@ -165,6 +173,7 @@ def test_without_the_packages_that_have_no_wheel_a_move_arrives_and_a_long_pause
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hidden"), prepend=os.pathsep)
     peer.run("sim")
     ready(peer.start(output="trajectory_controller", depth=1))
+    discover_the_services(peer)
     assert peer.move(MoveJ.Goal(joints=(H + 0.2).tolist())).error_code == 0
     handle = under_way(peer)
     peer.set("paused", True, "ur5e_sim")
@@ -208,11 +217,20 @@ def test_a_controller_whose_report_is_discovered_late_is_given_time_to_send_one(
     topic = "scaled_joint_trajectory_controller/controller_state"
     peer.run("sim", "--ros-args", "-r", f"{topic}:=elsewhere", "--")
     ready(peer.start(output="trajectory_controller", depth=1))
-    handle = under_way(peer)
-    peer.publisher(messages.JointTrajectoryControllerState, topic)
+    reports = peer.listen(messages.JointTrajectoryControllerState, "elsewhere", 1)
+    discover_the_services(peer)
+    handle = peer.send(MoveJ.Goal(joints=[*H[:5], 0.2], speed=0.1, acceleration=5.0))
+    peer.until(lambda: wrist(peer) > 0.01)
+    publisher = peer.publisher(messages.JointTrajectoryControllerState, topic)
+    peer.set("paused", True, "ur5e_sim")
+    peer.until(lambda: peer.status.state == Status.PAUSED)
+    peer.set("paused", False, "ur5e_sim")
     result = peer.resolve(handle.ending).result
     assert result.error_code == MoveJ.Result.SUCCESS, result.message
+
     peer.until(lambda: "reports nothing" in peer.status.message)
+    peer.node.create_timer(0.01, lambda: publisher.publish(reports[-1]))
+    ready(peer)
 
 
 def test_a_joint_whose_state_comes_slowly_in_a_message_of_its_own_is_merged_or_named(peer, arm):
@@ -221,6 +239,7 @@ def test_a_joint_whose_state_comes_slowly_in_a_message_of_its_own_is_merged_or_n
     peer.listen(Float64MultiArray, "forward_position_controller/commands")
     states = peer.publisher(JointState, "joint_states", qos_profile_sensor_data)
     slow, *others = arm.joint_names
+    peer.client(Trigger, "stop")  # now, since discovering it could outlast a goal's wait
     peer.node.create_timer(0.002, lambda: states.publish(JointState(name=others, position=H[1:].tolist())))
     peer.until(lambda: peer.statuses and f"waiting for {slow} on" in peer.status.message)
 

@@ -22,7 +22,7 @@ from rclpy.task import Future
 
 from ur5e_ik.errors import Error, InputError, NoControllerError
 from ur5e_ik.numerics.checks import non_negative
-from ur5e_ik.ros.client.question import Question
+from ur5e_ik.ros.client.repeated_request import RepeatedRequest
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import checked_arguments, find_wheels
 
@@ -98,10 +98,10 @@ class Connection:
         return response.result()
 
     def ask(self, service_type: Any, name: str, request: Any) -> Any:
-        """Like `call`, for a request that changes nothing. It is repeated if its answer is lost."""
+        """Like `call`, for a request that may safely be made twice. It is repeated if its answer is lost."""
         service = self.service(service_type, name)
         self.until(service.service_is_ready)
-        return self.until(Question(service, request).answer)
+        return self.until(RepeatedRequest(service, request).answer)
 
     def spawn(self, work: Callable[[], Any]) -> Future:
         """Run a function or coroutine on the spinning thread."""

@@ -13,7 +13,7 @@ from unique_identifier_msgs.msg import UUID
 
 from ur5e_ik.action import Gripper, MoveSequence
 from ur5e_ik.control.move_result import MoveResult
-from ur5e_ik.errors import Code, Error, MoveError
+from ur5e_ik.errors import Code, Error, MoveError, NoControllerError
 from ur5e_ik.ros.client.connection import Connection
 from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.client.waiting import ControllerRun, canceled_by_interrupt
@@ -28,13 +28,14 @@ class MoveHandle:
     `progress`, from 0 to 1, `time_remaining`, in s, and `step`, the index in a sequence, follow its feedback.
     """
 
-    def __init__(self, connection: Connection, client: ActionClient, name: str, goal: Any, run: ControllerRun) -> None:
+    def __init__(self, remote: RemoteController, client: ActionClient, name: str, goal: Any) -> None:
         """`name` is the action's."""
-        self._connection = connection
+        self._remote = remote
+        self._connection = remote.connection
         self._client = client
         self._name = name
         self._goal = goal
-        self._run = run
+        self._run = ControllerRun(remote)
         self._id = UUID(uuid=list(uuid.uuid4().bytes))
         self._accepted: Future | None = None
         self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
@@ -68,18 +69,20 @@ class MoveHandle:
         """The arm brakes on its path, and `wait` then raises. Does nothing to a goal that has ended."""
         if self._has_result() or self._accepted is None:
             return
-        request = CancelGoal.Request()
-        request.goal_info.goal_id = self._id
-        service = f"{self._name}/_action/cancel_goal"
         try:
             self._connection.until(self._accepted.done)
-            self._connection.call(CancelGoal, service, request)
+            self._request_cancel(self._connection)
         except (Error, RuntimeError):
             if self._connection.is_open():
                 raise
             # rclpy's own Ctrl-C handler shuts down every context, a moment after the interrupt.
             with contextlib.closing(self._connection.reopened()) as connection:
-                connection.call(CancelGoal, service, request)
+                self._request_cancel(connection)
+
+    def _request_cancel(self, connection: Connection) -> None:
+        request = CancelGoal.Request()
+        request.goal_info.goal_id = self._id
+        connection.ask(CancelGoal, f"{self._name}/_action/cancel_goal", request)
 
     def _has_result(self) -> bool:
         return self._ended is not None and self._ended.done()
@@ -88,7 +91,13 @@ class MoveHandle:
         """Send the goal, and wait until it is accepted."""
         with canceled_by_interrupt(self._cancel_and_wait):
             self._accepted = self._connection.spawn(self._request)
-            self._connection.until(self._accepted.done)
+            try:
+                self._connection.until(self._accepted.done)
+            except NoControllerError:
+                if self._remote.is_reporting():  # Only the answer may have been lost, and then the arm is moving.
+                    self._request_cancel(self._connection)
+                raise
+        self._run = ControllerRun(self._remote)  # a goal that is sent during a restart is the new controller's
 
     async def _request(self) -> None:
         """On the spinning thread: rclpy's action client has no lock, and drops a reply that overtakes its request."""
@@ -123,11 +132,9 @@ class GoalChannel:
 
     def send(self, action: str, goal: Any) -> MoveHandle:
         """Returns once the action of this name has accepted or rejected the goal."""
-        connection = self._remote.connection
-        run = ControllerRun(self._remote)
-        connection.until(self._clients[action].server_is_ready)
+        self._remote.connection.until(self._clients[action].server_is_ready)
         self._forget_ended()
-        handle = MoveHandle(connection, self._clients[action], action, goal, run)
+        handle = MoveHandle(self._remote, self._clients[action], action, goal)
         self._handles.append(handle)
         handle._send()  # private, since the other methods of a handle are for users
         return handle

@@ -11,7 +11,7 @@ from rosgraph_msgs.msg import Clock
 
 from ur5e_ik.errors import Error
 from ur5e_ik.ros.client.connection import Connection, Latest
-from ur5e_ik.ros.client.question import Question
+from ur5e_ik.ros.client.repeated_request import RepeatedRequest
 from ur5e_ik.ros.convert import to_seconds
 from ur5e_ik.ros.polling import lossy
 
@@ -41,9 +41,9 @@ class RemoteNode:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._sim_time_questions: dict[_NodeName, Question] = {}  # one to each node that may be the controller
+        self._sim_time_requests: dict[_NodeName, RepeatedRequest] = {}  # one to each node that may be the controller
         self._node: _NodeName = connection.until(self._first_to_answer)
-        response = self._sim_time_questions[self._node].answer()
+        response = self._sim_time_requests[self._node].answer()
         self.is_simulated = any(value.bool_value for value in response.values)
         self._clock: Latest | None = None
 
@@ -90,10 +90,10 @@ class RemoteNode:
         It is meant to be polled.
         """
         for node in self._status_publishers():
-            if node not in self._sim_time_questions:
+            if node not in self._sim_time_requests:
                 service = self._connection.service(GetParameters, node.resolve("~/get_parameters"))
-                self._sim_time_questions[node] = Question(service, GetParameters.Request(names=["use_sim_time"]))
-            if self._sim_time_questions[node].answer() is not None:
+                self._sim_time_requests[node] = RepeatedRequest(service, GetParameters.Request(names=["use_sim_time"]))
+            if self._sim_time_requests[node].answer() is not None:
                 return node
         return None
 

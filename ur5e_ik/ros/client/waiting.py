@@ -21,10 +21,13 @@ class ControllerRun:
     def __init__(self, remote: RemoteController) -> None:
         self._remote = remote
         self._model = remote.model()
+        self._is_over = False
 
     def is_over(self) -> bool:
         """Whether a new controller has been seen, which knows nothing of what this one was sent."""
-        return self._remote.connection.is_open() and self._remote.has_restarted(self._model)
+        if not self._is_over and self._remote.connection.is_open():
+            self._is_over = self._remote.has_restarted(self._model)
+        return self._is_over
 
     def wait_for(self, has_result: Callable[[], bool], timeout: float | None, what: str) -> None:
         """Raises WaitTimeoutError after a user's `timeout`, and NoControllerError if the run ends or falls silent."""

@@ -8,7 +8,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ur5e_ik.errors import Error
+from ur5e_ik.errors import Error, WaitTimeoutError
 from ur5e_ik.ros.polling import optional_interface
 from ur5e_ik.scene.workcell import Workcell
 
@@ -128,14 +128,14 @@ def _manager_service(type_name: str) -> Any:
 
 
 def _call(node: Node, service_type: Any, service: str, request: Any) -> Steps:
-    """Wait for a service, call it, and return its response. Raises Error if that takes too long."""
+    """Wait for a service, call it, and return its response. Raises WaitTimeoutError if that takes too long."""
     client = node.create_client(service_type, service)
     deadline = time.monotonic() + _ANSWER_SECONDS
     answer = None
     try:
         while answer is None or not answer.done():
             if time.monotonic() > deadline:
-                raise Error(f"{service} did not answer within {_ANSWER_SECONDS:g} s")
+                raise WaitTimeoutError(f"{service} did not answer within {_ANSWER_SECONDS:g} s")
             if answer is None and client.service_is_ready():
                 answer = client.call_async(request)
             yield

@@ -8,7 +8,7 @@ from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.task import Future
 
-from ur5e_ik.errors import Error
+from ur5e_ik.errors import Error, WaitTimeoutError
 from ur5e_ik.ros.node.activation import Steps, activate_stream_controller, rivals_of
 from ur5e_ik.ros.polling import optional_interface
 from ur5e_ik.safety.robot_monitor import activation_advice
@@ -18,6 +18,8 @@ _POLL_SECONDS = 0.5  # between requests for the list of controllers
 _ANSWER_SECONDS = 3.0  # after which such a request is given up
 # On play, the driver reactivates the controllers that it stopped. Switching before it has would make that fail.
 _REACTIVATION_SECONDS = 2.0
+# Of an activation that got no answer. DDS drops the answer to a client that the server has not yet discovered.
+_MAX_REPEATS = 2
 
 
 class ControllerManager:
@@ -45,6 +47,7 @@ class ControllerManager:
         self._activation: Steps | None = None  # while one is under way
         self._has_been_active = False  # since the driver started
         self._failure: str | None = None  # why the activation failed
+        self._repeats = 0  # of the activation, since the driver started
         self._switchable_since = math.inf  # s on the monotonic clock; since when `may_switch` has held
 
     def problem(self, is_active: bool | None, has_listener: bool) -> str | None:
@@ -105,6 +108,7 @@ class ControllerManager:
             self._controllers = None
             self._failure = None
             self._has_been_active = False
+            self._repeats = 0
 
     def _forget_list(self) -> None:
         self._controllers = None
@@ -137,8 +141,12 @@ class ControllerManager:
         except StopIteration:
             self._has_been_active = True
         except Error as error:
-            self._failure = str(error)
-            self._node.get_logger().error(self._failure)
+            if isinstance(error, WaitTimeoutError) and self._repeats < _MAX_REPEATS:
+                self._repeats += 1
+                self._node.get_logger().warning(f"{error}; trying again")
+            else:
+                self._failure = str(error)
+                self._node.get_logger().error(self._failure)
         self._activation = None
         self._forget_list()
 

@@ -31,6 +31,7 @@ class RobotConnection:
         self._topics = OUTPUT_TOPICS[cell.settings.output](node, cell, self._inputs)
         self._manager = ControllerManager(node, cell)
         self._silent_since = math.inf  # s on the monotonic clock; since when a first report has been awaited
+        self._has_sent_commands = False
         self.output = self._topics.output
         self.output_thread = None if lock_step else self._topics.start()
 
@@ -43,12 +44,13 @@ class RobotConnection:
         now = seconds_on(self._clock)
         progress = self.output.progress(self.slider)
 
-        is_active = False if self._is_inactive_by_silence(controller) else progress.is_active
+        is_active = False if self._is_inactive_by_silence() else progress.is_active
         has_listener = self._topics.publisher.get_subscription_count() > 0
         report = report._replace(controller_problem=self._manager.problem(is_active, has_listener))
         delay = controller.step_driver(report, self.slider, progress, interval)
 
         health = controller.health
+        self._has_sent_commands |= health.takes_commands
         is_playing = self.slider.scaling > 0.0 and report.program_running is not False
         self._manager.tick(is_active, may_switch=is_playing and health.is_robot_still and not health.is_shutting_down)
         return now + delay
@@ -66,11 +68,11 @@ class RobotConnection:
     def close(self) -> None:
         self._topics.close()
 
-    def _is_inactive_by_silence(self, controller: HostedController) -> bool:
+    def _is_inactive_by_silence(self) -> bool:
         """Whether the lack of a first report counts. Commands do not begin without it, but go on for a while."""
         if not self._topics.is_silent():
             self._silent_since = math.inf
             return False
         now = time.monotonic()
         self._silent_since = min(self._silent_since, now)
-        return not controller.health.takes_commands or now - self._silent_since > _DISCOVERY_SECONDS
+        return not self._has_sent_commands or now - self._silent_since > _DISCOVERY_SECONDS

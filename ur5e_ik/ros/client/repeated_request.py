@@ -1,4 +1,4 @@
-"""A service request that changes nothing, and so may be sent again.
+"""A service request that is sent until it is answered, and so must be safe to make twice.
 
 DDS drops an answer if the server has not yet discovered the client, which the client cannot tell.
 """
@@ -13,7 +13,7 @@ from rclpy.task import Future
 _REPEAT_SECONDS = 1.0
 
 
-class Question:
+class RepeatedRequest:
     """It is sent, and sent again, only while `answer` is polled."""
 
     def __init__(self, service: ServiceClient, request: Any) -> None:
