@@ -206,7 +206,7 @@ def read_video(path: Path, feature: Feature, start: float, count: int, fps: floa
     earliest = start - 0.5 / fps
     remaining = count
     try:
-        with path.open("rb") as file, av.open(file, format="mp4", metadata_errors="replace") as container:
+        with path.open("rb") as file, av.open(file, format="mp4") as container:
             container.seek(int(max(earliest, 0.0) * av.time_base))
             for frame in container.decode(video=0):
                 if frame.time < earliest:
@@ -218,6 +218,8 @@ def read_video(path: Path, feature: Feature, start: float, count: int, fps: floa
                 remaining -= 1
                 if remaining == 0:
                     return
+    except UnicodeDecodeError:
+        raise DatasetError(f"{path}: cannot be read: its metadata are damaged") from None
     except (OSError, IndexError, av.FFmpegError) as error:
         raise DatasetError(f"{path}: cannot be read: {cause_of(error)}") from None
     raise DatasetError(f"{path}: lacks {remaining} of the episode's {count} frames")
