@@ -1,6 +1,7 @@
 """Goals that meet other goals, cancels, overrides, setpoints and a failing planner."""
 
 import contextlib
+import gc
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from support import Bench, H, distance, off_segment, pose, shifted
 from ur5e_ik.control.sources.command_source import Tick
 from ur5e_ik.planning import Code, MoveJ, MoveL
 from ur5e_ik.planning.planner_process import PlannerProcess
+from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.status import Activity, Reason
 
 HOME = pose((0.4919, 0.1333, 0.4879))
@@ -77,6 +79,22 @@ def test_a_new_goal_bends_the_motion_and_does_not_stop_it(bench, offset, slowest
     assert b.tool == pytest.approx(target, abs=1e-8)
     assert b.speeds()[25:-15].min() > slowest
     assert jerk(b, 0) <= 100
+
+
+def test_a_refused_takeover_leaves_no_workcell_to_the_garbage_collector(bench):
+    """A full collection may be minutes away, and each workcell may hold a cloud of its own."""
+    b = bench()
+    b.controller.submit([MoveL(FAR)])
+    b.tick(20)
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        assert b.move(MoveL(pose((2.0, 0.0, 0.5)))).code == Code.UNREACHABLE
+        gc.collect()
+        assert not any(isinstance(each, Workcell) for each in gc.get_referents(*gc.garbage))
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
 
 
 def test_a_goal_takes_over_from_tracking_and_the_setpoint_never_comes_back(bench):

@@ -9,6 +9,7 @@
 Motions are rows of a spline's control points, and a state is three of them.
 """
 
+import copy
 import dataclasses
 import functools
 from collections.abc import Sequence
@@ -219,7 +220,8 @@ class _Pipeline:
             except MoveError as error:
                 if error.code == Code.NO_PATH:  # the search has had its time
                     raise
-                refusals.append(error)
+                # The error's traceback holds this frame. That cycle would keep the workcell and its cloud in memory.
+                refusals.append(copy.copy(error))
                 continue
             for delay, points in transitions.superpose(self._cell, braking, timed.points):
                 candidate = TimedSteps(points, timed.end_times + delay * SPACING)
@@ -232,7 +234,7 @@ class _Pipeline:
         if late_starts:
             return min(late_starts, key=lambda candidate: len(candidate.points))
         if refusals:
-            raise refusals[0]
+            raise refusals.pop(0)
         return None
 
     def _build_segments(self, joints: np.ndarray, moves: Sequence[Move]) -> list[Segment]:
