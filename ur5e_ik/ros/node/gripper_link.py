@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from rclpy.action import ActionClient, get_action_names_and_types
+from rclpy.action import ActionClient
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 
@@ -106,7 +106,8 @@ class GripperLink:
         return client
 
     def _look_up(self) -> str | None:
-        offered = dict(get_action_names_and_types(self.node)).get(self.name, [])
-        self._kind = next((kind for kind in ACTION_TYPES if kind in offered), None)
+        # By its feedback topic, since rclpy's `get_action_names_and_types` leaks memory at each call.
+        feedback_types = dict(self.node.get_topic_names_and_types()).get(f"{self.name}/_action/feedback", [])
+        self._kind = next((kind for kind in ACTION_TYPES if f"{kind}_FeedbackMessage" in feedback_types), None)
         self._looked_up_at = self.now
         return self._kind
