@@ -77,7 +77,9 @@ def test_a_frame_that_is_unknown_or_no_sensor_stops_an_arm_with_a_force_limit(pe
     peer.start(force_sensor_pose_topic="elsewhere", **parameters)
     peer.until(lambda: "'tool0_controller' is unknown, since nothing has come on" in peer.status.message)
     assert (peer.status.state, peer.status.reason) == ("blocked", "force_sensor")
-    peer.publish("elsewhere", PoseStamped(header=Header(frame_id="base")))
+    poses = peer.publisher(PoseStamped, "elsewhere")
+    # Again and again: a best-effort subscription loses what comes before it has discovered the publisher.
+    peer.node.create_timer(0.05, lambda: poses.publish(PoseStamped(header=Header(frame_id="base"))))
     peer.until(lambda: "its position is all zeros" in peer.status.message)
     assert peer.set("sensor_fault", "absurd", "ur5e_sim").successful
     peer.until(lambda: "has given an absurd value" in peer.status.message)
