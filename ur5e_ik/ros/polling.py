@@ -4,7 +4,7 @@ import importlib
 import time
 from typing import Any, NamedTuple
 
-from rclpy.callback_groups import CallbackGroup
+from rclpy.callback_groups import CallbackGroup, MutuallyExclusiveCallbackGroup
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.publisher import Publisher
@@ -55,6 +55,15 @@ class _NeverExecuted(CallbackGroup):
 
     def can_execute(self, entity: Any) -> bool:
         return False
+
+
+class GatedGroup(MutuallyExclusiveCallbackGroup):
+    """A callback group that the executor leaves alone until it `is_open`."""
+
+    is_open = False
+
+    def can_execute(self, entity: Any) -> bool:
+        return self.is_open and super().can_execute(entity)
 
 
 class PolledSubscription:

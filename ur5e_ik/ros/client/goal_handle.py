@@ -19,6 +19,7 @@ from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.client.waiting import ControllerRun, canceled_by_interrupt
 from ur5e_ik.ros.convert import to_matrix
 from ur5e_ik.ros.interfaces import DEEP_QUEUES, MOVE_ACTIONS
+from ur5e_ik.ros.polling import GatedGroup
 from ur5e_ik.ros.results import checked_result
 
 
@@ -126,7 +127,13 @@ class GoalChannel:
         self._remote = remote
         node = remote.connection.node
         action_types = {**MOVE_ACTIONS, "gripper": Gripper}
-        self._clients = {name: ActionClient(node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
+        gate = GatedGroup()  # rclpy shows a client to the spinning thread before it is whole
+        self._clients = {
+            name: ActionClient(node, kind, name, callback_group=gate, **DEEP_QUEUES)
+            for name, kind in action_types.items()
+        }
+        gate.is_open = True
+        remote.connection.spawn(lambda: None)  # so that the thread waits on them too
         self._handles: list[MoveHandle] = []
         self._last_ended_at = -math.inf
 

@@ -4,13 +4,12 @@ import math
 from typing import Any
 
 from rclpy.action import ActionClient
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.model.finger_linkage import linkage_of
 from ur5e_ik.ros.node.slow_requests import wake_executor
-from ur5e_ik.ros.polling import optional_interface
+from ur5e_ik.ros.polling import GatedGroup, optional_interface
 from ur5e_ik.settings import Settings
 
 OWN_ACTION_TYPE = "ur5e_ik/action/Gripper"
@@ -34,15 +33,6 @@ def joint_names(settings: Settings) -> list[str]:
 def width_topic(settings: Settings) -> str:
     """Where a gripper that serves our own action, and so has no joint, tells its width."""
     return f"{settings.gripper_action}/width"
-
-
-class _Gate(MutuallyExclusiveCallbackGroup):
-    """A callback group that the executor leaves alone until it `is_open`."""
-
-    is_open = False
-
-    def can_execute(self, entity: Any) -> bool:
-        return self.is_open and super().can_execute(entity)
 
 
 class GripperLink:
@@ -99,7 +89,7 @@ class GripperLink:
 
     def _new_client(self, action: Any) -> ActionClient:
         """rclpy shows a client to the executor before it is whole, and the executor waits on another thread."""
-        gate = _Gate()
+        gate = GatedGroup()
         client = ActionClient(self.node, action, self.name, callback_group=gate)
         gate.is_open = True
         wake_executor(self.node)
