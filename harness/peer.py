@@ -22,6 +22,8 @@ from support import DOWN, pose
 from ur5e_ik.action import Gripper, MoveC, MoveJ, MoveL, MoveSequence
 from ur5e_ik.msg import Status
 
+from ur5e_ik.ros.socket_buffers import large_receive_buffers
+
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ACTIONS = {MoveJ.Goal: (MoveJ, "move_j"), MoveL.Goal: (MoveL, "move_l"), MoveC.Goal: (MoveC, "move_c")}
 ACTIONS |= {MoveSequence.Goal: (MoveSequence, "move_sequence"), Gripper.Goal: (Gripper, "gripper")}
@@ -55,7 +57,8 @@ def megabytes(pid):
 class Peer:
     def __init__(self, folder):
         self.folder, self.namespace = folder, f"/test_{os.getpid()}_{next(_numbers)}"
-        self.node = rclpy.create_node("peer", namespace=self.namespace)
+        with large_receive_buffers():
+            self.node = rclpy.create_node("peer", namespace=self.namespace)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._processes, self._clients, self._publishers = [], {}, {}

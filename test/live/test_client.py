@@ -217,6 +217,33 @@ def test_a_move_whose_acceptance_is_lost_is_canceled(peer, monkeypatch):
         assert 0.0 < arm.joints[0] < 0.9
 
 
+def test_a_stop_cancels_the_move_of_another_thread_that_it_has_overtaken(peer, monkeypatch):
+    from rclpy.action import ActionClient
+    from rclpy.task import Future
+
+    send_goal = ActionClient.send_goal_async
+    delays = []
+
+    async def send_late(client, *arguments):
+        delays.append(Future())
+        await delays[0]
+        return await send_goal(client, *arguments)
+
+    peer.start()
+    monkeypatch.setattr(ActionClient, "send_goal_async", send_late)
+    with ur5e_ik.connect(peer.namespace, timeout=20) as arm, ThreadPoolExecutor() as threads:
+        move = threads.submit(arm.move_j, TURNED, speed=0.2)
+        peer.until(lambda: delays)
+        stop = threads.submit(arm.stop)
+        peer.wait(1.0)  # by when the controller has answered the stop
+        arm._connection.spawn(lambda: delays[0].set_result(None))
+        stop.result()
+        with pytest.raises(MoveError) as ending:
+            move.result()
+        assert ending.value.code in (Code.CANCELED, Code.STOPPED)
+        assert abs(arm.joints[0] - H[0]) < 0.2
+
+
 def test_a_client_keeps_nothing_of_the_answers_that_it_has_had(peer):
     calls = 30
     peer.process = peer.run("controller")

@@ -1,7 +1,9 @@
 """Goals and stops take effect in the order in which they were sent, however long each takes to read."""
 
+import os
 import signal
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from ur5e_ik.msg import MoveStep
 from ur5e_ik import Code
 
 LONG_SEQUENCE = MoveSequence.Goal(steps=[MoveStep(type="move_j", joints=H + 0.5)] * 1000)
+INODE_COLUMN = 9  # of /proc/net/udp
 
 
 @pytest.fixture
@@ -56,6 +59,26 @@ def test_a_stop_ends_the_goals_that_were_still_unread_and_not_the_next(peer, cli
     assert code_of(peer, sent[-1]) == Code.STOPPED
     assert code_of(peer, grips.send_goal_async(Gripper.Goal(width=0.02))) == Code.SUCCESS
     grips.destroy()
+
+
+def datagrams_dropped_for(process):
+    sockets = {path.readlink().name for path in Path(f"/proc/{process.pid}/fd").iterdir()}
+    rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    return sum(int(row[-1]) for row in rows if f"socket:[{row[INODE_COLUMN]}]" in sockets)
+
+
+def test_no_part_of_a_long_sequence_is_lost_while_the_node_is_held_up(peer, clients):
+    """A lost part would be sent again later, and the move would then start after the stop."""
+    sequences, _ = clients
+    peer.process.send_signal(signal.SIGSTOP)
+    os.waitpid(peer.process.pid, os.WUNTRACED)
+    dropped_before = datagrams_dropped_for(peer.process)
+    sent = sequences.send_goal_async(LONG_SEQUENCE)
+    stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
+    assert datagrams_dropped_for(peer.process) == dropped_before
+    peer.process.send_signal(signal.SIGCONT)
+    assert peer.resolve(stopped).success
+    assert code_of(peer, sent) == Code.STOPPED
 
 
 def test_a_long_sequence_does_not_take_over_from_a_move_that_came_after_it(peer, clients):

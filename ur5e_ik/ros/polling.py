@@ -4,6 +4,7 @@ import importlib
 import time
 from typing import Any, NamedTuple
 
+from rclpy.action import ActionClient
 from rclpy.callback_groups import CallbackGroup, MutuallyExclusiveCallbackGroup
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
@@ -57,13 +58,28 @@ class _NeverExecuted(CallbackGroup):
         return False
 
 
-class GatedGroup(MutuallyExclusiveCallbackGroup):
+class _GatedGroup(MutuallyExclusiveCallbackGroup):
     """A callback group that the executor leaves alone until it `is_open`."""
 
     is_open = False
 
     def can_execute(self, entity: Any) -> bool:
         return self.is_open and super().can_execute(entity)
+
+
+def wake_executor(node: Node) -> None:
+    """Have the node's executor, if it has one, look again at what it may run."""
+    if node.executor is not None:
+        node.executor.wake()
+
+
+def action_client(node: Node, action_type: Any, name: str, **options: Any) -> ActionClient:
+    """Create one while another thread spins the node. rclpy would show it to that thread before it is whole."""
+    gate = _GatedGroup()
+    client = ActionClient(node, action_type, name, callback_group=gate, **options)
+    gate.is_open = True
+    wake_executor(node)
+    return client
 
 
 class PolledSubscription:

@@ -19,6 +19,7 @@ from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.node.parameters import log_warnings
 from ur5e_ik.ros.polling import advertise, optional_interface
 from ur5e_ik.ros.process import ros_running
+from ur5e_ik.ros.socket_buffers import large_receive_buffers
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.scene.plausibility import warnings_about
 from ur5e_ik.scene.workcell import Workcell
@@ -232,7 +233,8 @@ def run(
     With `peg` there is physics too, and in place of those a peg on the flange and a plate with a hole.
     """
     with ros_running(ros_arguments) as interrupted:
-        node = Node("ur5e_sim")
+        with large_receive_buffers():
+            node = Node("ur5e_sim")
         settings = load_config(config, namespace=node.get_namespace()) if config else Settings()
         cell = Workcell.from_settings(settings.updated(model or {}, "the command line"))
         log_warnings(node, warnings_about(cell))

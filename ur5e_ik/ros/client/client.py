@@ -42,9 +42,7 @@ from ur5e_ik.ros.client.marker_feed import MarkerFeed
 from ur5e_ik.ros.client.remote_controller import STALE_SECONDS, RemoteController
 from ur5e_ik.ros.client.setpoint_channel import SetpointChannel
 from ur5e_ik.ros.convert import to_point, to_stamped, to_time
-from ur5e_ik.ros.interfaces import (
-    MOVE_ACTIONS,
-)
+from ur5e_ik.ros.interfaces import MOVE_ACTIONS
 from ur5e_ik.ros.observations import to_observation
 from ur5e_ik.ros.results import check_error_code
 from ur5e_ik.ros.step_messages import fill_message, frame_name
@@ -241,7 +239,10 @@ class Client(ArmVerbs):
         self._setpoints.send(Path(), hand)
 
     def stop(self) -> None:
+        in_transit = self._goals.in_transit()
         answer = self._trigger("stop")
+        for handle in in_transit:  # the stop may have overtaken them
+            handle.cancel()
         if not answer.success:
             raise Error(f"the controller did not stop: {answer.message or _NO_REASON}")
 

@@ -25,6 +25,7 @@ from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.ros.client.repeated_request import RepeatedRequest
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import checked_arguments, find_wheels
+from ur5e_ik.ros.socket_buffers import large_receive_buffers
 
 POLL_PERIOD = 0.002  # s, between two looks at something that is waited for
 FLUSH_TIME = Duration(seconds=0.5)  # for the last messages to be delivered before a connection closes
@@ -44,8 +45,9 @@ class Connection:
         self.timeout = timeout
         self._given_namespace = namespace
         self._callers_node = node
-        self._context = _new_context(node)
-        self.node = self._create_node()
+        with large_receive_buffers():
+            self._context = _new_context(node)
+            self.node = self._create_node()
         self._services: dict[str, ServiceClient] = {}
 
         self._executor = SingleThreadedExecutor(context=self._context)

@@ -19,7 +19,7 @@ from ur5e_ik.ros.client.remote_controller import RemoteController
 from ur5e_ik.ros.client.waiting import ControllerRun, canceled_by_interrupt
 from ur5e_ik.ros.convert import to_matrix
 from ur5e_ik.ros.interfaces import DEEP_QUEUES, MOVE_ACTIONS
-from ur5e_ik.ros.polling import GatedGroup
+from ur5e_ik.ros.polling import action_client
 from ur5e_ik.ros.results import checked_result
 
 
@@ -39,6 +39,7 @@ class MoveHandle:
         self._run = ControllerRun(remote)
         self._id = UUID(uuid=list(uuid.uuid4().bytes))
         self._accepted: Future | None = None
+        self._is_given_up = False  # since it was not accepted in time
         self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
         self.progress = 0.0
         self.time_remaining = math.inf
@@ -88,6 +89,9 @@ class MoveHandle:
     def _has_result(self) -> bool:
         return self._ended is not None and self._ended.done()
 
+    def _is_in_transit(self) -> bool:
+        return self._accepted is not None and not self._accepted.done() and not self._is_given_up
+
     def _send(self) -> None:
         """Send the goal, and wait until it is accepted."""
         with canceled_by_interrupt(self._cancel_and_wait):
@@ -95,6 +99,7 @@ class MoveHandle:
             try:
                 self._connection.until(self._accepted.done)
             except NoControllerError:
+                self._is_given_up = True
                 if self._remote.is_reporting():  # Only the answer may have been lost, and then the arm is moving.
                     self._request_cancel(self._connection)
                 raise
@@ -127,13 +132,7 @@ class GoalChannel:
         self._remote = remote
         node = remote.connection.node
         action_types = {**MOVE_ACTIONS, "gripper": Gripper}
-        gate = GatedGroup()  # rclpy shows a client to the spinning thread before it is whole
-        self._clients = {
-            name: ActionClient(node, kind, name, callback_group=gate, **DEEP_QUEUES)
-            for name, kind in action_types.items()
-        }
-        gate.is_open = True
-        remote.connection.spawn(lambda: None)  # so that the thread waits on them too
+        self._clients = {name: action_client(node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
         self._handles: list[MoveHandle] = []
         self._last_ended_at = -math.inf
 
@@ -150,6 +149,10 @@ class GoalChannel:
         """When a goal was last seen to have ended, in s on the monotonic clock."""
         self._forget_ended()
         return self._last_ended_at
+
+    def in_transit(self) -> list[MoveHandle]:
+        """The goals that other threads have sent, and that the controller may not have yet."""
+        return [handle for handle in self._handles if handle._is_in_transit()]
 
     def cancel_all(self) -> None:
         for handle in self._handles:

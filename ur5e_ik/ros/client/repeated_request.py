@@ -26,8 +26,15 @@ class RepeatedRequest:
         """The response, or None while there is none."""
         for response in self._responses:
             if response.done():
+                self._drop_others(response)
                 return response.result()
         if time.monotonic() - self._sent_at > _REPEAT_SECONDS and self._service.service_is_ready():
             self._sent_at = time.monotonic()
             self._responses.append(self._service.call_async(self._request))
         return None
+
+    def _drop_others(self, answered: Future) -> None:
+        """Or rclpy would keep each of them for ever."""
+        for response in self._responses:
+            self._service.remove_pending_request(response)
+        self._responses = [answered]

@@ -8,8 +8,7 @@ from rclpy.node import Node
 
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.model.finger_linkage import linkage_of
-from ur5e_ik.ros.node.slow_requests import wake_executor
-from ur5e_ik.ros.polling import GatedGroup, optional_interface
+from ur5e_ik.ros.polling import action_client, optional_interface
 from ur5e_ik.settings import Settings
 
 OWN_ACTION_TYPE = "ur5e_ik/action/Gripper"
@@ -68,7 +67,7 @@ class GripperLink:
             action = action_type(kind)
             if action is None:
                 raise MoveError(Code.GRIPPER_FAULT, f"the gripper needs {kind}, which is not installed")
-            self._clients[kind] = action, self._new_client(action)
+            self._clients[kind] = action, action_client(self.node, action, self.name)
         return self._clients[kind]
 
     def absence(self) -> MoveError:
@@ -86,14 +85,6 @@ class GripperLink:
             goal.command.position = [position]
             goal.command.effort = [force]
         return goal
-
-    def _new_client(self, action: Any) -> ActionClient:
-        """rclpy shows a client to the executor before it is whole, and the executor waits on another thread."""
-        gate = GatedGroup()
-        client = ActionClient(self.node, action, self.name, callback_group=gate)
-        gate.is_open = True
-        wake_executor(self.node)
-        return client
 
     def _look_up(self) -> str | None:
         # By its feedback topic, since rclpy's `get_action_names_and_types` leaks memory at each call.

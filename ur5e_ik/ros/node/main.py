@@ -23,6 +23,7 @@ from ur5e_ik.ros.node.scheduling import UnpinnedPlanner, schedule
 from ur5e_ik.ros.node.tick_timer import TickTimer
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import ros_running
+from ur5e_ik.ros.socket_buffers import large_receive_buffers
 from ur5e_ik.scene.plausibility import warnings_about
 from ur5e_ik.scene.unguarded import unguarded_warnings
 from ur5e_ik.scene.workcell import Workcell
@@ -38,9 +39,10 @@ _SPARE_SECONDS = 5.0  # beyond the longest stop, for a robot that will never con
 def run(ros_arguments: list[str], companion: Callable[[str], contextlib.AbstractContextManager]) -> None:
     """Run the node. `companion`, such as the viewer, is given its namespace, and lasts as long as it does."""
     with ros_running(ros_arguments) as interrupted:
-        node = NodeWithReasons(
-            "ur5e_ik", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True
-        )
+        with large_receive_buffers():
+            node = NodeWithReasons(
+                "ur5e_ik", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True
+            )
         settings = _with_description(node, read_settings(node, ros_arguments), interrupted)
         if interrupted.is_set():
             return

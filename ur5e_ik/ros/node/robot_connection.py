@@ -15,7 +15,7 @@ from ur5e_ik.ros.node.outputs import OUTPUT_TOPICS
 from ur5e_ik.ros.node.wrench_input import WrenchInput
 from ur5e_ik.scene.workcell import Workcell
 
-# DDS finds each topic by itself, and repeats a lost announcement after 3 s. So a first report can be that late.
+# Fast DDS repeats a node's lost announcement after 3 s, and a topic's after 1 s. So a first report can be that late.
 _DISCOVERY_SECONDS = 5.0
 
 

@@ -14,6 +14,8 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future as RosFuture
 
+from ur5e_ik.ros.polling import wake_executor
+
 _GIL_SWITCH_INTERVAL = 0.0005  # s; by default, a thread that wakes may wait 5 ms for its turn
 
 
@@ -76,12 +78,6 @@ class SlowGroup(MutuallyExclusiveCallbackGroup):
 
     def can_execute(self, entity: Any) -> bool:
         return not self.thread.is_busy() and super().can_execute(entity)
-
-
-def wake_executor(node: Node) -> None:
-    """Have the node's executor, if it has one, look again at what it may run."""
-    if node.executor is not None:
-        node.executor.wake()
 
 
 def awaitable(node: Node) -> RosFuture:
