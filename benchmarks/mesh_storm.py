@@ -53,9 +53,7 @@ def least_distance(real, storm):
         (as_mesh(specks(screen.corners[:, 0])), np.eye(4), CLOUD_RADIUS),
     ]
     names = storm.controller.robot.joint_names
-    commands = np.array([tick.command for tick in storm.history])
-    commands = commands[np.r_[True, np.diff(commands, axis=0).any(axis=1)]]
-    rows = np.vstack([commands, (commands[1:] + commands[:-1]) / 2])
+    rows = np.vstack(storm.distinct_commands())
     least = NEAR
     for (link, geometry, _), poses in zip(real.parts, real.poses(dict(zip(names, rows.T, strict=True))), strict=True):
         for pose in poses if real.depth(link, names) else ():

@@ -18,10 +18,8 @@ def least_gaps(storm):
     surfaces = KDTree(np.vstack([points_on(bin_.corners, SPACING), _points_around(post)]))
     trees = [(surfaces, 0.0), (KDTree(screen.corners[:, 0]), screen.radius)]
     world = World(storm.calm)
-    rows = np.array([tick.command for tick in storm.history])
-    rows = rows[np.r_[True, np.diff(rows, axis=0).any(axis=1)]]
     gaps = []
-    for postures in (rows, (rows[1:] + rows[:-1]) / 2):
+    for postures in storm.distinct_commands():
         frames = world.arm.frames(postures)
         gaps.append(
             min(gap(world, frames, tree) - radius for tree, radius in trees for gap in (_capsules_gap, _cartons_gap))

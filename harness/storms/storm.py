@@ -131,6 +131,12 @@ class Storm:
                 for ingredient in self._ingredients:
                     ingredient.see_status(status)
 
+    def distinct_commands(self):
+        """The commands so far as rows, without those that repeat the last, and the postures half way between them."""
+        rows = np.array([tick.command for tick in self.history])
+        rows = rows[np.r_[True, np.diff(rows, axis=0).any(axis=1)]]
+        return rows, (rows[1:] + rows[:-1]) / 2
+
     def until(self, condition, seconds):
         for _ in range(seconds * self.rate):
             self.tick()
