@@ -232,15 +232,13 @@ def test_a_stop_cancels_the_move_of_another_thread_that_it_has_overtaken(peer, m
     peer.start()
     monkeypatch.setattr(ActionClient, "send_goal_async", send_late)
     with ur5e_ik.connect(peer.namespace, timeout=20) as arm, ThreadPoolExecutor() as threads:
-        move = threads.submit(arm.move_j, TURNED, speed=0.2)
+        move = threads.submit(arm.move_j, TURNED, speed=0.02)
         peer.until(lambda: delays)
-        stop = threads.submit(arm.stop)
-        peer.wait(1.0)  # by when the controller has answered the stop
+        arm.stop()
         arm._connection.spawn(lambda: delays[0].set_result(None))
-        stop.result()
         with pytest.raises(MoveError) as ending:
             move.result()
-        assert ending.value.code in (Code.CANCELED, Code.STOPPED)
+        assert ending.value.code == Code.CANCELED
         assert abs(arm.joints[0] - H[0]) < 0.2
 
 

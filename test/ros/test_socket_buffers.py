@@ -13,6 +13,7 @@ def test_only_new_udp_sockets_grow_and_they_stay_blocking():
         try:
             with large_receive_buffers():
                 datagrams = socket.socket(type=socket.SOCK_DGRAM)
+                datagrams.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 50_000)  # whatever the computer's default
                 stream = socket.socket(type=socket.SOCK_STREAM)
                 sizes = [buffer_of(each) for each in (older, datagrams, stream)]
                 socket.setdefaulttimeout(1.0)

@@ -2,10 +2,12 @@
 
 By default Linux keeps 208 KiB for a socket, and drops the rest. That is less than a long sequence, or than what a node
 says of itself when it is discovered. Fast DDS sends a lost part again only after 1 to 3 s, so a later message overtakes
-it. A profile cannot help, since ROS adds a transport of its own where discovery is kept to this computer.
+it. Fast DDS's XML profile cannot set the size, since ROS adds a transport of its own if discovery is kept to this
+computer.
 """
 
 import contextlib
+import glob
 import os
 import socket
 from collections.abc import Iterator
@@ -30,9 +32,9 @@ def large_receive_buffers() -> Iterator[None]:
 def _open_sockets() -> set[tuple[int, str]]:
     """The descriptor and the kernel's name of each of this process's sockets."""
     sockets = set()
-    for descriptor in os.listdir("/proc/self/fd"):
-        with contextlib.suppress(FileNotFoundError):  # it has been closed meanwhile
-            name = os.readlink(f"/proc/self/fd/{descriptor}")
+    for path in glob.glob("/proc/self/fd/*"):
+        with contextlib.suppress(OSError):  # it has been closed meanwhile
+            name = os.readlink(path)
             if name.startswith("socket:"):
-                sockets.add((int(descriptor), name))
+                sockets.add((int(os.path.basename(path)), name))
     return sockets

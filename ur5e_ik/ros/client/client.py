@@ -239,10 +239,8 @@ class Client(ArmVerbs):
         self._setpoints.send(Path(), hand)
 
     def stop(self) -> None:
-        in_transit = self._goals.in_transit()
+        self._goals.withdraw_unaccepted()  # those of other threads, which the stop may overtake
         answer = self._trigger("stop")
-        for handle in in_transit:  # the stop may have overtaken them
-            handle.cancel()
         if not answer.success:
             raise Error(f"the controller did not stop: {answer.message or _NO_REASON}")
 

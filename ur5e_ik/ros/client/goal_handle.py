@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import threading
 import time
 import uuid
 from typing import Any
@@ -39,7 +40,7 @@ class MoveHandle:
         self._run = ControllerRun(remote)
         self._id = UUID(uuid=list(uuid.uuid4().bytes))
         self._accepted: Future | None = None
-        self._is_given_up = False  # since it was not accepted in time
+        self._is_withdrawn = False  # so it is canceled if it is still accepted
         self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
         self.progress = 0.0
         self.time_remaining = math.inf
@@ -89,9 +90,6 @@ class MoveHandle:
     def _has_result(self) -> bool:
         return self._ended is not None and self._ended.done()
 
-    def _is_in_transit(self) -> bool:
-        return self._accepted is not None and not self._accepted.done() and not self._is_given_up
-
     def _send(self) -> None:
         """Send the goal, and wait until it is accepted."""
         with canceled_by_interrupt(self._cancel_and_wait):
@@ -99,7 +97,7 @@ class MoveHandle:
             try:
                 self._connection.until(self._accepted.done)
             except NoControllerError:
-                self._is_given_up = True
+                self._is_withdrawn = True
                 if self._remote.is_reporting():  # Only the answer may have been lost, and then the arm is moving.
                     self._request_cancel(self._connection)
                 raise
@@ -109,6 +107,8 @@ class MoveHandle:
         """On the spinning thread: rclpy's action client has no lock, and drops a reply that overtakes its request."""
         handle = await self._client.send_goal_async(self._goal, self._on_feedback, self._id)
         if handle.accepted:
+            if self._is_withdrawn:
+                handle.cancel_goal_async()
             self._ended = handle.get_result_async()
         else:
             self._ended = Future()
@@ -121,6 +121,7 @@ class MoveHandle:
             self.step = getattr(message.feedback, "step", 0)
 
     def _cancel_and_wait(self) -> None:
+        self._is_withdrawn = True
         self.cancel()
         self._connection.until(lambda: self._ended is None or self.done())
 
@@ -134,6 +135,7 @@ class GoalChannel:
         action_types = {**MOVE_ACTIONS, "gripper": Gripper}
         self._clients = {name: action_client(node, kind, name, **DEEP_QUEUES) for name, kind in action_types.items()}
         self._handles: list[MoveHandle] = []
+        self._lock = threading.Lock()  # for that list
         self._last_ended_at = -math.inf
 
     def send(self, action: str, goal: Any) -> MoveHandle:
@@ -141,7 +143,8 @@ class GoalChannel:
         self._remote.connection.until(self._clients[action].server_is_ready)
         self._forget_ended()
         handle = MoveHandle(self._remote, self._clients[action], action, goal)
-        self._handles.append(handle)
+        with self._lock:
+            self._handles.append(handle)
         handle._send()  # private, since the other methods of a handle are for users
         return handle
 
@@ -150,9 +153,11 @@ class GoalChannel:
         self._forget_ended()
         return self._last_ended_at
 
-    def in_transit(self) -> list[MoveHandle]:
-        """The goals that other threads have sent, and that the controller may not have yet."""
-        return [handle for handle in self._handles if handle._is_in_transit()]
+    def withdraw_unaccepted(self) -> None:
+        """Have each goal that is still on its way canceled once it is accepted. It never waits."""
+        with self._lock:
+            for handle in self._handles:
+                handle._is_withdrawn = True
 
     def cancel_all(self) -> None:
         for handle in self._handles:
@@ -160,10 +165,11 @@ class GoalChannel:
                 handle.cancel()
 
     def _forget_ended(self) -> None:
-        running = [handle for handle in self._handles if not handle._has_result()]
-        if len(running) < len(self._handles):
-            self._handles = running
-            self._last_ended_at = time.monotonic()
+        with self._lock:
+            running = [handle for handle in self._handles if not handle._has_result()]
+            if len(running) < len(self._handles):
+                self._handles = running
+                self._last_ended_at = time.monotonic()
 
 
 class LiveMoveResult(MoveResult):
