@@ -245,6 +245,18 @@ def test_a_single_absurd_state_changes_nothing(rig, error):
     assert np.array_equal(rig.hardware, undisturbed.hardware)
 
 
+@pytest.mark.parametrize("error", [-20.0, 1e5])
+def test_states_that_jump_far_past_the_limits_are_never_believed(rig, error):
+    rig.tick(10)
+    rig.error = error
+    rig.tick(50)
+    assert "far past its limits" in rig.status().message
+    rig.error = 0.0
+    rig.tick(20)
+    assert np.array(rig.hardware) == pytest.approx(np.tile(START, (len(rig.hardware), 1)))
+    assert rig.move(MoveJ(START + WRIST))[0] == Code.SUCCESS
+
+
 def test_a_robot_that_stops_short_fails_the_move(rig):
     rig.tick(10)
     rig.driver.blocked = True

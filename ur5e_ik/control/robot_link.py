@@ -17,7 +17,6 @@ import numpy as np
 
 from ur5e_ik.control.governors import Governors
 from ur5e_ik.control.outputs.stream_player import HOLD_TOLERANCE
-from ur5e_ik.ik.angle_wrap import unbounded_joints
 from ur5e_ik.safety.robot_monitor import RobotMonitor, RobotState
 from ur5e_ik.scene.workcell import Workcell
 
@@ -182,5 +181,4 @@ class RobotLink:
 
 def monitor_for(cell: Workcell, *, has_driver: bool) -> RobotMonitor:
     """A monitor of this workcell's robot. Without a driver, its joints come from a user's own loop."""
-    is_unbounded = unbounded_joints(cell.multibody)
-    return RobotMonitor(cell.settings, cell.limits, cell.robot.joint_names, is_unbounded, HOLD_TOLERANCE, has_driver)
+    return RobotMonitor(cell.settings, cell.limits, cell.multibody, HOLD_TOLERANCE, has_driver)

@@ -1,10 +1,12 @@
 """Judges what a robot reports: whether it can be commanded, whether it follows, and whether it stands still."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ur5e_ik.ik.angle_wrap import turns_toward
+from ur5e_ik.ik.angle_wrap import turns_toward, unbounded_joints
+from ur5e_ik.model.multibody import Multibody
 from ur5e_ik.safety import safety_modes
 from ur5e_ik.safety.limits import Limits
 from ur5e_ik.safety.recent_joints import RecentJoints, largest_difference
@@ -15,6 +17,7 @@ _STILL_SECONDS = 0.06
 _STILL_RANGE = 5e-4  # rad within which each joint of a still robot stays for that long
 _PLAUSIBLE_JUMP = 0.05  # rad, beyond what twice the speed limit explains
 _MAX_JOINT_VALUE = 1e6
+_MAX_JUMP_PAST_LIMITS = math.tau  # rad; a URDF's limits may be narrower than the robot's own
 _CONFIRMATIONS = 2  # states in a row, so that one bad state stops nothing
 # Nobody clears a protective stop on the pendant and presses play within this time.
 _MAX_UNEXPLAINED_PAUSE = 2.0  # s
@@ -46,8 +49,7 @@ class RobotMonitor:
         self,
         settings: Settings,
         limits: Limits,
-        names: list[str],
-        is_unbounded: np.ndarray,
+        multibody: Multibody,
         hold_tolerance: float,
         has_driver: bool,
     ) -> None:
@@ -62,9 +64,13 @@ class RobotMonitor:
         self.following_error = 0.0
         self.safety_mode: int | None = None
         self._settings = settings
+        names = multibody.names
         self._names = names
-        self._is_unbounded = is_unbounded
-        self._has_unbounded = bool(is_unbounded.any())
+        self._is_unbounded = unbounded_joints(multibody)
+        self._has_unbounded = bool(self._is_unbounded.any())
+        self._lowest = np.subtract(multibody.lower, _MAX_JUMP_PAST_LIMITS)  # to which a joint can be believed to jump
+        self._highest = np.add(multibody.upper, _MAX_JUMP_PAST_LIMITS)
+        self._impossible_jump: str | None = None  # in words, if the last state was one
         self._reported_velocities: np.ndarray | None = None
         self._seconds_between_states = limits.period  # of the last two plausible ones
         self._unconfirmed_jump: np.ndarray | None = None
@@ -105,6 +111,7 @@ class RobotMonitor:
             joints = joints + turns_toward(joints, self.joints, self._is_unbounded)
         if joints is not None and self._is_plausible(joints, interval):
             self.joints = joints
+            self._impossible_jump = None
             self._reported_velocities = report.velocities
             self._seconds_between_states = self._silence
             self._silence = 0.0
@@ -193,6 +200,8 @@ class RobotMonitor:
         what = ", ".join(report.missing_joints) or "the arm's joints"
         if self.joints is None:
             return f"waiting for {what} on {settings.joint_states_topic}"
+        if self._silence > settings.feedback_timeout and self._impossible_jump is not None:
+            return self._impossible_jump
         if self._silence > settings.feedback_timeout and not self._has_driver:
             return "step() has been given no plausible joints within feedback_timeout; reset() to go on without them"
         if self._silence > settings.feedback_timeout or report.missing_joints:
@@ -207,7 +216,7 @@ class RobotMonitor:
         return report.controller_problem
 
     def _is_plausible(self, joints: np.ndarray, interval: float) -> bool:
-        """A jump counts only once the next state confirms it."""
+        """A jump counts only once the next state confirms it, and never if it leads far past a joint's limits."""
         if self.joints is not None and largest_difference(joints, self.joints) <= _PLAUSIBLE_JUMP:
             self._unconfirmed_jump = None
             return True
@@ -216,6 +225,14 @@ class RobotMonitor:
         # However long the reports were missing, a large change still needs confirming.
         seconds = max(min(self._silence, 2.0 * self.limits.period), interval)
         reach = _PLAUSIBLE_JUMP + 2.0 * self.limits.speed * seconds
+        if self.joints is not None:
+            is_impossible = (np.abs(joints - self.joints) > reach) & (
+                (joints < self._lowest) | (joints > self._highest)
+            )
+            if is_impossible.any():
+                joint = int(is_impossible.argmax())
+                self._impossible_jump = _jumped_past_limits(self._names[joint], joints[joint], self._has_driver)
+                return False
         known = [q for q in (self.joints, self._unconfirmed_jump) if q is not None]
         is_plausible = any((np.abs(joints - q) <= reach).all() for q in known)
         self._unconfirmed_jump = None if is_plausible else joints
@@ -243,6 +260,11 @@ class RobotMonitor:
 def _is_in_range(joints: np.ndarray) -> bool:
     """False for an absurd value, and for NaN."""
     return bool(np.abs(joints).max() < _MAX_JOINT_VALUE)
+
+
+def _jumped_past_limits(joint: str, position: float, has_driver: bool) -> str:
+    remedy = "restart the node" if has_driver else "reset() to there"
+    return f"{joint} has jumped to {position:.4g}, far past its limits, which is not believed; if it is true, {remedy}"
 
 
 def not_following(settings: Settings, joint: str, error: float) -> str:
