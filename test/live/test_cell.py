@@ -99,6 +99,7 @@ def test_a_sequence_changes_the_nodes_parameters_and_is_paused_and_resumed(peer)
         assert failure.value.code == Code.IO_FAULT
 
     assert peer.move(MoveL.Goal(pose=stamped((0, 0, 0.15), frame="jig"))).duration > 0.2
+    peer.catch_up()
     assert peer.tool[:3, 3] == pytest.approx([0.45, 0.1, 0.45])
     refused = peer.move(MoveSequence.Goal(steps=[MoveStep(type="set_output", pin=40, name="glue on")]))
     assert refused.message.startswith("step 0 (glue on): pin is 40")

@@ -225,7 +225,7 @@ def test_a_stop_cancels_the_move_of_another_thread_that_it_has_overtaken(peer, m
     delays = []
 
     async def send_late(client, *arguments):
-        delays.append(Future())
+        delays.append(Future(executor=arm._connection.node.executor))
         await delays[0]
         return await send_goal(client, *arguments)
 

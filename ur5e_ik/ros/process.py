@@ -23,8 +23,11 @@ def find_wheels() -> None:
         os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
 
 
-def _use_our_dds_profile() -> None:
-    """Have Fast DDS load config/fastdds.xml, which makes discovery quicker, unless the user has a profile."""
+def use_our_dds_profile() -> None:
+    """Have Fast DDS load config/fastdds.xml, which makes discovery quicker, and use only UDP.
+
+    It does nothing if the user has a profile.
+    """
     names = ("FASTRTPS", "FASTDDS")
     if any(
         f"{name}_DEFAULT_PROFILES_FILE" in os.environ or os.path.exists(f"DEFAULT_{name}_PROFILES.xml")
@@ -35,6 +38,9 @@ def _use_our_dds_profile() -> None:
     prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
     name = "FASTDDS" if any(os.path.isdir(f"{prefix}/share/fastdds") for prefix in prefixes) else "FASTRTPS"
     os.environ[f"{name}_DEFAULT_PROFILES_FILE"] = str(SHIPPED / "config" / "fastdds.xml")
+    # Opening a newly found node's shared-memory port can hold up all of a process's messages for a third of a second.
+    # In the profile, this would double the transport that ROS adds if discovery is kept to one computer.
+    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
 
 
 @contextlib.contextmanager
@@ -56,7 +62,7 @@ def ros_running(ros_arguments: list[str]) -> Iterator[threading.Event]:
     """
     interrupted = stop_event()
     find_wheels()
-    _use_our_dds_profile()
+    use_our_dds_profile()
     escape_log_lines()
     with checked_arguments(ros_arguments) as arguments:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
