@@ -165,6 +165,8 @@ class Storm:
         controller.reconfigure(self.calm)
         controller.stop()
         self.until(self._is_ready, 10)
+        if self.was_pushed and controller.status.reason == Reason.BAD_INPUT:  # for a while, it comes before the others
+            self.until(lambda: controller.status.reason != Reason.BAD_INPUT, 10)
         if self.was_pushed and controller.status.reason in (Reason.KEEP_OUT, Reason.JOINT_LIMIT):
             self.robot.guide_to(
                 self.home, GUIDING_SECONDS * self.rate
