@@ -1,9 +1,9 @@
 """Gives DDS's UDP sockets room for a burst.
 
 By default Linux keeps 208 KiB for a socket, and drops the rest. That is less than a long sequence, or than what a node
-says of itself when it is discovered. Fast DDS sends a lost part again only after 1 to 3 s, so a later message overtakes
-it. Fast DDS's XML profile cannot set the size, since ROS adds a transport of its own if discovery is kept to this
-computer.
+says of itself when it is discovered. Fast DDS may take 3 s to send a lost part again, and a later message then
+overtakes it. Fast DDS's XML profile cannot set the size, since ROS adds a transport of its own if discovery is kept to
+this computer.
 """
 
 import contextlib

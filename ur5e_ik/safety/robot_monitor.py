@@ -68,9 +68,9 @@ class RobotMonitor:
         self._names = names
         self._is_unbounded = unbounded_joints(multibody)
         self._has_unbounded = bool(self._is_unbounded.any())
-        self._lowest = np.subtract(multibody.lower, _MAX_JUMP_PAST_LIMITS)  # to which a joint can be believed to jump
-        self._highest = np.add(multibody.upper, _MAX_JUMP_PAST_LIMITS)
-        self._impossible_jump: str | None = None  # in words, if the last state was one
+        self._lowest_believable = np.subtract(multibody.lower, _MAX_JUMP_PAST_LIMITS)  # after a jump
+        self._highest_believable = np.add(multibody.upper, _MAX_JUMP_PAST_LIMITS)
+        self._impossible_jump: str | None = None  # in words, if one has come since the last plausible state
         self._reported_velocities: np.ndarray | None = None
         self._seconds_between_states = limits.period  # of the last two plausible ones
         self._unconfirmed_jump: np.ndarray | None = None
@@ -226,9 +226,9 @@ class RobotMonitor:
         seconds = max(min(self._silence, 2.0 * self.limits.period), interval)
         reach = _PLAUSIBLE_JUMP + 2.0 * self.limits.speed * seconds
         if self.joints is not None:
-            is_impossible = (np.abs(joints - self.joints) > reach) & (
-                (joints < self._lowest) | (joints > self._highest)
-            )
+            has_jumped = np.abs(joints - self.joints) > reach
+            is_far_past_limits = (joints < self._lowest_believable) | (joints > self._highest_believable)
+            is_impossible = has_jumped & is_far_past_limits
             if is_impossible.any():
                 joint = int(is_impossible.argmax())
                 self._impossible_jump = _jumped_past_limits(self._names[joint], joints[joint], self._has_driver)

@@ -40,7 +40,7 @@ class MoveHandle:
         self._run = ControllerRun(remote)
         self._id = UUID(uuid=list(uuid.uuid4().bytes))
         self._accepted: Future | None = None
-        self._is_withdrawn = False  # so it is canceled if it is still accepted
+        self._is_withdrawn = False  # if so, it is canceled as soon as its acceptance comes
         self._ended: Future | None = None  # of the action's response, which is None if the goal was rejected
         self.progress = 0.0
         self.time_remaining = math.inf

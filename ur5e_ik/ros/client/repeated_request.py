@@ -34,7 +34,7 @@ class RepeatedRequest:
         return None
 
     def _drop_others(self, answered: Future) -> None:
-        """Or rclpy would keep each of them for ever."""
+        """Give up on the requests that were not answered, which rclpy would keep for ever."""
         for response in self._responses:
             self._service.remove_pending_request(response)
         self._responses = [answered]
