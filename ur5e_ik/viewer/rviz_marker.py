@@ -15,6 +15,7 @@ from ur5e_ik.model.urdf import Description
 from ur5e_ik.ros.interfaces import LATCHED
 from ur5e_ik.ros.polling import PolledSubscription, advertise
 from ur5e_ik.ros.process import ros_running
+from ur5e_ik.ros.socket_buffers import large_receive_buffers
 from ur5e_ik.viewer.blocked_log import BlockedLog
 
 try:
@@ -31,7 +32,8 @@ _DRAG_TIMEOUT = 10.0  # s without feedback, after which a drag counts as over: R
 def run(ros_arguments: list[str]) -> None:
     """Serve the marker until the process is told to stop."""
     with ros_running(ros_arguments) as interrupted:
-        node = Node("ur5e_ik_handle")
+        with large_receive_buffers():
+            node = Node("ur5e_ik_handle")
         Handles(node)  # the node's callbacks keep both alive
         BlockedLog(node)
         while not interrupted.is_set():
