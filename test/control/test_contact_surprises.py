@@ -148,6 +148,23 @@ def test_a_tool_that_the_limit_holds_back_is_not_let_in_by_a_new_zero_or_by_lift
     assert rig.run(0.4).max() < 30
 
 
+def test_the_force_limit_does_not_refuse_a_harder_stop_for_a_new_keep_out():
+    def travel(has_plane):
+        """How far the tool goes on down, from when it meets too high a force."""
+        arm = sensing(max_tool_force=30)
+        for _ in range(12):
+            arm.set_twist([0, 0, -0.5, 0, 0, 0])
+            arm.step(wrench=NOTHING)
+        push = [0, 0, 200, 0, 0, 0]
+        start = arm.step(wrench=push).tool_pose[2, 3]
+        assert arm.status.reason == "force_limit"
+        if has_plane:
+            arm.configure({"keep_out_planes": {"table": [0, 0, -1, start - 0.001]}})
+        return start - min(arm.step(wrench=push).tool_pose[2, 3] for _ in range(15))
+
+    assert 0.0 < travel(has_plane=True) < 0.8 * travel(has_plane=False)
+
+
 def test_what_would_make_the_wrench_jump_cannot_change_under_compliance():
     arm = Controller(tools=TOOLS, tool="light")
     arm.set_compliance(stiffness=NOTHING)

@@ -148,6 +148,22 @@ def test_a_rod_that_appears_within_the_moving_forearm_has_the_arm_brake_hard(ben
     assert abs(accelerations).max(axis=1) == pytest.approx(5.0, abs=0.01)
 
 
+def test_a_new_stop_goes_no_further_against_too_high_a_force_than_the_old_one(bench):
+    b = bench()
+    for _ in range(15):
+        b.controller.set_twist([0, 0, -0.3, 0, 0, 0])
+        b.tick()
+    governor = b.controller._governor
+    stop = governor.stop_rows()
+    step = governor.velocity / b.settings.rate
+    later_stop = np.vstack([b.q, stop]) + step
+    governor.forbid_pressing([0, 0, 1])
+    assert not governor.replace_stop(later_stop)
+    assert governor.replace_stop(stop)
+    governor.forbid_pressing([0, 0, 0])
+    assert governor.replace_stop(later_stop)
+
+
 def test_a_held_object_is_guarded_until_it_is_let_go(bench):
     b = bench(keep_out_boxes=BLOCK)
     b.set(held_objects={"can": [0, 0, 0.1, 0, 0, 0.2, 0.03]})

@@ -66,7 +66,9 @@ cdef class Governor(Workspace):
     cdef void _issue_from_backup(self) noexcept
     cdef void _keep_as_backup(self, int length) noexcept
     cdef void _issue(self, double* q) noexcept
+    cdef bint _verify(self, int length, double allowed_pressing) noexcept
     cdef bint _within_joint_rates(self, int length) noexcept
     cdef double _tool_travel(self, DistanceQuery start, DistanceQuery end) noexcept
     cdef double _pressing(self, double* tip) noexcept
+    cdef double _pressing_of_backup(self) noexcept
     cdef void _slow_backup(self, double rate) noexcept

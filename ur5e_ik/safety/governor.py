@@ -66,7 +66,7 @@ INSIDE = cython.declare(cython.double, 1.0 - 1e-6)
 TOOL_SCALING_ROUNDS = cython.declare(cython.int, 4)
 INSIDE_TOOL_LIMIT = cython.declare(cython.double, 0.999)
 
-MAX_PRESSING = cython.declare(cython.double, 1e-6)  # m toward too high a force that count as rounding
+PRESSING_ROUNDING = cython.declare(cython.double, 1e-6)  # m against too high a force that count as none
 
 # A candidate has room for this many of the longest straight stops, and some more rows.
 STOPS_OF_ROOM = 4
@@ -289,8 +289,12 @@ class Governor(Workspace):
         """Whether the first `length` rows of `candidate` meet every condition in the module's docstring.
 
         If a constraint is at fault, `violation` and `violation_row` are the deepest point of the first thing in the
-        way. Every comparison is written so that NaN fails.
+        way.
         """
+        return self._verify(length, 0.0)
+
+    def _verify(self, length: cython.int, allowed_pressing: cython.double) -> cython.bint:
+        """As `verify`, but the tool may go this far against too high a force, in m. NaN fails every comparison."""
         self.violation.constraint = no_constraint()
         self.violation.depth = 0.0
         if length < 1 or not self._within_joint_rates(length):
@@ -311,7 +315,7 @@ class Governor(Workspace):
                 return False
             if not self._tool_travel(before, self.query) <= self.max_tool_step:
                 return False
-            if not self._pressing(self.query.tip) <= MAX_PRESSING:
+            if not self._pressing(self.query.tip) <= allowed_pressing + PRESSING_ROUNDING:
                 return False
             if self.step_check.tunnels(before, self.query):
                 self.violation = self.step_check.cut
@@ -399,16 +403,27 @@ class Governor(Workspace):
     # Changing the backup, when the world changes or the robot has played ahead
 
     def replace_stop(self, rows: ArrayLike) -> bool:
-        """Take these commands as the backup, if they are verified. Returns whether they were."""
+        """Take these commands as the backup, if they are verified. Returns whether they were.
+
+        They may press against too high a force as far as the backup would have, so that a harder stop is not refused.
+        """
         stop = as_rows(rows, self.nq, "rows")
         length: cython.int = len(stop)
         if length > self.capacity:
             return False
         copy(data(stop), self.candidate, self.nq * length)
-        if not self.verify(length):
+        if not self._verify(length, self._pressing_of_backup()):
             return False
         self._keep_as_backup(length)
         return True
+
+    def _pressing_of_backup(self) -> cython.double:
+        """How far the rest of the backup takes the tool against `force_direction`, in m."""
+        furthest = 0.0
+        for row in range(self.backup_next, self.backup_length):
+            self.query.set_configuration(self.backup + self.nq * row)
+            furthest = max(furthest, self._pressing(self.query.tip))
+        return furthest
 
     def issue_previewed(self, rows: ArrayLike) -> None:
         """Issue the first of these verified rows, which the robot has played. The others become the backup."""
