@@ -1,7 +1,4 @@
-"""Lists the public names of the installed package, and finds those that a release had and it has lost.
-
-A list maps subjects to words, and is stored as `subject: word word` lines under `[section]` headings. The words of a
-subject that ends in `()` are its arguments in order, with `=` after an optional one and `*` before the keyword-only.
+"""Lists the public names of the installed package, in the notation of name_lists.py.
 
 As a script it prints the list for a new release, with only the Python members that the manual names. That needs
 every extra. docs/api.md has the rule for what is public.
@@ -21,6 +18,7 @@ from collections import defaultdict
 from pathlib import Path
 from unittest import mock
 
+import name_lists
 import numpy as np
 import rclpy
 import yaml
@@ -373,46 +371,9 @@ def _is_simulator(label):
 
 
 def _labels_of_releases():
-    graphs = [read(path)["graph"] for path in ROOT.glob("test/released/*/names.txt")]
+    graphs = [name_lists.read(path)["graph"] for path in ROOT.glob("test/released/*/names.txt")]
     listed = {label for graph in graphs for labels in graph.values() for label in labels}
     return [label for label in NODES if label in listed]
-
-
-def read(path):
-    """A stored list, by section."""
-    sections = {}
-    for line in path.read_text().splitlines():
-        if line.startswith("["):
-            section = sections.setdefault(line.strip("[]"), {})
-        elif line and not line.startswith("#"):
-            subject, _, words = line.partition(":")
-            section[subject] = words.split()
-    return sections
-
-
-def lost(released, today):
-    """A line for each thing in the released section that would not work with today's."""
-    losses = []
-    for subject, words in released.items():
-        if subject not in today:
-            losses.append(subject)
-        elif subject.endswith("()"):
-            losses += [f"{subject}: {word}" for word in _lost_arguments(words, today[subject])]
-        else:
-            losses += [f"{subject}: {word}" for word in words if word not in today[subject]]
-    return losses
-
-
-def _lost_arguments(released, today):
-    """Those that are gone, have moved, or are now required."""
-    positional = released[: released.index("*")] if "*" in released else released
-    positions_today = today[: today.index("*")] if "*" in today else today
-    for place, word in enumerate(released):
-        rivals = positions_today[place : place + 1] if place < len(positional) else today
-        if word != "*" and word not in rivals and f"{word}=" not in rivals:
-            yield word
-    known = {word.rstrip("=") for word in released} | {"*", "..."}
-    yield from (f"now needs {word}" for word in today if not word.endswith("=") and word not in known)
 
 
 def documented(section):
@@ -460,7 +421,7 @@ def main():
         nodes.wait(DISCOVERY_SECONDS)
         sections["graph"] = without_private_interfaces(nodes.graph())
     rclpy.shutdown()
-    print("# Written by public_names.py, which explains the notation. A release's list never changes.")
+    print("# Written by public_names.py, in the notation of name_lists.py. A release's list never changes.")
     for title, section in sections.items():
         print(f"\n[{title}]")
         for subject, words in sorted(section.items()):

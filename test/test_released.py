@@ -18,9 +18,11 @@ from support import DOWN, ROOT, UR5E, H, angle, distance, pose
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
+import name_lists
 import public_names
 from ament_index_python.packages import get_package_share_directory
-from public_names import PATIENCE, lost
+from name_lists import lost
+from public_names import PATIENCE
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 
@@ -42,7 +44,7 @@ def release(request):
 
 @pytest.fixture
 def names(release):
-    return public_names.read(release / "names.txt")
+    return name_lists.read(release / "names.txt")
 
 
 @pytest.fixture
