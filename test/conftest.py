@@ -1,6 +1,5 @@
 import contextlib
 import os
-from unittest import mock
 
 import pytest
 
@@ -85,13 +84,12 @@ def rig(request):
 @pytest.fixture(scope="session")
 def ros():
     rclpy = pytest.importorskip("rclpy", reason="ROS 2 is not installed")
-    from ur5e_ik.ros.process import use_our_dds_profile
+    from ur5e_ik.ros.dds_profile import our_dds_profile
 
     rclpy.init()
     # This process is older than the nodes that it starts. Without the profile, they would find it 3 s late, when a
     # test has begun, and be held up by its shared memory. The first node loads it; other processes do not inherit it.
-    with mock.patch.dict(os.environ):
-        use_our_dds_profile()
+    with our_dds_profile():
         rclpy.create_node("profile_loader").destroy_node()
     yield rclpy
     rclpy.shutdown()
