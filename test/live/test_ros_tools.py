@@ -36,7 +36,6 @@ def launch_nodes(file, **arguments):
             [perform_substitutions(context, word) for word in node.cmd[1:3]],
             {name: v for group in evaluate_parameters(context, node._Node__parameters) for name, v in group.items()},
             node._Node__remappings,
-            {perform_substitutions(context, name) for name, _ in node.additional_env or ()},
         )
         for node in nodes
     }
@@ -61,7 +60,6 @@ def test_the_launch_file_for_the_driver_leaves_the_model_to_it():
     nodes = launch_nodes("ur_driver.launch.py", joint_prefix="left_")
     assert set(nodes) == {"controller", "handle", "rviz2"}
     assert nodes["controller"][1] == {"output": "trajectory_controller", "joint_prefix": "left_"}
-    assert any(name.endswith("_DEFAULT_PROFILES_FILE") for name in nodes["rviz2"][3])
 
 
 @pytest.mark.parametrize(
@@ -81,7 +79,7 @@ def test_the_output_in_the_file_wins_unless_the_argument_is_given(tmp_path, in_f
 @pytest.mark.parametrize(("file", "has_own_tf"), [("ur5e_ik.launch.py", True), ("ur_driver.launch.py", False)])
 def test_in_a_namespace_tf_stays_where_the_driver_publishes_it(file, has_own_tf):
     nodes = launch_nodes(file, namespace="left")
-    assert {bool(remappings) for _, _, remappings, _ in nodes.values()} == {has_own_tf}
+    assert {bool(remappings) for _, _, remappings in nodes.values()} == {has_own_tf}
 
 
 @needs_ros2

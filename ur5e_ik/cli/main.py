@@ -16,6 +16,7 @@ from ur5e_ik.cli.output import Answer, tell
 from ur5e_ik.cli.terminal import lost_output_ignored
 from ur5e_ik.errors import Error, MoveError, need_ros
 from ur5e_ik.formats.printable import printable
+from ur5e_ik.ros.dds_profile import our_dds_profile
 from ur5e_ik.ros.stop_signals import stop_signals_interrupt
 
 _EXIT_SUCCESS = 0
@@ -27,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command with these arguments, or else the process's own, and return its exit code."""
     if arguments is None:
         arguments = sys.argv[1:]
-    with lost_output_ignored(), stop_signals_interrupt():
+    with lost_output_ignored(), stop_signals_interrupt(), our_dds_profile():
         return _run(parse(list(arguments)))
 
 

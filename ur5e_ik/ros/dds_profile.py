@@ -1,12 +1,14 @@
 """Keeps Fast DDS off shared memory, and makes its discovery quicker.
 
 To open the shared-memory port of a process that it has just found, Fast DDS may hold up all of the sender's messages
-for a third of a second. The UR driver publishes from its control loop, which then stands still for that long. So our
-processes neither offer such a port, nor open those of others.
+for a third of a second. The UR driver publishes from its control loop, which then stands still for that long.
+
+Nothing here has an effect if the user has a profile, or has chosen the transports.
 """
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator
 
 from ur5e_ik.formats.files import SHIPPED
@@ -18,32 +20,45 @@ _TRANSPORTS_FOR_PROFILE = ("UDPv4", "DEFAULT")  # it listens by UDPv4, and Fast 
 
 @contextlib.contextmanager
 def our_dds_profile() -> Iterator[None]:
-    """Nodes that are made within the block use config/fastdds.xml and UDP, unless the user has set up Fast DDS.
+    """For a process of our own: it offers no shared-memory port, if its first node is made within the block.
 
-    Fast DDS reads a profile only for a process's first node, and keeps it for all later ones.
+    Fast DDS keeps the profile for all later nodes, so a user's program must not be given it.
     """
-    added = profile_variables()
-    os.environ.update(added)
-    try:
+    suits_transports = os.environ.get(_TRANSPORTS_VARIABLE, "DEFAULT") in _TRANSPORTS_FOR_PROFILE
+    if _has_profile() or not suits_transports:
         yield
-    finally:
-        for name in added:
-            os.environ.pop(name, None)
+        return
+    # In the profile, the choice of UDP would double the transport that ROS adds if discovery is kept to one computer.
+    with udp_only(), _variable(_profile_variable(), str(_PROFILE)):
+        yield
 
 
-def profile_variables() -> dict[str, str]:
-    """The environment variables that select our profile and UDP, or none if the user has chosen otherwise."""
-    has_own_profile = any(
+def udp_only() -> contextlib.AbstractContextManager[None]:
+    """A context whose first node is made within the block uses only UDP, unless discovery is kept to one computer."""
+    if _has_profile() or _TRANSPORTS_VARIABLE in os.environ:
+        return contextlib.nullcontext()
+    return _variable(_TRANSPORTS_VARIABLE, "UDPv4")
+
+
+def _has_profile() -> bool:
+    return any(
         f"{name}_DEFAULT_PROFILES_FILE" in os.environ or os.path.exists(f"DEFAULT_{name}_PROFILES.xml")
         for name in ("FASTRTPS", "FASTDDS")
     )
-    if has_own_profile or os.environ.get(_TRANSPORTS_VARIABLE, "DEFAULT") not in _TRANSPORTS_FOR_PROFILE:
-        return {}
-    # Fast DDS 3, which came with Kilted, has the second name, and warns of the first.
-    prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-    name = "FASTDDS" if any(os.path.isdir(f"{prefix}/share/fastdds") for prefix in prefixes) else "FASTRTPS"
-    variables = {f"{name}_DEFAULT_PROFILES_FILE": str(_PROFILE)}
-    if _TRANSPORTS_VARIABLE not in os.environ:
-        # In the profile, this would double the transport that ROS adds if discovery is kept to one computer.
-        variables[_TRANSPORTS_VARIABLE] = "UDPv4"
-    return variables
+
+
+def _profile_variable() -> str:
+    """Fast DDS 3, which came with Kilted, has a new name for it, and warns of the old one."""
+    prefixes = os.environ.get("AMENT_PREFIX_PATH", sys.prefix).split(os.pathsep)  # the wheels are in the latter
+    is_version_3 = any(os.path.isdir(f"{prefix}/share/fastdds") for prefix in prefixes)
+    return "FASTDDS_DEFAULT_PROFILES_FILE" if is_version_3 else "FASTRTPS_DEFAULT_PROFILES_FILE"
+
+
+@contextlib.contextmanager
+def _variable(name: str, value: str) -> Iterator[None]:
+    """Sets an environment variable that was unset, for the length of the block."""
+    os.environ[name] = value
+    try:
+        yield
+    finally:
+        os.environ.pop(name, None)

@@ -12,7 +12,6 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import Action, LaunchContext
-from ur5e_ik.ros.dds_profile import profile_variables
 from ur5e_ik.settings import Settings, load_config
 
 # Under a namespace each arm has a TF tree of its own, since both call their links by the same names.
@@ -64,7 +63,6 @@ def node(
     parameters.update({name: ParameterValue(True, value_type=bool) for name in switches})
     if executable != "controller" and configuration(context).use_sim_time:  # the controller reads the file itself
         parameters["use_sim_time"] = ParameterValue(True, value_type=bool)
-    options.setdefault("additional_env", profile_variables())  # so that the start of RViz cannot stall a driver
     return Node(
         package=package,
         executable=executable,

@@ -19,6 +19,7 @@ and |dq_N| <= max_ddq, so that the arm can rest at q_N. A distance that is negat
 Then q_1 is issued, and q_2 ... q_N become the backup trajectory, also called the stop. When no candidate passes, the
 backup's next row is issued instead. So by induction every command has been verified, and a safe one always exists.
 The one exception is `retime`: when a robot slows the backup down, its new rows lie on the lines between verified ones.
+A stop that replaces the backup may go as far against the force as the backup did.
 
 The governor only judges candidates. `step_filter.py` makes them from a wanted step, and `motion/playback.py` from a
 move. Both keep the jerk limit too. `verify` does not ask for that, so that an emergency stop may be harder.

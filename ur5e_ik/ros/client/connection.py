@@ -23,7 +23,7 @@ from rclpy.task import Future
 from ur5e_ik.errors import Error, InputError, NoControllerError
 from ur5e_ik.numerics.checks import non_negative
 from ur5e_ik.ros.client.repeated_request import RepeatedRequest
-from ur5e_ik.ros.dds_profile import our_dds_profile
+from ur5e_ik.ros.dds_profile import udp_only
 from ur5e_ik.ros.polling import PolledSubscription
 from ur5e_ik.ros.process import checked_arguments, find_wheels
 from ur5e_ik.ros.socket_buffers import large_receive_buffers
@@ -46,7 +46,7 @@ class Connection:
         self.timeout = timeout
         self._given_namespace = namespace
         self._callers_node = node
-        with our_dds_profile(), large_receive_buffers():
+        with udp_only(), large_receive_buffers():
             self._context = _new_context(node)
             self.node = self._create_node()
         self._services: dict[str, ServiceClient] = {}
