@@ -3,7 +3,7 @@
 To open the shared-memory port of a process that it has just found, Fast DDS may hold up all of the sender's messages
 for a third of a second. The UR driver publishes from its control loop, which then stands still for that long.
 
-Nothing here has an effect if the user has a profile, or has chosen the transports.
+Nothing here has an effect if the user has a profile, or has chosen other transports.
 """
 
 import contextlib
