@@ -2,7 +2,6 @@
 
 import os
 import signal
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -53,9 +52,10 @@ def test_a_stop_ends_the_goals_that_were_still_unread_and_not_the_next(peer, cli
     assert code_of(peer, grips.send_goal_async(Gripper.Goal(width=0.02))) == Code.SUCCESS
     peer.process.send_signal(signal.SIGSTOP)  # so that it finds the grips and the stop waiting together
     sent = [grips.send_goal_async(Gripper.Goal(width=0.01)) for _ in range(10)]
-    waking = threading.Timer(0.1, peer.process.send_signal, [signal.SIGCONT])
-    waking.start()
-    peer.call(Trigger, "stop", Trigger.Request())
+    stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
+    peer.wait(0.1)
+    peer.process.send_signal(signal.SIGCONT)
+    peer.resolve(stopped)
     assert code_of(peer, sent[-1]) == Code.STOPPED
     assert code_of(peer, grips.send_goal_async(Gripper.Goal(width=0.02))) == Code.SUCCESS
     grips.destroy()
