@@ -81,7 +81,8 @@ def test_a_new_goal_bends_the_motion_and_does_not_stop_it(bench, offset, slowest
     assert jerk(b, 0) <= 100
 
 
-def test_a_refused_takeover_leaves_no_workcell_to_the_garbage_collector(bench):
+@pytest.mark.parametrize("target", [(2.0, 0.0, 0.5), (490.0, 130.0, 500.0)], ids=["too far", "in mm"])
+def test_a_refused_takeover_leaves_no_workcell_to_the_garbage_collector(bench, target):
     """A full collection may be minutes away, and each workcell may hold a cloud of its own."""
     b = bench()
     b.controller.submit([MoveL(FAR)])
@@ -89,7 +90,7 @@ def test_a_refused_takeover_leaves_no_workcell_to_the_garbage_collector(bench):
     gc.collect()
     gc.set_debug(gc.DEBUG_SAVEALL)
     try:
-        assert b.move(MoveL(pose((2.0, 0.0, 0.5)))).code == Code.UNREACHABLE
+        assert b.move(MoveL(pose(target))).code == Code.UNREACHABLE
         gc.collect()
         assert not any(isinstance(each, Workcell) for each in gc.get_referents(*gc.garbage))
     finally:

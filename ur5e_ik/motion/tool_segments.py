@@ -83,6 +83,7 @@ def with_unit_hint(cell: Workcell, points: Sequence[np.ndarray], anchor: np.ndar
             hint = position_hint(cell.multibody, point, anchor)
             if hint:
                 code = error.code if isinstance(error, MoveError) else Code.INVALID_GOAL
+                error.__traceback__ = None  # on Python 3.12, it would hold the workcell in a reference cycle
                 raise MoveError(code, f"{error}{hint}") from None
         raise
 

@@ -40,6 +40,7 @@ def with_step_context(moves: Sequence[Move], first: int | None = None, last: int
             if code == Code.KEEP_OUT:
                 message += _workpiece_hint(message, moves[first:])
             message = about_steps(message, moves, first, last)
+        error.__traceback__ = None  # on Python 3.12, it would hold the workcell in a reference cycle
         raise MoveError(code, message) from None
 
 
