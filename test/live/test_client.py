@@ -235,7 +235,8 @@ def test_a_stop_cancels_the_move_of_another_thread_that_it_has_overtaken(peer, m
         move = threads.submit(arm.move_j, TURNED, speed=0.02)
         peer.until(lambda: delays)
         arm.stop()
-        arm._connection.spawn(lambda: delays[0].set_result(None))
+        delays[0].set_result(None)
+        arm._connection.node.executor.wake()  # Kilted's looks at a waiting task only then
         with pytest.raises(MoveError) as ending:
             move.result()
         assert ending.value.code == Code.CANCELED
