@@ -236,7 +236,7 @@ def test_a_stop_cancels_the_move_of_another_thread_that_it_has_overtaken(peer, m
         peer.until(lambda: delays)
         arm.stop()
         delays[0].set_result(None)
-        arm._connection.node.executor.wake()  # Kilted's looks at a waiting task only then
+        arm._connection.node.executor.wake()  # on Kilted, a waiting task resumes only when the executor wakes
         with pytest.raises(MoveError) as ending:
             move.result()
         assert ending.value.code == Code.CANCELED

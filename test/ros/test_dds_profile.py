@@ -1,3 +1,5 @@
+"""Our processes keep off shared memory, and leave a user's program and settings as they were."""
+
 import os
 import subprocess
 import sys

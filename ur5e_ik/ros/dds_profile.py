@@ -28,13 +28,13 @@ def our_dds_profile() -> Iterator[None]:
     if _has_profile() or not suits_transports:
         yield
         return
-    # In the profile, the choice of UDP would double the transport that ROS adds if discovery is kept to one computer.
+    # UDP is chosen by a variable: with LOCALHOST discovery, ROS would add a second transport to one in the profile.
     with udp_only(), _variable(_profile_variable(), str(_PROFILE)):
         yield
 
 
 def udp_only() -> contextlib.AbstractContextManager[None]:
-    """A context whose first node is made within the block uses only UDP, unless discovery is kept to one computer."""
+    """A ROS context whose first node is made within the block uses only UDP, unless discovery is LOCALHOST."""
     if _has_profile() or _TRANSPORTS_VARIABLE in os.environ:
         return contextlib.nullcontext()
     return _variable(_TRANSPORTS_VARIABLE, "UDPv4")
@@ -48,8 +48,8 @@ def _has_profile() -> bool:
 
 
 def _profile_variable() -> str:
-    """Fast DDS 3, which came with Kilted, has a new name for it, and warns of the old one."""
-    prefixes = os.environ.get("AMENT_PREFIX_PATH", sys.prefix).split(os.pathsep)  # the wheels are in the latter
+    """The variable that names a profile. Fast DDS 3, which came with Kilted, renamed it, and warns of the old name."""
+    prefixes = os.environ.get("AMENT_PREFIX_PATH", sys.prefix).split(os.pathsep)  # ROS's wheels are in sys.prefix
     is_version_3 = any(os.path.isdir(f"{prefix}/share/fastdds") for prefix in prefixes)
     return "FASTDDS_DEFAULT_PROFILES_FILE" if is_version_3 else "FASTRTPS_DEFAULT_PROFILES_FILE"
 
