@@ -1,5 +1,6 @@
 """A signal that comes while a message is being read reaches the program as what its handler raised."""
 
+import gc
 import signal
 import time
 
@@ -22,6 +23,7 @@ def test_an_interrupt_inside_a_take_keeps_its_type(peer, interrupt):
     subscription = PolledSubscription(peer.node, PoseStamped, "poses")
     data = serialize_message(PoseStamped())
     peer.until(subscription.has_publisher)
+    gc.collect()  # Python ignores what is raised inside a finalizer, such as those of earlier tests' nodes
     before = signal.signal(signal.SIGALRM, handle)
     try:
         for attempt in range(40):  # most land inside the decoding
