@@ -1,5 +1,6 @@
 """The other end of the wire, for tests and benchmarks of real processes."""
 
+import contextlib
 import itertools
 import os
 import signal
@@ -148,6 +149,14 @@ class Peer:
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             self._executor.spin_once(left)
+
+    @contextlib.contextmanager
+    def held_up(self):
+        """Suspends the controller for the block, so that it then finds all that was sent waiting together."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        yield
+        self.process.send_signal(signal.SIGCONT)
 
     def catch_up(self):
         """Read what piled up while the test was busy elsewhere. `wait` may end with old messages still unread."""

@@ -13,6 +13,8 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+from ur5e_ik.srv import SetCompliance
 
 import ur5e_ik
 from ur5e_ik import Code, MoveError
@@ -132,3 +134,23 @@ def test_a_guarded_move_and_guiding_by_the_command_line(peer, command):
     peer.until(lambda: "compliant" in peer.status.message)
     assert command("rigid")["ok"]
     peer.until(lambda: "compliant" not in peer.status.message)
+
+
+def test_a_force_that_was_still_unread_does_not_undo_a_stop(peer, command):
+    start(peer, {})
+    assert command("zero")["ok"]
+    peer.call(Trigger, "stop", Trigger.Request())
+    assert peer.call(SetCompliance, "set_compliance", SetCompliance.Request()).error_code == Code.SUCCESS
+    pressing = SetCompliance.Request(force=[0.0, 0.0, -5.0, 0.0, 0.0, 0.0])
+    with peer.held_up():
+        sent = [peer.client(SetCompliance, "set_compliance").call_async(pressing) for _ in range(8)]
+        stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
+    peer.resolve(stopped)
+    assert {peer.resolve(each).error_code for each in sent} <= {Code.SUCCESS, Code.STOPPED}
+    peer.wait(1.0)
+    peer.catch_up()
+    height = peer.tool[2, 3]
+    peer.wait(0.5)
+    assert peer.tool[2, 3] == pytest.approx(height, abs=1e-5)
+    assert peer.call(SetCompliance, "set_compliance", pressing).error_code == Code.SUCCESS
+    peer.until(lambda: peer.tool[2, 3] < height - 0.001)

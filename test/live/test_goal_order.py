@@ -1,7 +1,5 @@
 """Goals and stops take effect in the order in which they were sent, however long each takes to read."""
 
-import os
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +14,7 @@ from ur5e_ik.action import Gripper, MoveJ, MoveSequence
 from ur5e_ik.msg import MoveStep
 
 from ur5e_ik import Code
+from ur5e_ik.ros.interfaces import DEEP_QUEUES
 
 LONG_SEQUENCE = MoveSequence.Goal(steps=[MoveStep(type="move_j", joints=H + 0.5)] * 1000)
 INODE_COLUMN = 9  # of /proc/net/udp
@@ -24,7 +23,10 @@ INODE_COLUMN = 9  # of /proc/net/udp
 @pytest.fixture
 def clients(peer):
     peer.start()
-    made = ActionClient(peer.node, MoveSequence, "move_sequence"), ActionClient(peer.node, MoveJ, "move_j")
+    made = (
+        ActionClient(peer.node, MoveSequence, "move_sequence"),
+        ActionClient(peer.node, MoveJ, "move_j", **DEEP_QUEUES),
+    )
     peer.until(lambda: all(client.server_is_ready() for client in made))
     peer.call(Trigger, "stop", Trigger.Request())
     # DDS may deliver a client's first request late, after one that was sent later to another service.
@@ -50,15 +52,43 @@ def test_a_stop_ends_the_goals_that_were_still_unread_and_not_the_next(peer, cli
     grips = ActionClient(peer.node, Gripper, "gripper")
     peer.until(grips.server_is_ready)
     assert code_of(peer, grips.send_goal_async(Gripper.Goal(width=0.02))) == Code.SUCCESS
-    peer.process.send_signal(signal.SIGSTOP)  # so that it finds the grips and the stop waiting together
-    sent = [grips.send_goal_async(Gripper.Goal(width=0.01)) for _ in range(10)]
-    stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
-    peer.wait(0.1)
-    peer.process.send_signal(signal.SIGCONT)
+    with peer.held_up():
+        sent = [grips.send_goal_async(Gripper.Goal(width=0.01)) for _ in range(10)]
+        stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
+        peer.wait(0.1)
     peer.resolve(stopped)
     assert code_of(peer, sent[-1]) == Code.STOPPED
     assert code_of(peer, grips.send_goal_async(Gripper.Goal(width=0.02))) == Code.SUCCESS
     grips.destroy()
+
+
+def test_no_older_goal_runs_when_the_node_is_held_up_after_a_stop(peer, clients):
+    _, joint_moves = clients
+    with peer.held_up():
+        sent = [joint_moves.send_goal_async(MoveJ.Goal(joints=H + 0.5)) for _ in range(60)]
+        stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
+    peer.resolve(sent[10])  # by now it has read the stop, but not all of the goals
+    with peer.held_up():
+        peer.wait(1.0)
+    assert peer.resolve(stopped).success
+    assert code_of(peer, sent[-1]) == Code.STOPPED
+
+
+def test_a_resume_that_was_still_unread_does_not_undo_a_stop(peer, clients):
+    assert not peer.call(Trigger, "resume", Trigger.Request()).success
+    peer.send(MoveJ.Goal(joints=H + 0.5, speed=0.05))
+    peer.until(lambda: peer.status.state == "moving")
+    peer.call(Trigger, "stop", Trigger.Request())
+    peer.until(lambda: peer.status.state == "idle")
+    with peer.held_up():
+        resumed = [peer.client(Trigger, "resume").call_async(Trigger.Request()) for _ in range(8)]
+        stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
+    peer.until(lambda: all(request.done() for request in (*resumed, stopped)))
+    peer.wait(0.5)
+    peer.catch_up()
+    peer.until(lambda: peer.status.state == "idle", timeout=3)
+    assert np.abs(peer.q - H).max() < 0.25
+    assert peer.call(Trigger, "resume", Trigger.Request()).success
 
 
 def datagrams_dropped_for(process):
@@ -70,13 +100,11 @@ def datagrams_dropped_for(process):
 def test_no_part_of_a_long_sequence_is_lost_while_the_node_is_held_up(peer, clients):
     """A lost part would be sent again later, and the move would then start after the stop."""
     sequences, _ = clients
-    peer.process.send_signal(signal.SIGSTOP)
-    os.waitpid(peer.process.pid, os.WUNTRACED)
-    dropped_before = datagrams_dropped_for(peer.process)
-    sent = sequences.send_goal_async(LONG_SEQUENCE)
-    stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
-    assert datagrams_dropped_for(peer.process) == dropped_before
-    peer.process.send_signal(signal.SIGCONT)
+    with peer.held_up():
+        dropped_before = datagrams_dropped_for(peer.process)
+        sent = sequences.send_goal_async(LONG_SEQUENCE)
+        stopped = peer.client(Trigger, "stop").call_async(Trigger.Request())
+        assert datagrams_dropped_for(peer.process) == dropped_before
     assert peer.resolve(stopped).success
     assert code_of(peer, sent) == Code.STOPPED
 

@@ -35,7 +35,8 @@ MOVE_ACTIONS = {"move_j": MoveJ, "move_l": MoveL, "move_c": MoveC, "move_path": 
 
 # Keywords for action clients and servers.
 # ROS keeps ten requests and ten replies by default, and silently drops the rest of a burst.
-DEEP_QUEUES = {f"{service}_service_qos_profile": QoSProfile(depth=1000) for service in ("goal", "result", "cancel")}
+QUEUE_DEPTH = 1000
+DEEP_QUEUES = {f"{name}_service_qos_profile": QoSProfile(depth=QUEUE_DEPTH) for name in ("goal", "result", "cancel")}
 _RESULT_SECONDS = 10  # for which a server keeps the result of a goal that has ended
 SERVER_OPTIONS = {"result_timeout": _RESULT_SECONDS, **DEEP_QUEUES}
 

@@ -67,5 +67,5 @@ class LockStep:
         """Serve requests, and tick. Planning takes no simulated time. Returns the seconds until the next tick."""
         for _ in range(_CALLBACKS_PER_TICK):
             executor.spin_once(0.0)
-        self._controller_node.after_serving(has_served_all=True)
+        self._controller_node.after_serving()
         return self._controller_node.tick() or 0.0

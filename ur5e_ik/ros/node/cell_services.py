@@ -14,7 +14,9 @@ from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code, Error, InputError
 from ur5e_ik.motion.actions import checked_level, checked_pin
 from ur5e_ik.ros.node.slow_requests import awaitable
+from ur5e_ik.ros.node.waiting_requests import answer_waiting
 from ur5e_ik.srv import ReadInput, SetOutput
+from ur5e_ik.status import STOPPED_ON_REQUEST
 
 _INPUT_SECONDS = 1.2  # for the driver's first report of its inputs
 _WAY_BACK_SECONDS = 1.0  # after which `resume` answers, although the way back is still being sought
@@ -31,7 +33,7 @@ class CellServices:
         self._waiting: list[tuple[Callable[[], bool], Future]] = []
         group = ReentrantCallbackGroup()  # so that a pause acts at once while another request waits
         node.create_service(Trigger, "pause", self._pause, callback_group=group)
-        node.create_service(Trigger, "resume", self._resume, callback_group=group)
+        self._resume_service = node.create_service(Trigger, "resume", self._resume, callback_group=group)
         node.create_service(SetOutput, "set_output", self._set_output, callback_group=group)
         node.create_service(ReadInput, "read_input", self._read_input, callback_group=group)
 
@@ -41,6 +43,10 @@ class CellServices:
             if condition():
                 future.set_result(None)
         self._waiting = [(condition, future) for condition, future in self._waiting if not future.done()]
+
+    def discard(self) -> None:
+        """For a stop: refuse each `resume` that has come and not been read, since it would start the arm again."""
+        answer_waiting(self._resume_service, Trigger.Response(success=False, message=STOPPED_ON_REQUEST.message))
 
     def _pause(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success = self._controller.pause()

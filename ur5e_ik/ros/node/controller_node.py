@@ -147,10 +147,11 @@ class ControllerNode:
                 return None
             return max(self._tick_due - seconds_on(self._clock), 0.0)
 
-    def after_serving(self, has_served_all: bool) -> None:
+    def after_serving(self) -> None:
         """Call it each time that the executor has had its turn."""
         with self.lock:
-            self._actions.after_serving(has_served_all)
+            self._drain.check()
+            self._actions.after_serving()
 
     def housekeeping(self) -> None:
         """Do what is due by the wall clock, whether or not there are ticks."""
@@ -273,6 +274,8 @@ class ControllerNode:
         if self._servo is not None:
             self._servo.discard()
         self.controller.stop()
+        self._services.discard()
+        self._force_services.discard()
         self._gripper_action.report()
         self._setpoints.chunks.report(with_progress=False)
         self._actions.stop(STOPPED_ON_REQUEST)

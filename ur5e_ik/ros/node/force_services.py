@@ -6,7 +6,9 @@ from std_srvs.srv import Trigger
 from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Error
 from ur5e_ik.ros.node.requests import code_of
+from ur5e_ik.ros.node.waiting_requests import answer_waiting
 from ur5e_ik.srv import SetCompliance
+from ur5e_ik.status import STOPPED_ON_REQUEST
 
 
 class ForceServices:
@@ -14,9 +16,14 @@ class ForceServices:
 
     def __init__(self, node: Node, controller: HostedController) -> None:
         self._controller = controller
-        node.create_service(SetCompliance, "set_compliance", self._set_compliance)
+        self._compliance_service = node.create_service(SetCompliance, "set_compliance", self._set_compliance)
         node.create_service(Trigger, "clear_compliance", self._clear_compliance)
         node.create_service(Trigger, "zero_wrench", self._zero_wrench)
+
+    def discard(self) -> None:
+        """For a stop: refuse each `set_compliance` that has come and not been read, since it may press again."""
+        code, message = STOPPED_ON_REQUEST
+        answer_waiting(self._compliance_service, SetCompliance.Response(error_code=int(code), message=message))
 
     def _set_compliance(
         self, request: SetCompliance.Request, response: SetCompliance.Response

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
@@ -13,7 +13,6 @@ from ur5e_ik.control.goal_handles import GoalHandle
 from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code
 from ur5e_ik.ros.goal_endings import conclude
-from ur5e_ik.ros.interfaces import SERVER_OPTIONS
 from ur5e_ik.ros.node.slow_requests import awaitable
 from ur5e_ik.ros.node.stop_drain import StopDrain
 
@@ -34,14 +33,12 @@ class GripperAction:
         self._controller = controller
         self._drain = drain
         self._active: dict[bytes, _Active] = {}  # by the goal's id
-        self._server = ActionServer(
-            node,
+        self._server = drain.serve(
             Gripper,
             "gripper",
             self._execute,
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
-            **SERVER_OPTIONS,
         )
 
     def report(self) -> None:
@@ -59,7 +56,7 @@ class GripperAction:
         goal = handle.request
         ended = awaitable(self._node)
         grip = None
-        stopped = self._drain.note_goal()
+        stopped = self._drain.outcome()
         if stopped is None:
             grip = self._controller.submit_grip(goal.command or goal.width, goal.force)
         else:

@@ -101,7 +101,7 @@ def _tick_when_due(timer: TickTimer, controller_node: ControllerNode) -> None:
         delay = controller_node.tick()
         if delay is not None:
             timer.tick_in(delay)
-    controller_node.after_serving(timer.has_served_all)
+    controller_node.after_serving()
 
 
 def _wind_down(controller_node: ControllerNode, requests: RequestQueue) -> None:

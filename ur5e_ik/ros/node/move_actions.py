@@ -19,7 +19,7 @@ from ur5e_ik.control.hosted import HostedController
 from ur5e_ik.errors import Code, Error, InputError
 from ur5e_ik.motion.moves import Move
 from ur5e_ik.ros.goal_endings import finish
-from ur5e_ik.ros.interfaces import MOVE_ACTIONS, SERVER_OPTIONS
+from ur5e_ik.ros.interfaces import MOVE_ACTIONS
 from ur5e_ik.ros.node.action_goals import ActionGoal, MoveActionGoal
 from ur5e_ik.ros.node.frames import FrameAwaitedError, Frames, with_warnings
 from ur5e_ik.ros.node.requests import code_of
@@ -98,9 +98,8 @@ class MoveActions:
             else:
                 active.goal.give_up(outcome)
 
-    def after_serving(self, has_served_all: bool) -> None:
+    def after_serving(self) -> None:
         """Call it each time that the executor has had its turn."""
-        self._drain.check(has_served_all, is_reading=self._sequences.thread.is_busy())
         self._robot_start.check()
 
     def close(self) -> None:
@@ -125,15 +124,13 @@ class MoveActions:
         self, action: Any, name: str, make_goal: Callable[[Any], ActionGoal], is_long: bool, **options: Any
     ) -> ActionServer:
         """`make_goal` is given the request of each goal that has been accepted."""
-        return ActionServer(
-            self._node,
+        return self._drain.serve(
             action,
             name,
             self._execute,
             callback_group=self._sequences if is_long else None,
             handle_accepted_callback=partial(self._accept, make_goal, is_long),
             cancel_callback=self._cancel,
-            **SERVER_OPTIONS,
             **options,
         )
 
@@ -149,7 +146,7 @@ class MoveActions:
         active = _Active(make_goal(handle.request), handle, is_long, arrival_time, awaitable(self._node))
         with self._lock:
             self._active[bytes(handle.goal_id.uuid)] = active
-            stopped = self._drain.note_goal()
+            stopped = self._drain.outcome()
             if stopped is not None:
                 active.ended.set_result(stopped)
         self._start(active)

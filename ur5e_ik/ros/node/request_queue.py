@@ -14,7 +14,7 @@ from rclpy.task import Task
 
 from ur5e_ik.ros.node.slow_requests import SlowGroup, share_the_gil
 
-_BUSY_WAIT = 0.02  # s; the length of a wait after a callback, or while one is suspended. A wait with none is a lull
+_BUSY_WAIT = 0.02  # s; the length of a wait after a callback, or while one is suspended
 _IDLE_WAIT = 2.0  # s; the length of one otherwise. Whatever comes ends it at once
 
 
@@ -35,7 +35,7 @@ class RequestQueue:
         self._executor = executor
         self._lock = lock
         # Not a SimpleQueue: if its time-out passes at the wrong moment, as during a signal, it waits for ever.
-        self._found: queue.Queue[_Ready | Exception | None] = queue.Queue()  # None is a lull
+        self._found: queue.Queue[_Ready | Exception] = queue.Queue()
         self._may_go_on: queue.SimpleQueue[bool] = queue.SimpleQueue()  # the answer to each that is ready
         self._held: _Ready | None = None  # one that came too late for the last `serve`
         self._is_closed = False
@@ -43,14 +43,10 @@ class RequestQueue:
         share_the_gil()
         self.thread.start()
 
-    def serve(self, seconds: float, quiet_seconds: float) -> bool:
-        """Run callbacks as they come for so many `seconds`, and then sleep for `quiet_seconds`.
-
-        Returns whether there was a lull meanwhile, which shows that every earlier request has been served.
-        """
+    def serve(self, seconds: float, quiet_seconds: float) -> None:
+        """Run callbacks as they come for so many `seconds`, and then sleep for `quiet_seconds`."""
         quiet_begins = time.monotonic() + seconds
         end = quiet_begins + quiet_seconds
-        has_served_all = False
         if self._held is not None:
             self._run(self._held)
             self._held = None
@@ -59,12 +55,10 @@ class RequestQueue:
             try:
                 found = self._found.get(timeout=max(end - time.monotonic(), 0.0))
             except queue.Empty:
-                return has_served_all
+                return
             if isinstance(found, Exception):
                 raise found
-            if found is None:
-                has_served_all = True
-            elif time.monotonic() > quiet_begins:
+            if time.monotonic() > quiet_begins:
                 self._held = found
             else:
                 self._run(found)
@@ -89,12 +83,11 @@ class RequestQueue:
     def _watch(self) -> None:
         # One object for all waits. With a new time-out each time, rclpy runs one waiting goal's task over and over.
         wait = TimeoutObject(_BUSY_WAIT)
-        was_busy = False  # since the last lull
+        was_busy = False  # since the last wait that timed out
         while True:
             try:
                 handler, entity, _ = self._executor.wait_for_ready_callbacks(wait, condition=self._has_closed)
             except TimeoutException:
-                self._found.put(None)
                 wait.timeout = _BUSY_WAIT if was_busy else _IDLE_WAIT
                 was_busy = False
                 continue

@@ -23,7 +23,6 @@ class TickTimer:
     """
 
     def __init__(self, requests: RequestQueue, clock: Clock, period: float) -> None:
-        self.has_served_all = True  # whether the last wait has shown that no callback is left to run
         self._requests = requests
         self._clock = clock
         self._period = period
@@ -38,7 +37,7 @@ class TickTimer:
             min_rest = min(_REST_FRACTION * self._period, _MAX_REST)
             seconds = min(max(self._seconds_left(), min_rest), _CLOCK_JUMP_PERIODS * self._period)
             quiet_seconds = min(_QUIET_FRACTION * self._period, seconds - min_rest)
-        self.has_served_all = self._requests.serve(seconds - quiet_seconds, quiet_seconds)
+        self._requests.serve(seconds - quiet_seconds, quiet_seconds)
 
         lateness = -self._seconds_left()
         if -_CLOCK_JUMP_PERIODS * self._period < lateness < -_MAX_EARLINESS:
