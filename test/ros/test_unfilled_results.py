@@ -22,6 +22,7 @@ from ur5e_ik import Code, MoveError
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.node.gripper_driver import GripperDriver
 from ur5e_ik.settings import Settings
+from ur5e_ik.status import STOPPED_ON_REQUEST
 
 
 def aborting(result):
@@ -42,6 +43,7 @@ def careless(peer, ros):
     node.create_timer(0.1, lambda: status.publish(Status(state="idle")))
     node.create_service(SolveIK, "solve_ik", lambda *_: SolveIK.Response(joint_names=list("abcdef")))
     node.create_service(Trigger, "stop", lambda _, response: response)
+    node.create_service(Trigger, "resume", lambda *_: Trigger.Response(message=STOPPED_ON_REQUEST.message))
     server = ActionServer(
         node,
         MoveJ,
@@ -76,6 +78,9 @@ def test_the_client_raises(peer, careless):
             arm.solve_ik([0.4, 0, 0.4])
         with pytest.raises(ur5e_ik.Error, match="did not stop"):
             arm.stop()
+        with pytest.raises(MoveError) as failure:
+            arm.resume()
+        assert failure.value.code == Code.STOPPED
 
 
 @pytest.mark.parametrize("kind", ["Gripper", "GripperCommand"])

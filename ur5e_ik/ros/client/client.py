@@ -50,6 +50,7 @@ from ur5e_ik.scene.point_cloud import checked_points
 from ur5e_ik.scene.workcell import Workcell
 from ur5e_ik.settings import TOOLS, Settings
 from ur5e_ik.srv import ReadInput, SetCloud, SetCompliance, SetOutput, SolveIK
+from ur5e_ik.status import STOPPED_ON_REQUEST
 from ur5e_ik.tracking.compliance.admittance import Compliance
 from ur5e_ik.tracking.timed_inputs import MAX_STAMP, checked_stamp, checked_timed_joints, checked_times
 
@@ -249,6 +250,8 @@ class Client(ArmVerbs):
 
     def resume(self) -> MoveHandle:
         answer = self._trigger("resume")
+        if answer.message == STOPPED_ON_REQUEST.message:
+            raise MoveError(*STOPPED_ON_REQUEST)
         if not answer.success:
             status = self.status
             has_fault = status.reason == Status.ROBOT and status.state in (Status.BLOCKED, Status.STOPPING)

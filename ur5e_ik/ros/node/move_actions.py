@@ -149,7 +149,8 @@ class MoveActions:
             stopped = self._drain.outcome()
             if stopped is not None:
                 active.ended.set_result(stopped)
-        self._start(active)
+        if stopped is None:
+            self._start(active)
         with self._lock:
             handle.execute()
             # Answer a goal that this one pushed out now. By the next tick, more may be due than a client keeps.

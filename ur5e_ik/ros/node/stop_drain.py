@@ -23,14 +23,19 @@ _DELIVERY_SECONDS = 0.02  # by which a stop may arrive ahead of a goal that was 
 class _WatchedServer(ActionServer):
     """An action server that notes how far the executor has got with its requests."""
 
-    found_empty_at = -math.inf  # s on the monotonic clock, of the last wait that found no request
+    found_empty_at = -math.inf  # s on the monotonic clock, at the start of the last wait that found no request
     read_count = 0  # each read takes the oldest goal, if there is one
+    _wait_began_at = -math.inf
+
+    def add_to_wait_set(self, wait_set: Any) -> None:
+        self._wait_began_at = time.monotonic()
+        super().add_to_wait_set(wait_set)
 
     def is_ready(self, wait_set: Any) -> bool:
         # The executor asks only while none of this server's callbacks runs, so every goal taken has been accepted.
         has_request = bool(super().is_ready(wait_set))
         if not has_request:
-            self.found_empty_at = time.monotonic()
+            self.found_empty_at = self._wait_began_at
         return has_request
 
     def take_data(self) -> Any:
@@ -67,7 +72,7 @@ class StopDrain:
         return server
 
     def begin(self, outcome: Outcome) -> Future:
-        """The future is done once the last older goal has been read, and new goals run again."""
+        """The future is done once the last older goal has been read. New goals run again when no stop is left."""
         read_counts = {server: server.read_count for server in self._servers}
         stop = _Stop(outcome, time.monotonic() + _DELIVERY_SECONDS, read_counts, awaitable(self._node))
         self._stops.append(stop)
