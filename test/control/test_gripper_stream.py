@@ -106,6 +106,33 @@ def test_a_grip_waits_for_the_users_own_fingers():
         arm.step(gripper_width=np.nan)
 
 
+def test_a_sequence_does_not_go_on_with_what_the_fingers_have_failed_to_release():
+    arm = Controller()
+    arm.step(gripper_width=0.03)
+    for _ in range(2):
+        sequence = arm.move_sequence([Grip(STROKE), MoveJ(H + 0.2)], wait=False)
+        while not sequence.done():
+            result = arm.step(gripper_width=0.03)
+        with pytest.raises(MoveError, match=r"did not open from 30\.0 mm") as error:
+            sequence.wait()
+        assert (error.value.code, result.joints) == (Code.GRIPPER_FAULT, pytest.approx(H))
+    fingers = Fingers(arm, width=0.03)
+    grip = arm.gripper("open", wait=False)
+    fingers.run(1.0)
+    assert grip.wait().width == STROKE
+
+
+def test_fingers_may_be_slow_to_release_and_may_be_opened_twice_inside_a_ring():
+    arm = Controller()
+    arm.step(gripper_width=0.03)
+    late_opening = [0.03] * 30 + np.linspace(0.03, 0.05, 10).tolist()
+    for widths in (late_opening, []):
+        grip = arm.gripper("open", wait=False)
+        for width in widths + [0.05] * 60:
+            arm.step(gripper_width=width)
+        assert grip.wait().width == 0.05
+
+
 def test_stop_halts_moving_fingers_but_keeps_what_they_hold():
     arm = Controller()
     fingers = Fingers(arm, around=0.03)

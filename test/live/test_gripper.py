@@ -22,7 +22,7 @@ import ur5e_ik
 from ur5e_ik.errors import Code
 from ur5e_ik.model.finger_linkage import linkage_of
 from ur5e_ik.settings import Settings
-from ur5e_ik.sim.fingers import STROKE, Fingers
+from ur5e_ik.sim.fingers import FINGER_SPEED, STROKE, Fingers
 from ur5e_ik.sim.gripper_server import GripperServer
 
 KNUCKLE = "robotiq_85_left_knuckle_joint"
@@ -41,13 +41,13 @@ def robotiq_action(kind):
 
 
 class Hand:
-    """The simulated gripper on the peer's node, around an object. A `pace` below 1 slows it, and its delay."""
+    """The simulated gripper on the peer's node, around an object. A `pace` below 1 slows its fingers."""
 
     def __init__(self, peer, kind=ROBOTIQ_TYPES[0], around=CAN, pace=1.0, **settings):
         if kind != "Gripper":
             robotiq_action(kind)
         self.around = around
-        self.pace = pace
+        self.speed = pace * FINGER_SPEED
         self.width = STROKE
         self.fingers = Fingers()
         self._node = peer.add_node("hand", [Parameter("gripper_type", value=kind)])
@@ -56,8 +56,13 @@ class Hand:
 
     def _cycles(self):
         for _ in range(5):
-            self.fingers.advance(self.width, self.pace * PERIOD)
-            self.width = max(self.fingers.target, self.around)
+            self.fingers.advance(self.width, PERIOD)
+            # Like a real one, it leaves the object at once, and not when its target has ramped back through it.
+            if self.fingers.wanted_width > self.around:
+                self.fingers.target = max(self.fingers.target, self.around)
+            max_travel = self.speed * PERIOD
+            wanted = max(self.fingers.target, self.around)
+            self.width = min(max(wanted, self.width - max_travel), self.width + max_travel)
             self._server.step(self.width)
 
 
@@ -171,6 +176,29 @@ def test_fingers_that_stay_wide_open_hold_nothing(peer):
     result = peer.move(CLOSE)
     assert (result.error_code, result.holding) == (Code.GRIPPER_FAULT, False)
     assert "did not move" in result.message
+
+
+def test_fingers_that_do_not_let_go_fail_the_grip(peer):
+    hand = Hand(peer)
+    start(peer, hand)
+    assert peer.move(CLOSE).holding
+    hand.speed = 0.0
+    result = peer.move(Gripper.Goal(command="open"))
+    assert result.error_code == Code.GRIPPER_FAULT
+    assert "did not open from 30" in result.message
+
+
+def test_a_gap_in_the_joints_reports_does_not_pass_for_fingers_that_stay(peer):
+    hand = Hand(peer)
+    start(peer, hand)
+    handle = peer.send(CLOSE)
+    peer.until(lambda: hand.fingers.wanted_width == 0.0)
+    hand.speed = 0.0
+    pause(peer, 0.3)
+    time.sleep(1.5)  # without the executor, the hand sends nothing
+    hand.speed = FINGER_SPEED
+    result = peer.resolve(handle.ending).result
+    assert (result.error_code, result.width) == (0, pytest.approx(CAN, abs=RESOLUTION))
 
 
 def test_another_gripper_is_taken_as_linear_and_may_have_the_prefix(peer):

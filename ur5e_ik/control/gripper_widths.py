@@ -10,6 +10,7 @@ from ur5e_ik.formats.units import METRES
 from ur5e_ik.numerics.checks import MAX_VALUE, shape_of, vector
 
 WIDTH_TOLERANCE = 0.002  # m; fingers that stop further from their goal have met something
+START_SECONDS = 1.0  # that fingers may take to stir
 _END_TOLERANCE = 5e-4  # m beyond an end of the stroke that counts as that end, since a leader's reading is noisy
 # Of the stroke. Robotiq's position comes in steps of 1/227 of its range, and may flicker by one.
 _NOISE_FRACTION = 0.007
@@ -52,6 +53,11 @@ def _problem(width: float, stroke: float) -> str:
     if stroke < width <= 1.0:
         return f"{problem}, and not a fraction or a joint's angle"
     return f"{problem}: it {METRES.mistake()}" if 1.0 < width <= METRES.ratio * stroke else problem
+
+
+def is_too_narrow(width: float, wanted: float) -> bool:
+    """Whether fingers at this width, in m, would clearly have to open to reach the wanted one."""
+    return width < wanted - 2.0 * WIDTH_TOLERANCE
 
 
 class MeasuredFingers:

@@ -11,13 +11,12 @@ from rclpy.node import Node
 from ur5e_ik.action import Gripper
 from ur5e_ik.control import gripper
 from ur5e_ik.control.gripper import Gripped, Gripping
-from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE
+from ur5e_ik.control.gripper_widths import START_SECONDS, WIDTH_TOLERANCE, is_too_narrow
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.node.gripper_goal import (
     HALT_SECONDS,
     MOTION_SECONDS,
-    START_SECONDS,
     SentGoal,
     checked_gripped,
     checked_position,
@@ -120,10 +119,15 @@ class _DrivenGripping(Gripping):
         )
         checked_position(response)
         result = response.result
+        watched_before = joint.watched_seconds
         if result.stalled:
             yield from self._wait(lambda: joint.has_started, self._now + START_SECONDS)
 
-        if joint.position is not None and not (yield from self._wait(joint.is_still, deadline)):
+        def has_stopped() -> bool:
+            may_yet_start = not joint.has_started and joint.watched_seconds - watched_before < START_SECONDS
+            return joint.is_still() and not (result.stalled and may_yet_start)
+
+        if joint.position is not None and not (yield from self._wait(has_stopped, deadline)):
             raise MoveError(
                 Code.GRIPPER_FAULT,
                 f"{self._settings.gripper_joint} was not seen to stand still within {MOTION_SECONDS:g} s",
@@ -147,6 +151,8 @@ class _DrivenGripping(Gripping):
         if is_at_an_end and abs(width - self._grip.width) > 2.0 * WIDTH_TOLERANCE:
             message = f"the fingers did not move from {1000 * width:.1f} mm; is the gripper connected and activated?"
             raise MoveError(Code.GRIPPER_FAULT, message)
+        # By the joint, and not by `width`: a placeholder for it says nothing of the fingers, and stands wide open.
+        self.has_not_opened = is_too_narrow(self._linkage.width(joint.position), self._grip.width)
 
     def _halting(self) -> Generator[None, None, None]:
         """A cancel stops the fingers only while the goal runs. After a stall, it takes a goal to where they are."""

@@ -10,7 +10,6 @@ from ur5e_ik.control.gripper import Gripped
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.ros.results import checked_result
 
-START_SECONDS = 1.0  # that fingers may take to stir
 MOTION_SECONDS = 10.0  # that a goal may take
 HALT_SECONDS = 1.0  # that stopping the fingers may take
 

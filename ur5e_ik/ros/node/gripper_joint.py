@@ -19,6 +19,7 @@ _NOISE_FRACTION = 0.006
 _STILL_SECONDS = 0.2
 # It must also have been reported this often meanwhile, so that a gap in the reports does not pass for stillness.
 _STILL_REPORTS = 3
+_MAX_WATCHED_GAP = 0.2  # s of the time between two reports that count as watched
 
 
 class GripperJoint:
@@ -26,6 +27,7 @@ class GripperJoint:
 
     position: float | None  # None until the joint has been reported
     has_started: bool  # whether it has moved toward the target
+    watched_seconds: float  # for which it has been reported, without the long gaps
 
     def __init__(self, node: Node, settings: Settings, target: float) -> None:
         self._subscription = PolledSubscription(node, JointState, settings.joint_states_topic, JOINT_QOS)
@@ -34,6 +36,7 @@ class GripperJoint:
         self._noise = _NOISE_FRACTION * settings.gripper_closed_position
         self._period = 1.0 / settings.rate
         self._now = 0.0
+        self.watched_seconds = 0.0
         self._reset()
 
     def read(self) -> None:
@@ -68,6 +71,7 @@ class GripperJoint:
 
     def _observe(self, position: float) -> None:
         self.position = position
+        self.watched_seconds += min(self._now - self._reported_at, _MAX_WATCHED_GAP)
         self._reported_at = self._now
         # Motion away from the target is what is left of an earlier grip.
         distance = abs(position - self._target)

@@ -5,12 +5,11 @@ from typing import Any
 
 from ur5e_ik.action import Gripper
 from ur5e_ik.control.gripper import Gripped, Gripping
-from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE
+from ur5e_ik.control.gripper_widths import START_SECONDS, WIDTH_TOLERANCE
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.node.gripper_goal import (
     HALT_SECONDS,
     MOTION_SECONDS,
-    START_SECONDS,
     SentGoal,
     checked_gripped,
     checked_position,
