@@ -14,6 +14,7 @@ import rclpy
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionClient
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -23,6 +24,7 @@ from support import DOWN, pose
 from ur5e_ik.action import Gripper, MoveC, MoveJ, MoveL, MoveSequence
 from ur5e_ik.msg import Status
 
+from ur5e_ik.ros.polling import advertise
 from ur5e_ik.ros.socket_buffers import large_receive_buffers
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -59,7 +61,8 @@ class Peer:
     def __init__(self, folder):
         self.folder, self.namespace = folder, f"/test_{os.getpid()}_{next(_numbers)}"
         with large_receive_buffers():
-            self.node = rclpy.create_node("peer", namespace=self.namespace)
+            # rclpy visits every service and event handler for each message, so the peer has none that it does not need.
+            self.node = rclpy.create_node("peer", namespace=self.namespace, start_parameter_services=False)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._processes, self._clients, self._publishers = [], {}, {}
@@ -125,12 +128,15 @@ class Peer:
 
     def listen(self, message_type, topic, qos=1000):
         received = []
-        self.node.create_subscription(message_type, topic, lambda message: received.append(message), qos)
+        events = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self.node.create_subscription(
+            message_type, topic, lambda message: received.append(message), qos, event_callbacks=events
+        )
         return received
 
     def publisher(self, message_type, topic, qos=10):
         if topic not in self._publishers:
-            self._publishers[topic] = self.node.create_publisher(message_type, topic, qos)
+            self._publishers[topic] = advertise(self.node, message_type, topic, qos)
             self.until(self._publishers[topic].get_subscription_count)
         return self._publishers[topic]
 

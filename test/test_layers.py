@@ -1,6 +1,7 @@
 """The rules of the package's structure."""
 
 import ast
+import functools
 import re
 import subprocess
 import sys
@@ -50,12 +51,15 @@ EXCEPTIONS = {("__init__.py", "ur5e_ik.ros.client.client.Client")}
 OUTSIDE_NAMES = {"_replace", "_asdict", "_fields", "_make", "_run_garbage_collector"}
 
 
+@functools.cache
 def modules():
     """Each source file's path in the package, with the dotted names that it imports, anywhere in it."""
+    found = []
     for path in sorted(PACKAGE.rglob("*.pxd")):
-        yield path.relative_to(PACKAGE), re.findall(r"^from (\S+) cimport", path.read_text(), re.M)
+        found.append((path.relative_to(PACKAGE), re.findall(r"^from (\S+) cimport", path.read_text(), re.M)))
     for path in sorted(PACKAGE.rglob("*.py")):
-        yield path.relative_to(PACKAGE), list(imports(path))
+        found.append((path.relative_to(PACKAGE), list(imports(path))))
+    return found
 
 
 def imports(path):
