@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 
 import pytest
@@ -43,6 +44,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "ros" in item.fixturenames or item.path.parent.name == "live":
             item.add_marker(pytest.mark.ros)
+
+
+def pytest_collection_finish():
+    """Searching all the collected tests for garbage would pause a test that keeps real time."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

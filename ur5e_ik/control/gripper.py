@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE, is_too_narrow
+from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE
 from ur5e_ik.control.sources.move_executor import MoveExecutor
 from ur5e_ik.control.sources.move_goal import MoveGoal
 from ur5e_ik.errors import Code, MoveError
@@ -31,7 +31,6 @@ class Gripping(ABC):
     """One grip, from its start until the fingers stand still. `gripped` is then set, unless it was halted."""
 
     gripped: Gripped | None = None
-    has_not_opened = False  # whether the fingers were to open, and were seen to stay where they were
 
     @abstractmethod
     def advance(self) -> bool:
@@ -126,7 +125,6 @@ class GripperArbiter:
         self._owner: GripGoal | MoveGoal | _Setpoints | None = None
         self._command: Grip | None = None  # None until the first
         self._last_gripped: Gripped | None = None
-        self._has_opened_against_object = False  # in the last grip, as inside a ring
         self._ticks_between_repeats = round(_REPEAT_SECONDS * settings.rate)
         self._ticks_to_repeat = 0  # until a setpoint that equals the last is passed on again
         self._checked_goal: MoveGoal | None = None
@@ -253,7 +251,6 @@ class GripperArbiter:
         try:
             if not gripping.advance():
                 return
-            self._check_opening(gripping)
         except MoveError as error:
             if isinstance(self._owner, _Setpoints):
                 message = f"the gripper does not follow its setpoints: {error.message}"
@@ -271,18 +268,6 @@ class GripperArbiter:
             self._answer(Outcome(Code.SUCCESS, f"{contents} at {1000 * gripped.width:.1f} mm"), gripped)
         gripping.close()
         self._gripping = None
-
-    def _check_opening(self, gripping: Gripping) -> None:
-        """Raises MoveError if a goal's fingers have failed to open, since they may still hold something."""
-        if gripping.gripped is None or self._command is None:
-            self._has_opened_against_object = False
-            return
-        width = gripping.gripped.width
-        if not gripping.has_not_opened:
-            self._has_opened_against_object = is_too_narrow(width, self._command.width)
-        elif isinstance(self._owner, GripGoal | MoveGoal) and not self._has_opened_against_object:
-            message = f"the fingers did not open from {1000 * width:.1f} mm; is the gripper connected and activated?"
-            raise MoveError(Code.GRIPPER_FAULT, message)
 
     def _hold_command(self) -> None:
         """Without a command, take the present width for one. One that followed the fingers would let them creep."""

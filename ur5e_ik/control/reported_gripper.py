@@ -1,10 +1,10 @@
 """The gripper of a user's own simulation or robot, whose width comes with each `step`."""
 
 from ur5e_ik.control.gripper import Gripped, Gripper, Gripping
-from ur5e_ik.control.gripper_widths import START_SECONDS, WIDTH_TOLERANCE, MeasuredFingers, is_too_narrow
+from ur5e_ik.control.gripper_widths import WIDTH_TOLERANCE, MeasuredFingers
 from ur5e_ik.motion.moves import Grip
 
-_MIN_SECONDS = 0.3  # that a grip lasts, so that the fingers have time to stir
+_START_SECONDS = 0.3  # that fingers may take to stir
 
 
 class ReportedGripper(Gripper):
@@ -28,8 +28,6 @@ class _ReportedGripping(Gripping):
     def __init__(self, gripper: ReportedGripper, width: float) -> None:
         self._gripper = gripper
         self._width = width
-        self._first_width = gripper.fingers.width
-        self._has_moved = False
         self._closing_seconds = 0.0  # for which the fingers have been sent further in than they are
         self._seconds = 0.0
         self._is_halted = False
@@ -38,15 +36,10 @@ class _ReportedGripping(Gripping):
         self._seconds += self._gripper.period
         self._closing_seconds = self._closing_seconds + self._gripper.period if self._is_closing() else 0.0
         width = self._gripper.fingers.width
-        assert width is not None and self._first_width is not None
-        if abs(width - self._first_width) > WIDTH_TOLERANCE:
-            self._has_moved = True
-        self.has_not_opened = not self._has_moved and is_too_narrow(width, self._width)
-        # A servo that has pressed on an object takes longer to come off it.
-        min_seconds = START_SECONDS if self.has_not_opened else _MIN_SECONDS
+        assert width is not None
         is_still = self._gripper.fingers.is_still()
-        is_holding = is_still and self._closing_seconds >= _MIN_SECONDS
-        if is_holding or (is_still and self._seconds >= min_seconds and not self._is_closing()):
+        is_holding = is_still and self._closing_seconds >= _START_SECONDS
+        if is_holding or (is_still and self._seconds >= _START_SECONDS and not self._is_closing()):
             self.gripped = Gripped(width, is_holding)
         return self.gripped is not None or self._is_halted
 
