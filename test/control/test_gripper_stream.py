@@ -116,21 +116,44 @@ def test_a_sequence_does_not_go_on_with_what_the_fingers_have_failed_to_release(
         with pytest.raises(MoveError, match=r"did not open from 30\.0 mm") as error:
             sequence.wait()
         assert (error.value.code, result.joints) == (Code.GRIPPER_FAULT, pytest.approx(H))
+    assert arm.step(gripper_width=0.03).gripper_width == 0.03  # so that it is not dropped later, unasked
     fingers = Fingers(arm, width=0.03)
     grip = arm.gripper("open", wait=False)
     fingers.run(1.0)
     assert grip.wait().width == STROKE
 
 
-def test_fingers_may_be_slow_to_release_and_may_be_opened_twice_inside_a_ring():
+def report(arm, widths):
+    return [arm.step(gripper_width=width) for width in widths]
+
+
+@pytest.mark.parametrize("ring", [0.05, 0.0315])
+def test_fingers_may_be_slow_to_release_and_may_be_opened_again_inside_a_ring(ring):
     arm = Controller()
-    arm.step(gripper_width=0.03)
-    late_opening = [0.03] * 30 + np.linspace(0.03, 0.05, 10).tolist()
-    for widths in (late_opening, []):
-        grip = arm.gripper("open", wait=False)
-        for width in widths + [0.05] * 60:
-            arm.step(gripper_width=width)
-        assert grip.wait().width == 0.05
+    report(arm, [0.03])
+    grip = arm.gripper("open", wait=False)
+    report(arm, [0.03] * 30 + [ring] * 30)
+    assert grip.wait().width == ring
+    arm.gripper("open", wait=False).cancel()
+    grip = arm.gripper("open", wait=False)
+    report(arm, [ring] * 60)
+    assert grip.wait().width == ring
+
+
+def test_neither_closing_nor_a_setpoint_passes_for_a_release():
+    arm = Controller()
+    report(arm, [0.06, 0.078])
+    arm.gripper("close", wait=False)
+    report(arm, [0.06, 0.04])
+    during_the_close = arm.gripper("open", wait=False)
+    report(arm, [0.035] + [0.03] * 60)
+    arm.set_gripper(STROKE)
+    assert {result.gripper_width for result in report(arm, [0.03] * 60)} == {STROKE}
+    after_the_setpoint = arm.gripper("open", wait=False)
+    report(arm, [0.03] * 60)
+    for grip in (during_the_close, after_the_setpoint):
+        with pytest.raises(MoveError, match="did not open"):
+            grip.wait()
 
 
 def test_stop_halts_moving_fingers_but_keeps_what_they_hold():

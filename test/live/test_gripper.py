@@ -178,7 +178,7 @@ def test_fingers_that_stay_wide_open_hold_nothing(peer):
     assert "did not move" in result.message
 
 
-def test_fingers_that_do_not_let_go_fail_the_grip(peer):
+def test_fingers_that_do_not_open_fail_the_grip_unless_they_have_let_go(peer):
     hand = Hand(peer)
     start(peer, hand)
     assert peer.move(CLOSE).holding
@@ -186,6 +186,13 @@ def test_fingers_that_do_not_let_go_fail_the_grip(peer):
     result = peer.move(Gripper.Goal(command="open"))
     assert result.error_code == Code.GRIPPER_FAULT
     assert "did not open from 30" in result.message
+    peer.until(lambda: hand.fingers.target == pytest.approx(CAN, abs=RESOLUTION))  # so it does not drop the can later
+
+    hand.speed = FINGER_SPEED
+    assert peer.move(Gripper.Goal(width=0.05)).error_code == 0
+    hand.speed = 0.0  # as inside a ring
+    result = peer.move(Gripper.Goal(command="open"))
+    assert (result.error_code, result.width) == (0, pytest.approx(0.05, abs=RESOLUTION))
 
 
 def test_a_gap_in_the_joints_reports_does_not_pass_for_fingers_that_stay(peer):

@@ -164,7 +164,7 @@ class GripperArbiter:
         self.gripper = gripper
         if self._gripping is not None and self._command is not None:
             self._gripping.close()
-            self._gripping = gripper.start(self._command)
+            self._gripping = self._gripping_for(self._command, self._owner)
         self._hold_command()
 
     def start(self, grip: Grip) -> GripGoal:
@@ -242,10 +242,13 @@ class GripperArbiter:
         self._answer(Outcome(Code.PREEMPTED, f"a newer {'setpoint' if is_setpoint else 'goal'} took over the gripper"))
         if self._gripping is not None:
             self._gripping.close()
-        self._gripping = self.gripper.stream(grip) if is_setpoint else self.gripper.start(grip)
+        self._gripping = self._gripping_for(grip, owner)
         self._owner = owner
         self._command = grip
         self._ticks_to_repeat = 0
+
+    def _gripping_for(self, grip: Grip, owner: GripGoal | MoveGoal | _Setpoints | None) -> Gripping:
+        return self.gripper.stream(grip) if isinstance(owner, _Setpoints) else self.gripper.start(grip)
 
     def _advance(self, gripping: Gripping) -> None:
         try:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ur5e_ik.errors import InputError
+from ur5e_ik.errors import Code, InputError, MoveError
 from ur5e_ik.formats.units import METRES
 from ur5e_ik.numerics.checks import MAX_VALUE, shape_of, vector
 
 WIDTH_TOLERANCE = 0.002  # m; fingers that stop further from their goal have met something
+MIN_TRAVEL = 0.004  # m; fingers that are sent further than this must be seen to move
 START_SECONDS = 1.0  # that fingers may take to stir
 _END_TOLERANCE = 5e-4  # m beyond an end of the stroke that counts as that end, since a leader's reading is noisy
 # Of the stroke. Robotiq's position comes in steps of 1/227 of its range, and may flicker by one.
@@ -55,9 +56,10 @@ def _problem(width: float, stroke: float) -> str:
     return f"{problem}: it {METRES.mistake()}" if 1.0 < width <= METRES.ratio * stroke else problem
 
 
-def is_too_narrow(width: float, wanted: float) -> bool:
-    """Whether fingers at this width, in m, would clearly have to open to reach the wanted one."""
-    return width < wanted - 2.0 * WIDTH_TOLERANCE
+def failure_to_open(width: float) -> MoveError:
+    """For fingers that were to open, and have stayed at this width in m."""
+    message = f"the fingers did not open from {1000 * width:.1f} mm; is the gripper connected and activated?"
+    return MoveError(Code.GRIPPER_FAULT, message)
 
 
 class MeasuredFingers:
@@ -68,11 +70,13 @@ class MeasuredFingers:
         self._noise = _NOISE_FRACTION * stroke
         self._resting_width = math.inf  # where they have been for `_resting_seconds`, give or take the noise
         self._resting_seconds = 0.0
+        self._was_last_motion_opening = False
 
     def add(self, width: float) -> None:
         """Take a measurement."""
         self.width = width
         if abs(width - self._resting_width) > self._noise:
+            self._was_last_motion_opening = width > self._resting_width
             self._resting_width = width
             self._resting_seconds = 0.0
 
@@ -82,3 +86,10 @@ class MeasuredFingers:
 
     def is_still(self) -> bool:
         return self._resting_seconds >= _STILL_SECONDS
+
+    def have_yet_to_open(self, wanted: float) -> bool:
+        """Whether they may still hold something that opening to the `wanted` width, in m, is to release.
+
+        Fingers that opened to where they are have let go, even if something stops them there, as inside a ring.
+        """
+        return self.width is not None and self.width < wanted - MIN_TRAVEL and not self._was_last_motion_opening

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from ur5e_ik.action import Gripper
 from ur5e_ik.control import gripper
 from ur5e_ik.control.gripper import Gripped, Gripping
-from ur5e_ik.control.gripper_widths import START_SECONDS, WIDTH_TOLERANCE, is_too_narrow
+from ur5e_ik.control.gripper_widths import MIN_TRAVEL, START_SECONDS, WIDTH_TOLERANCE, MeasuredFingers, failure_to_open
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.node.gripper_goal import (
@@ -37,9 +37,11 @@ class GripperDriver(gripper.Gripper):
     def __init__(self, node: Node, settings: Settings) -> None:
         self.link = GripperLink(node, settings)
         self.sensor = WidthSensor(self.link)
+        # Every width that the sensor or a grip has seen, since either may miss which way the fingers last moved.
+        self._fingers = MeasuredFingers(settings.gripper_stroke)
 
     def start(self, grip: Grip) -> Gripping:
-        return _DrivenGripping(self.link, grip)
+        return _DrivenGripping(self.link, self._fingers, grip)
 
     def stream(self, grip: Grip) -> Gripping:
         return StreamedGripping(self.link, self.sensor, grip)
@@ -47,6 +49,8 @@ class GripperDriver(gripper.Gripper):
     def tick(self) -> None:
         self.link.tick()
         self.sensor.tick()
+        if self.sensor.width is not None:
+            self._fingers.add(self.sensor.width)
 
     def measured_width(self) -> float | None:
         return self.sensor.width
@@ -62,8 +66,9 @@ class _DrivenGripping(Gripping):
     controller calls every grip stalled after 50 ms, while the fingers carry on. The joint's position tells the truth.
     """
 
-    def __init__(self, link: GripperLink, grip: Grip) -> None:
+    def __init__(self, link: GripperLink, fingers: MeasuredFingers, grip: Grip) -> None:
         self._link = link
+        self._fingers = fingers
         self._settings = link.settings
         self._grip = grip
         self._linkage = link.linkage
@@ -79,6 +84,8 @@ class _DrivenGripping(Gripping):
         self._now += 1.0 / self._settings.rate
         if self._joint is not None:
             self._joint.read()
+            if self._joint.position is not None:
+                self._fingers.add(self._linkage.width(self._joint.position))
         try:
             next(self._steps)
         except StopIteration as finished:
@@ -124,6 +131,7 @@ class _DrivenGripping(Gripping):
             yield from self._wait(lambda: joint.has_started, self._now + START_SECONDS)
 
         def has_stopped() -> bool:
+            # That wait may have passed in a gap of the joint's reports, which does not show that it stayed.
             may_yet_start = not joint.has_started and joint.watched_seconds - watched_before < START_SECONDS
             return joint.is_still() and not (result.stalled and may_yet_start)
 
@@ -138,7 +146,7 @@ class _DrivenGripping(Gripping):
         return Gripped(width, result.stalled and width > self._grip.width + WIDTH_TOLERANCE)
 
     def _judge_unseen_stall(self, joint: GripperJoint, width: float) -> None:
-        """Fingers that already hold something do not move either, but then they are not at an end of their stroke."""
+        """Raises MoveError for fingers that never moved, unless they may have been against something already."""
         settings = self._settings
         if joint.position is None:
             self._link.node.get_logger().warning(
@@ -148,11 +156,11 @@ class _DrivenGripping(Gripping):
             )
             return
         is_at_an_end = not WIDTH_TOLERANCE < width < settings.gripper_stroke - WIDTH_TOLERANCE
-        if is_at_an_end and abs(width - self._grip.width) > 2.0 * WIDTH_TOLERANCE:
+        if is_at_an_end and abs(width - self._grip.width) > MIN_TRAVEL:
             message = f"the fingers did not move from {1000 * width:.1f} mm; is the gripper connected and activated?"
             raise MoveError(Code.GRIPPER_FAULT, message)
-        # By the joint, and not by `width`: a placeholder for it says nothing of the fingers, and stands wide open.
-        self.has_not_opened = is_too_narrow(self._linkage.width(joint.position), self._grip.width)
+        if self._fingers.have_yet_to_open(self._grip.width):
+            raise failure_to_open(width)
 
     def _halting(self) -> Generator[None, None, None]:
         """A cancel stops the fingers only while the goal runs. After a stall, it takes a goal to where they are."""
