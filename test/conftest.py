@@ -1,6 +1,7 @@
 import contextlib
 import gc
 import os
+import signal
 
 import pytest
 
@@ -19,6 +20,11 @@ from ur5e_ik.numerics.lanes import instruction_sets
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail each test that would be skipped")
     parser.addoption("--may-skip", action="append", default=[], metavar="TEXT", help="unless its reason has this text")
+
+
+def pytest_configure():
+    """A shell script's background job ignores Ctrl-C, and the programs that the tests interrupt would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def fail_if_skipped(report, config):
