@@ -1,7 +1,7 @@
 """Widths of a gripper as users give them, and whether measured fingers stand still."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -56,9 +56,9 @@ def _problem(width: float, stroke: float) -> str:
     return f"{problem}: it {METRES.mistake()}" if 1.0 < width <= METRES.ratio * stroke else problem
 
 
-def failure_to_open(width: float) -> MoveError:
-    """For fingers that were to open, and have stayed at this width in m."""
-    message = f"the fingers did not open from {1000 * width:.1f} mm; is the gripper connected and activated?"
+def failure_to(motion: Literal["move", "open"], width: float) -> MoveError:
+    """The error for fingers that were to make this motion, and have stayed at this width in m."""
+    message = f"the fingers did not {motion} from {1000 * width:.1f} mm; is the gripper connected and activated?"
     return MoveError(Code.GRIPPER_FAULT, message)
 
 

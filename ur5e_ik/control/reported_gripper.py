@@ -1,7 +1,7 @@
 """The gripper of a user's own simulation or robot, whose width comes with each `step`."""
 
 from ur5e_ik.control.gripper import Gripped, Gripper, Gripping
-from ur5e_ik.control.gripper_widths import START_SECONDS, WIDTH_TOLERANCE, MeasuredFingers, failure_to_open
+from ur5e_ik.control.gripper_widths import START_SECONDS, WIDTH_TOLERANCE, MeasuredFingers, failure_to
 from ur5e_ik.motion.moves import Grip
 
 _MIN_SECONDS = 0.3  # before still fingers count as having arrived, or as holding something
@@ -44,7 +44,7 @@ class _ReportedGripping(Gripping):
         assert width is not None
         if self._must_open and self._gripper.fingers.have_yet_to_open(self._width):
             if self._seconds >= START_SECONDS and not self._is_halted:
-                raise failure_to_open(width)
+                raise failure_to("open", width)
             return self._is_halted
         is_still = self._gripper.fingers.is_still()
         is_holding = is_still and self._closing_seconds >= _MIN_SECONDS

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from ur5e_ik.action import Gripper
 from ur5e_ik.control import gripper
 from ur5e_ik.control.gripper import Gripped, Gripping
-from ur5e_ik.control.gripper_widths import MIN_TRAVEL, START_SECONDS, WIDTH_TOLERANCE, MeasuredFingers, failure_to_open
+from ur5e_ik.control.gripper_widths import MIN_TRAVEL, START_SECONDS, WIDTH_TOLERANCE, MeasuredFingers, failure_to
 from ur5e_ik.errors import Code, MoveError
 from ur5e_ik.motion.moves import Grip
 from ur5e_ik.ros.node.gripper_goal import (
@@ -131,7 +131,7 @@ class _DrivenGripping(Gripping):
             yield from self._wait(lambda: joint.has_started, self._now + START_SECONDS)
 
         def has_stopped() -> bool:
-            # That wait may have passed in a gap of the joint's reports, which does not show that it stayed.
+            # The wait above may have passed with no reports, so only watched time shows that the joint has stayed.
             may_yet_start = not joint.has_started and joint.watched_seconds - watched_before < START_SECONDS
             return joint.is_still() and not (result.stalled and may_yet_start)
 
@@ -157,10 +157,9 @@ class _DrivenGripping(Gripping):
             return
         is_at_an_end = not WIDTH_TOLERANCE < width < settings.gripper_stroke - WIDTH_TOLERANCE
         if is_at_an_end and abs(width - self._grip.width) > MIN_TRAVEL:
-            message = f"the fingers did not move from {1000 * width:.1f} mm; is the gripper connected and activated?"
-            raise MoveError(Code.GRIPPER_FAULT, message)
+            raise failure_to("move", width)
         if self._fingers.have_yet_to_open(self._grip.width):
-            raise failure_to_open(width)
+            raise failure_to("open", width)
 
     def _halting(self) -> Generator[None, None, None]:
         """A cancel stops the fingers only while the goal runs. After a stall, it takes a goal to where they are."""

@@ -19,7 +19,7 @@ _NOISE_FRACTION = 0.006
 _STILL_SECONDS = 0.2
 # It must also have been reported this often meanwhile, so that a gap in the reports does not pass for stillness.
 _STILL_REPORTS = 3
-_MAX_WATCHED_GAP = 0.2  # s of the time between two reports that count as watched
+_MAX_WATCHED_GAP = 0.2  # s; the most that the time between two reports adds to `watched_seconds`
 
 
 class GripperJoint:
